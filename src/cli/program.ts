@@ -1,0 +1,29 @@
+import { Command, CommanderError } from "commander";
+import { Exit } from "../system/errors.ts";
+import { VERSION } from "../system/version.ts";
+import { addHealthCommands } from "./commands/health.ts";
+import { addHookCommands } from "./commands/hooks.ts";
+import { addModelCommands } from "./commands/models.ts";
+import { addReleaseCommands } from "./commands/release.ts";
+import { addRunCommands } from "./commands/run.ts";
+
+/** Every command and option. An action imports its handler when it runs, and sets `process.exitCode`. */
+export function createProgram(): Command {
+  const program = new Command("domestique").version(VERSION).exitOverride().enablePositionalOptions();
+  addHealthCommands(program);
+  addReleaseCommands(program);
+  addModelCommands(program);
+  addRunCommands(program);
+  addHookCommands(program);
+  return program;
+}
+
+export async function runProgram(args: string[]): Promise<number> {
+  try {
+    await createProgram().parseAsync(args, { from: "user" });
+    return Number(process.exitCode ?? Exit.done);
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? Exit.done : Exit.usage;
+    throw error;
+  }
+}

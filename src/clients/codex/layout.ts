@@ -1,0 +1,47 @@
+import type { Client, Mode } from "../client.ts";
+import { quoted, withFrontMatter, yamlLines } from "../front-matter.ts";
+
+/** Two skills of one name disable each other, so a global install names its own apart. */
+function skillName(workflowName: string, mode: Mode): string {
+  const prefix = mode === "global" ? "domestique-global" : "domestique";
+  return workflowName === "domestique" ? prefix : `${prefix}-${workflowName}`;
+}
+
+/** One source line per line of text, so that edits merge and the file reads well. */
+function multilineString(text: string): string {
+  const lines = text.split("\n").map((line) =>
+    quoted(line)
+      .slice(1, -1)
+      .replace(/(?<!")\\"(?!\\")/g, '"'),
+  );
+  return `"""\n${lines.join("\n")}"""`;
+}
+
+export const codex: Client = {
+  id: "codex",
+  title: "Codex",
+  folder: ".codex",
+  folderVariable: "CODEX_HOME",
+  promptFolders: [".codex/agents", ".agents/skills"],
+  settingsPath: () => ".codex/hooks.json",
+  argumentsPhrase: "(the text that follows the skill's name in the user's message)",
+  invocation: (name, mode) => `$${skillName(name, mode)}`,
+  agentPath: (name) => `.codex/agents/${name}.toml`,
+
+  renderAgent({ name, description, access, body }, { model, effort }) {
+    // A role that runs tests needs to write their caches.
+    const sandbox_mode = access === "read" ? "read-only" : "workspace-write";
+    const keys = Object.entries({ name, description, model, model_reasoning_effort: effort, sandbox_mode });
+    const lines = keys.map(([key, value]) => (value === undefined ? "" : `${key} = ${quoted(value)}\n`));
+    return `${lines.join("")}developer_instructions = ${multilineString(body)}\n`;
+  },
+
+  renderWorkflow({ name: workflowName, description, manual, body }, mode) {
+    const name = skillName(workflowName, mode);
+    const skill = { path: `.agents/skills/${name}/SKILL.md`, text: withFrontMatter({ name, description }, body) };
+    if (!manual) return [skill];
+    const menu = yamlLines({ display_name: name, short_description: description, default_prompt: `$${name} ` }, "  ");
+    const text = `interface:\n${menu}policy:\n  allow_implicit_invocation: false\n`;
+    return [skill, { path: `.agents/skills/${name}/agents/openai.yaml`, text }];
+  },
+};

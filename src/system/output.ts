@@ -1,0 +1,34 @@
+// Nothing here touches `process.stdout`: setting that stream up costs more than a whole install.
+import { writeFileSync } from "node:fs";
+import type { Colors } from "picocolors/types";
+
+export type Palette = Pick<Colors, "bold" | "dim" | "green" | "yellow" | "red" | "cyan">;
+
+const plain = (text: unknown): string => String(text);
+export const NO_COLOURS: Palette = { bold: plain, dim: plain, green: plain, yellow: plain, red: plain, cyan: plain };
+
+export function print(text: string): void {
+  console.log(text);
+}
+
+export function printJson(document: unknown): void {
+  print(JSON.stringify(document, null, 2));
+}
+
+export function printError(text: string): void {
+  writeFileSync(2, `${text}\n`);
+}
+
+export function warn(text: string): void {
+  printError(`Warning: ${text}`);
+}
+
+export async function isTerminal(descriptor: 0 | 1 | 2 = 1): Promise<boolean> {
+  return (await import("node:tty")).isatty(descriptor);
+}
+
+/** Colours for standard output: none for a pipe or under NO_COLOR. */
+export async function palette(): Promise<Palette> {
+  if (process.env.NO_COLOR || process.env.TERM === "dumb" || !(await isTerminal())) return NO_COLOURS;
+  return (await import("picocolors")).default.createColors(true);
+}

@@ -1,0 +1,33 @@
+import { readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+
+export interface Repository {
+  /** The top of this work tree. */
+  top: string;
+  /** This work tree's own git directory. */
+  gitDir: string;
+  /** The git directory that all work trees of the repository share. */
+  commonDir: string;
+}
+
+/** `folder` and each folder above it, nearest first, ending at `top` or else at the file system's root. */
+export function ancestors(folder: string, top?: string): string[] {
+  const parent = dirname(folder);
+  return folder === top || parent === folder ? [folder] : [folder, ...ancestors(parent, top)];
+}
+
+/** Finds the repository around a real path without starting git, which a hook or a no-op run cannot afford. */
+export function findRepository(folder: string): Repository | undefined {
+  for (const top of ancestors(folder)) {
+    const dotGit = join(top, ".git");
+    const found = statSync(dotGit, { throwIfNoEntry: false });
+    if (!found) continue;
+    const gitDir = found.isFile() ? resolve(top, readFileSync(dotGit, "utf8").replace("gitdir:", "").trim()) : dotGit;
+    if (!statSync(join(gitDir, "HEAD"), { throwIfNoEntry: false })) continue;
+    const pointer = join(gitDir, "commondir");
+    const linked = statSync(pointer, { throwIfNoEntry: false });
+    const commonDir = linked ? resolve(gitDir, readFileSync(pointer, "utf8").trim()) : gitDir;
+    return { top, gitDir: realpathSync.native(gitDir), commonDir: realpathSync.native(commonDir) };
+  }
+  return undefined;
+}

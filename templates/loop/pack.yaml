@@ -1,0 +1,1 @@
+description: Plan in beads, implement one task at a time, and have each reviewed independently
