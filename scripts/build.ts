@@ -1,4 +1,4 @@
-import { join } from "node:path";
-import { compile, PROJECT } from "./compile.ts";
+import { compile } from "./compile.ts";
+import { BINARY } from "./project.ts";
 
-await compile(join(PROJECT, "dist/domestique"));
+await compile(BINARY);

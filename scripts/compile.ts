@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { loadPacks } from "../src/packs/load.ts";
-
-export const PROJECT: string = join(import.meta.dirname, "..");
+import { PROJECT } from "./project.ts";
 
 /** Constants that every bundle gets in place of the names that the source declares. */
 export function buildConstants(): Record<string, string> {
