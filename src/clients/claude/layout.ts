@@ -1,7 +1,7 @@
 import type { Client, Role } from "../client.ts";
 import { withFrontMatter } from "../front-matter.ts";
 
-const TOOLS: Record<Role["access"], string> = {
+export const TOOLS: Record<Role["access"], string> = {
   write: "Read, Write, Edit, Bash, Glob, Grep",
   run: "Read, Bash, Glob, Grep",
   read: "Read, Glob, Grep",

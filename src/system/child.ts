@@ -1,0 +1,107 @@
+import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
+import { execa } from "execa";
+
+export interface ChildOptions {
+  cwd: string;
+  /** Changes to our own environment. `undefined` removes a variable. */
+  env?: Record<string, string | undefined>;
+  inputFile?: string;
+  /** Output goes straight to files, so that it costs no memory however much there is. */
+  logFile: string;
+  /** Keeps standard output apart from the log. */
+  outputFile?: string;
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+export interface ChildEnd {
+  exitCode: number;
+  /** Set if we ended it. */
+  endedBy?: "timeout" | "abort";
+}
+
+const GRACE_SECONDS = 2;
+const MAX_LOG_BYTES = 64 * 2 ** 20;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** Runs "$@" beside a watcher that ends the process group once descriptor 3 closes, as it does if we are killed. */
+const SUPERVISOR = `trap : TERM
+(trap '' TERM; read -r _ <&3; kill -TERM 0; sleep ${GRACE_SECONDS}; kill -KILL 0) >/dev/null 2>&1 &
+"$@" 3<&-
+code=$?; kill -KILL $! 2>/dev/null; wait $! 2>/dev/null; exit $code`;
+
+/** Runs a long-lived program in a process group of its own. Nothing in that group outlives the call, or us. */
+export async function runChild(command: string[], options: ChildOptions): Promise<ChildEnd> {
+  const log = openEmpty(options.logFile);
+  const output = options.outputFile ? openEmpty(options.outputFile) : log;
+  const input = openSync(options.inputFile ?? "/dev/null", "r");
+  const child = execa("/bin/sh", ["-c", SUPERVISOR, "sh", ...command], {
+    cwd: options.cwd,
+    env: { ...options.env, PWD: options.cwd },
+    // Execa takes any open descriptor, though its types list only the first ten.
+    stdio: [input as 0, output as 1, log as 2, "pipe"],
+    detached: true,
+    buffer: false,
+    reject: false,
+  });
+  const signalGroup = (signal: NodeJS.Signals): void => {
+    try {
+      if (child.pid) process.kill(-child.pid, signal);
+    } catch {
+      // The group is empty already.
+    }
+  };
+
+  let endedBy: ChildEnd["endedBy"];
+  const end = (cause: ChildEnd["endedBy"]): void => {
+    endedBy ??= cause;
+    signalGroup("SIGTERM");
+    timers.push(setTimeout(() => signalGroup("SIGKILL"), GRACE_SECONDS * 1000));
+  };
+  const abort = (): void => end("abort");
+  const capLogs = (): void => [log, output].forEach(capLog);
+  const timers = [
+    setTimeout(() => end("timeout"), Math.min(options.timeoutMs, MAX_TIMER_MS)),
+    setInterval(capLogs, 500),
+  ];
+  options.signal?.addEventListener("abort", abort);
+  if (options.signal?.aborted) abort();
+  child.once("exit", () => signalGroup("SIGKILL"));
+
+  const { exitCode = 137 } = await child;
+  for (const timer of timers) clearTimeout(timer);
+  options.signal?.removeEventListener("abort", abort);
+  capLogs();
+  for (const descriptor of new Set([input, output, log])) closeSync(descriptor);
+  return { exitCode, endedBy };
+}
+
+function openEmpty(path: string): number {
+  const descriptor = openSync(path, "a+", 0o600);
+  ftruncateSync(descriptor);
+  return descriptor;
+}
+
+/** Keeps a program that prints without end from filling the disk. */
+function capLog(descriptor: number): void {
+  if (fstatSync(descriptor).size <= MAX_LOG_BYTES) return;
+  const tail = lastBytes(descriptor, 2 ** 20);
+  ftruncateSync(descriptor);
+  writeSync(descriptor, `[earlier output dropped]\n${tail}`);
+}
+
+function lastBytes(descriptor: number, most: number): string {
+  const { size } = fstatSync(descriptor);
+  const bytes = Buffer.alloc(Math.min(size, most));
+  return bytes.toString("utf8", 0, readSync(descriptor, bytes, 0, bytes.length, size - bytes.length));
+}
+
+/** The end of a log. */
+export function readTail(path: string, mostBytes: number): string {
+  const descriptor = openSync(path, "r");
+  try {
+    return lastBytes(descriptor, mostBytes);
+  } finally {
+    closeSync(descriptor);
+  }
+}
