@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Installs the real programs that test/clients drives. Needs npm, and micromamba, mamba or conda; not root.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+tools=${DOMESTIQUE_TOOLS:-$here/../../.cache/tools}
+mkdir -p "$tools"
+tools=$(cd "$tools" && pwd)
+
+install_clients() {
+  local folder=$tools/clients
+  cmp -s "$here/package-lock.json" "$folder/installed" && return
+  mkdir -p "$folder"
+  cp "$here/package.json" "$here/package-lock.json" "$folder"
+  (cd "$folder" && npm ci --no-audit --no-fund)
+  cp "$here/package-lock.json" "$folder/installed"
+}
+
+# This bd needs a Dolt server and conda-forge has none, so MySQL stands in for it: see support/dolt-relay.mjs.
+install_beads() {
+  local folder=$tools/beads packages=(beads=0.62.0 mysql-server=9.6.0) conda
+  [ "$(cat "$folder/installed" 2>/dev/null)" = "${packages[*]}" ] && return
+  conda=$(command -v micromamba || command -v mamba || command -v conda) || {
+    echo "bd comes from conda-forge, and micromamba, mamba and conda are all missing. Install one and run this again." >&2
+    exit 1
+  }
+  rm -rf "$folder"
+  "$conda" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "${packages[@]}"
+  "$folder/bin/mysqld" --no-defaults --initialize-insecure --user="$(id -un)" --datadir="$folder/empty-database" \
+    --innodb-redo-log-capacity=8M --innodb-doublewrite=OFF --init-file="$here/support/dolt-tables.sql"
+  echo "${packages[*]}" >"$folder/installed"
+}
+
+install_clients
+install_beads

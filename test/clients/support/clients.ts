@@ -1,0 +1,69 @@
+// The real `claude` and `codex` on a folder's PATH, talking to a mock API. See mock-api.ts for scripts.
+//
+//   const project = repo();
+//   const api = await withClients(project, [{ shell: "ls" }]);
+//   const { code, events, requests } = await api.codex("List the files.", { args: ["-s", "read-only"] });
+//   await api.claude("/goal x", { from: project.at("sub") });
+//   await project.start("domestique", ["review"]).done;     // its children reach the mock too; see api.requests
+//
+// Start whatever calls a model with `start`: `run` and `dom` block the process that the mock answers from.
+import { join } from "node:path";
+import { quote } from "shell-quote";
+import { stringify } from "smol-toml";
+import { mockApi } from "./mock-api.ts";
+import { installed } from "./tools.ts";
+
+const HEADLESS = {
+  claude: ["-p", "--output-format", "stream-json", "--verbose"],
+  codex: ["exec", "--json", "--skip-git-repo-check"],
+};
+
+function setUpClaude(folder, url, trusted) {
+  folder.program("claude", `exec ${quote([installed("clients/node_modules/.bin/claude")])} "$@"`);
+  Object.assign(folder.env, {
+    ANTHROPIC_API_KEY: "dummy",
+    ANTHROPIC_BASE_URL: url,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    CLAUDE_CODE_MAX_RETRIES: "0",
+    CLAUDE_CODE_TMPDIR: folder.env.TMPDIR,
+    DISABLE_AUTOUPDATER: "1",
+    XDG_RUNTIME_DIR: folder.env.TMPDIR,
+  });
+  const projects = { [folder.path]: { hasTrustDialogAccepted: trusted } };
+  folder.write({ [join(folder.home, ".claude.json")]: JSON.stringify({ projects }) });
+}
+
+/** The provider goes on the command line, where it also reaches a run that ignores the user's config. */
+function setUpCodex(folder, url, trusted) {
+  const settings = [
+    'model_provider="mock"',
+    `model_providers.mock={name="mock",base_url="${url}/v1",request_max_retries=0,stream_max_retries=0}`,
+    "check_for_update_on_startup=false",
+    "analytics.enabled=false",
+    "features.plugins=false",
+  ];
+  const command = [installed("clients/node_modules/.bin/codex"), ...settings.flatMap((setting) => ["-c", setting])];
+  folder.program("codex", `exec ${quote(command)} "$@"`);
+  folder.write({
+    [join(folder.home, ".codex/auth.json")]: JSON.stringify({ OPENAI_API_KEY: "dummy" }),
+    [join(folder.home, ".codex/config.toml")]: trusted
+      ? stringify({ projects: { [folder.path]: { trust_level: "trusted" } } })
+      : "",
+  });
+}
+
+/** Returns the mock, with a method for each client that runs one prompt. Both clients trust `folder` by default. */
+export async function withClients(folder, script = [], { trusted = true } = {}) {
+  const api = await mockApi(script);
+  setUpClaude(folder, api.url, trusted);
+  setUpCodex(folder, api.url, trusted);
+  for (const [client, headless] of Object.entries(HEADLESS)) {
+    api[client] = async (prompt, { args = [], from = folder, env } = {}) => {
+      const earlier = api.requests.length;
+      const result = await from.start(client, [...headless, ...args], { input: prompt, env }).done;
+      const events = result.stdout.match(/^\{.*/gm)?.map((line) => JSON.parse(line)) ?? [];
+      return { ...result, events, requests: api.requests.slice(earlier).filter((sent) => sent.client === client) };
+    };
+  }
+  return api;
+}

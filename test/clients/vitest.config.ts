@@ -1,0 +1,7 @@
+import { resolve } from "node:path";
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  root: resolve(import.meta.dirname, "../.."),
+  test: { include: ["test/clients/*.test.ts"], testTimeout: 180_000, hookTimeout: 180_000 },
+});
