@@ -1,4 +1,5 @@
-import { compile } from "./compile.ts";
-import { BINARY } from "./project.ts";
+import { bundleForNode, compile } from "./compile.ts";
+import { BINARY, NODE_BUNDLE } from "./project.ts";
 
-await compile(BINARY);
+await bundleForNode(NODE_BUNDLE);
+if (!process.argv.includes("--npm-only")) await compile(BINARY);

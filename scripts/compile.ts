@@ -1,22 +1,51 @@
+import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { loadPacks } from "../src/packs/load.ts";
+import type { Stamp } from "../src/update/stamp.ts";
 import { PROJECT } from "./project.ts";
+import { HOST, runtimeOptions, type Target } from "./targets.ts";
 
-/** Constants that every bundle gets in place of the names that the source declares. */
-export function buildConstants(): Record<string, string> {
-  return { BUILT_IN_PACKS: JSON.stringify(loadPacks(join(PROJECT, "templates"))) };
-}
-
-/** Writes the standalone binary. */
-export async function compile(outfile: string): Promise<void> {
-  await Bun.build({
+/** What the binary and the npm package share. Splitting keeps a chunk that is not imported from costing anything. */
+function bundleOptions(stamp: Stamp): Bun.BuildConfig {
+  return {
     entrypoints: [join(PROJECT, "src/main.ts")],
-    // With autoloading on, the binary would read a repo's .env and run what its bunfig.toml preloads.
-    compile: { outfile, autoloadDotenv: false, autoloadBunfig: false },
-    bytecode: true,
     format: "esm",
     splitting: true,
     minify: true,
-    define: buildConstants(),
-  });
+    // Constants that stand in for names that the source declares.
+    define: {
+      BUILT_IN_PACKS: JSON.stringify(loadPacks(join(PROJECT, "templates"))),
+      BUILD_STAMP: JSON.stringify(stamp),
+    },
+  };
 }
+
+/** Writes the standalone binary. Tests and releases get it from here alike, so what is shipped is what was tested. */
+export async function compile(outfile: string, target: Target = HOST, releaseUrl?: string): Promise<void> {
+  const executable = {
+    outfile,
+    ...runtimeOptions(target),
+    // With autoloading on, the binary would read a repo's .env and run what its bunfig.toml preloads.
+    autoloadDotenv: false,
+    autoloadBunfig: false,
+    // Leaves out Bun's own command-line tools, which are nearly half of the download.
+    trim: true,
+  };
+  await Bun.build({ ...bundleOptions({ target, releaseUrl }), compile: executable, bytecode: true });
+}
+
+/** Writes the code of the npm package, with every dependency inside it. */
+export async function bundleForNode(outdir: string): Promise<void> {
+  rmSync(outdir, { recursive: true, force: true });
+  await Bun.build({ ...bundleOptions({}), outdir, target: "node", plugins: [jsoncAsModule] });
+  chmodSync(join(outdir, "main.js"), 0o755);
+}
+
+/** The entry that jsonc-parser offers to Node loads its parts in a way that no bundler can follow. */
+const jsoncAsModule: Bun.BunPlugin = {
+  name: "jsonc-parser as a module",
+  setup(build: Bun.PluginBuilder): void {
+    const path = Bun.resolveSync("jsonc-parser/lib/esm/main.js", PROJECT);
+    build.onResolve({ filter: /^jsonc-parser$/ }, () => ({ path }));
+  },
+};

@@ -1,0 +1,41 @@
+import { isTerminal, print } from "../system/output.ts";
+import { isNewer, VERSION } from "../system/version.ts";
+import type { UpdateOptions } from "./options.ts";
+import { fetchBinary, locateSource, NAME_A_SOURCE, readLocalBinary, readManifest, sourceError } from "./source.ts";
+import { STAMP } from "./stamp.ts";
+
+/** A binary that may replace the running one. */
+export interface Candidate {
+  origin: string;
+  /** The version that its manifest promises. A local binary has to be asked. */
+  version?: string;
+  read: () => Buffer | Promise<Buffer>;
+}
+
+/** Looks at the source without downloading a binary. Where it offers nothing new, says so. */
+export async function findCandidate(options: UpdateOptions): Promise<Candidate | undefined> {
+  const none = (note: string): undefined => void (options.quiet || print(note));
+  const { target, releaseUrl } = STAMP;
+  if (!target || process.execPath.includes("/node_modules/")) {
+    return none(`domestique ${VERSION} belongs to npm, and stays as it is. Install a newer one with npm.`);
+  }
+
+  const given = options.source ?? (process.env.DOMESTIQUE_UPDATE_SOURCE || releaseUrl);
+  if (!given) {
+    const cause =
+      options.source === "" ? "--source is empty" : "This binary was built from a checkout, so it has no source";
+    throw sourceError(cause, `${NAME_A_SOURCE} To apply this binary's own templates, pass --keep-binary.`);
+  }
+  const source = locateSource(given);
+  const origin = source.location;
+  const current = `domestique ${VERSION} is current (source: ${origin}).`;
+  if (source.kind === "binary") {
+    const same = (await import("./binary.ts")).sameBytes(origin, process.execPath);
+    return same ? none(current) : { origin, read: () => readLocalBinary(source) };
+  }
+
+  const manifest = await readManifest(source);
+  if (!isNewer(manifest.version, VERSION)) return none(current);
+  const progress = !options.quiet && (await isTerminal(2));
+  return { origin, version: manifest.version, read: () => fetchBinary(source, manifest, target, progress) };
+}

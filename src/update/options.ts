@@ -1,0 +1,9 @@
+export interface UpdateOptions {
+  source?: string;
+  keepBinary?: boolean;
+  platform?: "claude" | "codex" | "both";
+  guest?: boolean;
+  force?: boolean;
+  dryRun?: boolean;
+  quiet?: boolean;
+}

@@ -1,0 +1,52 @@
+import { spawnSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { Exit } from "../system/errors.ts";
+import { print } from "../system/output.ts";
+import { isNewer, VERSION } from "../system/version.ts";
+import { createStage, stageBinary, swapBinary } from "./binary.ts";
+import type { Candidate } from "./find.ts";
+import type { UpdateOptions } from "./options.ts";
+import { sourceError } from "./source.ts";
+
+/**
+ * Takes a new binary and has it update the folders, since only it has the new templates.
+ * Returns its exit code, or nothing if it turns out to be older than this one.
+ */
+export async function handOver(
+  candidate: Candidate,
+  folders: string[],
+  options: UpdateOptions,
+): Promise<number | undefined> {
+  const { origin } = candidate;
+  const stage = createStage(Boolean(options.dryRun));
+  try {
+    const { path, version } = stageBinary(stage, await candidate.read(), origin);
+    if (candidate.version && candidate.version !== version) {
+      throw sourceError(`${origin} lists ${candidate.version} but holds ${version}`, "Tell its publisher.");
+    }
+    if (isNewer(VERSION, version)) {
+      if (!options.quiet) print(`Keeping domestique ${VERSION}: ${origin} is the older ${version}.`);
+      return undefined;
+    }
+    const change = `domestique ${VERSION} to ${version} from ${origin}`;
+    print(
+      options.dryRun ? `Would update ${change}.` : `Updated ${change}. The previous binary is ${swapBinary(path)}.`,
+    );
+    const args = ["update", "--keep-binary", ...forwardedFlags(options), "--", ...folders];
+    const { status, error } = spawnSync(options.dryRun ? path : process.execPath, args, { stdio: "inherit" });
+    if (error) throw error;
+    return status ?? Exit.failed;
+  } finally {
+    rmSync(stage, { recursive: true, force: true });
+  }
+}
+
+function forwardedFlags({ platform, guest, force, dryRun, quiet }: UpdateOptions): string[] {
+  return [
+    platform && `--platform=${platform}`,
+    guest !== undefined && (guest ? "--guest" : "--no-guest"),
+    force && "--force",
+    dryRun && "--dry-run",
+    quiet && "--quiet",
+  ].filter((flag) => typeof flag === "string");
+}

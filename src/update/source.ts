@@ -1,0 +1,89 @@
+import { readFileSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { Exit, errorCode, errorMessage, UserError } from "../system/errors.ts";
+import { type DownloadOptions, download } from "./download.ts";
+import { archiveName, MANIFEST, type Manifest, parseManifest } from "./manifest.ts";
+
+/** A release is a folder or URL that holds a manifest and archives. */
+export interface Source {
+  kind: "release" | "binary";
+  location: string;
+}
+
+const MAX_MANIFEST_BYTES = 1e6;
+const MAX_BINARY_BYTES = 500e6;
+
+export function sourceError(cause: string, fix: string): UserError {
+  return new UserError(`${cause}. Nothing was changed. ${fix}`, Exit.source);
+}
+
+function isUrl(location: string): boolean {
+  return /^https?:\/\//i.test(location);
+}
+
+export function locateSource(given: string): Source {
+  // The address that people have to hand is the installer's.
+  const named = given.replace(/(^|\/)(manifest\.json|install\.sh)$/, "$1");
+  if (isUrl(named)) return { kind: "release", location: named.replace(/\/+$/, "") };
+  const location = resolve(named.startsWith("file://") ? decodeURIComponent(new URL(named).pathname) : named);
+  const found = attempt(() => statSync(location), location);
+  return { kind: found.isFile() ? "binary" : "release", location };
+}
+
+export async function readManifest(release: Source): Promise<Manifest> {
+  const manifest = parseManifest(await readReleaseFile(release, MANIFEST, { maxBytes: MAX_MANIFEST_BYTES }));
+  if (manifest) return manifest;
+  throw sourceError(`${release.location}/${MANIFEST} is not a domestique manifest`, NAME_A_SOURCE);
+}
+
+/** Fetches a release's binary, and unpacks it only once its sum is right. */
+export async function fetchBinary(
+  release: Source,
+  manifest: Manifest,
+  target: string,
+  progress: boolean,
+): Promise<Buffer> {
+  const name = archiveName(target);
+  const where = `${release.location}/${name}`;
+  if (!manifest.sha256[name]) throw sourceError(`${release.location} has no binary for ${target}`, NAME_A_SOURCE);
+  const archive = await readReleaseFile(release, name, { maxBytes: MAX_BINARY_BYTES, progress });
+  const [{ createHash }, { gunzipSync }] = await Promise.all([import("node:crypto"), import("node:zlib")]);
+  if (createHash("sha256").update(archive).digest("hex") !== manifest.sha256[name]) {
+    throw sourceError(`${where} does not match its SHA-256 sum`, "Run this again; if it persists, tell its publisher.");
+  }
+  return attempt(() => gunzipSync(archive, { maxOutputLength: MAX_BINARY_BYTES }), where);
+}
+
+export function readLocalBinary({ location }: Source): Buffer {
+  return readLocal(location, MAX_BINARY_BYTES);
+}
+
+export const NAME_A_SOURCE = "Name a release URL, a release folder or a domestique binary with --source.";
+
+async function readReleaseFile({ location }: Source, name: string, options: DownloadOptions): Promise<Buffer> {
+  const where = `${location}/${name}`;
+  if (!isUrl(location)) return readLocal(where, options.maxBytes);
+  return download(where, options).catch((error: unknown) => {
+    if (error instanceof UserError) throw error;
+    throw sourceError(`Could not fetch ${where}: ${reason(error)}`, "Check the address and the connection.");
+  });
+}
+
+function readLocal(path: string, maxBytes: number): Buffer {
+  return attempt(() => {
+    if (statSync(path).size > maxBytes) throw new Error(`it is over ${maxBytes / 1e6} MB`);
+    return readFileSync(path);
+  }, path);
+}
+
+function attempt<Result>(read: () => Result, what: string): Result {
+  try {
+    return read();
+  } catch (error) {
+    throw sourceError(`Could not read ${what}: ${reason(error)}`, NAME_A_SOURCE);
+  }
+}
+
+function reason(error: unknown): string {
+  return errorCode(error) === "ENOENT" ? "it does not exist" : errorMessage(error).replace(/[.?]$/, "");
+}
