@@ -1,0 +1,1 @@
+description: Orchestrator-only mode, in which isolated workers write all the code

@@ -1,0 +1,1 @@
+description: Enforce the loop's rules with hooks, in both clients

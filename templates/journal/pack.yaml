@@ -1,0 +1,3 @@
+description: Keep a work journal in sessions/, so that each session starts where the last one stopped
+unavailable:
+  global: Journals belong to one repo. Install this pack in each repo that keeps them.

@@ -1,0 +1,1 @@
+description: Lead specialist subagents from Claude Code, with Codex as an outside reviewer

@@ -1,0 +1,1 @@
+description: Choose each role's model and effort from inside a client

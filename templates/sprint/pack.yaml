@@ -1,0 +1,1 @@
+description: Turn a spec into a plan, parallel tasks and an evaluation, in at most three rounds
