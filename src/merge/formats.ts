@@ -1,0 +1,84 @@
+import { mergeKeys } from "./keys.ts";
+import { allPresent, type Hunk, type LineMerger, mapSides, type Sides, undisputed } from "./lines.ts";
+import type { Syntax } from "./syntax.ts";
+
+/** A kind of file that has keys. */
+export interface Format {
+  /** Whether the client would load this text. */
+  loads(text: string): boolean;
+  mergeByKey(sides: Sides): Hunk[] | undefined;
+  /** The merge with all the keys as one conflict. */
+  disputeKeys(sides: Sides): Hunk[];
+}
+
+/** Upstream's file loads, so a key that it lacks is not one that this kind of file needs. */
+function requiredKeys(path: string, upstream: Record<string, unknown> = {}): string[] {
+  if (/(^|[\\/])skill\.md$/i.test(path)) return upstream.description ? ["description"] : [];
+  if (/\.ya?ml$/i.test(path) || !upstream.name) return [];
+  return ["name", "description", "developer_instructions"].filter((key) => upstream[key]);
+}
+
+export function keysFormat(path: string, upstream: string, syntax: Syntax, mergeLines: LineMerger): Format {
+  const required = requiredKeys(path, syntax.values(upstream));
+  return {
+    loads(text) {
+      const values = syntax.values(text);
+      return values !== undefined && required.every((key) => values[key]);
+    },
+    mergeByKey: (sides) => mergeKeys(sides, { syntax, mergeLines, required, depth: 0 }),
+    disputeKeys: (sides) => [sides],
+  };
+}
+
+interface Page {
+  /** Anything before the first fence, which keeps a client from seeing the keys. */
+  preamble: string;
+  opening: string;
+  keys: string;
+  closing: string;
+  body: string;
+}
+
+function splitPage(text: string): Page | undefined {
+  const [first, second] = text.matchAll(/(?<=^|\n)---[ \t]*\n/g);
+  if (!first || !second) return undefined;
+  return {
+    preamble: text.slice(0, first.index),
+    opening: first[0],
+    keys: text.slice(first.index + first[0].length, second.index),
+    closing: second[0],
+    body: text.slice(second.index + second[0].length),
+  };
+}
+
+export function frontMatterFormat(
+  path: string,
+  upstream: string,
+  syntax: Syntax,
+  mergeLines: LineMerger,
+): Format | undefined {
+  const upstreamPage = splitPage(upstream);
+  if (!upstreamPage) return undefined;
+  const keys = keysFormat(path, upstreamPage.keys, syntax, mergeLines);
+  const bodyOf = (text: string): string => splitPage(text)?.body ?? text;
+  return {
+    loads(text) {
+      const page = splitPage(text);
+      if (page) return page.preamble === "" && keys.loads(page.keys);
+      return !text.startsWith("---") && keys.loads("");
+    },
+    mergeByKey(sides) {
+      const pages = mapSides(sides, splitPage);
+      if (!allPresent(pages)) return undefined;
+      const part = (name: keyof Page): Sides => mapSides(pages, (page) => page[name]);
+      const fence = (name: keyof Page): string => undisputed(part(name)) ?? pages.ours[name];
+      const merged = keys.mergeByKey(part("keys"));
+      const preamble = pages.ours.preamble === "" ? "" : part("preamble");
+      return merged && [preamble, fence("opening"), ...merged, fence("closing"), ...mergeLines(part("body"))];
+    },
+    disputeKeys: (sides) => [
+      mapSides(sides, (text) => text.slice(0, text.length - bodyOf(text).length)),
+      ...mergeLines(mapSides(sides, bodyOf)),
+    ],
+  };
+}

@@ -1,0 +1,99 @@
+import type { Node } from "jsonc-parser";
+import type { JsonEdit, JsonPath } from "./json-draft.ts";
+import { pointer } from "./json-record.ts";
+import { containerOf, memberOf, strictTree, valueNode } from "./json-syntax.ts";
+
+// jsonc-parser's own `modify` reformats the neighbours of an edit, which a removal could not take back.
+
+interface Style {
+  newline: string;
+  /** One level of indentation. Empty in a file that is all on one line. */
+  step: string;
+}
+
+function styleOf(text: string, root: Node): Style {
+  const newline = /\r?\n/.exec(text)?.[0] ?? "\n";
+  const inner = text.slice(root.offset, endOf(root));
+  const oneLine = root.children?.length && !inner.includes("\n");
+  return { newline, step: oneLine ? "" : (/\n([ \t]+)"/.exec(inner)?.[1] ?? "  ") };
+}
+
+function endOf(node: Node): number {
+  return node.offset + node.length;
+}
+
+function splice(text: string, start: number, end: number, insert = ""): string {
+  return text.slice(0, start) + insert + text.slice(end);
+}
+
+function spaceBefore(text: string, node: Node): string {
+  return text.slice(text.slice(0, node.offset).trimEnd().length, node.offset);
+}
+
+/** The line break and indentation that start the line of `node`. */
+function lineStart(text: string, node: Node, { newline }: Style): string {
+  return newline + /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", node.offset) + 1))?.[0];
+}
+
+/** A value as it is written after the white space `gap`: over several lines only if it starts one. */
+function write(value: unknown, gap: string, { step }: Style): string {
+  const start = /\r?\n[ \t]*$/.exec(gap)?.[0];
+  return start ? JSON.stringify(value, null, step).replaceAll("\n", start) : JSON.stringify(value);
+}
+
+function append(text: string, container: Node, { path, value }: JsonEdit, style: Style): string {
+  const label = container.type === "object" ? `${JSON.stringify(path.at(-1))}:${style.step && " "}` : "";
+  const last = container.children?.at(-1);
+  if (last) {
+    const gap = spaceBefore(text, last) || (style.step && " ");
+    return splice(text, endOf(last), endOf(last), `,${gap}${label}${write(value, gap, style)}`);
+  }
+  const outer = style.step && lineStart(text, container, style);
+  const gap = outer + style.step;
+  return splice(text, container.offset + 1, endOf(container) - 1, gap + label + write(value, gap, style) + outer);
+}
+
+function remove(text: string, container: Node, member: Node, spaceWhenEmpty: string): string {
+  const members = container.children ?? [];
+  const index = members.indexOf(member);
+  const [previous, next] = [members[index - 1], members[index + 1]];
+  if (previous) return splice(text, endOf(previous), endOf(member));
+  if (next) return splice(text, member.offset, next.offset);
+  // A checkout may have converted the file's line endings since the space was recorded.
+  const endings = new Set(text.match(/\r?\n/g));
+  const space = spaceWhenEmpty.replace(/\r?\n/g, (ending) => (endings.size === 1 ? [...endings].join("") : ending));
+  return splice(text, container.offset + 1, endOf(container) - 1, space);
+}
+
+/** Refuses text that is not strict JSON, or in which one of these arrays is ambiguous or of another type. */
+export function checkText(text: string, arrays: JsonPath[]): void {
+  const root = strictTree(text);
+  for (const path of [[""], ...arrays.map((at) => [...at, 0])]) containerOf(text, root, path);
+}
+
+/**
+ * Makes the edits, and changes no other byte. `spaces` has what to put back in a container that ends up empty, by
+ * pointer. `filled` says the same of the empty containers that got a member.
+ */
+export function editText(
+  original: string,
+  edits: JsonEdit[],
+  spaces: Record<string, string>,
+): { text: string; filled: Record<string, string> } {
+  const filled: Record<string, string> = {};
+  let text = original;
+  for (const edit of edits) {
+    const root = strictTree(text);
+    const style = styleOf(text, root);
+    const container = containerOf(text, root, edit.path) as Node;
+    const name = pointer(edit.path.slice(0, -1));
+    const member = memberOf(text, container, edit.path.at(-1) as string | number);
+    if (!member) {
+      if (!container.children?.length) filled[name] = text.slice(container.offset + 1, endOf(container) - 1);
+      text = append(text, container, edit, style);
+    } else if (edit.value === undefined) text = remove(text, container, member, spaces[name] ?? "");
+    else
+      text = splice(text, valueNode(member).offset, endOf(member), write(edit.value, spaceBefore(text, member), style));
+  }
+  return { text, filled };
+}
