@@ -1,0 +1,57 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ClientId } from "../clients/client.ts";
+import { tryLock } from "../system/lock.ts";
+import { findRepository } from "../system/repository.ts";
+import { createDatabase, DATABASE_CREATED, existingDatabase } from "./database.ts";
+import { isBdOnPath } from "./isolated.ts";
+import { runRecipes } from "./recipes.ts";
+import { type BeadsReport, combined, skipped } from "./report.ts";
+
+interface BeadsOptions {
+  root: string;
+  guest: boolean;
+  clients: ClientId[];
+  dryRun: boolean;
+}
+
+const LOCK_STALE_AFTER_MS = 10 * 60_000;
+const LOCK_POLL_MS = 50;
+
+/** Gives `root` a beads database and, outside guest mode, bd's own set-up for each client. */
+export async function setUpBeads(options: BeadsOptions): Promise<BeadsReport> {
+  const { root, guest, dryRun } = options;
+  if (!isBdOnPath()) {
+    const warning = "bd is not on PATH, so beads was not set up. Install beads and run this again with --with-beads.";
+    return skipped(".beads/", "bd is not on PATH", warning);
+  }
+  if (dryRun) return combined([existingDatabase(root) ?? DATABASE_CREATED, await setUpClients(options)]);
+  const release = await waitForLock(root);
+  try {
+    const database = existingDatabase(root) ?? (await createDatabase(root, guest));
+    return combined([database, await setUpClients(options)]);
+  } finally {
+    release();
+  }
+}
+
+async function setUpClients({ root, guest, clients, dryRun }: BeadsOptions): Promise<BeadsReport> {
+  if (guest) return skipped("bd setup", "it would edit the host's files");
+  if (dryRun) return skipped("bd setup", "a real run does this with bd 1.0 or later");
+  if (!existsSync(join(root, ".beads"))) return skipped("bd setup", "no database in this folder");
+  return runRecipes(root, clients);
+}
+
+/** Without it, a run whose `bd init` fails could remove the database that another run has just made. */
+async function waitForLock(root: string): Promise<() => void> {
+  const name = `domestique-beads-${createHash("sha256").update(root).digest("hex").slice(0, 16)}.lock`;
+  const path = join(findRepository(root)?.gitDir ?? tmpdir(), name);
+  for (;;) {
+    const attempt = tryLock(path, LOCK_STALE_AFTER_MS);
+    if ("release" in attempt) return attempt.release;
+    await sleep(LOCK_POLL_MS);
+  }
+}

@@ -1,0 +1,44 @@
+import { join, relative } from "node:path";
+import type { ClientId } from "../clients/client.ts";
+import { runIsolated } from "./isolated.ts";
+import { type BeadsReport, bdFailure, combined, skipped } from "./report.ts";
+import { hasChanged, restore, snapshot } from "./snapshot.ts";
+
+/** What `bd setup <client>` writes from bd 1.0 on. */
+const RECIPE_FILES: Record<ClientId, string[]> = {
+  claude: ["CLAUDE.md", ".claude/settings.json", ".claude/settings.local.json"],
+  codex: [
+    "AGENTS.md",
+    ".codex/config.toml",
+    ".codex/hooks.json",
+    ".agents/skills/beads/SKILL.md",
+    ".agents/skills/beads/agents/openai.yaml",
+  ],
+};
+
+const TOO_OLD =
+  "bd setup was not run: before bd 1.0 it writes to your home directory and tells agents to push. " +
+  "The loop works without it. To add bd's own hooks, upgrade bd and run this again.";
+
+export async function runRecipes(root: string, clients: ClientId[]): Promise<BeadsReport> {
+  const { output } = await runIsolated(root, ["version"]);
+  const major = Number(output.match(/(\d+)\.\d+\.\d+/)?.[1] ?? 0);
+  if (major < 1) return skipped("bd setup", "needs bd 1.0 or later", TOO_OLD);
+  const reports: BeadsReport[] = [];
+  for (const client of clients) reports.push(await runRecipe(root, client));
+  return combined(reports);
+}
+
+async function runRecipe(root: string, client: ClientId): Promise<BeadsReport> {
+  const command = `bd setup ${client}`;
+  const before = RECIPE_FILES[client].map((path) => snapshot(join(root, path)));
+  const { failed, output } = await runIsolated(root, ["setup", client]);
+  if (failed) {
+    restore(before);
+    throw bdFailure(command, output);
+  }
+  const changes: BeadsReport["changes"] = before
+    .filter(hasChanged)
+    .map(({ path, bytes }) => ({ path: relative(root, path), action: bytes ? "updated" : "created", note: command }));
+  return changes.length > 0 ? { changes, warnings: [] } : skipped(command, "already current");
+}
