@@ -1,7 +1,8 @@
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadPacks } from "../src/packs/load.ts";
 import type { Stamp } from "../src/update/stamp.ts";
+import { NOTICES, notices } from "./notices.ts";
 import { PROJECT } from "./project.ts";
 import { HOST, runtimeOptions, type Target } from "./targets.ts";
 
@@ -37,7 +38,9 @@ export async function compile(outfile: string, target: Target = HOST, releaseUrl
 /** Writes the code of the npm package, with every dependency inside it. */
 export async function bundleForNode(outdir: string): Promise<void> {
   rmSync(outdir, { recursive: true, force: true });
-  await Bun.build({ ...bundleOptions({}), outdir, target: "node", plugins: [jsoncAsModule] });
+  const options: Bun.BuildConfig = { ...bundleOptions({}), outdir, target: "node", plugins: [jsoncAsModule] };
+  const { metafile } = await Bun.build({ ...options, metafile: true });
+  writeFileSync(join(outdir, NOTICES), notices(Object.keys(metafile?.inputs ?? {})));
   chmodSync(join(outdir, "main.js"), 0o755);
 }
 

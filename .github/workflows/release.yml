@@ -36,6 +36,7 @@ jobs:
           npm ci
           npm run release -- --out dist/release --base-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/latest/download"
           npm pack --pack-destination dist/release
+          cp LICENSE dist/npm/THIRD-PARTY-NOTICES.txt dist/release
       - name: Publish
         env:
           GH_TOKEN: ${{ github.token }}
