@@ -1,5 +1,7 @@
+import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { ClientId } from "../clients/client.ts";
+import { ancestors } from "../system/repository.ts";
 import { runIsolated } from "./isolated.ts";
 import { type BeadsReport, bdFailure, combined, skipped } from "./report.ts";
 import { hasChanged, restore, snapshot } from "./snapshot.ts";
@@ -31,6 +33,11 @@ export async function runRecipes(root: string, clients: ClientId[]): Promise<Bea
 
 async function runRecipe(root: string, client: ClientId): Promise<BeadsReport> {
   const command = `bd setup ${client}`;
+  const escaping = RECIPE_FILES[client].find((path) => leadsOutside(root, path));
+  if (escaping) {
+    const warning = `${command} was not run: ${escaping} leads outside the project. If you want that file changed, run it yourself.`;
+    return skipped(command, "a link leads outside the project", warning);
+  }
   const before = RECIPE_FILES[client].map((path) => snapshot(join(root, path)));
   const { failed, output } = await runIsolated(root, ["setup", client]);
   if (failed) {
@@ -41,4 +48,11 @@ async function runRecipe(root: string, client: ClientId): Promise<BeadsReport> {
     .filter(hasChanged)
     .map(({ path, bytes }) => ({ path: relative(root, path), action: bytes ? "updated" : "created", note: command }));
   return changes.length > 0 ? { changes, warnings: [] } : skipped(command, "already current");
+}
+
+function leadsOutside(root: string, path: string): boolean {
+  const link = ancestors(join(root, path), root).find((step) =>
+    lstatSync(step, { throwIfNoEntry: false })?.isSymbolicLink(),
+  );
+  return link !== undefined && !(existsSync(link) && ancestors(realpathSync(link)).includes(realpathSync(root)));
 }
