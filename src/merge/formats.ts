@@ -51,6 +51,11 @@ function splitPage(text: string): Page | undefined {
   };
 }
 
+/** Front matter that has lost its closing fence is taken to end at the first blank line. */
+function bodyOf(text: string): string {
+  return splitPage(text)?.body ?? (text.startsWith("---") ? text.slice(text.indexOf("\n\n") + 1) : text);
+}
+
 export function frontMatterFormat(
   path: string,
   upstream: string,
@@ -60,7 +65,6 @@ export function frontMatterFormat(
   const upstreamPage = splitPage(upstream);
   if (!upstreamPage) return undefined;
   const keys = keysFormat(path, upstreamPage.keys, syntax, mergeLines);
-  const bodyOf = (text: string): string => splitPage(text)?.body ?? text;
   return {
     loads(text) {
       const page = splitPage(text);

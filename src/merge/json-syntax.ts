@@ -7,10 +7,19 @@ function refuse(text: string, offset: number, cause: string): never {
   throw new SyntaxError(`line ${lines.length}, column ${(lines.at(-1) ?? "").length + 1}: ${cause}`);
 }
 
+function parseWithErrors(text: string, errors: ParseError[]): Node | undefined {
+  try {
+    return parseTree(text, errors, { disallowComments: true });
+  } catch (error) {
+    if (error instanceof RangeError) refuse(text, 0, "the JSON is nested too deeply");
+    throw error;
+  }
+}
+
 /** The tree of strict JSON. Anything else is a SyntaxError that says where and why. */
 export function strictTree(text: string): Node {
   const errors: ParseError[] = [];
-  const tree = parseTree(text, errors, { disallowComments: true });
+  const tree = parseWithErrors(text, errors);
   const [first] = errors;
   if (!first) return tree as Node;
   const code = printParseErrorCode(first.error);

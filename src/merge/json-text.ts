@@ -11,9 +11,13 @@ interface Style {
   step: string;
 }
 
+function newlineOf(text: string): string | undefined {
+  return /\r?\n/.exec(text)?.[0];
+}
+
 function styleOf(text: string, root: Node): Style {
-  const newline = /\r?\n/.exec(text)?.[0] ?? "\n";
-  const inner = text.slice(root.offset, endOf(root));
+  const newline = newlineOf(text) ?? "\n";
+  const inner = inside(text, root);
   const oneLine = root.children?.length && !inner.includes("\n");
   return { newline, step: oneLine ? "" : (/\n([ \t]+)"/.exec(inner)?.[1] ?? "  ") };
 }
@@ -30,9 +34,12 @@ function spaceBefore(text: string, node: Node): string {
   return text.slice(text.slice(0, node.offset).trimEnd().length, node.offset);
 }
 
-/** The line break and indentation that start the line of `node`. */
-function lineStart(text: string, node: Node, { newline }: Style): string {
-  return newline + /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", node.offset) + 1))?.[0];
+function inside(text: string, container: Node): string {
+  return text.slice(container.offset + 1, endOf(container) - 1);
+}
+
+function indentOf(text: string, node: Node): string {
+  return /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", node.offset) + 1))?.[0] ?? "";
 }
 
 /** A value as it is written after the white space `gap`: over several lines only if it starts one. */
@@ -48,7 +55,8 @@ function append(text: string, container: Node, { path, value }: JsonEdit, style:
     const gap = spaceBefore(text, last) || (style.step && " ");
     return splice(text, endOf(last), endOf(last), `,${gap}${label}${write(value, gap, style)}`);
   }
-  const outer = style.step && lineStart(text, container, style);
+  const newline = newlineOf(inside(text, container)) ?? style.newline;
+  const outer = style.step && newline + indentOf(text, container);
   const gap = outer + style.step;
   return splice(text, container.offset + 1, endOf(container) - 1, gap + label + write(value, gap, style) + outer);
 }
@@ -60,8 +68,9 @@ function remove(text: string, container: Node, member: Node, spaceWhenEmpty: str
   if (previous) return splice(text, endOf(previous), endOf(member));
   if (next) return splice(text, member.offset, next.offset);
   // A checkout may have converted the file's line endings since the space was recorded.
-  const endings = new Set(text.match(/\r?\n/g));
-  const space = spaceWhenEmpty.replace(/\r?\n/g, (ending) => (endings.size === 1 ? [...endings].join("") : ending));
+  const newline = newlineOf(inside(text, container));
+  const converted = newline && newline !== newlineOf(spaceWhenEmpty);
+  const space = converted ? spaceWhenEmpty.replace(/\r?\n/g, newline) : spaceWhenEmpty;
   return splice(text, container.offset + 1, endOf(container) - 1, space);
 }
 
@@ -89,7 +98,7 @@ export function editText(
     const name = pointer(edit.path.slice(0, -1));
     const member = memberOf(text, container, edit.path.at(-1) as string | number);
     if (!member) {
-      if (!container.children?.length) filled[name] = text.slice(container.offset + 1, endOf(container) - 1);
+      if (!container.children?.length) filled[name] = inside(text, container);
       text = append(text, container, edit, style);
     } else if (edit.value === undefined) text = remove(text, container, member, spaces[name] ?? "");
     else

@@ -49,6 +49,11 @@ function mergeNested(entries: Sides<Entry | undefined>, context: Context): Hunk[
   return inner && [undisputed(mapSides(entries, (entry) => entry?.opening)) ?? ours.opening, ...inner];
 }
 
+/** The old value may have started on the next line, with no space after its colon. */
+function withSource({ opening, closing }: Entry, source: string): string {
+  return opening.replace(/:$/, ": ") + source + closing;
+}
+
 /** Merges the values apart from how they are written, for a user who added a comment or changed the quoting. */
 function mergeValues(entries: Sides<Entry>, { mergeLines }: Context): string | undefined {
   const { base, ours, theirs } = entries;
@@ -56,12 +61,16 @@ function mergeValues(entries: Sides<Entry>, { mergeLines }: Context): string | u
   const mayHoldComment = ours.source !== base.source && ours.source.includes("#");
   const fitsOneLine = ours.source !== "" && !/\n/.test(theirs.source);
   if (isDeepStrictEqual(base.value, ours.value) && !mayHoldComment && fitsOneLine) {
-    return ours.opening + theirs.source + ours.closing;
+    return withSource(ours, theirs.source);
   }
   const texts = mapSides(entries, ({ value }) => (typeof value === "string" ? value : undefined));
   if (!allPresent(texts) || ours.source.includes("\n")) return undefined;
   const hunks = mergeLines(texts);
-  return isClean(hunks) ? ours.opening + quoted(hunks.join("")) + ours.closing : undefined;
+  return isClean(hunks) ? withSource(ours, quoted(hunks.join(""))) : undefined;
+}
+
+function countHashes(text: string): number {
+  return text.split("#").length;
 }
 
 function mergeEntry(key: string, entries: Sides<Entry | undefined>, context: Context): Hunk[] {
@@ -74,7 +83,10 @@ function mergeEntry(key: string, entries: Sides<Entry | undefined>, context: Con
   if (nested) return nested;
   if (!ours || !theirs) return [texts];
   if (isDeepStrictEqual(ours.value, theirs.value) || (base && isDeepStrictEqual(base.value, theirs.value))) {
-    return [texts.ours];
+    // Upstream's value is no news, so all that it can add is a comment.
+    return countHashes(texts.theirs) > Math.max(countHashes(texts.base), countHashes(texts.ours))
+      ? context.mergeLines(texts)
+      : [texts.ours];
   }
   if (!allPresent(entries)) return [texts];
   const merged = mergeList(entries, context.syntax) ?? mergeValues(entries, context);

@@ -27,6 +27,8 @@ async function mergeHunks(path: string, sides: Sides, favour: Favour | undefined
   const format = await formatOf(path, sides.theirs, mergeLines);
   // By line comes first, so that what git merges cleanly gets git's result.
   if (!format || (isClean(byLine) && format.loads(joinHunks(byLine)))) return byLine;
+  // If even upstream's version fails, this is no file of keys: a YAML list, say.
+  if (!format.loads(sides.theirs)) return byLine;
   const hunks = format.mergeByKey(sides) ?? byLine;
   // Settling the conflicts in upstream's favour has to give a file that loads, or the markers hide a fault.
   const choice = favour ?? "theirs";

@@ -1,8 +1,8 @@
 import { type Document, isMap, isNode, isScalar, parseDocument } from "yaml";
 import type { Entry, Section, Syntax } from "./syntax.ts";
 
-/** The parser is slow, and quadratic in the number of keys. Real front matter is a hundredth of this. */
-const MAX_LENGTH = 32 * 1024;
+/** The parser is slow, and quadratic in the number of keys. Real front matter is a few hundred bytes. */
+const MAX_LENGTH = 16 * 1024;
 /** A private-use character, as long as the colon that it stands in for, so that offsets hold. */
 const MASKED_COLON = "\ue000";
 
