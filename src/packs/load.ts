@@ -15,6 +15,7 @@ const route = z.strictObject({ model: z.string().optional(), effort: z.string().
 const manifestSchema = z.strictObject({
   name,
   description,
+  clients: z.array(z.enum(CLIENT_IDS)).default([...CLIENT_IDS]),
   unavailable: z.partialRecord(z.enum(MODES), z.string()).default({}),
   routes: z.partialRecord(z.enum(CLIENT_IDS), z.record(name, route)).default({}),
 });

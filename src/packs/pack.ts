@@ -4,6 +4,8 @@ import type { ClientId, Mode, Role, Route, Workflow } from "../clients/client.ts
 export interface Pack {
   name: string;
   description: string;
+  /** The clients that get its roles and workflows. */
+  clients: ClientId[];
   /** Why the pack cannot be installed in a mode, for each such mode. */
   unavailable: Partial<Record<Mode, string>>;
   /** Always-loaded text for the block that both clients read. It names no client. */

@@ -21,6 +21,7 @@ export function fill(template: string, client: Client, mode: Mode): string {
 
 /** The whole files that a pack gives one client. */
 export function renderPack(pack: Pack, client: Client, mode: Mode, routeOf: (role: Role) => Route): RenderedFile[] {
+  if (!pack.clients.includes(client.id)) return [];
   const filled = <Prompt extends { body: string }>(prompt: Prompt): Prompt => ({
     ...prompt,
     body: fill(prompt.body, client, mode),
