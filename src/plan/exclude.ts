@@ -1,0 +1,106 @@
+// Our block in git's exclude file. All work trees and subdirectories share it, so each install has a section.
+import { dirname, join, relative } from "node:path";
+import { type Bytes, decode, encode } from "../system/bytes.ts";
+import { Exit, UserError } from "../system/errors.ts";
+import type { Draft } from "./draft.ts";
+import type { ExcludeScope } from "./goal.ts";
+import { bodyWithoutNotes, withHashBlock } from "./hash-block.ts";
+import { HASH_MARKERS, scan } from "./markers.ts";
+import type { Write } from "./plan.ts";
+
+const HEADING = "# install ";
+
+/** What to hide. Paths are relative to the target, and a folder's ends in a slash. */
+export interface Hiding {
+  paths: string[];
+  globs: string[];
+  /** Whether a path that we hid before, and that is still there, stays hidden. */
+  keeps(path: string): boolean;
+  /** This install was made by domestique.sh, whose patterns have no heading. */
+  replacesLegacy: boolean;
+}
+
+export interface ExcludeWrites {
+  /** Hides new paths before they exist. */
+  first?: Write;
+  /** Shows old paths once they are gone. */
+  last?: Write;
+  /** Paths that this run hides, relative to the work tree. */
+  added: string[];
+}
+
+const literal = (path: string): string => path.replace(/[\\*?[]/g, "\\$&");
+const pathIn = (pattern: string): string => pattern.slice(1).replace(/\\(.)/g, "$1");
+
+function parseSections(body: Bytes): Map<string, string[]> {
+  let lines: string[] = [];
+  const sections = new Map([["", lines]]);
+  for (const line of decode(body).split("\n").filter(Boolean)) {
+    if (line.startsWith(HEADING)) {
+      lines = sections.get(line) ?? [];
+      sections.set(line, lines);
+    } else lines.push(line);
+  }
+  return sections;
+}
+
+export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): ExcludeWrites {
+  const { path, top, root } = scope;
+  const { bytes: before, real, mode, refusal } = draft.view.look(path);
+  const { block, problem = refusal } = scan(before ?? "", HASH_MARKERS);
+  if (problem) {
+    const note = `${problem}; leave one "${HASH_MARKERS.begin}" line, then one "${HASH_MARKERS.end}" line`;
+    if (hiding.paths.length > 0) throw new UserError(`${path}: ${note}. Nothing was changed.`, Exit.conflict);
+    draft.changes.push({ path, action: "conflicted", note, local: true });
+    return { added: [] };
+  }
+  if (!block && hiding.paths.length === 0) return { added: [] };
+
+  const prefix = root === top ? "" : `${relative(top, root)}/`;
+  if (/[\n\r]/.test(prefix) && hiding.paths.length > 0) {
+    throw new UserError(
+      "Git cannot hide a path with a line break in it. Rename the folder, or install without --guest.",
+    );
+  }
+  const patternFor = (hidden: string): string[] => {
+    const file = draft.view.look(hidden.replace(/\/$/, "")).real;
+    return file.startsWith(`${top}/`) ? [literal(file.slice(top.length)) + (hidden.endsWith("/") ? "/" : "")] : [];
+  };
+  const stillThere = (pattern: string): boolean => {
+    const hidden = relative(root, join(top, pathIn(pattern)));
+    return hiding.keeps(hidden) && (draft.read(hidden) !== undefined || draft.view.look(hidden).isFolder === true);
+  };
+
+  const sections = parseSections(bodyWithoutNotes(block));
+  const heading = `${HEADING}${encodeURIComponent(scope.worktree)}:/${encodeURI(prefix)}`;
+  const old = sections.get(heading) ?? [];
+  const exact = hiding.paths.flatMap(patternFor);
+  const wanted = new Set([...exact, ...hiding.globs.map((glob) => `/${literal(prefix)}${glob}`)]);
+  const kept = old.filter((pattern) => wanted.has(pattern) || stillThere(pattern));
+  const fresh = [...wanted].filter((pattern) => !old.includes(pattern));
+
+  const fileWith = (patterns: string[]): Bytes | undefined => {
+    sections.set(heading, patterns);
+    const lines = [...sections]
+      .flatMap(([title, lines]) => (lines.length > 0 ? [title, ...lines] : []))
+      .filter(Boolean);
+    return withHashBlock(before, block, encode(lines.map((line) => `${line}\n`).join("")));
+  };
+  const widened = fresh.length > 0 ? fileWith([...old, ...fresh]) : before;
+  if (hiding.replacesLegacy && !scope.legacyPatternsInUse()) sections.delete("");
+  for (const title of sections.keys()) {
+    const worktree = title.slice(HEADING.length).split(":")[0];
+    const alive = (): string[] => draft.view.list(join(dirname(path), "../worktrees")).map(encodeURIComponent);
+    if (worktree && title !== heading && !alive().includes(worktree)) sections.delete(title);
+  }
+  const after = fileWith([...kept, ...fresh]);
+
+  const write = (from?: Bytes, to?: Bytes): Write | undefined =>
+    from === to ? undefined : { path, real, mode, before: from, after: to, local: true };
+  if (after !== before) {
+    const action = kept.length + fresh.length > 0 ? "updated" : "removed";
+    draft.changes.push({ path, action, note: "managed block", local: true });
+  }
+  const added = fresh.filter((pattern) => exact.includes(pattern)).map((pattern) => pathIn(pattern).replace(/\/$/, ""));
+  return { first: write(before, widened), last: write(widened, after), added };
+}

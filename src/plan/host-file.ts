@@ -1,0 +1,44 @@
+// Adding a block to someone else's text, in such a way that taking it out gives every byte back.
+import { BOM, type Bytes, lineEnding } from "../system/bytes.ts";
+import { type Block, isEmpty, lacksFinalNewline, type Markers, renderBlock } from "./markers.ts";
+
+/**
+ * What a file cannot tell about itself once our block is in it: that we created it, that we made it as a copy of its
+ * twin, that we ended its last line, or that we put no blank line next to the block.
+ */
+export const HOST_TRAITS = ["created", "copied", "unterminated", "tight"] as const;
+export type HostTrait = (typeof HOST_TRAITS)[number];
+
+const FRONT_MATTER = /^(?:\xef\xbb\xbf)?---\r?\n(?:.*\r?\n){0,200}?---\r?\n/;
+
+export function appendBlock(host: Bytes, body: Bytes, markers: Markers): Bytes {
+  const eol = lineEnding(host);
+  const gap = markers.markdown && !isEmpty(host) ? eol : "";
+  return host + (lacksFinalNewline(host) ? eol : "") + gap + renderBlock(body, markers, eol);
+}
+
+/** Puts the block first, after only what has to open the file. */
+export function prependBlock(host: Bytes, body: Bytes, markers: Markers): Bytes {
+  const eol = lineEnding(host);
+  const block = renderBlock(body, markers, eol);
+  const frontMatter = FRONT_MATTER.exec(host)?.[0];
+  if (frontMatter) return frontMatter + eol + block + host.slice(frontMatter.length);
+  const bom = host.startsWith(BOM) ? BOM : "";
+  return bom + block + (isEmpty(host) ? "" : eol) + host.slice(bom.length);
+}
+
+export function removeBlock(host: Bytes, block: Block, traits: ReadonlySet<HostTrait>): Bytes {
+  let before = host.slice(0, block.start);
+  let after = host.slice(block.end);
+  const finalEol = (): string => /(?:\r\n?|\n)$/.exec(before.slice(-2))?.[0] ?? "";
+  if (!traits.has("tight")) {
+    const withoutEol = before.slice(0, before.length - finalEol().length);
+    if (isEmpty(before))
+      after = after.replace(traits.has("created") ? /^\r?\n(?=<!-- BEGIN dom)/ : /^(?:\r\n?|\n)/, "");
+    else if (!lacksFinalNewline(withoutEol) && !isEmpty(withoutEol)) before = withoutEol;
+  }
+  const endsWithOurs = /<!-- END domestique[a-z ]* -->\s*$/.test(before.slice(-64));
+  if (traits.has("unterminated") && after === "" && !endsWithOurs)
+    before = before.slice(0, before.length - finalEol().length);
+  return before + after;
+}
