@@ -1,0 +1,94 @@
+import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { CLIENTS } from "../clients/index.ts";
+import { isInstructionFile } from "../plan/entry.ts";
+import type { Seen, View } from "../plan/view.ts";
+import { errorCode, UserError } from "../system/errors.ts";
+import type { Target } from "./target.ts";
+import { trackedPaths } from "./tracked.ts";
+
+const MAX_FILE_BYTES = 32 * 1024 * 1024;
+const MAX_LINK_HOPS = 40;
+const CLIENT_FOLDERS = Object.values(CLIENTS).flatMap(({ promptFolders }) => promptFolders.map(dirname));
+
+interface Resolved {
+  real: string;
+  stats?: Stats;
+  isLink: boolean;
+  refusal?: string;
+}
+
+/** Reads the target, each path at most once. It follows links one at a time, to see where each leads. */
+export function diskView(target: Target): View {
+  const { root, repository } = target;
+  const isTracked = trackedPaths(target);
+  const resolved = new Map<string, Resolved>([[root, { real: root, stats: lstatSync(root), isLink: false }]]);
+  const seen = new Map<string, Seen>();
+
+  /** A link that came with the repo may lead only to another place of the same kind in that repo. */
+  function isHarmless(link: string, { real, stats }: Resolved): boolean {
+    if (!repository || !real.startsWith(`${repository.top}/`)) return false;
+    if (/\/\.git(?:\/|$)/i.test(real.slice(repository.top.length))) return false;
+    if (isInstructionFile(link)) return isInstructionFile(real);
+    const name = (path: string): string => basename(path).replace(/^\./, "");
+    const inClientFolder = CLIENT_FOLDERS.some((folder) => `${real}/`.startsWith(`${root}/${folder}/`));
+    return stats?.isDirectory() === true && (inClientFolder || name(link) === name(real));
+  }
+
+  function follow(path: string, hops: number): Resolved {
+    const parent = path === dirname(path) ? undefined : resolvePath(dirname(path), hops);
+    const here = parent ? join(parent.real, basename(path)) : path;
+    const stats = !parent || parent.stats?.isDirectory() ? lstatSync(here, { throwIfNoEntry: false }) : undefined;
+    if (!stats?.isSymbolicLink()) return { real: here, stats, isLink: false, refusal: parent?.refusal };
+    const stopped = (why: string): Resolved => ({
+      real: here,
+      isLink: true,
+      refusal: `${relative(root, here)} ${why}`,
+    });
+    if (hops > MAX_LINK_HOPS) return stopped("is a loop of links; delete it");
+    const destination = resolvePath(resolve(dirname(here), readlinkSync(here)), hops + 1);
+    if (!isHarmless(here, destination) && isTracked(here)) {
+      return stopped(
+        `is a tracked link to ${readlinkSync(here)}, which is not ours to write; replace the link with a real one of its kind`,
+      );
+    }
+    return { ...destination, isLink: true, refusal: parent?.refusal ?? destination.refusal };
+  }
+
+  function resolvePath(path: string, hops = 0): Resolved {
+    const found = resolved.get(path) ?? follow(path, hops);
+    resolved.set(path, found);
+    return found;
+  }
+
+  function read(path: string): Seen {
+    const { stats, ...place } = resolvePath(target.absolute(path));
+    if (!stats || place.refusal) return place;
+    if (stats.isDirectory()) return { ...place, isFolder: true };
+    if (!stats.isFile()) return { ...place, refusal: "not a regular file; move it away" };
+    if (stats.size > MAX_FILE_BYTES) return { ...place, refusal: "over the 32 MiB limit; shorten it" };
+    return {
+      ...place,
+      bytes: readFileSync(place.real, "latin1"),
+      mode: stats.mode & 0o7777,
+      modifiedAt: stats.mtimeMs,
+    };
+  }
+
+  function look(path: string): Seen {
+    try {
+      const found = seen.get(path) ?? read(path);
+      seen.set(path, found);
+      return found;
+    } catch (error) {
+      if (errorCode(error) !== "EACCES") throw error;
+      throw new UserError(`${path} cannot be read: permission denied. Make it and its folder readable.`);
+    }
+  }
+
+  return {
+    look,
+    list: (folder) => (look(folder).isFolder ? readdirSync(look(folder).real).sort() : []),
+    isTracked: (path) => isTracked(look(path).real) || (look(path).isLink && isTracked(target.absolute(path))),
+  };
+}

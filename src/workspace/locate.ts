@@ -1,0 +1,16 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import { CLIENT_IDS } from "../clients/client.ts";
+import { stateFolder } from "../plan/state.ts";
+import { ancestors, findRepository } from "../system/repository.ts";
+import { isHome } from "./target.ts";
+
+export function hasInstall(folder: string): boolean {
+  return CLIENT_IDS.some((client) => existsSync(join(folder, stateFolder(client))));
+}
+
+/** The real path of the nearest project install at or above `folder`, as far as the git root. */
+export function nearestInstall(folder: string): string | undefined {
+  const start = realpathSync.native(folder);
+  return ancestors(start, findRepository(start)?.top).find((candidate) => hasInstall(candidate) && !isHome(candidate));
+}
