@@ -1,0 +1,58 @@
+import { basename, join, relative } from "node:path";
+import { MODES } from "../clients/client.ts";
+import { CLIENTS } from "../clients/index.ts";
+import { builtInPacks } from "../packs/catalog.ts";
+import { type Address, isInstructionFile } from "../plan/entry.ts";
+import type { ClientGoal, ExcludeScope, Goal } from "../plan/goal.ts";
+import type { View } from "../plan/view.ts";
+import { VERSION } from "../system/version.ts";
+import type { Target } from "../workspace/target.ts";
+import { instructionFiles } from "./instruction-files.ts";
+import { hasOtherLegacyGuest } from "./legacy-guests.ts";
+import type { Request } from "./request.ts";
+import { selectClients } from "./selection.ts";
+import { wantedFor } from "./wanted.ts";
+
+export async function goalOf(view: View, target: Target, request: Request, warnings: string[]): Promise<Goal> {
+  const selected = selectClients(view, request, target.global, warnings);
+  const codex = selected.find(({ id, fate }) => id === "codex" && fate !== "remove");
+  const codexMode = codex?.fate === "visit" || codex?.fate === "leave" ? "normal" : codex?.mode;
+  const around = { view, files: instructionFiles(view, target), codexMode, warnings };
+  const clients: ClientGoal[] = [];
+  for (const client of selected) clients.push(await wantedFor(client, target, around));
+
+  const packFiles = (await builtInPacks()).flatMap((pack) => Object.keys(pack.files));
+  return {
+    clients,
+    version: VERSION,
+    mayOwn: (client, address) =>
+      (address.kind === "file" && packFiles.includes(address.path)) || isClientsPlace(client, address),
+    resolve: request.resolve && { real: view.look(request.resolve.path).real, side: request.resolve.side },
+    repin: request.repin ?? [],
+    addingBeads: request.withBeads === true && !view.look(".beads").isFolder,
+    exclude: excludeScope(target),
+  };
+}
+
+/** Snapshots count only for the kinds of place that we write to, whatever else a state claims. */
+function isClientsPlace({ id, state, entries }: ClientGoal, { kind, path }: Address): boolean {
+  if (/(?:^|\/)\.git\//i.test(path)) return false;
+  if (kind === "block") return isInstructionFile(path);
+  if (kind === "json") return MODES.some((mode) => CLIENTS[id].settingsPath(mode) === path);
+  if (entries.some((entry) => entry.path === path)) return true;
+  const isPrompt =
+    /\.(?:md|toml|yaml)$/.test(path) && CLIENTS[id].promptFolders.some((folder) => path.startsWith(`${folder}/`));
+  return isPrompt && (state?.listed.size === 0 || state?.listed.has(path) === true);
+}
+
+function excludeScope({ root, repository }: Target): ExcludeScope | undefined {
+  if (!repository) return undefined;
+  const { top, gitDir, commonDir } = repository;
+  return {
+    path: relative(root, join(commonDir, "info/exclude")),
+    top,
+    root,
+    worktree: gitDir === commonDir ? "" : basename(gitDir),
+    legacyPatternsInUse: () => hasOtherLegacyGuest(root),
+  };
+}

@@ -1,0 +1,35 @@
+import { existsSync, realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Mode } from "../clients/client.ts";
+import { UserError } from "../system/errors.ts";
+import { builtInPacks } from "./catalog.ts";
+import { loadPack } from "./load.ts";
+import type { Pack } from "./pack.ts";
+
+/** Claude Code runs these when it expands a command. */
+const SHELL_EXPANSION = /(?:^|\s)!`|^\s*```!/m;
+
+/** Loads a team's own pack. A stranger's committed state can name one, so it may carry prompts and nothing else. */
+export async function loadTeamPack(name: string, root: string, mode: Mode): Promise<Pack> {
+  const folder = resolve(root, name);
+  if (!existsSync(folder))
+    throw new UserError(`The pack folder ${name} is missing. Put it back, or pass --without ${name}.`);
+  if (mode === "normal" && !`${realpathSync.native(folder)}/`.startsWith(`${root}/`)) {
+    throw new UserError(
+      `The pack ${name} is outside the project, where teammates cannot read it. Copy it in, or pass --without ${name}.`,
+    );
+  }
+  const pack = loadPack(folder);
+  const refuse = (what: string): UserError =>
+    new UserError(`The pack ${name} ${what}. A folder pack carries prompts only; see docs/packs.md.`);
+  const unexpected = ["files", "hooks", "hooks.json", "settings.json", "bin", "scripts"].find((part) =>
+    existsSync(resolve(folder, part)),
+  );
+  if (unexpected) throw refuse(`holds ${unexpected}`);
+  const running = pack.workflows.find(({ body }) => SHELL_EXPANSION.test(body.replace(/<!-- \/?only.*\n+/g, "")));
+  if (running) throw refuse(`runs a shell command in its ${running.name} workflow`);
+  if ((await builtInPacks()).some((builtIn) => builtIn.name === pack.name)) {
+    throw new UserError(`The pack ${name} has the name of a built-in pack. Set another name in its pack.yaml.`);
+  }
+  return pack;
+}

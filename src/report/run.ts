@@ -1,0 +1,55 @@
+// Tells the user what a plan did or would do, and turns that into an exit code.
+import { hasConflict, type Plan } from "../plan/plan.ts";
+import { Exit, type ExitCode } from "../system/errors.ts";
+import { NO_COLOURS, palette, print, printError, printJson, warn } from "../system/output.ts";
+import { printable, summaryLines } from "./summary.ts";
+
+export interface ReportOptions {
+  dryRun?: boolean;
+  check?: boolean;
+  diff?: boolean;
+  json?: boolean;
+  /** Print nothing if nothing changed. */
+  quiet?: boolean;
+}
+
+/** The lines around the summary. */
+export interface Frame {
+  opening: string[];
+  closing: string[];
+}
+
+function exitCodeOf(plan: Plan, { check }: ReportOptions): ExitCode {
+  const pending = plan.writes.some(({ local }) => !local) || plan.purge !== undefined;
+  if (check && pending) return Exit.pending;
+  const changes = check ? plan.changes.filter(({ local }) => !local) : plan.changes;
+  return hasConflict({ ...plan, changes }) ? Exit.conflict : Exit.done;
+}
+
+export async function report(plan: Plan, { opening, closing }: Frame, options: ReportOptions): Promise<ExitCode> {
+  const exitCode = exitCodeOf(plan, options);
+  const dryRun = options.dryRun === true || options.check === true;
+  const colours = options.json ? NO_COLOURS : await palette();
+  const diff = options.diff ? (await import("./diff.ts")).unifiedDiff(plan.writes, colours) : undefined;
+  if (options.json) {
+    const changes = plan.changes.map(({ path, action, note }) => ({ path, action, note }));
+    printJson({ dryRun, changes, warnings: plan.warnings, diff, exitCode });
+    return exitCode;
+  }
+  const eventful = plan.changes.some(({ action }) => action !== "skipped" && action !== "kept");
+  if (options.quiet && !eventful) return exitCode;
+
+  const summary = summaryLines(plan.changes, colours, dryRun);
+  const body = summary.length > 0 ? ["", colours.bold(dryRun ? "Summary (planned):" : "Summary:"), ...summary] : [];
+  const ending = dryRun ? ["This was a dry run: nothing was changed."] : exitCode === Exit.done ? closing : [];
+  print([...opening, ...(diff ? ["", diff] : []), ...body, ...ending].join("\n"));
+  for (const warning of plan.warnings) warn(printable(warning));
+  if (exitCode === Exit.pending) printError("The install is not current. Run domestique, and commit what it changes.");
+  else if (!dryRun && plan.changes.some(({ note }) => note?.endsWith(".new"))) {
+    printError(
+      "To settle a conflict, reconcile FILE.new, copy it over FILE, delete it and run domestique again.\n" +
+        "Or take one side where they clash: domestique resolve FILE --ours|--theirs",
+    );
+  }
+  return exitCode;
+}

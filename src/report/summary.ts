@@ -1,0 +1,33 @@
+import { ACTIONS, type Action, type Change } from "../plan/plan.ts";
+import type { Palette } from "../system/output.ts";
+
+const HEADINGS: Record<Action, [title: string, colour: keyof Palette]> = {
+  created: ["Created", "green"],
+  updated: ["Updated", "cyan"],
+  merged: ["Merged", "cyan"],
+  adopted: ["Adopted", "yellow"],
+  removed: ["Removed", "cyan"],
+  kept: ["Kept", "yellow"],
+  "backed-up": ["Backed up", "yellow"],
+  skipped: ["Skipped", "dim"],
+  conflicted: ["Conflicted", "red"],
+};
+
+/** A path may come from a stranger's repo, and must not drive the terminal. */
+export function printable(text: string): string {
+  return text.replace(/(?!\n|\t)\p{Cc}/gu, "?");
+}
+
+/** The changes, grouped by action. */
+export function summaryLines(changes: Change[], colours: Palette, dryRun: boolean): string[] {
+  return ACTIONS.flatMap((action) => {
+    const [title, colour] = HEADINGS[action];
+    const group = changes.filter((change) => change.action === action);
+    const modified = action === "kept" && group.every(({ note }) => note?.startsWith("modified"));
+    const bullet = dryRun && action !== "skipped" ? "- [dry-run]" : "-";
+    const lines = group.map(
+      ({ path, note }) => `    ${bullet} ${printable(path)}${note ? colours.dim(` (${printable(note)})`) : ""}`,
+    );
+    return group.length > 0 ? [`  ${colours[colour](`${title}${modified ? " (modified)" : ""}:`)}`, ...lines] : [];
+  });
+}

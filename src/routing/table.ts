@@ -1,0 +1,111 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { defaults } from "../../templates/models.json";
+import { CLIENT_IDS, type ClientId, type Route } from "../clients/client.ts";
+import { stateFolder } from "../plan/state.ts";
+import { errorMessage, UserError } from "../system/errors.ts";
+import { userFolder } from "../system/folders.ts";
+
+/** A model or effort that comes from the session. */
+export const INHERIT = "inherit";
+
+/** Routes by role, as a file holds them: a field may be absent, or `inherit`. */
+export type Routes = Record<string, Route>;
+
+export interface Layer {
+  source: "project" | "user" | "default";
+  routes: Routes;
+}
+
+export function userRoutesPath(): string {
+  return join(userFolder("XDG_CONFIG_HOME", ".config"), "domestique/models.json");
+}
+
+export function projectRoutesPath(client: ClientId): string {
+  return `${stateFolder(client)}/models.json`;
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function parseObject(text: string | undefined, file: string): Record<string, unknown> {
+  try {
+    const value: unknown = JSON.parse(text?.trim() || "{}");
+    if (isObject(value)) return value;
+    throw new Error("it has to be an object");
+  } catch (error) {
+    throw new UserError(`${file} is not valid (${errorMessage(error)}). Correct it, as UTF-8 JSON, or delete it.`);
+  }
+}
+
+const EFFORTS: Record<ClientId, string[]> = {
+  claude: ["low", "medium", "high", "xhigh", "max"],
+  codex: ["low", "medium", "high", "xhigh", "max", "ultra", "persistent"],
+};
+
+/** Checks one client's routes. `origin` says where they came from, for the error. */
+export function checkRoutes(client: ClientId, routes: unknown, origin: string): Routes {
+  if (!isObject(routes)) throw new UserError(`The ${client} routes in ${origin} have to be an object, keyed by role.`);
+  return Object.fromEntries(
+    Object.entries(routes).map(([role, route]) => {
+      const bad = (why: string): UserError => new UserError(`Bad route for ${client}.${role} in ${origin}: ${why}.`);
+      if (!isObject(route)) throw bad('write it as {"model": "…", "effort": "…"}');
+      const { model, effort: written, ...unknown } = route;
+      const effort = typeof written === "string" ? written.toLowerCase() : written;
+      if (Object.keys(unknown).length > 0)
+        throw bad(`"${Object.keys(unknown)[0]}" is not a field; use model and effort`);
+      if (model !== undefined && (typeof model !== "string" || !/^\w[\w.:@/[\]-]{0,199}$/.test(model))) {
+        throw bad(`${JSON.stringify(model)} is not a model id; name one, or ${INHERIT}`);
+      }
+      if (effort !== undefined && (typeof effort !== "string" || ![...EFFORTS[client], INHERIT].includes(effort))) {
+        throw bad(`the effort ${JSON.stringify(written)} is not one of ${EFFORTS[client].join(", ")}, ${INHERIT}`);
+      }
+      return [role.toLowerCase(), { model, effort }];
+    }),
+  );
+}
+
+export function parseProjectRoutes(client: ClientId, text: string | undefined): Routes {
+  return checkRoutes(client, parseObject(text, projectRoutesPath(client)), projectRoutesPath(client));
+}
+
+function readIfThere(path: string): string | undefined {
+  return existsSync(path) ? readFileSync(path, "utf8") : undefined;
+}
+
+export function readUserRoutes(): Record<ClientId, Routes> {
+  const path = userRoutesPath();
+  const { claude = {}, codex = {}, ...unknown } = parseObject(readIfThere(path), path);
+  const [stray] = Object.keys(unknown);
+  if (stray) throw new UserError(`${path} has the key "${stray}". Its keys are ${CLIENT_IDS.join(" and ")}.`);
+  return { claude: checkRoutes("claude", claude, path), codex: checkRoutes("codex", codex, path) };
+}
+
+/** The layers of one client's table, strongest first. Files that a team commits are made without the user's. */
+export function layersOf(client: ClientId, project: Routes, withUser: boolean, packDefaults: Routes = {}): Layer[] {
+  return [
+    { source: "project", routes: project },
+    { source: "user", routes: withUser ? readUserRoutes()[client] : {} },
+    { source: "default", routes: { ...packDefaults, ...defaults[client] } },
+  ];
+}
+
+/** The layer that decides one field of a role's route. */
+export function decidingLayer(layers: Layer[], role: string, field: keyof Route): Layer | undefined {
+  return layers.find(({ routes }) => routes[role]?.[field] !== undefined);
+}
+
+export function routeIn(layers: Layer[], role: string): Route {
+  const field = (name: keyof Route): string | undefined => {
+    const value = decidingLayer(layers, role, name)?.routes[role]?.[name];
+    return value === INHERIT ? undefined : value;
+  };
+  return { model: field("model"), effort: field("effort") };
+}
+
+/** The layers that apply to a run started in the install at `root`, if there is one. */
+export function layersForRun(client: ClientId, root: string | undefined): Layer[] {
+  const text = root && readIfThere(join(root, projectRoutesPath(client)));
+  return layersOf(client, parseProjectRoutes(client, text), true);
+}
