@@ -27,7 +27,8 @@ install_beads() {
   rm -rf "$folder"
   "$conda" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "${packages[@]}"
   "$folder/bin/mysqld" --no-defaults --initialize-insecure --user="$(id -un)" --datadir="$folder/empty-database" \
-    --innodb-redo-log-capacity=8M --innodb-doublewrite=OFF --init-file="$here/support/dolt-tables.sql"
+    --innodb-redo-log-capacity=8M --innodb-doublewrite=OFF --log-error-verbosity=1 \
+    --init-file="$here/support/dolt-tables.sql"
   echo "${packages[*]}" >"$folder/installed"
 }
 
