@@ -1,1 +1,2 @@
 description: Lead specialist subagents from Claude Code, with Codex as an outside reviewer
+clients: [claude]
