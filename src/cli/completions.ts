@@ -1,4 +1,5 @@
-import type { Command } from "commander";
+import type { Command, Option } from "commander";
+import { CLIENT_IDS } from "../clients/client.ts";
 
 export type Shell = "bash" | "zsh" | "fish";
 
@@ -32,13 +33,18 @@ function levels(command: Command, path = ""): Level[] {
     flags: options.map((option) => ({ text: flagOf(option), description: firstLine(option.description) })),
     valued: options
       .filter((option) => option.required)
-      .map((option) => ({ flag: flagOf(option), choices: option.argChoices ?? [] })),
+      .map((option) => ({ flag: flagOf(option), choices: choicesOf(option) })),
     takesFiles: command.registeredArguments.some((argument) => !argument.argChoices),
   };
   return [level, ...subcommands.flatMap((sub) => levels(sub, `${path}/${sub.name()}`))];
 }
 
-const flagOf = (option: { long?: string; flags: string }): string => option.long ?? option.flags;
+/** `--platform` declares no choices, because it accepts any letter case. */
+function choicesOf({ argChoices, long }: Option): string[] {
+  return argChoices ?? (long === "--platform" ? [...CLIENT_IDS, "both"] : []);
+}
+
+const flagOf = (option: Option): string => option.long ?? option.flags;
 const firstLine = (text: string): string => text.replace(/\n.*/s, "");
 const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 const quoteFish = (text: string): string => `'${text.replace(/['\\]/g, "\\$&")}'`;

@@ -1,9 +1,9 @@
-export interface UpdateOptions {
+import type { InstallOptions } from "../cli/install-options.ts";
+
+/** The main command's options that `update` passes on. */
+export const PASSED_ON = ["platform", "guest", "noGuest", "global", "force", "dryRun", "diff", "quiet"] as const;
+
+export interface UpdateOptions extends Pick<InstallOptions, (typeof PASSED_ON)[number]> {
   source?: string;
   keepBinary?: boolean;
-  platform?: "claude" | "codex" | "both";
-  guest?: boolean;
-  force?: boolean;
-  dryRun?: boolean;
-  quiet?: boolean;
 }

@@ -1,11 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
+import { INSTALL_OPTIONS } from "../cli/install-options.ts";
 import { Exit } from "../system/errors.ts";
 import { print } from "../system/output.ts";
 import { isNewer, VERSION } from "../system/version.ts";
 import { createStage, stageBinary, swapBinary } from "./binary.ts";
 import type { Candidate } from "./find.ts";
-import type { UpdateOptions } from "./options.ts";
+import { PASSED_ON, type UpdateOptions } from "./options.ts";
 import { sourceError } from "./source.ts";
 
 /**
@@ -32,7 +33,7 @@ export async function handOver(
     print(
       options.dryRun ? `Would update ${change}.` : `Updated ${change}. The previous binary is ${swapBinary(path)}.`,
     );
-    const args = ["update", "--keep-binary", ...forwardedFlags(options), "--", ...folders];
+    const args = ["update", "--keep-binary", ...flagsPassedOn(options), "--", ...folders];
     const { status, error } = spawnSync(options.dryRun ? path : process.execPath, args, { stdio: "inherit" });
     if (error) throw error;
     return status ?? Exit.failed;
@@ -41,12 +42,9 @@ export async function handOver(
   }
 }
 
-function forwardedFlags({ platform, guest, force, dryRun, quiet }: UpdateOptions): string[] {
-  return [
-    platform && `--platform=${platform}`,
-    guest !== undefined && (guest ? "--guest" : "--no-guest"),
-    force && "--force",
-    dryRun && "--dry-run",
-    quiet && "--quiet",
-  ].filter((flag) => typeof flag === "string");
+function flagsPassedOn(options: UpdateOptions): string[] {
+  return PASSED_ON.flatMap((key) => {
+    const [{ flag }, value] = [INSTALL_OPTIONS[key], options[key]];
+    return value === true ? [flag] : value ? [flag, value] : [];
+  });
 }
