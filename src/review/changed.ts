@@ -1,0 +1,90 @@
+// The files of a change, each either shown to a reviewer or left out for a reason.
+import { createHash } from "node:crypto";
+import { lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { join } from "node:path";
+import { isInstructionFile } from "../plan/entry.ts";
+import { withoutBlocks } from "../plan/markers.ts";
+import { type Bytes, encode, plain } from "../system/bytes.ts";
+import { errorCode, UserError } from "../system/errors.ts";
+import { git, nulSeparated } from "../system/git.ts";
+import { hasCredentialName, holdsCredential } from "./credentials.ts";
+import { ownFiles } from "./own-files.ts";
+
+export const MAX_FILE_BYTES = 4 * 2 ** 20;
+
+export const LEFT_OUT = {
+  own: "domestique's own",
+  credential: "looks like credentials",
+  large: "over 4 MiB",
+  repository: "a repository of its own",
+} as const;
+
+export interface ChangedFile {
+  /** From the top of the work tree. */
+  path: string;
+  untracked: boolean;
+  leftOut?: (typeof LEFT_OUT)[keyof typeof LEFT_OUT];
+  /** Changes when the file does. */
+  digest?: string;
+}
+
+/** What a change is measured from: the last commit, or where the branch left `ref`. */
+export function baseOf(top: string, ref?: string): string {
+  const commit = (name: string): string =>
+    git(top, ["rev-parse", "-q", "--verify", "--end-of-options", `${name}^{commit}`], { allow: [1] }).trim();
+  if (ref === undefined) return commit("HEAD") || git(top, ["hash-object", "-t", "tree", "--stdin"]).trim();
+  const named = commit(ref);
+  if (!named) throw new UserError(`--base ${ref} names no commit. Give a branch, a tag or a commit id.`);
+  return git(top, ["merge-base", named, "HEAD"], { allow: [1] }).trim() || named;
+}
+
+export function statsAt(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    // A file has taken the place of its folder.
+    if (errorCode(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+/** A file's bytes, or a link's destination. Empty if it is gone. */
+export function contentOf(path: string): Bytes {
+  const stats = statsAt(path);
+  if (stats?.isSymbolicLink()) return readlinkSync(path, "latin1");
+  return stats?.isFile() ? readFileSync(path, "latin1") : "";
+}
+
+export function contentAtBase(top: string, base: string, path: string): Bytes {
+  return encode(git(top, ["cat-file", "blob", `${base}:${path}`], { allow: [128] }));
+}
+
+/** Whether an instruction file changed in our blocks alone. */
+function onlyBlocksDiffer(before: Bytes, after: Bytes): boolean {
+  const hosts = [before, after].map((text) => plain(withoutBlocks(text)).replace(/^\n+/, ""));
+  return hosts[0] === hosts[1];
+}
+
+/** Every file that differs from `base`, untracked ones included. It reads each only when asked for it. */
+export function* changedFiles(top: string, base: string): Generator<ChangedFile> {
+  const statuses = new Map<string, string>();
+  const differing = git(top, ["diff", "-z", "--name-status", "--no-renames", "--no-relative", base, "--"]);
+  for (const [, status = "", path = ""] of differing.matchAll(/(.)\0([^\0]+)\0/g)) statuses.set(path, status);
+  for (const path of nulSeparated(git(top, ["ls-files", "-z", "-o", "--exclude-standard"]))) statuses.set(path, "?");
+  if (statuses.size === 0) return;
+  const isOwn = ownFiles(top, base);
+
+  const judge = (path: string, isNew: boolean): Pick<ChangedFile, "leftOut" | "digest"> => {
+    if (isOwn(path)) return { leftOut: LEFT_OUT.own };
+    if (hasCredentialName(path)) return { leftOut: LEFT_OUT.credential };
+    const stats = statsAt(join(top, path));
+    if (stats?.isDirectory() && statsAt(join(top, path, ".git"))) return { leftOut: LEFT_OUT.repository };
+    if (stats && stats.size > MAX_FILE_BYTES) return { leftOut: LEFT_OUT.large };
+    const content = contentOf(join(top, path));
+    if (isNew && holdsCredential(content)) return { leftOut: LEFT_OUT.credential };
+    if (isInstructionFile(path) && onlyBlocksDiffer(contentAtBase(top, base, path), content))
+      return { leftOut: LEFT_OUT.own };
+    return { digest: createHash("sha256").update(`${stats?.mode}\0${content}`, "latin1").digest("base64") };
+  };
+  for (const [path, status] of statuses) yield { path, untracked: status === "?", ...judge(path, /[A?]/.test(status)) };
+}
