@@ -107,7 +107,9 @@ export async function suite(): Promise<Row[]> {
   const manifest = JSON.stringify({ version: VERSION, sha256: {} });
   writeFileSync(join(release, MANIFEST), manifest);
   const update = (source: string): Contender => dom("update", current, "update", "--source", source);
-  const packs = loadPacks(join(PROJECT, "templates")).map(({ name }) => name);
+  const packs = loadPacks(join(PROJECT, "templates")).flatMap(({ name, unavailable }) =>
+    unavailable.normal ? [] : [name],
+  );
   const everyPack = repeatable("every pack", repository(), ...BOTH, "--with", packs.join(","));
   const large = largeRepository();
   const largeFresh = repeatable("large", large, ...BOTH);
@@ -132,7 +134,7 @@ export async function suite(): Promise<Row[]> {
       baseline: noOp,
       atMost: 2,
     }),
-    compare({ job: `All ${packs.length} packs`, ours: everyPack, baseline: fresh }),
+    compare({ job: `All ${packs.length} project packs`, ours: everyPack, baseline: fresh }),
     compare({ job: "Fresh install among 100,000 files", ours: largeFresh, baseline: fresh, atMost: EQUAL }),
     compare({ job: "No-op among 100,000 files", ours: dom("large", large), baseline: noOp, atMost: EQUAL }),
     compare({ job: "Guest install among 100,000 files", ours: largeGuest, baseline: guest }),

@@ -93,6 +93,19 @@ describe("with a newer release", () => {
     expect([version("domestique.previous"), binFiles().length]).toEqual([VERSION, 2]);
   });
 
+  test.skipIf(process.getuid() === 0)(
+    "a binary in a read-only folder can preview, but not replace itself",
+    async () => {
+      const { bin, release, update, version } = beforeUpdate();
+      chmodSync(bin.path, 0o555);
+      const refused = await update(["--source", release.path]);
+      const previewed = await update(["--source", release.path, "--dry-run"]);
+      chmodSync(bin.path, 0o755);
+      expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("--keep-binary") });
+      expect([previewed.code, version()]).toEqual([0, VERSION]);
+    },
+  );
+
   test("wrong usage is refused before the binary is replaced", async () => {
     const { release, update, version } = beforeUpdate();
     expect((await update(["--source", release.path, "--guest", "--no-guest"])).code).toBe(2);
