@@ -1,12 +1,37 @@
 import type { ClientId, Mode } from "../clients/client.ts";
+import type { HookEvent } from "../clients/hook-client.ts";
+import { HOOK_CLIENTS } from "../clients/hooks.ts";
+import { PACKS_BY_EVENT, WIDER_PATH } from "../hooks/wiring.ts";
 import type { JsonEntry } from "../merge/json-entries.ts";
 import type { Draft } from "../plan/draft.ts";
 import type { Goal } from "../plan/goal.ts";
 import type { Target } from "../workspace/target.ts";
 
-/** The hooks that these packs need in a client's settings. */
-export function hookEntries(_client: ClientId, _packs: string[], _mode: Mode): JsonEntry[] {
-  return [];
+const TIMEOUT_SECONDS = 60;
+const MISSING = "domestique is not installed or did not start, so its guards are off in this session.";
+const MISSING_NOTICE = JSON.stringify({
+  systemMessage: MISSING,
+  hookSpecificOutput: { hookEventName: "SessionStart", additionalContext: MISSING },
+});
+
+/**
+ * The hooks that these packs need in a client's settings. A plugin has no install to read the packs from, so
+ * `namePacks` puts them in the command.
+ */
+export function hookEntries(client: ClientId, packs: string[], mode: Mode, { namePacks = false } = {}): JsonEntry[] {
+  const named = packs.filter((pack) => /^[\w-]+$/.test(pack)).join(",");
+  const option = namePacks ? ` --packs ${named}` : mode === "global" ? " --global" : "";
+  const events = Object.keys(PACKS_BY_EVENT) as HookEvent[];
+  return events
+    .filter((event) => PACKS_BY_EVENT[event].some((pack) => packs.includes(pack)))
+    .map((event) => {
+      // The command always exits 0: a client reads 2 as "block", and warns about the rest.
+      const otherwise = event === "SessionStart" ? `echo '${MISSING_NOTICE}'` : "true";
+      const command = `${WIDER_PATH} domestique hook ${client}${option} 2>/dev/null || ${otherwise}`;
+      const matcher = HOOK_CLIENTS[client].matchers[event];
+      const hooks = [{ type: "command", command, timeout: TIMEOUT_SECONDS }];
+      return { at: ["hooks", event], value: matcher ? { matcher, hooks } : { hooks } };
+    });
 }
 
 /** Adds the git hooks that the goal's packs need to the draft, and takes out those that they no longer do. */

@@ -1,0 +1,87 @@
+// Tells whether a folder has changed between two moments. Nothing here writes to it, or to git's index.
+import { createHash } from "node:crypto";
+import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
+import { join, relative } from "node:path";
+import { errorCode } from "./errors.ts";
+import { git, nulSeparated } from "./git.ts";
+import { findRepository } from "./repository.ts";
+
+/** Each part is equal between two readings unless that part has changed. */
+export interface Fingerprint {
+  HEAD: string;
+  branch: string;
+  index: string;
+  /** Tracked and untracked content. What git ignores does not count. */
+  files: string;
+}
+
+/** A larger file is known by its size and time of change. */
+const MAX_READ_BYTES = 16 * 1024 * 1024;
+/** The fields before the path, for each kind of line in `git status --porcelain=v2`. */
+const FIELD_COUNTS: Record<string, number> = { "1": 8, u: 10, "?": 1 };
+const UNWALKED = [".git", ".beads", "node_modules", "__pycache__", ".venv"];
+
+export function digest(content: string | Buffer): string {
+  return createHash("sha256").update(content).digest("hex");
+}
+
+function contentOf(path: string): string {
+  try {
+    const stats = lstatSync(path);
+    if (stats.isSymbolicLink()) return `link ${readlinkSync(path)}`;
+    if (stats.isDirectory()) return findRepository(path)?.top === path ? fingerprint(path) : "folder";
+    const isReadable = stats.isFile() && stats.size <= MAX_READ_BYTES;
+    return `${stats.mode & 0o100} ${isReadable ? digest(readFileSync(path)) : `${stats.size} ${stats.mtimeMs}`}`;
+  } catch (error) {
+    return errorCode(error) ?? "unreadable";
+  }
+}
+
+function walk(folder: string, skipped: string[]): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (UNWALKED.includes(entry.name) || skipped.includes(path)) return [];
+    return entry.isDirectory() && !findRepository(path) ? walk(path, skipped) : [path];
+  });
+}
+
+function contents(paths: string[]): string {
+  return digest(JSON.stringify(paths.sort().map((path) => [path, contentOf(path)])));
+}
+
+/** Reads the whole work tree around `folder`, or `folder` itself outside git. `except` names paths in `folder`. */
+export function fingerprintParts(folder: string, except: string[] = []): Fingerprint {
+  const real = realpathSync.native(folder);
+  const skipped = except.map((path) => join(real, path));
+  const top = findRepository(real)?.top;
+  if (!top) return { HEAD: "", branch: "", index: "", files: contents(walk(real, skipped)) };
+
+  const status = "--no-optional-locks status --porcelain=v2 -z --branch --no-ahead-behind --no-renames -uall";
+  // bd rewrites its own files when it is only asked a question.
+  const pathspecs = [
+    ":(exclude,glob)**/.beads/**",
+    ...skipped.map((path) => `:(exclude,literal)${relative(top, path)}`),
+  ];
+  const lines = nulSeparated(git(top, [...status.split(" "), "--ignore-submodules=none", "--", ...pathspecs]));
+  const header = (name: string): string => lines.find((line) => line.startsWith(`# branch.${name} `)) ?? "";
+  const entries = lines
+    .filter((line) => !line.startsWith("#"))
+    .map((line) => {
+      const fields = line.split(" ");
+      const [kind = "", states = "", , , stagedMode, , , stagedBlob] = fields;
+      const path = fields.slice(FIELD_COUNTS[kind]).join(" ").replace(/\/$/, "");
+      const isStaged = kind !== "?" && states !== ".M" && states !== ".D" && states !== ".T";
+      return { path, staged: isStaged ? `${path} ${stagedMode} ${stagedBlob}\0` : "" };
+    });
+  return {
+    HEAD: header("oid"),
+    branch: header("head"),
+    index: digest(entries.map(({ staged }) => staged).join("")),
+    files: contents(entries.map(({ path }) => join(top, path))),
+  };
+}
+
+/** One hash of HEAD, the branch, the index, and tracked and untracked content. */
+export function fingerprint(folder: string, except: string[] = []): string {
+  return digest(JSON.stringify(fingerprintParts(folder, except)));
+}
