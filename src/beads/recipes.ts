@@ -33,11 +33,8 @@ export async function runRecipes(root: string, clients: ClientId[]): Promise<Bea
 
 async function runRecipe(root: string, client: ClientId): Promise<BeadsReport> {
   const command = `bd setup ${client}`;
-  const escaping = RECIPE_FILES[client].find((path) => leadsOutside(root, path));
-  if (escaping) {
-    const warning = `${command} was not run: ${escaping} leads outside the project. If you want that file changed, run it yourself.`;
-    return skipped(command, "a link leads outside the project", warning);
-  }
+  const harm = harmOf(root, client);
+  if (harm) return skipped(command, harm, `${command} was not run: ${harm}. The loop works without it.`);
   const before = RECIPE_FILES[client].map((path) => snapshot(join(root, path)));
   const { failed, output } = await runIsolated(root, ["setup", client]);
   if (failed) {
@@ -48,6 +45,14 @@ async function runRecipe(root: string, client: ClientId): Promise<BeadsReport> {
     .filter(hasChanged)
     .map(({ path, bytes }) => ({ path: relative(root, path), action: bytes ? "updated" : "created", note: command }));
   return changes.length > 0 ? { changes, warnings: [] } : skipped(command, "already current");
+}
+
+function harmOf(root: string, client: ClientId): string | undefined {
+  const escaping = RECIPE_FILES[client].find((path) => leadsOutside(root, path));
+  if (escaping) return `${escaping} leads outside the project`;
+  // An install has a CLAUDE.md unless creating one would do harm.
+  const hidesHost = client === "claude" && !existsSync(join(root, "CLAUDE.md"));
+  return hidesHost ? "it would create CLAUDE.md, and Claude Code would then stop reading AGENTS.md" : undefined;
 }
 
 function leadsOutside(root: string, path: string): boolean {

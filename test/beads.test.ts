@@ -1,0 +1,144 @@
+import { expect, test } from "vitest";
+import { repo } from "./support/sandbox.ts";
+
+const OLD_FLAGS = "--stealth --skip-hooks --skip-agents";
+const SAFE_INIT = "init --skip-agents --skip-hooks";
+
+/** Does to a repo all that a real `bd init` does, if it is allowed to. */
+const INIT = `mkdir .beads && echo {} >.beads/metadata.json && echo '*.db' >>.gitignore
+  case "$*" in
+    *--stealth*) [ -d .git ] && echo .beads/ >>.git/info/exclude ;;
+    *) git config beads.role maintainer; git add .beads .gitignore; git commit -m 'bd init' ;;
+  esac
+  true`;
+const SETUP = `case $2 in claude) file=CLAUDE.md ;; codex) file=AGENTS.md ;; esac
+  grep -qs 'bd prime' $file || echo 'Run bd prime.' >>$file`;
+
+function withBd(project, { version = "1.0.5", flags = `${OLD_FLAGS} --non-interactive`, init = INIT, setup = SETUP }) {
+  return project.write({ "../bd.log": "" }).program(
+    "bd",
+    `echo "$*" >>"${project.scratch}/bd.log"
+    case "$*" in
+      version) echo "bd version ${version} (dev)" ;;
+      "init --help") echo "Flags: ${flags}" ;;
+      init*) ${init} ;;
+      setup*) ${setup} ;;
+    esac`,
+  );
+}
+
+/** The calls that write. */
+const calls = (project) => project.read("../bd.log").match(/^(?!version|init --help).+/gm) ?? [];
+
+test("bd 1.x is initialised, then set up for each client, and commits nothing", () => {
+  const project = withBd(repo({ ".gitignore": "dist\r\n" }), {});
+  project.write({ "staged.txt": "mine\n" }).git("add", "staged.txt");
+  const state = () => [project.git("log"), project.git("ls-files", "--stage"), project.read(".git/config")];
+  const before = state();
+  const { json } = project.dom("--platform", "both", "--with-beads", "--json");
+  expect(calls(project)).toEqual([`${SAFE_INIT} --non-interactive`, "setup claude", "setup codex"]);
+  expect(json.changes).toContainEqual(expect.objectContaining({ path: ".beads/", action: "created" }));
+  expect(state()).toEqual(before);
+  expect(project.read(".gitignore")).toBe("dist\r\n");
+});
+
+test("a second run keeps the database and changes nothing", () => {
+  const project = withBd(repo(), {});
+  project.dom("--platform", "codex", "--with-beads");
+  const before = project.tree();
+  const { json } = project.dom("--with-beads", "--json");
+  expect(calls(project).slice(1)).toEqual(["setup codex", "setup codex"]);
+  expect(json.changes.filter(({ action }) => action !== "skipped")).toEqual([]);
+  expect(project.tree()).toEqual(before);
+});
+
+test("bd 0.62 gets only the flags it has, and the summary says why it is not set up", () => {
+  const project = withBd(repo(), { version: "0.62.0", flags: OLD_FLAGS });
+  expect(project.dom("--with-beads")).toMatchObject({ code: 0, output: expect.stringContaining("before bd 1.0") });
+  expect(calls(project)).toEqual([SAFE_INIT]);
+});
+
+test("a bd without the safe flags is not used", () => {
+  const project = withBd(repo(), { version: "0.59.0", flags: "--stealth --skip-hooks" });
+  expect(project.dom("--with-beads")).toMatchObject({ code: 0, output: expect.stringContaining("no --skip-agents") });
+  expect(calls(project)).toEqual([]);
+});
+
+test("without bd the install succeeds with a warning", () => {
+  const { code, json } = repo().dom("--with-beads", "--json");
+  expect(code).toBe(0);
+  expect(json.warnings).toContainEqual(expect.stringContaining("bd is not on PATH"));
+});
+
+test("a guest gets a stealth init, no set-up, and every byte back on uninstall", () => {
+  const project = withBd(repo(), {});
+  const exclude = project.read(".git/info/exclude");
+  project.dom("--guest", "--platform", "both", "--with-beads");
+  expect(calls(project)).toEqual(["init --stealth --skip-agents --skip-hooks --non-interactive"]);
+  expect([project.has(".beads"), project.has(".gitignore"), project.status()]).toEqual([true, false, ""]);
+  project.dom("--uninstall", "--purge-beads");
+  expect([project.tree(), project.read(".git/info/exclude")]).toEqual([{}, exclude]);
+});
+
+test("a dry run does not start bd", () => {
+  const project = withBd(repo(), {});
+  expect(project.dom("--with-beads", "--dry-run").stdout).toContain(".beads/");
+  expect([project.read("../bd.log"), project.tree()]).toEqual(["", {}]);
+});
+
+test("a failing init is quoted and undone, and its server is stopped", () => {
+  const init = `${INIT}; touch .beads/dolt-server.pid; echo 'Error: disk full' >&2; exit 7`;
+  const project = withBd(repo(), { init });
+  const { code, stderr } = project.dom("--guest", "--with-beads");
+  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringMatching(/bd init failed.*disk full/s) });
+  expect(calls(project).at(-1)).toBe("dolt stop");
+  expect([project.has(".beads"), project.status()]).toEqual([false, ""]);
+});
+
+test("an interrupted init is undone", async () => {
+  const project = withBd(repo(), { init: `${INIT}; touch ../waiting; exec sleep 60` });
+  const { child, done } = project.start("domestique", ["--guest", "--with-beads"]);
+  await expect.poll(() => project.has("../waiting"), { timeout: 60_000 }).toBe(true);
+  child.kill("SIGINT");
+  expect((await done).code).not.toBe(0);
+  expect([project.has(".beads"), project.status()]).toEqual([false, ""]);
+});
+
+test("a failing set-up is undone and the database stays", () => {
+  const project = withBd(repo(), { setup: `${SETUP}; exit 1` });
+  expect(project.dom("--with-beads")).toMatchObject({ code: 1, stderr: expect.stringContaining("bd setup claude") });
+  expect(project.read("CLAUDE.md")).not.toContain("bd prime");
+  expect(project.has(".beads/metadata.json")).toBe(true);
+});
+
+test("set-up does not follow a link out of the project", () => {
+  const project = withBd(repo(), {}).write({ "../home/settings.json": "{}" });
+  const { code, output } = project.link(".claude/settings.json", "../../home/settings.json").dom("--with-beads");
+  expect({ code, output }).toEqual({ code: 0, output: expect.stringContaining("leads outside") });
+  expect(calls(project)).not.toContain("setup claude");
+});
+
+test("set-up does not switch off an AGENTS.md that Claude Code reads from above", () => {
+  const project = withBd(repo({ "AGENTS.md": "Host\n" }), {});
+  expect(project.at("app").dom("--with-beads").output).toContain("stop reading AGENTS.md");
+  expect(project.has("app/CLAUDE.md")).toBe(false);
+});
+
+test("two runs at once make one database", async () => {
+  const project = withBd(repo(), { init: `sleep 0.3; [ -d .beads ] && exit 1; ${INIT}` });
+  await Promise.all([1, 2].map(() => project.start("domestique", ["--guest", "--with-beads"]).done));
+  expect(calls(project)).toHaveLength(1);
+  expect(project.has(".beads/metadata.json")).toBe(true);
+});
+
+test("a subdirectory does not hide the database above it", () => {
+  const project = withBd(repo({ ".beads/metadata.json": "{}" }), {});
+  expect(project.at("app").dom("--with-beads").code).toBe(0);
+  expect(calls(project)).toEqual([]);
+});
+
+test("a file named .beads is reported and kept", () => {
+  const project = withBd(repo({ ".beads": "glass\n" }), {});
+  expect(project.dom("--with-beads")).toMatchObject({ code: 1, stderr: expect.stringContaining("is not a folder") });
+  expect(project.read(".beads")).toBe("glass\n");
+});
