@@ -40,7 +40,7 @@ export async function createDatabase(root: string, guest: boolean): Promise<Bead
   const offered = new Set(help.output.match(/--[a-z-]+/g));
   const needed = [...(guest ? ["--stealth"] : []), "--skip-agents", "--skip-hooks"];
   const missing = needed.filter((flag) => !offered.has(flag)).join(" or ");
-  if (missing && help.failed) throw bdFailure("bd init --help", help.output);
+  if (missing && help.failed) throw bdFailure("bd init --help", help.complaint);
   if (missing) {
     const warning = `This bd has no ${missing}, so bd init would change your files. Upgrade to bd 0.61 or later and run this again.`;
     return skipped(".beads/", "bd is too old", warning);
@@ -64,12 +64,12 @@ async function init(root: string, flags: string[]): Promise<void> {
   const repository = findRepository(root);
   const ignoreFiles = [join(root, ".gitignore"), ...(repository ? [join(repository.commonDir, "info/exclude")] : [])];
   const before = ignoreFiles.map(snapshot);
-  const { failed, output } = await runIsolated(root, ["init", ...flags]);
+  const { failed, complaint } = await runIsolated(root, ["init", ...flags]);
   restore(before);
   // A server that bd started would keep our environment, which has no git. The next bd command starts another.
   if (existsSync(join(root, ".beads/dolt-server.pid"))) await runIsolated(root, ["dolt", "stop"]);
   if (!failed) return;
-  const madeBySomeoneElse = output.includes("already initialized");
+  const madeBySomeoneElse = complaint.includes("already initialized");
   if (!madeBySomeoneElse) rmSync(join(root, ".beads"), { recursive: true, force: true });
-  throw bdFailure("bd init", output);
+  throw bdFailure("bd init", complaint);
 }

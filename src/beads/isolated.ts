@@ -7,6 +7,8 @@ import { execa } from "execa";
 export interface Outcome {
   failed: boolean;
   output: string;
+  /** Why it failed, without the progress that it printed first. */
+  complaint: string;
 }
 
 const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -31,7 +33,7 @@ export async function runIsolated(root: string, args: string[]): Promise<Outcome
   const interrupted = new AbortController();
   const interrupt = (): void => interrupted.abort();
   for (const signal of INTERRUPTS) process.on(signal, interrupt);
-  const { failed, all, shortMessage } = await execa("bd", args, {
+  const { failed, all, stderr, shortMessage } = await execa("bd", args, {
     cwd: root,
     env: {
       GIT_DIR: devNull,
@@ -50,5 +52,6 @@ export async function runIsolated(root: string, args: string[]): Promise<Outcome
   });
   for (const signal of INTERRUPTS) process.off(signal, interrupt);
   rmSync(doltHome, { recursive: true, force: true });
-  return { failed, output: stripVTControlCharacters(all ?? "").trim() || (shortMessage ?? "") };
+  const output = all ?? "";
+  return { failed, output, complaint: stripVTControlCharacters(stderr || output || shortMessage || "").trim() };
 }

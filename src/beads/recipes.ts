@@ -36,10 +36,10 @@ async function runRecipe(root: string, client: ClientId): Promise<BeadsReport> {
   const harm = harmOf(root, client);
   if (harm) return skipped(command, harm, `${command} was not run: ${harm}. The loop works without it.`);
   const before = RECIPE_FILES[client].map((path) => snapshot(join(root, path)));
-  const { failed, output } = await runIsolated(root, ["setup", client]);
+  const { failed, complaint } = await runIsolated(root, ["setup", client]);
   if (failed) {
     restore(before);
-    throw bdFailure(command, output);
+    throw bdFailure(command, complaint);
   }
   const changes: BeadsReport["changes"] = before
     .filter(hasChanged)

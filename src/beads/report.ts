@@ -16,7 +16,7 @@ export function combined(reports: BeadsReport[]): BeadsReport {
   };
 }
 
-export function bdFailure(command: string, output: string): UserError {
-  const quoted = output.replace(/^(?=.)/gm, "  ");
+export function bdFailure(command: string, complaint: string): UserError {
+  const quoted = complaint.replace(/^(?=.)/gm, "  ");
   return new UserError(`${command} failed:\n${quoted}\nFix what bd reports, then run this again with --with-beads.`);
 }

@@ -72,6 +72,9 @@ test("a bd that its server turns away leaves nothing behind", async () => {
   const { code, stderr } = project.run("domestique", ["--guest", "--with-beads"], {
     env: { BEADS_DOLT_PASSWORD: "mistyped" },
   });
-  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringMatching(/bd init failed.*Access denied/s) });
+  expect({ code, stderr }).toEqual({
+    code: 1,
+    stderr: expect.stringMatching(/bd init failed:\n +Error: failed to open Dolt store/),
+  });
   expect([project.has(".beads"), project.status()]).toEqual([false, ""]);
 });
