@@ -31,6 +31,8 @@ export async function compile(outfile: string, target: Target = HOST, releaseUrl
     autoloadBunfig: false,
     // Leaves out Bun's own command-line tools, which are nearly half of the download.
     trim: true,
+    // A run is over before compiling its code pays. Hot loops still reach the compiler, a little later.
+    jitPolicy: 8,
   };
   await Bun.build({ ...bundleOptions({ target, releaseUrl }), compile: executable, bytecode: true });
 }
