@@ -1,9 +1,10 @@
 // The main command: install, upgrade or uninstall.
 import { CLIENTS } from "../clients/index.ts";
 import type { Request } from "../install/request.ts";
-import { dryRun, type Run, sync } from "../install/sync.ts";
+import { dryRun, preview, type Run, sync } from "../install/sync.ts";
 import { builtInPack, isFolderPack, storedName } from "../packs/choose.ts";
 import type { ClientGoal } from "../plan/goal.ts";
+import type { Plan } from "../plan/plan.ts";
 import { type Frame, report } from "../report/run.ts";
 import { Exit, type ExitCode, UserError } from "../system/errors.ts";
 import { globalTarget, projectTarget, type Target } from "../workspace/target.ts";
@@ -88,34 +89,31 @@ function frameOf({ goal, request, plan }: Run, place: string): Frame {
   };
 }
 
-async function addBeads(target: Target, { goal, plan }: Run, isDry: boolean): Promise<void> {
+async function addBeads(target: Target, { goal }: Run, isDry: boolean): Promise<Pick<Plan, "changes" | "warnings">> {
   const { setUpBeads } = await import("../beads/init.ts");
   const guest = goal.clients.some(({ mode }) => mode === "guest");
-  const beads = await setUpBeads({
-    root: target.root,
-    guest,
-    clients: goal.clients.map(({ id }) => id),
-    dryRun: isDry,
-  });
-  plan.changes.push(...beads.changes);
-  plan.warnings.push(...beads.warnings);
+  return setUpBeads({ root: target.root, guest, clients: goal.clients.map(({ id }) => id), dryRun: isDry });
 }
 
 export async function install(folder: string | undefined, options: InstallOptions): Promise<ExitCode> {
   checkUsage(folder, options);
   const target = options.global ? globalTarget() : projectTarget(folder ?? ".");
   const isDry = options.dryRun === true || options.check === true;
-  const run = await (isDry ? dryRun : sync)(target, await requestOf(options, target));
-  let failure: unknown;
-  if (run.request.withBeads) {
-    // The install has happened by now, so it is reported even if bd fails.
-    await addBeads(target, run, isDry).catch((error) => {
-      failure = error;
-      run.plan.warnings.push("The install is done, but beads could not be set up.");
-    });
+  const request = await requestOf(options, target);
+  if (request.withBeads) {
+    const { changes } = await addBeads(target, await preview(target, request), true);
+    request.addingBeads = changes.some(({ action }) => action === "created");
   }
+  const run = await (isDry ? dryRun : sync)(target, request);
   const frame = frameOf(run, options.global ? "your user folders" : (folder ?? "."));
-  const exitCode = await report(run.plan, failure ? { ...frame, closing: [] } : frame, options);
-  if (failure) throw failure;
-  return exitCode;
+  try {
+    const beads = run.request.withBeads ? await addBeads(target, run, isDry) : undefined;
+    run.plan.changes.push(...(beads?.changes ?? []));
+    run.plan.warnings.push(...(beads?.warnings ?? []));
+  } catch (error) {
+    // The install has happened by now, so it is reported even though bd failed.
+    if (!options.json) await report(run.plan, { ...frame, closing: [] }, options);
+    throw error;
+  }
+  return report(run.plan, frame, options);
 }

@@ -29,7 +29,7 @@ export async function goalOf(view: View, target: Target, request: Request, warni
       (address.kind === "file" && packFiles.includes(address.path)) || isClientsPlace(client, address),
     resolve: request.resolve && { real: view.look(request.resolve.path).real, side: request.resolve.side },
     repin: request.repin ?? [],
-    addingBeads: request.withBeads === true && !view.look(".beads").isFolder,
+    addingBeads: request.addingBeads === true,
     exclude: excludeScope(target),
   };
 }

@@ -10,6 +10,8 @@ export interface Request {
   with?: string[];
   without?: string[];
   withBeads?: boolean;
+  /** bd is about to create `.beads/`, which a guest has to hide first. */
+  addingBeads?: boolean;
   force?: boolean;
   uninstall?: boolean;
   purgeBeads?: boolean;

@@ -37,7 +37,7 @@ export function removeBlock(host: Bytes, block: Block, traits: ReadonlySet<HostT
       after = after.replace(traits.has("created") ? /^\r?\n(?=<!-- BEGIN dom)/ : /^(?:\r\n?|\n)/, "");
     else if (!lacksFinalNewline(withoutEol) && !isEmpty(withoutEol)) before = withoutEol;
   }
-  const endsWithOurs = /<!-- END domestique[a-z ]* -->\s*$/.test(before.slice(-64));
+  const endsWithOurs = /[\r\n]<!-- END domestique[a-z ]* -->[\r\n]+$/.test(before.slice(-64));
   if (traits.has("unterminated") && after === "" && !endsWithOurs)
     before = before.slice(0, before.length - finalEol().length);
   return before + after;

@@ -50,6 +50,7 @@ export function scan(host: Bytes, markers: Markers): Scan {
   for (const { 0: line, 1: bom = "", 2: indent = "", 3: opener = "", 4: rest = "", index } of host.matchAll(
     FENCE_OR_COMMENT,
   )) {
+    if (bom && index > 0) continue;
     const span = { start: index + bom.length, end: index + line.length };
     if (opener[0] !== "`" && opener[0] !== "~") {
       const which = indent.length < 4 ? wanted.indexOf((opener + rest).trimEnd().toLowerCase()) : -1;

@@ -75,6 +75,11 @@ class EntryPlanner {
     if (isFolder && item.wanted) throw new UserError(`${path} is a directory, where a file has to go. Move it away.`);
     if (isFolder) return {};
     if (item.guest && draft.view.isTracked(path)) {
+      if (!item.wanted && item.snapshot) {
+        draft.warnings.push(
+          `${path} is tracked by git, so what domestique put there earlier stays. Take it out by hand.`,
+        );
+      }
       if (!item.wanted) return {};
       draft.warnings.push(`${path} is already tracked by git, so a guest install leaves it as it is.`);
       return { action: "skipped", standing: "edited", note: "already tracked", snapshot: item.snapshot };

@@ -1,0 +1,124 @@
+import { chmodSync, statSync } from "node:fs";
+import { expect, test } from "vitest";
+import {
+  actions,
+  appendToBlock,
+  CODEX_IMPLEMENTER,
+  conflicted,
+  IMPLEMENTER,
+  installed,
+  prependToBody,
+  SIDE_FILE,
+  upstream,
+} from "../support/install.ts";
+import { folder, repo } from "../support/sandbox.ts";
+
+const NEW = `${IMPLEMENTER}.new`;
+const HUNK = /<{7} .*>{7} .*?\n/s;
+const DIFF3 = /^<{7} .*mine.*^\|{7} .*^={7}$.*theirs.*^>{7} /ms;
+
+const settle = (here, path, blend) =>
+  here.write({ [path]: here.read(`${path}.new`).replace(HUNK, blend) }).remove(`${path}.new`);
+
+test("a clash leaves the file and its snapshot, and writes a .new and a backup", () => {
+  const here = installed(folder(), "--platform", "both").append(IMPLEMENTER, "mine\n");
+  appendToBlock(here, "CLAUDE.md", "mine").edit(CODEX_IMPLEMENTER, /description = .*/, 'description = "mine"');
+  upstream(here)
+    .append("policy.md", "theirs\n")
+    .append("roles/implementer.md", "theirs\n")
+    .edit("roles/implementer.md", /description: .*/, "description: theirs");
+  const before = here.tree();
+  expect(here.dom("--dry-run").code).toBe(3);
+  expect(here.dom().code).toBe(3);
+  for (const path of [IMPLEMENTER, "CLAUDE.md", CODEX_IMPLEMENTER]) {
+    expect(here.tree()[path]).toBe(before[path]);
+    expect(here.read(`${path}.new`)).toMatch(DIFF3);
+    expect(here.find(new RegExp(`^${path}.bak`)).map((backup) => here.read(backup))).toEqual([here.read(path)]);
+  }
+  expect(here.read(`.codex/.domestique/base/${CODEX_IMPLEMENTER}`)).not.toContain("theirs");
+});
+
+test("while it is open, runs exit 3 and leave a half-edited .new alone", () => {
+  const here = conflicted(folder()).append(NEW, "halfway\n");
+  const before = here.tree();
+  upstream(here).append("roles/implementer.md", "more\n");
+  expect([here.dom().code, here.dom().code]).toEqual([3, 3]);
+  expect(here.tree()).toEqual(before);
+});
+
+test.each(["mine\n", "theirs\n", "mine\ntheirs\n", "something else\n", ""])(
+  "the blend %j settles it for good",
+  (blend) => {
+    const here = settle(conflicted(folder()), IMPLEMENTER, blend);
+    const resolution = here.read(IMPLEMENTER);
+    const { code, stderr } = here.dom();
+    expect([code, here.read(IMPLEMENTER)]).toEqual([0, resolution]);
+    expect(stderr.includes("leaves out 1 upstream line")).toBe(!blend.includes("theirs"));
+    expect(actions(here)).toEqual({});
+    prependToBody(upstream(here), "roles/implementer.md", "next release");
+    expect(installed(here).read(IMPLEMENTER).replace("next release\n", "")).toBe(resolution);
+    expect(here.read(IMPLEMENTER)).toContain("next release");
+  },
+);
+
+test("a block's conflict settles the same way", () => {
+  const here = appendToBlock(installed(folder({ "CLAUDE.md": "host\n" })), "CLAUDE.md", "mine");
+  upstream(here).append("policy.md", "theirs\n");
+  expect(here.dom().code).toBe(3);
+  expect(installed(settle(here, "CLAUDE.md", "blend\n")).read("CLAUDE.md")).toMatch(/^host\n.*blend/s);
+  expect(actions(here)).toEqual({});
+});
+
+test("deleting the .new alone, or leaving markers in, settles nothing", () => {
+  const here = conflicted(folder()).remove(NEW);
+  expect(here.dom().code).toBe(3);
+  here.write({ [IMPLEMENTER]: here.read(NEW).replace(/^<{7}.*\n/m, "") }).remove(NEW);
+  expect(here.dom()).toMatchObject({ code: 3, stdout: expect.stringContaining("markers") });
+  expect(here.find(/\.bak\./)).toHaveLength(1);
+  expect(installed(here, "resolve", IMPLEMENTER, "--ours").read(IMPLEMENTER)).toMatch(/[^=]\nmine\n$/);
+});
+
+test("a teammate who gets the open conflict without its .new is shown it too", () => {
+  const origin = conflicted(repo({ ".gitignore": "*.new\n*.bak.*\n" })).commit();
+  origin.git("clone", "-q", ".", "../clone");
+  expect(origin.at("../clone").dom().code).toBe(3);
+  expect(origin.at("../clone").read(NEW)).toMatch(DIFF3);
+});
+
+test.each([
+  ["ours", "mine"],
+  ["theirs", "theirs"],
+])("resolve --%s takes that side and keeps the clean changes of both", (side, last) => {
+  const here = installed(folder()).append(IMPLEMENTER, "mine\n").edit(IMPLEMENTER, "Grep", "Grep, WebFetch");
+  prependToBody(upstream(here).append("roles/implementer.md", "theirs\n"), "roles/implementer.md", "clean change");
+  expect(here.dom().code).toBe(3);
+  installed(here.at(".claude"), "resolve", "agents/implementer.md", `--${side}`);
+  expect(here.read(IMPLEMENTER)).toMatch(new RegExp(`WebFetch.*clean change.*\\.\n${last}\n$`, "s"));
+  expect(here.has(NEW)).toBe(false);
+  expect(actions(here)).toEqual({});
+});
+
+test("resolve keeps a half-edited .new as a backup, and needs a conflict and one side", () => {
+  const here = conflicted(folder()).append(NEW, "halfway\n");
+  expect(here.dom("resolve", IMPLEMENTER).code).toBe(2);
+  expect(here.dom("resolve", "CLAUDE.md", "--ours")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("no conflict"),
+  });
+  installed(here, "resolve", IMPLEMENTER, "--theirs");
+  expect(here.find(/\.bak\./).some((path) => here.read(path).includes("halfway"))).toBe(true);
+});
+
+test("uninstall keeps the edit once, and clears the conflict away", () => {
+  const here = installed(conflicted(folder()), "--uninstall");
+  expect(here.find(/[^/]$/)).toEqual([expect.stringMatching(/implementer\.md\.uninstalled\.\d{14}$/)]);
+});
+
+test("copies of a private file are private", () => {
+  const here = appendToBlock(installed(folder()), "CLAUDE.md", "mine");
+  chmodSync(here.join("CLAUDE.md"), 0o600);
+  upstream(here).append("policy.md", "theirs\n");
+  here.dom();
+  const copies = [...here.find(SIDE_FILE), ...here.find(/\.ours$/)];
+  expect(copies.map((path) => statSync(here.join(path)).mode & 0o777)).toEqual([0o600, 0o600, 0o600]);
+});

@@ -1,0 +1,196 @@
+import { describe, expect, test } from "vitest";
+import {
+  actions,
+  appendToBlock,
+  BEGIN,
+  CODEX_IMPLEMENTER,
+  conflicted,
+  END,
+  EXCLUDE,
+  IMPLEMENTER,
+  installed,
+  prependToBody,
+  REVIEWER,
+  upstream,
+} from "../support/install.ts";
+import { folder, repo } from "../support/sandbox.ts";
+
+const MODE = ".claude/.domestique/mode";
+const guest = (here, platform = "both") => installed(here, "--guest", "--platform", platform);
+
+describe("a guest install", () => {
+  test("is hidden by exact paths, and leaves no byte behind", () => {
+    const here = repo({ "CLAUDE.md": "host\n", "AGENTS.md": "host\n", "AGENTS.override.md": "host\n" }).write({
+      [EXCLUDE]: "own-rule",
+    });
+    const before = here.tree();
+    expect(here.dom("--guest", "--platform", "both").stdout).toMatch(/skills-only.*\$domestique/s);
+    expect(here.status()).toBe("");
+    expect(here.read("CLAUDE.local.md")).toMatch(/BEGIN.*guest/s);
+    expect(here.read(MODE)).toBe("guest\n");
+    expect(here.read(EXCLUDE)).not.toMatch(/\*|beads|^\/?\.(claude|codex|agents)\/$/m);
+    expect(installed(here, "--uninstall").tree()).toEqual(before);
+    expect(here.read(EXCLUDE)).toBe("own-rule");
+  });
+
+  test("hides nothing of the host's, before or after", () => {
+    const own = {
+      [CODEX_IMPLEMENTER]: "own\n",
+      ".beads/db": "",
+      "notes.new": "",
+      ".agents/x": "",
+      "CLAUDE.local.md": "own\n",
+    };
+    const here = repo().write(own);
+    const [status, tree] = [here.status(), here.tree()];
+    for (const args of [["--guest", "--platform", "both"], [], ["--uninstall", "--platform", "claude"]]) {
+      expect(installed(here, ...args).status()).toBe(status);
+    }
+    expect(here.write({ ".codex/agents/new.toml": "" }).status()).toContain("new.toml");
+    expect(installed(here.remove(".codex/agents/new.toml"), "--no-guest").read(EXCLUDE)).not.toContain("domestique");
+    expect(installed(here, "--uninstall").tree()).toEqual(tree);
+  });
+
+  test("in a dry run writes nothing", () => {
+    const here = repo();
+    const before = here.at(".git").tree();
+    expect(installed(here, "--guest", "--dry-run").tree()).toEqual({});
+    expect(here.at(".git").tree()).toEqual(before);
+  });
+
+  test("outside git installs with a warning", () => {
+    const here = folder();
+    expect(here.dom("--guest")).toMatchObject({ code: 0, stderr: expect.stringContaining("git repository") });
+    expect([here.has(IMPLEMENTER), here.has(".git")]).toEqual([true, false]);
+  });
+
+  test("upgrades, conflicts and backups stay hidden", () => {
+    const here = conflicted(repo(), "--guest").append("CLAUDE.local.md", "my note\n");
+    upstream(here).append("policy.md", "new line\n");
+    expect(actions(here)["CLAUDE.local.md"]).toBe("merged");
+    expect(here.read("CLAUDE.local.md")).toMatch(/new line.*my note/s);
+    expect(here.find(/\.block$/)).toEqual([".claude/.domestique/base/CLAUDE.local.md.block"]);
+    expect(here.status()).toBe("");
+    installed(appendToBlock(here, "CLAUDE.local.md", "mine"), "--force");
+    expect(here.find(/\.bak\./)).toHaveLength(2);
+    expect([here.status(), actions(here)]).toEqual(["", {}]);
+  });
+
+  test("is refused where a .gitignore would show it, or the exclude block is broken", () => {
+    const shown = repo({ ".gitignore": ".claude/*\n!.claude/agents/\n!.claude/agents/**\n" });
+    expect(shown.dom("--guest")).toMatchObject({ code: 1, stderr: expect.stringContaining(".gitignore:3") });
+    const broken = repo().write({ [EXCLUDE]: "# BEGIN domestique (managed)\nown-rule\n" });
+    expect(broken.dom("--guest").code).toBe(3);
+    expect([shown.status(), broken.status()]).toEqual(["", ""]);
+  });
+});
+
+describe("the mode", () => {
+  test("sticks, even if its file holds junk, and passes to a second client", () => {
+    const here = guest(repo(), "claude");
+    expect(here.dom("--dry-run").stdout).toContain("staying in guest mode");
+    expect(here.write({ [MODE]: "junk" }).dom().stderr).toContain("unexpected content");
+    expect(installed(here, "--platform", "codex").status()).toBe("");
+    expect([here.has(CODEX_IMPLEMENTER), here.has("CLAUDE.md"), here.read(MODE)]).toEqual([true, false, "guest\n"]);
+  });
+
+  test("of one client does not change the other's committed files", () => {
+    const here = guest(installed(repo()).commit(), "codex");
+    expect([here.status(), here.has(MODE), here.has(CODEX_IMPLEMENTER)]).toEqual(["", false, true]);
+    expect(installed(here, "--uninstall", "--platform", "codex").status()).toBe("");
+  });
+
+  test("ends with --no-guest, which moves the policy with its edits and leaves the notes", () => {
+    const here = prependToBody(guest(repo(), "claude"), "CLAUDE.local.md", "my rule").append(
+      "CLAUDE.local.md",
+      "my note\n",
+    );
+    expect(here.dom("--no-guest", "--dry-run").stdout).toContain("remove mode marker");
+    expect(here.has(MODE)).toBe(true);
+    expect(here.dom("--no-guest").stdout).toContain("converting guest install");
+    expect(here.read("CLAUDE.md")).toContain("my rule");
+    expect(here.read("CLAUDE.md")).not.toContain("guest");
+    expect([here.read("CLAUDE.local.md"), here.has(MODE)]).toEqual(["my note\n", false]);
+  });
+
+  test("can go from normal to guest and back, across a release", () => {
+    const here = guest(installed(repo()), "claude");
+    expect(here.status()).toBe("");
+    upstream(here).append("policy.md", "new line\n");
+    expect(actions(here, "--no-guest")["CLAUDE.md"]).toBe("merged");
+    expect(here.read("CLAUDE.md")).toContain("new line");
+    expect(installed(guest(here), "--uninstall").tree()).toEqual({});
+  });
+
+  test("a scoped uninstall keeps the other client hidden", () => {
+    const here = installed(guest(repo()), "--uninstall", "--platform", "codex");
+    expect([here.status(), here.read(".claude/.domestique/platforms")]).toEqual(["", "claude\n"]);
+    expect(here.read(EXCLUDE)).toBe(guest(repo(), "claude").read(EXCLUDE));
+  });
+
+  test("a file whose markers are refused stays hidden", () => {
+    const here = guest(repo(), "claude").edit("CLAUDE.local.md", END, "");
+    expect([here.dom("--uninstall").code, here.has(".claude"), here.status()]).toEqual([3, false, ""]);
+    installed(here.append("CLAUDE.local.md", `${END}\n`), "--uninstall");
+    expect([here.tree(), here.read(EXCLUDE).includes("domestique")]).toEqual([{}, false]);
+  });
+});
+
+describe("tracked files", () => {
+  test("are reported and never changed, even by --force", () => {
+    const here = repo({
+      "CLAUDE.local.md": "host\n",
+      [REVIEWER]: installed(folder()).append(REVIEWER, "host\n").read(REVIEWER),
+    });
+    const { code, stderr } = here.dom("--guest", "--force");
+    expect([code, stderr.match(/already tracked/g).length, here.status()]).toEqual([0, 2, ""]);
+    expect(here.read(".claude/rules/domestique.md")).toContain(BEGIN);
+    expect(actions(here)).toEqual({});
+    expect(installed(here, "--uninstall", "--force").status()).toBe("");
+  });
+
+  test("of a team's install stay, through a guest's upgrade and uninstall", () => {
+    const here = installed(repo(), "--platform", "both").commit();
+    const before = here.tree();
+    upstream(here).append("roles/reviewer.md", "new line\n");
+    for (const args of [["--guest"], ["--force"], []]) expect(installed(here, ...args).status()).toBe("");
+    expect(here.has("CLAUDE.local.md")).toBe(false);
+    expect(installed(here, "--uninstall", "--force").tree()).toEqual(before);
+  });
+});
+
+describe("one exclude file", () => {
+  test("serves several work trees", () => {
+    const main = repo();
+    for (const name of ["one", "two"]) main.git("worktree", "add", "-q", `../${name}`);
+    const [one, two] = [guest(main.at("../one")), guest(main.at("../two"), "codex")];
+    expect(main.read(EXCLUDE)).toContain("/CLAUDE.local.md");
+    installed(main, "--uninstall");
+    expect([one.status(), two.status()]).toEqual(["", ""]);
+    installed(two, "--uninstall");
+    expect([one.status(), two.tree()]).toEqual(["", {}]);
+    expect(installed(one, "--uninstall").at(main.path).read(EXCLUDE)).not.toContain("domestique");
+  });
+
+  test("serves subdirectories of any name, and hides no other package's files", () => {
+    const here = repo().write({ [`ab/${REVIEWER}`]: "own\n" });
+    const status = here.status();
+    const packages = ["a*", "[x] é #!", ":(top)"].map((name) => guest(here.at(name)));
+    expect(here.status()).toBe(status);
+    installed(packages[0], "--uninstall");
+    expect(here.status()).toBe(status);
+  });
+
+  test("is the submodule's own", () => {
+    const outer = repo();
+    outer.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", repo().path, "inner");
+    const inner = guest(outer.commit().at("inner"));
+    expect([inner.status(), outer.status(), inner.has(IMPLEMENTER)]).toEqual(["", "", true]);
+  });
+
+  test("keeps the user's rules when its END line is gone", () => {
+    const here = guest(repo()).edit(EXCLUDE, "# END domestique\n", "own-rule\n");
+    const before = here.read(EXCLUDE);
+    expect([here.dom("--uninstall").code, here.read(EXCLUDE), here.tree()]).toEqual([3, before, {}]);
+  });
+});

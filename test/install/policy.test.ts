@@ -1,0 +1,101 @@
+import { expect, test } from "vitest";
+import {
+  actions,
+  BEGIN,
+  END,
+  installed,
+  occurrences,
+  prependToBody,
+  treeWithoutSideFiles,
+} from "../support/install.ts";
+import { folder, repo } from "../support/sandbox.ts";
+
+const withPolicy = (here) =>
+  here.find(/\.md$/).filter((path) => !here.tree()[path].startsWith("->") && here.read(path).includes(BEGIN));
+
+test.each([
+  ["CLAUDE.md", []],
+  ["CLAUDE.local.md", ["--guest"]],
+])("where Claude was reading AGENTS.md, %s imports it, for good", (path, flags) => {
+  const here = installed(repo({ "AGENTS.md": "host\n" }), ...flags).append(path, "my notes\n");
+  expect(installed(here).read(path)).toMatch(/^@AGENTS\.md$/m);
+  expect(withPolicy(here)).toEqual([path]);
+});
+
+test("where Claude was not reading AGENTS.md, nothing imports it", () => {
+  const here = installed(repo({ "AGENTS.md": "a\n", "CLAUDE.md": "see `@AGENTS.md`\n" }), "--platform", "both");
+  expect(here.read("CLAUDE.md")).not.toMatch(/^@AGENTS/m);
+  expect(withPolicy(here)).toEqual(["AGENTS.md", "CLAUDE.md"]);
+});
+
+test.each(
+  Object.entries({
+    "AGENTS.md alone": (here) => here.write({ "AGENTS.md": "host\n" }),
+    "an import": (here) => here.write({ "AGENTS.md": "host\n", "CLAUDE.md": "\ufeff@./AGENTS.md\r\n" }),
+    "a nested import": (here) =>
+      here.write({ "AGENTS.md": "host\n", "CLAUDE.md": "@docs/a.md\n", "docs/a.md": "@../AGENTS.md\n" }),
+    "a link": (here) => here.write({ "AGENTS.md": "host\n" }).link("CLAUDE.md", "AGENTS.md"),
+    "a link the other way": (here) => here.write({ "CLAUDE.md": "host\n" }).link("AGENTS.md", "CLAUDE.md"),
+    "a link to an empty file": (here) => here.write({ "AGENTS.md": "" }).link("CLAUDE.md", "AGENTS.md"),
+    "a dangling link": (here) => here.link("CLAUDE.md", "AGENTS.md"),
+  }),
+)("with %s there is one policy, as clients come and go", (_, arrange) => {
+  const here = arrange(repo()).commit();
+  const before = here.tree();
+  for (const args of [
+    "--platform claude",
+    "--platform codex",
+    "--uninstall --platform claude",
+    "--platform claude",
+    "--uninstall --platform codex",
+  ]) {
+    installed(here, ...args.split(" "));
+    expect(
+      withPolicy(here).map((path) => occurrences(here.read(path), BEGIN)),
+      args,
+    ).toEqual([1]);
+    expect(actions(here), args).toEqual({});
+  }
+  expect(treeWithoutSideFiles(installed(here, "--uninstall"))).toEqual(before);
+});
+
+test("a guest adds no policy where Claude already reads the team's", () => {
+  const here = installed(repo({ "AGENTS.md": "host\n" }), "--platform", "codex").commit();
+  expect(withPolicy(installed(here, "--guest", "--platform", "claude"))).toEqual(["AGENTS.md"]);
+  expect(here.status()).toBe("");
+});
+
+test("below a parent's AGENTS.md the policy goes where it switches nothing off", () => {
+  const here = repo({ "AGENTS.md": "host\n" });
+  installed(here.at("sub"));
+  expect(withPolicy(here)).toEqual(["sub/.claude/rules/domestique.md"]);
+});
+
+test("Codex's block goes in an override, and moves with its edits when one appears", () => {
+  const both = repo({ "AGENTS.md": "a\n", "AGENTS.override.md": "b\n" });
+  expect(withPolicy(installed(both, "--platform", "codex"))).toEqual(["AGENTS.override.md"]);
+  expect(installed(both, "--uninstall").git("diff")).toBe("");
+
+  const here = prependToBody(installed(repo({ "AGENTS.md": "a\n" }), "--platform", "codex"), "AGENTS.md", "my rule");
+  installed(here.write({ "AGENTS.override.md": "" }));
+  expect([here.read("AGENTS.md"), here.read("AGENTS.override.md").includes("my rule")]).toEqual(["a\n", true]);
+});
+
+test.each([31, 33])("in an AGENTS.md of %i KiB the block is within Codex's budget", (kib) => {
+  const host = `${"x".repeat(1023)}\n`.repeat(kib);
+  const here = folder({ "AGENTS.md": host });
+  const { stderr } = here.dom("--platform", "codex");
+  const size = here.read("AGENTS.md", "latin1").length;
+  expect(stderr).toContain(`is ${size} bytes and Codex reads only 32768 of them, so its last ${size - 32768} bytes`);
+  expect(here.read("AGENTS.md").indexOf(END)).toBeLessThan(3000);
+  expect(installed(here, "--uninstall").read("AGENTS.md")).toBe(host);
+});
+
+test("a block that the host's text pushes past the budget moves up", () => {
+  const grown = "text\n".repeat(8000);
+  const here = installed(
+    installed(folder({ "AGENTS.md": "host" }), "--platform", "codex").edit("AGENTS.md", /^/, grown),
+  );
+  expect([here.read("AGENTS.md").startsWith(BEGIN), actions(here)]).toEqual([true, {}]);
+  expect(installed(here, "--uninstall").read("AGENTS.md")).toBe(`${grown}host`);
+});

@@ -1,0 +1,46 @@
+import { chmodSync, renameSync } from "node:fs";
+import { expect, test } from "vitest";
+import { appendToBlock, conflicted, EXCLUDE, IMPLEMENTER, installed, REVIEWER } from "../support/install.ts";
+import { folder, repo } from "../support/sandbox.ts";
+
+const edited = (here) => {
+  appendToBlock(installed(here), "CLAUDE.md", "mine").append(REVIEWER, "mine\n");
+  chmodSync(here.join(REVIEWER), 0o600);
+  return here;
+};
+
+test.each([
+  ["an install", (here) => here, ["--platform", "both"]],
+  ["a guest install", (here) => here, ["--guest"]],
+  ["--force", edited, ["--force"]],
+  ["--uninstall --force", edited, ["--uninstall", "--force"]],
+  ["a mode switch", (here) => installed(here, "--guest"), ["--no-guest"]],
+  ["a resolve", conflicted, ["resolve", IMPLEMENTER, "--theirs"]],
+])("undo takes back %s", (_, arrange, args) => {
+  const here = arrange(repo({ "CLAUDE.md": "host" }));
+  const before = [here.tree(), here.read(EXCLUDE)];
+  expect(installed(here, ...args).tree()).not.toEqual(before[0]);
+  installed(here, "undo");
+  expect([here.tree(), here.read(EXCLUDE)]).toEqual(before);
+  expect(here.dom("undo")).toMatchObject({ code: 1, stderr: expect.stringContaining("nothing to undo") });
+});
+
+test("runs that change nothing keep the record, outside git too", () => {
+  const here = installed(folder());
+  for (const args of [[], ["--uninstall", "--dry-run"], ["undo", "--dry-run"]])
+    expect(installed(here, ...args).has(REVIEWER)).toBe(true);
+  expect(installed(here, "undo").tree()).toEqual({});
+});
+
+test("undo refuses to overwrite a later edit", () => {
+  const here = installed(repo()).append(REVIEWER, "mine\n");
+  const before = here.tree();
+  expect(here.dom("undo")).toMatchObject({ code: 1, stderr: expect.stringContaining(REVIEWER) });
+  expect(here.tree()).toEqual(before);
+});
+
+test("undo follows a repo that has moved", () => {
+  const here = installed(repo());
+  renameSync(here.path, here.join("../moved"));
+  expect(installed(here.at("../moved"), "undo").tree()).toEqual({});
+});

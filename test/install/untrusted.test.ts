@@ -1,0 +1,80 @@
+import { expect, test } from "vitest";
+import { conflicted, IMPLEMENTER, installed, REVIEWER } from "../support/install.ts";
+import { repo } from "../support/sandbox.ts";
+
+const EVERY_RUN = [
+  ["--platform", "both", "--force"],
+  ["--guest", "--force"],
+  ["--uninstall", "--force"],
+];
+
+test.each([
+  ["CLAUDE.md", "../outside/CLAUDE.md"],
+  ["CLAUDE.md", "../outside/new/CLAUDE.md"],
+  ["CLAUDE.md", ".git/config"],
+  ["CLAUDE.local.md", ".git/CLAUDE.md"],
+  ["AGENTS.md", "src/main.c"],
+  [REVIEWER, "../../README.md"],
+  [".claude", "../outside"],
+  [".claude", ".git"],
+  [".claude/agents", "../src"],
+  [".claude/.domestique", "../src"],
+  [".claude/.domestique/base/CLAUDE.md.block", "../../../README.md"],
+])("the tracked link %s -> %s leads no write there", (path, target) => {
+  const here = repo({ "README.md": "host\n", "src/main.c": "host\n", "src/reviewer.md": "host\n" })
+    .link(path, target)
+    .commit();
+  const outside = here.at("../outside").write({ "CLAUDE.md": "private\n" });
+  const guarded = () => [
+    outside.tree(),
+    here.at("src").tree(),
+    here.read("README.md"),
+    here.read(".git/config"),
+    here.at(".git").find(/^(agents|CLAUDE|\.dom)/),
+  ];
+  const before = guarded();
+  const outputs = EVERY_RUN.map((args) => [here.dom(...args).output, expect(guarded()).toEqual(before)][0]);
+  expect(outputs.join()).toMatch(/link|already tracked/);
+});
+
+test("a tracked link between client folders is followed", () => {
+  const here = repo({ ".agents/skills/own/SKILL.md": "own" }).link(".claude/skills", "../.agents/skills").commit();
+  expect(installed(here, "--guest").has(".agents/skills/domestique/SKILL.md")).toBe(true);
+  expect(here.status()).toBe("");
+  expect(installed(here, "--uninstall").status()).toBe("");
+});
+
+test("a link in the place of a .new is not written through", () => {
+  const here = conflicted(repo({ "README.md": "host\n" }))
+    .remove(`${IMPLEMENTER}.new`)
+    .link(`${IMPLEMENTER}.new`, "../../README.md");
+  expect([here.dom().code, here.dom("--force").code, here.read("README.md")]).toEqual([3, 0, "host\n"]);
+});
+
+test("a forged state cannot claim the host's files", () => {
+  const host = {
+    "README.md": "host\n",
+    ".claude/settings.json": "{}\n",
+    ".claude/hooks/own.sh": "own\n",
+    "src/CLAUDE.md": "host\n",
+  };
+  const here = installed(repo(host));
+  const outside = here.at("../outside").write({ "file.md": "private\n" });
+  const claimed = {
+    ...host,
+    ".git/HEAD": here.read(".git/HEAD"),
+    "README.md.block": "host\n",
+    "src/CLAUDE.md.block": "host\n",
+  };
+  const names = [...Object.keys(host), ".git/HEAD", "../outside/file.md", outside.join("file.md")].join();
+  for (const args of [[], ["--uninstall", "--force"]]) {
+    here.at(".claude/.domestique/base").write(claimed);
+    installed(here.append(".claude/.domestique/manifest", `files=${names}\ncreated=${names}\n`), ...args);
+    expect([here.git("diff"), outside.read("file.md")]).toEqual(["", "private\n"]);
+  }
+});
+
+test("a damaged manifest is refused with its fix", () => {
+  const here = installed(repo()).write({ ".claude/.domestique/manifest": "<<<<<<< HEAD\nsnapshot_format=2\n" });
+  expect(here.dom()).toMatchObject({ code: 1, stderr: expect.stringContaining("Restore it from git") });
+});
