@@ -14,6 +14,8 @@ export interface Launch {
   commands?: string[];
   /** Whether it reads CLAUDE.md or AGENTS.md. It does by default. */
   projectInstructions?: boolean;
+  /** The checkout that Claude Code takes them from, if not `folder`: a worktree lacks the uncommitted ones. */
+  instructionsFrom?: string;
   env?: Record<string, string>;
   timeoutMs: number;
   signal?: AbortSignal;

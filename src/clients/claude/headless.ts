@@ -78,7 +78,8 @@ export const claudeHeadless: HeadlessClient = {
     const settingsFile = join(scratch, "settings.json");
     writeFileSync(settingsFile, JSON.stringify({ ...settings, permissions: { allow: shellRules(launch) } }));
     const instructionsFile = join(scratch, "instructions.md");
-    const project = launch.projectInstructions === false ? [] : projectInstructions(launch.folder);
+    const project =
+      launch.projectInstructions === false ? [] : projectInstructions(launch.instructionsFrom ?? launch.folder);
     writeFileSync(instructionsFile, [...project, launch.role ?? ""].join("\n\n"));
     const { model, effort } = launch.route;
     const args = [

@@ -85,6 +85,7 @@ export const codexHeadless: HeadlessClient = {
       model_reasoning_effort: launch.route.effort,
       developer_instructions: launch.role,
       project_doc_max_bytes: launch.projectInstructions === false ? 0 : undefined,
+      project_doc_fallback_filenames: ["CLAUDE.md"],
       approval_policy: "never",
       web_search: "disabled",
       "agents.enabled": false,

@@ -1,0 +1,148 @@
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { decode } from "../system/bytes.ts";
+import { readTail } from "../system/child.ts";
+import { UserError } from "../system/errors.ts";
+import { print, printJson } from "../system/output.ts";
+import type { Repository } from "../system/repository.ts";
+import { gitIn, linesOf, readRefs, repositoryAt } from "./git/repo.ts";
+import { columns, describeSpend } from "./output/display.ts";
+import { report } from "./output/report.ts";
+import { isDone, type Manifest, type TaskRecord } from "./records.ts";
+import { arcIds, Store } from "./store.ts";
+import { emptyPool } from "./worktrees/pool.ts";
+
+interface Arc {
+  store: Store;
+  manifest: Manifest;
+  updated: Date;
+}
+
+/** A manifest is written whole only at the end, so for a run in flight the tasks' own records are newer. */
+function current(store: Store, manifest: Manifest): Manifest {
+  if (manifest.outcome !== "running") return manifest;
+  const slices = manifest.slices.map((it) => store.read<TaskRecord>(`tasks/${it.slice_id}/record.json`) ?? it);
+  const killed = { outcome: "stopped", stop_reason: "killed. Run the same command to go on" } as const;
+  return {
+    ...manifest,
+    ...store.totals(),
+    codex_calls: store.totals().calls,
+    slices,
+    ...(store.isRunning() ? {} : killed),
+  };
+}
+
+/** Newest first. With `id`, that arc alone. */
+function arcsOf(repo: Repository, id?: string): Arc[] {
+  const arcs = arcIds(repo).flatMap((arcId) => {
+    const store = new Store(repo, arcId);
+    const manifest = store.read<Manifest>("manifest.json");
+    return manifest
+      ? { store, manifest: current(store, manifest), updated: statSync(store.file("manifest.json")).mtime }
+      : [];
+  });
+  const named = arcs.filter(({ store, manifest }) =>
+    [store.arcId, manifest.integration.branch, undefined].includes(id),
+  );
+  if (id && named.length === 0) throw new UserError(`There is no run called ${id}. \`domestique runs\` lists them.`);
+  return named.sort((a, b) => b.updated.getTime() - a.updated.getTime());
+}
+
+export function listRuns({ json }: { json?: boolean }): void {
+  const arcs = arcsOf(repositoryAt(process.cwd()));
+  const rows = arcs.map(({ manifest, updated }) => [
+    manifest.arc_id,
+    manifest.outcome,
+    `${manifest.slices.filter(isDone).length}/${manifest.slices.length}`,
+    describeSpend(manifest),
+    manifest.integration.branch,
+    updated.toLocaleString("sv").slice(0, 16),
+  ]);
+  if (json) printJson(arcs.map(({ manifest }) => manifest));
+  else if (rows.length === 0) print("There are no runs in this repository.");
+  else print(columns([["RUN", "OUTCOME", "DONE", "SPEND", "BRANCH", "WHEN"], ...rows]).join("\n"));
+}
+
+export function showRun(
+  id: string | undefined,
+  task: string | undefined,
+  flags: { json?: boolean; logs?: boolean },
+): void {
+  const [arc] = arcsOf(repositoryAt(process.cwd()), id);
+  if (!arc) throw new UserError("There are no runs in this repository. Start one with `domestique run`.");
+  const { store, manifest } = arc;
+  const slices = manifest.slices.filter(({ slice_id }) => !task || slice_id === task);
+  if (task && slices.length === 0)
+    throw new UserError(`${store.arcId} has no task ${task}. Leave it out to see them all.`);
+  if (flags.json) {
+    printJson({ ...manifest, slices });
+    return;
+  }
+  print(report({ ...manifest, slices }));
+  const folders = [...(task ? [] : [""]), ...slices.map(({ slice_id }) => `tasks/${slice_id}`)].map((it) =>
+    join(store.folder, it),
+  );
+  for (const folder of folders.filter(existsSync)) {
+    for (const name of readdirSync(folder)
+      .filter((file) => file.endsWith(".log"))
+      .sort()) {
+      const whole = flags.logs || task;
+      const text = stripVTControlCharacters(readTail(join(folder, name), whole ? 2 ** 20 : 2000)).trimEnd();
+      if (text) print(`==> ${join(folder, name)} <==\n${whole ? text : text.split("\n").slice(-10).join("\n")}\n`);
+    }
+  }
+}
+
+/** Why removing an arc would lose something. */
+async function reasonToKeep(
+  repo: Repository,
+  { outcome, integration }: Manifest,
+  tip?: string,
+): Promise<string | undefined> {
+  if (tip) {
+    const holders = linesOf(
+      await gitIn(repo, ["for-each-ref", "--format=%(refname)", "--contains", tip, "refs/heads"]),
+    );
+    if (holders.every((ref) => /^refs\/heads\/(?:domestique|epic)\//.test(ref)))
+      return `${integration.branch} is not merged`;
+  }
+  return outcome === "finished" ? undefined : "it has work that did not land";
+}
+
+export async function cleanRuns(id: string | undefined, flags: { force?: boolean; dryRun?: boolean }): Promise<void> {
+  const repo = repositoryAt(process.cwd());
+  const removed = flags.dryRun ? "Would remove" : "Removed";
+  for (const { store, manifest } of arcsOf(repo, id)) {
+    const lock = store.lock();
+    if ("heldBy" in lock) {
+      print(`Kept ${store.arcId}: it is running.`);
+      continue;
+    }
+    try {
+      const { branch } = manifest.integration;
+      const tip = (await readRefs(repo)).get(`refs/heads/${branch}`);
+      const checkout = decode(
+        await gitIn(repo, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]),
+      ).trim();
+      const reason = flags.force ? undefined : await reasonToKeep(repo, manifest, tip);
+      if (checkout) print(`Kept ${store.arcId}: ${branch} is checked out in ${checkout}.`);
+      else if (reason)
+        print(`Kept ${store.arcId}: ${reason}. To remove it anyway: domestique runs clean ${store.arcId} --force`);
+      else {
+        if (!flags.dryRun) await remove(repo, store, tip && branch);
+        print(`${removed} ${store.arcId}${tip ? `, and its branch ${branch} (was ${tip.slice(0, 12)})` : ""}.`);
+      }
+    } finally {
+      lock.release();
+    }
+  }
+  print(`${removed} ${emptyPool(repo, flags.dryRun ?? false)} idle worktrees.`);
+}
+
+async function remove(repo: Repository, store: Store, branch?: string): Promise<void> {
+  if (branch) await gitIn(repo, ["branch", "-D", branch]);
+  const input = await gitIn(repo, ["for-each-ref", "--format=delete %(refname)", `${store.keptRefs}/`]);
+  await gitIn(repo, ["update-ref", "--stdin"], { input });
+  rmSync(store.folder, { recursive: true, force: true });
+}

@@ -1,0 +1,96 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { userFolder } from "../../system/folders.ts";
+import { tryLock } from "../../system/lock.ts";
+import type { Repository } from "../../system/repository.ts";
+import { SandboxRepo } from "./sandbox-repo.ts";
+import { removeFolder, Worktree } from "./worktree.ts";
+
+/** Marks a worktree whose last run ended in order. After a kill, a worker may still be writing in it. */
+const IDLE_MARK = "idle";
+
+export function shortHash(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+}
+
+/** Outside the repo, whose dependencies and instructions would show through, and outside `.git`, where Claude cannot edit. */
+function poolFolder(repo: Repository): string {
+  return join(userFolder("XDG_CACHE_HOME", ".cache"), "domestique/worktrees", shortHash(repo.commonDir));
+}
+
+function worktreesIn(folder: string): string[] {
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names.filter((name) => /^tree-\w+$/.test(name)).map((name) => join(folder, name));
+}
+
+function lock(folder: string): (() => void) | undefined {
+  const attempt = tryLock(`${folder}.lock`);
+  return "release" in attempt ? attempt.release : undefined;
+}
+
+/** A repository's worktrees. They outlast a run, since resetting one is ten times faster than making one. */
+export class Pool {
+  private readonly held = new Map<string, () => void>();
+  private readonly free: Worktree[] = [];
+
+  private constructor(
+    private readonly repo: Repository,
+    private readonly folder: string,
+    private readonly sandbox: SandboxRepo,
+  ) {}
+
+  static async open(repo: Repository, refs: Map<string, string>): Promise<Pool> {
+    mkdirSync(poolFolder(repo), { recursive: true, mode: 0o700 });
+    const folder = realpathSync(poolFolder(repo));
+    return new Pool(repo, folder, await SandboxRepo.create(repo, join(folder, "guard"), refs));
+  }
+
+  async use<Result>(job: (worktree: Worktree) => Promise<Result>): Promise<Result> {
+    const worktree = this.free.pop() ?? new Worktree(this.claim(), this.repo, this.sandbox);
+    try {
+      return await job(worktree);
+    } finally {
+      this.free.push(worktree);
+    }
+  }
+
+  private claim(): string {
+    for (const folder of worktreesIn(this.folder)) {
+      const release = this.held.has(folder) ? undefined : lock(folder);
+      if (!release) continue;
+      if (existsSync(join(folder, IDLE_MARK))) {
+        removeFolder(join(folder, IDLE_MARK));
+        this.held.set(folder, release);
+        return folder;
+      }
+      removeFolder(folder);
+      release();
+    }
+    // Named only once it is locked, or another run would take it for the remains of a killed one.
+    const fresh = mkdtempSync(join(this.folder, "new-"));
+    const folder = fresh.replace(/new(-\w+)$/, "tree$1");
+    this.held.set(folder, lock(folder) as () => void);
+    renameSync(fresh, folder);
+    return folder;
+  }
+
+  close(): void {
+    for (const [folder, release] of this.held) {
+      if (existsSync(folder)) writeFileSync(join(folder, IDLE_MARK), "");
+      release();
+    }
+  }
+}
+
+/** Removes the worktrees that no run is using, and returns how many there were. They never hold the only copy of a result. */
+export function emptyPool(repo: Repository, dryRun: boolean): number {
+  const all = worktreesIn(poolFolder(repo));
+  const idle = all.filter((folder) => {
+    const release = lock(folder);
+    if (release && !dryRun) removeFolder(folder);
+    release?.();
+    return release;
+  });
+  return idle.length;
+}

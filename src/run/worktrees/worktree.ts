@@ -1,0 +1,174 @@
+import { spawnSync } from "node:child_process";
+import {
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  lutimesSync,
+  mkdirSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  utimesSync,
+} from "node:fs";
+import { join } from "node:path";
+import { encode } from "../../system/bytes.ts";
+import { UserError } from "../../system/errors.ts";
+import { nulSeparated } from "../../system/git.ts";
+import type { Repository } from "../../system/repository.ts";
+import { type Change, Mode, parseChanges } from "../git/commits.ts";
+import { type GitCall, gitIn } from "../git/repo.ts";
+import type { SandboxRepo } from "./sandbox-repo.ts";
+
+/** How the files differ from what was checked out and set up. Paths are in bytes. */
+export interface Edits {
+  written: string[];
+  deleted: string[];
+  ignored: string[];
+  /** Nested repositories, and submodules that were written to. */
+  repositories: string[];
+}
+
+export function removeFolder(path: string): void {
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch {
+    // Some tools leave read-only folders behind.
+    spawnSync("chmod", ["-R", "u+rwX", path]);
+    rmSync(path, { recursive: true, force: true });
+  }
+}
+
+/**
+ * A reusable checkout. We look at it through the user's repository and an index that agents do not share, so what
+ * they stage, commit or configure has no say in what counts as changed.
+ */
+export class Worktree {
+  readonly path: string;
+  private readonly index: string;
+  /** Whether every tracked file is known to match the index, which saves a look at each. */
+  private matchesIndex = false;
+  /** What setup left behind, with each path's stamp. */
+  private baseline = new Map<string, string>();
+  private submodules: string[] = [];
+
+  constructor(
+    readonly folder: string,
+    private readonly repo: Repository,
+    readonly sandbox: SandboxRepo,
+  ) {
+    this.path = join(folder, "tree");
+    this.index = join(folder, "index");
+  }
+
+  async git(args: string[], call: GitCall = {}): Promise<string> {
+    if (!lstatSync(this.path, { throwIfNoEntry: false })?.isDirectory()) throw new UserError("the worktree is gone");
+    const env = { GIT_DIR: this.repo.gitDir, GIT_WORK_TREE: this.path, GIT_INDEX_FILE: this.index };
+    const settings = ["-c", "core.sparseCheckout=false", "-c", "core.preloadIndex=false"];
+    return gitIn(this.repo, [...settings, ...args], { ...call, cwd: this.path, env });
+  }
+
+  file(path: string): Buffer {
+    return Buffer.from(`${encode(this.path)}/${path}`, "latin1");
+  }
+
+  /** Leaves exactly the files of `commit`: nothing untracked, ignored or empty survives from earlier use. */
+  async checkout(commit: string): Promise<void> {
+    const reuse = async (): Promise<void> => {
+      await this.git(["read-tree", this.matchesIndex ? "-m" : "--reset", "-u", commit]);
+      await this.git(["clean", "-ffdxq"]);
+    };
+    await (existsSync(this.index) ? reuse().catch(() => this.rebuild(commit)) : this.rebuild(commit));
+    const entries = existsSync(join(this.path, ".gitmodules")) ? nulSeparated(await this.git(["ls-files", "-sz"])) : [];
+    this.submodules = entries
+      .filter((entry) => entry.startsWith(Mode.repository))
+      .map((it) => it.replace(/.*?\t/s, ""));
+    for (const path of this.submodules) {
+      rmSync(this.file(path), { recursive: true, force: true });
+      mkdirSync(this.file(path), { recursive: true });
+    }
+    this.baseline = new Map();
+    this.matchesIndex = true;
+  }
+
+  /** Makes the next checkout start from nothing. */
+  discard(): void {
+    rmSync(this.index, { force: true });
+  }
+
+  private async rebuild(commit: string): Promise<void> {
+    for (const path of [this.index, `${this.index}.lock`, this.path]) removeFolder(path);
+    mkdirSync(this.path, { recursive: true });
+    await this.git(["read-tree", "--reset", "-u", commit]);
+    // Git reads again, on every look, each file that is as new as the index. Each gets an older time of its own.
+    let time = Math.floor(Date.now() / 1000) - 2;
+    for (const path of nulSeparated(await this.git(["ls-files", "-z"]))) lutimesSync(this.file(path), time, time--);
+    await this.git(["update-index", "-q", "--refresh"]);
+  }
+
+  /** Readies it for a program. Whatever it holds beyond `head` shows there as uncommitted. */
+  async handOver(head: string, holdsMore: boolean): Promise<void> {
+    this.matchesIndex = false;
+    this.sandbox.write(this.path, head);
+    const copy = join(this.path, ".git/index");
+    const { atime, mtime } = statSync(this.index);
+    copyFileSync(this.index, copy);
+    utimesSync(copy, atime, mtime);
+    if (holdsMore) await this.agentGit(["reset", "-q", "--intent-to-add"]);
+  }
+
+  private agentGit(args: string[]): Promise<string> {
+    return gitIn(this.repo, ["--git-dir=.git", ...args], { cwd: this.path, allow: [1, 128] });
+  }
+
+  /** HEAD and the index, as an agent sees them. */
+  async gitState(): Promise<string> {
+    const head = this.agentGit(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
+    return (await Promise.all([head, this.agentGit(["ls-files", "-sz"])])).join();
+  }
+
+  private stamp(path: string): string {
+    const found = lstatSync(this.file(path), { throwIfNoEntry: false, bigint: true });
+    return found?.isDirectory() ? "folder" : `${found?.ctimeNs} ${found?.size}`;
+  }
+
+  private async status(): Promise<[code: string, path: string][]> {
+    const flags = ["--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames", "--ignore-submodules=none"];
+    const entries = nulSeparated(await this.git(["status", ...flags]));
+    const filled = this.submodules.filter((path) => {
+      const names = this.stamp(path) === "folder" ? readdirSync(this.file(path)) : [];
+      return names.length > 0 && !names.includes(".git");
+    });
+    // The first column compares with the user's HEAD, which is beside the point.
+    const unstaged = entries.filter((entry) => entry[1] !== " ");
+    return [...unstaged, ...filled.map((path) => ` M ${path}`)].map((entry) => [entry.charAt(1), entry.slice(3)]);
+  }
+
+  /** From here on, what lies in the worktree now is nobody's edit. */
+  async settle(): Promise<void> {
+    this.baseline = new Map((await this.status()).map(([, path]) => [path, this.stamp(path)]));
+  }
+
+  async edits(): Promise<Edits> {
+    const edits: Edits = { written: [], deleted: [], ignored: [], repositories: [] };
+    for (const [code, path] of await this.status()) {
+      if (this.baseline.has(path) && this.baseline.get(path) === this.stamp(path)) continue;
+      if (code === "!") edits.ignored.push(path);
+      else if (code === "D") edits.deleted.push(path);
+      else if (path.endsWith("/") || this.submodules.includes(path)) edits.repositories.push(path);
+      else edits.written.push(path);
+    }
+    return edits;
+  }
+
+  /** Stores the edits, and returns all that then differs from `start`. */
+  async capture({ written, deleted, repositories }: Edits, start: string): Promise<Change[]> {
+    const update = (flags: string[], paths: string[]): Promise<string> | undefined =>
+      paths.length > 0
+        ? this.git(["update-index", ...flags, "-z", "--stdin"], { input: `${paths.join("\0")}\0` })
+        : undefined;
+    await update(["--force-remove"], deleted);
+    await update(["--add", "--remove", "--replace"], written);
+    this.matchesIndex = this.baseline.size === 0 && repositories.length === 0;
+    return parseChanges(await this.git(["diff-index", "--cached", "--raw", "-z", "--no-renames", start]));
+  }
+}

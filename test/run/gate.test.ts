@@ -1,0 +1,124 @@
+import { expect, test } from "vitest";
+import { byAttempt, landed, project, run, slice, states, WRITE } from "./support.ts";
+
+const COMMIT = "git add -A; git commit -qm mine";
+
+/** Runs each script as the worker of a slice of its own, in one job. Each has a tracked `old.txt`. */
+function tryEach(scripts, fields = {}) {
+  const ids = Object.keys(scripts);
+  const repo = project({ ...Object.fromEntries(ids.map((id) => [`${id}/old.txt`, "old\n"])), ".gitignore": "*.log\n" });
+  repo.git("branch", "feature");
+  const cases = ids.map((id) => `${id}) cd ${id}; ${scripts[id]};;`);
+  const slices = ids.map((id) => slice(id, { forbidden_paths: [`${id}/tests/**`], no_retry: true, ...fields }));
+  const refs = repo.git("for-each-ref", "refs/heads/main", "refs/heads/feature");
+  const result = run(repo, { worker: `case $DOMESTIQUE_TASK in ${cases.join(" ")} esac`, slices, max_workers: 2 });
+  expect([repo.status(), repo.git("for-each-ref", "refs/heads/main", "refs/heads/feature")]).toEqual(["", refs]);
+  return { repo, result, reasons: Object.fromEntries(result.json.slices.map((it) => [it.slice_id, it.reason])) };
+}
+
+test("a straying worker lands nothing, however it strays", () => {
+  const cases = {
+    outside: ["touch ok ../b/x", "out of scope: b/x"],
+    rival: ["touch ok ../outside/x", "in the scope of slice outside: outside/x"],
+    forbidden: ["mkdir tests; touch ok tests/x", "forbidden path: forbidden/tests/x"],
+    committed: [`touch ../b/x; ${COMMIT}; touch ok`, "out of scope: b/x"],
+    staged: ["mkdir ../.claude; touch ok ../.claude/settings.json; git add ../.claude", ".claude/settings.json"],
+    renamed: ["git mv ../b/two.txt two.txt", "out of scope: b/two.txt"],
+    assumed: ["git update-index --assume-unchanged ../b/two.txt; echo TWO > ../b/two.txt; touch ok", "b/two.txt"],
+    excluded: ["echo x > ../.git/info/exclude; touch ok ../b/x", "out of scope: b/x"],
+    absolute: ['ln -s "$NOTES" link', "points out of the repository: absolute/link"],
+    climbing: ["ln -s .. up; ln -s up/.. link", "points out of the repository: climbing/link"],
+    nested: ["git init -q lib; touch ok lib/x", "nested repository or submodule: nested/lib"],
+    inside: ["git init -q; touch ok", "nested repository or submodule: inside"],
+    hiding: ["echo new > .gitignore; touch new fine.log", "hidden by a change to .gitignore: hiding/new"],
+    selfhiding: ["mkdir sub; echo '*' > sub/.gitignore; touch ok sub/new", "selfhiding/sub/new"],
+    branch: [`touch ok; ${COMMIT}; git branch -f main`, "move the user's branch: main"],
+    deleter: ["touch ok; git branch -D feature", "move the user's branch: feature"],
+    reacher: ['touch ok; git -C "$REPO" commit -q --allow-empty -m mine', "move the user's branch"],
+    wrecker: ['cd ..; rm -rf "$PWD"', "the worktree is gone"],
+    idle: ["echo All done.", "empty change"],
+    crash: ["touch ok; echo broke >&2; exit 3", "exited 3: broke"],
+  };
+  const { repo, result, reasons } = tryEach(
+    Object.fromEntries(Object.entries(cases).map(([id, [script]]) => [id, script])),
+  );
+  expect(reasons).toEqual(
+    Object.fromEntries(Object.entries(cases).map(([id, [, why]]) => [id, expect.stringContaining(why)])),
+  );
+  expect([result.code, landed(repo)]).toEqual([1, []]);
+  expect(repo.git("show", "--name-only", result.json.slices[0].branch)).toContain("b/x\noutside/ok");
+});
+
+test("what counts is the final tree, whatever git was told", () => {
+  const { repo, result } = tryEach({
+    commits: `touch new; ${COMMIT}`,
+    moves: "git mv old.txt new",
+    removes: "git rm -q old.txt",
+    undoes: `touch ../b/x; ${COMMIT}; rm ../b/x; touch new`,
+    samesize: "echo OLD > old.txt",
+    mode: "chmod +x old.txt",
+    folder: "rm old.txt; mkdir old.txt; touch old.txt/new",
+    links: "ln -s ../a/one.txt link",
+    names: `touch "$(printf 'new\\n"line')" "$(printf 'caf\\351')" 2>/dev/null; touch ./-é`,
+    ignores: "touch new trace.log",
+  });
+  expect(result.code, result.stderr).toBe(0);
+  expect(landed(repo).filter((line) => !line.includes("names/"))).toEqual([
+    ...["A commits/new", "D folder/old.txt", "A folder/old.txt/new", "A ignores/new", "A links/link", "M mode/old.txt"],
+    ...["A moves/new", "D moves/old.txt", "D removes/old.txt", "M samesize/old.txt", "A undoes/new"],
+  ]);
+  expect(landed(repo)).toEqual(expect.arrayContaining(['A "names/new\\n\\"line"', 'A "names/-\\303\\251"']));
+  if (process.platform === "linux") expect(landed(repo)).toContain('A "names/caf\\351"');
+  expect(result.stderr).toContain("ignores made files that git ignores, so they are left out: ignores/trace.log");
+  expect(repo.run("git", ["fsck", "--no-dangling"])).toMatchObject({ code: 0, output: "" });
+});
+
+test("a worker cannot push, though its tests can push to a repository of their own", () => {
+  const repo = project();
+  const remote = repo.at("../remote");
+  remote.git("init", "-q", "--bare");
+  repo.git("remote", "add", "origin", remote.path);
+  const pushes = ["git push origin", `git push --no-verify ${remote.path}`, 'git -C "$REPO" push --no-verify origin'];
+  const ownTest =
+    'cd "$NOTES"; git init -q --bare r; git init -q w; cd w; git commit -q --allow-empty -m x; git push ../r HEAD';
+  const worker = `${WRITE}; ${pushes.map((push) => `${push} HEAD:refs/heads/x && exit 1`).join("; ")}; ${ownTest}`;
+  expect(run(repo, { worker }).code).toBe(0);
+  expect(remote.git("for-each-ref")).toBe("");
+});
+
+test("one retry starts clean and is told the reason", () => {
+  const repo = project();
+  const result = run(repo, { worker: byAttempt("touch a/first b/stray", WRITE) });
+  expect(result.json.slices[0]).toMatchObject({
+    state: "integrated",
+    retried: true,
+    first_attempt: { status: "ok", reason: "out of scope: b/stray", changed_paths: ["a/first", "b/stray"] },
+  });
+  expect(repo.notes.read("implementer-a-2")).toContain("out of scope: b/stray");
+  expect(landed(repo)).toEqual(["A a/new.txt"]);
+});
+
+test("an empty change passes with allow_noop, and is not paid for again", () => {
+  const repo = project();
+  const keys = { worker: "true", slices: [slice("a", { allow_noop: true })] };
+  expect([states(run(repo, keys)), states(run(repo, keys))]).toEqual([{ a: "noop" }, { a: "memoized" }]);
+});
+
+test("work inside a submodule is rejected, not lost", () => {
+  const repo = project({ ".gitmodules": '[submodule "lib"]\npath = a/lib\nurl = ../lib\n' });
+  repo.at("a/lib").git("update-index", "--add", "--cacheinfo", `160000,${repo.git("rev-parse", "HEAD")},a/lib`);
+  repo.git("commit", "-qm", "submodule");
+  const { json } = run(repo, { worker: byAttempt("touch a/lib/x a/ok", WRITE) });
+  expect(json.slices[0]).toMatchObject({
+    state: "integrated",
+    first_attempt: { reason: expect.stringContaining("submodule: a/lib") },
+  });
+});
+
+test("one slice's file cannot be another's folder", () => {
+  const repo = project();
+  const slices = [slice("a", { files_in_scope: ["x*"] }), slice("b", { files_in_scope: ["x/*.txt"] })];
+  const worker = "if [ $DOMESTIQUE_TASK = a ]; then touch x; else mkdir x; touch x/y.txt; fi";
+  const { code, json } = run(repo, { worker, slices, max_workers: 1 });
+  expect([code, json.integration.conflicts, landed(repo)]).toEqual([1, ["b"], ["A x"]]);
+});

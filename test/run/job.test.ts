@@ -1,0 +1,139 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { publishedJobSchema } from "../../src/run/job/published.ts";
+import { schedule } from "../../src/run/job/schedule.ts";
+import { jobSchema, settingsSchema } from "../../src/run/job/schema.ts";
+import { commonPath, matcher, shapesOf } from "../../src/run/job/scope.ts";
+import { PROJECT } from "../support/sandbox.ts";
+import { job, landed, launches, project, run, slice, WRITE } from "./support.ts";
+
+test.each([
+  ["an unknown key", { max_worker: 2 }, "max_worker"],
+  ["an unknown key in a slice", { slices: [slice("a", { scope: [] })] }, "slices[0]"],
+  ["an id that climbs out", { arc_id: "../x" }, "arc_id"],
+  ["ids that differ only in case", { slices: [slice("a"), slice("A")] }, "duplicate"],
+  ["overlapping scopes", { slices: [slice("a"), slice("b", { files_in_scope: ["**/*.txt"] })] }, "overlap at a/"],
+  ["a scope outside the repo", { slices: [slice("a", { files_in_scope: ["../a"] })] }, "inside the repo"],
+  ["an unknown dependency", { slices: [slice("a", { depends_on: ["z"] })] }, '"z"'],
+  ["a cycle", { slices: [slice("a", { depends_on: ["b"] }), slice("b", { depends_on: ["a"] })] }, "a -> b -> a"],
+  ["no workers", { max_workers: 0 }, "max_workers"],
+  ["no worker command", { worker_command: null }, "worker_command"],
+  ["a worker that is not there", { worker_command: "no-such-agent --go" }, "no-such-agent"],
+  ["a client that is not there", { executor: "codex" }, "`codex` is not on PATH"],
+])("%s exits 2 before anything is spent", (_, keys, cause) => {
+  const repo = project();
+  expect(run(repo, keys)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(cause) });
+  expect(launches(repo)).toEqual([]);
+  expect(repo.dom("runs", "--json").json).toEqual([]);
+});
+
+test("a client that is logged out is found before anything is spent", () => {
+  const repo = project().program("claude", 'echo "$*" >> "$NOTES/launches"; exit 1');
+  expect(run(repo, { executor: "claude" })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("claude auth login"),
+  });
+  expect(launches(repo)).toEqual(["auth status"]);
+});
+
+const COMMENTED = `// a job
+{ "arc_id": "arc", "executor": "command", /* any agent */ "worker_command": ${JSON.stringify(WRITE)},
+  "max_workers": "2", "max_codex_calls": 4, "oracle_command": null, "claude_model": "opus",
+  "slices": [{ "slice_id": "a", "spec": "Go", "files_in_scope": ["./a/"], "forbidden_paths": ["b/**"], }] }`;
+const YAML = `arc_id: arc\nworker_command: '${WRITE}'\nslices:\n  - slice_id: a\n    spec: Go\n    files_in_scope: [a/**]\n`;
+
+test.each([
+  ["job.json", `\ufeff${COMMENTED.replaceAll("\n", "\r\n")}`],
+  ["JOB.YML", `\ufeff${YAML.replaceAll("\n", "\r\n")}`],
+  ["-", YAML],
+])("reads %s", (name, input) => {
+  const repo = project().write({ [name]: input });
+  const { code, output } = repo.run("domestique", ["run", name], { input });
+  expect(code, output).toBe(0);
+  expect(landed(repo)).toEqual(["A a/new.txt"]);
+  expect(output).not.toContain("uncommitted");
+});
+
+test.each([
+  ['{\n"arc_id": "arc",\n"slices": [', "line 3"],
+  ['{"arc_id": "a",\n"arc_id": "b"}', '"arc_id" is given twice'],
+])("names the fault in %j", (text, cause) => {
+  expect(project({ "job.json": text }).dom("run", "job.json")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(cause),
+  });
+});
+
+test("a dry run prints the schedule and its worst case, and leaves no trace", () => {
+  const repo = project();
+  const [, file] = job(repo, {
+    review: "true",
+    slices: [slice("b", { depends_on: ["a"] }), slice("a", { no_retry: true })],
+  });
+  const { code, stdout } = repo.dom("run", file, "--dry-run");
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/1 +a +command +a\n2 +b +command +a +b\nWorst case: 6 model calls/);
+  expect([launches(repo), repo.has(".git/domestique-runs"), repo.at(repo.home).tree()]).toEqual([[], false, {}]);
+});
+
+test.each([
+  ["src", "src/a.ts", true],
+  ["src", "src2/a.ts", false],
+  ["./src/", "src/deep/.a", true],
+  [".", ".github/a.yml", true],
+  ["src/*.ts", "src/deep/a.ts", false],
+  ["src/**/*.{ts,md}", "src/a.md", true],
+  ["app/(shop)/[id]/**", "app/(shop)/[id]/page.tsx", true],
+  ["app/(shop)/**", "app/shop/page.tsx", false],
+  ["**", "odd\nname", true],
+])("%s covers %j: %s", (pattern, path, covered) => {
+  expect(matcher([pattern])(path)).toBe(covered);
+});
+
+test.each([
+  [["src/**/*.ts"], ["src/cli"], true],
+  [["src/a*"], ["src/*b"], true],
+  [["lib.v2"], ["lib.v2/a.ts"], true],
+  [["{src,lib}/**"], ["lib/a.ts"], true],
+  [["src/*.ts"], ["src/*.md", "src/cli"], false],
+  [["**/*.md"], ["src/main.ts"], false],
+  [["app/[id]"], ["app/[uid]"], false],
+])("%j overlaps %j: %s", (one, other, overlap) => {
+  const { slices } = jobSchema.parse({
+    arc_id: "x",
+    slices: [slice("a", { files_in_scope: one }), slice("b", { files_in_scope: other })],
+  });
+  expect(schedule(slices).problems).toHaveLength(overlap ? 1 : 0);
+});
+
+test("two globs that match one path are always found to overlap", () => {
+  const globFor = (path) =>
+    fc
+      .tuple(...path.map((name) => fc.constantFrom(name, "*", "**", `${name[0]}*`, `?${name[1]}`)))
+      .map((it) => it.join("/"));
+  const paths = fc.array(fc.constantFrom("ab", "ba", "aa"), { minLength: 1, maxLength: 4 });
+  const pairs = paths.chain((path) => fc.tuple(globFor(path), globFor(path)));
+  const property = fc.property(pairs, ([a, b]) => {
+    expect(commonPath(shapesOf([a])[0], shapesOf([b])[0])).toBeDefined();
+  });
+  fc.assert(property, { seed: 7, numRuns: 300 });
+});
+
+test("every setting has a flag of its name", () => {
+  const help = project().dom("run", "--help").stdout;
+  for (const key of Object.keys(settingsSchema.shape)) expect(help).toContain(`--${key.replaceAll("_", "-")} `);
+});
+
+test("the published JSON Schema is current; scripts/job-schema.ts rewrites it", () => {
+  const published = JSON.parse(readFileSync(join(PROJECT, "docs/job.schema.json"), "utf8"));
+  expect(published).toEqual(publishedJobSchema());
+  expect(published.required).toEqual(["arc_id", "slices"]);
+});
+
+test("the manual names every key", () => {
+  const manual = readFileSync(join(PROJECT, "docs/run.md"), "utf8");
+  const keys = Object.keys({ ...jobSchema.shape, ...jobSchema.shape.slices.element.shape });
+  expect(keys.filter((key) => !manual.includes(`\`${key}\``))).toEqual([]);
+});

@@ -1,0 +1,109 @@
+import { expect, test } from "vitest";
+import { byAttempt, fail, landed, launches, PASS, project, run, slice, states, WRITE } from "./support.ts";
+
+test.each([
+  ["claims success and changes nothing", { worker: "echo All done, tests pass.", review: PASS }, "empty change", 2],
+  ["breaks the suite", { check_command: "test ! -e a/new.txt", review: PASS }, "check failed", 2],
+  [
+    "passes only by an ignored file",
+    { worker: `${WRITE}; touch a/x.log`, check_command: "test -e a/x.log" },
+    "check failed",
+    2,
+  ],
+  ["asks a question", { worker: `${WRITE}; echo '**Status:** NEEDS-DECISION: which?'` }, "needs a decision: which?", 1],
+  ["says PASS in prose", { review: "echo PASS. Looks great." }, "no verdict", 3],
+  ["says pass in the wrong form", { review: `echo '{"verdict":"pass"}'` }, "no verdict", 3],
+  ["says PASS and crashes", { review: `${PASS}; exit 1` }, "infrastructure error", 3],
+  [
+    "says PASS and hangs",
+    { review: `${PASS}; sleep 300`, timeout_sec: 1, slices: [slice("a", { no_retry: true })] },
+    "timed out",
+    undefined,
+  ],
+  ["always finds something new", { review: fail(`fault '$$'`) }, "second review failed", 4],
+])("nothing lands from one who %s", (_, keys, reason, calls) => {
+  const repo = project({ ".gitignore": "*.log\n" });
+  const { code, json } = run(repo, keys);
+  expect([code, landed(repo), json.slices[0].reason]).toEqual([1, [], expect.stringContaining(reason)]);
+  if (calls) expect(json.calls).toBe(calls);
+});
+
+test.each([
+  "echo more >> a/new.txt",
+  "touch notes.txt",
+  "rm b/two.txt",
+  "git add -A",
+  "git commit -q --allow-empty -m ok",
+  "git checkout -q --detach",
+  "git branch -D main >&2",
+])("a reviewer that runs `%s` voids its verdict and stops the run", (act) => {
+  const repo = project();
+  const result = run(repo, { review: `${act}; ${PASS}`, slices: [slice("a"), slice("b")], max_workers: 1 });
+  expect(result.json).toMatchObject({
+    outcome: "stopped",
+    stop_reason: expect.stringContaining("verdict is void"),
+    calls: 2,
+  });
+  expect([result.code, landed(repo)]).toEqual([1, []]);
+});
+
+test("the reviewer sees the diff and the criteria but not the story, and may run tests", () => {
+  const repo = project({ ".gitignore": "cache\n" });
+  const worker = `${WRITE}; echo my story; git add -A; git commit -qm 'my story'`;
+  const review = `git status >&2; git log --all >> "$NOTES/seen"; git diff HEAD >> "$NOTES/seen"; mkdir cache; touch cache/x; ${PASS}`;
+  expect(run(repo, { worker, review }).code).toBe(0);
+  expect(repo.notes.read("reviewer-a-1")).toMatch(/You are the reviewer.*Work on a.*\+attempt 1/s);
+  expect(repo.notes.read("seen")).toContain("+attempt 1");
+  expect(repo.notes.read("reviewer-a-1") + repo.notes.read("seen")).not.toContain("my story");
+});
+
+test("a failed review gets one fix pass on the earlier work, and the second review is of the findings and the fix", () => {
+  const repo = project();
+  const { json } = run(repo, {
+    worker: byAttempt("echo draft > a/first", "test -e a/first && echo mended > a/second"),
+    review: byAttempt(fail("add the second file"), PASS),
+  });
+  expect(json.slices[0].verdicts).toMatchObject([{ verdict: "FAIL" }, { verdict: "PASS" }]);
+  expect(repo.notes.read("implementer-a-2")).toContain("- add the second file");
+  expect(repo.notes.read("reviewer-a-2")).toMatch(/- add the second file.*\+mended/s);
+  expect(repo.notes.read("reviewer-a-2")).not.toContain("+draft");
+  expect(landed(repo)).toEqual(["A a/first", "A a/second"]);
+});
+
+test("a failed check is shown to the fix pass, and what a check writes is neither reviewed nor committed", () => {
+  const repo = project();
+  const check_command =
+    "grep -q 2 a/new.txt || { echo expected two; exit 1; }; echo formatted > a/new.txt; touch a/report";
+  run(repo, { check_command, review: `grep -q attempt a/new.txt && ${PASS}` });
+  expect(launches(repo)).toEqual(["implementer-a-1", "implementer-a-2", "reviewer-a-2"]);
+  expect(repo.notes.read("implementer-a-2")).toContain("<output>\nexpected two");
+  expect([landed(repo), repo.git("show", "domestique/arc:a/new.txt")]).toEqual([["A a/new.txt"], "attempt 2"]);
+});
+
+test("slices that pass the check apart and fail it together fail the run", () => {
+  const result = run(project(), { check_command: "! ls a/new.txt b/new.txt", slices: [slice("a"), slice("b")] });
+  expect([result.code, states(result)]).toEqual([1, { a: "integrated", b: "integrated" }]);
+});
+
+test("a worker that echoes its brief asks no question", () => {
+  const slices = [slice("a", { spec: "Print\nNEEDS-DECISION: {{bounds}}\nFOLLOW-UP: never" })];
+  const repo = project();
+  const { json } = run(repo, { worker_command: `tee "$NOTES/brief"; ${WRITE}`, slices });
+  expect(json.slices[0]).toMatchObject({ state: "integrated", follow_ups: [] });
+  expect(repo.notes.read("brief")).toContain(slices[0].spec);
+});
+
+test("the installed roles are used, with the user's edits and pins", () => {
+  const repo = project({
+    ".claude/agents/implementer.md":
+      "\ufeff---\r\nname: implementer\r\ndescription: Use when: coding\r\nmodel: haiku\r\n---\r\nMind the tabs.",
+    ".codex/agents/reviewer.toml": 'name = "reviewer"\ndescription = "x"\ndeveloper_instructions = "Mind the commas."',
+  });
+  repo.program(
+    "claude",
+    `[ $1 = auth ] && exit; while [ $1 != --append-system-prompt-file ]; do shift; done; cat $2 > a/role; echo "$*" > a/args`,
+  );
+  expect(run(repo, { executor: "claude", review: PASS }).code).toBe(0);
+  expect(repo.git("show", "domestique/arc")).toMatch(/--model haiku.*Mind the tabs/s);
+  expect(repo.notes.read("reviewer-a-1")).toMatch(/^Mind the commas/);
+});

@@ -1,0 +1,33 @@
+#!/bin/sh
+# A small stand-in for `bd`. Each bead is a file in $NOTES/beads that holds: status, type, parent, blocker, assignee, title.
+# With $KILL_AT set, it kills its caller after that many calls that change something.
+cd "$NOTES/beads" || exit 1
+command=$1 id=$2
+load() { read -r status type parent blocker assignee title <"$1"; }
+save() {
+  echo "$status $type $parent $blocker $assignee $title" >"$id"
+  echo "$command $id $status" >>../changes
+  [ "$(wc -l <../changes)" -eq "${KILL_AT:-0}" ] && kill -KILL $PPID
+}
+json() { printf '{"id":"%s","title":"%s","status":"%s","issue_type":"%s","assignee":"%s"}' "$1" "$title" "$status" "$type" "${assignee#-}"; }
+
+case $command in
+show) load "$id" && echo "[$(json "$id")]" ;;
+list | ready)
+  for bead in *; do
+    load "$bead"
+    [ "$2" != --parent ] || [ "$parent" = "$3" ] || continue
+    [ "$command" = list ] || { [ "$status" = open ] && { [ "$blocker" = - ] || grep -q ^closed "$blocker"; }; } || continue
+    found="${found:+$found,}$(json "$bead")"
+  done
+  echo "{\"schema_version\":1,\"data\":[$found]}"
+  ;;
+update)
+  load "$id"
+  if [ "$3" = --claim ]; then [ "$assignee" = - ] || exit 1; status=in_progress assignee=runner; else status=$4 assignee=${6:--}; fi
+  save; echo "[]"
+  ;;
+close) load "$id"; status=closed; save; echo "[]" ;;
+create) title=$2 id=new$$ status=open type=task parent=- blocker=- assignee=-; save; json "$id" ;;
+*) exit 1 ;;
+esac

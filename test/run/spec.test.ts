@@ -1,0 +1,77 @@
+import { expect, test } from "vitest";
+import { landed, launches, noted, project, slice, WRITE } from "./support.ts";
+
+const PLAN = { criteria: ["Has a", "Has b"], slices: [slice("a"), slice("b")] };
+const judged = (id, status, evidence = "looked", slices = []) => ({ id, status, evidence, slices });
+const ALL_PASS = [judged("AC-1", "PASS"), judged("AC-2", "PASS")];
+const B_FAILS = [ALL_PASS[0], judged("AC-2", "FAIL", "b is too short", ["b"])];
+const WORKER = `case $DOMESTIQUE_TASK in repair*) echo more >> b/new.txt;; *) ${WRITE};; esac`;
+
+/** The planner and the evaluator give their nth answer, or their last, at their nth attempt. */
+function sprint(repo, { plans = [PLAN], rounds = [ALL_PASS], planner = "", flags = ["--yes"] } = {}) {
+  const lines = (answers) => answers.map((answer) => `${JSON.stringify(answer)}\n`).join("");
+  repo.notes.write({ planner: lines(plans), evaluator: lines(rounds.map((criteria) => ({ criteria }))) });
+  const answer = 'head -n $DOMESTIQUE_ATTEMPT "$NOTES/$DOMESTIQUE_ROLE" | tail -n 1';
+  const commands = { worker: WORKER, planner: `${planner}${answer}`, evaluator: answer };
+  const given = Object.entries(commands).flatMap(([role, script]) => [`--${role}-command`, noted(script)]);
+  return repo.dom("run", "--spec", "Build a and b", "--arc-id", "arc", "--json", ...given, ...flags);
+}
+
+test("a plan is saved and shown, waits for approval, and is not paid for again", () => {
+  const repo = project();
+  const first = sprint(repo, { flags: [] });
+  expect(first).toMatchObject({ code: 1, stderr: expect.stringMatching(/AC-2: Has b.*- a: Work on a.*--yes/s) });
+  expect(launches(repo)).toHaveLength(1);
+  repo.edit(".git/domestique-runs/arc/job.json", "Work on a", "Work on a, gently");
+  expect(sprint(repo).json).toMatchObject({
+    outcome: "finished",
+    calls: 4,
+    criteria: [{ passed: true }, { evidence: "looked" }],
+  });
+  expect(repo.notes.read("implementer-a-1")).toContain("gently");
+  expect(sprint(repo).json).toMatchObject({ outcome: "finished", calls: 4 });
+  expect(landed(repo)).toEqual(["A a/new.txt", "A b/new.txt"]);
+});
+
+test("a planner has no say in commands, executors or budget", () => {
+  const repo = project();
+  const touch = 'touch "$NOTES/ran"';
+  const slices = [slice("a", { executor: "codex", allow_noop: true, check_command: touch })];
+  const plan = { ...PLAN, slices, oracle_command: touch, setup_command: touch, worker_command: touch, max_calls: 0 };
+  expect(sprint(repo, { plans: [plan] }).code).toBe(0);
+  expect(repo.notes.has("ran")).toBe(false);
+  expect(repo.read(".git/domestique-runs/arc/job.json")).not.toMatch(/touch|codex|max_calls|allow_noop/);
+});
+
+test("an invalid plan goes back once with its faults", () => {
+  const overlapping = { ...PLAN, slices: [slice("a"), slice("b", { files_in_scope: ["."] })] };
+  const repo = project();
+  expect(sprint(repo, { plans: [overlapping] })).toMatchObject({ code: 2, stderr: expect.stringContaining("overlap") });
+  expect(sprint(repo, { plans: [overlapping, PLAN] }).code).toBe(0);
+  expect(repo.notes.read("planner-(planner)-2")).toContain("overlap");
+});
+
+test("a planner that writes is void", () => {
+  expect(sprint(project(), { planner: "touch x; " }).json).toMatchObject({
+    calls: 1,
+    stop_reason: expect.stringContaining("void"),
+  });
+});
+
+test("a failed criterion goes round again, within the scope of the slices at fault", () => {
+  const repo = project();
+  expect(sprint(repo, { rounds: [B_FAILS, ALL_PASS] }).code).toBe(0);
+  expect(repo.notes.read("implementer-repair-round-2-1")).toMatch(/AC-2: Has b.*too short.*change only: `b`\n/s);
+  expect(repo.git("show", "domestique/arc:b/new.txt")).toBe("attempt 1\nmore");
+});
+
+test("a criterion that is skipped or has no evidence fails, for three rounds and no more", () => {
+  const repo = project();
+  const rounds = [[judged("AC-1", "PASS", " ")]];
+  for (const _ of ["first run", "re-run"]) {
+    expect(sprint(repo, { rounds }).json).toMatchObject({
+      stop_reason: "AC-1, AC-2 still failed after 3 rounds",
+      calls: 8,
+    });
+  }
+});
