@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { defaults } from "../../templates/models.json";
+import { defaults, known } from "../../templates/models.json";
 import { CLIENT_IDS, type ClientId, type Route } from "../clients/client.ts";
+import type { Pack } from "../packs/pack.ts";
 import { stateFolder } from "../plan/state.ts";
 import { errorMessage, UserError } from "../system/errors.ts";
 import { userFolder } from "../system/folders.ts";
@@ -11,6 +12,8 @@ export const INHERIT = "inherit";
 
 /** Routes by role, as a file holds them: a field may be absent, or `inherit`. */
 export type Routes = Record<string, Route>;
+
+export const FIELDS = ["model", "effort"] as const;
 
 export interface Layer {
   source: "project" | "user" | "default";
@@ -25,11 +28,11 @@ export function projectRoutesPath(client: ClientId): string {
   return `${stateFolder(client)}/models.json`;
 }
 
-function isObject(value: unknown): value is Record<string, unknown> {
+export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-function parseObject(text: string | undefined, file: string): Record<string, unknown> {
+export function parseObject(text: string | undefined, file: string): Record<string, unknown> {
   try {
     const value: unknown = JSON.parse(text?.trim() || "{}");
     if (isObject(value)) return value;
@@ -61,8 +64,17 @@ export function checkRoutes(client: ClientId, routes: unknown, origin: string): 
       if (effort !== undefined && (typeof effort !== "string" || ![...EFFORTS[client], INHERIT].includes(effort))) {
         throw bad(`the effort ${JSON.stringify(written)} is not one of ${EFFORTS[client].join(", ")}, ${INHERIT}`);
       }
-      return [role.toLowerCase(), { model, effort }];
+      const alias = [...known[client], INHERIT].find((name) => name === model?.toLowerCase());
+      return [role.toLowerCase(), { model: alias ?? model, effort }];
     }),
+  );
+}
+
+/** The defaults that packs bring for their own roles. */
+export function packRoutes(client: ClientId, packs: Pack[]): Routes {
+  return Object.assign(
+    {},
+    ...packs.map((pack) => checkRoutes(client, pack.routes[client] ?? {}, `the ${pack.name} pack`)),
   );
 }
 
@@ -70,7 +82,7 @@ export function parseProjectRoutes(client: ClientId, text: string | undefined): 
   return checkRoutes(client, parseObject(text, projectRoutesPath(client)), projectRoutesPath(client));
 }
 
-function readIfThere(path: string): string | undefined {
+export function readIfThere(path: string): string | undefined {
   return existsSync(path) ? readFileSync(path, "utf8") : undefined;
 }
 
@@ -104,8 +116,12 @@ export function routeIn(layers: Layer[], role: string): Route {
   return { model: field("model"), effort: field("effort") };
 }
 
+/** The routes of the install at `root`, if there is one. */
+export function readProjectRoutes(client: ClientId, root: string | undefined): Routes {
+  return parseProjectRoutes(client, root && readIfThere(join(root, projectRoutesPath(client))));
+}
+
 /** The layers that apply to a run started in the install at `root`, if there is one. */
 export function layersForRun(client: ClientId, root: string | undefined): Layer[] {
-  const text = root && readIfThere(join(root, projectRoutesPath(client)));
-  return layersOf(client, parseProjectRoutes(client, text), true);
+  return layersOf(client, readProjectRoutes(client, root), true);
 }

@@ -1,0 +1,161 @@
+// The commands that change routes.
+import { join } from "node:path";
+import { known } from "../../../templates/models.json";
+import { CLIENT_IDS, type ClientId } from "../../clients/client.ts";
+import { CLIENTS } from "../../clients/index.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { report } from "../../report/run.ts";
+import { parseAgentHarness } from "../../routing/agent-harness.ts";
+import { atTier, presetChanges } from "../../routing/presets.ts";
+import { type Roster, readRoster, rolesOf } from "../../routing/roster.ts";
+import {
+  clientsIn,
+  projectInstall,
+  type RouteChange,
+  type Scope,
+  saveProjectRoutes,
+  saveUserRoutes,
+} from "../../routing/save.ts";
+import {
+  checkRoutes,
+  INHERIT,
+  readIfThere,
+  readProjectRoutes,
+  readUserRoutes,
+  userRoutesPath,
+} from "../../routing/table.ts";
+import { Exit, UserError } from "../../system/errors.ts";
+import { homeFolder, userFolder } from "../../system/folders.ts";
+import { print, warn } from "../../system/output.ts";
+import { platformsNamed } from "../install-options.ts";
+import { columns, currentRoutes, routeTable } from "./show.ts";
+
+export interface ChangeOptions {
+  user?: boolean;
+  dryRun?: boolean;
+  platform?: string;
+  effort?: string;
+  tier?: string;
+}
+
+export const scopeOf = ({ user }: ChangeOptions): Scope => (user ? "user" : "project");
+
+export function chosenClients(roster: Roster, options: ChangeOptions): ClientId[] {
+  return platformsNamed(options.platform) ?? clientsIn(roster, scopeOf(options));
+}
+
+export function previewOf(changes: RouteChange[]): string {
+  const cells = changes.map(({ client, role, route }) => [
+    `${client}.${role}`,
+    route ? (route.model ?? "") : "(removed)",
+    route?.effort ?? "",
+  ]);
+  return columns(cells).join("\n");
+}
+
+function warnOfUnknownModels(changes: RouteChange[]): void {
+  const unknown = changes.flatMap(({ client, route: { model = INHERIT } = {} }) =>
+    [...known[client], INHERIT].includes(model) ? [] : [`${model} goes to ${CLIENTS[client].title} as it is written`],
+  );
+  for (const text of new Set(unknown)) warn(`${text}. It is not one of the usual names, so check the spelling.`);
+}
+
+export async function applyChanges(roster: Roster, changes: RouteChange[], options: ChangeOptions): Promise<number> {
+  warnOfUnknownModels(changes);
+  const place = options.user ? userRoutesPath() : projectInstall(roster).target.root;
+  if (options.dryRun) {
+    print(`domestique: would set these routes in ${place}\n${previewOf(changes)}`);
+    return Exit.done;
+  }
+  const plans: [string, Plan][] = options.user
+    ? (await saveUserRoutes(roster, changes)).map(([{ global, root }, plan]) => [
+        global ? "your user folders" : root,
+        plan,
+      ])
+    : [[place, await saveProjectRoutes(roster, changes)]];
+  const touched = currentRoutes(roster).filter((row) =>
+    changes.some(({ client, role }) => client === row.client && role === row.role),
+  );
+  print(
+    [`domestique: routes saved in ${place}`, ...(touched.length > 0 ? ["", ...routeTable(touched)] : [])].join("\n"),
+  );
+  const exitCodes: number[] = [Exit.done];
+  for (const [where, plan] of plans) {
+    const eventful = plan.changes.filter(({ action }) => action !== "skipped");
+    const frame = { opening: ["", `Agents in ${where}, from the next session on:`], closing: [] };
+    exitCodes.push(await report({ ...plan, changes: eventful }, frame, { quiet: eventful.length === 0 }));
+  }
+  return Math.max(...exitCodes);
+}
+
+/** Splits `CLIENT.ROLE`, for one of the roles that `rolesFor` gives. */
+function roleNamed(typed: string, rolesFor: (client: ClientId) => string[]): Pick<RouteChange, "client" | "role"> {
+  const [, name, role = ""] = /^([^.]*)\.(.*)$/.exec(typed.toLowerCase()) ?? [];
+  const client = CLIENT_IDS.find((id) => id === name);
+  if (!client) throw new UserError(`"${typed}" names no client. Write claude.ROLE or codex.ROLE.`, Exit.usage);
+  if (rolesFor(client).includes(role)) return { client, role };
+  throw new UserError(`There is no role ${client}.${role}. Choose from ${rolesFor(client).join(", ")}.`, Exit.usage);
+}
+
+export async function setRoute(typed: string, model: string, options: ChangeOptions): Promise<number> {
+  const roster = await readRoster();
+  const { client, role } = roleNamed(typed, (id) => rolesOf(roster, id));
+  const effort = options.effort ?? (model.toLowerCase() === INHERIT ? INHERIT : undefined);
+  const route = checkRoutes(client, { [role]: { model, effort } }, "the arguments")[role];
+  return applyChanges(roster, [{ client, role, route, keepsEffort: effort === undefined }], options);
+}
+
+export async function resetRoutes(typed: string | undefined, options: ChangeOptions): Promise<number> {
+  const roster = await readRoster();
+  const stored = (id: ClientId): string[] =>
+    Object.keys(options.user ? readUserRoutes()[id] : readProjectRoutes(id, roster.project?.target.root));
+  const changes = typed
+    ? [roleNamed(typed, (id) => [...new Set([...rolesOf(roster, id), ...stored(id)])])]
+    : chosenClients(roster, options).flatMap((client) => stored(client).map((role) => ({ client, role })));
+  return applyChanges(roster, changes, options);
+}
+
+export async function applyPresets(names: string[], options: ChangeOptions): Promise<number> {
+  const roster = await readRoster();
+  const changes = names.flatMap((name) => presetChanges(name, roster, chosenClients(roster, options)));
+  return applyChanges(roster, atTier(changes, options.tier), options);
+}
+
+/** The first of a client's files that exists, as changes. */
+function importedFrom(roster: Roster, client: ClientId, files: string[]): RouteChange[] {
+  for (const file of files) {
+    const text = readIfThere(file);
+    if (text === undefined) continue;
+    return Object.entries(parseAgentHarness(client, text, file)).map(([role, route]) => ({
+      ...roleNamed(`${client}.${role}`, (id) => rolesOf(roster, id)),
+      route,
+    }));
+  }
+  return [];
+}
+
+export async function importRoutes(options: ChangeOptions): Promise<number> {
+  const roster = await readRoster();
+  const clients = platformsNamed(options.platform) ?? CLIENT_IDS;
+  const root = roster.project?.target.root ?? process.cwd();
+  const projects = (options.user ? [] : clients).flatMap((id) =>
+    importedFrom(roster, id, [join(root, CLIENTS[id].folder, "agent-harness.local.json")]),
+  );
+  const users = clients.flatMap((id) => {
+    const { folder, folderVariable } = CLIENTS[id];
+    const folders = [userFolder(folderVariable, folder), join(homeFolder(), folder)];
+    return importedFrom(
+      roster,
+      id,
+      folders.map((at) => join(at, "agent-harness.json")),
+    );
+  });
+  if (projects.length + users.length === 0) {
+    throw new UserError(
+      "There is nothing to import: no routes in agent-harness.local.json in this project's .claude or .codex, " +
+        "or in agent-harness.json in your own. Try `domestique models init`.",
+    );
+  }
+  const first = projects.length > 0 ? await applyChanges(roster, projects, options) : Exit.done;
+  return Math.max(first, users.length > 0 ? await applyChanges(roster, users, { ...options, user: true }) : Exit.done);
+}

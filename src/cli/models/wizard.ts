@@ -1,0 +1,96 @@
+// `models init`: asks for whatever its flags leave open.
+import * as clack from "@clack/prompts";
+import { groups, known } from "../../../templates/models.json";
+import type { ClientId } from "../../clients/client.ts";
+import { CLIENTS } from "../../clients/index.ts";
+import { atTier, PRESETS, presetChanges, TIERS } from "../../routing/presets.ts";
+import { type Roster, readRoster, rolesOf } from "../../routing/roster.ts";
+import type { RouteChange } from "../../routing/save.ts";
+import { checkRoutes, INHERIT } from "../../routing/table.ts";
+import { Exit, errorMessage, UserError } from "../../system/errors.ts";
+import { isTerminal } from "../../system/output.ts";
+import { applyChanges, applyPresets, type ChangeOptions, chosenClients, previewOf } from "./change.ts";
+import { currentRoutes, routeTable } from "./show.ts";
+
+interface InitOptions extends ChangeOptions {
+  preset?: string[];
+  yes?: boolean;
+}
+
+const cancelled = (): UserError => new UserError("Cancelled. No route was changed.");
+
+async function answerTo<Answer>(question: Promise<Answer | symbol>): Promise<Answer> {
+  const answer = await question;
+  if (clack.isCancel(answer)) throw cancelled();
+  return answer as Answer;
+}
+
+/** `hints` has the choices as its keys. */
+function choose(message: string, hints: Record<string, string>, initialValue?: string): Promise<string> {
+  const options = Object.entries(hints).map(([value, hint]) => ({ value, hint }));
+  return answerTo<string>(clack.select({ message, options, initialValue }));
+}
+
+async function askModel(client: ClientId, group: string): Promise<string> {
+  const listed = Object.fromEntries(known[client].map((name) => [name, ""]));
+  const model = await choose(`Model for ${group}`, { ...listed, [INHERIT]: "the session's", other: "type an id" });
+  if (model !== "other") return model;
+  const validate = (typed = ""): string | undefined => {
+    try {
+      checkRoutes(client, { [group]: { model: typed } }, "your answer");
+      return undefined;
+    } catch (error) {
+      return errorMessage(error);
+    }
+  };
+  return answerTo<string>(clack.text({ message: "The model's id", validate }));
+}
+
+async function askCustom(roster: Roster, client: ClientId, tier?: string): Promise<RouteChange[]> {
+  const changes: RouteChange[] = [];
+  for (const [group, roles] of Object.entries(groups)) {
+    const model = await askModel(client, group);
+    const present = roles.filter((role) => rolesOf(roster, client).includes(role));
+    changes.push(...present.map((role) => ({ client, role, route: { model } })));
+  }
+  const tiers = Object.fromEntries(Object.keys(TIERS).map((name) => [name, ""]));
+  return atTier(changes, tier ?? (await choose("Effort", tiers, "balanced")));
+}
+
+async function askRoutes(roster: Roster, client: ClientId, tier?: string): Promise<RouteChange[]> {
+  const presets = Object.entries(PRESETS).filter(([, { routes }]) => routes[client]);
+  const choice = await choose(`Routes for ${CLIENTS[client].title}`, {
+    ...Object.fromEntries(presets.map(([name, { description }]) => [name, description.replace(/^\w+: /, "")])),
+    custom: "a model for each kind of work",
+    keep: "leave them as they are",
+  });
+  if (choice === "custom") return askCustom(roster, client, tier);
+  return choice === "keep" ? [] : atTier(presetChanges(choice, roster, [client]), tier);
+}
+
+export async function initRoutes(given: InitOptions): Promise<number> {
+  if (given.preset && (given.yes || given.dryRun)) return applyPresets(given.preset, given);
+  if (!(await isTerminal(0)) || !(await isTerminal(1))) {
+    const names = Object.keys(PRESETS).join(", ");
+    throw new UserError(`The wizard needs a terminal. Without one, pass --yes and --preset (${names}).`, Exit.usage);
+  }
+  const roster = await readRoster();
+  clack.intro("domestique models");
+  const installed = currentRoutes(roster).filter((row) => row.installed);
+  if (installed.length > 0) clack.note(routeTable(installed).join("\n"), "Now");
+  const scopes = { project: "this install", user: "yours: guest and global installs, runs and reviews" };
+  const user = given.user || !roster.project || (await choose("Whose routes?", scopes)) === "user";
+  const options = { ...given, user };
+
+  const clients = chosenClients(roster, options);
+  const changes = atTier(given.preset?.flatMap((name) => presetChanges(name, roster, clients)) ?? [], given.tier);
+  for (const client of given.preset ? [] : clients) changes.push(...(await askRoutes(roster, client, given.tier)));
+  if (changes.length === 0) {
+    clack.outro("No route was changed.");
+    return Exit.done;
+  }
+  clack.note(previewOf(changes), user ? "Your new routes" : "The project's new routes");
+  if (!given.yes && !(await answerTo(clack.confirm({ message: "Save them?" })))) throw cancelled();
+  clack.outro();
+  return applyChanges(roster, changes, options);
+}
