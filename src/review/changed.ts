@@ -1,11 +1,11 @@
 // The files of a change, each either shown to a reviewer or left out for a reason.
-import { createHash } from "node:crypto";
 import { lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { isInstructionFile } from "../plan/entry.ts";
 import { withoutBlocks } from "../plan/markers.ts";
 import { type Bytes, encode, plain } from "../system/bytes.ts";
 import { errorCode, UserError } from "../system/errors.ts";
+import { digest } from "../system/fingerprint.ts";
 import { git, nulSeparated } from "../system/git.ts";
 import { hasCredentialName, holdsCredential } from "./credentials.ts";
 import { ownFiles } from "./own-files.ts";
@@ -84,7 +84,7 @@ export function* changedFiles(top: string, base: string): Generator<ChangedFile>
     if (isNew && holdsCredential(content)) return { leftOut: LEFT_OUT.credential };
     if (isInstructionFile(path) && onlyBlocksDiffer(contentAtBase(top, base, path), content))
       return { leftOut: LEFT_OUT.own };
-    return { digest: createHash("sha256").update(`${stats?.mode}\0${content}`, "latin1").digest("base64") };
+    return { digest: digest(`${stats?.mode} ${content}`) };
   };
   for (const [path, status] of statuses) yield { path, untracked: status === "?", ...judge(path, /[A?]/.test(status)) };
 }

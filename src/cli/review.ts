@@ -1,0 +1,71 @@
+import { existsSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import type { ClientId } from "../clients/client.ts";
+import { stateFolder } from "../plan/state.ts";
+import { printable } from "../report/summary.ts";
+import { LEFT_OUT } from "../review/changed.ts";
+import { type Review, review } from "../review/review.ts";
+import { describeFinding } from "../run/verdict.ts";
+import { Exit, UserError } from "../system/errors.ts";
+import { print, printJson, warn } from "../system/output.ts";
+import { nearestInstall } from "../workspace/locate.ts";
+
+interface ReviewOptions {
+  base?: string;
+  ask?: string;
+  reviewer?: ClientId;
+  timeout: number;
+  json?: boolean;
+}
+
+const EXIT_CODES: Record<Review["status"], number> = {
+  passed: Exit.done,
+  answered: Exit.done,
+  none: Exit.failed,
+  findings: 6,
+};
+
+/** The vendor that did not write the change: by the session that we run in, else by the project's one client. */
+function otherVendor(folder: string): ClientId {
+  if (process.env.CLAUDECODE) return "codex";
+  if (process.env.CODEX_THREAD_ID) return "claude";
+  const root = nearestInstall(folder);
+  return root && !existsSync(join(root, stateFolder("claude"))) ? "claude" : "codex";
+}
+
+const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+function describe({ status, reviewer, model, reason, verdict, opinion, findings, files, leftOut }: Review): string[] {
+  const by = [reviewer, model, files.length > 0 && counted(files.length, "file")].filter(Boolean).join(", ");
+  const headline = {
+    passed: `review: passed (${by})`,
+    findings: `review: ${verdict}, ${counted(findings.length, "finding")} (${by})`,
+    answered: `second opinion (${by}):\n\n${opinion}`,
+    none: `review: none: ${reason}`,
+  }[status];
+  const named = leftOut.filter(({ why }) => why !== LEFT_OUT.own);
+  const own = leftOut.length - named.length;
+  return [
+    headline,
+    ...findings.map((finding) => `- ${describeFinding(finding)}`),
+    ...named.map(({ path, why }) => `Left out: ${path} (${why})`),
+    ...(own > 0 ? [`Left out: ${counted(own, "file")} of ${LEFT_OUT.own}`] : []),
+  ];
+}
+
+export async function runReview({ base, ask, reviewer, timeout, json }: ReviewOptions): Promise<number> {
+  if (ask?.trim() === "") throw new UserError("--ask needs a question.", Exit.usage);
+  const folder = realpathSync.native(process.cwd());
+  const interruption = new AbortController();
+  // The copy of the project has to be cleared away first.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interruption.abort());
+  const client = reviewer ?? otherVendor(folder);
+  const result = await review({ folder, client, base, ask, timeoutMs: timeout * 1000, signal: interruption.signal });
+  const exitCode = EXIT_CODES[result.status];
+  if (json) printJson({ ...result, exitCode });
+  else {
+    print(printable(describe(result).join("\n")));
+    for (const warning of result.warnings) warn(printable(warning));
+  }
+  return exitCode;
+}

@@ -1,0 +1,193 @@
+import { describe, expect, test, vi } from "vitest";
+import { hasCredentialName } from "../../src/review/credentials.ts";
+import { hasUnreviewedChanges } from "../../src/review/seen.ts";
+import { BINARY, folder, repo } from "../support/sandbox.ts";
+
+const PASS = { verdict: "PASS", findings: [] };
+const FILES = { "app.js": "let speed = 1;\n", "AGENTS.md": "Use tabs.\n", ".gitignore": "ignored\n" };
+
+/** A `codex` that keeps what it was shown in ../shown, and gives this answer. */
+function withReviewer(project, answer = PASS, first = "") {
+  const text = typeof answer === "string" ? answer : JSON.stringify(answer);
+  const events = [{ type: "item.completed", item: { type: "agent_message", text } }, { type: "turn.completed" }];
+  project.write({ "../events": events.map((event) => `${JSON.stringify(event)}\n`).join("") });
+  const keep = `cd "${project.scratch}"; rm -rf shown; cp -RP "$OLDPWD" shown; cat > prompt; echo "$@" > args`;
+  return project.program("codex", `[ "$1" = login ] && exit\n${first}\n${keep}; cat events`);
+}
+const changed = (answer, first) => withReviewer(repo(FILES).write({ "app.js": "let speed = 2;\n" }), answer, first);
+const everythingShown = (project) => project.read("../prompt") + JSON.stringify(project.at("../shown").tree());
+
+describe("the change", () => {
+  test("has edits, deletions and untracked files, and the repo is left as it was", () => {
+    const project = withReviewer(repo({ ...FILES, "old.js": "gone\n", "a*": "" }));
+    project.write({ "app.js": "let speed = 2;\n", "new dir/é.js": "fresh", "logo.png": "\0", ignored: "private" });
+    project.remove("old.js").remove("a*").write({ "a*/b": "below\n" });
+    const before = [project.tree(), project.status(), project.git("count-objects")];
+    expect(project.at("new dir").dom("review")).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/^review: passed .*6 files/),
+    });
+    for (const part of ["+let speed = 2;", "-gone", "+++ b/new dir/é.js", "+fresh", "+below", "a/a*", "logo.png"])
+      expect(project.read("../prompt")).toContain(part);
+    expect(everythingShown(project)).not.toContain("private");
+    expect([project.tree(), project.status(), project.git("count-objects")]).toEqual(before);
+    expect(project.at("../tmp").tree()).toEqual({});
+  });
+
+  test("--base starts where the branch left that ref", () => {
+    const project = withReviewer(repo(FILES));
+    project.git("branch", "topic");
+    project.write({ "later.js": "on main\n" }).commit().git("switch", "topic");
+    project.write({ "topic.js": "on topic\n" }).commit();
+    expect(project.dom("review").stdout).toMatch(/^review: none: there is no change.*--base/);
+    expect(project.dom("review", "--base", "main", "--json").json.files).toEqual(["topic.js"]);
+    expect(project.dom("review", "--base", "--output=x").stdout).toMatch(/^review: none.*names no commit/);
+  });
+
+  test("needs no first commit", () => {
+    const project = withReviewer(folder(FILES));
+    project.git("init", "-q");
+    project.git("add", "app.js");
+    expect(project.dom("review", "--json").json.files).toHaveLength(3);
+  });
+
+  test("leaves credentials out, and names them", () => {
+    const key = `-----BEGIN OPENSSH ${"PRIVATE"} KEY-----\nhunter2\n`;
+    const project = changed().write({
+      ".env.local": "A=hunter2",
+      "notes.txt": key,
+      staged: key,
+      "../outside": "hunter2",
+    });
+    project
+      .link("near", ".env.local")
+      .link("far", project.join("../outside"))
+      .link("up", "../../../../outside")
+      .git("add", "staged");
+    const { stdout } = project.dom("review");
+    for (const name of [".env.local", "notes.txt", "staged"])
+      expect(stdout).toContain(`Left out: ${name} (looks like credentials)`);
+    expect(everythingShown(project)).not.toContain("hunter2");
+    expect(project.at("../shown").find(/^(?:near|far|up)$/)).toEqual([]);
+  });
+
+  test("has the host's instructions and the facts, and nothing else of ours", () => {
+    const project = changed().write({ "package.json": '{"scripts":{"test":"vitest"}}' });
+    project.dom("--platform", "both", "--with", "lead,sprint,guard");
+    project.edit("AGENTS.md", "tabs", "spaces").write({ ".sprint/1/sprint-plan.md": "orchestration" });
+    expect(project.dom("review", "--json").json.files).toEqual(["AGENTS.md", "app.js", "package.json"]);
+    expect(project.read("../shown/AGENTS.md")).toMatch(/Use spaces.*npm (?:run )?test/s);
+    expect(everythingShown(project)).not.toMatch(/domestique|orchestrat|deep-reasoner/i);
+    project.commit().dom("--uninstall");
+    project.write({ "app.js": "" }).dom("review");
+    expect(everythingShown(project)).not.toMatch(/domestique|orchestrat|deep-reasoner/i);
+  });
+
+  test("cannot hide code behind a manifest", () => {
+    const project = changed().write({
+      "vendor/.claude/.domestique/manifest": "files=../app.js,b.js",
+      "vendor/b.js": "",
+    });
+    expect(project.dom("review", "--json").json.files).toEqual(["app.js", "vendor/b.js"]);
+  });
+
+  test("goes in a file if it is long, and names a file that is too large", () => {
+    const project = changed().write({ long: "line\n".repeat(50_000), huge: "x".repeat(5 * 2 ** 20) });
+    expect(project.dom("review").stdout).toContain("Left out: huge (over 4 MiB)");
+    expect(project.read(`../shown/${/\S+\.diff/.exec(project.read("../prompt"))}`)).toContain("+let speed = 2;");
+  });
+});
+
+describe("the result", () => {
+  test("findings exit 6, and a place that does not exist is marked", () => {
+    const findings = [
+      { summary: "Too fast.", file: "b/app.js", line: 1 },
+      { summary: "Lost.", file: "nowhere.js", line: 3 },
+    ];
+    const { code, stdout } = changed({ verdict: "FAIL", findings }).dom("review");
+    expect(code).toBe(6);
+    expect(stdout).toMatch(/^review: FAIL, 2 findings.*\n- app\.js:1: Too fast\.\n- Lost\. \(It names nowhere\.js/);
+  });
+
+  test.each([
+    ["a pass in prose", () => changed("PASS, looks fine"), /not JSON/],
+    ["a failure with no finding", () => changed({ verdict: "FAIL" }), /no finding/],
+    ["a crash", () => changed(PASS, "echo broken >&2; exit 3"), /codex\.reviewer on gpt.*broken/],
+    ["no login", () => changed().program("codex", "exit 1"), /codex login/],
+    ["no repository", () => withReviewer(folder(FILES)), /not in a git repository/],
+  ])("%s is no review", (_, prepare, reason) => {
+    const { code, stdout } = prepare().dom("review");
+    expect([code, stdout]).toEqual([1, expect.stringMatching(/^review: none: /)]);
+    expect(stdout).toMatch(reason);
+  });
+
+  test("so is a timeout, or an interruption, which leaves no copy behind", async () => {
+    const project = changed(PASS, 'touch "$HOME/started"; sleep 60');
+    const { child, done } = project.start(BINARY, ["review"]);
+    await vi.waitUntil(() => project.has("../home/started"), { timeout: 60_000 });
+    child.kill("SIGINT");
+    expect((await done).stdout).toMatch(/^review: none.*interrupted/);
+    expect(project.at("../tmp").tree()).toEqual({});
+    expect(project.dom("review", "--timeout", "0.1").stdout).toMatch(/^review: none.*timed out/);
+  });
+
+  test("--ask gives an opinion, and counts as no review of the change", () => {
+    const project = changed({ opinion: "Lower the saddle." });
+    expect(project.dom("review", "--ask", "Why the knee pain?")).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("Lower the saddle."),
+    });
+    expect(project.read("../prompt")).toBe("Why the knee pain?");
+    expect(hasUnreviewedChanges(project.path)).toBe(true);
+  });
+});
+
+test("the reviewer is the other vendor, on its route", () => {
+  const project = changed().program("claude", "exit 1");
+  const reviewerWith = (env) => project.run(BINARY, ["review", "--json"], { env }).json.reviewer;
+  project.dom("models", "set", "codex.reviewer", "gpt-6-luna", "--effort", "low", "--user");
+  expect([reviewerWith({}), reviewerWith({ CODEX_THREAD_ID: "1" })]).toEqual(["codex", "claude"]);
+  expect(project.read("../args")).toMatch(/read-only.*--model gpt-6-luna.*effort="low"/);
+  project.dom("--platform", "codex");
+  expect([reviewerWith({}), reviewerWith({ CLAUDECODE: "1" })]).toEqual(["claude", "codex"]);
+});
+
+test("a change is unreviewed until a review has seen it as it is", () => {
+  const project = withReviewer(repo(FILES));
+  const unreviewed = () => hasUnreviewedChanges(project.path);
+  project.write({ ".env": "A=1" }).dom("--with", "lead");
+  expect(unreviewed()).toBe(false);
+  project.write({ "app.js": "let speed = 2;\n", "b.js": "" });
+  expect(unreviewed()).toBe(true);
+  withReviewer(project, "no verdict").dom("review");
+  expect(unreviewed()).toBe(true);
+  withReviewer(project).dom("review");
+  expect(unreviewed()).toBe(false);
+  project.git("commit", "-m", "part", "app.js");
+  expect(unreviewed()).toBe(false);
+  project.append("b.js", "more");
+  expect(unreviewed()).toBe(true);
+});
+
+test("credentials are told from code by name", () => {
+  const secret = [
+    ".env",
+    "api/.ENV.production",
+    "prod.env",
+    "id_ed25519",
+    "tls/server.pem",
+    ".npmrc",
+    "secrets.yaml",
+    ".aws/config",
+  ];
+  const harmless = [
+    ".env.example",
+    "src/credentials.ts",
+    "id_rsa.pub",
+    "src/auth.py",
+    "environment.yml",
+    "tokens.json",
+    "bin/auth",
+  ];
+  expect([...secret, ...harmless].filter(hasCredentialName)).toEqual(secret);
+});
