@@ -1,0 +1,37 @@
+// Hands the terminal to Claude Code.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, statSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
+import { isatty } from "node:tty";
+import { UserError } from "../system/errors.ts";
+
+function claudeOnPath(): string {
+  const candidates = (process.env.PATH ?? "").split(delimiter).map((folder) => resolve(folder, "claude"));
+  const found = candidates.find((path) => {
+    const stats = existsSync(path) ? statSync(path) : undefined;
+    return stats?.isFile() && stats.mode & 0o111;
+  });
+  if (!found) throw new UserError("`claude` is not on PATH. Install Claude Code, and run this again.");
+  return found;
+}
+
+/** Stands in for `execve`, which Node 20 lacks. */
+async function runAsChild(program: string, args: string[]): Promise<number> {
+  const child = spawn(program, args, { stdio: "inherit" });
+  // A terminal sends its own signals to the child too, and a second Ctrl-C would end the session.
+  const fromTerminal = isatty(0) ? ["SIGINT", "SIGQUIT"] : [];
+  const signals = ["SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP"] as const;
+  for (const signal of signals) process.on(signal, () => fromTerminal.includes(signal) || child.kill(signal));
+  const [code, endedBy] = await once(child, "exit");
+  for (const signal of signals) process.removeAllListeners(signal);
+  if (endedBy) process.kill(process.pid, endedBy);
+  return code ?? 1;
+}
+
+export async function launchClaude(model: string, passed: string[]): Promise<number> {
+  const program = claudeOnPath();
+  const args = ["--model", model, ...passed];
+  const { execve } = process as { execve?: (file: string, argv: string[], env: NodeJS.ProcessEnv) => never };
+  return execve ? execve(program, ["claude", ...args], process.env) : runAsChild(program, args);
+}
