@@ -29,7 +29,7 @@ function timestamp(): string {
 }
 
 async function planWith(view: View, target: Target, request: Request): Promise<Run> {
-  const draft = new Draft(view, timestamp());
+  const draft = new Draft(view, timestamp);
   const goal = await goalOf(view, target, request, draft.warnings);
   await planGitHooks(draft, goal, target);
   const plan = await planGoal(draft, goal);

@@ -15,7 +15,8 @@ export class Draft {
 
   constructor(
     readonly view: View,
-    private readonly timestamp: string,
+    /** Asked only for a backup, since working out local time is slow. */
+    private readonly timestamp: () => string,
   ) {}
 
   get writes(): Write[] {
@@ -42,7 +43,7 @@ export class Draft {
 
   /** Copies `path` to `<path>.<label>.<timestamp>`, counting up past any name that is taken, and returns the copy. */
   setAside(path: string, label: string, content = this.read(path) ?? ""): string {
-    for (let stamp = Number(this.timestamp); ; stamp++) {
+    for (let stamp = Number(this.timestamp()); ; stamp++) {
       const suffix = `.${label}.${stamp}`;
       const { isLink, isFolder, refusal } = this.view.look(path + suffix);
       if (isLink || isFolder || refusal || this.read(path + suffix) !== undefined) continue;

@@ -4,7 +4,7 @@ export type Bytes = string;
 export const BOM: Bytes = "\xef\xbb\xbf";
 
 export function encode(text: string): Bytes {
-  return Buffer.from(text).toString("latin1");
+  return Buffer.byteLength(text) === text.length ? text : Buffer.from(text).toString("latin1");
 }
 
 export function decode(bytes: Bytes): string {
@@ -21,6 +21,14 @@ export function lineEnding(bytes: Bytes): string {
 
 /** The content without what editors change on their own: BOM, line endings, and blank lines at the end. */
 export function plain(bytes: Bytes): Bytes {
+  if (
+    bytes.at(-1) === "\n" &&
+    bytes.length > 1 &&
+    bytes.at(-2) !== "\n" &&
+    !bytes.startsWith(BOM) &&
+    !bytes.includes("\r")
+  )
+    return bytes;
   const lines = bytes.slice(bytes.startsWith(BOM) ? BOM.length : 0).replace(/\r\n?/g, "\n");
   let end = lines.length;
   while (lines[end - 1] === "\n") end--;

@@ -24,6 +24,7 @@ export function diskView(target: Target): View {
   const isTracked = trackedPaths(target);
   const resolved = new Map<string, Resolved>([[root, { real: root, stats: lstatSync(root), isLink: false }]]);
   const seen = new Map<string, Seen>();
+  const listed = new Map<string, string[]>();
 
   /** A link that came with the repo may lead only to another place of the same kind in that repo. */
   function isHarmless(link: string, { real, stats }: Resolved): boolean {
@@ -88,7 +89,11 @@ export function diskView(target: Target): View {
 
   return {
     look,
-    list: (folder) => (look(folder).isFolder ? readdirSync(look(folder).real).sort() : []),
+    list(folder) {
+      const names = listed.get(folder) ?? (look(folder).isFolder ? readdirSync(look(folder).real).sort() : []);
+      listed.set(folder, names);
+      return names;
+    },
     isTracked: (path) => isTracked(look(path).real) || (look(path).isLink && isTracked(target.absolute(path))),
   };
 }

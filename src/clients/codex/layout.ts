@@ -9,12 +9,10 @@ function skillName(workflowName: string, mode: Mode): string {
 
 /** One source line per line of text, so that edits merge and the file reads well. */
 function multilineString(text: string): string {
-  const lines = text.split("\n").map((line) =>
-    quoted(line)
-      .slice(1, -1)
-      .replace(/(?<!")\\"(?!\\")/g, '"'),
-  );
-  return `"""\n${lines.join("\n")}"""`;
+  const escaped = quoted(text)
+    .slice(1, -1)
+    .replace(/(?:\\"){2,}|\\./g, (found) => (found === "\\n" ? "\n" : found === '\\"' ? '"' : found));
+  return `"""\n${escaped}"""`;
 }
 
 export const codex: Client = {
