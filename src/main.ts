@@ -2,6 +2,9 @@
 // Start-up is most of a run, so each branch loads only what it uses.
 const args: string[] = process.argv.slice(2);
 
-process.exitCode = await (await import("./cli/dispatch.ts")).dispatch(args);
+process.exitCode =
+  args[0] === "hook" && args[1] !== "--help" && args[1] !== "-h"
+    ? await (await import("./hooks/main.ts")).runHook(args.slice(1))
+    : await (await import("./cli/dispatch.ts")).dispatch(args);
 
 export {};

@@ -1,10 +1,10 @@
 import type { ClientId, Mode } from "../clients/client.ts";
 import type { HookEvent } from "../clients/hook-client.ts";
 import { HOOK_CLIENTS } from "../clients/hooks.ts";
-import { PACKS_BY_EVENT, WIDER_PATH } from "../hooks/wiring.ts";
+import { GIT_HOOK_PACKS, type GitHook, PACKS_BY_EVENT, WIDER_PATH } from "../hooks/wiring.ts";
 import type { JsonEntry } from "../merge/json-entries.ts";
 import type { Draft } from "../plan/draft.ts";
-import type { Goal } from "../plan/goal.ts";
+import { type Goal, staysInstalled } from "../plan/goal.ts";
 import type { Target } from "../workspace/target.ts";
 
 const TIMEOUT_SECONDS = 60;
@@ -35,4 +35,16 @@ export function hookEntries(client: ClientId, packs: string[], mode: Mode, { nam
 }
 
 /** Adds the git hooks that the goal's packs need to the draft, and takes out those that they no longer do. */
-export async function planGitHooks(_draft: Draft, _goal: Goal, _target: Target): Promise<void> {}
+export async function planGitHooks(draft: Draft, goal: Goal, { root, repository }: Target): Promise<void> {
+  const packs = goal.clients.flatMap(({ packs, state }) => [...packs, ...(state?.packs ?? [])]);
+  const hooks = (Object.keys(GIT_HOOK_PACKS) as GitHook[]).filter((hook) => packs.includes(GIT_HOOK_PACKS[hook]));
+  if (hooks.length === 0) return;
+  if (repository) {
+    const planner = new (await import("../hooks/git/plan.ts")).GitHookPlanner(draft, goal, root, repository);
+    for (const hook of hooks) planner.plan(hook);
+  } else if (goal.clients.some(staysInstalled)) {
+    draft.warnings.push(
+      `This is not a git repository, so there is no ${hooks.join(" or ")} check. Run this again after git init.`,
+    );
+  }
+}

@@ -1,0 +1,78 @@
+// Runs the rules that apply to a hook, and words their replies as both clients expect them.
+import type { HookEvent } from "../clients/hook-client.ts";
+import { errorMessage } from "../system/errors.ts";
+import { printError } from "../system/output.ts";
+import type { Hook, Reply } from "./hook.ts";
+import { gateSpawn, keepOrchestratorOut, remindOfFleet } from "./rules/fleet.ts";
+import { holdPin, keepRolesInBounds } from "./rules/guard.ts";
+import { deliverReports, holdVoidedWork } from "./rules/reports.ts";
+import { holdPush } from "./rules/sprint.ts";
+
+interface Rule {
+  packs: string[];
+  run(hook: Hook): Reply | undefined | Promise<Reply | undefined>;
+}
+
+const ROUTED = ["guard", "lead", "sprint"];
+const reports: Rule = { packs: ROUTED, run: deliverReports };
+const fleetReminder: Rule = { packs: ["fleet"], run: remindOfFleet };
+const voidedWork: Rule = { packs: ["guard"], run: holdVoidedWork };
+// These load on demand, since a tool call must not pay for them.
+const journal: Rule = {
+  packs: ["journal"],
+  run: async (hook) => (await import("./rules/journal.ts")).keepJournal(hook),
+};
+const verdict: Rule = {
+  packs: ["guard"],
+  run: async (hook) => (await import("./rules/verdict.ts")).watchReviewer(hook),
+};
+const review: Rule = { packs: ["lead"], run: async (hook) => (await import("./rules/lead.ts")).remindOfReview(hook) };
+const substitution: Rule = {
+  packs: ROUTED,
+  run: async (hook) => (await import("./rules/substitution.ts")).noteSubstitution(hook),
+};
+
+const RULES: Record<HookEvent, Rule[]> = {
+  SessionStart: [journal, fleetReminder],
+  UserPromptSubmit: [voidedWork, reports, fleetReminder],
+  PreToolUse: [
+    { packs: ["guard"], run: keepRolesInBounds },
+    { packs: ["guard"], run: holdPin },
+    voidedWork,
+    { packs: ["sprint"], run: holdPush },
+    { packs: ["fleet"], run: keepOrchestratorOut },
+    { packs: ["fleet"], run: gateSpawn },
+  ],
+  PostToolUse: [substitution, reports],
+  SubagentStart: [verdict],
+  SubagentStop: [verdict, substitution],
+  Stop: [reports, journal, review],
+};
+
+/** A stop that a hook has already put off goes ahead, and so does one that only waits for a subagent. */
+function mustLetStop({ event, payload }: Hook): boolean {
+  const isWaiting = payload.background_tasks?.some((task) => task.agent_type && task.status === "running");
+  return event === "Stop" && Boolean(payload.stop_hook_active || isWaiting);
+}
+
+export async function answer(hook: Hook): Promise<object | undefined> {
+  if (mustLetStop(hook)) return undefined;
+  const replies: Reply[] = [];
+  for (const rule of RULES[hook.event].filter(({ packs }) => packs.some((pack) => hook.packs.includes(pack)))) {
+    try {
+      replies.push((await rule.run(hook)) ?? {});
+    } catch (error) {
+      // One rule's fault leaves the others in force.
+      printError(`domestique: ${errorMessage(error)}`);
+    }
+  }
+  const all = (key: keyof Reply): string | undefined =>
+    replies.flatMap((reply) => reply[key] ?? []).join("\n\n") || undefined;
+  const [reason, additionalContext, systemMessage] = [all("refusal"), all("context"), all("notice")];
+  const hookEventName = hook.event;
+  if (reason && hookEventName === "PreToolUse")
+    return { hookSpecificOutput: { hookEventName, permissionDecision: "deny", permissionDecisionReason: reason } };
+  if (reason) return { decision: "block", reason, systemMessage };
+  if (additionalContext) return { hookSpecificOutput: { hookEventName, additionalContext }, systemMessage };
+  return systemMessage ? { systemMessage } : undefined;
+}

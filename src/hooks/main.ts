@@ -1,0 +1,22 @@
+// `domestique hook`: the one entry point for both clients and for git. It never exits 2, which clients read as "block".
+import { readFileSync } from "node:fs";
+import { CLIENT_IDS } from "../clients/client.ts";
+import { Exit, errorMessage } from "../system/errors.ts";
+import { print, printError } from "../system/output.ts";
+import { answer } from "./answer.ts";
+import { readHook } from "./hook.ts";
+
+export async function runHook([caller, ...args]: string[]): Promise<number> {
+  const client = CLIENT_IDS.find((id) => id === caller);
+  try {
+    if (!client) return await (await import("./git/run.ts")).runGitHook(caller, args);
+    const hook = readHook(client, args, readFileSync(0, "utf8"));
+    const output = hook && (await answer(hook));
+    if (output) print(JSON.stringify(output));
+    return Exit.done;
+  } catch (error) {
+    printError(`domestique: ${errorMessage(error)}`);
+    // Our own fault must not stop an agent. A git check that did not run has not passed.
+    return client ? Exit.done : Exit.failed;
+  }
+}

@@ -1,0 +1,77 @@
+// The pre-push check. It says where each finding is, and never what it is.
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
+import { builtInPacks } from "../packs/catalog.ts";
+import { git } from "../system/git.ts";
+import type { Repository } from "../system/repository.ts";
+import { type Addition, readAdditions } from "./outgoing.ts";
+import { PATTERN_FILE, Patterns } from "./patterns.ts";
+
+const MAX_SHOWN = 50;
+const TRAILER = /^[\w-]+-by: /i;
+const ADVICE = `Take each out of the commit that added it, since a later commit does not hide it, and replace any real credential. If a finding is harmless, add an "allow:" or "skip:" line to ${PATTERN_FILE}.`;
+
+async function patternsOf({ commonDir }: Repository, installs: string[]): Promise<Patterns> {
+  const patterns = new Patterns();
+  for (const list of installs.map((root) => join(root, PATTERN_FILE))) {
+    if (existsSync(list)) patterns.addFile(list);
+    else patterns.add((await builtInPacks()).flatMap(({ files }) => files[PATTERN_FILE] ?? []).join(""), list);
+  }
+  patterns.addFile(join(commonDir, "info", basename(PATTERN_FILE)));
+  return patterns;
+}
+
+function findingsIn(addition: Addition, patterns: Patterns): string[] {
+  if (addition.kind === "message") {
+    const rules = TRAILER.test(addition.text) ? [] : patterns.brokenBy(addition.text);
+    return rules.map((rule) => `${rule} message:${addition.line}`);
+  }
+  const { path } = addition;
+  if (addition.kind === "file") {
+    const rules = [...(patterns.forbids(path) ? ["disallowed file"] : []), ...patterns.brokenBy(path)];
+    return patterns.skips(path) ? [] : rules.map((rule) => `${rule} ${patterns.masked(path)}`);
+  }
+  const rules = patterns.brokenBy(addition.text);
+  // The list, and our snapshots of it, would match their own patterns.
+  if (rules.length === 0 || patterns.skips(path) || path.endsWith(PATTERN_FILE)) return [];
+  return rules.map((rule) => `${rule} ${patterns.masked(path)}:${addition.line}`);
+}
+
+/** `updates` is what git gives a pre-push hook: a line of local ref, its object, remote ref and its object. */
+export async function pushProblems(
+  repository: Repository,
+  installs: string[],
+  remote: string | undefined,
+  updates: string,
+): Promise<string[]> {
+  const { top } = repository;
+  const refs = [...updates.matchAll(/ (\w+) (\S+) (\w+)\r?$/gm)].map(([, local = "", name = "", known = ""]) => ({
+    local,
+    name,
+    known,
+  }));
+  const pushed = refs.filter(({ local }) => /[^0]/.test(local));
+  if (pushed.length === 0) return [];
+  const patterns = await patternsOf(repository, installs);
+  // Only what this very remote has is left out: a private remote's commits are news to a public one.
+  const tracked = remote ? git(top, ["rev-parse", `--remotes=${remote}/*`]) : "";
+  const input = refs.map(({ known }) => `${known}\n`).join("");
+  const had = `${tracked}${git(top, ["cat-file", "--batch-check=%(objectname)"], { input })}`.match(/^\w+$/gm) ?? [];
+
+  const shown: string[] = [];
+  let count = 0;
+  const visit = (addition: Addition): void => {
+    for (const finding of findingsIn(addition, patterns))
+      if (++count <= MAX_SHOWN) shown.push(`BLOCKED: ${finding} in ${addition.commit}`);
+  };
+  await readAdditions(top, [...pushed.map(({ local }) => local), ...had.map((object) => `^${object}`)], visit);
+  const tags = pushed.map(({ name }) => name).filter((name) => name.startsWith("refs/tags/"));
+  const format = "--format=%(if)%(taggername)%(then)%(contents)%(end)";
+  for (const tag of tags) {
+    for (const [index, text] of git(top, ["for-each-ref", format, tag]).split("\n").entries())
+      visit({ kind: "message", commit: tag, line: index + 1, text });
+  }
+  if (count === 0) return [];
+  const more = count > MAX_SHOWN ? [`…and ${count - MAX_SHOWN} more.`] : [];
+  return ["domestique: nothing was pushed, because of disallowed patterns.", ...shown, ...more, ADVICE];
+}

@@ -1,0 +1,123 @@
+import { describe, expect, test } from "vitest";
+import { installed } from "../hooks/support.ts";
+import { bd, initBeads, withBeads } from "./support/beads.ts";
+import { withClients } from "./support/clients.ts";
+
+describe.each([
+  {
+    client: "claude",
+    args: ["--permission-mode", "acceptEdits", "--allowedTools=Bash"],
+    frontier: "fable",
+    cheap: "haiku",
+    scout: "Explore",
+  },
+  {
+    client: "codex",
+    args: ["--dangerously-bypass-hook-trust", "-c", "sandbox_workspace_write.network_access=true"],
+    frontier: "gpt-6.3-astra",
+    cheap: "gpt-6-luna",
+    scout: "explorer",
+  },
+])("hooks in the real $client", ({ client, args, frontier, cheap, scout }) => {
+  /** Runs one prompt, and returns the last request of the main thread and of a subagent. */
+  async function run(project, main, subagent = [], more = []) {
+    const api = await withClients(project, (request) => (request.subagent ? subagent : main));
+    const { code, output, requests } = await api[client]("Work.", { args: [...args, ...more] });
+    expect(code, output).toBe(0);
+    return { main: requests.findLast((sent) => !sent.subagent), subagent: requests.findLast((sent) => sent.subagent) };
+  }
+  const count = (text, part) => text.split(part).length - 1;
+
+  test("guard: a subagent's commit is denied, and a reviewer that writes is voided", async () => {
+    const project = installed("guard");
+    const { main, subagent } = await run(
+      project,
+      [{ delegate: "reviewer", prompt: "Review." }, { shell: "git commit -am reviewed" }],
+      [{ shell: "git -C . commit --allow-empty -m x" }, { shell: "echo fixed > src/app.js" }, { text: "PASS" }],
+    );
+    expect(subagent.results[0]).toContain("a subagent may not commit");
+    expect(subagent.text).toContain('Reply with "VOID"');
+    expect(main.results.at(-1)).toContain("verdict is void");
+    expect(count(main.text, "Count it as FAIL")).toBe(2);
+    expect(main.turn).toBe(2);
+    expect(project.git("log", "-1", "--format=%s")).toBe("install");
+  });
+
+  test("guard: a reviewer's edit is denied, and its verdict stands", async () => {
+    const project = installed("guard");
+    project.edit(".claude/agents/reviewer.md", "tools: Read", "tools: Write, Read");
+    const review = [{ write: "new.txt", content: "x\n" }, { shell: "git status" }, { text: "PASS" }];
+    const { main, subagent } = await run(project, [{ delegate: "reviewer", prompt: "Review." }], review);
+    expect(subagent.results[0]).toContain("the reviewer is read-only");
+    expect(project.has("new.txt")).toBe(false);
+    expect(main.text).not.toMatch(/verdict is void|substituted/);
+  });
+
+  test("guard: a reviewer that changes a real bead is voided, and one that reads it is not", async () => {
+    const project = initBeads(await withBeads(installed("guard")));
+    const { id } = bd(project, "create", "Index");
+    const review = async (shell) =>
+      (await run(project, [{ delegate: "reviewer", prompt: "Review." }], [{ shell }])).main.text;
+    expect(await review(`bd show ${id}`)).not.toContain("verdict is void");
+    expect(await review(`bd update ${id} --title Other`)).toContain("while it ran (beads)");
+  });
+
+  test("guard: a role does not start on another model than its pin", async () => {
+    const { main, subagent } = await run(installed("guard"), [
+      { delegate: "reviewer", prompt: "Review.", input: { model: cheap } },
+    ]);
+    expect(main.results[0]).toContain("is pinned to the model");
+    expect(subagent).toBeUndefined();
+  });
+
+  test("journal and lead: one pointer and one reminder each, with a global install too", async () => {
+    const project = installed("journal,lead", { "sessions/2026-03-02-0900-a.md": "## Next step\n\nOil the chain.\n" });
+    project.dom("--global", "--platform", "both", "--with", "guard");
+    const { main } = await run(project, [{ write: "new.txt", content: "x\n" }]);
+    for (const said of ["Oil the chain.", "but no journal did", "no review has seen"])
+      expect(count(main.text, said), said).toBe(1);
+    expect(main.turn).toBe(2);
+  });
+
+  test("sprint: a push is held", async () => {
+    const project = installed("sprint").write({ ".sprint/1/sprint-meta.json": '{"status":"running"}' });
+    expect((await run(project, [{ shell: "git -C . push" }])).main.results[0]).toContain("while a sprint runs");
+  });
+
+  test("fleet: source edits and frontier subagents are denied, notes are not", async () => {
+    const project = installed("fleet");
+    project.dom("fleet", "on");
+    const steps = [
+      { write: "new.js", content: "x\n" },
+      { write: "PLAN.md", content: "x\n" },
+      { delegate: scout, prompt: "Look." },
+    ];
+    const { main } = await run(project, steps, [], ["--model", frontier]);
+    expect(main.text).toContain("You plan and review, and edit no source");
+    expect([project.has("new.js"), project.has("PLAN.md")]).toEqual([false, true]);
+    expect(main.results[2]).toContain("may not start a frontier subagent");
+  });
+
+  test("without the binary, work goes on under a notice", async () => {
+    const project = installed("guard,journal").remove("../bin/domestique");
+    const { main } = await run(project, [{ write: "new.txt", content: "x\n" }]);
+    expect(main.text).toContain("its guards are off");
+    expect([project.has("new.txt"), main.turn]).toEqual([true, 1]);
+  });
+});
+
+test("a model that Claude Code falls back to is reported", async () => {
+  const refused = new Set();
+  const api = await withClients(installed("guard"), ({ subagent, model }) => {
+    if (!subagent) return [{ delegate: "reviewer", prompt: "Review." }];
+    if (refused.size === 0) refused.add(model);
+    return [
+      refused.has(model)
+        ? { status: 404, error: { type: "not_found_error", message: `model: ${model}` } }
+        : { text: "PASS" },
+    ];
+  });
+  const { requests } = await api.claude("Work.", { args: ["--model", "sonnet"] });
+  const used = requests.findLast(({ subagent }) => subagent).model;
+  expect(requests.at(-1).text).toContain(`the reviewer ran on ${used}, in place of ${[...refused]}`);
+});
