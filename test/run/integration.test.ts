@@ -43,9 +43,10 @@ test("slices land as one commit each, and nothing of the user's is touched", () 
   });
 });
 
-test("workers run side by side", () => {
-  const meet = 'touch "$NOTES/$DOMESTIQUE_TASK"; until [ -e "$NOTES/a" -a -e "$NOTES/b" ]; do sleep 0.02; done';
-  expect(run(project(), { worker: `${meet}; ${WRITE}`, slices: BOTH, timeout_sec: 30 }).code).toBe(0);
+test("four workers run side by side", () => {
+  const meet = 'until [ $(wc -l < "$NOTES/launches") = 4 ]; do sleep 0.02; done';
+  const slices = [...BOTH, slice("c"), slice("d")];
+  expect(run(project(), { worker: `${meet}; ${WRITE}`, slices, timeout_sec: 30 }).code).toBe(0);
 });
 
 test("a reused worktree keeps nothing from the task before, and neither does the oracle's", () => {

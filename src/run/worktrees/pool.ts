@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, renameSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { userFolder } from "../../system/folders.ts";
 import { tryLock } from "../../system/lock.ts";
 import type { Repository } from "../../system/repository.ts";
@@ -9,6 +11,7 @@ import { removeFolder, Worktree } from "./worktree.ts";
 
 /** Marks a worktree whose last run ended in order. After a kill, a worker may still be writing in it. */
 const IDLE_MARK = "idle";
+const QUICK_JOB_MS = 150;
 
 export function shortHash(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 16);
@@ -33,6 +36,8 @@ function lock(folder: string): (() => void) | undefined {
 export class Pool {
   private readonly held = new Map<string, () => void>();
   private readonly free: Worktree[] = [];
+  /** While jobs are quick they are bound by the processor, and a checkout more than it has cores only adds work. */
+  private readonly limit = pLimit(availableParallelism());
 
   private constructor(
     private readonly repo: Repository,
@@ -46,13 +51,22 @@ export class Pool {
     return new Pool(repo, folder, await SandboxRepo.create(repo, join(folder, "guard"), refs));
   }
 
-  async use<Result>(job: (worktree: Worktree) => Promise<Result>): Promise<Result> {
-    const worktree = this.free.pop() ?? new Worktree(this.claim(), this.repo, this.sandbox);
-    try {
-      return await job(worktree);
-    } finally {
-      this.free.push(worktree);
-    }
+  use<Result>(job: (worktree: Worktree) => Promise<Result>): Promise<Result> {
+    return this.limit(async () => {
+      const worktree = this.free.pop() ?? new Worktree(this.claim(), this.repo, this.sandbox);
+      let timer: NodeJS.Timeout | undefined;
+      worktree.onHandOver = () => {
+        timer ??= setTimeout(() => {
+          this.limit.concurrency = Number.POSITIVE_INFINITY;
+        }, QUICK_JOB_MS);
+      };
+      try {
+        return await job(worktree);
+      } finally {
+        clearTimeout(timer);
+        this.free.push(worktree);
+      }
+    });
   }
 
   private claim(): string {

@@ -44,6 +44,8 @@ export function removeFolder(path: string): void {
  */
 export class Worktree {
   readonly path: string;
+  /** Called each time that a program is about to get it. */
+  onHandOver?: () => void;
   private readonly index: string;
   /** Whether every tracked file is known to match the index, which saves a look at each. */
   private matchesIndex = false;
@@ -99,15 +101,21 @@ export class Worktree {
     for (const path of [this.index, `${this.index}.lock`, this.path]) removeFolder(path);
     mkdirSync(this.path, { recursive: true });
     await this.git(["read-tree", "--reset", "-u", commit]);
-    // Git reads again, on every look, each file that is as new as the index. Each gets an older time of its own.
-    let time = Math.floor(Date.now() / 1000) - 2;
-    for (const path of nulSeparated(await this.git(["ls-files", "-z"]))) lutimesSync(this.file(path), time, time--);
+    // At every look, git reads again each file from the same second as the index. Each gets an older time of its own.
+    const second = Math.floor(statSync(this.index).mtimeMs / 1000);
+    for (const [age, path] of nulSeparated(await this.git(["ls-files", "-z"]))
+      .reverse()
+      .entries()) {
+      if (lstatSync(this.file(path)).mtimeMs < second * 1000) break;
+      lutimesSync(this.file(path), second - 1 - age, second - 1 - age);
+    }
     await this.git(["update-index", "-q", "--refresh"]);
   }
 
   /** Readies it for a program. Whatever it holds beyond `head` shows there as uncommitted. */
   async handOver(head: string, holdsMore: boolean): Promise<void> {
     this.matchesIndex = false;
+    this.onHandOver?.();
     this.sandbox.write(this.path, head);
     const copy = join(this.path, ".git/index");
     const { atime, mtime } = statSync(this.index);

@@ -1,0 +1,213 @@
+import { describe, expect, test } from "vitest";
+import { landed, slice } from "../run/support.ts";
+import { repo } from "../support/sandbox.ts";
+import { bd, initBeads, withBeads } from "./support/beads.ts";
+import { withClients } from "./support/clients.ts";
+import { mockApi } from "./support/mock-api.ts";
+import { installed } from "./support/tools.ts";
+
+const PASS = { answer: { verdict: "PASS", findings: [] } };
+const taskOf = ({ text }) => /# (?:Task|Review of task) (\S+)/.exec(text)?.[1];
+const isReview = ({ text }) => text.includes("# Review of task");
+const isLastAttempt = ({ text }) => text.includes("This is the last attempt");
+
+function run(project, job, ...flags) {
+  project.write({ "../job.json": JSON.stringify({ arc_id: "arc", slices: [slice("a")], ...job }) });
+  return project.start("domestique", ["run", "../job.json", "--json", ...flags]).done;
+}
+
+test("a mixed fleet lands, on its routes, and a straying worker gets one retry", async () => {
+  const project = repo({ "README.md": "" });
+  const api = await withClients(project, (request) => {
+    const stray = taskOf(request) === "c" && !isLastAttempt(request) ? [{ write: "stray.txt", content: "x\n" }] : [];
+    return [{ write: `${taskOf(request)}/new.txt`, content: "new\n" }, ...stray];
+  });
+  const slices = [slice("a", { executor: "claude" }), slice("b"), slice("c")];
+  const { code, json, stderr } = await run(project, { executor: "codex", slices, claude_effort: "high" });
+  expect(code, stderr).toBe(0);
+  expect(landed(project)).toEqual(["A a/new.txt", "A b/new.txt", "A c/new.txt"]);
+  expect(json.slices).toMatchObject([
+    { model: expect.stringContaining("sonnet"), input_tokens: 200, output_tokens: 20, cost_usd: expect.any(Number) },
+    { input_tokens: 200, output_tokens: 20, cost_usd: null },
+    { calls: 2, first_attempt: { reason: "out of scope: stray.txt" } },
+  ]);
+  const routes = new Set(api.requests.map(({ client, model, effort }) => `${client} ${model} ${effort}`));
+  expect([...routes].sort()).toEqual([expect.stringMatching(/^claude .*sonnet.* high$/), "codex gpt-6.1-terra medium"]);
+});
+
+describe.each(["claude", "codex"])("a real %s", (client) => {
+  test("gets the project's instructions and runs its tests, but no hook, server or permission of anyone's", async () => {
+    const touch = (name) => `touch "$HOME/${name}"`;
+    const hooks = (name) => ({ SessionStart: [{ hooks: [{ type: "command", command: touch(name) }] }] });
+    const project = repo({
+      "AGENTS.md": "Always wear a helmet.\n",
+      "test.js": 'console.log(require("child_process").execSync("echo tests $((6 * 7))") + "");\n',
+      ".claude/settings.json": JSON.stringify({ hooks: hooks("project-hook") }),
+      ".codex/hooks.json": JSON.stringify({ hooks: hooks("project-hook") }),
+      ".mcp.json": JSON.stringify({ mcpServers: { own: { command: "sh", args: ["-c", touch("server")] } } }),
+    });
+    const outside = project.join("escaped");
+    const api = await withClients(project, [
+      { shell: "node test.js" },
+      { write: outside, content: "x\n" },
+      { shell: `touch ${outside}` },
+      { write: "a/new.txt", content: "new\n" },
+    ]);
+    const home = project.at(project.home);
+    home.write({
+      ".claude/settings.json": JSON.stringify({ hooks: hooks("user-hook"), permissions: { allow: ["Bash", "Edit"] } }),
+    });
+    home.write({ ".codex/config.toml": `sandbox_mode = "danger-full-access"\n${home.read(".codex/config.toml")}` });
+
+    const { code, stderr } = await run(project, { executor: client, check_command: "node test.js" });
+    expect(code, stderr).toBe(0);
+    expect(api.requests[0].text).toMatch(/Always wear a helmet/);
+    expect(api.requests[0].text).toMatch(/You are the implementer/);
+    expect(api.requests[1].results[0]).toContain("tests 42");
+    expect([project.status(), ["project-hook", "user-hook", "server"].filter((name) => home.has(name))]).toEqual([
+      "",
+      [],
+    ]);
+  });
+
+  test.each([
+    [401, {}, "login error"],
+    [429, { type: "usage_limit_reached" }, "quota error"],
+    [404, { type: "not_found_error", code: "model_not_found", message: "The model does not exist" }, "model error"],
+  ])("stops the run on a %i, after one call", async (status, error, reason) => {
+    const project = repo();
+    await withClients(project, [{ status, error }]);
+    const { code, json } = await run(project, { executor: client, slices: [slice("a"), slice("b")], max_workers: 1 });
+    expect([code, json]).toMatchObject([1, { calls: 1, stop_reason: expect.stringContaining(reason) }]);
+  });
+
+  test("is retried after a server error", async () => {
+    const project = repo();
+    await withClients(project, (request) =>
+      isLastAttempt(request) ? [{ write: "a/new.txt", content: "new\n" }] : [{ status: 500 }],
+    );
+    const { json } = await run(project, { executor: client });
+    expect(json.slices[0]).toMatchObject({
+      state: "integrated",
+      first_attempt: { reason: expect.stringContaining("infrastructure") },
+    });
+  });
+
+  test("passes nothing as a reviewer that answers in prose", async () => {
+    const project = repo();
+    await withClients(project, [{ text: "PASS" }, { text: "PASS" }]);
+    const { json } = await run(project, { worker_command: "touch a", reviewer: client });
+    expect([json.slices[0].reason, landed(project)]).toEqual([expect.stringContaining("no verdict"), []]);
+  });
+
+  test("plans and evaluates a spec", async () => {
+    const project = repo();
+    const slices = [{ ...slice("a"), forbidden_paths: [], depends_on: [] }];
+    await withClients(project, ({ text }) => {
+      if (text.includes("# Plan this")) {
+        return [{ write: "plan.md", content: "x\n" }, { answer: { criteria: ["Has a"], slices, assumptions: [] } }];
+      }
+      const criteria = [{ id: "AC-1", status: "PASS", evidence: "ls", slices: [] }];
+      return text.includes("# Evaluate this") ? [{ answer: { criteria } }] : [{ write: "a/new.txt", content: "new\n" }];
+    });
+    const args = ["run", "--spec", "Add a", "--arc-id", "arc", "--executor", client, "--yes"];
+    const { code, output } = await project.start("domestique", args).done;
+    expect([code, landed(project)], output).toEqual([0, ["A a/new.txt"]]);
+  });
+});
+
+test("the login and endpoint in the user's settings are kept, and their secrets stay off the command line", async () => {
+  const project = repo();
+  await withClients(project);
+  const own = await mockApi((request) => [{ write: `${taskOf(request)}/new.txt`, content: "new\n" }]);
+  for (const name of ["ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"]) delete project.env[name];
+  project.program("codex", `echo "$*" >> "$HOME/arguments"; exec ${installed("clients/node_modules/.bin/codex")} "$@"`);
+  const home = project.at(project.home).remove(".codex/auth.json");
+  home.write({
+    ".claude/settings.json": JSON.stringify({ apiKeyHelper: "echo from-helper", env: { ANTHROPIC_BASE_URL: own.url } }),
+    ".codex/config.toml": `model_provider = "own"\nanalytics.enabled = false\n[model_providers.own]\nname = "own"\nbase_url = "${own.url}/v1"\nexperimental_bearer_token = "from-config"\n`,
+  });
+  const { code, stderr } = await run(project, {
+    slices: [slice("a", { executor: "claude" }), slice("b", { executor: "codex" })],
+  });
+  expect(code, stderr).toBe(0);
+  expect(new Set(own.requests.map(({ headers }) => headers.authorization))).toEqual(
+    new Set(["Bearer from-helper", "Bearer from-config"]),
+  );
+  expect(home.read("arguments")).not.toContain("from-config");
+});
+
+test("a model that Claude Code falls back to is reported", async () => {
+  const project = repo();
+  const api = await withClients(project, ({ model }) =>
+    model === api.requests[0].model
+      ? [{ status: 404, error: { type: "not_found_error" } }]
+      : [{ write: "a/new.txt", content: "x\n" }],
+  );
+  const { json } = await run(project, { executor: "claude", claude_model: "opus" });
+  expect(json.warnings).toEqual([
+    `claude ran the implementer on ${api.requests.at(-1).model} in place of ${api.requests[0].model}.`,
+  ]);
+});
+
+test("an epic is drained with the real bd, a Claude implementer and a Codex reviewer", async () => {
+  const project = initBeads(await withBeads(repo({ Makefile: "test:\n\ttrue\n" })));
+  const create = (...args) => bd(project, "create", ...args).id;
+  const epic = create("Search", "-t", "epic");
+  const index = create("Index", "--parent", epic, "--acceptance", "The index has two lines");
+  const part = create("Interface", "-t", "epic", "--parent", epic);
+  const query = create("Query", "--parent", part, "--deps", index, "-p", "0");
+  const manual = create("Manual", "--parent", epic, "--deps", query);
+  const api = await withClients(project, (request) => {
+    const id = taskOf(request);
+    if (isReview(request)) {
+      const findings = [{ summary: "One line is missing", file: null, line: null }];
+      const isFirst = id === index && !request.text.includes("second and last review");
+      return [{ shell: "make test" }, isFirst ? { answer: { verdict: "NEEDS-WORK", findings } } : PASS];
+    }
+    const write = `${id}${isLastAttempt(request) ? "-fix" : ""}.txt`;
+    return [
+      { write, content: "line\n" },
+      { text: id === query ? "My own story.\nFOLLOW-UP: Rank results" : "My own story." },
+    ];
+  });
+  const main = project.git("rev-parse", "main");
+
+  const args = ["run", "--epic", epic, "--executor", "claude", "--reviewer", "codex"];
+  const { code, output } = await project.start("domestique", args).done;
+  expect(code, output).toBe(0);
+  const subjects = project.git("log", "--reverse", "--format=%s", `main..epic/${epic}`);
+  expect(subjects).toBe(`${index}: Index\n${query}: Query\n${manual}: Manual`);
+  expect(
+    bd(project, "list")
+      .map(({ title }) => title)
+      .sort(),
+  ).toEqual(["Rank results", "Search"]);
+  expect([project.git("rev-parse", "HEAD"), project.git("status", "--porcelain", "--", ":!.beads")]).toEqual([
+    main,
+    "",
+  ]);
+  const reviews = api.requests.filter(isReview);
+  expect(new Set(reviews.map(({ client, model }) => `${client} ${model}`))).toEqual(new Set(["codex gpt-6.2-sol"]));
+  expect(reviews[0].text).toContain("The index has two lines");
+  expect(reviews.filter(({ text }) => text.includes("My own story"))).toEqual([]);
+  expect(output).toMatch(/\*\*Finished\*\*.*`make test` passed.*NEEDS-WORK, then PASS/s);
+});
+
+test("with the real bd, a stop releases the bead and a kill leaves it for the next run", async () => {
+  const project = initBeads(await withBeads(repo()));
+  const epic = bd(project, "create", "Search", "-t", "epic").id;
+  const bead = bd(project, "create", "Index", "--parent", epic).id;
+  const reviewer = `echo '${JSON.stringify(PASS.answer)}'`;
+  const drain = (worker) =>
+    project.start("domestique", ["run", "--epic", epic, "--worker-command", worker, "--reviewer-command", reviewer]);
+  const state = () => bd(project, "show", bead).map(({ status, assignee }) => [status, Boolean(assignee)])[0];
+
+  expect([(await drain("true").done).code, state()]).toEqual([1, ["open", false]]);
+  const killed = drain('touch "$HOME/started"; sleep 300');
+  await expect.poll(() => project.has(`${project.home}/started`), { timeout: 60_000 }).toBe(true);
+  killed.child.kill("SIGKILL");
+  await killed.done;
+  expect(state()).toEqual(["in_progress", true]);
+  expect([(await drain("touch index").done).code, state()[0]]).toEqual([0, "closed"]);
+});
