@@ -33,5 +33,8 @@ export async function launchClaude(model: string, passed: string[]): Promise<num
   const program = claudeOnPath();
   const args = ["--model", model, ...passed];
   const { execve } = process as { execve?: (file: string, argv: string[], env: NodeJS.ProcessEnv) => never };
-  return execve ? execve(program, ["claude", ...args], process.env) : runAsChild(program, args);
+  if (!execve) return runAsChild(program, args);
+  // Our runtime ignores these, which the new program would inherit. A handled signal goes back to its default.
+  for (const signal of ["SIGPIPE", "SIGXFSZ"]) process.on(signal, () => {});
+  return execve(program, ["claude", ...args], process.env);
 }

@@ -2,10 +2,12 @@ import { join } from "node:path";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { isInstructionFile } from "../plan/entry.ts";
 import { type Bytes, decode } from "../system/bytes.ts";
+import { UserError } from "../system/errors.ts";
 import { git } from "../system/git.ts";
 import { type ChangedFile, contentAtBase, contentOf } from "./changed.ts";
 import { outsidersText } from "./own-files.ts";
 
+const MAX_PATCH = 16 * 2 ** 20;
 const PATHS_PER_CALL = 200;
 /** The user's config must not run a program, or change the format. */
 const PLAIN_DIFF = [
@@ -16,6 +18,10 @@ const PLAIN_DIFF = [
   "--src-prefix=a/",
   "--dst-prefix=b/",
 ];
+
+export function tooLarge(what: string): UserError {
+  return new UserError(`the change is over ${what}. Have git ignore generated files, or review it in parts.`);
+}
 
 function newFilePatch(path: string, content: Bytes): string {
   if (content.includes("\0")) return `Binary file b/${path} is new\n`;
@@ -33,18 +39,22 @@ function instructionsPatch(top: string, base: string, path: string): string {
 
 /** The unified diff of these files. It writes nothing to the index or the object store. */
 export function patchOf(top: string, base: string, files: ChangedFile[]): string {
-  const patches: string[] = [];
+  let patch = "";
+  const add = (part: string): void => {
+    patch += part;
+    if (patch.length > MAX_PATCH) throw tooLarge("16 MiB");
+  };
   const forGit: string[] = [];
   for (const { path, untracked } of files) {
-    if (isInstructionFile(path)) patches.push(instructionsPatch(top, base, path));
-    else if (untracked) patches.push(newFilePatch(path, contentOf(join(top, path))));
+    if (isInstructionFile(path)) add(instructionsPatch(top, base, path));
+    else if (untracked) add(newFilePatch(path, contentOf(join(top, path))));
     else forGit.push(path);
   }
   for (let start = 0; start < forGit.length; start += PATHS_PER_CALL) {
     const paths = forGit.slice(start, start + PATHS_PER_CALL);
     // A path also stands for what is below it, should a folder have replaced the file.
     const specs = paths.flatMap((path) => [`:(literal)${path}`, `:(literal,exclude)${path}/`]);
-    patches.push(git(top, ["-c", "core.quotePath=false", "diff", ...PLAIN_DIFF, "-M", base, "--", ...specs]));
+    add(git(top, ["-c", "core.quotePath=false", "diff", ...PLAIN_DIFF, "-M", base, "--", ...specs]));
   }
-  return patches.join("");
+  return patch;
 }

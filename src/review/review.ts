@@ -16,12 +16,11 @@ import { nearestInstall } from "../workspace/locate.ts";
 import { baseOf, type ChangedFile, changedFiles } from "./changed.ts";
 import { copyForReview } from "./copy.ts";
 import { outsidersText } from "./own-files.ts";
-import { patchOf } from "./patch.ts";
+import { patchOf, tooLarge } from "./patch.ts";
 import { ADVISER, changePrompt, longChangePrompt, opinionSchema, questionPrompt, REVIEWER } from "./prompts.ts";
 import { recordReviewed } from "./seen.ts";
 
 const MAX_FILES = 5000;
-const MAX_PATCH = 16 * 2 ** 20;
 const MAX_INLINE_PATCH = 200_000;
 const PATCH_FILE = "change-under-review.diff";
 
@@ -47,10 +46,6 @@ export interface Review extends Route {
   leftOut: { path: string; why: string }[];
   spend?: Spend;
   warnings: string[];
-}
-
-function tooLarge(what: string): UserError {
-  return new UserError(`the change is over ${what}. Have git ignore generated files, or review it in parts.`);
 }
 
 function listChange(top: string, base: string): ChangedFile[] {
@@ -112,7 +107,6 @@ async function carryOut(request: ReviewRequest, review: Review, copy: string): P
   if (problem) throw new UserError(problem);
 
   const patch = patchOf(top, base, shown);
-  if (patch.length > MAX_PATCH) throw tooLarge("16 MiB");
   copyForReview(top, base, changed, copy);
   if (ask) {
     const prompt = questionPrompt(ask, relative(top, folder));

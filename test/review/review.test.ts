@@ -91,6 +91,11 @@ describe("the change", () => {
     expect(project.dom("review", "--json").json.files).toEqual(["app.js", "vendor/b.js"]);
   });
 
+  test("is refused past 16 MiB", () => {
+    const project = changed().write(Object.fromEntries([..."abcde"].map((name) => [name, "x".repeat(2 ** 22)])));
+    expect(project.dom("review").stdout).toMatch(/^review: none: the change is over 16 MiB/);
+  });
+
   test("goes in a file if it is long, and names a file that is too large", () => {
     const project = changed().write({ long: "line\n".repeat(50_000), huge: "x".repeat(5 * 2 ** 20) });
     expect(project.dom("review").stdout).toContain("Left out: huge (over 4 MiB)");

@@ -79,6 +79,8 @@ export async function applyChanges(roster: Roster, changes: RouteChange[], optio
   print(
     [`domestique: routes saved in ${place}`, ...(touched.length > 0 ? ["", ...routeTable(touched)] : [])].join("\n"),
   );
+  for (const { client, role } of touched.filter(({ sources }) => Object.values(sources).includes("pin")))
+    warn(`A pin in ${CLIENTS[client].agentPath(role)}, edited by hand, still wins over this route. Change it there.`);
   const exitCodes: number[] = [Exit.done];
   for (const [where, plan] of plans) {
     const eventful = plan.changes.filter(({ action }) => action !== "skipped");
