@@ -2,6 +2,7 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { basename, extname } from "node:path";
+import { quote } from "shell-quote";
 import { CLIENT_IDS } from "../clients/client.ts";
 import { CLIENTS } from "../clients/index.ts";
 import { preview } from "../install/sync.ts";
@@ -72,13 +73,8 @@ export function notInstalled({ target }: Place): string {
   return `Nothing is installed in ${target.root}. Run \`domestique\` there to install${hint}.`;
 }
 
-/** One word for a shell, in a command that the user is told to run. */
-export function shellWord(text: string): string {
-  return /^[\w./][\w./:@=-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
-
 /** The command that upgrades this install from the current directory. An install acts on the folder it is given alone. */
 export function installCommand({ target }: Place): string {
   if (target.global) return "domestique --global";
-  return target.root === process.cwd() ? "domestique" : `domestique ${shellWord(target.root)}`;
+  return target.root === process.cwd() ? "domestique" : quote(["domestique", target.root]);
 }

@@ -14,4 +14,16 @@ export function addHealthCommands(program: Command): void {
       process.exitCode = await (await import("../status.ts")).status(folder, options);
     },
   );
+
+  healthCommand(program, "doctor", "find what would keep the workflow from working, and print each fix")
+    .option("--network", "also check that each client's API is reachable, and from which region")
+    .action(async (folder: string | undefined, options) => {
+      process.exitCode = await (await import("../../health/doctor.ts")).doctor(folder, options);
+    });
+
+  healthCommand(program, "smoke", "ask each client what it loaded, with no login and no model call")
+    .option("--live", "also make one short, billed call to each pinned model")
+    .action(async (folder: string | undefined, options) => {
+      process.exitCode = await (await import("../../health/smoke.ts")).smoke(folder, options);
+    });
 }

@@ -1,0 +1,124 @@
+// What Codex would skip or confuse, read off the files.
+import { lstatSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { quote } from "shell-quote";
+import { parse } from "yaml";
+import { errorMessage } from "../../system/errors.ts";
+import { homeFolder } from "../../system/folders.ts";
+import { parseClaudeAgent } from "../claude/agent-file.ts";
+import { parseJson } from "../headless.ts";
+import { type Finding, fileFinding, oncePerFile, type Scope } from "../probe-client.ts";
+import {
+  bomFinding,
+  examineAgents,
+  filesBelow,
+  instructionFindings,
+  isFile,
+  jsonProblem,
+  letterCaseFinding,
+  type Named,
+  projectFolders,
+  setAsideCommand,
+  sharingNames,
+  textOf,
+} from "../probe-files.ts";
+import { codex } from "./layout.ts";
+import { configFiles, userCodexFolder } from "./probe-config.ts";
+
+const { title } = codex;
+const firstLine = (error: unknown): string => errorMessage(error).replace(/:?\n.*/s, "");
+
+export function linkFinding(path: string, effect: string): Finding | undefined {
+  if (!lstatSync(path).isSymbolicLink()) return undefined;
+  const copy = `${path}.copy`;
+  const fix = `${quote(["cp", path, copy])} && ${quote(["mv", copy, path])}`;
+  return fileFinding("error", path, `it is a symbolic link, so ${effect}`, fix);
+}
+
+function readSkill(path: string): Named | Finding {
+  const effect = `${title} skips this skill`;
+  const outside = letterCaseFinding(path, "SKILL.md", effect) ?? linkFinding(path, effect) ?? bomFinding(path, effect);
+  if (outside) return outside;
+  try {
+    const { name, description } = parseClaudeAgent(textOf(path).replace(/\r\n/g, "\n"));
+    if (!description) throw new Error("it has no description");
+    return { name: String(name ?? basename(dirname(path))), path };
+  } catch (error) {
+    return fileFinding("error", path, `${effect}: ${firstLine(error)}`);
+  }
+}
+
+function policyFinding(skill: Named): Finding[] {
+  const path = join(dirname(skill.path), "agents/openai.yaml");
+  try {
+    parse(textOf(path), { logLevel: "error" });
+    return [];
+  } catch (error) {
+    return [
+      fileFinding("error", path, `${title} ignores it, so the model may start the skill unasked: ${firstLine(error)}`),
+    ];
+  }
+}
+
+function hooksFinding(path: string): Finding | undefined {
+  const effect = `${title} runs none of its hooks`;
+  const stray = Object.keys(parseJson(textOf(path)) ?? {}).find((key) => key !== "hooks" && key !== "description");
+  const problem = jsonProblem(path) ?? (stray && `the key "${stray}" is not allowed at the top`);
+  return bomFinding(path, effect) ?? (problem ? fileFinding("error", path, `${effect}: ${problem}`) : undefined);
+}
+
+function overrideFinding(folder: string): Finding[] {
+  const [usual, override] = [join(folder, "AGENTS.md"), join(folder, "AGENTS.override.md")];
+  const ownText = textOf(usual)
+    .replace(/<!-- BEGIN domestique.*?<!-- END domestique.*?-->/gs, "")
+    .trim();
+  const [text, overriding] = [textOf(usual).trim(), textOf(override)];
+  if (!isFile(override) || !text || (overriding.trim() && overriding.includes(ownText))) return [];
+  const message = `AGENTS.override.md takes its place, so ${title} skips it`;
+  return [fileFinding("warning", usual, message, setAsideCommand(override))];
+}
+
+/** `candidates` are all the files that were looked at. */
+export function examineFiles(scope: Scope): Record<"files" | "names", Finding[]> & { candidates: string[] } {
+  const projects = projectFolders(scope);
+  const folders = [...projects.map((folder) => join(folder, codex.folder)), userCodexFolder()];
+  const below = (name: string, pattern: RegExp): string[][] =>
+    folders.map((folder) => filesBelow(join(folder, name), pattern));
+  const agentFiles = below("agents", /\.toml$/);
+  const agents = agentFiles.map((paths) => examineAgents("codex", title, paths));
+  const skillFiles = [
+    ...[...projects, homeFolder()].flatMap((folder) => filesBelow(join(folder, ".agents/skills"), /^skill\.md$/i)),
+    ...below("skills", /^skill\.md$/i).flat(),
+  ];
+  const read = skillFiles.map(readSkill);
+  const skills = read.filter((skill) => "name" in skill);
+  const hookFiles = folders.map((folder) => join(folder, "hooks.json"));
+
+  const files = [
+    ...configFiles(scope).map(
+      ({ path, error }) => error && fileFinding("error", path, `${title} cannot start: ${error}`),
+    ),
+    ...below("rules", /\.rules$/).flatMap((paths) => paths.map((path) => bomFinding(path, `${title} cannot start`))),
+    ...[userCodexFolder(), ...projects].flatMap((folder) => instructionFindings(folder, "AGENTS.md", title)),
+    ...projects.flatMap(overrideFinding),
+    ...hookFiles.map(hooksFinding),
+    ...agents.flatMap(({ skipped }) => skipped),
+    ...agentFiles.flat().map((path) => linkFinding(path, `${title} lists this agent but cannot spawn it`)),
+    ...read.filter((skill) => "fix" in skill),
+    ...skills.flatMap(policyFinding),
+  ].flatMap((finding) => finding || []);
+  const doubled = sharingNames(skills).map((group) => {
+    const [kept, other] = group.sort((a, b) => Number(isNamedAsItsFolder(b)) - Number(isNamedAsItsFolder(a)));
+    const message = `${other.path} has the same name, so $${kept.name} starts neither`;
+    return fileFinding("error", kept.path, message, setAsideCommand(other.path));
+  });
+  return {
+    files: oncePerFile(files),
+    names: [...doubled, ...agents.flatMap((found) => found.doubled)],
+    candidates: [...agentFiles.flat(), ...skillFiles, ...hookFiles],
+  };
+}
+
+function isNamedAsItsFolder({ name, path }: Named): boolean {
+  return name === basename(dirname(path));
+}

@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import { errorMessage } from "../../system/errors.ts";
+import { readAgentFile } from "../agent-file.ts";
+import { type Finding, fileFinding, oncePerFile, type Probe } from "../probe-client.ts";
+import { isSameFile, textOf } from "../probe-files.ts";
+import { inScratch } from "../probe-session.ts";
+import { codexHeadless } from "./headless.ts";
+import { trustLevel, userCodexFolder, userConfig } from "./probe-config.ts";
+import { examineFiles, linkFinding } from "./probe-files.ts";
+import { budgetFindings, CURRENT_MODEL, hookFindings, pinFindings, trustFindings } from "./probe-project.ts";
+import { catalog, promptText, type Survey, survey } from "./probe-session.ts";
+
+const INSTALL_COMMAND = "npm install -g @openai/codex";
+const ROLES_HEADING = "Available roles:\n";
+
+function agentAbsence(name: string, path: string, prompt: string, { complaints }: Survey): string | undefined {
+  const roles = prompt.includes(ROLES_HEADING) ? prompt.slice(prompt.indexOf(ROLES_HEADING)) : "";
+  // The list names no files, and a user-level agent of the same name would stand in for a broken one.
+  const agent = readAgentFile("codex", path);
+  const isSound = agent && "name" in agent && agent.name === name && !complaints.some((text) => text.includes(path));
+  return isSound && roles.includes(`\n${name}: {`) ? linkFinding(path, "it cannot be spawned")?.message : "not loaded";
+}
+
+function skillAbsence(name: string, path: string, { skills }: Survey): string | undefined {
+  const namesakes = skills.filter((skill) => skill.enabled && skill.name === name);
+  if (!namesakes.some((skill) => isSameFile(skill.path, path))) return "not loaded";
+  const other = namesakes.find((skill) => !isSameFile(skill.path, path));
+  return other && `${other.path} has the same name, so neither starts`;
+}
+
+export const codexProbe: Probe = {
+  installCommand: INSTALL_COMMAND,
+  loginCommand: codexHeadless.loginCommand,
+  hookLimits: (mode) =>
+    mode === "global" ? undefined : "a linked worktree runs the main checkout's, if it has a .codex/ of its own",
+
+  async load(scope) {
+    const found = await survey(scope);
+    const instructions = await promptText(scope, found.config);
+    // With an older model, the input does not list the roles.
+    const prompt = instructions.includes(ROLES_HEADING)
+      ? instructions
+      : await promptText(scope, found.config, CURRENT_MODEL);
+    const untrusted =
+      "Codex does not trust this project yet, and loads its agents only once you do. This shows what it will load then.";
+    return {
+      instructions,
+      warnings: scope.root && !trustLevel(scope) ? [untrusted] : [],
+      absence: (kind, name, path) =>
+        kind === "agent" ? agentAbsence(name, path, prompt, found) : skillAbsence(name, path, found),
+    };
+  },
+
+  async examine(scope, installed) {
+    const { files, names, candidates } = examineFiles(scope);
+    const unanswered = (error: unknown): undefined => {
+      const finding: Finding = {
+        level: "warning",
+        message: `some checks did not run: ${errorMessage(error)}`,
+        fix: INSTALL_COMMAND,
+      };
+      // A file that stops Codex is the likelier cause, and has its own finding.
+      if (!files.some(({ message }) => message.includes("cannot start"))) files.push(finding);
+      return undefined;
+    };
+    const [found, models] = scope.runnable
+      ? await Promise.all([survey(scope).catch(unanswered), installed && catalog().catch(unanswered)])
+      : [];
+    const refused = candidates.flatMap((path) => {
+      const complaint = found?.complaints.find((text) => text.includes(path));
+      const why = complaint?.replace(`${path}: `, "").replace(/\s+/g, " ").trim();
+      return why ? fileFinding("error", path, `Codex skips it: ${why}`) : [];
+    });
+    return {
+      files: oncePerFile([...files, ...refused]),
+      names,
+      ...(scope.root && { budget: budgetFindings(scope) }),
+      ...(scope.root && installed && { trust: trustFindings(scope) }),
+      ...(installed && models && { pins: pinFindings(installed.pins, models, scope) }),
+      ...(installed?.hooks && { hooks: hookFindings(scope, installed.hooks, found) }),
+    };
+  },
+
+  async endpoint(runnable) {
+    const { config } = runnable ? await inScratch((start) => survey({ start, runnable })) : userConfig();
+    const custom = config.model_providers?.[config.model_provider ?? ""]?.base_url ?? config.openai_base_url;
+    const usesChatGpt = textOf(join(userCodexFolder(), "auth.json")).includes("refresh_token");
+    const usual = usesChatGpt ? (config.chatgpt_base_url ?? "https://chatgpt.com") : "https://api.openai.com";
+    return custom || process.env.OPENAI_BASE_URL || usual;
+  },
+};
