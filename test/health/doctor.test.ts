@@ -1,0 +1,186 @@
+// Doctor and smoke with no client on PATH. test/clients/health.test.ts holds them against the real ones.
+import { chmodSync } from "node:fs";
+import { expect, test } from "vitest";
+import { BINARY, folder, repo } from "../support/sandbox.ts";
+import { applyFixes, BOM, findings, server } from "./support.ts";
+
+function installed(...args) {
+  const project = repo();
+  expect(project.dom(...args).code).toBe(0);
+  return project;
+}
+
+test("where nothing is installed and no client is, every finding has a fix", () => {
+  const place = folder();
+  const { code, json } = place.dom("doctor", "--json");
+  expect(code).toBe(1);
+  expect(json.findings.map(({ check, fix }) => [check, fix])).toEqual([
+    ["git", `git init ${place.path}`],
+    ["install", "domestique"],
+    ["program", "npm install -g @anthropic-ai/claude-code"],
+    ["program", "npm install -g @openai/codex"],
+  ]);
+  expect(place.dom("doctor").stdout).toContain("fix: npm install -g @openai/codex");
+  expect(place.dom("smoke")).toMatchObject({ code: 1, stdout: expect.stringContaining("Nothing is installed") });
+  expect(place.tree()).toEqual({});
+});
+
+test("smoke does not pass when it can ask no client, or one that crashes", () => {
+  const project = installed();
+  expect(project.dom("smoke", "--json")).toMatchObject({ code: 1, json: { problem: "No client could be asked." } });
+  project.program("claude", "echo broken install >&2; exit 1");
+  expect(project.dom("smoke")).toMatchObject({ code: 1, stdout: expect.stringContaining("broken install") });
+});
+
+test("flags a BOM only where the client minds it, and the fixes work in a path that needs quoting", () => {
+  const project = repo().at("it's $HOME `here`");
+  project.dom("--platform", "both", "--with", "journal");
+  const minded = [".codex/hooks.json", ".agents/skills/domestique/SKILL.md"];
+  const before = minded.map((path) => project.read(path));
+  for (const path of [
+    ...minded,
+    "CLAUDE.md",
+    ".claude/settings.json",
+    ".claude/agents/reviewer.md",
+    ".codex/agents/reviewer.toml",
+  ]) {
+    project.write({ [path]: BOM + project.read(path) });
+  }
+  const found = findings(project, "files");
+  expect(found).toMatchObject(minded.map((path) => ({ path, level: "error" })));
+  applyFixes(project, found);
+  expect(minded.map((path) => project.read(path))).toEqual(before);
+});
+
+test("finds instruction files that a client misses or garbles", () => {
+  const project = repo({ "claude.md": "Mine.\n", "AGENTS.md": Buffer.from(`${BOM}Ours.\n`, "utf16le") });
+  const found = findings(project, "files");
+  expect(found.map(({ path }) => path)).toEqual(["claude.md", "AGENTS.md"]);
+  applyFixes(project, found);
+  expect([project.read("CLAUDE.md"), project.read("AGENTS.md")]).toEqual(["Mine.\n", "Ours.\n"]);
+  project.write({ "AGENTS.override.md": "" });
+  expect(findings(project, "files")).toMatchObject([{ path: "AGENTS.md", client: "codex" }]);
+});
+
+test("finds shadowed and doubled names, but takes no global install for one", () => {
+  const project = installed("--platform", "both");
+  project.dom("--global", "--platform", "both");
+  expect(findings(project, "names")).toEqual([]);
+  project.at(project.home).write({
+    ".claude/commands/goal.md": "Mine.\n",
+    ".agents/skills/copy/SKILL.md": project.read(".agents/skills/domestique/SKILL.md"),
+  });
+  project.write({ ".claude/agents/old/reviewer.md": project.read(".claude/agents/reviewer.md") });
+  const found = findings(project, "names");
+  expect(found.map(({ path }) => path)).toEqual([
+    ".claude/commands/goal.md",
+    ".claude/agents/old/reviewer.md",
+    ".agents/skills/domestique/SKILL.md",
+  ]);
+  applyFixes(project, found);
+  expect(findings(project, "names")).toEqual([]);
+});
+
+test("counts Codex's budget over the folders down to the one asked about", () => {
+  const project = installed("--platform", "codex").write({ "sub/AGENTS.md": "x".repeat(32_000) });
+  const total = Buffer.byteLength(project.read("AGENTS.md")) + 32_000;
+  expect(findings(project, "budget")).toEqual([]);
+  expect(findings(project, "budget", "sub")).toMatchObject([
+    { path: "sub/AGENTS.md", message: expect.stringContaining(`${total} bytes and Codex reads 32768`) },
+  ]);
+  project.at(project.home).write({ ".codex/config.toml": "project_doc_max_bytes = 65536\n" });
+  expect(findings(project, "budget", "sub")).toEqual([]);
+});
+
+test("a worktree has its main checkout's trust, and a parent folder's counts for nothing", () => {
+  const project = installed("--platform", "codex").commit();
+  project.git("worktree", "add", "-q", "../tree");
+  const trust = (path) =>
+    project.at(project.home).write({ ".codex/config.toml": `[projects."${path}"]\ntrust_level = "trusted"\n` });
+  trust(project.scratch);
+  expect(findings(project, "trust")).toMatchObject([{ level: "error", fix: `codex -C ${project.path}` }]);
+  trust(project.path);
+  expect(findings(project.at("../tree"), "trust")).toEqual([]);
+});
+
+test("reports a missing file, and goes on when the state cannot be read", () => {
+  const project = installed().remove(".claude/agents/reviewer.md");
+  const found = findings(project.at("sub"), "install");
+  expect(found).toMatchObject([{ level: "error", path: ".claude/agents/reviewer.md" }]);
+  applyFixes(project.at("sub"), found);
+  expect(findings(project, "install")).toEqual([]);
+  project.write({ ".claude/.domestique/manifest": "junk\n" });
+  const { findings: all } = project.dom("doctor", "--json").json;
+  expect(all[0].message).toContain("manifest is damaged");
+  expect(all.map(({ check }) => check)).toContain("program");
+});
+
+test("shows where hooks do not run", () => {
+  const project = installed("--with", "guard");
+  expect(findings(project, "hooks")).toEqual([]);
+  expect(findings(project.at("sub"), "hooks")).toMatchObject([{ fix: `cd ${project.path}` }]);
+  project.write({ ".claude/settings.local.json": '{"disableAllHooks": true}' });
+  expect(findings(project, "hooks")).toMatchObject([{ path: ".claude/settings.local.json" }]);
+
+  project.remove("../bin/domestique");
+  const found = findings(project, "binary");
+  expect(found).toHaveLength(1);
+  applyFixes(project, found);
+  expect(findings(project, "binary")).toEqual([]);
+});
+
+test("Codex's hooks in a worktree need the main checkout's", () => {
+  const project = repo();
+  project.git("worktree", "add", "-q", "../tree");
+  const tree = project.at("../tree");
+  tree.dom("--platform", "codex", "--guest", "--with", "guard");
+  const found = findings(tree, "hooks");
+  expect(found).toMatchObject([{ message: expect.stringContaining("main checkout") }]);
+  applyFixes(tree, found);
+  expect(findings(tree, "hooks")).toEqual([]);
+  expect(project.status() + tree.status()).toBe("");
+});
+
+test("finds a client that nvm hides", () => {
+  const project = installed();
+  const program = `${project.home}/.nvm/versions/node/v20.1.0/bin/claude`;
+  chmodSync(project.write({ [program]: "" }).join(program), 0o755);
+  expect(findings(project, "program")).toMatchObject([{ fix: "nvm use v20.1.0" }]);
+});
+
+test("checks proxy settings without showing a password", async () => {
+  const project = repo();
+  const { url } = await server();
+  project.at(project.home).write({ ".zshrc": `https_proxy=${url}\nALL_PROXY=${url}\nexport ALL_PROXY\n` });
+  project.env.HTTP_PROXY = url.replace("//", "//me:s3cret@");
+  expect(findings(project, "proxy").map(({ fix }) => fix)).toEqual([
+    "export https_proxy",
+    'export HTTPS_PROXY="$HTTP_PROXY"',
+  ]);
+  project.env.HTTPS_PROXY = url.replace("http://", "socks5://me:s3cret@");
+  const { output } = project.dom("doctor");
+  expect(output).toContain("HTTPS_PROXY is socks5://127.0.0.1");
+  expect(output).not.toContain("s3cret");
+});
+
+test("asks the user's endpoints for reachability and region, and only under --network", async () => {
+  const project = installed("--platform", "both");
+  const [served, unserved, down, projects] = await Promise.all([
+    server("loc=DE\n"),
+    server("loc=KP\n"),
+    server("", 502),
+    server(),
+  ]);
+  project.write({ ".claude/settings.json": JSON.stringify({ env: { ANTHROPIC_BASE_URL: projects.url } }) });
+  project.at(project.home).write({ ".codex/config.toml": `openai_base_url = "${unserved.url}/v1"\n` });
+  const doctor = async (url, ...args) =>
+    (await project.start(BINARY, ["doctor", ...args], { env: { ANTHROPIC_BASE_URL: url } }).done).stdout;
+
+  await doctor(served.url);
+  expect([...served.asked, ...unserved.asked]).toEqual([]);
+  const report = await doctor(served.url, "--network");
+  expect(report).toContain(`${served.url} is reachable; egress region DE`);
+  expect(report).toMatch(/warning +network .* from KP/);
+  expect(await doctor(down.url, "--network")).toMatch(/error +network .* cannot be reached: HTTP 502/);
+  expect(projects.asked).toEqual([]);
+});

@@ -1,0 +1,68 @@
+import { expect, test } from "vitest";
+import { folder, repo } from "../support/sandbox.ts";
+
+const standings = ({ json }) => Object.fromEntries(json.files.map(({ path, standing }) => [path, standing]));
+const base = (path) => `.claude/.domestique/base/${path}`;
+
+test("shows clients, mode, packs and pins, from any folder in the project", () => {
+  const project = repo();
+  project.dom("--platform", "both", "--guest", "--with", "journal");
+  project.edit(".claude/agents/reviewer.md", "model: opus", 'model: "haiku" # cheaper\neffort: low');
+  project.edit(".claude/agents/reviewer.md", /\n/g, "\r\n");
+  const { json, code } = project.at("src/deep").dom("status", "--json");
+  expect(code).toBe(0);
+  expect(json).toMatchObject({ installed: true, root: project.path });
+  expect(json.clients).toMatchObject([
+    {
+      id: "claude",
+      mode: "guest",
+      packs: ["journal", "loop"],
+      pins: [
+        { role: "implementer", model: "sonnet" },
+        { role: "reviewer", model: "haiku", effort: "low" },
+      ],
+    },
+    { id: "codex", pins: [{ role: "implementer", effort: "medium" }, { role: "reviewer" }] },
+  ]);
+  expect(project.dom("status").stdout).toMatch(/reviewer +haiku, low/);
+});
+
+test("tells current, edited, outdated, conflicted and missing files apart, and writes nothing", () => {
+  const project = repo();
+  project.dom();
+  const [edited, outdated] = [".claude/agents/implementer.md", ".claude/agents/reviewer.md"];
+  const [conflicted, missing] = [".claude/commands/goal.md", ".claude/commands/decompose.md"];
+  project.append(edited, "Mine.\n").remove(missing);
+  project.append(outdated, "Old.\n").append(base(outdated), "Old.\n");
+  project.edit(base(conflicted), /.*\n$/, "Old.\n").edit(conflicted, /.*\n$/, "Mine.\n");
+  const before = project.tree();
+  expect(standings(project.dom("status", "--json"))).toEqual({
+    "CLAUDE.md": "current",
+    ".claude/skills/domestique/SKILL.md": "current",
+    [edited]: "edited",
+    [outdated]: "outdated",
+    [conflicted]: "conflicted",
+    [missing]: "missing",
+  });
+  expect(project.dom("status").stdout).toContain("1 conflicted, 1 missing, 1 outdated, 1 edited, 2 current");
+  expect(project.tree()).toEqual(before);
+});
+
+test("says so where nothing is installed, and looks no further than the git root", () => {
+  const outer = folder();
+  outer.dom();
+  const inner = outer.at("inner");
+  inner.git("init", "-q");
+  expect(inner.dom("status", "--json").json).toMatchObject({ installed: false, clients: [], files: [] });
+  expect(inner.dom("status")).toMatchObject({ code: 0, stdout: expect.stringContaining("Nothing is installed") });
+  expect(inner.dom("status", "absent")).toMatchObject({ code: 1, stderr: expect.stringContaining("not a directory") });
+});
+
+test("shows the global install under --global, and in the home directory", () => {
+  const project = repo();
+  project.dom("--global");
+  expect(project.dom("status").stdout).toContain("--global");
+  expect(project.dom("status", "--global", "--json").json.clients).toMatchObject([{ id: "claude", mode: "global" }]);
+  expect(project.at(project.home).dom("status", "--json").json.global).toBe(true);
+  expect(project.dom("status", ".", "--global").code).toBe(2);
+});
