@@ -45,6 +45,8 @@ export interface Transcript {
   model?: string;
   /** The model that was asked for, if the client used another in its place. */
   substitutedFor?: string;
+  /** Shell commands that the client would not run. */
+  denied?: string[];
   failure?: Failure;
 }
 

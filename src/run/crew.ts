@@ -1,5 +1,6 @@
-import type { Agent } from "./cast.ts";
-import { cast, defaultExecutor } from "./cast.ts";
+import { readFleetMode } from "../hooks/fleet-mode.ts";
+import { findRepository } from "../system/repository.ts";
+import { type Agent, cast, defaultExecutor } from "./cast.ts";
 import type { Executor, Settings, Slice } from "./job/schema.ts";
 
 /** Who works and who reviews, for one run. */
@@ -20,7 +21,8 @@ export function standIn(folder: string, executor: Executor): Executor {
 }
 
 export async function hireCrew(folder: string, settings: Settings, alwaysReview: boolean): Promise<Crew> {
-  const executor = chosen(settings.executor, settings.worker_command) ?? defaultExecutor(folder);
+  const armed = readFleetMode(findRepository(folder))?.executor;
+  const executor = chosen(settings.executor, settings.worker_command) ?? armed ?? defaultExecutor(folder);
   const reviewer =
     chosen(settings.reviewer, settings.reviewer_command) ?? (alwaysReview ? standIn(folder, executor) : undefined);
   const hire = async (who: Executor): Promise<Agent> => {

@@ -42,6 +42,7 @@ export class Run {
   criteria: CriterionRecord[] = [];
   ending?: { outcome: Outcome; reason: string };
   private callLimit = 0;
+  private readonly startTimes = new Map<TaskRecord, number | undefined>();
 
   constructor(readonly parts: Parts) {}
 
@@ -131,6 +132,9 @@ export class Run {
     const { store, display, dryRun } = this.parts;
     Object.assign(record, fields, store.totals(record.slice_id));
     if (dryRun) return;
+    const started = this.startTimes.get(record) ?? (record.state === "running" ? Date.now() : undefined);
+    if (started) record.seconds = Math.round((Date.now() - started) / 100) / 10;
+    this.startTimes.set(record, record.state === "running" ? started : undefined);
     display.show(record, activity);
     store.write(`tasks/${record.slice_id}/record.json`, record);
   }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { landed, slice } from "../run/support.ts";
+import { landed, slice, waitFor } from "../run/support.ts";
 import { repo } from "../support/sandbox.ts";
 import { bd, initBeads, withBeads } from "./support/beads.ts";
 import { withClients } from "./support/clients.ts";
@@ -64,6 +64,7 @@ describe.each(["claude", "codex"])("a real %s", (client) => {
     expect(api.requests[0].text).toMatch(/Always wear a helmet/);
     expect(api.requests[0].text).toMatch(/You are the implementer/);
     expect(api.requests[1].results[0]).toContain("tests 42");
+    if (client === "claude") expect(stderr).toContain("not allowed to run `touch");
     expect([project.status(), ["project-hook", "user-hook", "server"].filter((name) => home.has(name))]).toEqual([
       "",
       [],
@@ -79,6 +80,18 @@ describe.each(["claude", "codex"])("a real %s", (client) => {
     await withClients(project, [{ status, error }]);
     const { code, json } = await run(project, { executor: client, slices: [slice("a"), slice("b")], max_workers: 1 });
     expect([code, json]).toMatchObject([1, { calls: 1, stop_reason: expect.stringContaining(reason) }]);
+  });
+
+  test.each(["SIGTERM", "SIGKILL"])("leaves no command running after %s", async (signal) => {
+    const project = repo({ "slow.sh": "exec sleep 3917\n" });
+    await withClients(project, [{ shell: "sh slow.sh" }]);
+    project.write({ "../job.json": JSON.stringify({ arc_id: "arc", executor: client, slices: [slice("a")] }) });
+    const { child, done } = project.start("domestique", ["run", "../job.json", "--allowed-commands", "sh slow.sh"]);
+    const isSleeping = () => /^sleep 3917/m.test(project.run("ps", ["-eo", "args"]).stdout);
+    await waitFor(isSleeping);
+    child.kill(signal);
+    await done;
+    await waitFor(() => !isSleeping());
   });
 
   test("is retried after a server error", async () => {

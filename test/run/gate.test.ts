@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { byAttempt, landed, project, run, slice, states, WRITE } from "./support.ts";
+import { byAttempt, landed, PASS, project, run, slice, states, WRITE } from "./support.ts";
 
 const COMMIT = "git add -A; git commit -qm mine";
 
@@ -121,4 +121,14 @@ test("one slice's file cannot be another's folder", () => {
   const worker = "if [ $DOMESTIQUE_TASK = a ]; then touch x; else mkdir x; touch x/y.txt; fi";
   const { code, json } = run(repo, { worker, slices, max_workers: 1 });
   expect([code, json.integration.conflicts, landed(repo)]).toEqual([1, ["b"], ["A x"]]);
+});
+
+test("a file that git shows as modified straight after checkout is not the worker's doing", () => {
+  const repo = project({ "b/dos.txt": "one\r\ntwo\r\n" }).write({ ".gitattributes": "*.txt text eol=lf\n" });
+  repo.git("add", ".gitattributes");
+  repo.git("commit", "-qm", "attributes");
+  expect(run(repo, { slices: [slice("a"), slice("c")], max_workers: 1, review: PASS }).json).toMatchObject({
+    calls: 4,
+  });
+  expect(landed(repo)).toEqual(["A a/new.txt", "A c/new.txt"]);
 });

@@ -38,6 +38,28 @@ test("a client that is logged out is found before anything is spent", () => {
   expect(launches(repo)).toEqual(["auth status"]);
 });
 
+test("a job that names no executor gets the fleet's", () => {
+  const repo = project().program("codex", "true").program("claude", "true");
+  const executor = () => repo.dom(...job(repo, { executor: null, worker_command: null }), "--dry-run").json.executor;
+  expect(executor()).toBe("codex");
+  repo.dom("--with", "fleet", "--platform", "both");
+  repo.dom("fleet", "on", "--executor", "claude");
+  expect(executor()).toBe("claude");
+});
+
+test("a worker's route is the job's, else a pin that the user edited, else the table's", () => {
+  const repo = project();
+  const route = (...flags) => repo.dom("run", job(repo, { executor: "claude" })[1], "--dry-run", ...flags).stdout;
+  repo.dom();
+  repo
+    .at(repo.home)
+    .write({ ".config/domestique/models.json": '{"claude":{"implementer":{"model":"opus","effort":"low"}}}' });
+  expect(route()).toContain("claude (opus, low)");
+  repo.edit(".claude/agents/implementer.md", "model: sonnet", "model: haiku");
+  expect(route()).toContain("claude (haiku, low)");
+  expect(route("--claude-model", "fable")).toContain("claude (fable, low)");
+});
+
 const COMMENTED = `// a job
 { "arc_id": "arc", "executor": "command", /* any agent */ "worker_command": ${JSON.stringify(WRITE)},
   "max_workers": "2", "max_codex_calls": 4, "oracle_command": null, "claude_model": "opus",

@@ -48,7 +48,7 @@ test("an invalid plan goes back once with its faults", () => {
   const repo = project();
   expect(sprint(repo, { plans: [overlapping] })).toMatchObject({ code: 2, stderr: expect.stringContaining("overlap") });
   expect(sprint(repo, { plans: [overlapping, PLAN] }).code).toBe(0);
-  expect(repo.notes.read("planner-(planner)-2")).toContain("overlap");
+  expect(repo.notes.read("planner-(plan)-2")).toContain("overlap");
 });
 
 test("a planner that writes is void", () => {

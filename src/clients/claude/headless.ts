@@ -24,6 +24,7 @@ interface Event {
   api_error_status?: number | null;
   structured_output?: unknown;
   total_cost_usd?: number;
+  permission_denials?: { tool_input?: { command?: string } }[];
   modelUsage?: Record<string, Record<string, number>>;
 }
 
@@ -117,6 +118,7 @@ export const claudeHeadless: HeadlessClient = {
       },
       model: answered?.message?.model,
       substitutedFor: events.find((event) => event.subtype === "model_fallback")?.original_model,
+      denied: end.permission_denials?.flatMap(({ tool_input }) => tool_input?.command ?? []),
       failure: failureOf(end),
     };
   },

@@ -39,21 +39,7 @@ export function columns(rows: string[][]): string[] {
 /** A live table on a terminal, and a line for each step anywhere else. With `--json`, standard output is left free. */
 export async function openDisplay(json: boolean): Promise<Display> {
   const live = !json && process.env.TERM !== "dumb" && (await isTerminal());
-  const view = live ? await liveTable() : plainLines(json ? printError : print);
-  const since = new Map<string, number>();
-  const clock = (record: TaskRecord): void => {
-    const started = since.get(record.slice_id);
-    if (started) record.seconds = Math.round((Date.now() - started) / 100) / 10;
-    if (record.state !== "running") since.delete(record.slice_id);
-    else if (!started) since.set(record.slice_id, Date.now());
-  };
-  return {
-    ...view,
-    show(record, activity) {
-      clock(record);
-      view.show(record, activity);
-    },
-  };
+  return live ? liveTable() : plainLines(json ? printError : print);
 }
 
 function plainLines(say: (line: string) => void): Display {

@@ -61,14 +61,10 @@ export async function makePlan(run: Run, planner: Agent, spec: string): Promise<
     display.say(attempt === 1 ? "Planning." : `Planning again, as ${problems.join("; ")}`);
     const retry = attempt > 1 ? `Your first plan could not be used:\n\n${bullets(problems).join("\n")}` : "";
     const prompt = await brief("plan", { spec, problems: retry });
-    const { answer, failure } = await atTip(
-      run,
-      { id: "(planner)", attempt, logs: `${attempt}-` },
-      (station, setup) => {
-        if (setup) run.warn(`The setup fails before any work: ${describeFailure(setup)}.`);
-        return consult(station, planner, prompt, answerSchema);
-      },
-    );
+    const { answer, failure } = await atTip(run, { id: "(plan)", attempt, logs: `${attempt}-` }, (station, setup) => {
+      if (setup) run.warn(`The setup fails before any work: ${describeFailure(setup)}.`);
+      return consult(station, planner, prompt, answerSchema);
+    });
     if (failure || !answer) {
       if (attempt === PLANNER_CALLS && failure?.kind !== "answer")
         throw new UserError(`The planner failed: ${failure?.message}`);

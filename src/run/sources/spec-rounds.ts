@@ -44,9 +44,9 @@ export async function evaluateAndRepair(run: Run, evaluator: Agent, plan: Plan):
   for (let number = 1; [...run.records.values()].every(isDone); number++) {
     run.throwIfEnded();
     let round = rounds[number - 1];
-    const isLast = number === MAX_ROUNDS || !round?.repair;
-    // A final judgement holds only for the commit that it was made on.
-    if (!round || (isLast && round.tip !== branch.tip)) {
+    const repaired = round?.repair && (await run.landed()).has(round.repair.slice_id);
+    // Until it is acted on, a judgement holds only for the commit that it was made on.
+    if (!round || (!repaired && round.tip !== branch.tip)) {
       round = rounds[number - 1] = await evaluate(run, evaluator, plan, number);
       store.write("rounds.json", rounds);
     }
@@ -73,7 +73,7 @@ async function evaluate(run: Run, evaluator: Agent, plan: Plan, number: number):
     criteria: bullets(numbered(plan).map(({ id, criterion }) => `${id}: ${criterion}`)).join("\n"),
     slices: bullets(plan.tasks.map((task) => `${task.slice_id}: ${task.files_in_scope.join(", ")}`)).join("\n"),
   });
-  const where = { id: "(evaluator)", attempt: number, logs: `${number}-` };
+  const where = { id: "(evaluation)", attempt: number, logs: `${number}-` };
   const { answer, failure } = await atTip(run, where, (station, setup) => {
     if (setup) run.warn(`The setup fails on the result: ${describeFailure(setup)}.`);
     return consult(station, evaluator, prompt, answerSchema);

@@ -5,6 +5,7 @@ import { detectFacts } from "../../facts/detect.ts";
 import { decode } from "../../system/bytes.ts";
 import { readTail, runChild } from "../../system/child.ts";
 import { type Agent, describeAgent } from "../cast.ts";
+import { oneLine } from "../output/display.ts";
 import type { CommandRecord } from "../records.ts";
 import type { Run } from "../run.ts";
 import type { Worktree } from "../worktrees/worktree.ts";
@@ -107,7 +108,11 @@ export async function launch<Answer>(
   }
 
   if (reply.spend) store.record({ task: id, spend: reply.spend });
-  const { failure, model, substitutedFor } = reply;
+  const { failure, model, substitutedFor, denied = [] } = reply;
+  if (denied.length > 0) {
+    const commands = listed(denied.map((command) => `\`${oneLine(command).slice(0, 80)}\``));
+    run.warn(`${id}: the ${agent.role} was not allowed to run ${commands}. To allow a command, use allowed_commands.`);
+  }
   if (model && substitutedFor)
     run.warn(`${agent.executor} ran the ${agent.role} on ${model} in place of ${substitutedFor}.`);
   if (failure?.kind === "aborted") run.throwIfEnded();

@@ -78,7 +78,11 @@ export class Pool {
         this.held.set(folder, release);
         return folder;
       }
-      removeFolder(folder);
+      try {
+        removeFolder(folder);
+      } catch {
+        // That worker is still at it. A later run will find the folder quiet.
+      }
       release();
     }
     // Named only once it is locked, or another run would take it for the remains of a killed one.

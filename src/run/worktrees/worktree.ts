@@ -51,6 +51,7 @@ export class Worktree {
   private matchesIndex = false;
   /** What setup left behind, with each path's stamp. */
   private baseline = new Map<string, string>();
+  private startsClean?: boolean;
   private submodules: string[] = [];
 
   constructor(
@@ -89,7 +90,10 @@ export class Worktree {
       mkdirSync(this.file(path), { recursive: true });
     }
     this.baseline = new Map();
-    this.matchesIndex = true;
+    // A file committed against its line-ending attributes shows as modified from the start.
+    if (this.startsClean !== true) await this.settle();
+    this.startsClean ??= this.baseline.size === 0;
+    this.matchesIndex = this.baseline.size === 0;
   }
 
   /** Makes the next checkout start from nothing. */
