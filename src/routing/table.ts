@@ -58,7 +58,7 @@ export function checkRoutes(client: ClientId, routes: unknown, origin: string): 
       const effort = typeof written === "string" ? written.toLowerCase() : written;
       if (Object.keys(unknown).length > 0)
         throw bad(`"${Object.keys(unknown)[0]}" is not a field; use model and effort`);
-      if (model !== undefined && (typeof model !== "string" || !/^\w[\w.:@/[\]-]{0,199}$/.test(model))) {
+      if (model !== undefined && (typeof model !== "string" || !/^\w[\w.:@/[\]-]{0,199}(?<!\.)$/.test(model))) {
         throw bad(`${JSON.stringify(model)} is not a model id; name one, or ${INHERIT}`);
       }
       if (effort !== undefined && (typeof effort !== "string" || ![...EFFORTS[client], INHERIT].includes(effort))) {

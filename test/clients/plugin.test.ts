@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { repo } from "../support/sandbox.ts";
+import { BINARY, repo } from "../support/sandbox.ts";
 import { MODELS, packsIn, rolesOf, standingLines, telltale, withAll, workflowsOf } from "./support/catalog.ts";
 import { withClients } from "./support/clients.ts";
 
@@ -59,4 +59,16 @@ test("Codex installs the plugin, and a skill leads it to a role's text and route
     ...MODELS.defaults.codex.reviewer,
     text: expect.stringContaining(telltale(reviewer.body)),
   });
+});
+
+test.each([
+  ["claude", { delegate: "domestique:implementer" }, ["--allowedTools", "Bash"]],
+  ["codex", { delegate: "default" }, ["--dangerously-bypass-hook-trust"]],
+])("with the binary, the plugin's guard holds in %s", async (client, role, args) => {
+  const [project, api] = await withPlugin(client, ({ subagent }) =>
+    subagent ? [{ shell: "git push" }] : [{ ...role, prompt: "Build it." }],
+  );
+  project.link("../bin/domestique", BINARY);
+  const { requests } = await api[client]("Delegate.", { args });
+  expect(requests.findLast(({ subagent }) => subagent).results[0]).toContain("a subagent may not");
 });

@@ -91,6 +91,7 @@ describe("models set", () => {
       [["reviewer", "opus"], /claude\.ROLE/],
       [["claude.reviewer", "opus", "--effort", "huge"], /claude\.reviewer.*"huge"/],
       [["claude.reviewer", "opus\ntools: Bash"], /claude\.reviewer.*not a model id/],
+      [["claude.reviewer", "opus."], /claude\.reviewer.*not a model id/],
       [["codex.reviewer", "gpt-6-luna"], /Codex is not installed.*--user/],
     ]) {
       const { code, stderr } = project.dom("models", "set", ...args);
