@@ -63,7 +63,7 @@ test("Codex installs the plugin, and a skill leads it to a role's text and route
 
 test.each([
   ["claude", { delegate: "domestique:implementer" }, ["--allowedTools", "Bash"]],
-  ["codex", { delegate: "default" }, ["--dangerously-bypass-hook-trust"]],
+  ["codex", { delegate: "default" }, ["--dangerously-bypass-hook-trust", "-m", "gpt-6.2-sol"]],
 ])("with the binary, the plugin's guard holds in %s", async (client, role, args) => {
   const [project, api] = await withPlugin(client, ({ subagent }) =>
     subagent ? [{ shell: "git push" }] : [{ ...role, prompt: "Build it." }],
