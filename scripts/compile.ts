@@ -31,10 +31,12 @@ export async function compile(outfile: string, target: Target = HOST, releaseUrl
     autoloadBunfig: false,
     // Leaves out Bun's own command-line tools, which are nearly half of the download.
     trim: true,
-    // A run is over before compiling its code pays. Hot loops still reach the compiler, a little later.
-    jitPolicy: 8,
   };
-  await Bun.build({ ...bundleOptions({ target, releaseUrl }), compile: executable, bytecode: true });
+  // Machine code starts a third faster than bytecode. It cannot be cross-compiled, and is used only where it is tested.
+  const aot = target === HOST && target === "linux-x64";
+  // A run is over before compiling its bytecode pays. Hot loops still reach the compiler, a little later.
+  const startUp = aot ? { aot } : { jitPolicy: 8 };
+  await Bun.build({ ...bundleOptions({ target, releaseUrl }), compile: { ...executable, ...startUp }, bytecode: !aot });
 }
 
 /** Writes the code of the npm package, with every dependency inside it. */

@@ -2,12 +2,18 @@ import { Exit, errorCode, errorMessage, UserError } from "../system/errors.ts";
 import { printError } from "../system/output.ts";
 import { readPlainly } from "./install-options.ts";
 
+async function run(args: string[]): Promise<number> {
+  const install = readPlainly(args);
+  if (install) return (await import("./install.ts")).install(install.folder, install.options);
+  const status = args[0] === "status" && readPlainly(args.slice(1), ["json", "global"]);
+  if (status) return (await import("./status.ts")).status(status.folder, status.options);
+  return (await import("./program.ts")).runProgram(args);
+}
+
 /** Runs a command line. This is the one place where an error becomes a message and an exit code. */
 export async function dispatch(args: string[]): Promise<number> {
   try {
-    const plain = readPlainly(args);
-    if (plain) return await (await import("./install.ts")).install(plain.folder, plain.options);
-    return await (await import("./program.ts")).runProgram(args);
+    return await run(args);
   } catch (error) {
     const expected = error instanceof UserError || errorCode(error) !== undefined;
     printError(`Error: ${expected || !(error instanceof Error) ? errorMessage(error) : error.stack}`);

@@ -46,17 +46,20 @@ export function platformsNamed(platform: string | undefined): ClientId[] | undef
 }
 
 /**
- * Reads a main command line that is spelled the plain way, and leaves any other to commander: loading that
+ * Reads a command line that is spelled the plain way, and leaves any other to commander: loading that
  * takes as long as all the rest of a run that has nothing to do.
  */
-export function readPlainly(args: string[]): { folder?: string; options: InstallOptions } | undefined {
+export function readPlainly(
+  args: string[],
+  allowed = Object.keys(INSTALL_OPTIONS),
+): { folder?: string; options: InstallOptions } | undefined {
   const options: Record<string, string | boolean> = {};
   const rest = [...args];
   let folder: string | undefined;
   for (let arg = rest.shift(); arg !== undefined; arg = rest.shift()) {
     const [key, option] = Object.entries(INSTALL_OPTIONS).find(([, { flag }]) => flag === arg) ?? [];
     const value = option?.value ? rest.shift() : true;
-    if (key && value && !(key in options)) options[key] = value;
+    if (key && value && allowed.includes(key) && !(key in options)) options[key] = value;
     else if (folder === undefined && /^[./]/.test(arg)) folder = arg;
     else return undefined;
   }

@@ -40,54 +40,59 @@ export function packTexts({ id, mode }: Selected, packs: Pack[], { view, files }
   return texts.filter(({ text }) => text !== "");
 }
 
+/** A link to the other twin is filed under that one's name, so that we know who created the file. */
+function filedAs(view: View, path: string): string {
+  const { isLink, real } = view.look(path);
+  return (isLink && TWINS.find((twin) => !view.look(twin).isLink && view.look(twin).real === real)) || path;
+}
+
+function reads(view: View, { loads, home }: Reading, path: string): boolean {
+  return [...loads, ...(home ? [home] : [])].some((loaded) => view.look(loaded).real === view.look(path).real);
+}
+
+/** The files that take one block for one client. */
+function homesOf(client: Selected, reading: Reading, { name, forCodex }: BlockText, around: Surroundings): string[] {
+  const { view, files, codexMode } = around;
+  const own = reading.home ? [reading.home] : [];
+  if (client.mode === "global") return own;
+  const codexGetsIt = forCodex ? client.mode === "normal" : codexMode === "normal";
+  const inCodexFile = codexGetsIt ? INSTRUCTIONS.codex(files, "normal").loads : [];
+  const shared = inCodexFile.filter((path) => reads(view, reading, path));
+
+  if (client.packs.includes("parity")) {
+    const oneFileServesBoth = reads(view, INSTRUCTIONS.claude(files, "normal"), "AGENTS.md");
+    return [...inCodexFile, ...(oneFileServesBoth ? ["AGENTS.md"] : TWINS)];
+  }
+  if (client.mode === "guest") {
+    const isTeams = (path: string): boolean =>
+      path !== reading.home && hasBlock(view, path, name) && files.isTracked(path);
+    return shared.length > 0 || reading.loads.some(isTeams) ? [] : own;
+  }
+  return [...(forCodex ? inCodexFile : []), ...(shared.length > 0 ? shared : own)];
+}
+
 export function placeBlocks(
   client: Selected,
   reading: Reading,
   texts: BlockText[],
   around: Surroundings,
 ): BlockEntry[] {
-  const { view, files, codexMode } = around;
-  const { home, imports, loads } = reading;
+  const { view, files } = around;
+  if (texts.length === 0) return [];
   const parity = client.packs.includes("parity");
-  const codex = INSTRUCTIONS.codex(files, client.mode === "global" ? "global" : "normal");
-  const isSame = (a: string, b: string): boolean => view.look(a).real === view.look(b).real;
-  const isLoaded = (path: string): boolean => [...loads, home ?? ""].some((loaded) => loaded && isSame(loaded, path));
-  // A link to another of our files is filed under that file's name, so that we know who created it.
-  const named = (path: string): string =>
-    (view.look(path).isLink && TWINS.find((twin) => !view.look(twin).isLink && isSame(twin, path))) || path;
+  const codex = INSTRUCTIONS.codex(files, client.mode);
+  const blocks = texts.flatMap((block) => {
+    const { name, text } = block;
+    const homes = homesOf(client, reading, block, around).map((path) => filedAs(view, path));
+    return [...new Set(homes)].map((path): BlockEntry => {
+      // Under parity both files are laid out alike, though only Codex has a budget.
+      const budget = parity || reads(view, codex, path) ? codex.budget : undefined;
+      return { kind: "block", path, name, text, budget, copiesTwin: parity && path === "AGENTS.md" };
+    });
+  });
 
-  const homesOf = ({ name, forCodex }: BlockText): string[] => {
-    if (client.mode === "global") return home ? [home] : [];
-    const inCodexFile =
-      codex.home && (forCodex ? client.mode === "normal" : codexMode === "normal") ? [codex.home] : [];
-    if (parity)
-      return [...inCodexFile, "AGENTS.md", ...(client.id === "claude" && isLoaded("AGENTS.md") ? [] : twinHomes())];
-    if (client.mode === "guest") {
-      const teamHasIt = loads.some((path) => path !== home && hasBlock(view, path, name) && files.isTracked(path));
-      return home && !teamHasIt && !inCodexFile.some(isLoaded) ? [home] : [];
-    }
-    return [...(forCodex ? inCodexFile : []), inCodexFile.find(isLoaded) ?? home ?? ""].filter(Boolean);
-  };
-  const twinHomes = (): string[] =>
-    INSTRUCTIONS.claude(files, "normal").loads.some((path) => isSame(path, "AGENTS.md")) ? [] : ["CLAUDE.md"];
-
-  const blocks = texts.flatMap((block) =>
-    [...new Set(homesOf(block).map(named))].map((path): BlockEntry => {
-      const budget =
-        parity || (codex.home && client.mode === "normal" && isSame(path, codex.home)) ? codex.budget : undefined;
-      return {
-        kind: "block",
-        path,
-        name: block.name,
-        text: block.text,
-        budget,
-        copiesTwin: parity && path === "AGENTS.md",
-      };
-    }),
-  );
-  if (!home || imports.length === 0 || texts.length === 0) return blocks;
-  return [
-    { kind: "block", path: named(home), name: "import", text: imports.map((path) => `@${path}\n`).join("") },
-    ...blocks,
-  ];
+  const { home, imports } = parity ? INSTRUCTIONS.claude(files, client.mode) : reading;
+  if (!home || imports.length === 0) return blocks;
+  const text = imports.map((path) => `@${path}\n`).join("");
+  return [{ kind: "block", path: filedAs(view, home), name: "import", text }, ...blocks];
 }

@@ -9,6 +9,8 @@ import type { Pack } from "./pack.ts";
 /** Claude Code runs these when it expands a command. */
 const SHELL_EXPANSION = /(?:^|\s)!`|^\s*```!/m;
 
+const IMPORT_FROM_OUTSIDE = /(?:^|\s)@(?:~|\/|\.\.\/)/;
+
 /** Loads a team's own pack. A stranger's committed state can name one, so it may carry prompts and nothing else. */
 export async function loadTeamPack(name: string, root: string, mode: Mode): Promise<Pack> {
   const folder = resolve(root, name);
@@ -28,6 +30,11 @@ export async function loadTeamPack(name: string, root: string, mode: Mode): Prom
   if (unexpected) throw refuse(`holds ${unexpected}`);
   const running = pack.workflows.find(({ body }) => SHELL_EXPANSION.test(body.replace(/<!-- \/?only.*\n+/g, "")));
   if (running) throw refuse(`runs a shell command in its ${running.name} workflow`);
+  const prompts = [pack.policy, pack.rules];
+  if (prompts.some((text) => /(?:BEGIN|END) domestique/i.test(text ?? "")))
+    throw refuse("has one of our block markers in its text");
+  if (prompts.some((text) => IMPORT_FROM_OUTSIDE.test(text ?? "")))
+    throw refuse("imports a file from outside the project");
   if ((await builtInPacks()).some((builtIn) => builtIn.name === pack.name)) {
     throw new UserError(`The pack ${name} has the name of a built-in pack. Set another name in its pack.yaml.`);
   }

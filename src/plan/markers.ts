@@ -102,8 +102,13 @@ export function lacksFinalNewline(host: Bytes): boolean {
 
 /** An instruction file's own text: all of it but the named blocks of ours. */
 export function withoutBlocks(host: Bytes, names: readonly BlockName[] = BLOCK_NAMES): Bytes {
-  if (!/domestique/i.test(host)) return host;
-  return names.reduce((text, name) => {
+  const begins =
+    host
+      .match(/<!-- BEGIN domestique[a-z ]*\(managed\) -->/gi)
+      ?.join()
+      .toLowerCase() ?? "";
+  const present = names.filter((name) => begins.includes(markersOf(name).begin.toLowerCase()));
+  return present.reduce((text, name) => {
     const { block } = scan(text, markersOf(name));
     return block ? text.slice(0, block.start) + text.slice(block.end) : text;
   }, host);

@@ -134,7 +134,9 @@ export class Folder {
 
 function outcome(code, stdout, stderr) {
   const result = { code, stdout, stderr, output: stdout + stderr };
-  return Object.defineProperty(result, "json", { get: () => JSON.parse(stdout) });
+  return Object.defineProperty(result, "json", {
+    get: () => (/^\s*[[{]/.test(stdout) ? JSON.parse(stdout) : undefined),
+  });
 }
 
 /** A plain folder holding `files`. It is deleted when the test ends. */
