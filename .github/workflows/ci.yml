@@ -27,5 +27,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+      - name: Allow the user namespaces that Codex's sandbox needs
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Lint, types, tests, fresh installs and the real clients
         run: .ci/run

@@ -22,7 +22,7 @@ const EXIT_CODES: Record<Review["status"], number> = {
   passed: Exit.done,
   answered: Exit.done,
   none: Exit.failed,
-  findings: 6,
+  findings: Exit.findings,
 };
 
 /** The vendor that did not write the change: by the session that we run in, else by the project's one client. */

@@ -4,7 +4,7 @@ import type { Pack } from "../packs/pack.ts";
 import { renderPack } from "../packs/render.ts";
 import type { Address, Entry, FileEntry } from "../plan/entry.ts";
 import type { ClientGoal } from "../plan/goal.ts";
-import { checkRoutes, layersOf, parseProjectRoutes, routeIn } from "../routing/table.ts";
+import { layersOf, packRoutes, parseProjectRoutes, routeIn } from "../routing/table.ts";
 import { UserError } from "../system/errors.ts";
 import type { Target } from "../workspace/target.ts";
 import { packTexts, placeBlocks, type Surroundings } from "./blocks.ts";
@@ -18,11 +18,7 @@ const WORK_PRODUCTS: Record<string, string[]> = {
 };
 
 function wholeFiles({ id, mode, routes }: Selected, packs: Pack[]): FileEntry[] {
-  const packDefaults = Object.assign(
-    {},
-    ...packs.map((pack) => checkRoutes(id, pack.routes[id] ?? {}, `the ${pack.name} pack`)),
-  );
-  const layers = layersOf(id, parseProjectRoutes(id, routes), mode !== "normal", packDefaults);
+  const layers = layersOf(id, parseProjectRoutes(id, routes), mode !== "normal", packRoutes(id, packs));
   const owners = new Map<string, string>();
   return packs.flatMap((pack) =>
     renderPack(pack, CLIENTS[id], mode, (role) => routeIn(layers, role.name)).map((file): FileEntry => {

@@ -38,7 +38,7 @@ async function mergeEdits(
 ): Promise<Reconciled> {
   const { item } = site;
   const current: Snapshot = { base: wanted, adopted: snapshot.adopted };
-  if (snapshot.base === wanted)
+  if (snapshot.base === wanted && !item.repin)
     return { action: "skipped", standing: "edited", note: "your edits kept", snapshot: current };
   if (Math.max(ours.length, snapshot.base.length) > MAX_MERGE_BYTES) {
     return refused(item, "over the 1 MiB limit for a merge; shorten it, or pass --force to replace it");

@@ -1,4 +1,4 @@
-export const Exit = { done: 0, failed: 1, usage: 2, conflict: 3, source: 4, pending: 5 } as const;
+export const Exit = { done: 0, failed: 1, usage: 2, conflict: 3, source: 4, pending: 5, findings: 6 } as const;
 export type ExitCode = (typeof Exit)[keyof typeof Exit];
 
 /** An error meant for a person: its message names the cause and the fix, and no stack is shown. */

@@ -66,6 +66,12 @@ describe("models set", () => {
     expect(project.read(REVIEWER)).toContain("Mine.");
   });
 
+  test("setting the route that was installed takes back a pin edited by hand", () => {
+    const project = installed().edit(REVIEWER, "model: opus", "model: haiku");
+    expect(project.dom("models", "set", "claude.reviewer", "opus").code).toBe(0);
+    expect(pins(project)).toEqual(["model: opus"]);
+  });
+
   test("commands that run at once all take effect", async () => {
     const project = installed();
     const roles = ["implementer", "reviewer", "planner", "evaluator"];

@@ -11,7 +11,8 @@ Examples:
   domestique --check --diff             in CI: fail if the install is not current
   domestique --uninstall
 
-Exit codes: 0 done, 1 failed, 2 wrong usage, 3 conflict, 4 update source, 5 --check found changes`;
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 conflict, 4 update source,
+            5 --check found changes, 6 review has findings`;
 
 /** Gives a command some of the main command's options, with their help. */
 export function withInstallOptions(command: Command, keys: (keyof InstallOptions)[]): Command {
