@@ -10,8 +10,9 @@ import { Exit, type ExitCode, errorCode, errorMessage, UserError } from "../syst
 import { type Palette, palette, print, printJson } from "../system/output.ts";
 import { checkBeads } from "./beads.ts";
 import { type Check, failing } from "./check.ts";
+import { checkBinary, checkGitHooks, hooksOf } from "./hooks.ts";
 import { addressesOf, type HealthOptions, type Install, inspect, installCommand, locate } from "./install.ts";
-import { checkBinary, checkInstall, hooksOf } from "./install-checks.ts";
+import { checkInstall } from "./install-checks.ts";
 import { checkNetwork, checkProxy } from "./network.ts";
 import { checkClient, checkGit } from "./programs.ts";
 import { findProgram, inScope, pinsOf } from "./scope.ts";
@@ -67,12 +68,12 @@ async function clientChecks(install: Install, network: boolean): Promise<Check[]
 }
 
 function checkLines({ name, detail, findings }: Check, colours: Palette, shown: (path: string) => string): string[] {
-  const label = name.padEnd(8);
+  const label = name.padEnd(9);
   if (findings.length === 0)
     return [`  ${colours.green("ok     ")}  ${printable(`${label} ${detail ?? ""}`.trimEnd())}`];
   return findings.flatMap(({ level, path, message, fix }) => [
     `  ${colours[level === "error" ? "red" : "yellow"](level.padEnd(7))}  ${label} ${printable(path ? `${shown(path)}: ${message}` : message)}`,
-    `${" ".repeat(20)}fix: ${colours.cyan(printable(fix))}`,
+    `${" ".repeat(21)}fix: ${colours.cyan(printable(fix))}`,
   ]);
 }
 
@@ -87,14 +88,16 @@ export async function doctor(
     unreadable = asFinding("install", installCommand(place))(error);
     return { ...place, clients: [] };
   });
-  const [git, beads, clients] = await Promise.all([
+  const [git, gitHooks, beads, clients] = await Promise.all([
     checkGit(place.target),
+    checkGitHooks(install).catch(asFinding("git-hooks", installCommand(install))),
     checkBeads(install).catch(asFinding("beads", "bd doctor")),
     clientChecks(install, options.network === true),
   ]);
   const checks = [
     git,
     ...(unreadable ?? [checkInstall(install)]),
+    ...gitHooks,
     ...checkBinary(install),
     ...beads,
     checkProxy(),

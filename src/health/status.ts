@@ -54,6 +54,8 @@ function noteOn({ action, standing, note }: Change): string | undefined {
   return action === "merged" && !note ? "has your edits too" : note;
 }
 
+export const isGitHook = ({ note }: FileStatus): boolean => note === "git hook";
+
 /** Each file once, by the worst of its entries. */
 export function fileStatuses({ plan }: Install): FileStatus[] {
   const files = new Map<string, FileStatus>();

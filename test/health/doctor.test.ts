@@ -129,6 +129,20 @@ test("shows where hooks do not run", () => {
   expect(findings(project, "binary")).toEqual([]);
 });
 
+test("finds git hooks that are missing, not executable or switched off", () => {
+  const project = installed("--with", "parity,release-gate").remove(".git/hooks/pre-push");
+  chmodSync(project.join(".git/hooks/pre-commit"), 0o644);
+  const found = findings(project, "git-hooks");
+  expect(found.map(({ path }) => path)).toEqual([".git/hooks/pre-commit", ".git/hooks/pre-push"]);
+  applyFixes(project, found);
+  expect(findings(project, "git-hooks")).toEqual([]);
+  project.git("config", "core.hooksPath", "/dev/null");
+  const off = findings(project, "git-hooks");
+  expect(off[0].message).toContain("check is off");
+  applyFixes(project, off.slice(0, 1));
+  expect(findings(project, "git-hooks")).toEqual([]);
+});
+
 test("Codex's hooks in a worktree need the main checkout's", () => {
   const project = repo();
   project.git("worktree", "add", "-q", "../tree");
