@@ -1,7 +1,14 @@
 import type { Route } from "../clients/client.ts";
 import { CLIENTS } from "../clients/index.ts";
-import { type HealthOptions, inspect, installCommand, locate, notInstalled } from "../health/install.ts";
-import { type ClientStatus, clientStatus, type FileStatus, fileStatuses, WORST_FIRST } from "../health/status.ts";
+import { type HealthOptions, inspect, installCommand, locate, notInstalled, type Place } from "../health/install.ts";
+import {
+  type ClientStatus,
+  clientStatus,
+  type FileStatus,
+  fileStatuses,
+  teamsFiles,
+  WORST_FIRST,
+} from "../health/status.ts";
 import type { Standing } from "../plan/plan.ts";
 import { printable } from "../report/summary.ts";
 import { Exit, type ExitCode } from "../system/errors.ts";
@@ -27,18 +34,21 @@ function clientLines({ id, mode, teams, packs, pins }: ClientStatus, colours: Pa
   ];
 }
 
-function fileLines(files: FileStatus[], colours: Palette, install: string): string[] {
+function fileLines(files: FileStatus[], colours: Palette): string[] {
+  if (files.length === 0) return [];
   const groups = WORST_FIRST.map((standing) => files.filter((file) => file.standing === standing));
   const counts = groups.flatMap((group) => (group[0] ? [`${group.length} ${group[0].standing}`] : []));
-  const has = (standing: Standing): boolean => files.some((file) => file.standing === standing);
   const line = ({ path, standing, note }: FileStatus): string =>
     `  ${colours[COLOURS[standing]](standing.padEnd(10))}  ${printable(note ? `${path} (${note})` : path)}`;
-  const advice = [
-    ...(has("missing") || has("outdated") ? [`Run \`${install}\` to bring the install up to date.`] : []),
+  return ["", `${colours.bold("Files")}: ${counts.join(", ")}`, ...groups.flat().map(line)];
+}
+
+function adviceOn(files: FileStatus[], place: Place): string[] {
+  const has = (standing: Standing): boolean => files.some((file) => file.standing === standing);
+  return [
+    ...(has("missing") || has("outdated") ? [`Run \`${installCommand(place)}\` to bring the install up to date.`] : []),
     ...(has("conflicted") ? ["To settle a conflict: domestique resolve FILE --ours|--theirs"] : []),
   ];
-  if (files.length === 0) return [];
-  return ["", `${colours.bold("Files")}: ${counts.join(", ")}`, ...groups.flat().map(line), ...advice];
 }
 
 /** It only reports, so it exits 0 whatever it finds. `--check` is the gate. */
@@ -46,7 +56,8 @@ export async function status(folder: string | undefined, options: HealthOptions)
   const install = await inspect(locate(folder, options));
   const { target, plan } = install;
   const clients = install.clients.map((client) => clientStatus(client, target));
-  const files = fileStatuses(install);
+  const own = fileStatuses(plan?.changes);
+  const files = [...own, ...(await teamsFiles(install))];
   const warnings = [...(plan?.warnings ?? [])];
   if (isInterrupted(target)) warnings.push("The last run was cut short. The next one finishes it first.");
   if (options.json) {
@@ -57,7 +68,8 @@ export async function status(folder: string | undefined, options: HealthOptions)
   const lines = [
     plan ? printable(`domestique in ${target.global ? "your user folders" : target.root}`) : notInstalled(install),
     ...clients.flatMap((client) => clientLines(client, colours)),
-    ...fileLines(files, colours, installCommand(install)),
+    ...fileLines(files, colours),
+    ...adviceOn(own, install),
   ];
   print(lines.join("\n"));
   for (const warning of warnings) warn(printable(warning));

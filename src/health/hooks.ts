@@ -29,7 +29,7 @@ function gitHooksOf({ clients }: Install): string[] {
 
 function gitHookFindings(install: Install, hook: string): Finding[] {
   const { root } = install.target;
-  const pending = fileStatuses(install).filter((file) => isGitHook(file) && basename(file.path) === hook);
+  const pending = fileStatuses(install.plan?.changes).filter((file) => isGitHook(file) && basename(file.path) === hook);
   if (pending.length > 0) return pending.flatMap((file) => fileProblems(install, file));
   const script = resolve(root, git(root, ["rev-parse", "--git-path", `hooks/${hook}`]).trim());
   // The planner says why, where it may not write the hook.

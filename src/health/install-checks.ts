@@ -30,7 +30,7 @@ export function checkInstall(install: Install): Check {
   const command = installCommand(install);
   if (!install.plan) return failing("install", "warning", absenceOf(install), command);
   if (isInterrupted(install.target)) return failing("install", "error", "the last run was cut short", command);
-  const files = fileStatuses(install).filter((file) => !isGitHook(file));
+  const files = fileStatuses(install.plan.changes).filter((file) => !isGitHook(file));
   return {
     name: "install",
     detail: `${files.length} files`,

@@ -1,6 +1,7 @@
 // How an install stands, as data. It loads no parser, so that it costs no more than a run with nothing to do.
 import { readFileSync, statSync } from "node:fs";
 import type { ClientId, Mode, Route } from "../clients/client.ts";
+import { preview } from "../install/sync.ts";
 import type { ClientGoal } from "../plan/goal.ts";
 import type { Change, Standing } from "../plan/plan.ts";
 import type { Target } from "../workspace/target.ts";
@@ -57,12 +58,21 @@ function noteOn({ action, standing, note }: Change): string | undefined {
 export const isGitHook = ({ note }: FileStatus): boolean => note === "git hook";
 
 /** Each file once, by the worst of its entries. */
-export function fileStatuses({ plan }: Install): FileStatus[] {
+export function fileStatuses(changes: Change[] = []): FileStatus[] {
   const files = new Map<string, FileStatus>();
-  for (const change of plan?.changes ?? []) {
+  for (const change of changes) {
     const [standing, known] = [standingOf(change), files.get(change.path)];
     if (!standing || (known && WORST_FIRST.indexOf(known.standing) <= WORST_FIRST.indexOf(standing))) continue;
     files.set(change.path, { path: change.path, standing, note: noteOn(change) });
   }
   return [...files.values()];
+}
+
+/** How the files of a team's install stand. A guest's own plan leaves them out, since it may not change them. */
+export async function teamsFiles({ target, clients }: Install): Promise<FileStatus[]> {
+  const platforms = clients.filter(({ fate }) => fate === "visit").map(({ id }) => id);
+  if (platforms.length === 0) return [];
+  const { plan } = await preview(target, { platforms, guest: false });
+  const theirs = plan.changes.filter((change) => change.clients?.some((id) => platforms.includes(id)));
+  return fileStatuses(theirs).map((file) => ({ ...file, note: "the team's" }));
 }

@@ -252,7 +252,7 @@ describe("doctor", () => {
 
   test("checks pins against Codex's catalog", async () => {
     const { project } = await installed();
-    project.edit(".codex/agents/implementer.toml", /^model = .*/m, 'model = "gpt-5.6"');
+    project.dom("models", "set", "codex.implementer", "gpt-5.6");
     project.edit(".codex/agents/reviewer.toml", '"high"', '"persistent"');
     const found = findings(project, "pins");
     expect(found).toMatchObject([
@@ -285,6 +285,10 @@ describe("doctor", () => {
       home.append(".codex/config.toml", `\n[hooks.state."${key}"]\ntrusted_hash = "${currentHash}"\n`);
     }
     expect(findings(project, "hooks")).toEqual([]);
+    project.commit().git("worktree", "add", "-q", "../tree");
+    expect(project.at("../tree").dom("doctor", "--json").json.checks).toContainEqual(
+      expect.objectContaining({ client: "codex", name: "hooks", ok: true }),
+    );
     project.edit(".codex/hooks.json", "2>/dev/null", "");
     expect(findings(project, "hooks")).toMatchObject([{ message: expect.stringContaining("1 of our 2") }]);
   });

@@ -48,6 +48,16 @@ test("tells current, edited, outdated, conflicted and missing files apart, and w
   expect(project.tree()).toEqual(before);
 });
 
+test("a guest sees how the team's files stand, and is not told to upgrade them", () => {
+  const project = repo();
+  project.dom();
+  project.remove(".claude/commands/goal.md").commit().dom("--guest");
+  const { stdout } = project.dom("status");
+  expect(stdout).toContain("1 missing, 5 current");
+  expect(stdout).not.toContain("Run `domestique`");
+  expect(project.status()).toBe("");
+});
+
 test("says so where nothing is installed, and looks no further than the git root", () => {
   const outer = folder();
   outer.dom();

@@ -51,7 +51,9 @@ export function pinFindings(pins: Pin[], models: CatalogModel[], { root }: Scope
   return pins.flatMap(({ role, path, model, effort }) => {
     if (!model) return [];
     const repin = (...route: string[]): string =>
-      root ? quote(["domestique", "models", "set", `codex.${role}`, ...route]) : editCommand(path);
+      root
+        ? `${quote(["cd", root])} && ${quote(["domestique", "models", "set", `codex.${role}`, ...route])}`
+        : editCommand(path);
     const known = models.find(({ slug }) => slug === model);
     const usual = (defaults.codex as Record<string, { model?: string }>)[role]?.model ?? CURRENT_MODEL;
     const current = [usual, known?.upgrade?.model].find((slug) =>

@@ -71,13 +71,15 @@ export const codexProbe: Probe = {
       const why = complaint?.replace(`${path}: `, "").replace(/\s+/g, " ").trim();
       return why ? fileFinding("error", path, `Codex skips it: ${why}`) : [];
     });
+    const hooks = installed?.hooks && hookFindings(scope, installed.hooks, found);
     return {
       files: oncePerFile([...files, ...refused]),
       names,
       ...(scope.root && { budget: budgetFindings(scope) }),
       ...(scope.root && installed && { trust: trustFindings(scope) }),
       ...(installed && models && { pins: pinFindings(installed.pins, models, scope) }),
-      ...(installed?.hooks && { hooks: hookFindings(scope, installed.hooks, found) }),
+      // Without an answer from Codex, nothing says that they are approved.
+      ...(hooks && (found || hooks.length > 0) && { hooks }),
     };
   },
 
