@@ -7,9 +7,11 @@ import { CLIENTS } from "../clients/index.ts";
 import { builtInPacks } from "../packs/catalog.ts";
 import type { Pack } from "../packs/pack.ts";
 import { fill } from "../packs/render.ts";
+import { decideRoute, installedRole } from "../routing/agents.ts";
+import { type Layer, layersForRun } from "../routing/table.ts";
 import { Exit, UserError } from "../system/errors.ts";
+import { nearestInstall } from "../workspace/locate.ts";
 import type { Executor } from "./job/schema.ts";
-import { installedRole, routeOf } from "./roles.ts";
 
 export type RoleName = "implementer" | "reviewer" | "planner" | "evaluator";
 
@@ -58,8 +60,11 @@ export async function cast(folder: string, role: RoleName, executor: Executor, c
   const clients = executor === "command" ? CLIENT_IDS : [executor];
   const installed = clients.map((client) => installedRole(folder, client, role)).find(Boolean);
   const body = installed?.body ?? fill(builtIn.body, CLIENTS[clients[0]], "normal");
-  const route = executor === "command" ? {} : routeOf(folder, executor, role, pack, installed);
-  return { role, executor, command: command ?? "", access: builtIn.access, body, route };
+  const agent = { role, executor, command: command ?? "", access: builtIn.access, body };
+  if (executor === "command") return { ...agent, route: {} };
+  const packDefaults: Layer = { source: "default", routes: pack.routes[executor] ?? {} };
+  const layers = [...layersForRun(executor, nearestInstall(folder)), packDefaults];
+  return { ...agent, route: decideRoute(layers, role, installed) };
 }
 
 export function describeAgent({ executor, route }: Agent): string {

@@ -191,11 +191,10 @@ test("an epic is drained with the real bd, a Claude implementer and a Codex revi
   expect(code, output).toBe(0);
   const subjects = project.git("log", "--reverse", "--format=%s", `main..epic/${epic}`);
   expect(subjects).toBe(`${index}: Index\n${query}: Query\n${manual}: Manual`);
-  expect(
-    bd(project, "list")
-      .map(({ title }) => title)
-      .sort(),
-  ).toEqual(["Rank results", "Search"]);
+  const open = bd(project, "list").filter(({ id }) => id !== epic);
+  expect(open).toMatchObject([
+    { title: "Rank results", dependencies: [{ depends_on_id: query, type: "discovered-from" }] },
+  ]);
   expect([project.git("rev-parse", "HEAD"), project.git("status", "--porcelain", "--", ":!.beads")]).toEqual([
     main,
     "",

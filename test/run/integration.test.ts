@@ -186,3 +186,11 @@ test("two repos with one arc id keep out of each other's way", () => {
   other.dom("runs", "clean", "--force");
   expect([landed(repo), repo.at(repo.home).find(/one\.txt$/).length]).toEqual([["A a/new.txt"], 1]);
 });
+
+test.runIf(process.platform === "linux")("a terminal gets a table, and a pipe gets lines", () => {
+  const repo = project();
+  const [, file] = job(repo);
+  const { stdout } = repo.run("script", ["-qec", `domestique run ${file}`, "/dev/null"], { env: { NO_COLOR: "1" } });
+  expect(stdout).toMatch(/TASK +STATE +TIME +SPEND\s+a +integrated +0:\d\d +1 call/);
+  expect(repo.dom("run", file, "--arc-id", "piped").stdout).toContain("a: working\na: integrated\n");
+});

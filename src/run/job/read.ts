@@ -28,12 +28,12 @@ function parseJsonWithComments(text: string): unknown {
   return value;
 }
 
-/** A key that is null, or an empty command, is not set. */
+/** A key that is null, or an empty oracle, is not set. */
 function withoutBlanks(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutBlanks);
   if (typeof value !== "object" || value === null) return value;
   const set = Object.entries(value).filter(
-    ([key, inner]) => inner !== null && !(inner === "" && /_command$/.test(key)),
+    ([key, inner]) => inner !== null && !(inner === "" && key === "oracle_command"),
   );
   return Object.fromEntries(set.map(([key, inner]) => [key, withoutBlanks(inner)]));
 }
@@ -54,6 +54,7 @@ export async function readJob(path: string): Promise<Job> {
     const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path === "-" ? 0 : path));
     const isJson = !/\.ya?ml$/i.test(path) && /^\s*[{[/]/.test(text);
     document = isJson ? parseJsonWithComments(text) : (await import("yaml")).parse(text, { merge: true });
+    if (document === null) throw new Error("it is empty. It needs arc_id and slices");
   } catch (error) {
     const cause = error instanceof TypeError ? "it is not UTF-8 text. Save it as UTF-8" : errorMessage(error);
     throw new UserError(`${subject} cannot be read as a job: ${cause.trim()}`, Exit.usage);

@@ -58,12 +58,19 @@ function plainLines(say: (line: string) => void): Display {
 }
 
 async function liveTable(): Promise<Display> {
-  const [{ default: logUpdate }, colours] = await Promise.all([import("log-update"), palette()]);
+  const [{ createLogUpdate }, colours] = await Promise.all([import("log-update"), palette()]);
+  // A terminal that does not know its size says zero, in which nothing would fit.
+  const screen = Object.create(process.stdout, {
+    rows: { get: () => process.stdout.rows || 24 },
+    columns: { get: () => process.stdout.columns || 80 },
+    write: { value: (text: string) => process.stdout.write(text) },
+  });
+  const logUpdate = createLogUpdate(screen, { showCursor: true });
   const rows = new Map<string, { record: TaskRecord; activity?: string; at: number }>();
   let timer: NodeJS.Timeout | undefined;
 
   const draw = (): void => {
-    const room = Math.max(3, (process.stdout.rows || 24) - 3);
+    const room = Math.max(3, screen.rows - 3);
     const rank = ({ record }: { record: TaskRecord }): number =>
       record.state === "running" ? 0 : isDone(record) ? 2 : 1;
     const all = [...rows.values()];
@@ -79,7 +86,7 @@ async function liveTable(): Promise<Display> {
       const record = visible[at - 1]?.record;
       const calm = { running: colours.cyan, pending: colours.dim, committed: colours.green }[record?.state as string];
       const colour = record ? (calm ?? (isDone(record) ? colours.green : colours.red)) : colours.bold;
-      return colour(line.slice(0, process.stdout.columns || 80));
+      return colour(line.slice(0, screen.columns));
     });
     logUpdate([...lines, ...(all.length > room ? [`and ${all.length - room} more`] : [])].join("\n"));
   };

@@ -121,7 +121,8 @@ class Drain {
       ({ id, status, assignee }) => `${id} (${status}${assignee && `, with ${assignee}`})`,
     );
     if (waiting.length > 0) throw run.end("blocked", `no bead is ready, and these remain: ${listed(waiting)}`);
-    if (epic.status !== "closed") run.nextCommands.push(`bd close ${epic.id}`);
+    // Some releases of bd close an epic along with its last child.
+    if ((await tracker.show(epic.id)).status !== "closed") run.nextCommands.push(`bd close ${epic.id}`);
   }
 
   private async take(bead: Bead, isParent: boolean): Promise<void> {

@@ -72,6 +72,7 @@ export async function launch<Answer>(
   const { repo, settings, store, signal, checks, oracle } = run.parts;
   run.requireBudget();
   store.record({ task: id, launch: agent.role });
+  Object.assign(run.records.get(id) ?? {}, store.totals(id));
   const file = (ending: string): string => store.file(`${station.logs}${agent.role}${ending}`);
   const env = { ...environment(station), DOMESTIQUE_ROLE: agent.role };
   const common = { env, signal, logFile: file(".log"), timeoutMs: (settings.timeout_sec ?? 1800) * 1000 };
