@@ -1,3 +1,5 @@
+import type { Route } from "./client.ts";
+
 export type HookEvent =
   "SessionStart" | "UserPromptSubmit" | "PreToolUse" | "PostToolUse" | "SubagentStart" | "SubagentStop" | "Stop";
 
@@ -16,6 +18,7 @@ export interface HookClient {
   /** The most expensive tier of models. */
   frontier: RegExp;
   readCall(tool: string, input: Record<string, unknown>): ToolCall | undefined;
+  readPin(agentFile: string): Route | Promise<Route>;
   /** Whether a model id is what a pin asks for. */
   satisfies(model: string, pin: string): boolean;
 }

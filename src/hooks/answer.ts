@@ -3,6 +3,7 @@ import type { HookEvent } from "../clients/hook-client.ts";
 import { errorMessage } from "../system/errors.ts";
 import { printError } from "../system/output.ts";
 import type { Hook, Reply } from "./hook.ts";
+import { idleNote } from "./roles.ts";
 import { gateSpawn, keepOrchestratorOut, remindOfFleet } from "./rules/fleet.ts";
 import { holdPin, keepRolesInBounds } from "./rules/guard.ts";
 import { deliverReports, holdVoidedWork } from "./rules/reports.ts";
@@ -32,6 +33,15 @@ const substitution: Rule = {
   run: async (hook) => (await import("./rules/substitution.ts")).noteSubstitution(hook),
 };
 
+/** Codex fires no start event when it gives a reviewer a follow-up, so the reviewer's next command stands in for one. */
+const resumedReviewer: Rule = {
+  packs: ["guard"],
+  run(hook) {
+    const isIdle = hook.subagent && hook.session.read(idleNote(hook.subagent.id)) !== undefined;
+    return isIdle && hook.call?.kind === "shell" ? verdict.run(hook) : undefined;
+  },
+};
+
 const RULES: Record<HookEvent, Rule[]> = {
   SessionStart: [journal, fleetReminder],
   UserPromptSubmit: [voidedWork, reports, fleetReminder],
@@ -39,6 +49,7 @@ const RULES: Record<HookEvent, Rule[]> = {
     { packs: ["guard"], run: keepRolesInBounds },
     { packs: ["guard"], run: holdPin },
     voidedWork,
+    resumedReviewer,
     { packs: ["sprint"], run: holdPush },
     { packs: ["fleet"], run: keepOrchestratorOut },
     { packs: ["fleet"], run: gateSpawn },

@@ -19,7 +19,7 @@ interface Payload {
   agent_type?: string;
   tool_name?: string;
   tool_input?: Record<string, unknown>;
-  tool_response?: { resolvedModel?: string; agentId?: string };
+  tool_response?: { resolvedModel?: string; agentId?: string; modelsUsed?: string[] };
   stop_hook_active?: boolean;
   background_tasks?: { status?: string; agent_type?: string }[];
 }
@@ -39,8 +39,8 @@ export interface Hook {
   /** Absent on the main thread. */
   subagent?: { id: string; role: string };
   call?: ToolCall;
-  /** What the tool call would do. */
-  effects: Effect[];
+  /** What the tool call would do. Most calls need no answer to that, so it is worked out on demand. */
+  effects(): Effect[];
 }
 
 /** What a rule has to say. */
@@ -78,7 +78,7 @@ export function readHook(client: ClientId, args: string[], input: string): Hook 
   const current = home.install || !startedIn ? home : findProject(cwd, client);
   const project = current.install ? current : home;
   const installs = [project.install, globalInstall(client)].filter((install) => install !== undefined);
-  const named = /--packs[ =](\S*)/.exec(args.join(" "))?.[1]?.split(",");
+  const named = args.includes("--packs") ? args[args.indexOf("--packs") + 1]?.split(",") : undefined;
   const id = textOf(payload.agent_id);
   const call = readCall(payload.tool_name ?? "", payload.tool_input ?? {});
   return {
@@ -93,7 +93,7 @@ export function readHook(client: ClientId, args: string[], input: string): Hook 
     session: new Session(project, `${client}-${payload.session_id}`),
     subagent: id ? { id, role: roleOf(payload.agent_type) } : undefined,
     call,
-    effects: effectsOfCall(call, cwd),
+    effects: () => effectsOfCall(call, cwd),
   };
 }
 

@@ -3,7 +3,6 @@ import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { CLIENT_IDS, type ClientId } from "../clients/client.ts";
 import { CLIENTS } from "../clients/index.ts";
-import { type Manifest, packsOf, parseManifest } from "../plan/manifest.ts";
 import { stateFolder } from "../plan/state.ts";
 import { homeFolder, userFolder } from "../system/folders.ts";
 import { ancestors, findRepository, type Repository } from "../system/repository.ts";
@@ -12,7 +11,7 @@ export interface Install {
   /** The client's own folder, such as `.claude`. */
   clientFolder: string;
   packs: string[];
-  manifest: Manifest;
+  manifest: string;
 }
 
 export interface Project {
@@ -25,8 +24,10 @@ export interface Project {
 function installIn(clientFolder: string, client: ClientId): Install | undefined {
   const path = join(clientFolder, basename(stateFolder(client)), "manifest");
   if (!existsSync(path)) return undefined;
-  const manifest = parseManifest(readFileSync(path, "latin1"));
-  return { clientFolder, manifest, packs: packsOf(manifest, "loop") };
+  const manifest = readFileSync(path, "utf8");
+  // The full parser would add a twentieth to the time of every tool call.
+  const packs = /^[\ufeff \t]*packs[ \t]*=(.*)/im.exec(manifest)?.[1]?.split(",") ?? [];
+  return { clientFolder, manifest, packs: packs.map((pack) => pack.trim()) };
 }
 
 function installAt(root: string, client: ClientId): Install | undefined {

@@ -1,5 +1,7 @@
+import { existsSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { Route } from "../clients/client.ts";
+import { HOOK_CLIENTS } from "../clients/hooks.ts";
 import { CLIENTS } from "../clients/index.ts";
 import { type Hook, roleOf } from "./hook.ts";
 
@@ -20,6 +22,11 @@ export function givesVerdict(role: string, packs: string[]): boolean {
   return JUDGES.includes(role) && isReadOnly(role, packs);
 }
 
+/** The name of the note that says that a reviewer has given its verdict, and is no longer watched. */
+export function idleNote(agentId: string): string {
+  return `idle-${agentId}`;
+}
+
 /** Where the client may have loaded one of our agents from, in its order of preference. */
 function agentFiles({ client, installs, origin, project }: Hook, agentType: string): string[] {
   const { agentPath, folder } = CLIENTS[client];
@@ -27,15 +34,12 @@ function agentFiles({ client, installs, origin, project }: Hook, agentType: stri
   const below = (clientFolder: string): string => join(clientFolder, relative(folder, path));
   const plugin = origin === "plugin" && process.env.CLAUDE_PLUGIN_ROOT;
   if (agentType.includes(":")) return plugin ? [below(plugin)] : [];
-  if (!installs.some(({ manifest }) => manifest.list("files").includes(path))) return [];
+  if (!installs.some(({ manifest }) => manifest.includes(path))) return [];
   return [join(project.root, folder), ...installs.map(({ clientFolder }) => clientFolder)].map(below);
 }
 
 /** The model and effort in a role's agent file, as the user may have edited it. */
 export async function pinOf(hook: Hook, agentType = ""): Promise<Route> {
-  for (const path of agentFiles(hook, agentType)) {
-    const agent = (await import("../clients/agent-file.ts")).readAgentFile(hook.client, path);
-    if (agent && !("error" in agent)) return agent;
-  }
-  return {};
+  const path = agentFiles(hook, agentType).find((candidate) => existsSync(candidate));
+  return path ? HOOK_CLIENTS[hook.client].readPin(readFileSync(path, "utf8").trimStart()) : {};
 }

@@ -18,7 +18,7 @@ import type { Project } from "./installs.ts";
 const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 const SWEPT_PER_SESSION = 20;
 
-const fileName = (text: string): string => text.replace(/[^\w-]/g, "_").slice(-200);
+const fileName = (text: string): string => encodeURIComponent(text).slice(-200);
 
 /** Undefined if `action` fails with this code, as it does when another hook got there first. */
 function unless<Result>(code: string, action: () => Result): Result | undefined {

@@ -1,6 +1,6 @@
 // Tells whether a folder has changed between two moments. Nothing here writes to it, or to git's index.
 import { createHash } from "node:crypto";
-import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { errorCode } from "./errors.ts";
 import { git, nulSeparated } from "./git.ts";
@@ -17,6 +17,8 @@ export interface Fingerprint {
 
 /** A larger file is known by its size and time of change. */
 const MAX_READ_BYTES = 16 * 1024 * 1024;
+/** With a smaller index, the threads that git would start cost more than they save. */
+const THREADED_INDEX_BYTES = 512 * 1024;
 /** The fields before the path, for each kind of line in `git status --porcelain=v2`. */
 const FIELD_COUNTS: Record<string, number> = { "1": 8, u: 10, "?": 1 };
 const UNWALKED = [".git", ".beads", "node_modules", "__pycache__", ".venv"];
@@ -53,10 +55,12 @@ function contents(paths: string[]): string {
 export function fingerprintParts(folder: string, except: string[] = []): Fingerprint {
   const real = realpathSync.native(folder);
   const skipped = except.map((path) => join(real, path));
-  const top = findRepository(real)?.top;
-  if (!top) return { HEAD: "", branch: "", index: "", files: contents(walk(real, skipped)) };
+  const repository = findRepository(real);
+  if (!repository) return { HEAD: "", branch: "", index: "", files: contents(walk(real, skipped)) };
 
-  const status = "--no-optional-locks status --porcelain=v2 -z --branch --no-ahead-behind --no-renames -uall";
+  const { top, gitDir } = repository;
+  const isLarge = (statSync(join(gitDir, "index"), { throwIfNoEntry: false })?.size ?? 0) > THREADED_INDEX_BYTES;
+  const status = `-c core.preloadIndex=${isLarge} --no-optional-locks status --porcelain=v2 -z --branch --no-ahead-behind --no-renames -uall`;
   // bd rewrites its own files when it is only asked a question.
   const pathspecs = [
     ":(exclude,glob)**/.beads/**",

@@ -26,6 +26,15 @@ describe.each([
     expect(code, output).toBe(0);
     return { main: requests.findLast((sent) => !sent.subagent), subagent: requests.findLast((sent) => sent.subagent) };
   }
+  /** A spawn with no wait after it, since Codex would wait in vain for one that is denied. */
+  const spawn = (role, input) =>
+    client === "claude"
+      ? { delegate: role, prompt: "Go.", input }
+      : {
+          tool: "spawn_agent",
+          namespace: "collaboration",
+          input: { task_name: "a", agent_type: role, message: "Go.", ...input },
+        };
   const count = (text, part) => text.split(part).length - 1;
 
   test("guard: a subagent's commit is denied, and a reviewer that writes is voided", async () => {
@@ -63,9 +72,7 @@ describe.each([
   });
 
   test("guard: a role does not start on another model than its pin", async () => {
-    const { main, subagent } = await run(installed("guard"), [
-      { delegate: "reviewer", prompt: "Review.", input: { model: cheap } },
-    ]);
+    const { main, subagent } = await run(installed("guard"), [spawn("reviewer", { model: cheap })]);
     expect(main.results[0]).toContain("is pinned to the model");
     expect(subagent).toBeUndefined();
   });
@@ -74,8 +81,10 @@ describe.each([
     const project = installed("journal,lead", { "sessions/2026-03-02-0900-a.md": "## Next step\n\nOil the chain.\n" });
     project.dom("--global", "--platform", "both", "--with", "guard");
     const { main } = await run(project, [{ write: "new.txt", content: "x\n" }]);
-    for (const said of ["Oil the chain.", "but no journal did", "no review has seen"])
-      expect(count(main.text, said), said).toBe(1);
+    expect(count(main.text, "Oil the chain.")).toBe(1);
+    // Claude Code shows the model each reason twice: as feedback, and as the hook's error.
+    for (const said of ["but no journal did", "no review has seen"])
+      expect(count(main.text, said), said).toBe(client === "claude" ? 2 : 1);
     expect(main.turn).toBe(2);
   });
 
@@ -87,11 +96,7 @@ describe.each([
   test("fleet: source edits and frontier subagents are denied, notes are not", async () => {
     const project = installed("fleet");
     project.dom("fleet", "on");
-    const steps = [
-      { write: "new.js", content: "x\n" },
-      { write: "PLAN.md", content: "x\n" },
-      { delegate: scout, prompt: "Look." },
-    ];
+    const steps = [{ write: "new.js", content: "x\n" }, { write: "PLAN.md", content: "x\n" }, spawn(scout)];
     const { main } = await run(project, steps, [], ["--model", frontier]);
     expect(main.text).toContain("You plan and review, and edit no source");
     expect([project.has("new.js"), project.has("PLAN.md")]).toEqual([false, true]);
@@ -106,18 +111,32 @@ describe.each([
   });
 });
 
-test("a model that Claude Code falls back to is reported", async () => {
-  const refused = new Set();
+test.each([false, true])("a model that Claude Code falls back to is reported (background: %s)", async (background) => {
+  let refused = "";
   const api = await withClients(installed("guard"), ({ subagent, model }) => {
-    if (!subagent) return [{ delegate: "reviewer", prompt: "Review." }];
-    if (refused.size === 0) refused.add(model);
+    if (!subagent) return [{ delegate: "reviewer", prompt: "Review.", input: { run_in_background: background } }];
+    refused ||= model;
     return [
-      refused.has(model)
+      model === refused
         ? { status: 404, error: { type: "not_found_error", message: `model: ${model}` } }
         : { text: "PASS" },
     ];
   });
   const { requests } = await api.claude("Work.", { args: ["--model", "sonnet"] });
   const used = requests.findLast(({ subagent }) => subagent).model;
-  expect(requests.at(-1).text).toContain(`the reviewer ran on ${used}, in place of ${[...refused]}`);
+  expect(requests.at(-1).text).toContain(`the reviewer ran on ${used}, in place of ${refused}`);
+});
+
+test("a Codex reviewer is still watched after a follow-up", async () => {
+  const followUp = [
+    { tool: "followup_task", namespace: "collaboration", input: { target: "review", message: "Again." } },
+    { tool: "wait_agent", namespace: "collaboration", input: { timeout_ms: 60_000 } },
+  ];
+  const api = await withClients(installed("guard"), ({ subagent }) =>
+    subagent
+      ? [{ text: "FAIL" }, { shell: "echo fixed > src/app.js" }, { text: "PASS" }]
+      : [{ delegate: "reviewer", prompt: "Review.", input: { task_name: "review" } }, followUp],
+  );
+  const { requests } = await api.codex("Work.", { args: ["--dangerously-bypass-hook-trust"] });
+  expect(requests.at(-1).text).toContain("Count it as FAIL");
 });

@@ -23,6 +23,15 @@ export const claudeHooks: HookClient = {
     };
   },
 
+  // Loading a YAML parser for two plain values would double the time of the hook.
+  readPin(agentFile) {
+    const frontMatter = agentFile.slice(0, Math.max(0, agentFile.indexOf("\n---")));
+    const value = (key: string): string | undefined =>
+      new RegExp(`\n${key} *:[ \t]*(?:\r?\n +)?["']?([^ \t\r\n"'#]+)`).exec(frontMatter)?.[1];
+    const model = value("model");
+    return { model: model === "inherit" ? undefined : model, effort: value("effort") };
+  },
+
   // An alias is part of each id that it stands for, unless the user has pointed it at another.
   satisfies: (model, pin) =>
     bare(model).includes(bare(pin)) ||

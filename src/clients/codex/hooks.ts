@@ -14,6 +14,11 @@ export const codexHooks: HookClient = {
     return { kind: "spawn", role: textOf(input.agent_type), model: textOf(input.model), effort };
   },
 
+  async readPin(agentFile) {
+    const { model, effort } = (await import("./agent-file.ts")).parseCodexAgent(agentFile);
+    return { model: textOf(model), effort: textOf(effort) };
+  },
+
   satisfies: (model, pin) => model === pin,
 };
 

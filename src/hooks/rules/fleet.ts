@@ -42,9 +42,10 @@ function asSource(path: string, commonDir: string): string | undefined {
 }
 
 export function keepOrchestratorOut({ subagent, effects, project: { repository } }: Hook): Reply | undefined {
-  const writes = effects.filter(({ kind }) => kind === "write");
-  if (subagent || writes.length === 0 || !repository || !readFleetMode(repository)) return undefined;
-  const source = writes.map(({ path }) => asSource(path, repository.commonDir)).find(Boolean);
+  if (subagent || !repository || !readFleetMode(repository)) return undefined;
+  const source = effects()
+    .map(({ kind, path }) => kind === "write" && asSource(path, repository.commonDir))
+    .find(Boolean);
   if (!source) return undefined;
   return {
     refusal: `domestique: fleet mode is on, so you may not edit ${source}. ${HOW} Markdown notes and job files in .domestique/jobs/ are yours. Only the user turns the mode off.`,

@@ -8,7 +8,7 @@ export function keepRolesInBounds({ subagent, call, effects, packs }: Hook): Rep
   if (!subagent) return undefined;
   if (call?.kind === "edit" && isReadOnly(subagent.role, packs))
     return { refusal: `domestique: the ${subagent.role} is read-only. Report what should change, and edit nothing.` };
-  const [kind] = effects.flatMap(({ kind }) => (kind === "write" ? [] : [kind]));
+  const [kind] = effects().flatMap(({ kind }) => (kind === "write" ? [] : [kind]));
   if (!kind) return undefined;
   return {
     refusal: `domestique: a subagent may not ${MAIN_THREAD_ONLY[kind]}. Leave that to the main session, and report your result.`,

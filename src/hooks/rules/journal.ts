@@ -9,17 +9,16 @@ const NEW_JOURNAL = `${FOLDER}/YYYY-MM-DD-HHMM-<slug>.md, from the template in $
 const MAX_READ_BYTES = 4 * 1024 * 1024;
 const MAX_QUOTED_CHARACTERS = 2000;
 /** A session continues a recent journal, and looking at every one would make a stop slower with each. */
-const RECENT_JOURNALS = 100;
+const RECENT_JOURNALS = 30;
 
 /** Latest first. The name decides, since a clone or a new work tree resets every file's time. */
 function journals(root: string): string[] {
   if (!statSync(join(root, FOLDER), { throwIfNoEntry: false })?.isDirectory()) return [];
-  const names = readdirSync(join(root, FOLDER)).filter((name) => /^\d{4}-\d\d-\d\d.*\.md$/i.test(name));
-  return names
-    .sort()
-    .slice(-RECENT_JOURNALS)
-    .reverse()
-    .map((name) => `${FOLDER}/${name}`);
+  const names = readdirSync(join(root, FOLDER)).sort();
+  const recent: string[] = [];
+  for (let name = names.pop(); name && recent.length < RECENT_JOURNALS; name = names.pop())
+    if (/^\d{4}-\d\d-\d\d.*\.md$/i.test(name)) recent.push(`${FOLDER}/${name}`);
+  return recent;
 }
 
 /** The text under the heading that starts with `title`, as far as the next heading of its rank. */

@@ -19,6 +19,6 @@ export function deliverReports({ session, subagent, event }: Hook): Reply | unde
 export function holdVoidedWork({ session, subagent, event, effects, payload }: Hook): Reply | undefined {
   if (subagent) return undefined;
   if (event === "UserPromptSubmit" && !payload.prompt?.includes("<task-notification>")) session.take(VOIDED);
-  const report = effects.some(({ kind }) => kind !== "write") && session.read(VOIDED);
-  return report ? { refusal: report } : undefined;
+  const report = session.read(VOIDED);
+  return report && effects().some(({ kind }) => kind !== "write") ? { refusal: report } : undefined;
 }

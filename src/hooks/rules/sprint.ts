@@ -17,8 +17,11 @@ function isRunning(sprint: string): boolean {
   }
 }
 
-export function holdPush({ effects, project, cwd }: Hook): Reply | undefined {
-  const pushedFrom = effects.filter(({ kind }) => kind === "push").map(({ path }) => path);
+export function holdPush({ call, effects, project, cwd }: Hook): Reply | undefined {
+  if (call?.kind !== "shell" || !call.command.includes("push")) return undefined;
+  const pushedFrom = effects()
+    .filter(({ kind }) => kind === "push")
+    .map(({ path }) => path);
   if (pushedFrom.length === 0) return undefined;
   const places = [project.root, cwd, ...pushedFrom].flatMap((path) =>
     ancestors(path, findRepository(path)?.top ?? path),

@@ -2,7 +2,7 @@
 import { beadsFingerprint } from "../../beads/fingerprint.ts";
 import { fingerprintParts } from "../../system/fingerprint.ts";
 import type { Hook, Reply } from "../hook.ts";
-import { givesVerdict } from "../roles.ts";
+import { givesVerdict, idleNote } from "../roles.ts";
 import { leaveReport, VOIDED } from "./reports.ts";
 
 type Reading = Record<string, string | undefined>;
@@ -17,20 +17,25 @@ export function watchReviewer(hook: Hook): Reply | undefined {
   const { subagent, session, project } = hook;
   if (!subagent || !givesVerdict(subagent.role, hook.packs)) return undefined;
   const note = `found-${subagent.id}`;
-  if (hook.event === "SubagentStart") {
+  if (hook.event !== "SubagentStop") {
+    session.take(idleNote(subagent.id));
     // The session may have moved to another work tree of the repository.
     const folder = project.repository ? hook.cwd : project.root;
-    session.write(note, JSON.stringify({ folder, before: read(folder, project.root) }));
+    session.write(
+      note,
+      JSON.stringify({ folder, before: read(folder, project.root), isNew: hook.event === "SubagentStart" }),
+    );
     return undefined;
   }
 
   const found = session.take(note);
   if (!found) return undefined;
-  const { folder, before }: { folder: string; before: Reading } = JSON.parse(found);
+  session.write(idleNote(subagent.id), "");
+  const { folder, before, isNew }: { folder: string; before: Reading; isNew: boolean } = JSON.parse(found);
   const after = read(folder, project.root);
   const changed = Object.keys(before).filter((part) => after[part] !== undefined && after[part] !== before[part]);
   if (changed.length === 0) {
-    session.take(VOIDED);
+    if (isNew) session.take(VOIDED);
     return undefined;
   }
   const fact = `domestique: the ${subagent.role}'s verdict is void, because the repo changed while it ran (${changed.join(", ")}).`;

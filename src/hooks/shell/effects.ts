@@ -41,7 +41,7 @@ function afterOptions(args: string[], takingValue = ""): string[] {
 
 /** The words from the real program on. */
 function unwrapped(words: string[]): string[] {
-  const start = words.findIndex((word) => !KEYWORDS.includes(word) && !/^\w+=/.test(word));
+  const start = words.findIndex((word) => !KEYWORDS.includes(word) && !(word.indexOf("=") > 0));
   const [program = "", ...args] = start < 0 ? [] : words.slice(start);
   const name = basename(program);
   if (!WRAPPERS.has(name) || (name === "command" && /^-v$/i.test(args[0] ?? ""))) return [name, ...args];

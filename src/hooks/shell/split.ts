@@ -9,8 +9,8 @@ export interface SimpleCommand {
 }
 
 const OPERATOR = /<<<|<<-?|[<>]&[\d-]+|&?>>?[|&]?|<[&>]?|[;&|\n()`]/y;
-const PLAIN = /[^\s;&|<>()`'"\\$]+/y;
-const BLANK = /(?:[^\S\n]|\\\r?\n)+|#.*|\d+(?=[<>])/y;
+const PLAIN = /[^ \t\r\n;&|<>()`'"\\$]+/y;
+const BLANK = /(?:[ \t\r]|\\\r?\n)+|#.*|\d+(?=[<>])/y;
 const SINGLE_QUOTED = /'[^']*'?|\$'(?:[^'\\]|\\.)*'?/sy;
 const EXPANDING_TEXT = /[^"\\$`]+/y;
 
@@ -39,7 +39,7 @@ class Splitter {
       if (operator === undefined) command.words.push(this.word(closer));
       else if (operator === closer) break;
       else if (operator === "`") this.commands("`");
-      else if (/[<>]/.test(operator)) {
+      else if (operator.includes("<") || operator.includes(">")) {
         if (/&[\d-]/.test(operator)) continue;
         this.eat(/[ \t]*/y);
         const start = this.at;
@@ -70,9 +70,9 @@ class Splitter {
     let word = "";
     for (;;) {
       const next = this.script[this.at];
-      const quoted = this.eat(SINGLE_QUOTED);
+      const quoted = (next === "'" || next === "$") && this.eat(SINGLE_QUOTED);
       if (quoted) word += quoted.replace(/^\$?'|'$/g, "");
-      else if (this.eat(/"/y)) word += this.expanding('"');
+      else if (next === '"' && this.eat(/"/y)) word += this.expanding('"');
       else if (next === "\\" || next === "$" || (next === "`" && closer !== "`")) word += this.special();
       else {
         const plain = this.eat(PLAIN);
