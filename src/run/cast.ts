@@ -1,5 +1,3 @@
-import { accessSync, constants } from "node:fs";
-import { delimiter, join } from "node:path";
 import { execa } from "execa";
 import { CLIENT_IDS, type ClientId, type Role, type Route } from "../clients/client.ts";
 import { launchProblem } from "../clients/headless.ts";
@@ -10,6 +8,7 @@ import { fill } from "../packs/render.ts";
 import { decideRoute, installedRole } from "../routing/agents.ts";
 import { type Layer, layersForRun } from "../routing/table.ts";
 import { Exit, UserError } from "../system/errors.ts";
+import { isOnPath } from "../system/programs.ts";
 import { nearestInstall } from "../workspace/locate.ts";
 import type { Executor } from "./job/schema.ts";
 
@@ -32,17 +31,6 @@ const COMMAND_KEYS: Record<RoleName, string> = {
   planner: "planner_command",
   evaluator: "evaluator_command",
 };
-
-function isOnPath(program: string): boolean {
-  return (process.env.PATH ?? "").split(delimiter).some((folder) => {
-    try {
-      accessSync(join(folder, program), constants.X_OK);
-      return true;
-    } catch {
-      return false;
-    }
-  });
-}
 
 /** For a run that names no executor: a client on PATH, first one that this project is set up for. */
 export function defaultExecutor(folder: string): ClientId {

@@ -50,7 +50,7 @@ test.each([
 test("the reviewer sees the diff and the criteria but not the story, and may run tests", () => {
   const repo = project({ ".gitignore": "cache\n" });
   const worker = `${WRITE}; echo my story; git add -A; git commit -qm 'my story'`;
-  const review = `git status >&2; git log --all >> "$NOTES/seen"; git diff HEAD >> "$NOTES/seen"; mkdir cache; touch cache/x; ${PASS}`;
+  const review = `touch b/two.txt; git status >&2; git log --all >> "$NOTES/seen"; git diff HEAD >> "$NOTES/seen"; mkdir cache; touch cache/x; ${PASS}`;
   expect(run(repo, { worker, review }).code).toBe(0);
   expect(repo.notes.read("reviewer-a-1")).toMatch(/You are the reviewer.*Work on a.*\+attempt 1/s);
   expect(repo.notes.read("seen")).toContain("+attempt 1");

@@ -26,8 +26,7 @@ const REPLY_BYTES = 2 ** 20;
 const SHELL = ["/bin/sh", "-c", 'command -v bash >/dev/null && exec bash -c "$1"; exec sh -c "$1"', "sh"];
 
 function environment({ worktree, id, attempt }: Station): Record<string, string> {
-  const guards = worktree.sandbox.environment(worktree.path);
-  return { ...guards, DOMESTIQUE_WORKER: "1", DOMESTIQUE_TASK: id, DOMESTIQUE_ATTEMPT: String(attempt) };
+  return { ...worktree.admit(), DOMESTIQUE_WORKER: "1", DOMESTIQUE_TASK: id, DOMESTIQUE_ATTEMPT: String(attempt) };
 }
 
 /** Runs a setup, check or oracle command. */
@@ -134,20 +133,14 @@ export async function consult<Answer>(
   schema: z.ZodType<Answer>,
 ): Promise<Reply<Answer>> {
   const { run, worktree } = station;
-  const before = await worktree.gitState();
+  const gitChanged = worktree.sandbox.watch(worktree.path);
   const reply = await launch(station, agent, prompt, schema);
-  const [after, { written, deleted, repositories }, trespasses] = await Promise.all([
-    worktree.gitState(),
+  const [moved, { written, deleted, repositories }, trespasses] = await Promise.all([
+    gitChanged(),
     worktree.edits(),
     worktree.sandbox.trespasses(worktree.path),
   ]);
-  const changed = [
-    ...written,
-    ...deleted,
-    ...repositories,
-    ...trespasses,
-    ...(after === before ? [] : ["the index or HEAD"]),
-  ];
+  const changed = [...written, ...deleted, ...repositories, ...trespasses, ...(moved ? ["the index or HEAD"] : [])];
   if (changed.length === 0) return reply;
   throw run.end("stopped", `the ${agent.role} changed ${listed(changed.map(decode))}, so its verdict is void`);
 }

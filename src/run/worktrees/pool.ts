@@ -55,7 +55,7 @@ export class Pool {
     return this.limit(async () => {
       const worktree = this.free.pop() ?? new Worktree(this.claim(), this.repo, this.sandbox);
       let timer: NodeJS.Timeout | undefined;
-      worktree.onHandOver = () => {
+      worktree.onAdmit = () => {
         timer ??= setTimeout(() => {
           this.limit.concurrency = Number.POSITIVE_INFINITY;
         }, QUICK_JOB_MS);

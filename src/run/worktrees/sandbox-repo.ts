@@ -94,11 +94,29 @@ export class SandboxRepo {
     return { ...Object.fromEntries(includes), GIT_CONFIG_COUNT: String(inherited + 2), DOMESTIQUE_REFUSED: refused };
   }
 
+  /** Notes HEAD and the index. The function that it returns tells whether either has changed since. */
+  watch(tree: string): () => Promise<boolean> {
+    const head = (): string => readGitFile(tree, "HEAD") + readGitFile(tree, WORK_BRANCH);
+    const before = { head: head(), index: readGitFile(tree, "index") };
+    const entries = (index: string): Promise<string> =>
+      gitIn(this.repo, ["--git-dir=.git", "ls-files", "-sz"], {
+        cwd: tree,
+        env: { GIT_INDEX_FILE: `.git/${index}` },
+        allow: [128],
+      });
+    return async () => {
+      if (head() !== before.head) return true;
+      if (readGitFile(tree, "index") === before.index) return false;
+      // Even `git status` rewrites the index, so other bytes need not mean other entries.
+      writeFileSync(join(tree, ".git/index-before"), before.index, "latin1");
+      return (await entries("index-before")) !== (await entries("index"));
+    };
+  }
+
   /** The user's refs that an agent tried to move or delete, here or in the user's repository. */
   async trespasses(tree: string): Promise<string[]> {
     const gitDir = join(tree, ".git");
-    const read = (name: string): string =>
-      existsSync(join(gitDir, name)) ? readFileSync(join(gitDir, name), "latin1") : "";
+    const read = (name: string): string => readGitFile(tree, name);
     const refused = linesOf(read("refused"));
     if (!existsSync(join(gitDir, "refs/heads"))) return refused;
     const untouched = read("packed-refs") === this.packedRefs && readdirSync(join(gitDir, "refs/heads")).length === 1;
@@ -108,6 +126,11 @@ export class SandboxRepo {
     const moved = [...this.refs].filter(([name, oid]) => name.startsWith("refs/heads/") && !now.has(`${oid} ${name}`));
     return [...refused, ...moved.map(([name]) => name)];
   }
+}
+
+function readGitFile(tree: string, name: string): string {
+  const path = join(tree, ".git", name);
+  return existsSync(path) ? readFileSync(path, "latin1") : "";
 }
 
 /** Another run may be using the file, so it is replaced whole, and only if it differs. */

@@ -45,7 +45,7 @@ export function removeFolder(path: string): void {
 export class Worktree {
   readonly path: string;
   /** Called each time that a program is about to get it. */
-  onHandOver?: () => void;
+  onAdmit?: () => void;
   private readonly index: string;
   /** Whether every tracked file is known to match the index, which saves a look at each. */
   private matchesIndex = false;
@@ -68,6 +68,13 @@ export class Worktree {
     const env = { GIT_DIR: this.repo.gitDir, GIT_WORK_TREE: this.path, GIT_INDEX_FILE: this.index };
     const settings = ["-c", "core.sparseCheckout=false", "-c", "core.preloadIndex=false"];
     return gitIn(this.repo, [...settings, ...args], { ...call, cwd: this.path, env });
+  }
+
+  /** The variables for a program that is about to run here, after which nothing is known about the files. */
+  admit(): Record<string, string> {
+    this.matchesIndex = false;
+    this.onAdmit?.();
+    return this.sandbox.environment(this.path);
   }
 
   file(path: string): Buffer {
@@ -107,9 +114,8 @@ export class Worktree {
     await this.git(["read-tree", "--reset", "-u", commit]);
     // At every look, git reads again each file from the same second as the index. Each gets an older time of its own.
     const second = Math.floor(statSync(this.index).mtimeMs / 1000);
-    for (const [age, path] of nulSeparated(await this.git(["ls-files", "-z"]))
-      .reverse()
-      .entries()) {
+    const newestFirst = nulSeparated(await this.git(["ls-files", "-z"])).reverse();
+    for (const [age, path] of newestFirst.entries()) {
       if (lstatSync(this.file(path)).mtimeMs < second * 1000) break;
       lutimesSync(this.file(path), second - 1 - age, second - 1 - age);
     }
@@ -118,24 +124,12 @@ export class Worktree {
 
   /** Readies it for a program. Whatever it holds beyond `head` shows there as uncommitted. */
   async handOver(head: string, holdsMore: boolean): Promise<void> {
-    this.matchesIndex = false;
-    this.onHandOver?.();
     this.sandbox.write(this.path, head);
     const copy = join(this.path, ".git/index");
     const { atime, mtime } = statSync(this.index);
     copyFileSync(this.index, copy);
     utimesSync(copy, atime, mtime);
-    if (holdsMore) await this.agentGit(["reset", "-q", "--intent-to-add"]);
-  }
-
-  private agentGit(args: string[]): Promise<string> {
-    return gitIn(this.repo, ["--git-dir=.git", ...args], { cwd: this.path, allow: [1, 128] });
-  }
-
-  /** HEAD and the index, as an agent sees them. */
-  async gitState(): Promise<string> {
-    const head = this.agentGit(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]);
-    return (await Promise.all([head, this.agentGit(["ls-files", "-sz"])])).join();
+    if (holdsMore) await gitIn(this.repo, ["--git-dir=.git", "reset", "-q", "--intent-to-add"], { cwd: this.path });
   }
 
   private stamp(path: string): string {
@@ -169,6 +163,8 @@ export class Worktree {
       else if (path.endsWith("/") || this.submodules.includes(path)) edits.repositories.push(path);
       else edits.written.push(path);
     }
+    this.matchesIndex =
+      this.baseline.size + edits.written.length + edits.deleted.length + edits.repositories.length === 0;
     return edits;
   }
 
