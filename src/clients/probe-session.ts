@@ -58,23 +58,29 @@ export async function askOnce<Answer>(program: string, args: string[], options: 
   return answer as Answer;
 }
 
-/** Sends JSON lines, and collects the lines that come back until `isComplete` accepts them. */
-export async function converse<Line>(
+/** Sends JSON lines, each once the one before is answered, and collects all the lines that come back. */
+export async function converse<Message, Line>(
   program: string,
   args: string[],
-  options: ProgramOptions & { messages: object[]; isComplete(lines: Line[]): boolean },
+  options: ProgramOptions & { messages: Message[]; answers(line: Line, message: Message): boolean },
 ): Promise<Line[]> {
-  const { cwd, env, messages, isComplete } = options;
+  const { cwd, env, messages, answers } = options;
   const child = execa(program, args, { cwd, env, reject: false, timeout: TIMEOUT_MS });
-  child.stdin.write(messages.map((message) => `${JSON.stringify(message)}\n`).join(""));
+  const waiting = [...messages];
+  // A client stops work as soon as its input ends.
+  const sendNext = (): unknown =>
+    waiting[0] ? child.stdin.write(`${JSON.stringify(waiting[0])}\n`) : child.stdin.end();
+  sendNext();
   const lines: Line[] = [];
   for await (const text of child) {
-    const line = parseJson(text);
-    if (line) lines.push(line as Line);
-    // A client stops work as soon as its input ends.
-    if (isComplete(lines) && !child.stdin.writableEnded) child.stdin.end();
+    const line = parseJson(text) as Line | undefined;
+    if (line) lines.push(line);
+    if (line && waiting[0] && answers(line, waiting[0])) {
+      waiting.shift();
+      sendNext();
+    }
   }
   const result = await child;
-  if (!isComplete(lines)) throw silence(program, result);
+  if (waiting.length > 0) throw silence(program, result);
   return lines;
 }

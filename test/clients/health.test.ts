@@ -37,6 +37,15 @@ describe("smoke", () => {
     },
   );
 
+  test.each(["claude", "both"])("passes in a repo that had only AGENTS.md, with --platform %s", async (platform) => {
+    const project = repo({ "AGENTS.md": "Ours.\n" });
+    await withClients(project);
+    project.dom("--platform", platform);
+    const { code, json } = await smoke(project);
+    expect(code).toBe(0);
+    expect(json.clients[0].items[0]).toMatchObject({ kind: "policy", ok: true });
+  });
+
   test("fails for each policy, agent and command that is gone, though a global one has its name", async () => {
     const { project } = await installed();
     project.dom("--global", "--platform", "both");
@@ -252,7 +261,7 @@ describe("doctor", () => {
 
   test("checks pins against Codex's catalog", async () => {
     const { project } = await installed();
-    project.dom("models", "set", "codex.implementer", "gpt-5.6");
+    project.edit(".codex/agents/implementer.toml", /^model = .*/m, 'model = "gpt-5.6"');
     project.edit(".codex/agents/reviewer.toml", '"high"', '"persistent"');
     const found = findings(project, "pins");
     expect(found).toMatchObject([

@@ -74,6 +74,8 @@ export function askClaude<Question extends keyof Answers>(
     const settings = {
       ...Object.fromEntries(HELPERS.map((key) => [key, ""])),
       disableAllHooks: true,
+      // Its fallback to AGENTS.md races with our questions, and a whole install never relies on it.
+      enabledPlugins: { "cc-plugin-agents-md@builtin": false },
       env: { ...withoutProjectVariables(scope), ...env },
     };
     // In a file, since anyone can read arguments.
@@ -83,16 +85,14 @@ export function askClaude<Question extends keyof Answers>(
       ...["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"],
       ...["--no-session-persistence", "--strict-mcp-config", "--settings", settingsFile],
     ];
-    const answerTo = (lines: Line[], question: string): Line["response"] =>
-      lines.find(({ response }) => response?.request_id === question)?.response;
-    const lines = await converse<Line>("claude", args, {
+    const lines = await converse("claude", args, {
       cwd: scope.start,
       env,
       messages: questions.map((subtype) => ({ type: "control_request", request_id: subtype, request: { subtype } })),
-      isComplete: (received) => questions.every((question) => answerTo(received, question)),
+      answers: ({ response }: Line, { request_id }) => response?.request_id === request_id,
     });
     const answers = questions.map((question) => {
-      const { response, error } = answerTo(lines, question) ?? {};
+      const { response, error } = lines.find((line) => line.response?.request_id === question)?.response ?? {};
       if (!response) throw new UserError(`claude refused ${question} (${error}), and may be too old`);
       return [question, response];
     });

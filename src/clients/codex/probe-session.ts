@@ -52,17 +52,18 @@ function flags(scope: Scope, settings: string[] = []): string[] {
 
 export async function survey(scope: Scope): Promise<Survey> {
   const { start: cwd } = scope;
-  const questions = { "config/read": { cwd }, "skills/list": { cwds: [cwd] }, "hooks/list": { cwds: [cwd] } };
+  const questions = {
+    initialize: { clientInfo: { name: "domestique", version: "1" } },
+    "config/read": { cwd },
+    "skills/list": { cwds: [cwd] },
+    "hooks/list": { cwds: [cwd] },
+  };
   const lines = await offline(({ env }) =>
-    converse<Line>("codex", [...flags(scope), "app-server"], {
+    converse("codex", [...flags(scope), "app-server"], {
       cwd,
       env,
-      messages: [
-        { id: "initialize", method: "initialize", params: { clientInfo: { name: "domestique", version: "1" } } },
-        { method: "initialized" },
-        ...Object.entries(questions).map(([method, params]) => ({ id: method, method, params })),
-      ],
-      isComplete: (received) => Object.keys(questions).every((method) => received.some(({ id }) => id === method)),
+      messages: Object.entries(questions).map(([method, params]) => ({ id: method, method, params })),
+      answers: (line: Line, { id }) => line.id === id,
     }),
   );
   const refusal = lines.find(({ error }) => error);
