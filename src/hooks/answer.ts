@@ -19,10 +19,10 @@ const reports: Rule = { packs: ROUTED, run: deliverReports };
 const fleetReminder: Rule = { packs: ["fleet"], run: remindOfFleet };
 const voidedWork: Rule = { packs: ["guard"], run: holdVoidedWork };
 // These load on demand, since a tool call must not pay for them.
-const journal: Rule = {
+const journal = (step: "pointAtJournal" | "noteWhatWasFound" | "remindOfJournal"): Rule => ({
   packs: ["journal"],
-  run: async (hook) => (await import("./rules/journal.ts")).keepJournal(hook),
-};
+  run: async (hook) => (await import("./rules/journal.ts"))[step](hook),
+});
 const verdict: Rule = {
   packs: ["guard"],
   run: async (hook) => (await import("./rules/verdict.ts")).watchReviewer(hook),
@@ -43,7 +43,7 @@ const resumedReviewer: Rule = {
 };
 
 const RULES: Record<HookEvent, Rule[]> = {
-  SessionStart: [journal, fleetReminder],
+  SessionStart: [journal("pointAtJournal"), journal("noteWhatWasFound"), fleetReminder],
   UserPromptSubmit: [voidedWork, reports, fleetReminder],
   PreToolUse: [
     { packs: ["guard"], run: keepRolesInBounds },
@@ -57,7 +57,7 @@ const RULES: Record<HookEvent, Rule[]> = {
   PostToolUse: [substitution, reports],
   SubagentStart: [verdict],
   SubagentStop: [verdict, substitution],
-  Stop: [reports, journal, review],
+  Stop: [reports, journal("remindOfJournal"), review],
 };
 
 /** A stop that a hook has already put off goes ahead, and so does one that only waits for a subagent. */

@@ -78,7 +78,8 @@ export function readHook(client: ClientId, args: string[], input: string): Hook 
   const current = home.install || !startedIn ? home : findProject(cwd, client);
   const project = current.install ? current : home;
   const installs = [project.install, globalInstall(client)].filter((install) => install !== undefined);
-  const named = args.includes("--packs") ? args[args.indexOf("--packs") + 1]?.split(",") : undefined;
+  const words = args.flatMap((arg) => arg.split("="));
+  const named = words.includes("--packs") ? words[words.indexOf("--packs") + 1]?.split(",") : undefined;
   const id = textOf(payload.agent_id);
   const call = readCall(payload.tool_name ?? "", payload.tool_input ?? {});
   return {
@@ -99,5 +100,10 @@ export function readHook(client: ClientId, args: string[], input: string): Hook 
 
 /** Whether this hook speaks on a topic. Of the project's, the user's and a plugin's, the first to ask does. */
 export function speaksOn(topic: string, { session, origin }: Hook): boolean {
-  return session.claim(`speaker-${topic}`, origin) || session.read(`speaker-${topic}`) === origin;
+  try {
+    return session.claim(`speaker-${topic}`, origin) || session.read(`speaker-${topic}`) === origin;
+  } catch {
+    // Where nothing can be remembered, twice is better than never.
+    return true;
+  }
 }

@@ -1,15 +1,5 @@
 // What hooks remember about one client session: small files, outside the work tree.
-import {
-  existsSync,
-  linkSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  unlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../system/errors.ts";
 import { userFolder } from "../system/folders.ts";
@@ -56,19 +46,15 @@ export class Session {
     return existsSync(this.folder) ? readdirSync(this.folder).filter((name) => name.startsWith(prefix)) : [];
   }
 
-  write(name: string, text: string): void {
+  write(name: string, text: string, flag = "w"): void {
     if (mkdirSync(this.folder, { recursive: true })) this.sweep();
-    writeFileSync(this.path(name), text);
+    writeFileSync(this.path(name), text, { flag });
   }
 
   /** Writes a note unless it exists. Of hooks that run at once, exactly one gets true. */
   claim(name: string, text = ""): boolean {
     if (existsSync(this.path(name))) return false;
-    const draft = `draft-${process.pid}`;
-    this.write(draft, text);
-    const linked = unless("EEXIST", () => linkSync(this.path(draft), this.path(name)) ?? true);
-    unlinkSync(this.path(draft));
-    return linked === true;
+    return unless("EEXIST", () => this.write(name, text, "wx") ?? true) === true;
   }
 
   /** Reads and removes a note. Of hooks that run at once, exactly one gets it. */

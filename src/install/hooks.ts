@@ -40,8 +40,8 @@ export async function planGitHooks(draft: Draft, goal: Goal, { root, repository 
   const hooks = (Object.keys(GIT_HOOK_PACKS) as GitHook[]).filter((hook) => packs.includes(GIT_HOOK_PACKS[hook]));
   if (hooks.length === 0) return;
   if (repository) {
-    const planner = new (await import("../hooks/git/plan.ts")).GitHookPlanner(draft, goal, root, repository);
-    for (const hook of hooks) planner.plan(hook);
+    const { GitHookPlanner } = await import("../hooks/git/plan.ts");
+    new GitHookPlanner(draft, goal, root, repository).plan(hooks);
   } else if (goal.clients.some(staysInstalled)) {
     draft.warnings.push(
       `This is not a git repository, so there is no ${hooks.join(" or ")} check. Run this again after git init.`,

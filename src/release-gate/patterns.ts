@@ -29,6 +29,10 @@ export class Patterns {
         picomatch(text.replace(/\/$/, "/**"), { dot: true, basename: !text.includes("/") });
       const regex = (flags: string): RegExp =>
         new RegExp(text.replace(/^\(\?i\)/, ""), text.startsWith("(?i)") ? `${flags}i` : flags);
+      if (/\[:[a-z]+:\]/.test(text))
+        throw new UserError(
+          `${source}:${index + 1} has a POSIX class, which would match the wrong text. Use a range such as [a-z].`,
+        );
       try {
         if (/^skip$/i.test(name)) this.skipped.push(glob());
         else if (/^file$/i.test(name)) this.files.push(glob());

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { errorCode } from "./errors.ts";
+import { errorCode, UserError } from "./errors.ts";
 import { git, nulSeparated } from "./git.ts";
 import { findRepository } from "./repository.ts";
 
@@ -15,8 +15,10 @@ export interface Fingerprint {
   files: string;
 }
 
-/** A larger file is known by its size and time of change. */
+/** A larger file, or one of more changed files than this, is known by its size and time of change. */
 const MAX_READ_BYTES = 16 * 1024 * 1024;
+const MAX_READ_FILES = 2000;
+const MAX_WALKED_FILES = 100_000;
 /** With a smaller index, the threads that git would start cost more than they save. */
 const THREADED_INDEX_BYTES = 512 * 1024;
 /** The fields before the path, for each kind of line in `git status --porcelain=v2`. */
@@ -27,28 +29,33 @@ export function digest(content: string | Buffer): string {
   return createHash("sha256").update(content).digest("hex");
 }
 
-function contentOf(path: string): string {
+function contentOf(path: string, mayRead: boolean): string {
   try {
     const stats = lstatSync(path);
     if (stats.isSymbolicLink()) return `link ${readlinkSync(path)}`;
     if (stats.isDirectory()) return findRepository(path)?.top === path ? fingerprint(path) : "folder";
-    const isReadable = stats.isFile() && stats.size <= MAX_READ_BYTES;
+    const isReadable = mayRead && stats.isFile() && stats.size <= MAX_READ_BYTES;
     return `${stats.mode & 0o100} ${isReadable ? digest(readFileSync(path)) : `${stats.size} ${stats.mtimeMs}`}`;
   } catch (error) {
     return errorCode(error) ?? "unreadable";
   }
 }
 
-function walk(folder: string, skipped: string[]): string[] {
-  return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+function walk(folder: string, skipped: string[], found: string[] = []): string[] {
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
     const path = join(folder, entry.name);
-    if (UNWALKED.includes(entry.name) || skipped.includes(path)) return [];
-    return entry.isDirectory() && !findRepository(path) ? walk(path, skipped) : [path];
-  });
+    if (UNWALKED.includes(entry.name) || skipped.includes(path)) continue;
+    if (entry.isDirectory() && !findRepository(path)) walk(path, skipped, found);
+    else if (found.push(path) > MAX_WALKED_FILES)
+      throw new UserError(
+        "Outside git, at most 100,000 files can be watched for changes. Run git init, or work in a smaller folder.",
+      );
+  }
+  return found;
 }
 
 function contents(paths: string[]): string {
-  return digest(JSON.stringify(paths.sort().map((path) => [path, contentOf(path)])));
+  return digest(JSON.stringify(paths.sort().map((path) => [path, contentOf(path, paths.length <= MAX_READ_FILES)])));
 }
 
 /** Reads the whole work tree around `folder`, or `folder` itself outside git. `except` names paths in `folder`. */

@@ -1,5 +1,6 @@
 import { chmodSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { repo } from "../support/sandbox.ts";
 import { installed } from "./support.ts";
 
@@ -144,6 +145,24 @@ describe("git hooks", () => {
     expect(project.dom("--guest", "--with", "release-gate").output).toContain("The pre-push check is off");
     expect(project.status()).toBe("");
   });
+
+  test.each([{}, { "lefthook-local.yml": "colors: false" }])(
+    "lefthook gets the check in its local config: %j",
+    (local) => {
+      const project = repo({
+        "lefthook.yml": "",
+        ".gitignore": local["lefthook-local.yml"] ? "*-local.yml" : "",
+      }).write(local);
+      const before = project.tree();
+      project.dom("--guest", "--with", "release-gate");
+      expect(parse(project.read("lefthook-local.yml"))["pre-push"].commands.domestique).toMatchObject({
+        use_stdin: true,
+      });
+      expect(project.status()).toBe("");
+      project.dom("--uninstall");
+      expect(project.tree()).toEqual(before);
+    },
+  );
 
   test("a hooks folder that all repos share is left alone", () => {
     const project = repo();

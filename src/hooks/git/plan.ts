@@ -1,7 +1,7 @@
 // Puts our checks where git will run them, beside the user's own hooks, and takes them out again.
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Draft } from "../../plan/draft.ts";
-import { type Goal, staysInstalled } from "../../plan/goal.ts";
+import { type ClientGoal, type Goal, staysInstalled } from "../../plan/goal.ts";
 import { HASH_MARKERS, scan } from "../../plan/markers.ts";
 import type { Action } from "../../plan/plan.ts";
 import type { Bytes } from "../../system/bytes.ts";
@@ -9,6 +9,7 @@ import { git, nulSeparated } from "../../system/git.ts";
 import type { Repository } from "../../system/repository.ts";
 import { hasPack } from "../installs.ts";
 import { GIT_HOOK_PACKS, type GitHook } from "../wiring.ts";
+import { Lefthook, lefthookJob } from "./lefthook.ts";
 import {
   canHoldBlock,
   chainingScript,
@@ -19,14 +20,13 @@ import {
   withoutCheck,
 } from "./script.ts";
 
-const LEFTHOOK_CONFIG = /^\.?lefthook(?:-local)?\.(?:ya?ml|toml|jsonc?)$/;
-
 export class GitHookPlanner {
   /** This install's folder, from the top of the work tree. */
   private readonly folder: string;
   /** The folder that git runs hooks from, and whether that is so for all of the user's repos. */
   private readonly active: string;
   private readonly isMachineWide: boolean;
+  private readonly lefthook: Lefthook;
 
   constructor(
     private readonly draft: Draft,
@@ -38,20 +38,49 @@ export class GitHookPlanner {
     const query = ["config", "-z", "--show-scope", "--type=path", "core.hooksPath"];
     const [scope, configured] = nulSeparated(git(top, query, { allow: [1] }));
     this.folder = relative(top, root) || ".";
+    this.lefthook = new Lefthook(draft, root === top ? "" : `${relative(root, top)}/`);
     this.active = configured ? resolve(top, configured) : join(commonDir, "hooks");
     this.isMachineWide = scope !== "local" && scope !== "worktree" && !this.isInRepository(this.active);
   }
 
-  plan(hook: GitHook): void {
-    const { top, commonDir } = this.repository;
-    const users = this.goal.clients.filter(
-      (client) => staysInstalled(client) && client.packs.includes(GIT_HOOK_PACKS[hook]),
+  plan(hooks: GitHook[]): void {
+    for (const hook of hooks) this.planScript(hook);
+    const wanted = hooks.filter(
+      (hook) => this.lefthook.isUsed && this.usersOf(hook).length > 0 && !this.lefthook.runs(hook),
     );
+    const config = this.lefthook.localConfig(wanted);
+    const isGuest = this.goal.clients.every(({ mode }) => mode === "guest");
+    if (config && !(isGuest && this.draft.view.isTracked(config.path))) {
+      if (isGuest && config.content?.includes("domestique created")) this.hide(config.path);
+      const action = config.content === undefined ? "removed" : this.draft.read(config.path) ? "updated" : "created";
+      this.write(config.path, config.content, action);
+    } else {
+      for (const hook of wanted) {
+        const job = lefthookJob(hook, hookCommand(hook, [this.folder])).join("\n  ");
+        this.draft.warnings.push(
+          `lefthook will drop our ${hook} check when it next installs. To keep it, add this job to its config:\n  ${job}`,
+        );
+      }
+    }
+  }
+
+  private usersOf(hook: GitHook): ClientGoal[] {
+    return this.goal.clients.filter((client) => staysInstalled(client) && client.packs.includes(GIT_HOOK_PACKS[hook]));
+  }
+
+  private hide(path: string): void {
+    const guest = this.goal.clients.find((client) => client.mode === "guest" && staysInstalled(client));
+    guest?.hiddenGlobs.push(path.replace(/[\\*?[]/g, "\\$&"));
+  }
+
+  private planScript(hook: GitHook): void {
+    const { top, commonDir } = this.repository;
+    const users = this.usersOf(hook);
     const isGuest = users.every(({ mode }) => mode === "guest");
     // Husky makes `_` anew on each install, and runs the scripts beside it, which are the team's.
     const isHusky = basename(this.active) === "_" && this.draft.read(this.path(this.active, "h")) !== undefined;
     const home = this.path(isHusky && !isGuest ? dirname(this.active) : this.active, hook);
-    const isWanted = users.length > 0 && !this.lefthookRuns(hook);
+    const isWanted = users.length > 0 && !this.lefthook.runs(hook);
     const real = (path: string): string => this.draft.view.look(path).real;
     const former = [
       this.active,
@@ -64,6 +93,8 @@ export class GitHookPlanner {
       const isTeams = isGuest && users.length > 0 && !real(path).startsWith(`${commonDir}/`);
       if (!isTeams && !(isWanted && real(path) === real(home))) this.remove(hook, path);
     }
+    // lefthook gives a script of ours this name when it takes its place.
+    if (users.length === 0) this.remove(hook, `${home}.old`);
     if (isWanted) this.install(hook, home, isGuest, isHusky);
   }
 
@@ -77,16 +108,6 @@ export class GitHookPlanner {
 
   private isInWorkTree(real: string): boolean {
     return real.startsWith(`${this.repository.top}/`) && !real.startsWith(`${this.repository.commonDir}/`);
-  }
-
-  private lefthookConfigs(): string[] {
-    const { top } = this.repository;
-    const names = this.draft.view.list(this.path(top, ".") || ".").filter((name) => LEFTHOOK_CONFIG.test(name));
-    return names.map((name) => this.path(top, name));
-  }
-
-  private lefthookRuns(hook: GitHook): boolean {
-    return this.lefthookConfigs().some((path) => this.draft.read(path)?.includes(`domestique hook ${hook}`));
   }
 
   private write(path: string, content: Bytes | undefined, action: Action, mode?: number): void {
@@ -109,8 +130,7 @@ export class GitHookPlanner {
     if (bytes !== undefined && !bytes.includes("domestique created"))
       return canHoldBlock(bytes) ? undefined : `${path} is no shell script`;
     if (!real.startsWith(`${this.root}/`)) return `${path} is outside this install, where a guest cannot hide it`;
-    const pattern = relative(this.root, real).replace(/[\\*?[]/g, "\\$&");
-    this.goal.clients.find((client) => client.mode === "guest" && staysInstalled(client))?.hiddenGlobs.push(pattern);
+    this.hide(relative(this.root, real));
     return undefined;
   }
 
@@ -139,10 +159,6 @@ export class GitHookPlanner {
       this.write(path, chainingScript(hook, folders), "updated", 0o755);
     } else if (script === undefined) this.write(path, withCheck(script, block, hook, folders), "created", 0o755);
     else this.write(path, withCheck(script, block, hook, folders), "updated");
-    if (!obstacle && !block && this.lefthookConfigs().length > 0)
-      draft.warnings.push(
-        `lefthook may rewrite ${path} and drop our check. To keep it, add a ${hook} job to lefthook's config that runs: ${command.replace('"$@"', "{1} (with use_stdin: true)")}`,
-      );
   }
 
   /** Whether this install's folder has the pack in another work tree, which then needs the same script. */

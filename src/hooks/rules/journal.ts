@@ -48,16 +48,16 @@ function reminder(root: string, latest: string | undefined): string {
   return `${fact} Update ${latest} with ${what}, or start a new journal if this was other work. Then finish.`;
 }
 
-export function keepJournal(hook: Hook): Reply | undefined {
-  const { session, project } = hook;
-  const { root } = project;
-  if (hook.event === "SessionStart") {
-    if (!speaksOn("journal", hook)) return undefined;
-    // A session that is resumed or compacted keeps the state that it first found.
-    if (!session.read("journal-found")) session.claim("journal-found", fingerprint(root, [FOLDER]));
-    return { context: pointer(root) };
-  }
+export function pointAtJournal(hook: Hook): Reply | undefined {
+  return speaksOn("journal", hook) ? { context: pointer(hook.project.root) } : undefined;
+}
 
+/** A session that is resumed or compacted keeps the state that it first found. */
+export function noteWhatWasFound({ session, project: { root } }: Hook): undefined {
+  if (!session.read("journal-found")) session.claim("journal-found", fingerprint(root, [FOLDER]));
+}
+
+export function remindOfJournal({ session, project: { root } }: Hook): Reply | undefined {
   const startedAt = session.writtenAt("journal-found");
   if (startedAt === undefined || session.read("journal-reminded") !== undefined) return undefined;
   if (fingerprint(root, [FOLDER]) === session.read("journal-found")) return undefined;
