@@ -41,5 +41,9 @@ function agentFiles({ client, installs, origin, project }: Hook, agentType: stri
 /** The model and effort in a role's agent file, as the user may have edited it. */
 export async function pinOf(hook: Hook, agentType = ""): Promise<Route> {
   const path = agentFiles(hook, agentType).find((candidate) => existsSync(candidate));
-  return path ? HOOK_CLIENTS[hook.client].readPin(readFileSync(path, "utf8").trimStart()) : {};
+  return path
+    ? HOOK_CLIENTS[hook.client].readPin(
+        readFileSync(path, "utf8").trimStart().replaceAll("\r\n", "\n").replaceAll("\r", "\n"),
+      )
+    : {};
 }

@@ -57,7 +57,7 @@ test("lead reminds once of changes that no review has seen", () => {
 
 test("a sprint holds pushes until it ends or is abandoned", () => {
   const meta = ".sprint/20260301-090000/sprint-meta.json";
-  const project = installed("sprint").write({ [meta]: '\ufeff{"status":"running"}', ".sprint/.gitignore": "*\n" });
+  const project = installed("sprint").write({ [meta]: '\ufeff{"status":"running",}', ".sprint/.gitignore": "*\n" });
   const codex = session(project, "codex", { from: project.at("src") });
   expect(codex.shell("git -C .. push")).toContain("while a sprint runs");
   expect(codex.shell('echo "git push"')).toBeUndefined();

@@ -7,12 +7,19 @@ const ABANDONED_AFTER_MS = 2 * 60 * 60 * 1000;
 
 function isRunning(sprint: string): boolean {
   try {
-    const { status } = JSON.parse(readFileSync(join(sprint, "sprint-meta.json"), "utf8").trim());
-    const isRecent = (name: string): boolean => Date.now() - statSync(join(sprint, name)).mtimeMs < ABANDONED_AFTER_MS;
-    const files = (): string[] => readdirSync(sprint, { recursive: true, encoding: "utf8" });
-    return /^running$/i.test(status) && files().some((name) => statSync(join(sprint, name)).isFile() && isRecent(name));
+    // A model writes this file, and a slip in its JSON must not let pushes through.
+    const status = /["']status["']\s*:\s*["']\s*(\w+)/i.exec(
+      readFileSync(join(sprint, "sprint-meta.json"), "utf8"),
+    )?.[1];
+    const isRecent = (name: string): boolean => {
+      const stats = statSync(join(sprint, name), { throwIfNoEntry: false });
+      return stats?.isFile() === true && Date.now() - stats.mtimeMs < ABANDONED_AFTER_MS;
+    };
+    return (
+      status?.toLowerCase() === "running" && readdirSync(sprint, { recursive: true, encoding: "utf8" }).some(isRecent)
+    );
   } catch {
-    // Not a sprint's folder, or one that nobody could finish.
+    // Not a sprint's folder.
     return false;
   }
 }
