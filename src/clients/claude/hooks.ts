@@ -27,7 +27,7 @@ export const claudeHooks: HookClient = {
   readPin(agentFile) {
     const frontMatter = agentFile.slice(0, Math.max(0, agentFile.indexOf("\n---")));
     const value = (key: string): string | undefined =>
-      new RegExp(`\n${key} *:[ \t]*(?:\r?\n +)?["']?([^ \t\r\n"'#]+)`).exec(frontMatter)?.[1];
+      new RegExp(`\n${key} *:[ \t]*(?:\n +)?["']?([^ \t\n"'#]+)`).exec(frontMatter)?.[1];
     const model = value("model");
     return { model: model === "inherit" ? undefined : model, effort: value("effort") };
   },

@@ -25,7 +25,9 @@ function journals(root: string): string[] {
 function section(path: string, title: string): string {
   const stats = lstatSync(path);
   if (!stats.isFile() || stats.size > MAX_READ_BYTES) return "";
-  const sections = decode(plain(readFileSync(path, "latin1"))).split(/^##[ \t]+/m);
+  const sections = decode(plain(readFileSync(path, "latin1")))
+    .replaceAll("\u00a0", " ")
+    .split(/^##[ \t]+/m);
   const found = sections.findLast((text) => text.toLowerCase().startsWith(title));
   return found?.replace(/.*/, "").trim().slice(0, MAX_QUOTED_CHARACTERS) ?? "";
 }

@@ -1,6 +1,7 @@
 // A reviewer keeps its shell, so what it leaves behind is compared with what it found.
 import { beadsFingerprint } from "../../beads/fingerprint.ts";
 import { fingerprintParts } from "../../system/fingerprint.ts";
+import { findRepository } from "../../system/repository.ts";
 import type { Hook, Reply } from "../hook.ts";
 import { givesVerdict, idleNote } from "../roles.ts";
 import { leaveReport, VOIDED } from "./reports.ts";
@@ -20,7 +21,8 @@ export function watchReviewer(hook: Hook): Reply | undefined {
   if (hook.event !== "SubagentStop") {
     session.take(idleNote(subagent.id));
     // The session may have moved to another work tree of the repository.
-    const folder = project.repository ? hook.cwd : project.root;
+    const here = findRepository(hook.cwd);
+    const folder = here && here.commonDir === project.repository?.commonDir ? here.top : project.root;
     session.write(
       note,
       JSON.stringify({ folder, before: read(folder, project.root), isNew: hook.event === "SubagentStart" }),
