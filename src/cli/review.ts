@@ -35,7 +35,8 @@ function otherVendor(folder: string): ClientId {
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
-function describe({ status, reviewer, model, reason, verdict, opinion, findings, files, leftOut }: Review): string[] {
+function describe(result: Review): string[] {
+  const { status, reviewer, model, reason, verdict, opinion, findings, files, leftOut, masked } = result;
   const by = [reviewer, model, files.length > 0 && counted(files.length, "file")].filter(Boolean).join(", ");
   const headline = {
     passed: `review: passed (${by})`,
@@ -49,6 +50,7 @@ function describe({ status, reviewer, model, reason, verdict, opinion, findings,
     headline,
     ...findings.map((finding) => `- ${describeFinding(finding)}`),
     ...named.map(({ path, why }) => `Left out: ${path} (${why})`),
+    ...masked.map((path) => `Masked: what looks like a credential in ${path}`),
     ...(own > 0 ? [`Left out: ${counted(own, "file")} of ${LEFT_OUT.own}`] : []),
   ];
 }

@@ -1,16 +1,12 @@
 // The files of a change, each either shown to a reviewer or left out for a reason.
-import { lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { isInstructionFile } from "../plan/entry.ts";
-import { withoutBlocks } from "../plan/markers.ts";
-import { type Bytes, encode, plain } from "../system/bytes.ts";
-import { errorCode, UserError } from "../system/errors.ts";
+import { UserError } from "../system/errors.ts";
 import { digest } from "../system/fingerprint.ts";
 import { git, nulSeparated } from "../system/git.ts";
-import { hasCredentialName, holdsCredential } from "./credentials.ts";
+import { contentOf, MAX_FILE_BYTES, statsAt } from "./content.ts";
+import { hasCredentialName, isCredentialStore } from "./credentials.ts";
 import { ownFiles } from "./own-files.ts";
-
-export const MAX_FILE_BYTES = 4 * 2 ** 20;
+import { sharedFile } from "./shared-files.ts";
 
 export const LEFT_OUT = {
   own: "domestique's own",
@@ -38,33 +34,6 @@ export function baseOf(top: string, ref?: string): string {
   return git(top, ["merge-base", named, "HEAD"], { allow: [1] }).trim() || named;
 }
 
-export function statsAt(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch (error) {
-    // A file has taken the place of its folder.
-    if (errorCode(error) === "ENOTDIR") return undefined;
-    throw error;
-  }
-}
-
-/** A file's bytes, or a link's destination. Empty if it is gone. */
-export function contentOf(path: string): Bytes {
-  const stats = statsAt(path);
-  if (stats?.isSymbolicLink()) return readlinkSync(path, "latin1");
-  return stats?.isFile() ? readFileSync(path, "latin1") : "";
-}
-
-export function contentAtBase(top: string, base: string, path: string): Bytes {
-  return encode(git(top, ["cat-file", "blob", `${base}:${path}`], { allow: [128] }));
-}
-
-/** Whether an instruction file changed in our blocks alone. */
-function onlyBlocksDiffer(before: Bytes, after: Bytes): boolean {
-  const hosts = [before, after].map((text) => plain(withoutBlocks(text)).replace(/^\n+/, ""));
-  return hosts[0] === hosts[1];
-}
-
 /** Every file that differs from `base`, untracked ones included. It reads each only when asked for it. */
 export function* changedFiles(top: string, base: string): Generator<ChangedFile> {
   const statuses = new Map<string, string>();
@@ -81,9 +50,8 @@ export function* changedFiles(top: string, base: string): Generator<ChangedFile>
     if (stats?.isDirectory() && statsAt(join(top, path, ".git"))) return { leftOut: LEFT_OUT.repository };
     if (stats && stats.size > MAX_FILE_BYTES) return { leftOut: LEFT_OUT.large };
     const content = contentOf(join(top, path));
-    if (isNew && holdsCredential(content)) return { leftOut: LEFT_OUT.credential };
-    if (isInstructionFile(path) && onlyBlocksDiffer(contentAtBase(top, base, path), content))
-      return { leftOut: LEFT_OUT.own };
+    if (isNew && isCredentialStore(path, content)) return { leftOut: LEFT_OUT.credential };
+    if (sharedFile(top, base, path)?.edited === false) return { leftOut: LEFT_OUT.own };
     return { digest: digest(`${stats?.mode} ${content}`) };
   };
   for (const [path, status] of statuses) yield { path, untracked: status === "?", ...judge(path, /[A?]/.test(status)) };

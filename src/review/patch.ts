@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import { isInstructionFile } from "../plan/entry.ts";
 import { type Bytes, decode } from "../system/bytes.ts";
 import { UserError } from "../system/errors.ts";
 import { git } from "../system/git.ts";
-import { type ChangedFile, contentAtBase, contentOf } from "./changed.ts";
-import { outsidersText } from "./own-files.ts";
+import type { ChangedFile } from "./changed.ts";
+import { contentOf } from "./content.ts";
+import { masked } from "./credentials.ts";
+import { type SharedFile, sharedFile } from "./shared-files.ts";
 
 const MAX_PATCH = 16 * 2 ** 20;
 const PATHS_PER_CALL = 200;
@@ -30,10 +31,8 @@ function newFilePatch(path: string, content: Bytes): string {
   return `--- /dev/null\n+++ b/${path}\n@@ -0,0 +1,${lines.length} @@\n${added.join("")}`;
 }
 
-function instructionsPatch(top: string, base: string, path: string): string {
-  const [before = "", after = ""] = [contentAtBase(top, base, path), contentOf(join(top, path))].map((text) =>
-    decode(outsidersText(text)),
-  );
+function sharedFilePatch(path: string, { shown }: SharedFile): string {
+  const [before = "", after = ""] = shown.map(decode);
   return createTwoFilesPatch(`a/${path}`, `b/${path}`, before, after, "", "", { headerOptions: FILE_HEADERS_ONLY });
 }
 
@@ -46,7 +45,8 @@ export function patchOf(top: string, base: string, files: ChangedFile[]): string
   };
   const forGit: string[] = [];
   for (const { path, untracked } of files) {
-    if (isInstructionFile(path)) add(instructionsPatch(top, base, path));
+    const shared = sharedFile(top, base, path);
+    if (shared) add(sharedFilePatch(path, shared));
     else if (untracked) add(newFilePatch(path, contentOf(join(top, path))));
     else forGit.push(path);
   }
@@ -56,5 +56,5 @@ export function patchOf(top: string, base: string, files: ChangedFile[]): string
     const specs = paths.flatMap((path) => [`:(literal)${path}`, `:(literal,exclude)${path}/`]);
     add(git(top, ["-c", "core.quotePath=false", "diff", ...PLAIN_DIFF, "-M", base, "--", ...specs]));
   }
-  return patch;
+  return masked(patch);
 }

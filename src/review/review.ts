@@ -15,10 +15,10 @@ import { findRepository } from "../system/repository.ts";
 import { nearestInstall } from "../workspace/locate.ts";
 import { baseOf, type ChangedFile, changedFiles } from "./changed.ts";
 import { copyForReview } from "./copy.ts";
-import { outsidersText } from "./own-files.ts";
 import { patchOf, tooLarge } from "./patch.ts";
 import { ADVISER, changePrompt, longChangePrompt, opinionSchema, questionPrompt, REVIEWER } from "./prompts.ts";
 import { recordReviewed } from "./seen.ts";
+import { outsidersText } from "./shared-files.ts";
 
 const MAX_FILES = 5000;
 const MAX_INLINE_PATCH = 200_000;
@@ -44,6 +44,8 @@ export interface Review extends Route {
   findings: Verdict["findings"];
   files: string[];
   leftOut: { path: string; why: string }[];
+  /** Changed files that were shown with a credential masked. */
+  masked: string[];
   spend?: Spend;
   warnings: string[];
 }
@@ -99,15 +101,15 @@ async function carryOut(request: ReviewRequest, review: Review, copy: string): P
   review.leftOut = changed.flatMap(({ path, leftOut }) => (leftOut ? [{ path, why: leftOut }] : []));
   const shown = ask ? [] : changed.filter(({ leftOut }) => !leftOut);
   review.files = shown.map(({ path }) => path);
-  if (!ask && shown.length === 0)
-    throw new UserError(
-      "there is no change to review. For work that is committed, pass --base with an earlier commit.",
-    );
+  if (!ask && shown.length === 0) {
+    const cause = changed.length > 0 ? "every changed file is left out" : "there is no change to review";
+    throw new UserError(`${cause}. For work that is committed, pass --base with an earlier commit.`);
+  }
   const problem = await launchProblem(client);
   if (problem) throw new UserError(problem);
 
   const patch = patchOf(top, base, shown);
-  copyForReview(top, base, changed, copy);
+  review.masked = copyForReview(top, base, changed, copy);
   if (ask) {
     const prompt = questionPrompt(ask, relative(top, folder));
     const answer = await consult(request, review, { copy, role: ADVISER, prompt }, opinionSchema);
@@ -138,6 +140,7 @@ export async function review(request: ReviewRequest): Promise<Review> {
     findings: [],
     files: [],
     leftOut: [],
+    masked: [],
     warnings: [],
   };
   let scratch: string | undefined;

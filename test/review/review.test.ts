@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { hasCredentialName } from "../../src/review/credentials.ts";
+import { hasCredentialName, masked } from "../../src/review/credentials.ts";
 import { hasUnreviewedChanges } from "../../src/review/seen.ts";
 import { BINARY, folder, repo } from "../support/sandbox.ts";
 
@@ -81,6 +81,52 @@ describe("the change", () => {
     project.commit().dom("--uninstall");
     project.write({ "app.js": "" }).dom("review");
     expect(everythingShown(project)).not.toMatch(/domestique|orchestrat|deep-reasoner/i);
+  });
+
+  test("shows code that holds a credential, with the credential masked", () => {
+    const token = `ghp_${"a1".repeat(18)}`;
+    const project = withReviewer(repo({ ...FILES, "old.js": `use("${token}");\n`, "same.js": `use("${token}");\n` }));
+    project.remove("old.js").write({
+      "app.js": 'let speed = 2;\nconnect("postgres://app:hunter2@db/app");\n',
+      "new.js": `signIn("${token}");\n`,
+      "local.json": '{ "password": "hunter2hunter2" }',
+    });
+    const { files, masked } = project.dom("review", "--json").json;
+    expect(files).toEqual(["app.js", "old.js", "local.json", "new.js"]);
+    expect(masked.toSorted()).toEqual(["app.js", "local.json", "new.js"]);
+    expect(project.read("../prompt")).toContain('+signIn("[withheld]");');
+    expect(everythingShown(project)).not.toMatch(/hunter2|a1a1/);
+    expect(project.dom("review").stdout).toContain("Masked: what looks like a credential in new.js");
+  });
+
+  test("has no journal, bead or prompt that was set aside, and they ask for no review", () => {
+    const project = changed().write({
+      "sessions/2027-01-02-0700-gears.md": "Orchestration notes.",
+      ".beads/issues.jsonl": "Orchestration notes.",
+      ".claude/agents/reviewer.md.uninstalled.20270102070000": "Orchestration notes.",
+    });
+    expect(project.dom("review", "--json").json.files).toEqual(["app.js"]);
+    expect(everythingShown(project)).not.toContain("Orchestration");
+    project.append("sessions/2027-01-02-0700-gears.md", "Reviewed.");
+    expect(hasUnreviewedChanges(project.path)).toBe(false);
+  });
+
+  test("has the user's own change to settings that we share", () => {
+    const project = withReviewer(repo({ ...FILES, ".claude/settings.json": '{ "model": "x" }' }));
+    project.dom("--platform", "both", "--with", "lead,guard");
+    expect(project.dom("review").stdout).toMatch(/^review: none: every changed file is left out/);
+    project.edit(".claude/settings.json", /"allow": ?\[/, '$&"Bash(rm *)",');
+    expect(project.dom("review", "--json").json.files).toEqual([".claude/settings.json"]);
+    expect(project.read("../prompt")).toMatch(/\+ +"Bash\(rm \*\)"/);
+    expect(everythingShown(project)).not.toMatch(/domestique|git status/);
+  });
+
+  test("keeps the import of the host's instructions, and no block whose markers are broken", () => {
+    const project = changed();
+    project.dom("--guest", "--with", "lead");
+    project.edit("CLAUDE.local.md", "<!-- END domestique -->", "").dom("review");
+    expect(project.read("../shown/CLAUDE.local.md")).toContain("@AGENTS.md");
+    expect(everythingShown(project)).not.toMatch(/domestique|orchestrat/i);
   });
 
   test("cannot hide code behind a manifest", () => {
@@ -195,4 +241,19 @@ test("credentials are told from code by name", () => {
     "bin/auth",
   ];
   expect([...secret, ...harmless].filter(hasCredentialName)).toEqual(secret);
+});
+
+test.each([
+  ["DB_PASSWORD=hunter2hunter2\r\n", "DB_PASSWORD=[withheld]\r\n"],
+  ["+  api_key: 0123abcd4567\n", "+  api_key: [withheld]\n"],
+  ["const secret = 'hunter2hunter2';", "const secret = '[withheld]';"],
+  ["redis://:swordfish@cache", "redis://:[withheld]@cache"],
+  [`-----BEGIN ${"PRIVATE"} KEY-----\n+${"Ab+/".repeat(16)}\n`, `-----BEGIN ${"PRIVATE"} KEY-----\n+[withheld]\n`],
+  ["token = base64_token\n"],
+  ["  token: sha256(body),\n"],
+  ['"password": "Password"'],
+  ["postgres://app:$PASSWORD@db"],
+  ["http://localhost:3000/@me"],
+])("%j is masked as it should be", (text, expected = text) => {
+  expect(masked(text)).toBe(expected);
 });
