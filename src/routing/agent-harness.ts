@@ -1,8 +1,9 @@
 // Reads the routes in agent-harness's files: Claude schemas 1 to 4, and Codex schemas 1 and 2.
 import type { ClientId } from "../clients/client.ts";
+import { isObject } from "../merge/json-record.ts";
 import { UserError } from "../system/errors.ts";
 import { TIERS } from "./presets.ts";
-import { checkRoutes, INHERIT, isObject, parseObject, type Routes } from "./table.ts";
+import { checkRoutes, INHERIT, parseObject, type Routes } from "./table.ts";
 
 const NEWEST_VERSION: Record<ClientId, number> = { claude: 4, codex: 2 };
 const GENERATORS = ["code", "write", "research", "collect"];

@@ -8,7 +8,7 @@ import { UserError } from "../system/errors.ts";
 import { userFolder } from "../system/folders.ts";
 import { ancestors, findRepository } from "../system/repository.ts";
 import { isHome } from "../workspace/target.ts";
-import { decidingLayer, type Layer, routeIn } from "./table.ts";
+import { decidingLayer, FIELDS, INHERIT, type Layer, routeIn } from "./table.ts";
 
 export interface InstalledRole extends AgentFile {
   /** The file as we installed it. Absent if the user wrote it. */
@@ -31,6 +31,14 @@ export function installedRole(folder: string | undefined, id: ClientId, role: st
     return { ...found, original: base && "name" in base ? base : undefined, userLevel: clientFolder === users };
   }
   return undefined;
+}
+
+/** The fields edited by hand in an agent that we installed: in the project at `root` or, without it, the user's. */
+export function pinsOf(root: string | undefined, id: ClientId, role: string): Route {
+  const agent = installedRole(root, id, role);
+  if (!agent?.original || agent.userLevel !== !root) return {};
+  const edited = FIELDS.filter((field) => agent[field] !== agent.original?.[field]);
+  return Object.fromEntries(edited.map((field) => [field, agent[field] ?? INHERIT]));
 }
 
 /** `pin` is a value that the user has put in the agent's file. */

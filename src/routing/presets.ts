@@ -1,6 +1,6 @@
 import data from "../../templates/models.json";
 import { CLIENT_IDS, type ClientId } from "../clients/client.ts";
-import { Exit, UserError } from "../system/errors.ts";
+import { UserError } from "../system/errors.ts";
 import { type Roster, rolesOf } from "./roster.ts";
 import type { RouteChange } from "./save.ts";
 import type { Routes } from "./table.ts";
@@ -11,15 +11,9 @@ export const PRESETS: Record<string, { description: string; routes: Partial<Reco
 /** Efforts by role, from cheap to thorough. */
 export const TIERS: Record<string, Record<string, string>> = data.tiers;
 
-function chosen<Value>(kind: string, table: Record<string, Value>, typed: string): Value {
-  const found = Object.entries(table).find(([name]) => name === typed.trim().toLowerCase());
-  if (found) return found[1];
-  throw new UserError(`There is no ${kind} "${typed}". Choose from ${Object.keys(table).join(", ")}.`, Exit.usage);
-}
-
 /** What a preset sets for those of `clients` that it covers. */
-export function presetChanges(name: string, roster: Roster, clients: readonly ClientId[]): RouteChange[] {
-  const { routes } = chosen("preset", PRESETS, name);
+function changesOf(name: string, roster: Roster, clients: readonly ClientId[]): RouteChange[] {
+  const routes = PRESETS[name]?.routes ?? {};
   const changes = clients.flatMap((client) =>
     rolesOf(roster, client).flatMap((role) => {
       const route = routes[client]?.[role] ?? routes[client]?.["*"];
@@ -36,9 +30,20 @@ export function presetChanges(name: string, roster: Roster, clients: readonly Cl
 /** The same models, at a tier's efforts. */
 export function atTier(changes: RouteChange[], tier: string | undefined): RouteChange[] {
   if (tier === undefined) return changes;
-  const efforts = new Map(Object.entries(chosen("tier", TIERS, tier)));
+  const efforts = new Map(Object.entries(TIERS[tier] ?? {}));
   return changes.map(({ route, ...change }) => ({
     ...change,
     route: { ...route, effort: efforts.get(change.role) ?? route?.effort },
   }));
+}
+
+/** Where presets cover the same role, the last one wins. */
+export function presetChanges(
+  names: string[],
+  roster: Roster,
+  clients: readonly ClientId[],
+  tier?: string,
+): RouteChange[] {
+  const changes = names.flatMap((name) => changesOf(name, roster, clients));
+  return atTier([...new Map(changes.map((change) => [`${change.client}.${change.role}`, change])).values()], tier);
 }

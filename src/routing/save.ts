@@ -10,7 +10,7 @@ import { UserError } from "../system/errors.ts";
 import { replaceFile } from "../workspace/apply.ts";
 import { withLock } from "../workspace/journal.ts";
 import { globalTarget, type Target } from "../workspace/target.ts";
-import { installedRole } from "./agents.ts";
+import { pinsOf } from "./agents.ts";
 import type { Install, Roster } from "./roster.ts";
 import { INHERIT, type Routes, readProjectRoutes, readUserRoutes, userRoutesPath } from "./table.ts";
 
@@ -41,11 +41,11 @@ export function clientsIn(roster: Roster, scope: Scope): ClientId[] {
 function changed(routes: Routes, id: ClientId, changes: RouteChange[], root?: string): Routes {
   const next = new Map(Object.entries(routes));
   for (const { role, route, keepsEffort } of changes.filter(({ client }) => client === id)) {
-    const agent = keepsEffort ? installedRole(root, id, role) : undefined;
-    const isPinned = agent?.original && agent.userLevel === !root && agent.effort !== agent.original.effort;
     const stored = next.get(role);
-    const kept = isPinned ? (agent.effort ?? INHERIT) : stored?.model === INHERIT ? undefined : stored?.effort;
-    if (route) next.set(role, keepsEffort ? { ...route, effort: kept } : route);
+    // The model `inherit` brings an inherited effort with it, and takes it away again.
+    const inheritsBoth = stored?.model === INHERIT && stored.effort === INHERIT;
+    const kept = (): string | undefined => pinsOf(root, id, role).effort ?? (inheritsBoth ? undefined : stored?.effort);
+    if (route) next.set(role, keepsEffort ? { ...route, effort: kept() } : route);
     else next.delete(role);
   }
   // Sorted, so that two branches' changes merge.

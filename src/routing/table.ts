@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { defaults, known } from "../../templates/models.json";
+import { defaults, efforts, known } from "../../templates/models.json";
 import { CLIENT_IDS, type ClientId, type Route } from "../clients/client.ts";
+import { isObject } from "../merge/json-record.ts";
 import type { Pack } from "../packs/pack.ts";
 import { stateFolder } from "../plan/state.ts";
 import { errorMessage, UserError } from "../system/errors.ts";
@@ -9,6 +10,8 @@ import { userFolder } from "../system/folders.ts";
 
 /** A model or effort that comes from the session. */
 export const INHERIT = "inherit";
+
+export const MODEL_ID: RegExp = /^\w[\w.:@/[\]-]{0,199}(?<!\.)$/;
 
 /** Routes by role, as a file holds them: a field may be absent, or `inherit`. */
 export type Routes = Record<string, Route>;
@@ -28,10 +31,6 @@ export function projectRoutesPath(client: ClientId): string {
   return `${stateFolder(client)}/models.json`;
 }
 
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 export function parseObject(text: string | undefined, file: string): Record<string, unknown> {
   try {
     const value: unknown = JSON.parse(text?.trim() || "{}");
@@ -41,11 +40,6 @@ export function parseObject(text: string | undefined, file: string): Record<stri
     throw new UserError(`${file} is not valid (${errorMessage(error)}). Correct it, as UTF-8 JSON, or delete it.`);
   }
 }
-
-const EFFORTS: Record<ClientId, string[]> = {
-  claude: ["low", "medium", "high", "xhigh", "max"],
-  codex: ["low", "medium", "high", "xhigh", "max", "ultra", "persistent"],
-};
 
 /** Checks one client's routes. `origin` says where they came from, for the error. */
 export function checkRoutes(client: ClientId, routes: unknown, origin: string): Routes {
@@ -58,11 +52,11 @@ export function checkRoutes(client: ClientId, routes: unknown, origin: string): 
       const effort = typeof written === "string" ? written.toLowerCase() : written;
       if (Object.keys(unknown).length > 0)
         throw bad(`"${Object.keys(unknown)[0]}" is not a field; use model and effort`);
-      if (model !== undefined && (typeof model !== "string" || !/^\w[\w.:@/[\]-]{0,199}(?<!\.)$/.test(model))) {
+      if (model !== undefined && (typeof model !== "string" || !MODEL_ID.test(model))) {
         throw bad(`${JSON.stringify(model)} is not a model id; name one, or ${INHERIT}`);
       }
-      if (effort !== undefined && (typeof effort !== "string" || ![...EFFORTS[client], INHERIT].includes(effort))) {
-        throw bad(`the effort ${JSON.stringify(written)} is not one of ${EFFORTS[client].join(", ")}, ${INHERIT}`);
+      if (effort !== undefined && (typeof effort !== "string" || ![...efforts[client], INHERIT].includes(effort))) {
+        throw bad(`the effort ${JSON.stringify(written)} is not one of ${efforts[client].join(", ")}, ${INHERIT}`);
       }
       const alias = [...known[client], INHERIT].find((name) => name === model?.toLowerCase());
       return [role.toLowerCase(), { model: alias ?? model, effort }];

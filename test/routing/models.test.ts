@@ -72,6 +72,21 @@ describe("models set", () => {
     expect(pins(project)).toEqual(["model: opus"]);
   });
 
+  test("an effort that was chosen outlasts a change of model", () => {
+    const project = installed();
+    project.dom("models", "set", "claude.reviewer", "inherit", "--effort", "max");
+    project.dom("models", "set", "claude.reviewer", "fable");
+    expect(pins(project)).toEqual(["model: fable", "effort: max"]);
+  });
+
+  test("a reset of every role takes pins back too, and writes nothing if there is none", () => {
+    const project = installed().edit(REVIEWER, "model: opus", "model: haiku");
+    expect(project.dom("models", "reset", "--user").stdout).toContain("no user route");
+    expect([project.has(USER_ROUTES), pins(project)]).toEqual([false, ["model: haiku"]]);
+    project.dom("models", "reset");
+    expect(pins(project)).toEqual(["model: opus"]);
+  });
+
   test("commands that run at once all take effect", async () => {
     const project = installed();
     const roles = ["implementer", "reviewer", "planner", "evaluator"];
@@ -103,6 +118,8 @@ describe("models set", () => {
       const { code, stderr } = project.dom("models", "set", ...args);
       expect([code > 0, stderr]).toEqual([true, expect.stringMatching(message)]);
     }
+    expect(project.dom("models", "sett")).toMatchObject({ code: 2, stderr: expect.stringContaining("set, reset") });
+    expect(project.dom("models", "set", "claude.reviewer", "opus", "max").code).toBe(2);
     expect(project.tree()).toEqual(before);
     expect(folder().dom("models", "set", "claude.reviewer", "opus").stderr).toMatch(/no install here.*--user/);
   });
@@ -126,6 +143,14 @@ describe("presets", () => {
     for (const { client, role, sources } of project.dom("models", "--json").json.routes) {
       expect(sources.model, `${client}.${role}`).toBe(presets[name].routes[client] ? "user" : "default");
     }
+  });
+
+  test("the last of two presets wins a role", () => {
+    const { stdout } = folder().dom("models", "preset", "all-inherit", "no-opus", "--user", "--dry-run");
+    expect(stdout.match(/\w+\.reviewer +\w+/g)).toEqual([
+      expect.stringMatching(/^claude.*sonnet/),
+      expect.stringMatching(/^codex.*inherit/),
+    ]);
   });
 
   test("no-opus leaves no agent on Opus", () => {

@@ -20,11 +20,17 @@ function addRouteCommands(program: Command): void {
     .description("show or change the model and effort of each role")
     .option("--json", "print the routes as one JSON document")
     .addHelpText("after", EXAMPLES)
-    .action(async (options) => (await import("../models/show.ts")).showRoutes(options));
+    .allowExcessArguments()
+    .action(async (options) => {
+      const names = models.commands.map((command) => command.name()).join(", ");
+      if (models.args.length > 0) models.error(`error: unknown command '${models.args[0]}'. Choose from ${names}.`);
+      await (await import("../models/show.ts")).showRoutes(options);
+    });
   const changing = (name: string, description: string): Command =>
     models
       .command(name)
       .description(description)
+      .allowExcessArguments(false)
       .option("--user", "change your own routes, not the project's")
       .option("--dry-run", "print the routes and write nothing");
   const platform = (): Option => new Option("--platform <client>", "claude, codex or both");
@@ -38,7 +44,7 @@ function addRouteCommands(program: Command): void {
       process.exitCode = await (await import("../models/change.ts")).setRoute(role, model, options);
     });
 
-  changing("reset", "take stored routes away")
+  changing("reset", "take stored routes and hand-edited pins away")
     .argument("[client.role]", "one role (default: all)")
     .addOption(platform())
     .action(async (role: string | undefined, options) => {

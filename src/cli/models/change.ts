@@ -6,7 +6,8 @@ import { CLIENTS } from "../../clients/index.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { report } from "../../report/run.ts";
 import { parseAgentHarness } from "../../routing/agent-harness.ts";
-import { atTier, presetChanges } from "../../routing/presets.ts";
+import { pinsOf } from "../../routing/agents.ts";
+import { presetChanges } from "../../routing/presets.ts";
 import { type Roster, readRoster, rolesOf } from "../../routing/roster.ts";
 import {
   clientsIn,
@@ -111,16 +112,26 @@ export async function resetRoutes(typed: string | undefined, options: ChangeOpti
   const roster = await readRoster();
   const stored = (id: ClientId): string[] =>
     Object.keys(options.user ? readUserRoutes()[id] : readProjectRoutes(id, roster.project?.target.root));
-  const changes = typed
-    ? [roleNamed(typed, (id) => [...new Set([...rolesOf(roster, id), ...stored(id)])])]
-    : chosenClients(roster, options).flatMap((client) => stored(client).map((role) => ({ client, role })));
-  return applyChanges(roster, changes, options);
+  if (typed)
+    return applyChanges(
+      roster,
+      [roleNamed(typed, (id) => [...new Set([...rolesOf(roster, id), ...stored(id)])])],
+      options,
+    );
+  const root = options.user ? undefined : projectInstall(roster).target.root;
+  const pinned = (id: ClientId): string[] =>
+    rolesOf(roster, id).filter((role) => Object.keys(pinsOf(root, id, role)).length > 0);
+  const changes = chosenClients(roster, options).flatMap((client) =>
+    [...new Set([...stored(client), ...pinned(client)])].map((role) => ({ client, role })),
+  );
+  if (changes.length > 0) return applyChanges(roster, changes, options);
+  print(`domestique: there is no ${scopeOf(options)} route to reset`);
+  return Exit.done;
 }
 
 export async function applyPresets(names: string[], options: ChangeOptions): Promise<number> {
   const roster = await readRoster();
-  const changes = names.flatMap((name) => presetChanges(name, roster, chosenClients(roster, options)));
-  return applyChanges(roster, atTier(changes, options.tier), options);
+  return applyChanges(roster, presetChanges(names, roster, chosenClients(roster, options), options.tier), options);
 }
 
 /** The first of a client's files that exists, as changes. */

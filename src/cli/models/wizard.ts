@@ -6,8 +6,8 @@ import { CLIENTS } from "../../clients/index.ts";
 import { atTier, PRESETS, presetChanges, TIERS } from "../../routing/presets.ts";
 import { type Roster, readRoster, rolesOf } from "../../routing/roster.ts";
 import type { RouteChange } from "../../routing/save.ts";
-import { checkRoutes, INHERIT } from "../../routing/table.ts";
-import { Exit, errorMessage, UserError } from "../../system/errors.ts";
+import { INHERIT, MODEL_ID } from "../../routing/table.ts";
+import { Exit, UserError } from "../../system/errors.ts";
 import { isTerminal } from "../../system/output.ts";
 import { applyChanges, applyPresets, type ChangeOptions, chosenClients, previewOf } from "./change.ts";
 import { currentRoutes, routeTable } from "./show.ts";
@@ -35,14 +35,7 @@ async function askModel(client: ClientId, group: string): Promise<string> {
   const listed = Object.fromEntries(known[client].map((name) => [name, ""]));
   const model = await choose(`Model for ${group}`, { ...listed, [INHERIT]: "the session's", other: "type an id" });
   if (model !== "other") return model;
-  const validate = (typed = ""): string | undefined => {
-    try {
-      checkRoutes(client, { [group]: { model: typed } }, "your answer");
-      return undefined;
-    } catch (error) {
-      return errorMessage(error);
-    }
-  };
+  const validate = (typed = ""): string | undefined => (MODEL_ID.test(typed) ? undefined : "That is not a model id.");
   return answerTo<string>(clack.text({ message: "The model's id", validate }));
 }
 
@@ -65,7 +58,7 @@ async function askRoutes(roster: Roster, client: ClientId, tier?: string): Promi
     keep: "leave them as they are",
   });
   if (choice === "custom") return askCustom(roster, client, tier);
-  return choice === "keep" ? [] : atTier(presetChanges(choice, roster, [client]), tier);
+  return choice === "keep" ? [] : presetChanges([choice], roster, [client], tier);
 }
 
 export async function initRoutes(given: InitOptions): Promise<number> {
@@ -83,7 +76,7 @@ export async function initRoutes(given: InitOptions): Promise<number> {
   const options = { ...given, user };
 
   const clients = chosenClients(roster, options);
-  const changes = atTier(given.preset?.flatMap((name) => presetChanges(name, roster, clients)) ?? [], given.tier);
+  const changes = presetChanges(given.preset ?? [], roster, clients, given.tier);
   for (const client of given.preset ? [] : clients) changes.push(...(await askRoutes(roster, client, given.tier)));
   if (changes.length === 0) {
     clack.outro("No route was changed.");
