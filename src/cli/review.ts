@@ -1,14 +1,12 @@
-import { existsSync, realpathSync } from "node:fs";
-import { join } from "node:path";
+import { realpathSync } from "node:fs";
 import type { ClientId } from "../clients/client.ts";
-import { stateFolder } from "../plan/state.ts";
 import { printable } from "../report/summary.ts";
 import { LEFT_OUT } from "../review/changed.ts";
 import { type Review, review } from "../review/review.ts";
+import { otherVendor } from "../review/route.ts";
 import { describeFinding } from "../run/verdict.ts";
 import { Exit, UserError } from "../system/errors.ts";
 import { print, printJson, warn } from "../system/output.ts";
-import { nearestInstall } from "../workspace/locate.ts";
 
 interface ReviewOptions {
   base?: string;
@@ -24,14 +22,6 @@ const EXIT_CODES: Record<Review["status"], number> = {
   none: Exit.failed,
   findings: Exit.findings,
 };
-
-/** The vendor that did not write the change: by the session that we run in, else by the project's one client. */
-function otherVendor(folder: string): ClientId {
-  if (process.env.CLAUDECODE) return "codex";
-  if (process.env.CODEX_THREAD_ID) return "claude";
-  const root = nearestInstall(folder);
-  return root && !existsSync(join(root, stateFolder("claude"))) ? "claude" : "codex";
-}
 
 const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 

@@ -7,16 +7,14 @@ import type { ClientId, Route } from "../clients/client.ts";
 import { standInHome } from "../clients/codex/stand-in-home.ts";
 import { launchHeadless, launchProblem } from "../clients/headless.ts";
 import type { Spend } from "../clients/headless-client.ts";
-import { decideRoute, installedRole } from "../routing/agents.ts";
-import { layersForRun } from "../routing/table.ts";
 import { type Verdict, verdictSchema } from "../run/verdict.ts";
 import { errorMessage, UserError } from "../system/errors.ts";
 import { findRepository } from "../system/repository.ts";
-import { nearestInstall } from "../workspace/locate.ts";
 import { baseOf, type ChangedFile, changedFiles } from "./changed.ts";
 import { copyForReview } from "./copy.ts";
 import { patchOf, tooLarge } from "./patch.ts";
 import { ADVISER, changePrompt, longChangePrompt, opinionSchema, questionPrompt, REVIEWER } from "./prompts.ts";
+import { reviewerRoute } from "./route.ts";
 import { recordReviewed } from "./seen.ts";
 import { outsidersText } from "./shared-files.ts";
 
@@ -90,9 +88,7 @@ async function consult<Answer extends Pick<Verdict, "findings">>(
 
 async function carryOut(request: ReviewRequest, review: Review, copy: string): Promise<void> {
   const { folder, client, ask } = request;
-  const layers = layersForRun(client, nearestInstall(folder));
-  const { model, effort } = decideRoute(layers, "reviewer", installedRole(folder, client, "reviewer"));
-  Object.assign(review, { model, effort });
+  Object.assign(review, reviewerRoute(folder, client));
   const repository = findRepository(folder);
   if (!repository) throw new UserError("this folder is not in a git repository. Run it inside the repo in question.");
   const { top } = repository;

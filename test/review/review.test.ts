@@ -203,6 +203,14 @@ test("the reviewer is the other vendor, on its route", () => {
   expect([reviewerWith({}), reviewerWith({ CLAUDECODE: "1" })]).toEqual(["claude", "codex"]);
 });
 
+test("a repo in a workspace takes the workspace's route", () => {
+  const workspace = withReviewer(folder({ "api/app.js": "", "web/app.js": "" }));
+  for (const name of ["api", "web"]) workspace.at(name).git("init", "-q");
+  workspace.dom("--platform", "both", "--with", "lead");
+  workspace.dom("models", "set", "codex.reviewer", "gpt-6-luna");
+  expect(workspace.at("api").dom("review").stdout).toMatch(/^review: passed \(codex, gpt-6-luna/);
+});
+
 test("a change is unreviewed until a review has seen it as it is", () => {
   const project = withReviewer(repo(FILES));
   const unreviewed = () => hasUnreviewedChanges(project.path);

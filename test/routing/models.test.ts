@@ -134,6 +134,20 @@ test("models points out a route that is not applied, and one for no role", () =>
   expect(stderr).toContain("claude.reviwer");
 });
 
+test("an agent that the user wrote is shown on its own route, whatever the table says", () => {
+  const project = repo({ [REVIEWER]: "---\nname: reviewer\ndescription: Mine\n---\nMine.\n" });
+  project.dom("--guest");
+  expect(project.dom("models", "set", "claude.reviewer", "fable").stderr).toContain("pin of your own");
+  expect(routeOf(project, "claude.reviewer")).toMatchObject({ model: "inherit", runs: { model: "fable" } });
+  expect(project.status()).toBe("");
+});
+
+test("a broken agent is named, and the other roles can still be routed", () => {
+  const project = installed().write({ [REVIEWER]: "No front matter.\n" });
+  expect(project.dom("models", "set", "claude.implementer", "haiku").code).toBe(0);
+  expect(project.dom("models").stdout).toMatch(/implementer +haiku.*\nclaude\.reviewer.*reviewer\.md cannot be used/);
+});
+
 describe("presets", () => {
   const { presets } = JSON.parse(readFileSync(`${PROJECT}/templates/models.json`, "utf8"));
 

@@ -73,7 +73,7 @@ function addRouteCommands(program: Command): void {
   changing("import", "take over agent-harness's routes, the project's and your own")
     .addOption(platform())
     .action(async (options) => {
-      process.exitCode = await (await import("../models/change.ts")).importRoutes(options);
+      process.exitCode = await (await import("../models/import.ts")).importRoutes(options);
     });
 }
 

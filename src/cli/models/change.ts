@@ -1,11 +1,9 @@
 // The commands that change routes.
-import { join } from "node:path";
 import { known } from "../../../templates/models.json";
 import { CLIENT_IDS, type ClientId } from "../../clients/client.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { report } from "../../report/run.ts";
-import { parseAgentHarness } from "../../routing/agent-harness.ts";
 import { pinsOf } from "../../routing/agents.ts";
 import { presetChanges } from "../../routing/presets.ts";
 import { type Roster, readRoster, rolesOf } from "../../routing/roster.ts";
@@ -17,16 +15,8 @@ import {
   saveProjectRoutes,
   saveUserRoutes,
 } from "../../routing/save.ts";
-import {
-  checkRoutes,
-  INHERIT,
-  readIfThere,
-  readProjectRoutes,
-  readUserRoutes,
-  userRoutesPath,
-} from "../../routing/table.ts";
+import { checkRoutes, INHERIT, readProjectRoutes, readUserRoutes, userRoutesPath } from "../../routing/table.ts";
 import { Exit, UserError } from "../../system/errors.ts";
-import { homeFolder, userFolder } from "../../system/folders.ts";
 import { print, warn } from "../../system/output.ts";
 import { platformsNamed } from "../install-options.ts";
 import { columns, currentRoutes, routeTable } from "./show.ts";
@@ -39,7 +29,7 @@ export interface ChangeOptions {
   tier?: string;
 }
 
-export const scopeOf = ({ user }: ChangeOptions): Scope => (user ? "user" : "project");
+const scopeOf = ({ user }: ChangeOptions): Scope => (user ? "user" : "project");
 
 export function chosenClients(roster: Roster, options: ChangeOptions): ClientId[] {
   return platformsNamed(options.platform) ?? clientsIn(roster, scopeOf(options));
@@ -81,7 +71,7 @@ export async function applyChanges(roster: Roster, changes: RouteChange[], optio
     [`domestique: routes saved in ${place}`, ...(touched.length > 0 ? ["", ...routeTable(touched)] : [])].join("\n"),
   );
   for (const { client, role } of touched.filter(({ sources }) => Object.values(sources).includes("pin")))
-    warn(`A pin in ${CLIENTS[client].agentPath(role)}, edited by hand, still wins over this route. Change it there.`);
+    warn(`${CLIENTS[client].agentPath(role)} has a pin of your own, which this does not change. Edit it there.`);
   const exitCodes: number[] = [Exit.done];
   for (const [where, plan] of plans) {
     const eventful = plan.changes.filter(({ action }) => action !== "skipped");
@@ -92,7 +82,10 @@ export async function applyChanges(roster: Roster, changes: RouteChange[], optio
 }
 
 /** Splits `CLIENT.ROLE`, for one of the roles that `rolesFor` gives. */
-function roleNamed(typed: string, rolesFor: (client: ClientId) => string[]): Pick<RouteChange, "client" | "role"> {
+export function roleNamed(
+  typed: string,
+  rolesFor: (client: ClientId) => string[],
+): Pick<RouteChange, "client" | "role"> {
   const [, name, role = ""] = /^([^.]*)\.(.*)$/.exec(typed.toLowerCase()) ?? [];
   const client = CLIENT_IDS.find((id) => id === name);
   if (!client) throw new UserError(`"${typed}" names no client. Write claude.ROLE or codex.ROLE.`, Exit.usage);
@@ -132,43 +125,4 @@ export async function resetRoutes(typed: string | undefined, options: ChangeOpti
 export async function applyPresets(names: string[], options: ChangeOptions): Promise<number> {
   const roster = await readRoster();
   return applyChanges(roster, presetChanges(names, roster, chosenClients(roster, options), options.tier), options);
-}
-
-/** The first of a client's files that exists, as changes. */
-function importedFrom(roster: Roster, client: ClientId, files: string[]): RouteChange[] {
-  for (const file of files) {
-    const text = readIfThere(file);
-    if (text === undefined) continue;
-    return Object.entries(parseAgentHarness(client, text, file)).map(([role, route]) => ({
-      ...roleNamed(`${client}.${role}`, (id) => rolesOf(roster, id)),
-      route,
-    }));
-  }
-  return [];
-}
-
-export async function importRoutes(options: ChangeOptions): Promise<number> {
-  const roster = await readRoster();
-  const clients = platformsNamed(options.platform) ?? CLIENT_IDS;
-  const root = roster.project?.target.root ?? process.cwd();
-  const projects = (options.user ? [] : clients).flatMap((id) =>
-    importedFrom(roster, id, [join(root, CLIENTS[id].folder, "agent-harness.local.json")]),
-  );
-  const users = clients.flatMap((id) => {
-    const { folder, folderVariable } = CLIENTS[id];
-    const folders = [userFolder(folderVariable, folder), join(homeFolder(), folder)];
-    return importedFrom(
-      roster,
-      id,
-      folders.map((at) => join(at, "agent-harness.json")),
-    );
-  });
-  if (projects.length + users.length === 0) {
-    throw new UserError(
-      "There is nothing to import: no routes in agent-harness.local.json in this project's .claude or .codex, " +
-        "or in agent-harness.json in your own. Try `domestique models init`.",
-    );
-  }
-  const first = projects.length > 0 ? await applyChanges(roster, projects, options) : Exit.done;
-  return Math.max(first, users.length > 0 ? await applyChanges(roster, users, { ...options, user: true }) : Exit.done);
 }

@@ -1,8 +1,9 @@
 import { CLIENT_IDS, type ClientId, type Route } from "../../clients/client.ts";
 import { printable } from "../../report/summary.ts";
-import { type DecidedRoute, decideRoute, installedRole } from "../../routing/agents.ts";
+import { type DecidedRoute, decideRoute, type InstalledRole, installedRole } from "../../routing/agents.ts";
 import { type Roster, readRoster, rolesOf } from "../../routing/roster.ts";
 import { FIELDS, INHERIT, layersOf, readProjectRoutes, readUserRoutes } from "../../routing/table.ts";
+import { errorMessage } from "../../system/errors.ts";
 import { palette, print, printJson, warn } from "../../system/output.ts";
 
 interface Row extends Required<DecidedRoute> {
@@ -12,11 +13,13 @@ interface Row extends Required<DecidedRoute> {
   installed: boolean;
   /** The agent's file has not caught up with the table. */
   stale: boolean;
+  /** Why the client would not load the agent's file. */
+  problem?: string;
   /** What a run or a review uses, if that is not what the agent does. */
   runs?: Required<Route>;
 }
 
-export function spelledOut({ model = INHERIT, effort = INHERIT }: Route): Required<Route> {
+function spelledOut({ model = INHERIT, effort = INHERIT }: Route): Required<Route> {
   return { model, effort };
 }
 
@@ -25,30 +28,43 @@ export function columns(rows: string[][]): string[] {
   return rows.map((row) => printable(row.map((cell, index) => cell.padEnd(width(index))).join("  ")).trimEnd());
 }
 
+const PINNED = { model: "pin", effort: "pin" } as const;
+
 const differ = (a: Route, b: Route): boolean => FIELDS.some((field) => a[field] !== b[field]);
+
+/** One broken agent must not hide the other routes. */
+function agentFor(client: ClientId, role: string): { agent?: InstalledRole; problem?: string } {
+  try {
+    return { agent: installedRole(process.cwd(), client, role) };
+  } catch (error) {
+    return { problem: errorMessage(error) };
+  }
+}
 
 export function currentRoutes({ project, roles, packDefaults }: Roster): Row[] {
   return roles.map(({ client, role, pack }) => {
-    const agent = installedRole(process.cwd(), client, role);
+    const { agent, problem } = agentFor(client, role);
     const projects = readProjectRoutes(client, project?.target.root);
     const decide = (routes: typeof projects, withUser: boolean): DecidedRoute =>
       decideRoute(layersOf(client, routes, withUser, packDefaults[client]), role, agent);
     const inRuns = decide(projects, true);
     // A global agent knows no project, and a committed one no user.
     const isCommitted = agent && project?.states[client]?.guest === false;
-    const route = agent?.userLevel ? decide({}, true) : isCommitted ? decide(projects, false) : inRuns;
+    const followed = agent?.userLevel ? decide({}, true) : isCommitted ? decide(projects, false) : inRuns;
+    // We never rewrite an agent that the user wrote, so it stays on what its file says.
+    const route = agent && !agent.original ? { model: agent.model, effort: agent.effort, sources: PINNED } : followed;
     const stale = agent?.original !== undefined && differ(agent, route);
     const runs = differ(inRuns, route) ? spelledOut(inRuns) : undefined;
-    return { client, role, pack, ...route, ...spelledOut(route), installed: agent !== undefined, stale, runs };
+    return { client, role, pack, ...route, ...spelledOut(route), installed: agent !== undefined, stale, problem, runs };
   });
 }
 
 export function routeTable(rows: Row[]): string[] {
-  const cells = rows.map(({ client, role, model, effort, sources, installed, stale, runs }) => {
+  const cells = rows.map(({ client, role, model, effort, sources, installed, stale, problem, runs }) => {
     const from =
       sources.model === sources.effort ? sources.model : `model: ${sources.model}, effort: ${sources.effort}`;
     const notes = [
-      !installed && "not installed",
+      !installed && (problem ?? "not installed"),
       stale && "not applied yet: run domestique",
       runs && `runs and reviews: ${runs.model}, ${runs.effort}`,
     ];
