@@ -1,18 +1,24 @@
 // The commands that settle a conflict, and take a run back.
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
+import { CLIENT_IDS } from "../clients/client.ts";
 import { CLIENTS } from "../clients/index.ts";
+import type { Request } from "../install/request.ts";
 import { dryRun, preview, sync } from "../install/sync.ts";
 import { undo } from "../install/undo.ts";
+import type { Action, Plan } from "../plan/plan.ts";
+import { stateFolder } from "../plan/state.ts";
 import { type ReportOptions, report } from "../report/run.ts";
 import { Exit, type ExitCode, UserError } from "../system/errors.ts";
 import { ancestors } from "../system/repository.ts";
+import { diskView } from "../workspace/disk-view.ts";
 import { hasInstall } from "../workspace/locate.ts";
 import { globalTarget, isHome, projectTarget, type Target } from "../workspace/target.ts";
 
 /** The install that a file belongs to, and its path there. */
 function locateFile(typed: string): { target: Target; path: string } {
-  const file = resolve(typed.replace(/\.new$/, ""));
+  const name = typed.replace(/\.new$/, "");
+  const file = existsSync(name) ? resolve(name) : globalTarget().absolute(name);
   if (!existsSync(file)) throw new UserError(`${typed} does not exist. Name the file that is listed as conflicted.`);
   // Going up by name finds the install even if the file's folder is a link to somewhere else.
   const owner = ancestors(dirname(file)).find((folder) => hasInstall(folder) && !isHome(realpathSync.native(folder)));
@@ -30,24 +36,24 @@ export async function resolveConflict(
   if (options.ours === options.theirs)
     throw new UserError("Pass either --ours (your edits) or --theirs (the new template).", Exit.usage);
   const { target, path } = locateFile(file);
-  const { plan: before } = await preview(target, {});
-  const real = (other: string): string | undefined =>
-    existsSync(target.absolute(other)) ? realpathSync.native(target.absolute(other)) : undefined;
-  if (!before.changes.some((change) => change.action === "conflicted" && real(change.path) === real(path))) {
+  const request: Request = { resolve: { path, side: options.ours ? "ours" : "theirs" } };
+  const view = diskView(target);
+  const actionOn = ({ changes }: Plan): Action[] =>
+    changes.filter((change) => view.look(change.path).real === view.look(path).real).map(({ action }) => action);
+  const isInstalled = CLIENT_IDS.some((id) => view.look(stateFolder(id)).isFolder);
+  const planned = isInstalled ? actionOn((await preview(target, request)).plan) : [];
+  if (!planned.some((action) => action === "merged" || action === "updated" || action === "conflicted")) {
     throw new UserError(`${file} has no conflict to resolve. \`domestique status\` lists the files that have one.`);
   }
-  const side = options.ours ? "ours" : "theirs";
-  const { plan } = await (options.dryRun ? dryRun : sync)(target, { resolve: { path, side } });
+  const { plan } = await (options.dryRun ? dryRun : sync)(target, request);
   const changes = plan.changes.filter(({ action }) => action !== "skipped");
   const exitCode = await report(
     { ...plan, changes },
-    { opening: [`domestique: resolving ${path} with --${side}`], closing: ["Done."] },
+    { opening: [`domestique: resolving ${path} with --${request.resolve?.side}`], closing: ["Done."] },
     options,
   );
   // Another file's conflict is listed, but this command has done its job.
-  return changes.some((change) => change.action === "conflicted" && real(change.path) === real(path))
-    ? exitCode
-    : Exit.done;
+  return actionOn(plan).includes("conflicted") ? exitCode : Exit.done;
 }
 
 export async function undoLastRun(

@@ -1,4 +1,4 @@
-import { basename, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { MODES } from "../clients/client.ts";
 import { CLIENTS } from "../clients/index.ts";
 import { builtInPacks } from "../packs/catalog.ts";
@@ -7,11 +7,11 @@ import type { ClientGoal, ExcludeScope, Goal } from "../plan/goal.ts";
 import type { View } from "../plan/view.ts";
 import { VERSION } from "../system/version.ts";
 import type { Target } from "../workspace/target.ts";
-import { instructionFiles } from "./instruction-files.ts";
+import { instructionFiles, keepsItsOwnFacts } from "./instruction-files.ts";
 import { hasOtherLegacyGuest } from "./legacy-guests.ts";
 import type { Request } from "./request.ts";
 import { selectClients } from "./selection.ts";
-import { wantedFor } from "./wanted.ts";
+import { shareLinkedFiles, wantedFor } from "./wanted.ts";
 
 export async function goalOf(view: View, target: Target, request: Request, warnings: string[]): Promise<Goal> {
   const selected = selectClients(view, request, target.global, warnings);
@@ -21,12 +21,14 @@ export async function goalOf(view: View, target: Target, request: Request, warni
   const clients: ClientGoal[] = [];
   for (const client of selected) clients.push(await wantedFor(client, target, around));
 
+  shareLinkedFiles(view, clients);
+
   const packFiles = (await builtInPacks()).flatMap((pack) => Object.keys(pack.files));
   return {
     clients,
     version: VERSION,
     mayOwn: (client, address) =>
-      (address.kind === "file" && packFiles.includes(address.path)) || isClientsPlace(client, address),
+      (address.kind === "file" && packFiles.includes(address.path)) || isClientsPlace(view, client, address),
     resolve: request.resolve && { real: view.look(request.resolve.path).real, side: request.resolve.side },
     repin: request.repin ?? [],
     addingBeads: request.addingBeads === true,
@@ -35,9 +37,10 @@ export async function goalOf(view: View, target: Target, request: Request, warni
 }
 
 /** Snapshots count only for the kinds of place that we write to, whatever else a state claims. */
-function isClientsPlace({ id, state, entries }: ClientGoal, { kind, path }: Address): boolean {
+function isClientsPlace(view: View, { id, state, entries }: ClientGoal, { kind, path }: Address): boolean {
   if (/(?:^|\/)\.git\//i.test(path)) return false;
-  if (kind === "block") return isInstructionFile(path);
+  if (kind === "block")
+    return isInstructionFile(path) && !(path.includes("/") && keepsItsOwnFacts(view, dirname(path)));
   if (kind === "json") return MODES.some((mode) => CLIENTS[id].settingsPath(mode) === path);
   if (entries.some((entry) => entry.path === path)) return true;
   const isPrompt =

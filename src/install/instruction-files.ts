@@ -1,7 +1,9 @@
 import { relative } from "node:path";
+import { CLIENT_IDS } from "../clients/client.ts";
 import type { InstructionFiles } from "../clients/instructions.ts";
 import type { BlockName } from "../plan/entry.ts";
 import { hasOwnText, markersOf, scan, withoutBlocks } from "../plan/markers.ts";
+import { stateFolder } from "../plan/state.ts";
 import type { View } from "../plan/view.ts";
 import { ancestors } from "../system/repository.ts";
 import type { Target } from "../workspace/target.ts";
@@ -27,4 +29,11 @@ export function instructionFiles(view: View, { root, repository }: Target): Inst
     hasImportBlock: (path) => hasBlock(view, path, "import"),
     isTracked: (path) => view.look(path).bytes !== undefined && view.isTracked(path),
   };
+}
+
+/** Whether a repo in a workspace has its own install, to which its facts block belongs. */
+export function keepsItsOwnFacts(view: View, folder: string): boolean {
+  return CLIENT_IDS.some((id) =>
+    view.list(`${folder}/${stateFolder(id)}/base`).some((key) => key.endsWith(".facts.block")),
+  );
 }

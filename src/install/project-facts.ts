@@ -7,6 +7,7 @@ import type { JsonEntry } from "../merge/json-entries.ts";
 import type { BlockEntry } from "../plan/entry.ts";
 import type { Target } from "../workspace/target.ts";
 import type { BlockText, Surroundings } from "./blocks.ts";
+import { keepsItsOwnFacts } from "./instruction-files.ts";
 import type { Selected } from "./selection.ts";
 
 const TASKS = { build: "Build", test: "Test", lint: "Lint", typecheck: "Type check" } as const;
@@ -51,9 +52,10 @@ export function projectFacts(client: Selected, target: Target, { view, files, wa
   const folders = target.global ? [] : [target.root, ...repos.map((name) => join(target.root, name))];
 
   const commands = folders.flatMap(detectFacts).flatMap(({ test, lint, typecheck }) => [test, lint, typecheck]);
+  // Arguments to make are more targets, so it gets none.
   const allowed = [
     ...READ_ONLY_GIT.map((rule) => `git ${rule}`),
-    ...commands.flatMap((command) => (command ? [`${command} *`] : [])),
+    ...commands.flatMap((command) => (command ? [command.startsWith("make ") ? command : `${command} *`] : [])),
   ];
   const rules = client.id === "claude" ? [...new Set(allowed)] : [];
   const permissions = rules.map((rule) => ({ at: ["permissions", "allow"], value: `Bash(${rule})` }));
@@ -65,10 +67,18 @@ export function projectFacts(client: Selected, target: Target, { view, files, wa
     return { texts: [{ name: "facts", text: factsText(target.root), forCodex: true }], blocks: [], permissions };
 
   const map = `## Workspace\n\n${repos.map((name) => `- \`${name}/\`: (its role)\n`).join("")}\nWhat a change in one repo requires in another: (fill in)\n`;
-  const blocks = repos.map((name): BlockEntry => {
-    const inRepo = { ...files, parents: [], size: (path: string) => files.size(`${name}/${path}`) };
-    const { home, budget } = INSTRUCTIONS.codex(inRepo, "normal");
-    return { kind: "block", path: `${name}/${home}`, name: "facts", text: factsText(join(target.root, name)), budget };
-  });
+  const blocks = repos
+    .filter((name) => !keepsItsOwnFacts(view, name))
+    .map((name): BlockEntry => {
+      const inRepo = { ...files, parents: [], size: (path: string) => files.size(`${name}/${path}`) };
+      const { home, budget } = INSTRUCTIONS.codex(inRepo, "normal");
+      return {
+        kind: "block",
+        path: `${name}/${home}`,
+        name: "facts",
+        text: factsText(join(target.root, name)),
+        budget,
+      };
+    });
   return { texts: [{ name: "workspace", text: map }], blocks: client.mode === "guest" ? [] : blocks, permissions };
 }

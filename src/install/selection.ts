@@ -6,6 +6,7 @@ import { markersOf, scan } from "../plan/markers.ts";
 import { readState } from "../plan/read-state.ts";
 import { type State, stateFolder } from "../plan/state.ts";
 import type { View } from "../plan/view.ts";
+import { UserError } from "../system/errors.ts";
 import type { Request } from "./request.ts";
 
 export type Selected = Pick<ClientGoal, "id" | "fate" | "mode" | "state" | "stateless" | "force" | "packs" | "routes">;
@@ -46,19 +47,29 @@ export function selectClients(view: View, request: Request, global: boolean, war
       : "normal";
   };
 
+  const fateOf = (id: ClientId, removed: boolean): Selected["fate"] => {
+    const folder = stateFolder(id);
+    if (modeOf(id) === "guest" && view.isTracked(folder)) {
+      const inSubmodule = view.look(`${folder}/mode`).bytes === undefined && view.isTracked(`${folder}/mode`);
+      if (inSubmodule || !states.get(id)) {
+        throw new UserError(
+          `${folder} belongs to the repo or a submodule, so a guest cannot keep its state there. Use --global.`,
+        );
+      }
+      return removed ? "leave" : "visit";
+    }
+    // A guest's runs leave the team's committed client alone, unless they are aimed at it.
+    const aimedAt =
+      request.platforms?.includes(id) || request.routes?.[id] || request.resolve || request.guest === false;
+    const besideGuest = CLIENT_IDS.some((other) => present(other) && modeOf(other) === "guest");
+    if (besideGuest && !aimedAt && modeOf(id) === "normal" && view.isTracked(folder)) return "visit";
+    return removed ? "remove" : request.uninstall ? "stay" : "install";
+  };
+
   return CLIENT_IDS.filter(present).map((id) => {
     const [state, mode] = [states.get(id), modeOf(id)];
     const removed = request.uninstall === true && named.includes(id);
-    const inTeamsInstall = mode === "guest" && state !== undefined && view.isTracked(stateFolder(id));
-    const fate = inTeamsInstall
-      ? removed
-        ? "leave"
-        : "visit"
-      : removed
-        ? "remove"
-        : request.uninstall
-          ? "stay"
-          : "install";
+    const fate = fateOf(id, removed);
 
     const before = state?.packs ?? (known.length > 0 ? known.flatMap(({ packs }) => packs) : [DEFAULT_PACK]);
     // A guest's choice of packs does not reach the team's install, nor the reverse.

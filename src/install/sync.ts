@@ -1,13 +1,21 @@
 // Read, plan, apply: the one path that every install, upgrade and uninstall takes.
 import { Draft } from "../plan/draft.ts";
 import type { Goal } from "../plan/goal.ts";
-import { hasEffect, type Plan } from "../plan/plan.ts";
+import { hasEffect, type Plan, planOf } from "../plan/plan.ts";
 import { planGoal } from "../plan/planner.ts";
 import type { View } from "../plan/view.ts";
 import { UserError } from "../system/errors.ts";
 import { contentAt } from "../workspace/apply.ts";
 import { diskView } from "../workspace/disk-view.ts";
-import { commit, isInterrupted, isUnsettled, lastSettled, purgedPath, resume, withLock } from "../workspace/journal.ts";
+import {
+  commit,
+  interruptedRun,
+  isUnsettled,
+  lastSettled,
+  purgedPath,
+  resume,
+  withLock,
+} from "../workspace/journal.ts";
 import { preflight } from "../workspace/preflight.ts";
 import type { Target } from "../workspace/target.ts";
 import { adviceOn, planBeadsRemoval, refuseExposure, refuseRollback } from "./checks.ts";
@@ -56,9 +64,14 @@ export async function preview(target: Target, request: Request): Promise<Run> {
 }
 
 export async function dryRun(target: Target, request: Request): Promise<Run> {
+  const interrupted = interruptedRun<Request>(target);
+  if (interrupted) {
+    const plan = planOf(interrupted.writes);
+    plan.warnings.push("The last run was cut short. This is its plan, which the next real run finishes first.");
+    return { ...(await preview(target, interrupted.intent ?? request)), plan };
+  }
   const run = await preview(target, request);
   preflight(run.plan.writes, { permissions: false });
-  if (isInterrupted(target)) run.plan.warnings.push("The last run was cut short. The next real run finishes it first.");
   return run;
 }
 

@@ -1,6 +1,8 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { relative } from "node:path";
-import type { Change, Plan, Write } from "../plan/plan.ts";
+import { rebaseExclude } from "../plan/exclude.ts";
+import { type Plan, planOf, type Write } from "../plan/plan.ts";
+import type { Bytes } from "../system/bytes.ts";
 import { UserError } from "../system/errors.ts";
 import { contentAt } from "../workspace/apply.ts";
 import { commit, isInterrupted, lastRun, resume, withLock } from "../workspace/journal.ts";
@@ -20,7 +22,7 @@ export async function undo(target: Target, dryRun: boolean): Promise<Plan | unde
 function reverseLastRun(target: Target, dryRun: boolean): Plan | undefined {
   const record = lastRun(target);
   if (!record) return undefined;
-  const reversed = record.writes.toReversed().map((write) => ({ ...write, before: write.after, after: write.before }));
+  const reversed = reverse(record.writes);
   const firstOfFile = reversed.filter((write) => reversed.find(({ real }) => real === write.real) === write);
   const edited = firstOfFile.filter(({ real, before, after }) => {
     const current = contentAt(real);
@@ -45,12 +47,17 @@ function reverseLastRun(target: Target, dryRun: boolean): Plan | undefined {
   return plan;
 }
 
-function planOf(writes: Write[]): Plan {
-  const changes = new Map<string, Change>();
-  for (const { path, before, after, state } of writes) {
-    const action = before === undefined ? "created" : after === undefined ? "removed" : "updated";
-    const folder = path.replace(/(?<=\/\.domestique)\/.*/, "");
-    changes.set(state ? folder : path, state ? { path: folder, action: "updated", note: "state" } : { path, action });
-  }
-  return { changes: [...changes.values()], warnings: [], writes, prune: [], newlyHidden: [] };
+function reverse(writes: Write[]): Write[] {
+  const excludes = new Map<string, Bytes | undefined>();
+  return writes.toReversed().map((write) => {
+    // A mode that the user has set since is theirs.
+    const mode = statSync(write.real, { throwIfNoEntry: false })?.mode ?? write.mode;
+    const back = { ...write, before: write.after, after: write.before, mode: mode && mode & 0o7777 };
+    if (!write.path.endsWith("info/exclude")) return back;
+    // The user and other installs write to the exclude file too, so only our section goes back.
+    const before = excludes.has(write.real) ? excludes.get(write.real) : (contentAt(write.real) ?? undefined);
+    const after = before === back.before ? back.after : rebaseExclude(back, before);
+    excludes.set(write.real, after);
+    return { ...back, before, after };
+  });
 }

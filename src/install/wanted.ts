@@ -1,9 +1,11 @@
 import { CLIENTS, INSTRUCTIONS } from "../clients/index.ts";
-import { choosePacks, isFolderPack } from "../packs/choose.ts";
-import type { Pack } from "../packs/pack.ts";
+import { builtInPacks } from "../packs/catalog.ts";
+import { choosePacks } from "../packs/choose.ts";
+import { DEFAULT_PACK, type Pack } from "../packs/pack.ts";
 import { renderPack } from "../packs/render.ts";
-import type { Address, Entry, FileEntry } from "../plan/entry.ts";
+import { type Address, BLOCK_NAMES, type BlockName, type Entry, type FileEntry } from "../plan/entry.ts";
 import type { ClientGoal } from "../plan/goal.ts";
+import type { View } from "../plan/view.ts";
 import { layersOf, packRoutes, parseProjectRoutes, routeIn } from "../routing/table.ts";
 import { UserError } from "../system/errors.ts";
 import type { Target } from "../workspace/target.ts";
@@ -38,21 +40,18 @@ export async function wantedFor(client: Selected, target: Target, around: Surrou
   const { id, mode, fate } = client;
   const reading = INSTRUCTIONS[id](around.files, mode);
   const homes = [...(reading.home ? [reading.home] : []), ...reading.formerHomes];
-  const strays = [...new Set(homes)].flatMap((path): Address[] => [
-    { kind: "block", path, name: "policy" },
-    { kind: "block", path, name: "import" },
-  ]);
+  const lostState = fate === "remove" && client.stateless;
+  const names: readonly BlockName[] = lostState ? BLOCK_NAMES : ["import", "policy"];
+  const strays: Address[] = [...new Set(homes)].flatMap((path) => names.map((name) => ({ kind: "block", path, name })));
+  if (lostState) strays.push({ kind: "json", path: CLIENTS[id].settingsPath(mode) });
   const hiddenGlobs = client.packs.flatMap((pack) =>
     Object.hasOwn(WORK_PRODUCTS, pack) ? (WORK_PRODUCTS[pack] ?? []) : [],
   );
   const goal = { ...client, entries: [], strays, hiddenGlobs };
-  if (fate === "visit" || fate === "leave" || (fate === "remove" && !client.stateless)) return goal;
+  if (fate === "visit" && mode !== "guest") return { ...goal, strays: [] };
+  if (fate !== "install" && fate !== "stay" && !lostState) return goal;
 
-  const packs = await choosePacks(
-    fate === "remove" ? client.packs.filter((name) => !isFolderPack(name)) : client.packs,
-    target.root,
-    mode,
-  );
+  const packs = await choosePacks(lostState ? [DEFAULT_PACK] : client.packs, target.root, mode);
   const facts = client.packs.includes("lead")
     ? (await import("./project-facts.ts")).projectFacts(client, target, around)
     : undefined;
@@ -61,10 +60,27 @@ export async function wantedFor(client: Selected, target: Target, around: Surrou
   const entries: Entry[] = [
     ...placeBlocks(client, reading, [...packTexts(client, packs, around), ...(facts?.texts ?? [])], around),
     ...(facts?.blocks ?? []),
-    ...wholeFiles(client, packs),
+    // With no state to say which packs were here, any of their files may be.
+    ...wholeFiles(client, lostState ? await builtInPacks() : packs),
     ...(settings.length > 0
       ? [{ kind: "json" as const, path: CLIENTS[id].settingsPath(mode), entries: settings }]
       : []),
   ];
   return { ...goal, entries };
+}
+
+/** Where a link makes two clients' files one, as when they share a skills folder, it holds the text for each. */
+export function shareLinkedFiles(view: View, clients: ClientGoal[]): void {
+  const first = new Map<string, FileEntry>();
+  for (const { id, entries } of clients) {
+    for (const entry of entries.filter((candidate) => candidate.kind === "file")) {
+      const { real } = view.look(entry.path);
+      const other = first.get(real) ?? entry;
+      first.set(real, other);
+      if (other.text === entry.text) continue;
+      const body = entry.text.replace(/^---\n.*?\n---\n+/s, "");
+      other.text += `\n# In ${CLIENTS[id].title}, follow this in place of the text above\n\n${body}`;
+      entry.text = other.text;
+    }
+  }
 }

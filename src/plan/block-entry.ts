@@ -1,10 +1,19 @@
-import { BOM, type Bytes, encode } from "../system/bytes.ts";
+import { BOM, type Bytes, encode, lineEnding } from "../system/bytes.ts";
 import { clearProposal, type Site } from "./conflict.ts";
 import type { Draft } from "./draft.ts";
 import { BLOCK_NAMES, type BlockEntry, TWINS } from "./entry.ts";
 import { appendBlock, type HostTrait, prependBlock, removeBlock } from "./host-file.ts";
 import { type Item, type Outcome, refused } from "./item.ts";
-import { type Block, hasOwnText, lacksFinalNewline, markersOf, scan, withBody } from "./markers.ts";
+import {
+  type Block,
+  endsInFence,
+  hasOwnText,
+  lacksFinalNewline,
+  markersOf,
+  renderBlock,
+  scan,
+  withBody,
+} from "./markers.ts";
 import { reconcile } from "./reconcile.ts";
 import type { Snapshot } from "./state.ts";
 
@@ -55,8 +64,16 @@ export class BlockPlanner {
   /** Adds the block at the end, or at the top where the end would be cut off or quoted. */
   private placed(host: Bytes, body: Bytes, { budget = Number.POSITIVE_INFINITY }: BlockEntry): Bytes {
     const markers = markersOf(this.item.address.name);
+    // Our blocks keep one order, whenever each was added.
+    const later = BLOCK_NAMES.slice(BLOCK_NAMES.indexOf(this.item.address.name) + 1);
+    const next = later.map((name) => scan(host, markersOf(name)).block).find(Boolean);
+    if (next) {
+      const eol = lineEnding(host);
+      const gap = this.traits.has("tight") ? "" : eol;
+      return host.slice(0, next.start) + renderBlock(body, markers, eol) + gap + host.slice(next.start);
+    }
     const appended = appendBlock(host, body, markers);
-    if (appended.length > budget || this.scan(host).endsInFence) return prependBlock(host, body, markers);
+    if (appended.length > budget || endsInFence(host)) return prependBlock(host, body, markers);
     if (lacksFinalNewline(host)) this.traits.add("unterminated");
     return appended;
   }

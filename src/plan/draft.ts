@@ -56,7 +56,7 @@ export class Draft {
   backupsOf(path: string): string[] {
     const onDisk = this.view.list(dirname(path)).map((name) => path.slice(0, -basename(path).length) + name);
     return [...onDisk, ...this.sideFiles]
-      .filter((other) => other.startsWith(`${path}.bak.`))
+      .filter((other) => other.replace(/\.bak\.\d{14}$/, "") === path && other !== path)
       .filter((backup) => !this.view.look(backup).isLink && this.read(backup) === this.read(path));
   }
 

@@ -13,6 +13,10 @@ const HEADING = "# install ";
 /** What to hide. Paths are relative to the target, and a folder's ends in a slash. */
 export interface Hiding {
   paths: string[];
+  /** A guest install cannot go ahead unless these are hidden. */
+  required: boolean;
+  /** What git has to see, because a team is meant to commit it. */
+  shown: string[];
   globs: string[];
   /** Whether a path that we hid before, and that is still there, stays hidden. */
   keeps(path: string): boolean;
@@ -44,13 +48,30 @@ function parseSections(body: Bytes): Map<string, string[]> {
   return sections;
 }
 
+function formatSections(sections: Map<string, string[]>): Bytes {
+  const lines = [...sections].flatMap(([title, patterns]) => (patterns.length > 0 ? [title, ...patterns] : []));
+  return encode(lines.map((line) => line && `${line}\n`).join(""));
+}
+
+/** Carries a change to our sections over to an exclude file that others have changed since. */
+export function rebaseExclude({ before, after }: Write, current: Bytes | undefined): Bytes | undefined {
+  const sectionsOf = (file?: Bytes): Map<string, string[]> =>
+    parseSections(bodyWithoutNotes(scan(file ?? "", HASH_MARKERS).block));
+  const [from, to, sections] = [sectionsOf(before), sectionsOf(after), sectionsOf(current)];
+  for (const title of [...from.keys(), ...to.keys()]) {
+    if (from.get(title)?.join() !== to.get(title)?.join()) sections.set(title, to.get(title) ?? []);
+  }
+  const { block, problem } = scan(current ?? "", HASH_MARKERS);
+  return problem ? current : withHashBlock(current, block, formatSections(sections));
+}
+
 export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): ExcludeWrites {
   const { path, top, root } = scope;
   const { bytes: before, real, mode, refusal } = draft.view.look(path);
   const { block, problem = refusal } = scan(before ?? "", HASH_MARKERS);
   if (problem) {
     const note = `${problem}; leave one "${HASH_MARKERS.begin}" line, then one "${HASH_MARKERS.end}" line`;
-    if (hiding.paths.length > 0) throw new UserError(`${path}: ${note}. Nothing was changed.`, Exit.conflict);
+    if (hiding.required) throw new UserError(`${path}: ${note}. Nothing was changed.`, Exit.conflict);
     draft.changes.push({ path, action: "conflicted", note, local: true });
     return { added: [] };
   }
@@ -81,10 +102,7 @@ export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): 
 
   const fileWith = (patterns: string[]): Bytes | undefined => {
     sections.set(heading, patterns);
-    const lines = [...sections]
-      .flatMap(([title, lines]) => (lines.length > 0 ? [title, ...lines] : []))
-      .filter(Boolean);
-    return withHashBlock(before, block, encode(lines.map((line) => `${line}\n`).join("")));
+    return withHashBlock(before, block, formatSections(sections));
   };
   const widened = fresh.length > 0 ? fileWith([...old, ...fresh]) : before;
   if (hiding.replacesLegacy && !scope.legacyPatternsInUse()) sections.delete("");
@@ -94,6 +112,14 @@ export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): 
     if (worktree && title !== heading && !alive().includes(worktree)) sections.delete(title);
   }
   const after = fileWith([...kept, ...fresh]);
+
+  const shown = hiding.shown.flatMap(patternFor);
+  if ([...sections.values()].flat().some((pattern) => shown.includes(pattern))) {
+    draft.warnings.push(
+      "A guest install in another work tree hides these files from git here too (see `git worktree list`). " +
+        "Stage them with `git add -f`, or uninstall there.",
+    );
+  }
 
   const write = (from?: Bytes, to?: Bytes): Write | undefined =>
     from === to ? undefined : { path, real, mode, before: from, after: to, local: true };

@@ -55,7 +55,10 @@ async function removeFile(draft: Draft, site: Site, snapshot: Snapshot, unrelate
   if (draft.view.look(path).isLink) return { action: "kept", note: "a link of yours" };
 
   // The conflict's backup only repeats the file.
-  if (snapshot.conflict) for (const backup of draft.backupsOf(path)) draft.write(backup, undefined);
+  for (const backup of snapshot.conflict ? draft.backupsOf(path) : []) {
+    draft.write(backup, undefined);
+    draft.changes.push({ path: backup, action: "removed", note: "the same as the file" });
+  }
   const edited = site.live !== snapshot.base;
   const copy = edited && !site.item.force ? draft.setAside(path, "uninstalled") : undefined;
   draft.write(path, undefined);

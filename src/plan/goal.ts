@@ -8,7 +8,7 @@ export interface ClientGoal {
   id: ClientId;
   /**
    * `stay` is for a client that outlives another's uninstall: only its blocks may have to move.
-   * `visit` and `leave` are for a guest in a team's committed install, of which only the guest mark is ours.
+   * `visit` and `leave` are for a guest in a team's committed install, of which only what git does not track is ours.
    */
   fate: "install" | "remove" | "stay" | "visit" | "leave";
   mode: Mode;

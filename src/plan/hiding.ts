@@ -6,50 +6,62 @@ import { type ClientGoal, staysInstalled } from "./goal.ts";
 import { stateFolder } from "./state.ts";
 import type { NextState } from "./write-state.ts";
 
-const SIDE_SUFFIX = /\.(?:new|(?:bak|uninstalled)\.\d+)$/;
+const BACKUP = /\.bak\.\d+$/;
+const SIDE_FILE = /\.(?:new|(?:bak|uninstalled)\.\d+)$/;
 
 function managedPaths(state: Pick<NextState, "snapshots"> | undefined): string[] {
   return [...(state?.snapshots.keys() ?? [])].map((key) => addressOf(key).path);
 }
 
+function wasLegacyGuest({ state }: ClientGoal): boolean {
+  return state?.format === 1 && state.guest;
+}
+
+function madeByGuest({ view }: Draft, client: ClientGoal, state: NextState | undefined): string[] {
+  if (!state) return [`${stateFolder(client.id)}/mode`];
+  const ours = [...state.snapshots].flatMap(([key, { adopted }]) => {
+    const { kind, path } = addressOf(key);
+    const created = state.hosts.get(path)?.has("created") || view.look(path).bytes === undefined;
+    return (kind === "file" ? !adopted : created || wasLegacyGuest(client)) ? [path] : [];
+  });
+  return [`${stateFolder(client.id)}/`, ...ours, ...(state.beadsOwned ? [".beads/"] : [])];
+}
+
+/** The backups and `.new` files of a client's entries that the exclude file may not list yet. */
+function sideFilesOf(draft: Draft, client: ClientGoal, state: NextState | undefined): string[] {
+  const managed = [...managedPaths(state), ...managedPaths(client.state), ...client.strays.map(({ path }) => path)];
+  const siblings = (path: string): string[] =>
+    draft.view
+      .list(dirname(path))
+      .filter((name) => name.startsWith(`${basename(path)}.`))
+      .map((name) => join(dirname(path), name));
+  const listedAlready = !client.state || (client.state.guest && !wasLegacyGuest(client));
+  return [...draft.sideFiles, ...(listedAlready ? [] : managed.flatMap(siblings))].filter(
+    (path) => SIDE_FILE.test(path) && managed.includes(path.replace(SIDE_FILE, "")) && draft.read(path) !== undefined,
+  );
+}
+
 /** Decides what git must not see: what guest installs made, and nothing that was the host's. */
 export function whatToHide(draft: Draft, clients: ClientGoal[], states: Map<ClientGoal, NextState>): Hiding {
-  const guests = clients.filter((client) => client.mode === "guest" && staysInstalled(client));
+  const isGuest = (client: ClientGoal): boolean => client.mode === "guest" && staysInstalled(client);
+  const guests = clients.filter(isGuest);
+  const formerGuests = clients.filter((client) => client.state?.guest && !isGuest(client));
   const shown = clients
-    .filter((client) => client.mode !== "guest" && staysInstalled(client))
+    .filter((client) => client.mode !== "guest" && states.has(client))
     .flatMap((client) => [stateFolder(client.id), ...managedPaths(states.get(client))]);
-  const wasLegacyGuest = (client: ClientGoal): boolean => client.state?.format === 1 && client.state.guest;
-
-  const paths = guests.flatMap((client) => {
-    const state = states.get(client);
-    if (!state) return [`${stateFolder(client.id)}/mode`];
-    const ours = [...state.snapshots].flatMap(([key, { adopted }]) => {
-      const { kind, path } = addressOf(key);
-      const created = state.hosts.get(path)?.has("created") || draft.view.look(path).bytes === undefined;
-      return (kind === "file" ? !adopted : created || wasLegacyGuest(client)) ? [path] : [];
-    });
-    const managed = [...managedPaths(state), ...managedPaths(client.state), ...client.strays.map(({ path }) => path)];
-    // The backups of an install that is only now being hidden by exact paths.
-    const earlier = client.state && (wasLegacyGuest(client) || !client.state.guest) ? managed.flatMap(siblings) : [];
-    const sideFiles = [...draft.sideFiles, ...earlier].filter(
-      (path) =>
-        SIDE_SUFFIX.test(path) && managed.includes(path.replace(SIDE_SUFFIX, "")) && draft.read(path) !== undefined,
-    );
-    return [`${stateFolder(client.id)}/`, ...ours, ...sideFiles, ...(state.beadsOwned ? [".beads/"] : [])];
-  });
-
-  function siblings(path: string): string[] {
-    const names = draft.view.list(dirname(path)).filter((name) => name.startsWith(`${basename(path)}.`));
-    return names.map((name) => join(dirname(path), name));
-  }
-
+  const released = [...shown, ...formerGuests.map(({ id }) => stateFolder(id)), ".beads"];
   const refused = draft.changes.filter(({ action }) => action === "conflicted").map(({ path }) => path);
-  const leaving = clients.filter((client) => !staysInstalled(client)).map((client) => stateFolder(client.id));
-  const isGuests = (path: string): boolean => guests.length > 0 && ![...shown, ...leaving, ".beads"].includes(path);
+  const sideFiles = (client: ClientGoal): string[] => sideFilesOf(draft, client, states.get(client));
   return {
-    paths,
+    required: guests.length > 0,
+    paths: [
+      ...guests.flatMap((client) => [...madeByGuest(draft, client, states.get(client)), ...sideFiles(client)]),
+      // A backup may hold private notes, so it stays hidden for as long as it is there.
+      ...formerGuests.flatMap(sideFiles).filter((path) => BACKUP.test(path)),
+    ],
     globs: guests.flatMap((client) => client.hiddenGlobs),
-    keeps: (path) => isGuests(path) || (refused.includes(path) && !shown.includes(path)),
+    keeps: (path) => !released.includes(path) && (guests.length > 0 || refused.includes(path) || BACKUP.test(path)),
+    shown,
     replacesLegacy: clients.some(wasLegacyGuest),
   };
 }

@@ -13,7 +13,8 @@ const FRONT_MATTER = /^(?:\xef\xbb\xbf)?---\r?\n(?:.*\r?\n){0,200}?---\r?\n/;
 
 export function appendBlock(host: Bytes, body: Bytes, markers: Markers): Bytes {
   const eol = lineEnding(host);
-  const gap = markers.markdown && !isEmpty(host) ? eol : "";
+  // After a lone CR, an LF would read as the rest of that line ending.
+  const gap = markers.markdown && !isEmpty(host) ? (host.endsWith("\r") ? "\r" : eol) : "";
   return host + (lacksFinalNewline(host) ? eol : "") + gap + renderBlock(body, markers, eol);
 }
 

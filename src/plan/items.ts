@@ -2,7 +2,7 @@ import { encode, plain } from "../system/bytes.ts";
 import { type Address, addressOf, BLOCK_NAMES, type Entry, keyOf } from "./entry.ts";
 import type { ClientGoal, Goal } from "./goal.ts";
 import type { Item } from "./item.ts";
-import type { Snapshot } from "./state.ts";
+import { type Snapshot, stateFolder } from "./state.ts";
 import type { View } from "./view.ts";
 
 /** An item, with the key under which each client that wants or had it files its snapshot. */
@@ -13,8 +13,10 @@ export interface Claimed {
   held: boolean;
 }
 
-function isHeld(client: ClientGoal, address: Address): boolean {
-  return client.fate === "visit" || client.fate === "leave" || (client.fate === "stay" && address.kind !== "block");
+function isHeld(view: View, { id, fate, mode }: ClientGoal, address: Address): boolean {
+  if (fate === "stay") return address.kind !== "block";
+  if (fate !== "visit" && fate !== "leave") return false;
+  return mode !== "guest" || view.isTracked(`${stateFolder(id)}/base/${keyOf(address)}`);
 }
 
 /** Pairs what is wanted with what was installed. Paths that lead to one file make one item. */
@@ -40,17 +42,17 @@ export function gatherItems(view: View, goal: Goal): Claimed[] {
   };
 
   for (const client of goal.clients.filter(({ fate }) => fate === "install" || fate === "stay")) {
-    for (const entry of client.entries) if (!isHeld(client, entry)) claim(client, entry, entry);
+    for (const entry of client.entries) if (!isHeld(view, client, entry)) claim(client, entry, entry);
   }
   for (const client of goal.clients) {
     for (const [key, snapshot] of client.state?.snapshots ?? []) {
       const address = addressOf(key);
-      if (goal.mayOwn(client, address)) claim(client, address, undefined, snapshot, isHeld(client, address));
+      if (goal.mayOwn(client, address)) claim(client, address, undefined, snapshot, isHeld(view, client, address));
     }
     if (client.fate === "remove" && client.stateless) {
       // With no snapshot, only a file that is exactly ours is taken to be ours.
       for (const entry of client.entries) {
-        if (entry.kind === "json") continue;
+        if (entry.kind === "json" || view.look(entry.path).bytes === undefined) continue;
         const base = encode(entry.text);
         const adopted = entry.kind === "file" && plain(view.look(entry.path).bytes ?? "") !== base;
         claim(client, entry, undefined, { base, adopted });

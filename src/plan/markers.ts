@@ -35,48 +35,53 @@ export interface Scan {
   block?: Block;
   /** What is wrong with the markers. */
   problem?: string;
-  /** Code fences, an unclosed one running to the end of the file. */
-  fences: Span[];
-  endsInFence: boolean;
 }
 
-const FENCE_OR_COMMENT = /^(\xef\xbb\xbf)?([ \t]*)(`{3,}|~{3,}|<!--|# (?=begin|end))(.*)(?:\r\n?|\n|$)/gim;
+const FENCE_OR_MARKER =
+  /^(\xef\xbb\xbf)?([ \t]*)(`{3,}|~{3,}|(?:<!--|#) (?:begin|end) domestique)(.*)(?:\r\n?|\n|$)/gim;
 
-export function scan(host: Bytes, markers: Markers): Scan {
-  const wanted = [markers.begin.toLowerCase(), markers.end.toLowerCase()];
-  const found: (Span & { isBegin: boolean })[] = [];
-  const fences: Span[] = [];
-  let open: { fence: string; start: number; foundBefore: number } | undefined;
+/** The lines that look like markers, in lower case, leaving out those in code if the file is Markdown. */
+function markerLines(host: Bytes, markdown: boolean): { lines: (Span & { text: string })[]; endsInFence: boolean } {
+  const lines: (Span & { text: string })[] = [];
+  let open: { fence: string; linesBefore: number } | undefined;
   for (const { 0: line, 1: bom = "", 2: indent = "", 3: opener = "", 4: rest = "", index } of host.matchAll(
-    FENCE_OR_COMMENT,
+    FENCE_OR_MARKER,
   )) {
     if (bom && index > 0) continue;
-    const span = { start: index + bom.length, end: index + line.length };
     if (opener[0] !== "`" && opener[0] !== "~") {
-      const which = indent.length < 4 ? wanted.indexOf((opener + rest).trimEnd().toLowerCase()) : -1;
-      if (which >= 0) found.push({ ...span, isBegin: which === 0 });
+      const text = (opener + rest).trimEnd().toLowerCase();
+      if (indent.length < 4) lines.push({ start: index + bom.length, end: index + line.length, text });
     } else if (!open) {
       const isInlineCode = opener[0] === "`" && rest.includes("`");
-      if (markers.markdown && !isInlineCode) open = { fence: opener, start: span.start, foundBefore: found.length };
+      if (markdown && !isInlineCode) open = { fence: opener, linesBefore: lines.length };
     } else if (opener.startsWith(open.fence) && rest.trim() === "") {
       // Only a fence that closes quotes anything, so a stray one cannot hide our block.
-      found.length = open.foundBefore;
-      fences.push({ start: open.start, end: span.end });
+      lines.length = open.linesBefore;
       open = undefined;
     }
   }
-  if (open) fences.push({ start: open.start, end: host.length });
-  const result = { fences, endsInFence: open !== undefined };
-  const [begin, secondBegin] = found.filter((marker) => marker.isBegin);
-  const [end, secondEnd] = found.filter((marker) => !marker.isBegin);
-  if (secondBegin) return { ...result, problem: "duplicate BEGIN marker" };
-  if (secondEnd) return { ...result, problem: "duplicate END marker" };
-  if (!begin) return end ? { ...result, problem: "END marker without its BEGIN" } : result;
-  if (!end) return { ...result, problem: "BEGIN marker without its END" };
-  if (end.start < begin.start) return { ...result, problem: "markers in wrong order (END before BEGIN)" };
+  return { lines, endsInFence: open !== undefined };
+}
+
+export function endsInFence(host: Bytes): boolean {
+  return markerLines(host, true).endsInFence;
+}
+
+export function scan(host: Bytes, markers: Markers): Scan {
+  const wanted = [markers.begin.toLowerCase(), markers.end.toLowerCase()];
+  const mentions = host.match(/(?:<!--|#) (?:begin|end) domestique.{0,40}/gi) ?? [];
+  if (!mentions.some((mention) => wanted.some((marker) => mention.toLowerCase().startsWith(marker)))) return {};
+  const { lines } = markerLines(host, markers.markdown);
+  const [begin, secondBegin] = lines.filter(({ text }) => text === wanted[0]);
+  const [end, secondEnd] = lines.filter(({ text }) => text === wanted[1]);
+  if (secondBegin) return { problem: "duplicate BEGIN marker" };
+  if (secondEnd) return { problem: "duplicate END marker" };
+  if (!begin) return end ? { problem: "END marker without its BEGIN" } : {};
+  if (!end) return { problem: "BEGIN marker without its END" };
+  if (end.start < begin.start) return { problem: "markers in wrong order (END before BEGIN)" };
   const inner = { start: begin.end, end: end.start };
   const body = plain(host.slice(inner.start, inner.end)).replace(/^\n+/, "");
-  return { ...result, block: { start: begin.start, end: end.end, inner, body } };
+  return { block: { start: begin.start, end: end.end, inner, body } };
 }
 
 function padded(body: Bytes, markers: Markers): Bytes {
@@ -102,13 +107,8 @@ export function lacksFinalNewline(host: Bytes): boolean {
 
 /** An instruction file's own text: all of it but the named blocks of ours. */
 export function withoutBlocks(host: Bytes, names: readonly BlockName[] = BLOCK_NAMES): Bytes {
-  const begins =
-    host
-      .match(/<!-- BEGIN domestique[a-z ]*\(managed\) -->/gi)
-      ?.join()
-      .toLowerCase() ?? "";
-  const present = names.filter((name) => begins.includes(markersOf(name).begin.toLowerCase()));
-  return present.reduce((text, name) => {
+  if (!/domestique/i.test(host)) return host;
+  return names.reduce((text, name) => {
     const { block } = scan(text, markersOf(name));
     return block ? text.slice(0, block.start) + text.slice(block.end) : text;
   }, host);

@@ -63,3 +63,14 @@ export function hasEffect(plan: Plan): boolean {
 export function hasConflict(plan: Plan): boolean {
   return plan.changes.some((change) => change.action === "conflicted");
 }
+
+/** A plan for writes that were worked out earlier, such as those of an undo. */
+export function planOf(writes: Write[]): Plan {
+  const changes = new Map<string, Change>();
+  for (const { path, before, after, state, local } of writes) {
+    const action = before === undefined ? "created" : after === undefined ? "removed" : "updated";
+    const folder = path.replace(/(?<=\/\.domestique)\/.*/, "");
+    changes.set(folder, state ? { path: folder, action: "updated", note: "state" } : { path, action, local });
+  }
+  return { changes: [...changes.values()], warnings: [], writes, prune: [], newlyHidden: [] };
+}

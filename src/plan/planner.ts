@@ -13,7 +13,7 @@ import { gatherItems } from "./items.ts";
 import { planJson } from "./json-entry.ts";
 import type { Plan } from "./plan.ts";
 import { type Snapshot, stateFolder } from "./state.ts";
-import { type NextState, writeState } from "./write-state.ts";
+import { markAsGuest, type NextState, writeState } from "./write-state.ts";
 
 /** Works out every write that would take the target to the goal. It does no I/O, and sees only the draft's view. */
 export async function planGoal(draft: Draft, goal: Goal): Promise<Plan> {
@@ -74,18 +74,17 @@ class EntryPlanner {
     const { refusal, isFolder, real } = draft.view.look(path);
     if (isFolder && item.wanted) throw new UserError(`${path} is a directory, where a file has to go. Move it away.`);
     if (isFolder) return {};
-    if (item.guest && draft.view.isTracked(path)) {
-      if (!item.wanted && item.snapshot) {
-        draft.warnings.push(
-          `${path} is tracked by git, so what domestique put there earlier stays. Take it out by hand.`,
-        );
-      }
+    // Taking out what a normal install added, and nobody committed, only gives git its file back.
+    const restores = (): boolean =>
+      !item.wanted && kind !== "file" && item.snapshot !== undefined && !draft.view.isOursInIndex(path);
+    if (item.guest && draft.view.isTracked(path) && !restores()) {
       if (!item.wanted) return {};
       draft.warnings.push(`${path} is already tracked by git, so a guest install leaves it as it is.`);
       return { action: "skipped", standing: "edited", note: "already tracked", snapshot: item.snapshot };
     }
     if (refusal) return item.wanted || item.snapshot ? refused(item, refusal) : {};
     if (kind === "file") return planFile(draft, item as Item<FileEntry>);
+    if (kind === "json" && draft.read(path) === undefined) this.traitsOf(path).add("created");
     if (kind === "json") return planJson(draft, item as Item<JsonFileEntry>);
 
     // A file has one .new, so its other blocks wait for the conflict to end.
@@ -115,7 +114,7 @@ function nextState(
   const { view } = draft;
   const guest = client.mode === "guest";
   const addresses = [...snapshots.keys()].map(addressOf);
-  const hosts = addresses.filter(({ kind }) => kind === "block").map(({ path }) => path);
+  const hosts = addresses.filter(({ kind }) => kind !== "file").map(({ path }) => path);
   const created = addresses.map(({ path }) => path).filter((path) => view.look(path).bytes === undefined);
   const foundEmpty = created
     .flatMap(parents)
@@ -141,8 +140,7 @@ function planState(draft: Draft, client: ClientGoal, state: NextState | undefine
   const path = stateFolder(client.id);
   const before = draft.writes.length;
   if (client.fate === "visit" || client.fate === "leave") {
-    const mark = client.fate === "visit" ? "guest\n" : undefined;
-    if (!draft.view.isTracked(`${path}/mode`)) draft.write(`${path}/mode`, mark, { state: true });
+    if (client.mode === "guest") markAsGuest(draft, client.id, client.fate === "visit");
   } else writeState(draft, client.id, state, client.state?.version);
   if (draft.writes.length === before) return;
 

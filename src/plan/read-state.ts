@@ -55,6 +55,7 @@ export function readState(view: View, client: ClientId, warnings: string[]): Sta
 
   const legacy = format === 1;
   const createdByLegacy = legacy ? text("guest-excludes")?.split("\n") : undefined;
+  const listed = new Set(manifest.list("files"));
   const adopted = new Set(manifest.list("adopted"));
   const snapshots = new Map<string, Snapshot>();
   const hosts = new Map<string, Set<HostTrait>>();
@@ -69,7 +70,7 @@ export function readState(view: View, client: ClientId, warnings: string[]): Sta
       legacy,
       conflict: ours === undefined || theirs === undefined ? undefined : { ours: plain(ours), theirs: plain(theirs) },
     });
-    if (kind === "block" && !legacy)
+    if (kind !== "file" && !legacy && listed.has(path))
       hosts.set(path, new Set(HOST_TRAITS.filter((trait) => manifest.list(trait).includes(path))));
   }
 
@@ -88,7 +89,7 @@ export function readState(view: View, client: ClientId, warnings: string[]): Sta
     platforms,
     packs: packsOf(manifest, DEFAULT_PACK),
     snapshots,
-    listed: new Set(manifest.list("files")),
+    listed,
     hosts,
     keptFolders: manifest.list("kept_folders"),
     beadsOwned: files.has("beads-owned"),

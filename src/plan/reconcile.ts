@@ -76,12 +76,22 @@ async function followUpConflict(
     await clearProposal(draft, site, snapshot);
     draft.backUp(path);
     const ours = unreconciled ? conflict.ours : live;
-    return { content: ours, ...(await mergeEdits(draft, site, wanted, snapshot, ours)), standing: "conflicted" };
+    const resolved = await mergeEdits(draft, site, wanted, snapshot, ours);
+    return resolved.action === "skipped" ? { ...resolved, action: "merged", content: ours } : resolved;
   }
   if (unreconciled) return refused(item, "conflict markers are still in the file; reconcile them");
 
   const proposal = draft.read(`${path}.new`);
-  if (proposal !== undefined && plain(proposal) !== plain(draft.read(path) ?? "")) return stillOpen(path, snapshot);
+  if (proposal !== undefined && plain(proposal) !== plain(draft.read(path) ?? "")) {
+    const mayBeStale = item.address.kind === "block" || live !== conflict.ours;
+    if (mayBeStale && draft.backupsOf(path).length === 0) {
+      draft.backUp(path);
+      draft.warnings.push(
+        `${path} may have edits that ${path}.new lacks. Carry them over, or use domestique resolve, which keeps them.`,
+      );
+    }
+    return stillOpen(path, snapshot);
+  }
   // Deleting the .new file alone decides nothing, so the conflict is raised again.
   if (proposal === undefined && live === conflict.ours && !wasSavedAgain(draft, path)) {
     return mergeEdits(draft, site, wanted, snapshot);

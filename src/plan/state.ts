@@ -29,7 +29,7 @@ export interface State {
   snapshots: Map<string, Snapshot>;
   /** The paths that the manifest names. */
   listed: Set<string>;
-  /** By path, for each file that holds a block of ours. */
+  /** By path, for each file that holds a block or entries of ours. */
   hosts: Map<string, Set<HostTrait>>;
   /** Folders that were there, empty, before us. */
   keptFolders: string[];

@@ -22,4 +22,6 @@ export interface View {
   list(folder: string): string[];
   /** Whether git tracks the file, or anything in the folder. */
   isTracked(path: string): boolean;
+  /** Whether git's own copy of a tracked file has anything of ours. */
+  isOursInIndex(path: string): boolean;
 }

@@ -69,3 +69,12 @@ export function writeState(draft: Draft, client: ClientId, state: NextState | un
     draft.write(`${stateFolder(client)}/${name}`, undefined, { state: true });
   }
 }
+
+/** In a team's committed state a guest has only its mark. What is left there of its own earlier install goes. */
+export function markAsGuest(draft: Draft, client: ClientId, marked: boolean): void {
+  for (const name of new Set(["mode", ...stateFiles(draft.view, client).keys()])) {
+    const path = `${stateFolder(client)}/${name}`;
+    if (!OUR_STATE_FILE.test(name) || draft.view.isTracked(path)) continue;
+    draft.write(path, name === "mode" && marked ? "guest\n" : undefined, { state: true });
+  }
+}

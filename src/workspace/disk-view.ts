@@ -4,6 +4,8 @@ import { CLIENTS } from "../clients/index.ts";
 import { isInstructionFile } from "../plan/entry.ts";
 import type { Seen, View } from "../plan/view.ts";
 import { errorCode, UserError } from "../system/errors.ts";
+import { git } from "../system/git.ts";
+import { findRepository } from "../system/repository.ts";
 import type { Target } from "./target.ts";
 import { trackedPaths } from "./tracked.ts";
 
@@ -26,14 +28,18 @@ export function diskView(target: Target): View {
   const seen = new Map<string, Seen>();
   const listed = new Map<string, string[]>();
 
-  /** A link that came with the repo may lead only to another place of the same kind in that repo. */
-  function isHarmless(link: string, { real, stats }: Resolved): boolean {
-    if (!repository || !real.startsWith(`${repository.top}/`)) return false;
-    if (/\/\.git(?:\/|$)/i.test(real.slice(repository.top.length))) return false;
-    if (isInstructionFile(link)) return isInstructionFile(real);
+  /** A link that came with a repo may lead only to another place of the same kind in that repo. */
+  function isStrangers(link: string, { real, stats }: Resolved): boolean {
+    const inProject = !target.global && link.startsWith(`${repository?.top ?? root}/`);
+    const top = inProject ? findRepository(dirname(link))?.top : undefined;
+    if (top === undefined || link.startsWith(`${repository?.commonDir}/`)) return false;
     const name = (path: string): string => basename(path).replace(/^\./, "");
     const inClientFolder = CLIENT_FOLDERS.some((folder) => `${real}/`.startsWith(`${root}/${folder}/`));
-    return stats?.isDirectory() === true && (inClientFolder || name(link) === name(real));
+    const sameKind = isInstructionFile(link)
+      ? isInstructionFile(real)
+      : stats?.isDirectory() === true && (inClientFolder || name(link) === name(real));
+    const inRepo = real.startsWith(`${top}/`) && !/\/\.git(?:\/|$)/i.test(real.slice(top.length));
+    return !(sameKind && inRepo) && git(top, ["ls-files", "--", `:(literal)${link}`]) !== "";
   }
 
   function follow(path: string, hops: number): Resolved {
@@ -48,7 +54,7 @@ export function diskView(target: Target): View {
     });
     if (hops > MAX_LINK_HOPS) return stopped("is a loop of links; delete it");
     const destination = resolvePath(resolve(dirname(here), readlinkSync(here)), hops + 1);
-    if (!isHarmless(here, destination) && isTracked(here)) {
+    if (isStrangers(here, destination)) {
       return stopped(
         `is a tracked link to ${readlinkSync(here)}, which is not ours to write; replace the link with a real one of its kind`,
       );
@@ -94,6 +100,8 @@ export function diskView(target: Target): View {
       listed.set(folder, names);
       return names;
     },
+    isOursInIndex: (path) =>
+      git(root, ["grep", "--cached", "-il", "domestique", "--", `:(literal)${look(path).real}`], { allow: [1] }) !== "",
     isTracked: (path) => isTracked(look(path).real) || (look(path).isLink && isTracked(target.absolute(path))),
   };
 }

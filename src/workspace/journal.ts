@@ -55,6 +55,10 @@ export function lastRun(target: Target): RunRecord | undefined {
   return readRecord(target, lastRunPath(target));
 }
 
+export function interruptedRun<Intent>(target: Target): RunRecord<Intent> | undefined {
+  return readRecord(target, pendingPath(target));
+}
+
 /** Whether a run is at work on the target, or died there. */
 export function isUnsettled(target: Target): boolean {
   return existsSync(target.lockPath) || isInterrupted(target);
@@ -70,17 +74,22 @@ export function isInterrupted(target: Target): boolean {
   return existsSync(pendingPath(target));
 }
 
-/** Runs `work` while no other run does. */
-export async function withLock<Result>(target: Target, work: () => Promise<Result>): Promise<Result> {
+function beforeAnyWrite<Result>(step: () => Result): Result {
   try {
-    mkdirSync(target.localFolder, { recursive: true, mode: target.repository ? 0o777 : 0o700 });
+    return step();
   } catch (error) {
     throw new UserError(
-      `Cannot keep a record of this run (${errorMessage(error)}). Nothing was changed. Make that folder writable.`,
+      `Cannot keep a record of this run (${errorMessage(error)}). Nothing was changed. ` +
+        "Make that folder yours and writable, or free some space, and run the same command again.",
     );
   }
+}
+
+/** Runs `work` while no other run does. */
+export async function withLock<Result>(target: Target, work: () => Promise<Result>): Promise<Result> {
+  beforeAnyWrite(() => mkdirSync(target.localFolder, { recursive: true, mode: target.repository ? 0o777 : 0o700 }));
   for (;;) {
-    const lock = tryLock(target.lockPath, LOCK_STALE_MS);
+    const lock = beforeAnyWrite(() => tryLock(target.lockPath, LOCK_STALE_MS));
     if ("release" in lock) return work().finally(lock.release);
     await new Promise((wake) => setTimeout(wake, LOCK_POLL_MS));
   }
@@ -105,13 +114,15 @@ function finish(target: Target, record: RunRecord, resuming: boolean): string[] 
 export function commit(target: Target, record: RunRecord): string[] {
   const stored = { format: RECORD_FORMAT, ...withPaths(record, (path) => relative(target.root, path)) };
   if (record.move?.to === purgedPath(target)) rmSync(record.move.to, { recursive: true, force: true });
-  replaceFile(pendingPath(target), join(target.localFolder, "staged"), encode(JSON.stringify(stored)), 0o600);
+  beforeAnyWrite(() =>
+    replaceFile(pendingPath(target), join(target.localFolder, "staged"), encode(JSON.stringify(stored)), 0o600),
+  );
   return finish(target, record, false);
 }
 
 /** Finishes a run that was cut short, under the lock, and returns its record. */
 export function resume<Intent>(target: Target): RunRecord<Intent> | undefined {
-  const record = readRecord<Intent>(target, pendingPath(target));
+  const record = interruptedRun<Intent>(target);
   if (record) finish(target, record, true);
   return record;
 }

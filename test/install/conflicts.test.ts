@@ -122,3 +122,26 @@ test("copies of a private file are private", () => {
   const copies = [...here.find(SIDE_FILE), ...here.find(/\.ours$/)];
   expect(copies.map((path) => statSync(here.join(path)).mode & 0o777)).toEqual([0o600, 0o600, 0o600]);
 });
+
+test("what the user writes while a conflict is open is backed up, once, before a .new can replace it", () => {
+  const here = appendToBlock(installed(folder()), "CLAUDE.md", "mine");
+  upstream(here).append("policy.md", "theirs\n");
+  here.dom();
+  expect(here.append("CLAUDE.md", "later\n").dom().stderr).toContain("may have edits");
+  here.dom();
+  expect(here.find(/\.bak\./).map((path) => here.read(path).includes("later"))).toEqual([false, true]);
+});
+
+test("a copy that the user named is never taken for our backup", () => {
+  const here = conflicted(folder());
+  here.write({ [`${IMPLEMENTER}.bak.mine`]: here.read(IMPLEMENTER) });
+  expect(installed(here, "--uninstall", "--force").find(/[^/]$/)).toEqual([`${IMPLEMENTER}.bak.mine`]);
+});
+
+test("a global conflict is resolved by the path that is listed", () => {
+  const here = installed(folder(), "--global");
+  here.at(here.home).append(IMPLEMENTER, "mine\n");
+  upstream(here).append("roles/implementer.md", "theirs\n");
+  expect(here.dom("--global").code).toBe(3);
+  expect(actions(installed(here, "resolve", IMPLEMENTER, "--ours"), "--global")).toEqual({});
+});

@@ -1,6 +1,7 @@
 import { chmodSync, existsSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { sync } from "../../src/install/sync.ts";
+import { undo } from "../../src/install/undo.ts";
 import { inProcess } from "../support/in-process.ts";
 import {
   BEGIN,
@@ -45,7 +46,6 @@ describe.each([
   ])("of %s tears nothing, and a bare run finishes it", async (_, first, request) => {
     const here = repo({ "CLAUDE.md": "host" });
     const { target, pack } = inProcess(here);
-    const { undo } = await import("../../src/install/undo.ts");
     const state = () => ({ ...treeWithoutSideFiles(here), [EXCLUDE]: here.read(EXCLUDE) });
     if (first) await sync(target, first);
     if (first && !first.guest) {
@@ -103,6 +103,7 @@ test("after a real kill, a guest is unseen and a bare run takes the dead run's l
     child.kill("SIGKILL");
     await done;
     expect(here.status()).toBe("");
+    expect(here.dom("--dry-run").stdout).toContain("claude: mode=guest");
     expect([installed(here).tree(), here.status()]).toEqual([whole, ""]);
   }
 });

@@ -11,6 +11,7 @@ import {
   installed,
   prependToBody,
   REVIEWER,
+  treeWithoutSideFiles,
   upstream,
 } from "../support/install.ts";
 import { folder, repo } from "../support/sandbox.ts";
@@ -193,4 +194,54 @@ describe("one exclude file", () => {
     const before = here.read(EXCLUDE);
     expect([here.dom("--uninstall").code, here.read(EXCLUDE), here.tree()]).toEqual([3, before, {}]);
   });
+});
+
+describe("beside a normal install", () => {
+  test("a guest's runs leave the team's other client alone, unless they name it", () => {
+    const here = installed(repo(), "--platform", "codex").commit();
+    upstream(here).append("roles/reviewer.md", "new line\n");
+    for (const args of [["--guest", "--platform", "claude"], ["--force"], ["--uninstall"]]) {
+      expect(installed(here, ...args).status()).toBe("");
+    }
+    expect(installed(guest(here, "claude"), "--platform", "codex").status()).toContain(
+      " M .codex/agents/reviewer.toml",
+    );
+  });
+
+  test("turning guest takes uncommitted entries out of tracked files, and hides the rest", () => {
+    const here = repo({ "CLAUDE.md": "host\n", ".claude/settings.json": "{}\n" });
+    const before = here.tree();
+    expect(guest(installed(here, "--platform", "both", "--with", "guard")).status()).toBe("");
+    expect(treeWithoutSideFiles(installed(here, "--uninstall"))).toEqual(before);
+  });
+
+  test("a guest's own policy goes when the team commits an install", () => {
+    const here = repo();
+    here.git("clone", "-q", ".", "../team");
+    installed(here.at("../team")).commit();
+    guest(here, "claude").git("pull", "-q", "../team", "main");
+    expect([installed(here).has("CLAUDE.local.md"), here.status()]).toEqual([false, ""]);
+    expect(installed(here, "--uninstall").status()).toBe("");
+  });
+
+  test("in another work tree, the user hears that its files are hidden too", () => {
+    const here = repo();
+    here.git("worktree", "add", "-q", "../other");
+    guest(here.at("../other"));
+    expect(here.dom().stderr).toContain("git add -f");
+  });
+});
+
+test("a guest's backups stay hidden until they are deleted", () => {
+  const here = repo({ ".gitignore": "CLAUDE.local.md\n" }).write({ "CLAUDE.local.md": "private\n" });
+  installed(appendToBlock(guest(here), "CLAUDE.local.md", "mine"), "--uninstall");
+  expect(here.status()).toBe("");
+  installed(here.remove(here.find(/\.bak\./)[0]), "--uninstall");
+  expect(here.read(EXCLUDE)).not.toContain("domestique");
+});
+
+test("a guest is refused where the client's folder is a submodule", () => {
+  const here = repo();
+  here.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", repo({ a: "" }).path, ".claude");
+  expect([here.commit().dom("--guest").code, here.status()]).toEqual([1, ""]);
 });

@@ -213,3 +213,34 @@ describe("--global", () => {
     expect(skills(home).filter((skill) => skills(here).includes(skill))).toEqual([]);
   });
 });
+
+test("a workspace leaves the facts of a repo that has its own install", () => {
+  const here = folder();
+  for (const name of ["a", "b"]) here.at(name).git("init", "-q");
+  const inner = installed(here.at("a"), "--with", "lead").commit();
+  installed(installed(here, "--with", "lead"), "--uninstall");
+  expect(inner.status()).toBe("");
+});
+
+test.each(["claude", "codex"])("parity added to an install for %s makes the two files alike", (platform) => {
+  const here = installed(installed(repo(), "--platform", platform), "--with", "parity");
+  expect(here.read("AGENTS.md")).toBe(here.read("CLAUDE.md"));
+  expect(installed(here, "--uninstall").tree()).toEqual({});
+});
+
+test("clients that share a skills folder each find their own steps", () => {
+  const here = installed(
+    folder({ ".agents/skills/own": "" }).link(".claude/skills", "../.agents/skills"),
+    "--platform",
+    "both",
+  );
+  expect(here.read(".agents/skills/domestique/SKILL.md")).toMatch(/run_in_background.*# In Codex.*fork_turns/s);
+  expect(here.read(".claude/skills/domestique-goal/SKILL.md")).toContain("disable-model-invocation: true");
+  expect(actions(here)).toEqual({});
+});
+
+test("with the state gone, uninstall still finds other packs' files and hooks", () => {
+  const here = installed(installed(folder(), "--with", "guard,sprint").remove(".claude/.domestique"), "--uninstall");
+  expect(here.find(/agents|commands|skills/)).toEqual([]);
+  expect(JSON.stringify(here.tree())).not.toContain("domestique hook");
+});

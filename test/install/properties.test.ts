@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { dryRun, sync } from "../../src/install/sync.ts";
-import { markersOf, scan } from "../../src/plan/markers.ts";
+import { appendBlock, prependBlock, removeBlock } from "../../src/plan/host-file.ts";
+import { endsInFence, lacksFinalNewline, markersOf, scan } from "../../src/plan/markers.ts";
+import { UserError } from "../../src/system/errors.ts";
 import { inProcess } from "../support/in-process.ts";
 import { BEGIN, CODEX_REVIEWER, END, IMPLEMENTER } from "../support/install.ts";
 import { repo } from "../support/sandbox.ts";
@@ -92,8 +94,6 @@ test("over any history, no line of the user's is lost, plans are kept, and a sec
 });
 
 test("any host text takes a block, shows it, and gives every byte back", async () => {
-  const { appendBlock, prependBlock, removeBlock } = await import("../../src/plan/host-file.ts");
-  const { lacksFinalNewline } = await import("../../src/plan/markers.ts");
   const piece = fc.constantFrom(
     "\n",
     "\r\n",
@@ -111,9 +111,9 @@ test("any host text takes a block, shows it, and gives every byte back", async (
   const markers = markersOf("policy");
   const roundTrip = fc.property(fc.array(piece, { maxLength: 12 }), fc.boolean(), (pieces, atTop) => {
     const host = pieces.join("");
-    const { block, problem, endsInFence } = scan(host, markers);
+    const { block, problem } = scan(host, markers);
     if (block || problem) return;
-    const top = atTop || endsInFence;
+    const top = atTop || endsInFence(host);
     const text = (top ? prependBlock : appendBlock)(host, "body\n", markers);
     const found = scan(text, markers).block;
     expect(found?.body).toBe("body\n");
@@ -123,7 +123,6 @@ test("any host text takes a block, shows it, and gives every byte back", async (
 });
 
 test("any bytes in the state give a plan or a message for a person", async () => {
-  const { UserError } = await import("../../src/system/errors.ts");
   const here = repo();
   const { target } = inProcess(here);
   await sync(target, { platforms: ["claude"] });

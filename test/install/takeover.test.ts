@@ -103,6 +103,7 @@ test("a guest stays hidden, by exact paths, and its other work trees too", () =>
     .append("CLAUDE.local.md", "notes\n");
   expect([installed(here).status(), other.status()]).toEqual(["", ""]);
   expect([installed(other).status(), here.status()]).toEqual(["", "?? .claude/own.md"]);
+  here.remove(`${REVIEWER}.bak.20260101000000`);
   for (const checkout of [here, other]) installed(checkout, "--uninstall");
   expect(here.read(EXCLUDE)).toBe("own-rule\n");
 });

@@ -44,3 +44,12 @@ test("undo follows a repo that has moved", () => {
   renameSync(here.path, here.join("../moved"));
   expect(installed(here.at("../moved"), "undo").tree()).toEqual({});
 });
+
+test("undo keeps what others have since added to the exclude file, and a mode that the user has set", () => {
+  const here = installed(repo().write({ "CLAUDE.local.md": "notes\n" }), "--guest");
+  installed(here.append(EXCLUDE, "CLAUDE.local.md\n").at("sub"), "--guest");
+  chmodSync(here.join("CLAUDE.local.md"), 0o600);
+  expect(installed(here, "undo").status()).toBe("");
+  expect(here.tree()["CLAUDE.local.md"]).toBe("100600 notes\n");
+  expect(here.read(EXCLUDE)).not.toMatch(/^\/\.claude/m);
+});

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { conflicted, IMPLEMENTER, installed, REVIEWER } from "../support/install.ts";
-import { repo } from "../support/sandbox.ts";
+import { folder, repo } from "../support/sandbox.ts";
 
 const EVERY_RUN = [
   ["--platform", "both", "--force"],
@@ -77,4 +77,11 @@ test("a forged state cannot claim the host's files", () => {
 test("a damaged manifest is refused with its fix", () => {
   const here = installed(repo()).write({ ".claude/.domestique/manifest": "<<<<<<< HEAD\nsnapshot_format=2\n" });
   expect(here.dom()).toMatchObject({ code: 1, stderr: expect.stringContaining("Restore it from git") });
+});
+
+test("a tracked link in one repo of a workspace leads no write out of it", () => {
+  const here = folder({ "../notes.txt": "private\n" });
+  for (const name of ["a", "b"]) here.at(name).git("init", "-q");
+  here.at("a").link("AGENTS.md", "../../notes.txt").commit();
+  expect([here.dom("--with", "lead").code, here.read("../notes.txt")]).toEqual([3, "private\n"]);
 });

@@ -36,7 +36,9 @@ export const codex: Client = {
 
   renderWorkflow({ name: workflowName, description, manual, body }, mode) {
     const name = skillName(workflowName, mode);
-    const skill = { path: `.agents/skills/${name}/SKILL.md`, text: withFrontMatter({ name, description }, body) };
+    // Codex ignores this key, but other clients that read the folder go by it.
+    const fields = { name, description, "disable-model-invocation": manual || undefined };
+    const skill = { path: `.agents/skills/${name}/SKILL.md`, text: withFrontMatter(fields, body) };
     if (!manual) return [skill];
     const menu = yamlLines({ display_name: name, short_description: description, default_prompt: `$${name} ` }, "  ");
     const text = `interface:\n${menu}policy:\n  allow_implicit_invocation: false\n`;
