@@ -87,7 +87,8 @@ function reviewedTask(small: Fixture): Row {
 }
 
 function disk(small: Fixture): Row {
-  runOnce(engine(small, 16, { oracle_command: "true" }, true));
+  // Instant workers would get by with fewer checkouts.
+  runOnce(engine(small, 16, { worker_command: `sleep 1; ${WORKER}`, oracle_command: "true" }, true));
   const kilobytes = (path: string): number => Number.parseInt(sh(path, "du -sk ."), 10);
   const checkouts = kilobytes(small.cache) / (kilobytes(small.repo) - kilobytes(join(small.repo, ".git")));
   return {
