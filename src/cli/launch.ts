@@ -1,20 +1,9 @@
 // Hands the terminal to Claude Code.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, statSync } from "node:fs";
-import { delimiter, resolve } from "node:path";
 import { isatty } from "node:tty";
 import { UserError } from "../system/errors.ts";
-
-function claudeOnPath(): string {
-  const candidates = (process.env.PATH ?? "").split(delimiter).map((folder) => resolve(folder, "claude"));
-  const found = candidates.find((path) => {
-    const stats = existsSync(path) ? statSync(path) : undefined;
-    return stats?.isFile() && stats.mode & 0o111;
-  });
-  if (!found) throw new UserError("`claude` is not on PATH. Install Claude Code, and run this again.");
-  return found;
-}
+import { findProgram } from "../system/programs.ts";
 
 /** Stands in for `execve`, which Node 20 lacks. */
 async function runAsChild(program: string, args: string[]): Promise<number> {
@@ -30,7 +19,8 @@ async function runAsChild(program: string, args: string[]): Promise<number> {
 }
 
 export async function launchClaude(model: string, passed: string[]): Promise<number> {
-  const program = claudeOnPath();
+  const program = findProgram("claude");
+  if (!program) throw new UserError("`claude` is not on PATH. Install Claude Code, and run this again.");
   const args = ["--model", model, ...passed];
   const { execve } = process as { execve?: (file: string, argv: string[], env: NodeJS.ProcessEnv) => never };
   if (!execve) return runAsChild(program, args);

@@ -3,7 +3,7 @@ import type { Bytes } from "../system/bytes.ts";
 import type { Change, Write } from "./plan.ts";
 import type { View } from "./view.ts";
 
-type WriteDetails = Pick<Write, "mode" | "describes" | "state" | "local">;
+type WriteDetails = Pick<Write, "mode" | "describes" | "state" | "local" | "prunesFolder">;
 
 /** The target as it will be once the plan so far is carried out. */
 export class Draft {

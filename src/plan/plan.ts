@@ -40,6 +40,8 @@ export interface Write {
   /** Our own bookkeeping, which a diff leaves out. */
   state?: boolean;
   local?: boolean;
+  /** For a local file that is deleted: its folder was ours too, and goes if it ends up empty. */
+  prunesFolder?: boolean;
 }
 
 /** Everything that a run would do, as data. */

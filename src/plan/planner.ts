@@ -11,7 +11,7 @@ import type { HostTrait } from "./host-file.ts";
 import { type Item, type Outcome, refused } from "./item.ts";
 import { gatherItems } from "./items.ts";
 import { planJson } from "./json-entry.ts";
-import type { Plan } from "./plan.ts";
+import type { Plan, Write } from "./plan.ts";
 import { type Snapshot, stateFolder } from "./state.ts";
 import { markAsGuest, type NextState, writeState } from "./write-state.ts";
 
@@ -161,7 +161,9 @@ function parents(path: string): string[] {
 
 function emptiedFolders(draft: Draft, goal: Goal): string[] {
   const kept = goal.clients.flatMap(({ state }) => state?.keptFolders ?? []);
-  const deleted = draft.writes.filter(({ after, local }) => after === undefined && !local);
-  const folders = new Set(deleted.flatMap(({ path }) => parents(path)));
+  const deleted = draft.writes.filter(({ after }) => after === undefined);
+  const emptiedBy = ({ path, local, prunesFolder }: Write): string[] =>
+    prunesFolder ? [dirname(path)] : local ? [] : parents(path);
+  const folders = new Set(deleted.flatMap(emptiedBy));
   return [...folders].filter((folder) => !kept.includes(folder)).sort((a, b) => b.length - a.length);
 }

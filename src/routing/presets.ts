@@ -2,8 +2,7 @@ import data from "../../templates/models.json";
 import { CLIENT_IDS, type ClientId } from "../clients/client.ts";
 import { UserError } from "../system/errors.ts";
 import { type Roster, rolesOf } from "./roster.ts";
-import type { RouteChange } from "./save.ts";
-import type { Routes } from "./table.ts";
+import type { RouteChange, Routes } from "./table.ts";
 
 /** The role `*` stands for every role. */
 export const PRESETS: Record<string, { description: string; routes: Partial<Record<ClientId, Routes>> }> = data.presets;

@@ -18,6 +18,15 @@ export type Routes = Record<string, Route>;
 
 export const FIELDS = ["model", "effort"] as const;
 
+export interface RouteChange {
+  client: ClientId;
+  role: string;
+  /** Undefined takes the stored route away. */
+  route?: Route;
+  /** The effort stays as it is, be it stored or pinned by hand. */
+  keepsEffort?: boolean;
+}
+
 export interface Layer {
   source: "project" | "user" | "default";
   routes: Routes;

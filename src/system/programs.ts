@@ -1,13 +1,20 @@
-import { accessSync, constants } from "node:fs";
-import { delimiter, join } from "node:path";
+import { accessSync, constants, statSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
 
-export function isOnPath(program: string): boolean {
-  return (process.env.PATH ?? "").split(delimiter).some((folder) => {
-    try {
-      accessSync(join(folder, program), constants.X_OK);
-      return true;
-    } catch {
-      return false;
-    }
-  });
+/** Where a shell would find the program. */
+export function findProgram(name: string, folders = (process.env.PATH ?? "").split(delimiter)): string | undefined {
+  return folders
+    .map((folder) => resolve(folder, name))
+    .find((path) => {
+      try {
+        accessSync(path, constants.X_OK);
+        return statSync(path).isFile();
+      } catch {
+        return false;
+      }
+    });
+}
+
+export function isOnPath(name: string): boolean {
+  return findProgram(name) !== undefined;
 }

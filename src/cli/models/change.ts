@@ -1,4 +1,5 @@
 // The commands that change routes.
+
 import { known } from "../../../templates/models.json";
 import { CLIENT_IDS, type ClientId } from "../../clients/client.ts";
 import { CLIENTS } from "../../clients/index.ts";
@@ -7,18 +8,12 @@ import { report } from "../../report/run.ts";
 import { pinsOf } from "../../routing/agents.ts";
 import { presetChanges } from "../../routing/presets.ts";
 import { type Roster, readRoster, rolesOf } from "../../routing/roster.ts";
-import {
-  clientsIn,
-  projectInstall,
-  type RouteChange,
-  type Scope,
-  saveProjectRoutes,
-  saveUserRoutes,
-} from "../../routing/save.ts";
+import type { RouteChange } from "../../routing/table.ts";
 import { checkRoutes, INHERIT, readProjectRoutes, readUserRoutes, userRoutesPath } from "../../routing/table.ts";
 import { Exit, UserError } from "../../system/errors.ts";
 import { print, warn } from "../../system/output.ts";
 import { platformsNamed } from "../install-options.ts";
+import { clientsIn, projectInstall, type Scope, saveProjectRoutes, saveUserRoutes } from "./save.ts";
 import { columns, currentRoutes, routeTable } from "./show.ts";
 
 export interface ChangeOptions {

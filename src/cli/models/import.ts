@@ -1,10 +1,11 @@
 // `models import`: takes over agent-harness's routes.
+
 import { join } from "node:path";
 import { CLIENT_IDS, type ClientId } from "../../clients/client.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import { parseAgentHarness } from "../../routing/agent-harness.ts";
 import { type Roster, readRoster, rolesOf } from "../../routing/roster.ts";
-import type { RouteChange } from "../../routing/save.ts";
+import type { RouteChange } from "../../routing/table.ts";
 import { readIfThere } from "../../routing/table.ts";
 import { Exit, UserError } from "../../system/errors.ts";
 import { homeFolder, userFolder } from "../../system/folders.ts";

@@ -1,11 +1,12 @@
 // `models init`: asks for whatever its flags leave open.
+
 import * as clack from "@clack/prompts";
 import { groups, known } from "../../../templates/models.json";
 import type { ClientId } from "../../clients/client.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import { atTier, PRESETS, presetChanges, TIERS } from "../../routing/presets.ts";
 import { type Roster, readRoster, rolesOf } from "../../routing/roster.ts";
-import type { RouteChange } from "../../routing/save.ts";
+import type { RouteChange } from "../../routing/table.ts";
 import { INHERIT, MODEL_ID } from "../../routing/table.ts";
 import { Exit, UserError } from "../../system/errors.ts";
 import { isTerminal } from "../../system/output.ts";

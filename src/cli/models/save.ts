@@ -1,29 +1,27 @@
 // Stores changed routes, and brings the agents that follow them up to date.
 import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { CLIENT_IDS, type ClientId, type Route } from "../clients/client.ts";
-import { CLIENTS } from "../clients/index.ts";
-import { preview, sync } from "../install/sync.ts";
-import type { Plan } from "../plan/plan.ts";
-import { encode } from "../system/bytes.ts";
-import { UserError } from "../system/errors.ts";
-import { replaceFile } from "../workspace/apply.ts";
-import { withLock } from "../workspace/journal.ts";
-import { globalTarget, type Target } from "../workspace/target.ts";
-import { pinsOf } from "./agents.ts";
-import type { Install, Roster } from "./roster.ts";
-import { INHERIT, type Routes, readProjectRoutes, readUserRoutes, userRoutesPath } from "./table.ts";
+import { CLIENT_IDS, type ClientId } from "../../clients/client.ts";
+import { CLIENTS } from "../../clients/index.ts";
+import { preview, sync } from "../../install/sync.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { pinsOf } from "../../routing/agents.ts";
+import type { Install, Roster } from "../../routing/roster.ts";
+import {
+  INHERIT,
+  type RouteChange,
+  type Routes,
+  readProjectRoutes,
+  readUserRoutes,
+  userRoutesPath,
+} from "../../routing/table.ts";
+import { encode } from "../../system/bytes.ts";
+import { UserError } from "../../system/errors.ts";
+import { replaceFile } from "../../workspace/apply.ts";
+import { withLock } from "../../workspace/journal.ts";
+import { globalTarget, type Target } from "../../workspace/target.ts";
 
 export type Scope = "project" | "user";
-
-export interface RouteChange {
-  client: ClientId;
-  role: string;
-  /** Undefined takes the stored route away. */
-  route?: Route;
-  /** The effort stays as it is, be it stored or pinned by hand. */
-  keepsEffort?: boolean;
-}
 
 export function projectInstall({ project }: Roster): Install {
   if (project) return project;
