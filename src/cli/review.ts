@@ -4,7 +4,7 @@ import { printable } from "../report/summary.ts";
 import { LEFT_OUT } from "../review/changed.ts";
 import { type Review, review } from "../review/review.ts";
 import { otherVendor } from "../review/route.ts";
-import { describeFinding } from "../run/verdict.ts";
+import { describeFinding } from "../review/verdict.ts";
 import { Exit, UserError } from "../system/errors.ts";
 import { print, printJson, warn } from "../system/output.ts";
 

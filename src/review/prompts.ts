@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { verdictSchema } from "../run/verdict.ts";
 import { MASK } from "./credentials.ts";
+import { verdictSchema } from "./verdict.ts";
 
 export const opinionSchema = z.object({
   opinion: z.string().describe("Your conclusion, the evidence for it, and what you would do next"),

@@ -7,7 +7,6 @@ import type { ClientId, Route } from "../clients/client.ts";
 import { standInHome } from "../clients/codex/stand-in-home.ts";
 import { launchHeadless, launchProblem } from "../clients/headless.ts";
 import type { Spend } from "../clients/headless-client.ts";
-import { type Verdict, verdictSchema } from "../run/verdict.ts";
 import { errorMessage, UserError } from "../system/errors.ts";
 import { findRepository } from "../system/repository.ts";
 import { baseOf, type ChangedFile, changedFiles } from "./changed.ts";
@@ -17,6 +16,7 @@ import { ADVISER, changePrompt, longChangePrompt, opinionSchema, questionPrompt,
 import { reviewerRoute } from "./route.ts";
 import { recordReviewed } from "./seen.ts";
 import { outsidersText } from "./shared-files.ts";
+import { type Verdict, verdictSchema } from "./verdict.ts";
 
 const MAX_FILES = 5000;
 const MAX_INLINE_PATCH = 200_000;

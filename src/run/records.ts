@@ -1,5 +1,5 @@
+import type { Verdict } from "../review/verdict.ts";
 import type { Totals } from "./store.ts";
-import type { Verdict } from "./verdict.ts";
 
 export type TaskState =
   | "pending"

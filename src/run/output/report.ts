@@ -1,5 +1,5 @@
+import { describeFinding } from "../../review/verdict.ts";
 import { isDone, type Manifest } from "../records.ts";
-import { describeFinding } from "../verdict.ts";
 import { describeSpend, oneLine } from "./display.ts";
 
 function table(heading: string[], rows: string[][]): string[] {

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { type Bead, Tracker } from "../../beads/tracker.ts";
 import { detectTestCommand } from "../../facts/detect.ts";
+import { describeFinding } from "../../review/verdict.ts";
 import { decode } from "../../system/bytes.ts";
 import { describeAgent } from "../cast.ts";
 import type { Source } from "../conduct.ts";
@@ -16,7 +17,6 @@ import { listed } from "../task/gate.ts";
 import { describeFailure } from "../task/launch.ts";
 import { dropProgress } from "../task/progress.ts";
 import { land, runTask } from "../task/task.ts";
-import { describeFinding } from "../verdict.ts";
 import { type Survey, Surveyor } from "./epic-survey.ts";
 
 /** The tracker, and what grants a client its permissions: changing those is a person's decision. */

@@ -1,11 +1,11 @@
 import type { Reply } from "../../clients/headless.ts";
+import { describeFinding, verdictSchema } from "../../review/verdict.ts";
 import { decode } from "../../system/bytes.ts";
 import type { Agent } from "../cast.ts";
 import { commitOf } from "../git/commits.ts";
 import type { Task } from "../job/schedule.ts";
 import { bullets } from "../output/report.ts";
 import type { TaskRecord, TaskState } from "../records.ts";
-import { describeFinding, verdictSchema } from "../verdict.ts";
 import { brief, readReply, reviewBrief, workBrief } from "./briefs.ts";
 import { gate, listed } from "./gate.ts";
 import { consult, describeFailure, explainFailure, launch, prepare, runCommand, type Station } from "./launch.ts";
