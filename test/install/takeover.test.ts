@@ -86,10 +86,10 @@ test("pins and added keys survive, and other edits surface as conflicts", () => 
   expect(actions(installed(here, "resolve", REVIEWER, "--theirs"))).toEqual({});
 });
 
-test("the user's own files, which it listed too, stay theirs", () => {
+test.each([[[]], [["--uninstall"]]])("the user's own files, which it listed too, stay theirs after %j", (args) => {
   const own = { [REVIEWER]: "My own.\n", [CODEX_REVIEWER]: toml("reviewer") };
   const here = bashInstall(folder()).write(own).edit(".codex/.domestique/guest-excludes", `${CODEX_REVIEWER}\n`, "");
-  installed(installed(here), "--uninstall", "--force");
+  installed(installed(here, ...args), "--uninstall", "--force");
   expect(here.find(/[^/]$/)).toEqual(Object.keys(own));
   expect(here.read(REVIEWER)).toBe("My own.\n");
 });
