@@ -105,18 +105,31 @@ USAGE
     cp -- "$checkout/dist/domestique" "$WORK/domestique"
   }
 
+  # Another program called dom, which our link would replace or, from earlier on PATH, hide.
+  foreign_dom() {
+    local dom
+    for dom in "$BIN_DIR/dom" "$(command -v dom || true)"; do
+      if { [ -e "$dom" ] || [ -L "$dom" ]; } && [ ! "$dom" -ef "${dom%/*}/domestique" ] &&
+        [ ! "$dom" -ef "$BIN_DIR/domestique" ]; then
+        echo "$dom"
+        return
+      fi
+    done
+  }
+
   install_binary() {
-    local version
+    local version foreign
     chmod 755 "$WORK/domestique"
     version=$("$WORK/domestique" --version) ||
       fail "the binary does not run here, so nothing was installed. On Alpine, run: apk add libstdc++"
     mv -f "$WORK/domestique" "$BIN_DIR/domestique"
     say "Installed domestique $version in $BIN_DIR"
 
-    if [ ! -e "$BIN_DIR/dom" ] && [ ! -L "$BIN_DIR/dom" ]; then
+    foreign=$(foreign_dom)
+    if [ -n "$foreign" ]; then
+      say "Warning: $foreign is another program and was left alone. Use the name domestique."
+    elif [ ! -e "$BIN_DIR/dom" ]; then
       ln -s domestique "$BIN_DIR/dom"
-    elif [ ! "$BIN_DIR/dom" -ef "$BIN_DIR/domestique" ]; then
-      say "Warning: $BIN_DIR/dom is another program and was left alone. Use the name domestique."
     fi
   }
 
@@ -134,7 +147,8 @@ USAGE
   main() {
     case ${1:-} in -h | --help) usage; return ;; esac
     drop_relative_path_entries
-    case $BIN_DIR in /*) ;; *) BIN_DIR=$PWD/$BIN_DIR ;; esac
+    # A workflow's `env` and a Dockerfile's ENV leave a tilde as it is.
+    case $BIN_DIR in /*) ;; \~/*) BIN_DIR=$HOME/${BIN_DIR#*/} ;; *) BIN_DIR=$PWD/$BIN_DIR ;; esac
     [ ! -d "$BIN_DIR/domestique" ] || fail "$BIN_DIR/domestique is a folder. Move it, or set DOMESTIQUE_BIN_DIR."
     case $(readlink "$BIN_DIR/domestique" || true) in
       *node_modules/*) fail "npm owns $BIN_DIR/domestique. Run npm uninstall -g domestique first." ;;

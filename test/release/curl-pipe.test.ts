@@ -67,6 +67,21 @@ test("it leaves another program called dom, and a domestique that npm owns", asy
   expect(bin.tree()).toEqual(before);
 });
 
+test("it does not hide a dom that is elsewhere on PATH, unless that is domestique too", async () => {
+  const { here, bin, pipe } = await withRelease();
+  here.program("dom", "echo mine");
+  expect([(await pipe()).stderr, bin.has("dom")]).toEqual([expect.stringContaining("left alone"), false]);
+
+  here.program("domestique", "echo older").remove("../bin/dom").link("../bin/dom", "domestique");
+  expect([(await pipe()).stderr, bin.has("dom")]).toEqual([expect.stringContaining("comes first on PATH"), true]);
+});
+
+test("a tilde that no shell expanded means the home directory", async () => {
+  const { here, pipe } = await withRelease();
+  await pipe([], { DOMESTIQUE_BIN_DIR: "~/tools" });
+  expect([here.has("../home/tools/domestique"), here.tree()]).toEqual([true, {}]);
+});
+
 test.each([
   ["is cut short", { [ARCHIVE]: cutShort }, "could not download"],
   ["stalls", { [ARCHIVE]: (response) => response.flushHeaders() }, "could not download"],
