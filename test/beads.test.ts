@@ -111,6 +111,37 @@ test("a failing set-up is undone and the database stays", () => {
   expect(project.has(".beads/metadata.json")).toBe(true);
 });
 
+test("a failing set-up leaves none of its folders", () => {
+  const setup = "mkdir -p .agents/skills/beads/agents; touch .agents/skills/beads/SKILL.md; exit 1";
+  const project = withBd(repo(), { setup });
+  expect(project.dom("--platform", "codex", "--with-beads").code).toBe(1);
+  project.dom("--uninstall", "--purge-beads");
+  expect(project.tree()).toEqual({});
+});
+
+test("an init that makes nothing is not reported as done", () => {
+  const { code, stderr } = withBd(repo(), { init: "true" }).dom("--with-beads");
+  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining("made no .beads") });
+});
+
+test("a bd that cannot give its version is not taken for an old one", () => {
+  const project = repo({ ".beads/metadata.json": "{}" }).program("bd", "echo 'libicu is missing' >&2; exit 127");
+  expect(project.dom("--with-beads")).toMatchObject({ code: 1, stderr: expect.stringContaining("libicu") });
+});
+
+test("a process that init leaves behind does not hold up the install", async () => {
+  const project = withBd(repo(), { init: `sleep 600 & ${INIT}` });
+  expect((await project.start("domestique", ["--with-beads"]).done).code).toBe(0);
+});
+
+test("a later guest keeps the database hidden once the client that made it is gone", () => {
+  const project = withBd(repo(), {});
+  project.dom("--guest", "--platform", "codex", "--with-beads");
+  project.dom("--guest", "--platform", "claude");
+  expect(project.dom("--uninstall", "--platform", "codex").code).toBe(0);
+  expect([project.has(".beads/metadata.json"), project.status()]).toEqual([true, ""]);
+});
+
 test("set-up does not follow a link out of the project", () => {
   const project = withBd(repo(), {}).write({ "../home/settings.json": "{}" });
   const { code, output } = project.link(".claude/settings.json", "../../home/settings.json").dom("--with-beads");

@@ -68,7 +68,8 @@ async function init(root: string, flags: string[]): Promise<void> {
   restore(before);
   // A server that bd started would keep our environment, which has no git. The next bd command starts another.
   if (existsSync(join(root, ".beads/dolt-server.pid"))) await runIsolated(root, ["dolt", "stop"]);
-  if (!failed) return;
+  if (!failed && existsSync(join(root, ".beads"))) return;
+  if (!failed) throw bdFailure("bd init", "It reported success, but made no .beads folder.");
   const madeBySomeoneElse = complaint.includes("already initialized");
   if (!madeBySomeoneElse) rmSync(join(root, ".beads"), { recursive: true, force: true });
   throw bdFailure("bd init", complaint);

@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ClientId } from "../clients/client.ts";
 import { tryLock } from "../system/lock.ts";
+import { isOnPath } from "../system/programs.ts";
 import { findRepository } from "../system/repository.ts";
 import { createDatabase, DATABASE_CREATED, existingDatabase } from "./database.ts";
-import { isBdOnPath } from "./isolated.ts";
 import { runRecipes } from "./recipes.ts";
 import { type BeadsReport, combined, skipped } from "./report.ts";
 
@@ -24,7 +24,7 @@ const LOCK_POLL_MS = 50;
 /** Gives `root` a beads database and, outside guest mode, bd's own set-up for each client. */
 export async function setUpBeads(options: BeadsOptions): Promise<BeadsReport> {
   const { root, guest, dryRun } = options;
-  if (!isBdOnPath()) {
+  if (!isOnPath("bd")) {
     const warning = "bd is not on PATH, so beads was not set up. Install beads and run this again with --with-beads.";
     return skipped(".beads/", "bd is not on PATH", warning);
   }

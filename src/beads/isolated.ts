@@ -1,8 +1,8 @@
-import { accessSync, constants, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { devNull, tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { execa } from "execa";
+import { readTail, runChild } from "../system/child.ts";
 
 export interface Outcome {
   failed: boolean;
@@ -12,46 +12,39 @@ export interface Outcome {
 }
 
 const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-
-export function isBdOnPath(): boolean {
-  return (process.env.PATH ?? "").split(delimiter).some((folder) => {
-    try {
-      accessSync(join(folder, "bd"), constants.X_OK);
-      return true;
-    } catch {
-      return false;
-    }
-  });
-}
+const TIMEOUT_MINUTES = 3;
+const MAX_OUTPUT_BYTES = 2 ** 16;
+const ENDINGS = { abort: "It was interrupted.", timeout: `It did not finish in ${TIMEOUT_MINUTES} minutes.` };
 
 /**
  * Runs bd in `root`, where it finds no git repository: so it cannot commit, stage, or change git's config and hooks.
  * An interrupt ends bd alone and comes back as a failure, which lets the caller clean up.
  */
 export async function runIsolated(root: string, args: string[]): Promise<Outcome> {
-  const doltHome = mkdtempSync(join(tmpdir(), "domestique-dolt-"));
+  const scratch = mkdtempSync(join(tmpdir(), "domestique-bd-"));
+  const [logFile, outputFile] = [join(scratch, "stderr"), join(scratch, "stdout")];
+  const env = {
+    GIT_DIR: devNull,
+    // Naming the folder also stops bd from running `git init`.
+    BEADS_DIR: join(root, ".beads"),
+    BEADS_DB: undefined,
+    BD_NON_INTERACTIVE: "1",
+    // Both bd's metrics and Dolt's settings would otherwise be written to the home directory.
+    BD_DISABLE_METRICS: "1",
+    DOLT_ROOT_PATH: scratch,
+  };
   const interrupted = new AbortController();
   const interrupt = (): void => interrupted.abort();
   for (const signal of INTERRUPTS) process.on(signal, interrupt);
-  const { failed, all, stderr, shortMessage } = await execa("bd", args, {
-    cwd: root,
-    env: {
-      GIT_DIR: devNull,
-      // Naming the folder also stops bd from running `git init`.
-      BEADS_DIR: join(root, ".beads"),
-      BEADS_DB: undefined,
-      BD_NON_INTERACTIVE: "1",
-      // Both bd's metrics and Dolt's settings would otherwise be written to the home directory.
-      BD_DISABLE_METRICS: "1",
-      DOLT_ROOT_PATH: doltHome,
-    },
-    stdin: "ignore",
-    all: true,
-    reject: false,
-    cancelSignal: interrupted.signal,
-  });
-  for (const signal of INTERRUPTS) process.off(signal, interrupt);
-  rmSync(doltHome, { recursive: true, force: true });
-  const output = all ?? "";
-  return { failed, output, complaint: stripVTControlCharacters(stderr || output || shortMessage || "").trim() };
+  try {
+    const limits = { timeoutMs: TIMEOUT_MINUTES * 60_000, signal: interrupted.signal };
+    const { exitCode, endedBy } = await runChild(["bd", ...args], { cwd: root, env, logFile, outputFile, ...limits });
+    const read = (path: string): string => stripVTControlCharacters(readTail(path, MAX_OUTPUT_BYTES)).trim();
+    const [stdout, stderr] = [read(outputFile), read(logFile)];
+    const complaint = endedBy ? ENDINGS[endedBy] : stderr || stdout || `It exited with ${exitCode}, and said nothing.`;
+    return { failed: exitCode !== 0 || endedBy !== undefined, output: `${stdout}\n${stderr}`, complaint };
+  } finally {
+    for (const signal of INTERRUPTS) process.off(signal, interrupt);
+    rmSync(scratch, { recursive: true, force: true });
+  }
 }

@@ -23,8 +23,9 @@ const TOO_OLD =
   "The loop works without it. To add bd's own hooks, upgrade bd and run this again.";
 
 export async function runRecipes(root: string, clients: ClientId[]): Promise<BeadsReport> {
-  const { output } = await runIsolated(root, ["version"]);
-  const major = Number(output.match(/(\d+)\.\d+\.\d+/)?.[1] ?? 0);
+  const version = await runIsolated(root, ["version"]);
+  if (version.failed) throw bdFailure("bd version", version.complaint);
+  const major = Number(version.output.match(/(\d+)\.\d+\.\d+/)?.[1] ?? 0);
   if (major < 1) return skipped("bd setup", "needs bd 1.0 or later", TOO_OLD);
   const reports: BeadsReport[] = [];
   for (const client of clients) reports.push(await runRecipe(root, client));

@@ -1,17 +1,35 @@
-import { existsSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import { ancestors } from "../system/repository.ts";
 
 /** A file that bd may write to, and its bytes beforehand. */
 export interface Snapshot {
   path: string;
   bytes: Buffer | undefined;
+  /** The folders above it that were not there, deepest first. */
+  missingFolders: string[];
+}
+
+function contentOf(path: string): Buffer | undefined {
+  return existsSync(path) && statSync(path).isFile() ? readFileSync(path) : undefined;
 }
 
 export function snapshot(path: string): Snapshot {
-  return { path, bytes: existsSync(path) && statSync(path).isFile() ? readFileSync(path) : undefined };
+  const missingFolders = ancestors(dirname(path)).filter((folder) => !existsSync(folder));
+  return { path, bytes: contentOf(path), missingFolders };
 }
 
 export function hasChanged({ path, bytes }: Snapshot): boolean {
-  const now = snapshot(path).bytes;
+  const now = contentOf(path);
   return now && bytes ? !now.equals(bytes) : now !== bytes;
 }
 
@@ -20,5 +38,8 @@ export function restore(snapshots: Snapshot[]): void {
   for (const { path, bytes } of snapshots.filter(hasChanged)) {
     if (bytes) writeFileSync(path, bytes);
     else rmSync(realpathSync(path));
+  }
+  for (const folder of snapshots.flatMap(({ missingFolders }) => missingFolders)) {
+    if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
   }
 }
