@@ -2,28 +2,38 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { errorMessage, UserError } from "../system/errors.ts";
+import { UserError } from "../system/errors.ts";
 import { isAlive } from "../system/lock.ts";
 import { timeoutSeconds } from "./download.ts";
 import { isVersion } from "./manifest.ts";
+import { sameBytes } from "./same-bytes.ts";
 import { NAME_A_SOURCE, sourceError } from "./source.ts";
 
 const STAGE = ".domestique-update-";
+
+function isReplaceable(): boolean {
+  try {
+    fs.accessSync(dirname(process.execPath), fs.constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function requireReplaceable(): void {
+  if (isReplaceable()) return;
+  throw new UserError(
+    `Cannot replace ${process.execPath}: its folder is not writable. Update as its owner, or pass --keep-binary.`,
+  );
+}
 
 /**
  * Makes a private folder for the new binary. It sits beside the running one, so that the swap is a rename.
  * It is named for this process, so that a later run can clear away what a killed one left.
  */
-export function createStage(dryRun: boolean): string {
+export function createStage(): string {
+  if (!isReplaceable()) return fs.mkdtempSync(join(tmpdir(), STAGE));
   const beside = dirname(process.execPath);
-  try {
-    fs.accessSync(beside, fs.constants.W_OK);
-  } catch (error) {
-    if (dryRun) return fs.mkdtempSync(join(tmpdir(), STAGE));
-    throw new UserError(
-      `Cannot replace ${process.execPath}: ${errorMessage(error)}. Update as its owner, or pass --keep-binary.`,
-    );
-  }
   for (const name of fs.readdirSync(beside)) {
     const abandoned = name.startsWith(STAGE) && !isAlive(Number.parseInt(name.slice(STAGE.length), 10));
     if (abandoned) fs.rmSync(join(beside, name), { recursive: true, force: true });
@@ -60,8 +70,4 @@ export function swapBinary(staged: string): string {
   if (!sameBytes(copy, staged)) fs.renameSync(copy, previous);
   fs.renameSync(staged, process.execPath);
   return previous;
-}
-
-export function sameBytes(a: string, b: string): boolean {
-  return fs.statSync(a).size === fs.statSync(b).size && spawnSync("cmp", ["-s", a, b]).status === 0;
 }

@@ -17,12 +17,14 @@ export function timeoutSeconds(): number {
 }
 
 /** The timeout restarts with each chunk: a slow line gets through, and a stalled server does not hang cron. */
-export async function download(url: string, { maxBytes, progress }: DownloadOptions): Promise<Buffer> {
+export async function download(url: URL, { maxBytes, progress }: DownloadOptions): Promise<Buffer> {
   const seconds = timeoutSeconds();
   const request = new AbortController();
   const stall = setTimeout(() => request.abort(new Error(`the server sent nothing for ${seconds} s`)), seconds * 1000);
   try {
-    const response = await fetch(url, { signal: request.signal, headers: { "accept-encoding": "identity" } });
+    // Some servers label a .gz file as gzip-encoded. Its sum is that of the bytes as they are sent.
+    const asSent = { headers: { "accept-encoding": "identity" }, decompress: !url.pathname.endsWith(".gz") };
+    const response = await fetch(url, { signal: request.signal, ...asSent });
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
     const total = Number(response.headers.get("content-length"));
     const chunks: Uint8Array[] = [];

@@ -1,7 +1,16 @@
 import { isTerminal, print } from "../system/output.ts";
 import { isNewer, VERSION } from "../system/version.ts";
 import type { UpdateOptions } from "./options.ts";
-import { fetchBinary, locateSource, NAME_A_SOURCE, readLocalBinary, readManifest, sourceError } from "./source.ts";
+import { sameBytes } from "./same-bytes.ts";
+import {
+  attempt,
+  fetchBinary,
+  locateSource,
+  NAME_A_SOURCE,
+  readLocalBinary,
+  readManifest,
+  sourceError,
+} from "./source.ts";
 import { STAMP } from "./stamp.ts";
 
 /** A binary that may replace the running one. */
@@ -21,17 +30,20 @@ export async function findCandidate(options: UpdateOptions): Promise<Candidate |
   }
 
   const given = options.source ?? (process.env.DOMESTIQUE_UPDATE_SOURCE || releaseUrl);
+  if (options.source === "") throw sourceError("--source is empty", NAME_A_SOURCE);
   if (!given) {
-    const cause =
-      options.source === "" ? "--source is empty" : "This binary was built from a checkout, so it has no source";
-    throw sourceError(cause, `${NAME_A_SOURCE} To apply this binary's own templates, pass --keep-binary.`);
+    throw sourceError(
+      "This binary was built from a checkout, so it has no source",
+      `Pull there, run ./install.sh, and apply its templates with \`domestique update --keep-binary\`.\n${NAME_A_SOURCE}`,
+    );
   }
   const source = locateSource(given);
   const origin = source.location;
   const current = `domestique ${VERSION} is current (source: ${origin}).`;
   if (source.kind === "binary") {
-    const same = (await import("./binary.ts")).sameBytes(origin, process.execPath);
-    return same ? none(current) : { origin, read: () => readLocalBinary(source) };
+    return attempt(() => sameBytes(origin, process.execPath), origin)
+      ? none(current)
+      : { origin, read: () => readLocalBinary(source) };
   }
 
   const manifest = await readManifest(source);

@@ -4,7 +4,7 @@ import { INSTALL_OPTIONS } from "../cli/install-options.ts";
 import { Exit } from "../system/errors.ts";
 import { print } from "../system/output.ts";
 import { isNewer, VERSION } from "../system/version.ts";
-import { createStage, stageBinary, swapBinary } from "./binary.ts";
+import { createStage, requireReplaceable, stageBinary, swapBinary } from "./binary.ts";
 import type { Candidate } from "./find.ts";
 import { PASSED_ON, type UpdateOptions } from "./options.ts";
 import { sourceError } from "./source.ts";
@@ -19,9 +19,12 @@ export async function handOver(
   options: UpdateOptions,
 ): Promise<number | undefined> {
   const { origin } = candidate;
-  const stage = createStage(Boolean(options.dryRun));
+  if (!options.dryRun) requireReplaceable();
+  // Before there is a stage, so that interrupting a download leaves nothing.
+  const bytes = await candidate.read();
+  const stage = createStage();
   try {
-    const { path, version } = stageBinary(stage, await candidate.read(), origin);
+    const { path, version } = stageBinary(stage, bytes, origin);
     if (candidate.version && candidate.version !== version) {
       throw sourceError(`${origin} lists ${candidate.version} but holds ${version}`, "Tell its publisher.");
     }

@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { Exit, errorCode, errorMessage, UserError } from "../system/errors.ts";
 import { type DownloadOptions, download } from "./download.ts";
 import { archiveName, MANIFEST, type Manifest, parseManifest } from "./manifest.ts";
@@ -7,25 +8,31 @@ import { archiveName, MANIFEST, type Manifest, parseManifest } from "./manifest.
 /** A release is a folder or URL that holds a manifest and archives. */
 export interface Source {
   kind: "release" | "binary";
+  /** A path, or an address without the password or token that it may hold: this is what gets printed. */
   location: string;
+  url?: URL;
 }
 
 const MAX_MANIFEST_BYTES = 1e6;
 const MAX_BINARY_BYTES = 500e6;
+/** The address that people have to hand is the installer's. */
+const RELEASE_FILE = /(?<=^|\/)(manifest\.json|install\.sh)$/;
+
+export const NAME_A_SOURCE = "Name a release URL, a release folder or a domestique binary with --source.";
 
 export function sourceError(cause: string, fix: string): UserError {
   return new UserError(`${cause}. Nothing was changed. ${fix}`, Exit.source);
 }
 
-function isUrl(location: string): boolean {
-  return /^https?:\/\//i.test(location);
-}
-
 export function locateSource(given: string): Source {
-  // The address that people have to hand is the installer's.
-  const named = given.replace(/(^|\/)(manifest\.json|install\.sh)$/, "$1");
-  if (isUrl(named)) return { kind: "release", location: named.replace(/\/+$/, "") };
-  const location = resolve(named.startsWith("file://") ? decodeURIComponent(new URL(named).pathname) : named);
+  if (/^https?:\/\//i.test(given)) {
+    if (!URL.canParse(given)) throw sourceError("The source is not a valid URL", NAME_A_SOURCE);
+    const url = new URL(given);
+    url.pathname = url.pathname.replace(RELEASE_FILE, "").replace(/\/*$/, "/");
+    return { kind: "release", location: url.origin + url.pathname.slice(0, -1), url };
+  }
+  const path = given.startsWith("file://") ? attempt(() => fileURLToPath(given), given) : given;
+  const location = resolve(path.replace(RELEASE_FILE, ""));
   const found = attempt(() => statSync(location), location);
   return { kind: found.isFile() ? "binary" : "release", location };
 }
@@ -58,12 +65,12 @@ export function readLocalBinary({ location }: Source): Buffer {
   return readLocal(location, MAX_BINARY_BYTES);
 }
 
-export const NAME_A_SOURCE = "Name a release URL, a release folder or a domestique binary with --source.";
-
-async function readReleaseFile({ location }: Source, name: string, options: DownloadOptions): Promise<Buffer> {
+async function readReleaseFile({ location, url }: Source, name: string, options: DownloadOptions): Promise<Buffer> {
   const where = `${location}/${name}`;
-  if (!isUrl(location)) return readLocal(where, options.maxBytes);
-  return download(where, options).catch((error: unknown) => {
+  if (!url) return readLocal(where, options.maxBytes);
+  const address = new URL(url);
+  address.pathname += name;
+  return download(address, options).catch((error: unknown) => {
     if (error instanceof UserError) throw error;
     throw sourceError(`Could not fetch ${where}: ${reason(error)}`, "Check the address and the connection.");
   });
@@ -76,7 +83,7 @@ function readLocal(path: string, maxBytes: number): Buffer {
   }, path);
 }
 
-function attempt<Result>(read: () => Result, what: string): Result {
+export function attempt<Result>(read: () => Result, what: string): Result {
   try {
     return read();
   } catch (error) {
@@ -85,5 +92,6 @@ function attempt<Result>(read: () => Result, what: string): Result {
 }
 
 function reason(error: unknown): string {
-  return errorCode(error) === "ENOENT" ? "it does not exist" : errorMessage(error).replace(/[.?]$/, "");
+  // What follows the first sentence of a network error is advice for programmers.
+  return errorCode(error) === "ENOENT" ? "it does not exist" : errorMessage(error).replace(/\.( [A-Z].*)?$/, "");
 }

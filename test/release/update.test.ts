@@ -45,6 +45,37 @@ describe("with a newer release", () => {
     expect([here.tree(), version(), binFiles()]).toEqual([before, VERSION, ["domestique"]]);
   });
 
+  test("it follows a redirect to an archive that is labelled as gzip-encoded", async () => {
+    const { release, update, version } = beforeUpdate();
+    const { url } = await serve(release, {
+      [ARCHIVE]: (response) => response.writeHead(302, { location: "/stored" }).end(),
+      stored: (response) => response.writeHead(200, { "content-encoding": "gzip" }).end(release.read(ARCHIVE, null)),
+    });
+    expect([(await update(["--source", url])).code, version()]).toEqual([0, "99.0.0"]);
+  });
+
+  test("a password and a token in the address are sent, and never printed", async () => {
+    const { release, update } = beforeUpdate();
+    const guarded = (name) => (response) =>
+      response.writeHead(response.req.headers.authorization ? 200 : 401).end(release.read(name, null));
+    const routes = ["manifest.json", ARCHIVE].map((name) => [`${name}?token=secret`, guarded(name)]);
+    const source = (await serve(release, Object.fromEntries(routes))).url.replace("//", "//me:secret@");
+    const refused = await update(["--source", `${source}/elsewhere?token=secret`]);
+    const updated = await update(["--source", `${source}?token=secret`]);
+    expect([refused.code, updated.code]).toEqual([4, 0]);
+    expect(refused.output + updated.output).not.toContain("secret");
+  });
+
+  test("an interrupted download leaves nothing", async () => {
+    const { here, bin, release, binFiles } = beforeUpdate();
+    const { url, requests } = await serve(release, { [ARCHIVE]: stall });
+    const { child, done } = here.start(bin.join("domestique"), ["update", "--source", url]);
+    await expect.poll(() => requests, { timeout: 60_000 }).toContain(ARCHIVE);
+    child.kill("SIGINT");
+    await done;
+    expect(binFiles()).toEqual(["domestique"]);
+  });
+
   test("a conflict exits 3 and leaves the file; --force takes the template", async () => {
     const { here, release, update } = beforeUpdate();
     const edited = here.append(REVIEWER, "\nOur own last line.\n").read(REVIEWER);
@@ -121,6 +152,8 @@ test("a bad source exits 4, names the cause and changes nothing", async () => {
   const files = here.at("../files").write({ empty: "", stranger: "#!/bin/sh\necho 99.0.0\n" });
   const sources = [
     ["", "--source is empty"],
+    ["https://", "not a valid URL"],
+    ["file:///%zz", "Could not read"],
     ["../nowhere", "does not exist"],
     [files.path, "manifest.json"],
     [files.join("empty"), "not a domestique binary"],
@@ -163,7 +196,7 @@ describe("with nothing newer", () => {
     const builds = here.at("../builds").write({ older: otherBuild("0.1.0"), rebuilt: otherBuild(VERSION) });
     chmodSync(builds.join("rebuilt"), 0o644);
     expect((await update(["--source", builds.join("older")])).stdout).toContain("Keeping");
-    expect((await update(["--source", BINARY])).stdout).toContain("is current");
+    expect((await update(["--source", BINARY], { PATH: "" })).stdout).toContain("is current");
     expect(binFiles()).toEqual(["domestique"]);
     expect((await update(["--source", builds.join("rebuilt")])).stdout).toContain("Updated domestique");
   });
