@@ -40,7 +40,7 @@ const manifest: Manifest = { version: VERSION, sha256: {} };
 for (const target of targets) {
   const binary = join(out, `domestique-${target}`);
   await compile(binary, target, baseUrl);
-  const archive = Bun.gzipSync(readFileSync(binary), { level: 9 });
+  const archive = Bun.gzipSync(readFileSync(binary), { library: "libdeflate", level: 12 });
   rmSync(binary);
   writeFileSync(join(out, archiveName(target)), archive);
   manifest.sha256[archiveName(target)] = Bun.SHA256.hash(archive, "hex");

@@ -35,6 +35,8 @@ jobs:
         run: |
           npm ci
           npm run release -- --out dist/release --base-url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/latest/download"
+          # The binary updates from the latest release, but each installer installs the release that it is in.
+          sed -i "/^ *RELEASE_URL=/s#/latest/download#/download/$GITHUB_REF_NAME#" dist/release/install.sh
           npm pack --pack-destination dist/release
           cp LICENSE dist/npm/THIRD-PARTY-NOTICES.txt dist/release
       - name: Publish
