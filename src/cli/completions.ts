@@ -1,5 +1,6 @@
 import type { Command, Option } from "commander";
 import { CLIENT_IDS } from "../clients/client.ts";
+import { builtInPacks } from "../packs/catalog.ts";
 
 export type Shell = "bash" | "zsh" | "fish";
 
@@ -8,18 +9,25 @@ interface Word {
   description: string;
 }
 
+/** What can be typed after an option. */
+interface Value {
+  flag: string;
+  choices: string[];
+  takesFiles: boolean;
+}
+
 /** What can be typed after one chain of command names, such as `/models/set`. */
 interface Level {
   path: string;
   /** Subcommands, and the choices of arguments. */
   words: Word[];
   flags: Word[];
-  /** The options that take a value. One without choices completes file names. */
-  valued: { flag: string; choices: string[] }[];
+  /** The options that take a value. */
+  valued: Value[];
   takesFiles: boolean;
 }
 
-function levels(command: Command, path = ""): Level[] {
+function levels(command: Command, packs: string[], path = ""): Level[] {
   const help = command.createHelp();
   const subcommands = help.visibleCommands(command);
   const options = help.visibleOptions(command);
@@ -28,23 +36,25 @@ function levels(command: Command, path = ""): Level[] {
     path,
     words: [
       ...subcommands.map((sub) => ({ text: sub.name(), description: firstLine(help.subcommandDescription(sub)) })),
-      ...choices.map((text) => ({ text, description: "" })),
+      ...choices.map(bare),
     ],
     flags: options.map((option) => ({ text: flagOf(option), description: firstLine(option.description) })),
-    valued: options
-      .filter((option) => option.required)
-      .map((option) => ({ flag: flagOf(option), choices: choicesOf(option) })),
+    valued: options.filter((option) => option.required).map((option) => valueAfter(option, packs)),
     takesFiles: command.registeredArguments.some((argument) => !argument.argChoices),
   };
-  return [level, ...subcommands.flatMap((sub) => levels(sub, `${path}/${sub.name()}`))];
+  return [level, ...subcommands.flatMap((sub) => levels(sub, packs, `${path}/${sub.name()}`))];
 }
 
-/** `--platform` declares no choices, because it accepts any letter case. */
-function choicesOf({ argChoices, long }: Option): string[] {
-  return argChoices ?? (long === "--platform" ? [...CLIENT_IDS, "both"] : []);
+function valueAfter(option: Option, packs: string[]): Value {
+  const flag = flagOf(option);
+  if (option.flags.endsWith("<packs>")) return { flag, choices: packs, takesFiles: true };
+  // `--platform` declares no choices, because it accepts any letter case.
+  const choices = option.argChoices ?? (flag === "--platform" ? [...CLIENT_IDS, "both"] : []);
+  return { flag, choices, takesFiles: choices.length === 0 };
 }
 
 const flagOf = (option: Option): string => option.long ?? option.flags;
+const bare = (text: string): Word => ({ text, description: "" });
 const firstLine = (text: string): string => text.replace(/\n.*/s, "");
 const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 const quoteFish = (text: string): string => `'${text.replace(/['\\]/g, "\\$&")}'`;
@@ -56,10 +66,7 @@ function caseArms(all: Level[], list: (words: Word[]) => string): string {
     `    ${pattern}) offers=(${list(words)}) flags=(${list(flags)}) files=${files ? 1 : ""} ;;`;
   return all
     .flatMap(({ path, words, flags, valued, takesFiles }) => [
-      ...valued.map(({ flag, choices }) => {
-        const values = choices.map((text) => ({ text, description: "" }));
-        return arm(quote(`${path} ${flag}`), values, [], choices.length === 0);
-      }),
+      ...valued.map((value) => arm(quote(`${path} ${value.flag}`), value.choices.map(bare), [], value.takesFiles)),
       arm(`${quote(`${path} `)}*`, words, flags, takesFiles),
     ])
     .join("\n");
@@ -111,8 +118,8 @@ function fish(all: Level[]): string {
   const rules = all.flatMap(({ path, words, flags, valued, takesFiles }) => {
     const rule = `complete -c domestique -n "__domestique_at '${path}'"`;
     const value = (text: string): string => {
-      const choices = valued.find(({ flag }) => flag === text)?.choices;
-      return !choices ? "" : choices.length > 0 ? ` -x -a ${quoteFish(choices.join(" "))}` : " -r -F";
+      const found = valued.find(({ flag }) => flag === text);
+      return found ? ` ${found.takesFiles ? "-r -F" : "-x"} -a ${quoteFish(found.choices.join(" "))}` : "";
     };
     const flag = (text: string): string => text.replace(/^--?/, (dashes) => (dashes === "--" ? "-l " : "-s "));
     return [
@@ -133,6 +140,7 @@ complete -c dom -w domestique`;
 }
 
 /** A script that completes the program's visible commands, options and choices. */
-export function completionScript(program: Command, shell: Shell): string {
-  return { bash, zsh, fish }[shell](levels(program));
+export async function completionScript(program: Command, shell: Shell): Promise<string> {
+  const packs = (await builtInPacks()).map(({ name }) => name);
+  return { bash, zsh, fish }[shell](levels(program, packs));
 }

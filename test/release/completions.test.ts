@@ -31,6 +31,7 @@ const OFFERS = {
   "dom --unin": ["--uninstall"],
   "dom update --so": ["--source"],
   "dom update --platform ": ["both", "claude", "codex"],
+  "dom --with gua": ["guard"],
   "dom completions ": ["bash", "fish", "zsh"],
 };
 

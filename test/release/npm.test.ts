@@ -11,6 +11,7 @@ test("the packed tarball installs with no network, does the main job on Node, an
   expect(npm("install", "-g", "--prefix", prefix.path, prefix.join(`domestique-${VERSION}.tgz`)).code).toBe(0);
   const dom = join(prefix.path, "bin/dom");
   mainJob(here, dom);
+  expect(here.run(dom, ["completions", "zsh"])).toEqual(here.dom("completions", "zsh"));
 
   const before = prefix.tree();
   const release = publish(here.at("../release"), "99.0.0", otherBuild("99.0.0"));

@@ -40,6 +40,6 @@ export function addReleaseCommands(program: Command): void {
     .addArgument(new Argument("<shell>").choices(["bash", "zsh", "fish"]))
     .addHelpText("after", COMPLETIONS_EXAMPLES)
     .action(async (shell: Shell): Promise<void> => {
-      print((await import("../completions.ts")).completionScript(program, shell));
+      print(await (await import("../completions.ts")).completionScript(program, shell));
     });
 }
