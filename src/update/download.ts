@@ -7,7 +7,7 @@ export interface DownloadOptions {
   progress?: boolean;
 }
 
-const BAR_WIDTH = 30;
+const BAR_WIDTH = 20;
 
 /** How long a server or a new binary may stay silent. */
 export function timeoutSeconds(): number {
@@ -34,7 +34,7 @@ export async function download(url: URL, { maxBytes, progress }: DownloadOptions
       chunks.push(chunk);
       received += chunk.length;
       if (Math.max(received, total) > maxBytes) throw new Error(`it is over ${maxBytes / 1e6} MB`);
-      if (progress) writeFileSync(2, `\r${progressBar(received, total)}`);
+      if (progress) redraw(progressBar(received, total));
     }
     return Buffer.concat(chunks);
   } catch (error) {
@@ -42,8 +42,13 @@ export async function download(url: URL, { maxBytes, progress }: DownloadOptions
     throw error;
   } finally {
     clearTimeout(stall);
-    if (progress) writeFileSync(2, "\r\x1b[K");
+    if (progress) redraw("");
   }
+}
+
+/** Wrapping is off while the line is written, or a narrow terminal would scroll with each chunk. */
+function redraw(line: string): void {
+  writeFileSync(2, `\r\x1b[?7l${line}\x1b[K\x1b[?7h`);
 }
 
 function progressBar(received: number, total: number): string {

@@ -48,6 +48,6 @@ export async function findCandidate(options: UpdateOptions): Promise<Candidate |
 
   const manifest = await readManifest(source);
   if (!isNewer(manifest.version, VERSION)) return none(current);
-  const progress = !options.quiet && (await isTerminal(2));
+  const progress = !options.quiet && process.env.TERM !== "dumb" && (await isTerminal(2));
   return { origin, version: manifest.version, read: () => fetchBinary(source, manifest, target, progress) };
 }

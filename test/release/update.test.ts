@@ -2,7 +2,7 @@ import { chmodSync, copyFileSync, cpSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { BINARY, PROJECT, repo } from "../support/sandbox.ts";
-import { ARCHIVE, cutShort, otherBuild, publish, serve, stall, VERSION } from "./support.ts";
+import { ARCHIVE, cutShort, installed, otherBuild, publish, serve, stall, VERSION } from "./support.ts";
 
 const REVIEWER = ".claude/agents/reviewer.md";
 const NEW_RULE = "A rule from the next release.";
@@ -65,6 +65,18 @@ describe("with a newer release", () => {
     expect([refused.code, updated.code]).toEqual([4, 0]);
     expect(refused.output + updated.output).not.toContain("secret");
   });
+
+  test.runIf(process.platform === "linux" && installed("script"))(
+    "a terminal gets a progress bar that cannot wrap, and a pipe gets none",
+    async () => {
+      const { here, bin, release, update } = beforeUpdate();
+      const args = ["--dry-run", "--source", (await serve(release)).url];
+      const command = [bin.join("domestique"), "update", ...args].join(" ");
+      const { stdout } = await here.start("script", ["-qec", command, "/dev/null"]).done;
+      expect(stdout).toContain("\r\x1b[?7lDownloading");
+      expect((await update(args)).output).not.toContain("Downloading");
+    },
+  );
 
   test("an interrupted download leaves nothing", async () => {
     const { here, bin, release, binFiles } = beforeUpdate();
