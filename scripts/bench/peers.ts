@@ -7,7 +7,7 @@ import { type Contender, runOnce, scratchFolder } from "./measure.ts";
 const TOOLS: string = resolve(process.env.DOMESTIQUE_TOOLS || join(PROJECT, ".cache/tools"));
 
 /** Takes everything out of a repository but `.git`. */
-export function emptyOut(repository: string): void {
+function emptyOut(repository: string): void {
   for (const name of readdirSync(repository)) {
     if (name !== ".git") rmSync(join(repository, name), { recursive: true });
   }

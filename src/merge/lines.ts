@@ -30,7 +30,7 @@ export function undisputed<T>({ base, ours, theirs }: Sides<T>): T | undefined {
   return base === ours ? theirs : undefined;
 }
 
-export function splitLines(text: string): string[] {
+function splitLines(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 

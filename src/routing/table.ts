@@ -36,7 +36,7 @@ export function userRoutesPath(): string {
   return join(userFolder("XDG_CONFIG_HOME", ".config"), "domestique/models.json");
 }
 
-export function projectRoutesPath(client: ClientId): string {
+function projectRoutesPath(client: ClientId): string {
   return `${stateFolder(client)}/models.json`;
 }
 

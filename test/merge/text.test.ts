@@ -182,6 +182,17 @@ describe("by key", () => {
     expect((await merge("agents/a.md", ...edits, "ours")).text).toBe(edit(AGENT, newTool, ["opus", "fable"]));
   });
 
+  test("a required key that the user deleted is the only conflict", async () => {
+    const { text } = await merge("agents/a.md", [["name: reviewer\n", ""]], [newTool]);
+    expect(text).toBe(edit(AGENT, newTool, ["name: reviewer\n", conflict("", "name: reviewer\n", "name: reviewer\n")]));
+  });
+
+  test("a comment inside a value is not replaced along with it", async () => {
+    const base = "limits: [1, 2]\n";
+    const { text } = await merge("a.yaml", [["1, 2", "1, # mine\n  2"]], [["2", "3"]], undefined, base);
+    expect(text).toContain("# mine");
+  });
+
   test("a key that both added, in different places, is not there twice", async () => {
     const ours = [["name:", "effort: low\nname:"]];
     expect((await merge("agents/a.md", ours, [["opus\n", "opus\neffort: high\n"]])).clean).toBe(false);
