@@ -24,7 +24,10 @@ export function stagedParityProblem(top: string, root: string): string | undefin
   if (agentsBlob === claudeBlob) return undefined;
   const isTouched = (path: string): boolean =>
     git(top, ["diff", "--cached", "--name-only", "--no-renames", "--", `:(literal)${path}`]) !== "";
-  const copy = (from: string, to: string): string => `${quote(["cp", from, to])} && ${quote(["git", "add", from, to])}`;
+  // Git runs its hooks from the top, but the fix is typed where the user is.
+  const typed = (command: string[], ...paths: string[]): string =>
+    quote([...command, ...paths.map((path) => relative(join(top, process.env.GIT_PREFIX ?? ""), join(top, path)))]);
+  const copy = (from: string, to: string): string => `${typed(["cp"], from, to)} && ${typed(["git", "add"], from, to)}`;
 
   let problem: string;
   if (agentsBlob && claudeBlob) {
@@ -39,7 +42,7 @@ export function stagedParityProblem(top: string, root: string): string | undefin
     const isOnDisk = existsSync(join(top, missing));
     // Where there never was a CLAUDE.md, Claude Code reads AGENTS.md.
     if (missing === claude && !isOnDisk && !isTouched(claude)) return undefined;
-    const fix = isOnDisk ? quote(["git", "add", missing]) : copy(present, missing);
+    const fix = isOnDisk ? typed(["git", "add"], missing) : copy(present, missing);
     problem = `the commit would hold ${present} without ${missing}.\nTo fix it: ${fix}`;
   }
   if (isTouched(agents) || isTouched(claude)) return `domestique: ${problem}`;

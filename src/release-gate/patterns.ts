@@ -14,7 +14,8 @@ export class Patterns {
   private readonly rules: Rule[] = [];
   private readonly allowed: RegExp[] = [];
   private readonly files: ((path: string) => boolean)[] = [];
-  private readonly skipped: ((path: string) => boolean)[] = [];
+  /** `rules` is how the names of the skipped rules start. */
+  private readonly skipped: { rules: string; matches(path: string): boolean }[] = [];
 
   addFile(path: string): void {
     if (existsSync(path)) this.add(readFileSync(path, "utf8"), path);
@@ -34,7 +35,7 @@ export class Patterns {
           `${source}:${index + 1} has a POSIX class, which would match the wrong text. Use a range such as [a-z].`,
         );
       try {
-        if (/^skip$/i.test(name)) this.skipped.push(glob());
+        if (/^skip(?: |$)/i.test(name)) this.skipped.push({ rules: name.slice("skip".length).trim(), matches: glob() });
         else if (/^file$/i.test(name)) this.files.push(glob());
         else if (/^allow$/i.test(name)) this.allowed.push(regex(""));
         else this.rules.push({ name, pattern: regex("g") });
@@ -46,8 +47,8 @@ export class Patterns {
     }
   }
 
-  skips(path: string): boolean {
-    return this.skipped.some((matches) => matches(path));
+  skips(path: string, rule: string): boolean {
+    return this.skipped.some(({ rules, matches }) => rule.startsWith(rules) && matches(path));
   }
 
   forbids(path: string): boolean {

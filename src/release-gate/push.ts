@@ -6,6 +6,7 @@ import { git } from "../system/git.ts";
 import type { Repository } from "../system/repository.ts";
 import { type Addition, readAdditions } from "./outgoing.ts";
 import { PATTERN_FILE, Patterns } from "./patterns.ts";
+import { heldByRemote, type Update } from "./remote.ts";
 
 const MAX_SHOWN = 50;
 const TRAILER = /^[\w-]+-by: /i;
@@ -27,21 +28,34 @@ function findingsIn(addition: Addition, patterns: Patterns): string[] {
     return rules.map((rule) => `${rule} message:${addition.line}`);
   }
   const { path } = addition;
-  if (addition.kind === "file") {
-    const rules = [...(patterns.forbids(path) ? ["disallowed file"] : []), ...patterns.brokenBy(path)];
-    return patterns.skips(path) ? [] : rules.map((rule) => `${rule} ${patterns.masked(path)}`);
-  }
-  const rules = patterns.brokenBy(addition.text);
+  const isFile = addition.kind === "file";
+  const rules = isFile
+    ? [...(patterns.forbids(path) ? ["disallowed file"] : []), ...patterns.brokenBy(path)]
+    : patterns.brokenBy(addition.text);
   // The list, and our snapshots of it, would match their own patterns.
-  if (rules.length === 0 || patterns.skips(path) || path.endsWith(PATTERN_FILE)) return [];
-  return rules.map((rule) => `${rule} ${patterns.masked(path)}:${addition.line}`);
+  return rules
+    .filter((rule) => !patterns.skips(path, rule) && !path.endsWith(PATTERN_FILE))
+    .map((rule) => `${rule} ${patterns.masked(path)}${isFile ? "" : `:${addition.line}`}`);
 }
 
-/** `updates` is what git gives a pre-push hook: a line of local ref, its object, remote ref and its object. */
+function tagMessages(top: string, pushed: Update[]): Addition[] {
+  const tags = pushed.filter(({ name }) => name.startsWith("refs/tags/"));
+  if (tags.length === 0) return [];
+  const format = "--format=%(if)%(taggername)%(then)%(objectname)%00%(contents)%00%(end)";
+  const listed = git(top, ["for-each-ref", format, "refs/tags"]).matchAll(/(\w+)\0([^\0]*)\0/g);
+  const messages = new Map([...listed].map(([, object, message]) => [object, message]));
+  return tags.flatMap(({ name, local }) =>
+    (messages.get(local)?.split("\n") ?? []).map(
+      (text, index): Addition => ({ kind: "message", commit: name, line: index + 1, text }),
+    ),
+  );
+}
+
+/** Git gives a pre-push hook the remote's name and URL, and lines of local ref, its object, remote ref and its object. */
 export async function pushProblems(
   repository: Repository,
   installs: string[],
-  remote: string | undefined,
+  remote: string[],
   updates: string,
 ): Promise<string[]> {
   const { top } = repository;
@@ -53,10 +67,7 @@ export async function pushProblems(
   const pushed = refs.filter(({ local }) => /[^0]/.test(local));
   if (pushed.length === 0) return [];
   const patterns = await patternsOf(repository, installs);
-  // Only what this very remote has is left out: a private remote's commits are news to a public one.
-  const tracked = remote ? git(top, ["rev-parse", `--remotes=${remote}/*`]) : "";
-  const input = refs.map(({ known }) => `${known}\n`).join("");
-  const had = `${tracked}${git(top, ["cat-file", "--batch-check=%(objectname)"], { input })}`.match(/^\w+$/gm) ?? [];
+  const had = heldByRemote(top, pushed, remote);
 
   const shown: string[] = [];
   let count = 0;
@@ -65,12 +76,7 @@ export async function pushProblems(
       if (++count <= MAX_SHOWN) shown.push(`BLOCKED: ${finding} in ${addition.commit}`);
   };
   await readAdditions(top, [...pushed.map(({ local }) => local), ...had.map((object) => `^${object}`)], visit);
-  const tags = pushed.map(({ name }) => name).filter((name) => name.startsWith("refs/tags/"));
-  const format = "--format=%(if)%(taggername)%(then)%(contents)%(end)";
-  for (const tag of tags) {
-    for (const [index, text] of git(top, ["for-each-ref", format, tag]).split("\n").entries())
-      visit({ kind: "message", commit: tag, line: index + 1, text });
-  }
+  tagMessages(top, pushed).forEach(visit);
   if (count === 0) return [];
   const more = count > MAX_SHOWN ? [`…and ${count - MAX_SHOWN} more.`] : [];
   return ["domestique: nothing was pushed, because of disallowed patterns.", ...shown, ...more, ADVICE];

@@ -3,8 +3,8 @@ import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { Exit, UserError } from "../../system/errors.ts";
 import { printError } from "../../system/output.ts";
-import { findRepository } from "../../system/repository.ts";
-import { hasPack, inMainCheckout } from "../installs.ts";
+import { findRepository, inMainCheckout } from "../../system/repository.ts";
+import { hasPack } from "../installs.ts";
 import { GIT_HOOK_PACKS } from "../wiring.ts";
 
 /** Runs a check for git. Each `--in` names an install, from the top of the work tree. */
@@ -31,7 +31,7 @@ export async function runGitHook(name: string | undefined, args: string[]): Prom
     const installs = roots.flatMap((root) => [root, inMainCheckout(root, repository)].find(isInstalled) ?? []);
     const { pushProblems } = await import("../../release-gate/push.ts");
     problems =
-      installs.length > 0 ? await pushProblems(repository, installs, positionals[0], readFileSync(0, "utf8")) : [];
+      installs.length > 0 ? await pushProblems(repository, installs, positionals, readFileSync(0, "utf8")) : [];
   }
   for (const problem of problems) printError(problem);
   return problems.length > 0 ? Exit.failed : Exit.done;
