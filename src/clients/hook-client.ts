@@ -15,8 +15,6 @@ export interface HookClient {
   matchers: Partial<Record<HookEvent, string>>;
   /** The variable that names the folder where the session started. */
   projectVariable?: string;
-  /** The most expensive tier of models. */
-  frontier: RegExp;
   readCall(tool: string, input: Record<string, unknown>): ToolCall | undefined;
   readPin(agentFile: string): Route | Promise<Route>;
   /** Whether a model id is what a pin asks for. */

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import type { ClientId } from "../clients/client.ts";
 import { type HookEvent, type ToolCall, textOf } from "../clients/hook-client.ts";
 import { HOOK_CLIENTS } from "../clients/hooks.ts";
+import { PLUGIN_NAME } from "../clients/plugin-client.ts";
 import { findProject, globalInstall, type Install, type Project } from "./installs.ts";
 import { Session } from "./session.ts";
 import { type Effect, effectsOf } from "./shell/effects.ts";
@@ -53,9 +54,9 @@ export interface Reply {
   notice?: string;
 }
 
-/** A role's name without the prefix that a plugin gives it. */
+/** A role's name without the prefix that our plugin gives it. Another plugin's agent is none of our roles. */
 export function roleOf(agentType: string | undefined): string {
-  return agentType?.replace(/^.*:/, "") ?? "";
+  return agentType?.replace(new RegExp(`^${PLUGIN_NAME}:`), "") ?? "";
 }
 
 function effectsOfCall(call: ToolCall | undefined, cwd: string): Effect[] {

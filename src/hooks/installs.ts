@@ -1,11 +1,11 @@
 // Finds the installs that a hook acts for, without starting git.
 import { existsSync, readFileSync, realpathSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, join } from "node:path";
 import { CLIENT_IDS, type ClientId } from "../clients/client.ts";
 import { CLIENTS } from "../clients/index.ts";
 import { stateFolder } from "../plan/state.ts";
 import { homeFolder, userFolder } from "../system/folders.ts";
-import { ancestors, findRepository, type Repository } from "../system/repository.ts";
+import { ancestors, findRepository, inMainCheckout, type Repository } from "../system/repository.ts";
 
 export interface Install {
   /** The client's own folder, such as `.claude`. */
@@ -40,12 +40,6 @@ export function hasPack(root: string, pack: string): boolean {
 
 export function globalInstall(client: ClientId): Install | undefined {
   return installIn(userFolder(CLIENTS[client].folderVariable, CLIENTS[client].folder), client);
-}
-
-/** The same folder in the main checkout, for a folder in a linked work tree, where a guest install has no files. */
-export function inMainCheckout(folder: string, repository: Repository | undefined): string | undefined {
-  if (!repository || repository.gitDir === repository.commonDir) return undefined;
-  return join(dirname(repository.commonDir), relative(repository.top, folder));
 }
 
 export function findProject(folder: string, client: ClientId): Project {

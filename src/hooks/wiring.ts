@@ -14,6 +14,7 @@ export const PACKS_BY_EVENT: Record<HookEvent, string[]> = {
 
 export const GIT_HOOK_PACKS = { "pre-commit": "parity", "pre-push": "release-gate" } as const;
 export type GitHook = keyof typeof GIT_HOOK_PACKS;
+export type Obstacles = Partial<Record<GitHook, string>>;
 
 /** A client or git that starts from a desktop icon may lack the installer's folder on its PATH. */
 export const WIDER_PATH = 'PATH="$PATH:$HOME/.local/bin"';

@@ -1,10 +1,12 @@
+import { relative } from "node:path";
 import type { ClientId, Mode } from "../clients/client.ts";
 import type { HookEvent } from "../clients/hook-client.ts";
 import { HOOK_CLIENTS } from "../clients/hooks.ts";
-import { GIT_HOOK_PACKS, type GitHook, PACKS_BY_EVENT, WIDER_PATH } from "../hooks/wiring.ts";
+import { GIT_HOOK_PACKS, type GitHook, type Obstacles, PACKS_BY_EVENT, WIDER_PATH } from "../hooks/wiring.ts";
 import type { JsonEntry } from "../merge/json-entries.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type Goal, staysInstalled } from "../plan/goal.ts";
+import type { Repository } from "../system/repository.ts";
 import type { Target } from "../workspace/target.ts";
 
 const TIMEOUT_SECONDS = 60;
@@ -34,17 +36,33 @@ export function hookEntries(client: ClientId, packs: string[], mode: Mode, { nam
     });
 }
 
-/** Adds the git hooks that the goal's packs need to the draft, and takes out those that they no longer do. */
-export async function planGitHooks(draft: Draft, goal: Goal, { root, repository }: Target): Promise<void> {
+/** Fleet mode leaves with its pack, or it would be on again, unasked, after the next install. */
+async function planFleetMode(draft: Draft, { clients }: Goal, root: string, repository: Repository): Promise<void> {
+  const isKept = clients.some((client) => staysInstalled(client) && client.packs.includes("fleet"));
+  if (isKept || !clients.some(({ state }) => state?.packs.includes("fleet"))) return;
+  const path = relative(root, (await import("../hooks/fleet-mode.ts")).fleetModePath(repository));
+  const { hasPackElsewhere } = await import("../hooks/git/work-trees.ts");
+  if (draft.read(path) === undefined || hasPackElsewhere(repository, root, "fleet")) return;
+  draft.write(path, undefined, { local: true });
+  draft.changes.push({ path, action: "removed", note: "fleet mode", local: true });
+}
+
+/** Adds the git hooks that the goal's packs need to the draft, and takes out of git what they no longer do. */
+export async function planGitHooks(draft: Draft, goal: Goal, { root, repository }: Target): Promise<Obstacles> {
+  if (repository) await planFleetMode(draft, goal, root, repository);
   const packs = goal.clients.flatMap(({ packs, state }) => [...packs, ...(state?.packs ?? [])]);
   const hooks = (Object.keys(GIT_HOOK_PACKS) as GitHook[]).filter((hook) => packs.includes(GIT_HOOK_PACKS[hook]));
-  if (hooks.length === 0) return;
+  if (hooks.length === 0) return {};
   if (repository) {
-    const { GitHookPlanner } = await import("../hooks/git/plan.ts");
-    new GitHookPlanner(draft, goal, root, repository).plan(hooks);
-  } else if (goal.clients.some(staysInstalled)) {
+    const planner = new (await import("../hooks/git/plan.ts")).GitHookPlanner(draft, goal, root, repository);
+    planner.plan(hooks);
+    draft.warnings.push(...Object.values(planner.obstacles));
+    return planner.obstacles;
+  }
+  if (goal.clients.some(staysInstalled)) {
     draft.warnings.push(
       `This is not a git repository, so there is no ${hooks.join(" or ")} check. Run this again after git init.`,
     );
   }
+  return {};
 }

@@ -68,6 +68,7 @@ test("a plugin's hooks need no install", () => {
     settings: "kit/hooks.json",
     env: { CLAUDE_PLUGIN_ROOT: project.join("kit") },
   });
-  expect(claude.edit("a", as("kit:reviewer"))).toContain("read-only");
-  expect(claude.spawn("kit:reviewer", { model: "haiku" })).toContain("pinned to the model opus");
+  expect(claude.edit("a", as("domestique:reviewer"))).toContain("read-only");
+  expect(claude.spawn("domestique:reviewer", { model: "haiku" })).toContain("pinned to the model opus");
+  expect(claude.edit("a", as("other:reviewer"))).toBeUndefined();
 });

@@ -32,6 +32,12 @@ describe("parity", () => {
     expect(commit(project).code).toBe(0);
   });
 
+  test("the fix works in the folder where the commit was made", () => {
+    const below = installed("parity").append("AGENTS.md", "New rule.\n").at("src");
+    below.run("sh", ["-c", /To keep AGENTS.md: (.*)/.exec(commit(below, "-a").stderr)[1]]);
+    expect(commit(below).code).toBe(0);
+  });
+
   test("a link or a lone import counts, and a deletion does not", () => {
     const project = installed("parity");
     expect(commit(project.remove("CLAUDE.md"), "-a").stderr).toContain("AGENTS.md without CLAUDE.md");
@@ -72,6 +78,39 @@ describe("release gate", () => {
     expect(push(project.append("a", KEY).commit()).stderr).toContain("AWS key a:2");
   });
 
+  test("what was fetched from a remote's former address is scanned for its new one", () => {
+    const project = withRemote(installed("release-gate")).write({ old: KEY }).commit();
+    push(project, "--no-verify", "HEAD");
+    project.git("init", "-q", "--bare", "../public.git");
+    project.git("remote", "set-url", "origin", project.join("../public.git"));
+    for (const ref of ["HEAD", "HEAD:refs/heads/other"]) expect(push(project, ref).stderr).toContain("AWS key old:1");
+  });
+
+  test("a branch that others have moved on still counts as pushed", () => {
+    const project = withRemote(installed("release-gate")).write({ old: KEY }).commit();
+    push(project, "--no-verify", "HEAD");
+    project.git("clone", "-qb", "main", "../remote.git", "../theirs");
+    push(project.at("../theirs").commit("theirs"));
+    expect(push(project.commit(), "HEAD:refs/heads/topic")).toMatchObject({ code: 0, output: "" });
+  });
+
+  test("the defaults catch a lock file's credentials and bare variables, but no version or example", () => {
+    const secret = "k3y".repeat(7);
+    const project = withRemote(installed("release-gate")).write({
+      ".env.local": "",
+      "docs.md": `AKIA${"IOSFODNN7"}EXAMPLE\nAPI_KEY=$API_KEY_FROM_VAULT_2\nAPI_KEY=your-key-goes-here-123\n`,
+      "prod.env": `DB_PASSWORD=${secret}\r\n`,
+      "settings.py": `SECRET_KEY = "${secret}"\n`,
+      "uv.lock": `version = "${[10, 3, 2, 106].join(".")}"\nurl = "https://ci:${secret}@example.com"\n`,
+    });
+    expect(push(project.commit()).stderr.match(/\S+(?= in \w+$)/gm)).toEqual([
+      ".env.local",
+      "prod.env:1",
+      "settings.py:1",
+      "uv.lock:2",
+    ]);
+  });
+
   test("the list is the user's", () => {
     const project = withRemote(installed("release-gate"));
     project.append(LIST, "(?i)bluebird\r\nskip: fixtures/\r\n").write({ a: "Bluebird", "fixtures/b": KEY }).commit();
@@ -103,6 +142,30 @@ describe("git hooks", () => {
     expect(push(project).code).toBe(1);
     project.dom("--uninstall");
     expect(project.tree(hooks)).toEqual(before);
+  });
+
+  test("a Node hook still starts in an ES module package", () => {
+    const project = repo({ "package.json": '{"type":"module"}' });
+    withScript(project, ".git/hooks/pre-commit", "#!/usr/bin/env node\nconsole.log('mine')\n").dom("--with", "parity");
+    expect(commit(project, "--allow-empty")).toMatchObject({ code: 0, stderr: expect.stringContaining("mine") });
+  });
+
+  test("a hook that goes by its own name is not renamed", () => {
+    const project = withScript(repo(), ".git/hooks/pre-commit", "#!/usr/bin/env ruby\ntype = File.basename($0)\n");
+    const before = project.tree(".git/hooks");
+    expect(project.dom("--with", "parity").output).toContain("The pre-commit check is off");
+    expect(project.tree(".git/hooks")).toEqual(before);
+  });
+
+  test.each([true, false])("an empty hooks folder stays only if it was there before: %s", (wasThere) => {
+    const project = repo();
+    project.git("config", "core.hooksPath", "hooks");
+    if (wasThere) project.at("hooks");
+    project.dom("--with", "parity");
+    project.dom("--with", "release-gate");
+    project.dom("--without", "parity");
+    project.dom("--uninstall");
+    expect(project.has("hooks")).toBe(wasThere);
   });
 
   test("a hook that was switched off stays off", () => {

@@ -12,6 +12,24 @@ test.each(["claude", "codex"])("%s: roles stay in bounds", (client) => {
   expect(hooks.shell("git commit -am x && bd close x-1 && git push")).toBeUndefined();
 });
 
+test("a subagent may commit in a scratch repository, and nowhere else", () => {
+  const project = installed("guard");
+  project.git("worktree", "add", "-q", "../tmp/linked");
+  project.at("../tmp/made").git("init", "-q");
+  const shell = (command) => session(project).shell(command, as("reviewer"));
+  expect(shell('cd "$(mktemp -d)" && git init -q && git commit --allow-empty -m x')).toBeUndefined();
+  expect(shell("git init ../tmp/new && git -C ../tmp/new commit")).toBeUndefined();
+  expect(shell("cd ../tmp/made && git commit")).toBeUndefined();
+  for (const command of [
+    "(cd ../tmp/made); git commit",
+    "git -C ../tmp/linked commit",
+    "cd $ROOT; git commit",
+    "git init; git commit",
+  ])
+    expect(shell(command), command).toContain("may not commit");
+  expect(shell("git -C ../tmp/made push")).toContain("may not push");
+});
+
 test("the pin is whatever the agent's file says", () => {
   const project = installed("guard");
   const claude = session(project);

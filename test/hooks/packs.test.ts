@@ -100,6 +100,26 @@ describe("fleet", () => {
     expect(session(project, "codex").spawn("explorer", {}, { model: "gpt-6.3-astra" })).toContain("frontier");
   });
 
+  test("a role's own route holds until the mode is on", () => {
+    const project = installed("fleet,sprint");
+    const [codex, astra] = [session(project, "codex"), { model: "gpt-6.3-astra" }];
+    expect(codex.spawn("planner", {}, astra)).toBeUndefined();
+    expect(codex.spawn("planner", astra, astra)).toContain("frontier");
+    project.dom("fleet", "on");
+    expect(codex.spawn("planner", {}, astra)).toContain("ask the user to route it");
+    project.write({ ".claude/agents/mine.md": "---\nname: mine\ndescription: x\nmodel: haiku\n---\n" });
+    expect(session(project).spawn("mine", {}, { model: "claude-fable-5-2" })).toBeUndefined();
+  });
+
+  test("the mode leaves with the last client that has the pack", () => {
+    const project = installed("fleet");
+    project.dom("fleet", "on");
+    project.dom("--uninstall", "--platform", "codex");
+    expect(project.dom("fleet", "--json").json.on).toBe(true);
+    project.dom("--without", "fleet");
+    expect(project.dom("fleet", "--json").json.on).toBe(false);
+  });
+
   test("the mode needs a repository", () => {
     expect(folder().dom("fleet", "on")).toMatchObject({ code: 1, stderr: expect.stringContaining("git repository") });
   });

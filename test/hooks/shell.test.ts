@@ -35,6 +35,8 @@ test.each([
 
 test.each([
   ["git commit -m \"$(cat <<'EOF'\nDon't git push (yet)\nEOF\n)\"", "commit"],
+  ["git pull", "commit"],
+  ["bd duplicate x-1 --of x-2", "close"],
   ["git cherry-pick abc", "commit"],
   ["bd --actor me close x-1 --reason done", "close"],
   ["bd update x-1 --status closed", "close"],
@@ -61,6 +63,8 @@ test.each([
   ["echo x > a.js 2>&1", ["/repo/a.js"]],
   ["cd src && echo x | tee -a a.js", ["/repo/src/a.js"]],
   ["sed -i 's/a/b/' a.js", ["/repo/a.js"]],
+  ["(cd /tmp && echo > a); x=$(cd /tmp); echo > b", ["/tmp/a", "/repo/b"]],
+  ["pushd /tmp; popd; cd /tmp; cd -; git rm -q a", ["/repo/a"]],
   ["cp /tmp/a b.js", ["/repo/b.js"]],
   ["sed -n 1p a.js; echo '>' b; echo x > $OUT; echo x >&2", []],
   ["[[ a > b ]] && diff <(ls) a", []],

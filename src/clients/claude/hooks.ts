@@ -9,7 +9,6 @@ const bare = (model: string): string => model.toLowerCase().replace(/\[.*/, "");
 export const claudeHooks: HookClient = {
   matchers: { PreToolUse: ["Bash", ...EDITORS, ...SPAWNERS].join("|"), PostToolUse: SPAWNERS.join("|") },
   projectVariable: "CLAUDE_PROJECT_DIR",
-  frontier: /\b(?:fable|mythos)\b/i,
 
   readCall(tool, input) {
     if (tool === "Bash") return { kind: "shell", command: textOf(input.command) ?? "" };

@@ -3,7 +3,6 @@ import { type HookClient, textOf } from "../hook-client.ts";
 export const codexHooks: HookClient = {
   // A subagent's report arrives when the wait for it ends.
   matchers: { PreToolUse: "Bash|apply_patch|.*spawn_agent", PostToolUse: ".*wait_agent" },
-  frontier: /-astra\b/i,
 
   readCall(tool, input) {
     const command = textOf(input.command) ?? "";

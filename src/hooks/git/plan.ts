@@ -3,24 +3,28 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Draft } from "../../plan/draft.ts";
 import { type ClientGoal, type Goal, staysInstalled } from "../../plan/goal.ts";
 import { HASH_MARKERS, scan } from "../../plan/markers.ts";
-import type { Action } from "../../plan/plan.ts";
+import type { Action, Write } from "../../plan/plan.ts";
 import type { Bytes } from "../../system/bytes.ts";
 import { git, nulSeparated } from "../../system/git.ts";
 import type { Repository } from "../../system/repository.ts";
-import { hasPack } from "../installs.ts";
-import { GIT_HOOK_PACKS, type GitHook } from "../wiring.ts";
+import { GIT_HOOK_PACKS, type GitHook, type Obstacles } from "../wiring.ts";
 import { Lefthook, lefthookJob } from "./lefthook.ts";
 import {
+  CREATED_FOLDER,
   canHoldBlock,
   chainingScript,
   foldersIn,
   hookCommand,
+  readsOwnName,
   SET_ASIDE_SUFFIX,
   withCheck,
   withoutCheck,
 } from "./script.ts";
+import { hasPackElsewhere } from "./work-trees.ts";
 
 export class GitHookPlanner {
+  /** For each check that could not be put in place, why not. */
+  readonly obstacles: Obstacles = {};
   /** This install's folder, from the top of the work tree. */
   private readonly folder: string;
   /** The folder that git runs hooks from, and whether that is so for all of the user's repos. */
@@ -93,8 +97,8 @@ export class GitHookPlanner {
       const isTeams = isGuest && users.length > 0 && !real(path).startsWith(`${commonDir}/`);
       if (!isTeams && !(isWanted && real(path) === real(home))) this.remove(hook, path);
     }
-    // lefthook gives a script of ours this name when it takes its place.
-    if (users.length === 0) this.remove(hook, `${home}.old`);
+    // lefthook and pre-commit rename a script of ours when they take its place.
+    if (users.length === 0) for (const suffix of [".old", ".legacy"]) this.remove(hook, home + suffix);
     if (isWanted) this.install(hook, home, isGuest, isHusky);
   }
 
@@ -110,9 +114,14 @@ export class GitHookPlanner {
     return real.startsWith(`${this.repository.top}/`) && !real.startsWith(`${this.repository.commonDir}/`);
   }
 
-  private write(path: string, content: Bytes | undefined, action: Action, mode?: number): void {
+  private write(
+    path: string,
+    content: Bytes | undefined,
+    action: Action,
+    details: Pick<Write, "mode" | "prunesFolder"> = {},
+  ): void {
     if (content === this.draft.read(path)) return;
-    this.draft.write(path, content, mode === undefined ? { local: true } : { local: true, mode });
+    this.draft.write(path, content, { local: true, ...details });
     this.draft.changes.push({ path, action, note: "git hook", local: true });
   }
 
@@ -147,25 +156,25 @@ export class GitHookPlanner {
     // Git skips a hook that is not executable, and it must stay that way. Husky runs its scripts regardless.
     const mustChain = script !== undefined && !block && (!canHoldBlock(script) || !(isHusky || mode & 0o100));
     const aside = path + SET_ASIDE_SUFFIX;
-    const isStuck = mustChain && (isLink || this.isInWorkTree(real) || draft.read(aside) !== undefined);
+    const isStuck =
+      mustChain && (isLink || readsOwnName(script) || this.isInWorkTree(real) || draft.read(aside) !== undefined);
     const obstacle = isStuck ? `${path} is not an executable shell script` : this.obstacle(path, isGuest);
     if (obstacle) {
       if (!script?.includes(`domestique hook ${hook}`))
-        draft.warnings.push(
-          `The ${hook} check is off: ${obstacle}. To turn it on, have your ${hook} hook run: ${command}`,
-        );
+        this.obstacles[hook] =
+          `The ${hook} check is off: ${obstacle}. To turn it on, have your ${hook} hook run: ${command}`;
     } else if (mustChain) {
-      this.write(aside, script, "backed-up", mode);
-      this.write(path, chainingScript(hook, folders), "updated", 0o755);
-    } else if (script === undefined) this.write(path, withCheck(script, block, hook, folders), "created", 0o755);
-    else this.write(path, withCheck(script, block, hook, folders), "updated");
+      this.write(aside, script, "backed-up", { mode });
+      this.write(path, chainingScript(hook, folders), "updated", { mode: 0o755 });
+    } else if (script === undefined) {
+      const created = withCheck(script, block, hook, folders, this.ownsFolder(dirname(path)));
+      this.write(path, created, "created", { mode: 0o755 });
+    } else this.write(path, withCheck(script, block, hook, folders), "updated");
   }
 
-  /** Whether this install's folder has the pack in another work tree, which then needs the same script. */
-  private isUsedElsewhere(hook: GitHook): boolean {
-    const { top } = this.repository;
-    const others = git(top, ["worktree", "list", "--porcelain"]).match(/(?<=^worktree ).*/gm) ?? [];
-    return others.some((other) => other !== top && hasPack(join(other, this.folder), GIT_HOOK_PACKS[hook]));
+  private ownsFolder(folder: string): boolean {
+    const saysSo = (hook: string): boolean | undefined => this.draft.read(join(folder, hook))?.includes(CREATED_FOLDER);
+    return !this.draft.view.look(folder).isFolder || Object.keys(GIT_HOOK_PACKS).some(saysSo);
   }
 
   private remove(hook: GitHook, path: string): void {
@@ -175,15 +184,22 @@ export class GitHookPlanner {
     if (script === undefined || !block || !foldersIn(block).includes(this.folder) || this.isMachineWide) return;
     const isInWorkTree = this.isInWorkTree(draft.view.look(path).real);
     const wasGuest = this.goal.clients.every(({ mode }) => mode === "guest");
-    if (isInWorkTree ? wasGuest && draft.view.isTracked(path) : this.isUsedElsewhere(hook)) return;
+    if (
+      isInWorkTree
+        ? wasGuest && draft.view.isTracked(path)
+        : hasPackElsewhere(this.repository, this.root, GIT_HOOK_PACKS[hook])
+    )
+      return;
 
     const folders = foldersIn(block).filter((folder) => folder !== this.folder);
     const rest = folders.length > 0 ? withCheck(script, block, hook, folders) : withoutCheck(script, block);
     const aside = draft.view.look(path + SET_ASIDE_SUFFIX);
     if (rest !== undefined || aside.bytes === undefined)
-      this.write(path, rest, folders.length > 0 ? "updated" : "removed");
+      this.write(path, rest, folders.length > 0 ? "updated" : "removed", {
+        prunesFolder: block.body.includes(CREATED_FOLDER),
+      });
     else {
-      this.write(path, aside.bytes, "updated", aside.mode);
+      this.write(path, aside.bytes, "updated", { mode: aside.mode });
       this.write(path + SET_ASIDE_SUFFIX, undefined, "removed");
     }
   }

@@ -6,9 +6,11 @@ import { type GitHook, WIDER_PATH } from "../wiring.ts";
 
 const SHEBANG = "#!/bin/sh\n";
 const CREATED = "# domestique created this file.\n";
+export const CREATED_FOLDER = "# domestique created this folder.\n";
+const OWN_NAME = /basename\W+(?:0|PROGRAM_NAME|__file__|__filename|sys\.argv|process\.argv)/i;
 const SHELL_SHEBANG = /^#!.*\b(?:ba|da|z|k|a)?sh\b.*\n/;
-/** The name that a hook takes when it cannot hold our block, and runs after it. */
-export const SET_ASIDE_SUFFIX = ".before-domestique";
+/** The name that a hook takes when it cannot hold our block, and runs after it. Node would refuse a new extension. */
+export const SET_ASIDE_SUFFIX = "-before-domestique";
 const CHAIN = `if [ -x "$0${SET_ASIDE_SUFFIX}" ]; then exec "$0${SET_ASIDE_SUFFIX}" "$@"; fi\n`;
 
 /** Folders are percent-encoded, which leaves nothing that a shell acts on between double quotes. */
@@ -45,14 +47,20 @@ export function canHoldBlock(script: Bytes): boolean {
   return !script.includes("\0") && (!script.startsWith("#!") || SHELL_SHEBANG.test(script));
 }
 
+/** One script may serve every hook, as overcommit's does, and then fails under another name. */
+export function readsOwnName(script: Bytes): boolean {
+  return OWN_NAME.test(script);
+}
+
 /** The script with our block first, since the user's own lines may end in `exit` or `exec`. */
 export function withCheck(
   script: Bytes | undefined,
   block: Block | undefined,
   hook: GitHook,
   folders: string[],
+  ownsFolder = block?.body.includes(CREATED_FOLDER),
 ): Bytes | undefined {
-  const body = bodyFor(hook, folders);
+  const body = (ownsFolder ? CREATED_FOLDER : "") + bodyFor(hook, folders);
   if (block) return body === bodyWithoutNotes(block) ? script : withHashBlock(script, block, body);
   if (script === undefined) return SHEBANG + renderBlock(CREATED + body, HASH_MARKERS, "\n");
   const shebang = SHELL_SHEBANG.exec(script)?.[0] ?? "";

@@ -1,11 +1,11 @@
 // Orchestrator-only mode: the main thread plans and reviews, and workers write the code.
 import { existsSync, realpathSync } from "node:fs";
 import { join, relative } from "node:path";
-import { HOOK_CLIENTS } from "../../clients/hooks.ts";
+import { frontier } from "../../../templates/models.json";
 import { ancestors, findRepository } from "../../system/repository.ts";
 import { readFleetMode } from "../fleet-mode.ts";
 import { type Hook, type Reply, roleOf, speaksOn } from "../hook.ts";
-import { pinOf } from "../roles.ts";
+import { isOurRole, routeOf } from "../roles.ts";
 
 const REMIND_EVERY_MS = 30 * 60 * 1000;
 const HOW = "Put each change in a job for `domestique run`, as the fleet-dispatch skill describes.";
@@ -54,15 +54,16 @@ export function keepOrchestratorOut({ subagent, effects, project: { repository }
 
 export async function gateSpawn(hook: Hook): Promise<Reply | undefined> {
   const { call, client, payload } = hook;
-  const { frontier } = HOOK_CLIENTS[client];
-  if (call?.kind !== "spawn" || hook.subagent || !frontier.test(payload.model ?? "")) return undefined;
-  const pinned = call.model ? undefined : (await pinOf(hook, call.role)).model;
+  const isFrontier = (model = ""): boolean => frontier[client].some((name) => model.toLowerCase().includes(name));
+  if (call?.kind !== "spawn" || hook.subagent || !isFrontier(payload.model)) return undefined;
+  const pinned = call.model ? undefined : (await routeOf(hook, call.role)).model;
   const model = call.model ?? pinned ?? "inherit";
-  if (model !== "inherit" && !frontier.test(model)) return undefined;
-  // A pin is the user's own choice, which only the mode overrules.
-  if (pinned && !readFleetMode(hook.project.repository)) return undefined;
-  const fix = pinned
-    ? `The ${roleOf(call.role)} is pinned to ${pinned}: use another role, or ask the user to change the pin.`
+  if (model !== "inherit" && !isFrontier(model)) return undefined;
+  // A pin, and the route of one of our roles even if it inherits, is the user's choice. Only the mode overrules it.
+  const isRouted = pinned !== undefined || (!call.model && isOurRole(hook, call.role));
+  if (isRouted && !readFleetMode(hook.project.repository)) return undefined;
+  const fix = isRouted
+    ? `The ${roleOf(call.role)} is routed to ${model}: ask the user to route it to a cheaper model, or to turn fleet mode off.`
     : "Pass a `model` below that tier.";
   return { refusal: `domestique: an orchestrator on ${payload.model} may not start a frontier subagent. ${fix}` };
 }

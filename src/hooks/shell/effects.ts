@@ -1,7 +1,7 @@
 // What a command line would do, as far as its text shows. Scripts, aliases and variables stay opaque.
 import { basename, resolve } from "node:path";
 import { patchedPaths } from "../../clients/codex/hooks.ts";
-import { splitCommands } from "./split.ts";
+import { type Shell, splitCommands } from "./split.ts";
 
 /** `path` is the file for a write, and otherwise the folder that the command runs in. */
 export interface Effect {
@@ -9,6 +9,7 @@ export interface Effect {
   path: string;
 }
 
+const MAX_TRAIL = 16;
 const SHELLS = ["sh", "bash", "zsh", "dash", "ksh", "fish"];
 const KEYWORDS = ["!", "{", "if", "then", "elif", "else", "while", "until", "do"];
 /** Programs that run their arguments as a command, with those of their options that take a value. */
@@ -30,7 +31,7 @@ const WRAPPERS = new Map(
 );
 const GIT_VALUE_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env";
 const BD_VALUE_OPTIONS = "-C --db --actor --dolt-auto-commit";
-const COMMITTING = ["commit", "merge", "cherry-pick", "revert", "rebase", "am"];
+const COMMITTING = ["commit", "merge", "cherry-pick", "revert", "rebase", "am", "pull"];
 const REHEARSING = ["--help", "-h", "--dry-run", "--no-commit", "--abort"];
 
 function afterOptions(args: string[], takingValue = ""): string[] {
@@ -54,6 +55,8 @@ function gitEffects(args: string[], cwd: string): Effect[] {
   const options = args.slice(0, args.length - rest.length);
   const path = resolve(cwd, ...options.filter((_, index) => options[index - 1] === "-C"));
   if (args.some((arg) => REHEARSING.includes(arg))) return [];
+  if (verb === "rm" || verb === "mv")
+    return operandsOf(rest.slice(1)).map((file) => ({ kind: "write", path: resolve(path, file) }));
   if (verb === "push" || verb === "send-pack" || (verb === "subtree" && next === "push"))
     return [{ kind: "push", path }];
   return COMMITTING.includes(verb) ? [{ kind: "commit", path }] : [];
@@ -67,15 +70,18 @@ function closesBead(args: string[]): boolean {
       /^(?:--status|-s)=?closed$/.test(arg) || /^(?:--status|-s) closed$/.test(`${arg} ${rest[index + 1]}`),
   );
   return (
-    verb === "close" ||
-    verb === "done" ||
+    ["close", "done", "duplicate", "supersede"].includes(verb ?? "") ||
     (verb === "epic" && rest[0] === "close-eligible") ||
     (verb === "update" && setsClosed)
   );
 }
 
+function operandsOf(args: string[]): string[] {
+  return args.filter((arg) => arg !== "" && !arg.startsWith("-"));
+}
+
 function writtenBy(program: string, args: string[], input: string): string[] {
-  const operands = args.filter((arg) => arg !== "" && !arg.startsWith("-"));
+  const operands = operandsOf(args);
   if (program === "apply_patch") return patchedPaths(input || (args[0] ?? ""));
   if (["tee", "rm", "mv", "touch"].includes(program)) return operands;
   if (program === "cp") return operands.slice(-1);
@@ -85,16 +91,20 @@ function writtenBy(program: string, args: string[], input: string): string[] {
 }
 
 export function effectsOf(script: string, startedIn: string): Effect[] {
-  let cwd = startedIn;
-  const located = (path: string): string => resolve(cwd, path.replace(/^~(?=\/|$)/, process.env.HOME ?? "/"));
-  return splitCommands(script).flatMap(({ words, outputs, input }): Effect[] => {
+  const visited = new Map<Shell, string[]>();
+  const trail = (shell?: Shell): string[] => (shell ? (visited.get(shell) ?? trail(shell.parent)) : [startedIn]);
+  return splitCommands(script).flatMap(({ shell, words, outputs, input }): Effect[] => {
+    const [cwd = startedIn, ...earlier] = trail(shell);
+    const located = (path: string): string => resolve(cwd, path.replace(/^~(?=\/|$)/, process.env.HOME ?? "/"));
     const [program = "", ...args] = unwrapped(words);
     // Between double brackets, ">" compares.
     if (program === "[[") return [];
     const effects = [...outputs, ...writtenBy(program, args, input)]
       .map((path): Effect => ({ kind: "write", path: located(path) }))
       .filter(({ path }) => !path.replace(startedIn, "").includes("$"));
-    if (program === "cd" || program === "pushd") cwd = located(afterOptions(args)[0] ?? "~");
+    if (program === "popd" || (program === "cd" && args[0] === "-")) visited.set(shell, earlier);
+    else if (program === "cd" || program === "pushd")
+      visited.set(shell, [located(afterOptions(args)[0] ?? "~"), cwd, ...earlier.slice(0, MAX_TRAIL)]);
     if (program === "git") return [...effects, ...gitEffects(args, cwd)];
     if (program === "bd" && closesBead(args)) return [...effects, { kind: "close", path: cwd }];
     if (program === "eval") return [...effects, ...effectsOf(args.join(" "), cwd)];

@@ -1,6 +1,12 @@
 // Splits a shell script into its simple commands. It expands nothing: `$x` stays `$x`.
 
+/** A subshell starts in its parent's folder, and a `cd` in it ends with it. */
+export interface Shell {
+  parent?: Shell;
+}
+
 export interface SimpleCommand {
+  shell: Shell;
   words: string[];
   /** The targets of output redirections. */
   outputs: string[];
@@ -20,6 +26,7 @@ class Splitter {
   constructor(
     private readonly script: string,
     private readonly found: SimpleCommand[],
+    private shell?: Shell,
   ) {}
 
   private eat(pattern: RegExp): string | undefined {
@@ -31,7 +38,9 @@ class Splitter {
 
   /** Reads commands up to `closer`, or to the end. */
   commands(closer?: string): void {
-    let command: SimpleCommand = { words: [], outputs: [], input: "" };
+    const shell = { parent: this.shell };
+    this.shell = shell;
+    let command: SimpleCommand = { shell, words: [], outputs: [], input: "" };
     const documents: { command: SimpleCommand; end: string; expands: boolean }[] = [];
     while (this.at < this.script.length) {
       if (this.eat(BLANK)) continue;
@@ -50,19 +59,20 @@ class Splitter {
         else if (operator.includes(">") && target) command.outputs.push(target);
       } else {
         this.found.push(command);
-        command = { words: [], outputs: [], input: "" };
+        command = { shell, words: [], outputs: [], input: "" };
         if (operator === "(") this.commands(")");
         if (operator !== "\n") continue;
         for (const { command, end, expands } of documents.splice(0)) command.input += this.document(end, expands);
       }
     }
     this.found.push(command);
+    this.shell = shell.parent;
   }
 
   private document(end: string, expands: boolean): string {
     let body = "";
     for (let line = this.eat(/[^\n]*\n?/y); line && line.trim() !== end; line = this.eat(/[^\n]*\n?/y)) body += line;
-    if (expands) new Splitter(body, this.found).expanding();
+    if (expands) new Splitter(body, this.found, this.shell).expanding();
     return body;
   }
 
