@@ -55,7 +55,7 @@ function adviceOn(files: FileStatus[], place: Place): string[] {
 export async function status(folder: string | undefined, options: HealthOptions): Promise<ExitCode> {
   const install = await inspect(locate(folder, options));
   const { target, plan } = install;
-  const clients = install.clients.map((client) => clientStatus(client, target));
+  const clients = await Promise.all(install.clients.map((client) => clientStatus(client, target)));
   const own = fileStatuses(plan?.changes);
   const files = [...own, ...(await teamsFiles(install))];
   const warnings = [...(plan?.warnings ?? [])];

@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { quote } from "shell-quote";
 import { existingDatabase } from "../beads/database.ts";
+import { findProgram } from "../system/programs.ts";
 import { type Check, failing } from "./check.ts";
 import { type Install, installCommand } from "./install.ts";
 import { ask, firstLine, missingProgram } from "./programs.ts";
-import { findProgram } from "./scope.ts";
 
 /** Left alone, bd would start a database server that outlives us. */
 const PASSIVE = { BEADS_DOLT_AUTO_START: "0", BD_NON_INTERACTIVE: "1", BD_DISABLE_METRICS: "1" };

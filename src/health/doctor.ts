@@ -8,14 +8,15 @@ import type { Finding } from "../clients/probe-client.ts";
 import { printable } from "../report/summary.ts";
 import { Exit, type ExitCode, errorCode, errorMessage, UserError } from "../system/errors.ts";
 import { type Palette, palette, print, printJson } from "../system/output.ts";
+import { isOnPath } from "../system/programs.ts";
 import { checkBeads } from "./beads.ts";
 import { type Check, failing } from "./check.ts";
 import { checkBinary, checkGitHooks, hooksOf } from "./hooks.ts";
 import { addressesOf, type HealthOptions, type Install, inspect, installCommand, locate } from "./install.ts";
-import { checkInstall } from "./install-checks.ts";
+import { checkGuest, checkInstall } from "./install-checks.ts";
 import { checkNetwork, checkProxy } from "./network.ts";
 import { checkClient, checkGit } from "./programs.ts";
-import { findProgram, inScope, pinsOf } from "./scope.ts";
+import { inScope, pinsOf } from "./scope.ts";
 
 /** What stops one check is a finding, and stops no other. */
 function asFinding(name: string, fix: string): (error: unknown) => Check[] {
@@ -49,7 +50,7 @@ async function examineClient(install: Install, id: ClientId): Promise<Check[]> {
 }
 
 async function clientChecks(install: Install, network: boolean): Promise<Check[]> {
-  const present = CLIENT_IDS.filter((id) => findProgram(id));
+  const present = CLIENT_IDS.filter(isOnPath);
   const unconfigured = present.length > 0 ? present : CLIENT_IDS;
   const ids = install.clients.length > 0 ? install.clients.map(({ id }) => id) : unconfigured;
   const checks = ids.map(async (id) => {
@@ -88,15 +89,22 @@ export async function doctor(
     unreadable = asFinding("install", installCommand(place))(error);
     return { ...place, clients: [] };
   });
-  const [git, gitHooks, beads, clients] = await Promise.all([
+  const [git, guest, gitHooks, beads, clients] = await Promise.all([
     checkGit(place.target),
+    checkGuest(install).catch(asFinding("guest", installCommand(install))),
     checkGitHooks(install).catch(asFinding("git-hooks", installCommand(install))),
     checkBeads(install).catch(asFinding("beads", "bd doctor")),
     clientChecks(install, options.network === true),
   ]);
   const checks = [
     git,
-    ...(unreadable ?? [checkInstall(install)]),
+    ...(unreadable ?? [
+      checkInstall(
+        install,
+        gitHooks.flatMap(({ findings }) => findings),
+      ),
+    ]),
+    ...guest,
     ...gitHooks,
     ...checkBinary(install),
     ...beads,

@@ -1,20 +1,23 @@
 // Whether hooks can do their work: git's are in place, and all of them reach the binary.
 import { statSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { quote } from "shell-quote";
 import { CLIENTS } from "../clients/index.ts";
 import { type Finding, fileFinding, type InstalledHooks } from "../clients/probe-client.ts";
 import { isFile } from "../clients/probe-files.ts";
-import { GIT_HOOK_PACKS, PACKS_BY_EVENT } from "../hooks/wiring.ts";
+import { GIT_HOOK_PACKS, type GitHook, PACKS_BY_EVENT } from "../hooks/wiring.ts";
+import { planGitHooks } from "../install/hooks.ts";
+import { Draft } from "../plan/draft.ts";
 import type { ClientGoal } from "../plan/goal.ts";
 import { homeFolder } from "../system/folders.ts";
 import { git } from "../system/git.ts";
+import { findProgram } from "../system/programs.ts";
+import { diskView } from "../workspace/disk-view.ts";
 import type { Target } from "../workspace/target.ts";
 import { type Check, failing } from "./check.ts";
 import type { Install } from "./install.ts";
 import { fileProblems } from "./install-checks.ts";
-import { findProgram } from "./scope.ts";
-import { fileStatuses, isGitHook } from "./status.ts";
+import { fileStatuses } from "./status.ts";
 
 export function hooksOf({ id, mode, packs, fate }: ClientGoal, target: Target): InstalledHooks | undefined {
   if (!PACKS_BY_EVENT.SessionStart.some((pack) => packs.includes(pack))) return undefined;
@@ -22,18 +25,13 @@ export function hooksOf({ id, mode, packs, fate }: ClientGoal, target: Target): 
   return { file, flags: ["--platform", id, "--with", packs.join(), ...(mode === "guest" ? ["--guest"] : [])] };
 }
 
-function gitHooksOf({ clients }: Install): string[] {
+function gitHooksOf({ clients }: Install): GitHook[] {
   const packs = clients.flatMap((client) => client.packs);
-  return Object.entries(GIT_HOOK_PACKS).flatMap(([hook, pack]) => (packs.includes(pack) ? hook : []));
+  return (Object.keys(GIT_HOOK_PACKS) as GitHook[]).filter((hook) => packs.includes(GIT_HOOK_PACKS[hook]));
 }
 
-function gitHookFindings(install: Install, hook: string): Finding[] {
-  const { root } = install.target;
-  const pending = fileStatuses(install.plan?.changes).filter((file) => isGitHook(file) && basename(file.path) === hook);
-  if (pending.length > 0) return pending.flatMap((file) => fileProblems(install, file));
+function scriptFindings(root: string, hook: GitHook, obstacle: string | undefined): Finding[] {
   const script = resolve(root, git(root, ["rev-parse", "--git-path", `hooks/${hook}`]).trim());
-  // The planner says why, where it may not write the hook.
-  const obstacle = install.plan?.warnings.find((warning) => warning.startsWith(`The ${hook} check is off`));
   if (obstacle) {
     const unset = quote(["git", "-C", root, "config", "--unset", "core.hooksPath"]);
     return [fileFinding("error", script, obstacle, script.startsWith("/dev/") ? unset : undefined)];
@@ -42,10 +40,18 @@ function gitHookFindings(install: Install, hook: string): Finding[] {
   return [fileFinding("error", script, "it is not executable, so git skips it", quote(["chmod", "+x", script]))];
 }
 
+/** What an install would do to the git hooks is what is wrong with them. */
 export async function checkGitHooks(install: Install): Promise<Check[]> {
-  const hooks = install.target.repository ? gitHooksOf(install) : [];
-  const findings = hooks.flatMap((hook) => gitHookFindings(install, hook));
-  return hooks.length > 0 ? [{ name: "git-hooks", detail: hooks.join(", "), findings }] : [];
+  const { target, goal } = install;
+  const hooks = gitHooksOf(install);
+  if (!goal || !target.repository || hooks.length === 0) return [];
+  const draft = new Draft(diskView(target), () => "");
+  const obstacles = await planGitHooks(draft, goal, target);
+  const findings = [
+    ...fileStatuses(draft.changes).flatMap((file) => fileProblems(install, file)),
+    ...hooks.flatMap((hook) => scriptFindings(target.root, hook, obstacles[hook])),
+  ].sort((a, b) => (a.path ?? "").localeCompare(b.path ?? ""));
+  return [{ name: "git-hooks", detail: hooks.join(", "), findings }];
 }
 
 /** Hooks call `domestique` by name, and let everything pass where there is none. */

@@ -7,7 +7,7 @@ import { CLIENT_IDS } from "../clients/client.ts";
 import { CLIENTS } from "../clients/index.ts";
 import { preview } from "../install/sync.ts";
 import { type Address, addressOf } from "../plan/entry.ts";
-import type { ClientGoal } from "../plan/goal.ts";
+import type { ClientGoal, Goal } from "../plan/goal.ts";
 import type { Plan } from "../plan/plan.ts";
 import { stateFolder } from "../plan/state.ts";
 import { Exit, UserError } from "../system/errors.ts";
@@ -28,6 +28,7 @@ export interface Place {
 /** Where nothing is installed, there are no clients and no plan. */
 export interface Install extends Place {
   clients: ClientGoal[];
+  goal?: Goal;
   plan?: Plan;
 }
 
@@ -52,7 +53,7 @@ export async function inspect(place: Place): Promise<Install> {
   if (!isInstalled(place.target)) return { ...place, clients: [] };
   const { goal, plan } = await preview(place.target, {});
   return goal.clients.some(({ state }) => state)
-    ? { ...place, clients: goal.clients, plan }
+    ? { ...place, clients: goal.clients, goal, plan }
     : { ...place, clients: [] };
 }
 

@@ -7,8 +7,8 @@ import { textOf } from "../clients/probe-files.ts";
 import { PROXY_VARIABLES } from "../clients/probe-session.ts";
 import { errorMessage } from "../system/errors.ts";
 import { homeFolder } from "../system/folders.ts";
+import { isOnPath } from "../system/programs.ts";
 import { type Check, failing } from "./check.ts";
-import { findProgram } from "./scope.ts";
 
 const TIMEOUT_MS = 10_000;
 const PROFILES = [".zshrc", ".zprofile", ".zshenv", ".bashrc", ".bash_profile", ".profile"];
@@ -74,7 +74,7 @@ export function checkProxy(): Check {
 export async function checkNetwork(client: ClientId): Promise<Check> {
   let origin = "its API";
   try {
-    origin = new URL(await PROBES[client].endpoint(findProgram(client) !== undefined)).origin;
+    origin = new URL(await PROBES[client].endpoint(isOnPath(client))).origin;
     const response = await fetch(`${origin}/cdn-cgi/trace`, {
       redirect: "manual",
       signal: AbortSignal.timeout(TIMEOUT_MS),

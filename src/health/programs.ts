@@ -11,9 +11,9 @@ import { PROBES } from "../clients/probe.ts";
 import type { Finding } from "../clients/probe-client.ts";
 import { errorMessage } from "../system/errors.ts";
 import { userFolder } from "../system/folders.ts";
+import { findProgram } from "../system/programs.ts";
 import type { Target } from "../workspace/target.ts";
 import { type Check, failing } from "./check.ts";
-import { findProgram } from "./scope.ts";
 
 const INSTALL_GIT = process.platform === "darwin" ? "xcode-select --install" : "sudo apt-get install git";
 

@@ -1,6 +1,7 @@
-// How an install stands, as data. It loads no parser, so that it costs no more than a run with nothing to do.
-import { readFileSync, statSync } from "node:fs";
+// How an install stands, as data.
+
 import type { ClientId, Mode, Route } from "../clients/client.ts";
+import { routeIn } from "../hooks/roles.ts";
 import { preview } from "../install/sync.ts";
 import type { ClientGoal } from "../plan/goal.ts";
 import type { Change, Standing } from "../plan/plan.ts";
@@ -24,21 +25,16 @@ export interface FileStatus {
 
 export const WORST_FIRST: Standing[] = ["conflicted", "missing", "outdated", "edited", "current"];
 
-/** The pin that the file holds now, which may be the user's edit. */
-function pinIn(path: string): Route {
-  const [keys = ""] = readFileSync(path, "utf8").split(/\n---|"""|'''/, 1);
-  const value = (key: string): string | undefined => {
-    const [, found] = new RegExp(`^${key}[ \\t]*[:=][ \\t]*["']?([^\\s"'#]+)`, "m").exec(keys) ?? [];
-    return found === "inherit" ? undefined : found;
-  };
-  return { model: value("model"), effort: value("(?:model_reasoning_)?effort") };
-}
-
-export function clientStatus(client: ClientGoal, target: Target): ClientStatus {
-  const pins = rolesOf(client)
-    .filter(({ path }) => statSync(target.absolute(path), { throwIfNoEntry: false })?.isFile())
-    .map(({ role, path }) => ({ role, ...pinIn(target.absolute(path)) }));
-  return { id: client.id, mode: client.mode, teams: client.fate === "visit", packs: client.packs, pins };
+export async function clientStatus(client: ClientGoal, target: Target): Promise<ClientStatus> {
+  const pins = rolesOf(client).map(({ role, path }) =>
+    routeIn(client.id, target.absolute(path)).then(
+      (route) => [{ role, ...route }],
+      // A file that is missing or does not parse pins nothing.
+      () => [],
+    ),
+  );
+  const { id, mode, fate, packs } = client;
+  return { id, mode, teams: fate === "visit", packs, pins: (await Promise.all(pins)).flat() };
 }
 
 /** A change that the planner gives no standing, such as one to the exclude file, is judged by its action. */
@@ -54,8 +50,6 @@ function noteOn({ action, standing, note }: Change): string | undefined {
   if (standing === "current" || standing === "edited") return action === "kept" ? note : undefined;
   return action === "merged" && !note ? "has your edits too" : note;
 }
-
-export const isGitHook = ({ note }: FileStatus): boolean => note === "git hook";
 
 /** Each file once, by the worst of its entries. */
 export function fileStatuses(changes: Change[] = []): FileStatus[] {

@@ -198,3 +198,13 @@ test("asks the user's endpoints for reachability and region, and only under --ne
   expect(await doctor(down.url, "--network")).toMatch(/error +network .* cannot be reached: HTTP 502/);
   expect(projects.asked).toEqual([]);
 });
+
+test("finds a rule that shows a guest's files to git", () => {
+  const project = repo();
+  project.dom("--guest");
+  expect(findings(project, "guest")).toEqual([]);
+  project.write({ ".gitignore": "dist\n!*.md\n" });
+  expect(findings(project, "guest")).toMatchObject([
+    { path: ".gitignore", message: expect.stringContaining("line 2") },
+  ]);
+});

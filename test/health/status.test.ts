@@ -76,3 +76,14 @@ test("shows the global install under --global, and in the home directory", () =>
   expect(project.at(project.home).dom("status", "--json").json.global).toBe(true);
   expect(project.dom("status", ".", "--global").code).toBe(2);
 });
+
+test("a pin is found wherever its file has it", () => {
+  const [project, path] = [repo(), ".codex/agents/reviewer.toml"];
+  project.dom("--platform", "codex");
+  project.edit(path, /^model = .*\n/m, "").append(path, 'model = "mine"\n');
+  expect(project.dom("status", "--json").json.clients[0].pins).toContainEqual({
+    role: "reviewer",
+    model: "mine",
+    effort: "high",
+  });
+});

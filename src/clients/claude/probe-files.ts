@@ -1,20 +1,15 @@
 // What Claude Code would skip or shadow, read off the files.
 import { basename, dirname, join, relative } from "node:path";
-import { errorMessage } from "../../system/errors.ts";
 import { type Finding, fileFinding, type Scope } from "../probe-client.ts";
+import { filesBelow, isFile, type Named, projectFolders, sharingNames, textOf } from "../probe-files.ts";
 import {
   examineAgents,
-  filesBelow,
   instructionFindings,
-  isFile,
   jsonProblem,
   letterCaseFinding,
-  type Named,
-  projectFolders,
+  parseFinding,
   setAsideCommand,
-  sharingNames,
-  textOf,
-} from "../probe-files.ts";
+} from "../probe-findings.ts";
 import { parseClaudeAgent } from "./agent-file.ts";
 import { claude } from "./layout.ts";
 import { projectSettingsFiles, userClaudeFolder } from "./probe-session.ts";
@@ -67,8 +62,7 @@ function frontMatterFinding({ path }: Named): Finding[] {
     parseClaudeAgent(text.replace(/^argument-hint:.*/m, "argument-hint:"));
     return [];
   } catch (error) {
-    const why = errorMessage(error).replace(/:?\n.*/s, "");
-    return [fileFinding("error", path, `${title} drops its front matter, so the model may start it unasked: ${why}`)];
+    return [parseFinding(path, `${title} drops its front matter, so the model may start it unasked`, error)];
   }
 }
 

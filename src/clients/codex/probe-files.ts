@@ -3,30 +3,24 @@ import { lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { quote } from "shell-quote";
 import { parse } from "yaml";
-import { errorMessage } from "../../system/errors.ts";
 import { homeFolder } from "../../system/folders.ts";
 import { parseClaudeAgent } from "../claude/agent-file.ts";
 import { parseJson } from "../headless.ts";
 import { type Finding, fileFinding, oncePerFile, type Scope } from "../probe-client.ts";
+import { filesBelow, isFile, type Named, projectFolders, sharingNames, textOf } from "../probe-files.ts";
 import {
   bomFinding,
   examineAgents,
-  filesBelow,
   instructionFindings,
-  isFile,
   jsonProblem,
   letterCaseFinding,
-  type Named,
-  projectFolders,
+  parseFinding,
   setAsideCommand,
-  sharingNames,
-  textOf,
-} from "../probe-files.ts";
+} from "../probe-findings.ts";
 import { codex } from "./layout.ts";
 import { configFiles, userCodexFolder } from "./probe-config.ts";
 
 const { title } = codex;
-const firstLine = (error: unknown): string => errorMessage(error).replace(/:?\n.*/s, "");
 
 export function linkFinding(path: string, effect: string): Finding | undefined {
   if (!lstatSync(path).isSymbolicLink()) return undefined;
@@ -44,7 +38,7 @@ function readSkill(path: string): Named | Finding {
     if (!description) throw new Error("it has no description");
     return { name: String(name ?? basename(dirname(path))), path };
   } catch (error) {
-    return fileFinding("error", path, `${effect}: ${firstLine(error)}`);
+    return parseFinding(path, effect, error);
   }
 }
 
@@ -54,9 +48,7 @@ function policyFinding(skill: Named): Finding[] {
     parse(textOf(path), { logLevel: "error" });
     return [];
   } catch (error) {
-    return [
-      fileFinding("error", path, `${title} ignores it, so the model may start the skill unasked: ${firstLine(error)}`),
-    ];
+    return [parseFinding(path, `${title} ignores it, so the model may start the skill unasked`, error)];
   }
 }
 
