@@ -1,6 +1,6 @@
+import type { UpdateOptions } from "../cli/update/options.ts";
 import { isTerminal, print } from "../system/output.ts";
 import { isNewer, VERSION } from "../system/version.ts";
-import type { UpdateOptions } from "./options.ts";
 import { sameBytes } from "./same-bytes.ts";
 import {
   attempt,

@@ -1,7 +1,7 @@
 import { Argument, type Command } from "commander";
 import { print } from "../../system/output.ts";
-import { PASSED_ON, type UpdateOptions } from "../../update/options.ts";
 import type { Shell } from "../completions.ts";
+import { PASSED_ON, type UpdateOptions } from "../update/options.ts";
 import { withInstallOptions } from "./install.ts";
 
 const UPDATE_EXAMPLES = `
@@ -30,7 +30,7 @@ export function addReleaseCommands(program: Command): void {
     .option("--keep-binary", "look at no source, and apply this binary's templates")
     .addHelpText("after", UPDATE_EXAMPLES)
     .action(async (folders: string[], options: UpdateOptions): Promise<void> => {
-      process.exitCode = await (await import("../../update/update.ts")).update(folders, options);
+      process.exitCode = await (await import("../update/update.ts")).update(folders, options);
     });
   withInstallOptions(update, [...PASSED_ON]);
 

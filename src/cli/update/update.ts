@@ -1,17 +1,17 @@
 import { existsSync, realpathSync } from "node:fs";
-import { install } from "../cli/install.ts";
-import { platformsNamed } from "../cli/install-options.ts";
-import { CLIENT_IDS } from "../clients/client.ts";
-import type { Request } from "../install/request.ts";
-import { preview } from "../install/sync.ts";
-import { hasConflict, hasEffect } from "../plan/plan.ts";
-import { stateFolder } from "../plan/state.ts";
-import { printable } from "../report/summary.ts";
-import { Exit, type ExitCode, errorMessage, UserError } from "../system/errors.ts";
-import { print, printError, warn } from "../system/output.ts";
-import { isUnsettled } from "../workspace/journal.ts";
-import { globalTarget, isHome, projectTarget } from "../workspace/target.ts";
-import { findCandidate } from "./find.ts";
+import { CLIENT_IDS } from "../../clients/client.ts";
+import type { Request } from "../../install/request.ts";
+import { preview } from "../../install/sync.ts";
+import { hasConflict, hasEffect } from "../../plan/plan.ts";
+import { stateFolder } from "../../plan/state.ts";
+import { printable } from "../../report/summary.ts";
+import { Exit, type ExitCode, errorMessage, UserError } from "../../system/errors.ts";
+import { print, printError, warn } from "../../system/output.ts";
+import { findCandidate } from "../../update/find.ts";
+import { isUnsettled } from "../../workspace/journal.ts";
+import { globalTarget, isHome, projectTarget } from "../../workspace/target.ts";
+import { install } from "../install.ts";
+import { platformsNamed } from "../install-options.ts";
 import type { UpdateOptions } from "./options.ts";
 
 /** Updates the binary, then each folder. */

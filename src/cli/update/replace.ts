@@ -1,13 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
-import { INSTALL_OPTIONS } from "../cli/install-options.ts";
-import { Exit } from "../system/errors.ts";
-import { print } from "../system/output.ts";
-import { isNewer, VERSION } from "../system/version.ts";
-import { createStage, requireReplaceable, stageBinary, swapBinary } from "./binary.ts";
-import type { Candidate } from "./find.ts";
+import { Exit } from "../../system/errors.ts";
+import { print } from "../../system/output.ts";
+import { isNewer, VERSION } from "../../system/version.ts";
+import { createStage, requireReplaceable, stageBinary, swapBinary } from "../../update/binary.ts";
+import type { Candidate } from "../../update/find.ts";
+import { sourceError } from "../../update/source.ts";
+import { INSTALL_OPTIONS } from "../install-options.ts";
 import { PASSED_ON, type UpdateOptions } from "./options.ts";
-import { sourceError } from "./source.ts";
 
 /**
  * Takes a new binary and has it update the folders, since only it has the new templates.

@@ -1,4 +1,4 @@
-import type { InstallOptions } from "../cli/install-options.ts";
+import type { InstallOptions } from "../install-options.ts";
 
 /** The main command's options that `update` passes on. */
 export const PASSED_ON = ["platform", "guest", "noGuest", "global", "force", "dryRun", "diff", "quiet"] as const;
