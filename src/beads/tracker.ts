@@ -17,10 +17,20 @@ const beadSchema = z.object({
   status: words,
   issue_type: words,
   assignee: words,
+  /** Only `show` gives these fields. */
+  dependencies: z.array(z.object({ dependency_type: words, status: words })).nullish(),
 });
 
 export type Bead = z.output<typeof beadSchema>;
 
+export const isClosed = ({ status }: { status: string }): boolean => status === "closed";
+export const isEpic = ({ issue_type }: Bead): boolean => issue_type === "epic";
+
+export function isBlocked({ dependencies }: Bead): boolean {
+  return (dependencies ?? []).some((other) => other.dependency_type === "blocks" && !isClosed(other));
+}
+
+const MAX_TITLE = 120;
 const NO_LIMIT = ["-n", "0"];
 
 /** The beads of the project in `folder`, through `bd` commands that every release has. */
@@ -71,13 +81,14 @@ export class Tracker {
     return this.beads("ready", "--parent", id, ...NO_LIMIT);
   }
 
-  /** `--claim` refuses a bead that has an assignee, even the caller. */
-  async claim({ id, assignee }: Bead): Promise<void> {
-    await this.bd("update", id, ...(assignee ? ["--status", "in_progress"] : ["--claim"]));
+  /** Returns the name that it is now held under. `--claim` refuses a bead that has an assignee, even the caller. */
+  async claim({ id, assignee }: Bead): Promise<string | undefined> {
+    const [claimed] = await this.beads("update", id, ...(assignee ? ["--status", "in_progress"] : ["--claim"]));
+    return claimed?.assignee;
   }
 
-  async release(id: string, assignee: string): Promise<void> {
-    await this.bd("update", id, "--status", "open", "--assignee", assignee);
+  async restore(id: string, status: string, assignee: string): Promise<void> {
+    await this.bd("update", id, "--status", status, "--assignee", assignee);
   }
 
   async close(id: string, reason: string): Promise<void> {
@@ -85,24 +96,16 @@ export class Tracker {
   }
 
   /** Files side work outside any epic, unless an open bead has that title. Returns a bead for each title. */
-  async file(titles: string[], foundIn: string): Promise<Bead[]> {
-    const open = titles.length > 0 ? await this.beads("list", ...NO_LIMIT) : [];
+  async file(texts: string[], foundIn: string): Promise<Bead[]> {
+    // A leading dash would make it a flag, and bd counts a title's length in bytes.
+    const byTitle = new Map(texts.map((text) => [[...text.replace(/^[\s-]+/, "")].slice(0, MAX_TITLE).join(""), text]));
+    byTitle.delete("");
+    const open = byTitle.size > 0 ? await this.beads("list", ...NO_LIMIT) : [];
     const filed: Bead[] = [];
-    for (const text of titles) {
-      // A leading dash would make it a flag.
-      const title = text.replace(/^[\s-]+/, "").slice(0, 160);
-      const details = [
-        "-t",
-        "task",
-        "-p",
-        "2",
-        "-d",
-        `Found during ${foundIn}: ${text}`,
-        "--deps",
-        `discovered-from:${foundIn}`,
-      ];
+    for (const [title, text] of byTitle) {
+      const details = ["-d", `Found during ${foundIn}: ${text}`, "--deps", `discovered-from:${foundIn}`];
       const known = open.find((bead) => bead.title === title);
-      filed.push(...(known ? [known] : await this.beads("create", title, ...details)));
+      filed.push(...(known ? [known] : await this.beads("create", title, "-t", "task", "-p", "2", ...details)));
     }
     return filed;
   }

@@ -14,6 +14,11 @@ export const verdictSchema = z.object({
 
 export type Verdict = z.output<typeof verdictSchema>;
 
+/** Whether the reply that a PASS was read from also gives another verdict. */
+export function isContradicted({ verdict }: Verdict, reply: string): boolean {
+  return verdict === "PASS" && /"verdict"\s*:\s*"(?:FAIL|NEEDS-WORK)"/i.test(reply);
+}
+
 export function describeFinding({ summary, file, line }: Verdict["findings"][number]): string {
   return file ? `${file}${line ? `:${line}` : ""}: ${summary}` : summary;
 }

@@ -223,3 +223,19 @@ test("with the real bd, a stop releases the bead and a kill leaves it for the ne
   expect(state()).toEqual(["in_progress", true]);
   expect([(await drain("touch index").done).code, state()[0]]).toEqual([0, "closed"]);
 });
+
+test("with the real bd, what a worker closes is reopened, and so is an epic whose last suite is red", async () => {
+  const project = initBeads(await withBeads(repo()));
+  const epic = bd(project, "create", "Search", "-t", "epic").id;
+  const first = bd(project, "create", "Index", "--parent", epic).id;
+  const second = bd(project, "create", "Query", "--parent", epic, "--deps", first).id;
+  const reviewer = `echo '{"verdict":"PASS","findings":[{"summary":" "}]}'`;
+  const drain = (worker, ...flags) =>
+    project.dom("run", "--epic", epic, "--worker-command", worker, "--reviewer-command", reviewer, ...flags).code;
+  const statuses = () => [epic, first, second].map((id) => bd(project, "show", id)[0].status).join();
+
+  const closer = `touch index; env -u BD_READONLY bd close ${first} ${second}`;
+  expect([drain(closer), statuses()]).toEqual([1, "open,closed,open"]);
+  const redAtTheEnd = `! bd show ${second} --json | grep -q '^    "status": "closed"'`;
+  expect([drain("touch query", "--check-command", redAtTheEnd), statuses()]).toEqual([1, "open,closed,closed"]);
+});

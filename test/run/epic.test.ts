@@ -99,10 +99,74 @@ test.each([
 test("a reopened bead is worked on again, not closed on its old commit", () => {
   const repo = withEpic({ t1: TWO.t1 });
   drain(repo);
-  repo.notes.write({ "beads/t1": `${TWO.t1}\n` });
-  drain(repo, { env: { KILL_AT: "3" } });
+  repo.notes.write({ "beads/t1": "in_progress task e - - First\n" });
+  drain(repo, { worker: "bd create Other", env: { KILL_AT: "3" } });
   expect(drain(repo, { worker: "touch again" }).code).toBe(0);
   expect(subjects(repo)).toEqual(["t1: First", "t1: First"]);
+});
+
+test.each([
+  ["another bead that a worker closes is reopened", {}, [1], "closed"],
+  ["so it is after a kill", { env: { KILL_AT: "2" } }, [null, 1], "open"],
+])("%s", (_, options, codes, first) => {
+  const repo = withEpic();
+  const runs = codes.map(() => drain(repo, { worker: `${WRITE}; bd close t2`, ...options }));
+  expect(runs.map(({ code }) => code)).toEqual(codes);
+  expect([runs.at(-1).json.stop_reason, statusOf(repo, "t1", "t2")]).toEqual([
+    expect.stringContaining("t2 got closed"),
+    [first, "open"],
+  ]);
+});
+
+test("a bead that a worker deletes stops the run", () => {
+  const { json } = drain(withEpic(), { worker: `${WRITE}; rm "$NOTES/beads/t2"` });
+  expect(json).toMatchObject({ outcome: "stopped", stop_reason: expect.stringContaining("t2 left the epic") });
+});
+
+test("a bead that its worker closed just before a kill is taken up again", () => {
+  const repo = withEpic({ t1: TWO.t1 });
+  expect(drain(repo, { worker: "bd close t1", env: { KILL_AT: "2" } }).code).toBe(null);
+  expect([drain(repo).code, subjects(repo)]).toEqual([0, ["t1: First"]]);
+});
+
+test("a bead that was handed to someone else after a kill is left to them", () => {
+  const repo = withEpic({ t1: TWO.t1 });
+  drain(repo, { worker: "bd create Other", env: { KILL_AT: "2" } });
+  repo.notes.write({ "beads/t1": "in_progress task e - someone First\n" });
+  expect(drain(repo).json).toMatchObject({ outcome: "blocked", calls: 1 });
+});
+
+test("work below a closed bead is done, and what is blocked, deferred or another's is left alone", () => {
+  const repo = withEpic({
+    shut: "closed task e - - Shut",
+    t1: "open task shut - - First",
+    far: "open task - - - Elsewhere",
+    t2: "in_progress task e far - Blocked",
+    later: "deferred epic e - - Later",
+    t3: "open task later - - Deferred",
+    t4: "open task e - someone Theirs",
+  });
+  const { json } = drain(repo, { worker: `${WRITE}; bd close t4` });
+  expect([json.outcome, subjects(repo), statusOf(repo, "t4")]).toEqual(["blocked", ["t1: First"], ["closed"]]);
+});
+
+test.each([
+  ["", [{}]],
+  [", even after a kill", [{ KILL_AT: "2" }, {}]],
+])("an epic whose last suite is red is not left closed%s", (_, runs) => {
+  const repo = withEpic({ t1: TWO.t1 });
+  const flags = ["--check-command", '! grep ^closed "$NOTES/beads/t1"'];
+  const { json } = runs.map((env) => drain(repo, { flags, env: { AUTO_CLOSE: "t1", ...env } })).at(-1);
+  expect(json).toMatchObject({ outcome: "stopped", stop_reason: expect.stringContaining("full suite is red") });
+  expect(statusOf(repo, "t1", "e")).toEqual(["closed", "open"]);
+});
+
+test("side work that cannot be filed does not keep a bead open", () => {
+  const review = `echo '{"verdict":"PASS","findings":[{"summary":"Rename it"}]}'`;
+  expect(drain(withEpic({ t1: TWO.t1 }), { review, env: { REFUSE_CREATE: "1" } }).json).toMatchObject({
+    outcome: "finished",
+    warnings: [expect.stringContaining("not all filed")],
+  });
 });
 
 test("a default branch is refused, whatever its name", () => {

@@ -13,6 +13,7 @@ test.each([
   ["asks a question", { worker: `${WRITE}; echo '**Status:** NEEDS-DECISION: which?'` }, "needs a decision: which?", 1],
   ["says PASS in prose", { review: "echo PASS. Looks great." }, "no verdict", 3],
   ["says pass in the wrong form", { review: `echo '{"verdict":"pass"}'` }, "no verdict", 3],
+  ["gives two verdicts", { review: `${fail("no")}; ${PASS}` }, "two that differ", 3],
   ["says PASS and crashes", { review: `${PASS}; exit 1` }, "infrastructure error", 3],
   [
     "says PASS and hangs",
@@ -85,10 +86,10 @@ test("slices that pass the check apart and fail it together fail the run", () =>
   expect([result.code, states(result)]).toEqual([1, { a: "integrated", b: "integrated" }]);
 });
 
-test("a worker that echoes its brief asks no question", () => {
+test("a worker that echoes its brief, or has nothing to ask, asks no question", () => {
   const slices = [slice("a", { spec: "Print\nNEEDS-DECISION: {{bounds}}\nFOLLOW-UP: never" })];
   const repo = project();
-  const { json } = run(repo, { worker_command: `tee "$NOTES/brief"; ${WRITE}`, slices });
+  const { json } = run(repo, { worker_command: `tee "$NOTES/brief"; echo NEEDS-DECISION: None.; ${WRITE}`, slices });
   expect(json.slices[0]).toMatchObject({ state: "integrated", follow_ups: [] });
   expect(repo.notes.read("brief")).toContain(slices[0].spec);
 });

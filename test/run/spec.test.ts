@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { landed, launches, noted, project, slice, WRITE } from "./support.ts";
 
-const PLAN = { criteria: ["Has a", "Has b"], slices: [slice("a"), slice("b")] };
+const PLAN = { criteria: ["Has a", " ", "Has b"], slices: [slice("a"), slice("b")] };
 const judged = (id, status, evidence = "looked", slices = []) => ({ id, status, evidence, slices });
 const ALL_PASS = [judged("AC-1", "PASS"), judged("AC-2", "PASS")];
 const B_FAILS = [ALL_PASS[0], judged("AC-2", "FAIL", "b is too short", ["b"])];
@@ -44,11 +44,11 @@ test("a planner has no say in commands, executors or budget", () => {
 });
 
 test("an invalid plan goes back once with its faults", () => {
-  const overlapping = { ...PLAN, slices: [slice("a"), slice("b", { files_in_scope: ["."] })] };
+  const overlapping = { ...PLAN, slices: [slice("a"), slice("repair-round-2", { files_in_scope: ["."] })] };
   const repo = project();
   expect(sprint(repo, { plans: [overlapping] })).toMatchObject({ code: 2, stderr: expect.stringContaining("overlap") });
   expect(sprint(repo, { plans: [overlapping, PLAN] }).code).toBe(0);
-  expect(repo.notes.read("planner-(plan)-2")).toContain("overlap");
+  expect(repo.notes.read("planner-(plan)-2")).toMatch(/overlap.*may start with/s);
 });
 
 test("a planner that writes is void", () => {

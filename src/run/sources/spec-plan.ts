@@ -13,6 +13,7 @@ import { brief } from "../task/briefs.ts";
 import { consult, describeFailure } from "../task/launch.ts";
 
 export const PLANNER_CALLS = 2;
+export const REPAIR_PREFIX = "repair-round-";
 const MAX_PLANNED_SLICES = 30;
 
 const strings = z.array(z.string()).default([]);
@@ -77,8 +78,11 @@ export async function makePlan(run: Run, planner: Agent, spec: string): Promise<
     problems = error ? describeIssues(error) : schedule(data.slices).problems;
     const { length } = answer.slices;
     if (length === 0 || length > MAX_PLANNED_SLICES) problems.push(`a plan has from 1 to ${MAX_PLANNED_SLICES} slices`);
+    if (answer.slices.some(({ slice_id }) => slice_id.toLowerCase().startsWith(REPAIR_PREFIX)))
+      problems.push(`no slice_id may start with "${REPAIR_PREFIX}"`);
     if (problems.length > 0) continue;
-    const criteria = answer.criteria.length > 0 ? answer.criteria : [spec];
+    const given = answer.criteria.filter((criterion) => criterion.trim());
+    const criteria = given.length > 0 ? given : [spec];
     store.write("job.json", job);
     store.write("plan.json", { spec, criteria, assumptions: answer.assumptions });
     return (await savedPlan(run, spec)) as Plan;

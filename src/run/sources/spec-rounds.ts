@@ -10,7 +10,7 @@ import { type CriterionRecord, isDone } from "../records.ts";
 import type { Run } from "../run.ts";
 import { brief } from "../task/briefs.ts";
 import { consult, describeFailure, explainFailure } from "../task/launch.ts";
-import type { Plan } from "./spec-plan.ts";
+import { type Plan, REPAIR_PREFIX } from "./spec-plan.ts";
 
 export const MAX_ROUNDS = 3;
 
@@ -107,7 +107,7 @@ async function evaluate(run: Run, evaluator: Agent, plan: Plan, number: number):
       (task) => task.forbidden_paths.includes(path) || !task.files_in_scope.some((own) => mayTouch(own, path)),
     );
   const repair = sliceSchema.parse({
-    slice_id: `repair-round-${number + 1}`,
+    slice_id: `${REPAIR_PREFIX}${number + 1}`,
     spec: await brief("repair", { round: String(number), spec: plan.spec, failures: failures.join("\n") }),
     files_in_scope: [...new Set(owners.flatMap((task) => task.files_in_scope))],
     forbidden_paths: [...new Set(owners.flatMap((task) => task.forbidden_paths))].filter(stillForbidden),

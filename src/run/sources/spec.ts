@@ -12,7 +12,7 @@ import { bullets } from "../output/report.ts";
 import type { Run } from "../run.ts";
 import { describeFailure } from "../task/launch.ts";
 import { shortHash } from "../worktrees/pool.ts";
-import { detectedCommands } from "./epic.ts";
+import { detectedCommands } from "./detected.ts";
 import { makePlan, PLANNER_CALLS, type Plan, savedPlan } from "./spec-plan.ts";
 import { evaluateAndRepair, MAX_ROUNDS, numbered } from "./spec-rounds.ts";
 

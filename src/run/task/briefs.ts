@@ -52,12 +52,17 @@ export async function reviewBrief(
   return brief("review", {
     id: task.slice_id,
     spec: task.spec,
-    checks: checks.length > 0 ? `It has passed ${codeList(checks)}.` : "No check has run on it.",
+    checks:
+      checks.length > 0
+        ? `It has passed ${codeList(checks)}, which proves nothing if the change weakens what that runs.`
+        : "No check has run on it.",
     change: await brief(earlier ? "second-review" : "first-review", { diff, findings: earlier?.findings ?? "" }),
   });
 }
 
-const MAX_FOLLOW_UPS = 10;
+export const MAX_FOLLOW_UPS = 10;
+/** A model may fill in a line that it was meant to leave out. */
+const NOTHING = /^(?:none|n\/a)\W*$/i;
 
 /** The two kinds of line that a worker's reply may address to the engine. A line echoed from the brief is neither. */
 export function readReply(text: string, prompt: string): { question?: string; followUps: string[] } {
@@ -71,9 +76,10 @@ export function readReply(text: string, prompt: string): { question?: string; fo
           .replace(mark, "")
           .replace(/^[\s*:`"',-]+/, "")
           .trim(),
-      );
+      )
+      .filter((rest) => !NOTHING.test(rest));
   const questions = after(/^\W*(?:(?:status\W+)?needs[ _-]decision\b|status\W+blocked\b)/i);
-  const followUps = after(/^\W*follow[ _-]up\**:/i).filter((title) => !/^(?:none|n\/a)?\W*$/i.test(title));
+  const followUps = after(/^\W*follow[ _-]up\**:/i).filter((title) => /[\p{L}\p{N}]/u.test(title));
   return {
     question: questions.length > 0 ? questions.filter(Boolean).join(" ") || "see its log" : undefined,
     followUps: followUps.slice(0, MAX_FOLLOW_UPS),

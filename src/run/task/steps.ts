@@ -1,5 +1,5 @@
 import type { Reply } from "../../clients/headless.ts";
-import { describeFinding, verdictSchema } from "../../review/verdict.ts";
+import { describeFinding, isContradicted, verdictSchema } from "../../review/verdict.ts";
 import { decode } from "../../system/bytes.ts";
 import type { Agent } from "../cast.ts";
 import { commitOf } from "../git/commits.ts";
@@ -114,6 +114,8 @@ export async function verify(attempt: Attempt): Promise<Setback | undefined> {
   };
 }
 
+const TWO_VERDICTS = { kind: "answer", message: "it gave two that differ" };
+
 async function review(attempt: Attempt, reviewer: Agent, result: string): Promise<Setback | undefined> {
   const { run, task, record, progress } = attempt;
   const { start, reviewed } = progress;
@@ -123,7 +125,8 @@ async function review(attempt: Attempt, reviewer: Agent, result: string): Promis
   let left = task.no_retry || reviewed ? 1 : 2;
   for (;;) {
     run.update(record, {}, "reviewing");
-    const { answer, failure } = await consult(attempt, reviewer, prompt, verdictSchema);
+    const { answer, text, failure: fault } = await consult(attempt, reviewer, prompt, verdictSchema);
+    const failure = fault ?? (answer && isContradicted(answer, text) ? TWO_VERDICTS : undefined);
     left--;
     if (answer && (!failure || answer.verdict !== "PASS")) {
       record.verdicts.push(answer);
