@@ -71,6 +71,13 @@ describe.each(["claude", "codex"])("a real %s", (client) => {
     ]);
   });
 
+  test("can use git in its checkout", async () => {
+    const project = repo();
+    const api = await withClients(project, [{ shell: "git log --format=%s" }, { write: "a/new.txt", content: "x\n" }]);
+    expect((await run(project, { executor: client })).code).toBe(0);
+    expect(api.requests[1].results[0]).toMatch(/^first$/m);
+  });
+
   test.each([
     [401, {}, "login error"],
     [429, { type: "usage_limit_reached" }, "quota error"],
