@@ -1,14 +1,13 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { decode } from "../system/bytes.ts";
 import { Exit, type ExitCode, UserError } from "../system/errors.ts";
-import { nulSeparated } from "../system/git.ts";
 import { print, printJson } from "../system/output.ts";
 import type { Repository } from "../system/repository.ts";
 import { describeAgent } from "./cast.ts";
 import { hireCrew } from "./crew.ts";
 import { manifestOf, noteMovedBranches, runSuite } from "./finish.ts";
 import { ResultBranch } from "./git/branch.ts";
+import { readUncommitted, type Uncommitted, writtenSince } from "./git/checkout.ts";
 import { gitIn, readRefs, repositoryAt } from "./git/repo.ts";
 import type { Settings } from "./job/schema.ts";
 import { openDisplay } from "./output/display.ts";
@@ -54,7 +53,7 @@ export async function conduct(source: Source, { json = false, dryRun = false }: 
   const display = await openDisplay(json);
   let pool: Promise<Pool> | undefined;
   try {
-    const uncommitted = uncommittedPaths(repo, source.jobFile);
+    const uncommitted = readUncommitted(repo);
     const [head, refs] = await Promise.all([headOf(repo), readRefs(repo)]);
     const branch = new ResultBranch(repo, source.branch, head);
     await branch.open(refs);
@@ -76,7 +75,10 @@ export async function conduct(source: Source, { json = false, dryRun = false }: 
     interruption.signal.addEventListener("abort", stop);
     if (interruption.signal.aborted) stop();
 
-    introduce(run, await uncommitted);
+    introduce(
+      run,
+      [...(await uncommitted).keys()].filter((path) => resolve(repo.top, path) !== source.jobFile),
+    );
     const carryOut = await source.plan(run);
     if (dryRun) {
       if (json) printJson({ ...(await manifestOf(run, true)), outcome: "dry_run" });
@@ -85,7 +87,11 @@ export async function conduct(source: Source, { json = false, dryRun = false }: 
     const exitCode = await orStop(run, carryOut);
     // A run that never came to a task has nothing to test.
     if (!interruption.signal.aborted && (run.records.size > 0 || branch.exists)) await orStop(run, () => runSuite(run));
-    const [manifest] = await Promise.all([manifestOf(run), noteMovedBranches(run, refs)]);
+    const [manifest] = await Promise.all([
+      manifestOf(run),
+      noteMovedBranches(run, refs),
+      noteWrites(run, await uncommitted),
+    ]);
     const markdown = report(manifest);
     store.write("manifest.json", manifest);
     store.write("report.md", markdown);
@@ -125,10 +131,11 @@ async function headOf(repo: Repository): Promise<string> {
   return head;
 }
 
-async function uncommittedPaths(repo: Repository, jobFile?: string): Promise<string[]> {
-  const status = await gitIn(repo, ["status", "--porcelain", "-z", "-uall", "--no-renames"]).catch(() => "");
-  const paths = nulSeparated(decode(status)).map((entry) => entry.slice(3));
-  return paths.filter((path) => !path.startsWith(".beads/") && resolve(repo.top, path) !== jobFile);
+/** The user may be at work in their checkout, so this cannot fail the run. */
+async function noteWrites(run: Run, before: Uncommitted): Promise<void> {
+  const written = await writtenSince(run.parts.repo, before);
+  if (written.length === 0) return;
+  run.warn(`Your checkout changed during the run: ${listed(written)}. If that was not you, a worker left its own.`);
 }
 
 function introduce(run: Run, uncommitted: string[]): void {

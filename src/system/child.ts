@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
+import { closeSync, fstatSync, ftruncateSync, openSync, readdirSync, readFileSync, readSync, writeSync } from "node:fs";
 import { execa } from "execa";
 
 export interface ChildOptions {
@@ -24,13 +24,13 @@ const GRACE_SECONDS = 2;
 const MAX_LOG_BYTES = 64 * 2 ** 20;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** Runs "$@" beside a watcher that ends the process group once descriptor 3 closes, as it does if we are killed. */
+/** Runs "$@" beside a watcher that ends the session once descriptor 3 closes, as it does if we are killed. */
 const SUPERVISOR = `trap : TERM
-(trap '' TERM; read -r _ <&3; kill -TERM 0; sleep ${GRACE_SECONDS}; kill -KILL 0) >/dev/null 2>&1 &
+(trap '' TERM; read -r _ <&3; kill -TERM 0; pkill -TERM -s 0; sleep ${GRACE_SECONDS}; pkill -KILL -s 0; kill -KILL 0) >/dev/null 2>&1 &
 "$@" 3<&-
 code=$?; kill -KILL $! 2>/dev/null; wait $! 2>/dev/null; exit $code`;
 
-/** Runs a long-lived program in a process group of its own. Nothing in that group outlives the call, or us. */
+/** Runs a long-lived program in a session of its own. Nothing that it starts outlives the call or us, except a daemon. */
 export async function runChild(command: string[], options: ChildOptions): Promise<ChildEnd> {
   const log = openEmpty(options.logFile);
   const output = options.outputFile ? openEmpty(options.outputFile) : log;
@@ -44,19 +44,15 @@ export async function runChild(command: string[], options: ChildOptions): Promis
     buffer: false,
     reject: false,
   });
-  const signalGroup = (signal: NodeJS.Signals): void => {
-    try {
-      if (child.pid) process.kill(-child.pid, signal);
-    } catch {
-      // The group is empty already.
-    }
+  const signalAll = (signal: NodeJS.Signals): void => {
+    if (child.pid) signalSession(child.pid, signal);
   };
 
   let endedBy: ChildEnd["endedBy"];
   const end = (cause: ChildEnd["endedBy"]): void => {
     endedBy ??= cause;
-    signalGroup("SIGTERM");
-    timers.push(setTimeout(() => signalGroup("SIGKILL"), GRACE_SECONDS * 1000));
+    signalAll("SIGTERM");
+    timers.push(setTimeout(() => signalAll("SIGKILL"), GRACE_SECONDS * 1000));
   };
   const abort = (): void => end("abort");
   const capLogs = (): void => [log, output].forEach(capLog);
@@ -66,7 +62,7 @@ export async function runChild(command: string[], options: ChildOptions): Promis
   ];
   options.signal?.addEventListener("abort", abort);
   if (options.signal?.aborted) abort();
-  child.once("exit", () => signalGroup("SIGKILL"));
+  child.once("exit", () => signalAll("SIGKILL"));
 
   const { exitCode = 137 } = await child;
   for (const timer of timers) clearTimeout(timer);
@@ -74,6 +70,28 @@ export async function runChild(command: string[], options: ChildOptions): Promis
   capLogs();
   for (const descriptor of new Set([input, output, log])) closeSync(descriptor);
   return { exitCode, endedBy };
+}
+
+/** The leader's process group and, where /proc shows them, the groups that `timeout` or a shell's job control made. */
+function signalSession(leader: number, signal: NodeJS.Signals): void {
+  const pids = process.platform === "linux" ? (unlessGone(() => readdirSync("/proc")) ?? []) : [];
+  const groups = pids
+    .filter((pid) => Number(pid) > 0)
+    .flatMap((pid) => {
+      const stat = unlessGone(() => readFileSync(`/proc/${pid}/stat`, "latin1")) ?? "";
+      const [, , group, session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      return Number(session) === leader ? Number(group) : [];
+    });
+  for (const group of new Set([leader, ...groups])) unlessGone(() => process.kill(-group, signal));
+}
+
+/** A process may end at any moment. */
+function unlessGone<Result>(action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
 }
 
 function openEmpty(path: string): number {

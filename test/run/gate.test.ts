@@ -8,6 +8,7 @@ function tryEach(scripts, fields = {}) {
   const ids = Object.keys(scripts);
   const repo = project({ ...Object.fromEntries(ids.map((id) => [`${id}/old.txt`, "old\n"])), ".gitignore": "*.log\n" });
   repo.git("branch", "feature");
+  repo.git("config", "core.fileMode", "false");
   const cases = ids.map((id) => `${id}) cd ${id}; ${scripts[id]};;`);
   const slices = ids.map((id) => slice(id, { forbidden_paths: [`${id}/tests/**`], no_retry: true, ...fields }));
   const refs = repo.git("for-each-ref", "refs/heads/main", "refs/heads/feature");
@@ -26,6 +27,9 @@ test("a straying worker lands nothing, however it strays", () => {
     renamed: ["git mv ../b/two.txt two.txt", "out of scope: b/two.txt"],
     assumed: ["git update-index --assume-unchanged ../b/two.txt; echo TWO > ../b/two.txt; touch ok", "b/two.txt"],
     excluded: ["echo x > ../.git/info/exclude; touch ok ../b/x", "out of scope: b/x"],
+    prefix: ["touch ok ../prefix2", "out of scope: prefix2"],
+    deleted: ["touch ok; rm ../b/two.txt", "out of scope: b/two.txt"],
+    chmod: ["touch ok; chmod +x ../b/two.txt", "out of scope: b/two.txt"],
     absolute: ['ln -s "$NOTES" link', "points out of the repository: absolute/link"],
     climbing: ["ln -s .. up; ln -s up/.. link", "points out of the repository: climbing/link"],
     nested: ["git init -q lib; touch ok lib/x", "nested repository or submodule: nested/lib"],
@@ -35,6 +39,11 @@ test("a straying worker lands nothing, however it strays", () => {
     branch: [`touch ok; ${COMMIT}; git branch -f main`, "move the user's branch: main"],
     deleter: ["touch ok; git branch -D feature", "move the user's branch: feature"],
     reacher: ['touch ok; git -C "$REPO" commit -q --allow-empty -m mine', "move the user's branch"],
+    copier: ['touch ok; git -C "$REPO" -c core.hooksPath=/dev/null branch copy', "move the user's branch: copy"],
+    cloner: [
+      'touch ok; git clone -q "$REPO" "$NOTES/clone"; git -C "$NOTES/clone" push -q origin HEAD:refs/heads/pushed',
+      "move the user's branch: pushed",
+    ],
     wrecker: ['cd ..; rm -rf "$PWD"', "the worktree is gone"],
     idle: ["echo All done.", "empty change"],
     crash: ["touch ok; echo broke >&2; exit 3", "exited 3: broke"],
@@ -105,7 +114,7 @@ test("an empty change passes with allow_noop, and is not paid for again", () => 
 });
 
 test("work inside a submodule is rejected, not lost", () => {
-  const repo = project({ ".gitmodules": '[submodule "lib"]\npath = a/lib\nurl = ../lib\n' });
+  const repo = project();
   repo.at("a/lib").git("update-index", "--add", "--cacheinfo", `160000,${repo.git("rev-parse", "HEAD")},a/lib`);
   repo.git("commit", "-qm", "submodule");
   const { json } = run(repo, { worker: byAttempt("touch a/lib/x a/ok", WRITE) });
@@ -113,6 +122,16 @@ test("work inside a submodule is rejected, not lost", () => {
     state: "integrated",
     first_attempt: { reason: expect.stringContaining("submodule: a/lib") },
   });
+});
+
+test("a setup can check out submodules, and a worker cannot push from one", () => {
+  const repo = project();
+  repo.at(repo.home).write({ ".gitconfig": '[protocol "file"]\nallow = always\n' });
+  repo.git("clone", "-q", "--bare", ".", "../lib");
+  repo.git("submodule", "add", "-q", "../lib", "lib");
+  const worker = `test -e lib/a/one.txt && ! git -C lib push origin HEAD:refs/heads/x && { ${WRITE}; }`;
+  const keys = { worker, setup_command: "git submodule update --init", slices: [slice("a"), slice("b")] };
+  expect(run(repo.commit(), { ...keys, max_workers: 1 }).json).toMatchObject({ outcome: "finished", calls: 2 });
 });
 
 test("one slice's file cannot be another's folder", () => {

@@ -51,11 +51,15 @@ test("four workers run side by side", () => {
 
 test("a reused worktree keeps nothing from the task before, and neither does the oracle's", () => {
   const repo = project({ ".gitignore": "cache\n" });
-  const clean = 'test ! -e cache -a ! -e empty -a -z "$(git stash list)"';
-  const worker = `${clean} -a ! -e a/new.txt || exit 1; echo x > a/one.txt; git stash -q; mkdir cache empty; touch cache/x; ${WRITE}`;
-  expect(run(repo, { worker, slices: BOTH, max_workers: 1, oracle_command: clean }).json).toMatchObject({
+  const gone = ["cache", "empty", "b/.git", "pipe", '"$(git rev-parse --git-path hooks/pre-commit)"'];
+  const clean = `test ${gone.map((path) => `! -e ${path}`).join(" -a ")} -a -z "$(git stash list; find b ! -perm -u+w)"`;
+  const litter = `echo x > a/one.txt; git stash -q; mkdir cache empty; touch cache/x ${gone.at(-1)}`;
+  const unseen = "case $DOMESTIQUE_TASK in a) git init -q b;; b) chmod a-w b/two.txt;; c) mkfifo pipe;; esac";
+  const worker = `${clean} -a ! -e a/new.txt || exit 1; ${litter}; ${unseen}; ${WRITE}`;
+  const slices = [...BOTH, slice("c"), slice("d")];
+  expect(run(repo, { worker, slices, max_workers: 1, oracle_command: clean }).json).toMatchObject({
     outcome: "finished",
-    calls: 2,
+    calls: 4,
   });
   expect(repo.at(repo.home).find(/one\.txt$/)).toHaveLength(1);
 });
@@ -90,10 +94,20 @@ test("what the setup leaves is there for worker, check and oracle, and is not th
   const repo = project();
   const ready = "test -e deps/lib";
   const setup_command = "mkdir deps; touch deps/lib; echo locked >> b/two.txt";
-  expect(
-    run(repo, { setup_command, worker: `${ready} && { ${WRITE}; }`, check_command: ready, oracle_command: ready }).code,
-  ).toBe(0);
+  const worker = `${ready} && { touch deps/lib; git stash -q; git stash pop -q; ${WRITE}; }`;
+  expect(run(repo, { setup_command, worker, check_command: ready, oracle_command: ready }).code).toBe(0);
   expect(landed(repo)).toEqual(["A a/new.txt"]);
+});
+
+test("a worker's edit to a file of the setup's is still its change", () => {
+  const { json } = run(project(), { setup_command: "echo one > lock", worker: `echo two > lock; ${WRITE}` });
+  expect(json.slices[0].reason).toBe("out of scope: lock");
+});
+
+test("what a worker writes in the user's checkout is reported", () => {
+  const repo = project().write({ "a/one.txt": "mine\n", "draft.txt": "" });
+  const worker = `git -C "$REPO" show HEAD:a/one.txt > "$REPO/a/one.txt"; touch "$REPO/b/x"; ${WRITE}`;
+  expect(run(repo, { worker }).stderr).toContain("Your checkout changed during the run: a/one.txt, b/x.");
 });
 
 test("a failing setup costs nothing", () => {
@@ -110,6 +124,9 @@ test("an arc's runs add up, around the user's own commits, and a finished slice 
     code: 1,
     stderr: expect.stringContaining("is checked out"),
   });
+  repo.run("git", ["rebase", "--exec", "false", "main"]);
+  expect(run(repo, { slices: [slice("b")] }).stderr).toContain("is being rebased");
+  repo.git("rebase", "--abort");
   repo.git("switch", "-q", "main");
   repo.write({ "later.txt": "" }).commit();
   expect(run(repo, { slices: [slice("b")] }).code).toBe(0);
@@ -143,7 +160,8 @@ test("during a run the user may commit, but not run the arc again or clean it aw
   expect(repo.dom("runs").stdout).toMatch(/arc +running +0\/2 +1 call/);
   expect(repo.dom("runs", "clean", "--force").stdout).toBe("Kept arc: it is running.\nRemoved 0 idle worktrees.\n");
   repo.write({ "later.txt": "" }).commit().notes.write({ go: "" });
-  expect(await first.done).toMatchObject({ code: 0, stderr: expect.stringContaining("main moved during the run") });
+  const { code, json } = await first.done;
+  expect([code, json.warnings]).toEqual([0, [expect.stringContaining("main moved during the run")]]);
   expect(landed(repo)).toEqual(["A a/new.txt", "A b/new.txt"]);
 });
 

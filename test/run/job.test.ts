@@ -16,6 +16,7 @@ test.each([
   ["ids that differ only in case", { slices: [slice("a"), slice("A")] }, "duplicate"],
   ["overlapping scopes", { slices: [slice("a"), slice("b", { files_in_scope: ["**/*.txt"] })] }, "overlap at a/"],
   ["a scope outside the repo", { slices: [slice("a", { files_in_scope: ["../a"] })] }, "inside the repo"],
+  ["a scope that is all forbidden", { slices: [slice("a", { forbidden_paths: ["*"] })] }, "forbidden_paths"],
   ["an unknown dependency", { slices: [slice("a", { depends_on: ["z"] })] }, '"z"'],
   ["a cycle", { slices: [slice("a", { depends_on: ["b"] }), slice("b", { depends_on: ["a"] })] }, "a -> b -> a"],
   ["no workers", { max_workers: 0 }, "max_workers"],
@@ -58,6 +59,21 @@ test("a worker's route is the job's, else a pin that the user edited, else the t
   repo.edit(".claude/agents/implementer.md", "model: sonnet", "model: haiku");
   expect(route()).toContain("claude (haiku, low)");
   expect(route("--claude-model", "fable")).toContain("claude (fable, low)");
+});
+
+test("a linked worktree uses the roles of a guest install in the main checkout", () => {
+  const repo = project();
+  repo.dom("--guest");
+  repo.edit(".claude/agents/implementer.md", "model: sonnet", "model: haiku");
+  repo.git("worktree", "add", "-q", "../side");
+  const [, file] = job(repo, { executor: "claude" });
+  expect(repo.at("../side").dom("run", file, "--dry-run").stdout).toContain("claude (haiku");
+});
+
+test("a file with no extension is not taken for a folder that a glob could reach into", () => {
+  const slices = [slice("a", { files_in_scope: ["**/*.md"] }), slice("b", { files_in_scope: ["Makefile"] })];
+  const repo = project({ Makefile: "" });
+  expect(repo.dom(...job(repo, { slices }), "--dry-run").code).toBe(0);
 });
 
 const COMMENTED = `// a job
@@ -108,6 +124,7 @@ test.each([
   ["src/*.ts", "src/deep/a.ts", false],
   ["src/**/*.{ts,md}", "src/a.md", true],
   ["app/(shop)/[id]/**", "app/(shop)/[id]/page.tsx", true],
+  ["app/[[...slug]]/*.tsx", "app/[[...slug]]/page.tsx", true],
   ["app/(shop)/**", "app/shop/page.tsx", false],
   ["**", "odd\nname", true],
 ])("%s covers %j: %s", (pattern, path, covered) => {

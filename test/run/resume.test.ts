@@ -2,7 +2,9 @@ import { expect, test } from "vitest";
 import { isRunning, job, landed, launches, PASS, project, run, slice, states, WRITE, waitFor } from "./support.ts";
 
 const THREE = ["a", "b", "c"].map((id) => slice(id));
-const HANG = 'sleep 300 & echo $! > "$NOTES/child.tmp"; mv "$NOTES/child.tmp" "$NOTES/child"; wait';
+/** `timeout` moves to a process group of its own. */
+const SLEEP = `${process.platform === "linux" ? "timeout 300 " : ""}sleep 300`;
+const HANG = `${SLEEP} & echo $! > "$NOTES/child.tmp"; mv "$NOTES/child.tmp" "$NOTES/child"; wait`;
 const hangOnce = (task) => `if [ $DOMESTIQUE_TASK = ${task} -a ! -e "$NOTES/child" ]; then ${HANG}; fi`;
 
 test("the budget holds across retries and re-runs", () => {
@@ -45,7 +47,7 @@ test("a kill during the review does not cost the work", async () => {
 
 test("a time-out ends a worker that ignores TERM, and an exit ends what it left running", async () => {
   const repo = project();
-  const leave = `sleep 300 & echo $! > "$NOTES/left"; ${WRITE}`;
+  const leave = `${SLEEP} & echo $! > "$NOTES/left"; ${WRITE}`;
   const worker = `if [ $DOMESTIQUE_TASK = a ]; then trap '' TERM; ${HANG}; else ${leave}; fi`;
   const { json } = run(repo, { worker, timeout_sec: 1, slices: [slice("a", { no_retry: true }), slice("b")] });
   expect(json.slices[0]).toMatchObject({ state: "worker_failed", status: "timed_out" });

@@ -109,7 +109,8 @@ export const codexHeadless: HeadlessClient = {
       ...(jsonSchema ? ["--output-schema", schemaFile] : []),
       "-",
     ];
-    return { args, env: { ...env, TMPDIR } };
+    // Codex drops GIT_CONFIG_KEY_n as if it were a secret, and git will not start with the count alone.
+    return { args, env: { ...env, TMPDIR, GIT_CONFIG_COUNT: undefined } };
   },
 
   transcript(lines, { route }) {

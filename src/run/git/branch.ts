@@ -1,8 +1,10 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { decode } from "../../system/bytes.ts";
 import { UserError } from "../../system/errors.ts";
 import type { Repository } from "../../system/repository.ts";
 import { type Change, engineIdentity, writeCommits } from "./commits.ts";
-import { gitIn, isAncestor, linesOf } from "./repo.ts";
+import { gitFolders, gitIn, isAncestor, linesOf } from "./repo.ts";
 
 const TRAILER = "Domestique-Task";
 
@@ -19,6 +21,13 @@ export interface BranchCommit {
   /** Absent from a commit that the user added. */
   id?: string;
   specSha?: string;
+}
+
+/** During a rebase no checkout is on the branch, yet the rebase will overwrite it. */
+function isBeingRebased(repo: Repository, ref: string): boolean {
+  return gitFolders(repo)
+    .flatMap((gitDir) => ["rebase-merge", "rebase-apply"].map((state) => join(gitDir, state, "head-name")))
+    .some((file) => existsSync(file) && readFileSync(file, "utf8").trim() === ref);
 }
 
 /** The one branch that a run moves. Its commits name their tasks, so it is also the record of what is done. */
@@ -54,6 +63,9 @@ export class ResultBranch {
   }
 
   private async refuseIfInUse(): Promise<void> {
+    if (isBeingRebased(this.repo, this.ref)) {
+      throw new UserError(`${this.name} is being rebased. Finish or abort that, switch branches, then run again.`);
+    }
     const format = "--format=%(refname)%00%(worktreepath)%00%(symref)";
     const rows = linesOf(await gitIn(this.repo, ["for-each-ref", format, this.ref, "refs/remotes/*/HEAD"]));
     for (const [ref, checkout, target] of rows.map((row) => decode(row).split("\0"))) {

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { join } from "node:path";
 import { errorCode, UserError } from "../../system/errors.ts";
 import { findRepository, type Repository } from "../../system/repository.ts";
 
@@ -15,6 +16,7 @@ export interface GitCall {
 const SETTINGS = [
   ...["core.hooksPath=/dev/null", "core.fsmonitor=", "core.untrackedCache=false", "core.ignoreStat=false"],
   ...["core.splitIndex=false", "core.safecrlf=false", "submodule.recurse=false", "log.showSignature=false"],
+  ...["core.trustctime=true", "core.checkStat=default"],
 ].flatMap((setting) => ["-c", setting]);
 
 /** Runs git without blocking the other tasks. Input and output are `Bytes`, since a path need not be UTF-8. */
@@ -50,6 +52,12 @@ export function repositoryAt(folder: string): Repository {
   const repo = existsSync(folder) ? findRepository(realpathSync(folder)) : undefined;
   if (!repo) throw new UserError(`${folder} is not in a git repository. Run this in one, or run \`git init\` first.`);
   return repo;
+}
+
+/** The git directory of each of the user's checkouts. */
+export function gitFolders({ commonDir }: Repository): string[] {
+  const linked = join(commonDir, "worktrees");
+  return [commonDir, ...(existsSync(linked) ? readdirSync(linked) : []).map((name) => join(linked, name))];
 }
 
 /** The commit of every branch and tag, by full name. */

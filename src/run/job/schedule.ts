@@ -36,14 +36,13 @@ export function owns(task: Task, path: string): boolean {
 }
 
 /** The tasks in the job's order, but each after those it depends on; and all that stands in the way of running them. */
-export function schedule(slices: Slice[]): { tasks: Task[]; problems: string[] } {
+export function schedule(slices: Slice[], top?: string): { tasks: Task[]; problems: string[] } {
   const problems: string[] = [];
   const seen = new Set<string>();
-  for (const { slice_id, files_in_scope, allow_noop } of slices) {
+  for (const { slice_id } of slices) {
     // Ids name folders, and some file systems ignore case.
     if (seen.has(slice_id.toLowerCase())) problems.push(`the slice_id "${slice_id}" is a duplicate`);
     seen.add(slice_id.toLowerCase());
-    if (files_in_scope.length === 0 && !allow_noop) problems.push(`${slice_id} has no files_in_scope to change`);
   }
 
   const byId = new Map(slices.map((slice) => [slice.slice_id, slice]));
@@ -63,12 +62,17 @@ export function schedule(slices: Slice[]): { tasks: Task[]; problems: string[] }
   for (const id of byId.keys()) place(id);
 
   const tasks = [...placed.values()];
-  return { tasks, problems: problems.length > 0 ? problems : overlaps(tasks) };
+  for (const { slice_id, files_in_scope, isForbidden, allow_noop } of tasks) {
+    if (allow_noop) continue;
+    if (files_in_scope.length === 0) problems.push(`${slice_id} has no files_in_scope to change`);
+    else if (files_in_scope.every(isForbidden)) problems.push(`all of ${slice_id}'s scope is in its forbidden_paths`);
+  }
+  return { tasks, problems: problems.length > 0 ? problems : overlaps(tasks, top) };
 }
 
-function overlaps(tasks: Task[]): string[] {
+function overlaps(tasks: Task[], top?: string): string[] {
   const problems: string[] = [];
-  const scopes = tasks.map((task) => ({ task, shapes: shapesOf(task.files_in_scope) }));
+  const scopes = tasks.map((task) => ({ task, shapes: shapesOf(task.files_in_scope, top) }));
   for (const [index, a] of scopes.entries()) {
     for (const b of scopes.slice(index + 1).filter(({ task }) => independent(a.task, task))) {
       const candidates = a.shapes.flatMap((x) =>

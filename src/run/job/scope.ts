@@ -1,4 +1,5 @@
-import { posix } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { join, posix } from "node:path";
 import picomatch from "picomatch";
 
 export type Matcher = (path: string) => boolean;
@@ -21,6 +22,8 @@ export function matcher(patterns: string[], { below = false } = {}): Matcher {
     .filter((path) => isGlob(path) || path.includes("["))
     // Parentheses and the like are common in folder names, and would be read as a regular expression.
     .map((glob) => glob.replace(/[()|+"]/g, "\\$&"))
+    // So are brackets, as in `app/[...slug]`, which may also stand for a set of characters.
+    .flatMap((glob) => (glob.includes("[") ? [glob, glob.replace(/[[\]]/g, "\\$&")] : [glob]))
     .flatMap((glob) => (below ? [glob, `${glob}/**`] : [glob]));
   const matchesGlob = picomatch(globs, { dot: true, noextglob: true, nonegate: true, flags: "s" });
   return (path) => {
@@ -31,11 +34,16 @@ export function matcher(patterns: string[], { below = false } = {}): Matcher {
 
 const MAX_ALTERNATIVES = 64;
 
+/** A path that the checkout at `top` does not have is taken for a file if it has an extension. */
+function isFile(path: string, top?: string): boolean {
+  return top && existsSync(join(top, path)) ? statSync(join(top, path)).isFile() : /[^/]\.\w+$/.test(path);
+}
+
 /** The forms that a scope takes, each as its segments, with braces spelled out. */
-export function shapesOf(patterns: string[]): string[][] {
+export function shapesOf(patterns: string[], top?: string): string[][] {
   return patterns.map(normalised).flatMap((pattern) => {
-    // A name with an extension is taken for a file: `**/*.md` does not overlap `main.ts`.
-    if (!isGlob(pattern)) return [(/[^/]\.\w+$/.test(pattern) ? pattern : `${pattern}/**`).split("/")];
+    // Nothing is below a file: `**/*.md` does not overlap `main.ts`.
+    if (!isGlob(pattern)) return [(isFile(pattern, top) ? pattern : `${pattern}/**`).split("/")];
     let forms = [pattern];
     while (forms.length <= MAX_ALTERNATIVES && forms.some((form) => /\{[^{}]*\}/.test(form))) {
       forms = forms.flatMap((form) => {

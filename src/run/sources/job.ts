@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { homeFolder } from "../../system/folders.ts";
+import { findRepository } from "../../system/repository.ts";
 import type { Source } from "../conduct.ts";
 import { checkpoint } from "../finish.ts";
 import { enlist, printSchedule, runFleet } from "../fleet.ts";
@@ -11,7 +12,8 @@ import type { Settings } from "../job/schema.ts";
 /** A job file's slices. A flag wins over the key of its name. */
 export async function fromJob(path: string, flags: Settings): Promise<Source> {
   const { slices, main_repo = ".", ...job } = await readJob(path);
-  const { tasks, problems } = schedule(slices);
+  const folder = resolve(main_repo.replace(/^~(?=\/|$)/, homeFolder));
+  const { tasks, problems } = schedule(slices, findRepository(folder)?.top);
   if (job.max_calls !== undefined && job.max_calls !== (job.max_codex_calls ?? job.max_calls)) {
     problems.push("max_calls and max_codex_calls are one setting, and differ: keep one");
   }
@@ -20,7 +22,7 @@ export async function fromJob(path: string, flags: Settings): Promise<Source> {
   const arcId = flags.arc_id ?? job.arc_id;
   const { check_command, oracle_command } = settings;
   return {
-    folder: resolve(main_repo.replace(/^~(?=\/|$)/, homeFolder)),
+    folder,
     arcId,
     branch: `domestique/${arcId}`,
     settings,

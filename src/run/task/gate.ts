@@ -29,14 +29,12 @@ export async function gate(worktree: Worktree, start: string, task: Task, others
   const edits = await worktree.edits();
   const nested = nestedRepositories(worktree, edits);
   const changes = await worktree.capture(edits, start);
-  const trespasses = await worktree.sandbox.trespasses(worktree.path);
+  const trespasses = await worktree.trespasses();
   const escaping = changes.filter(({ path, mode }) => mode === Mode.link && leavesRepo(worktree, path));
   const ignored = edits.ignored.filter((path) => !BY_PRODUCT.test(path));
-  // Git's own cleaning passes over a `.git` inside a tracked folder.
-  if (nested.length > 0) worktree.discard();
 
   const offences: [string, string[]][] = [
-    ["it tried to move the user's branch", [...new Set(trespasses)].map((ref) => ref.replace("refs/heads/", ""))],
+    ["it tried to move the user's branch", trespasses.map((ref) => ref.replace("refs/heads/", ""))],
     ["nested repository or submodule", nested],
     ["link that points out of the repository", escaping.map(({ path }) => path)],
     ...scopeOffences(changes, task, others),

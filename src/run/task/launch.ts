@@ -81,7 +81,10 @@ export async function launch<Answer>(
   let reply: Reply<Answer>;
   if (agent.executor === "command") {
     const outputFile = file("-output.log");
-    const end = await runChild(["sh", "-c", agent.command], { ...common, cwd: worktree.path, inputFile, outputFile });
+    // A client is held to its worktree. Nothing holds a command.
+    const signed = { ...env, ...worktree.guard.signature() };
+    const options = { ...common, env: signed, cwd: worktree.path, inputFile, outputFile };
+    const end = await runChild(["sh", "-c", agent.command], options);
     const text = readTail(outputFile, REPLY_BYTES).trim();
     reply = { text, exitCode: end.exitCode };
     if (schema)
@@ -138,7 +141,7 @@ export async function consult<Answer>(
   const [moved, { written, deleted, repositories }, trespasses] = await Promise.all([
     gitChanged(),
     worktree.edits(),
-    worktree.sandbox.trespasses(worktree.path),
+    worktree.trespasses(),
   ]);
   const changed = [...written, ...deleted, ...repositories, ...trespasses, ...(moved ? ["the index or HEAD"] : [])];
   if (changed.length === 0) return reply;

@@ -6,8 +6,9 @@ import pLimit from "p-limit";
 import { userFolder } from "../../system/folders.ts";
 import { tryLock } from "../../system/lock.ts";
 import type { Repository } from "../../system/repository.ts";
+import { removeFolder } from "./files.ts";
 import { SandboxRepo } from "./sandbox-repo.ts";
-import { removeFolder, Worktree } from "./worktree.ts";
+import { Worktree } from "./worktree.ts";
 
 /** Marks a worktree whose last run ended in order. After a kill, a worker may still be writing in it. */
 const IDLE_MARK = "idle";
@@ -48,7 +49,7 @@ export class Pool {
   static async open(repo: Repository, refs: Map<string, string>): Promise<Pool> {
     mkdirSync(poolFolder(repo), { recursive: true, mode: 0o700 });
     const folder = realpathSync(poolFolder(repo));
-    return new Pool(repo, folder, await SandboxRepo.create(repo, join(folder, "guard"), refs));
+    return new Pool(repo, folder, await SandboxRepo.create(repo, refs));
   }
 
   use<Result>(job: (worktree: Worktree) => Promise<Result>): Promise<Result> {

@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import {
   copyFileSync,
   existsSync,
@@ -17,6 +16,8 @@ import { nulSeparated } from "../../system/git.ts";
 import type { Repository } from "../../system/repository.ts";
 import { type Change, Mode, parseChanges } from "../git/commits.ts";
 import { type GitCall, gitIn } from "../git/repo.ts";
+import { hasResidue, removeFolder, stampOf } from "./files.ts";
+import { Guard } from "./guard.ts";
 import type { SandboxRepo } from "./sandbox-repo.ts";
 
 /** How the files differ from what was checked out and set up. Paths are in bytes. */
@@ -28,16 +29,6 @@ export interface Edits {
   repositories: string[];
 }
 
-export function removeFolder(path: string): void {
-  try {
-    rmSync(path, { recursive: true, force: true });
-  } catch {
-    // Some tools leave read-only folders behind.
-    spawnSync("chmod", ["-R", "u+rwX", path]);
-    rmSync(path, { recursive: true, force: true });
-  }
-}
-
 /**
  * A reusable checkout. We look at it through the user's repository and an index that agents do not share, so what
  * they stage, commit or configure has no say in what counts as changed.
@@ -46,7 +37,9 @@ export class Worktree {
   readonly path: string;
   /** Called each time that a program is about to get it. */
   onAdmit?: () => void;
+  readonly guard: Guard;
   private readonly index: string;
+  private readonly settings: string[];
   /** Whether every tracked file is known to match the index, which saves a look at each. */
   private matchesIndex = false;
   /** What setup left behind, with each path's stamp. */
@@ -61,20 +54,29 @@ export class Worktree {
   ) {
     this.path = join(folder, "tree");
     this.index = join(folder, "index");
+    this.guard = new Guard(repo, join(folder, "guard"), this.path);
+    // The user's core.fileMode is about their file system. On this one, a private folder shows whether modes are kept.
+    const keepsModes = (statSync(folder).mode & 0o077) === 0;
+    const settings = ["core.sparseCheckout=false", "core.preloadIndex=false", `core.fileMode=${keepsModes}`];
+    this.settings = settings.flatMap((setting) => ["-c", setting]);
   }
 
   async git(args: string[], call: GitCall = {}): Promise<string> {
     if (!lstatSync(this.path, { throwIfNoEntry: false })?.isDirectory()) throw new UserError("the worktree is gone");
     const env = { GIT_DIR: this.repo.gitDir, GIT_WORK_TREE: this.path, GIT_INDEX_FILE: this.index };
-    const settings = ["-c", "core.sparseCheckout=false", "-c", "core.preloadIndex=false"];
-    return gitIn(this.repo, [...settings, ...args], { ...call, cwd: this.path, env });
+    return gitIn(this.repo, [...this.settings, ...args], { ...call, cwd: this.path, env });
   }
 
   /** The variables for a program that is about to run here, after which nothing is known about the files. */
   admit(): Record<string, string> {
     this.matchesIndex = false;
     this.onAdmit?.();
-    return this.sandbox.environment(this.path);
+    return this.guard.environment();
+  }
+
+  /** The user's refs that a program tried to move or delete, here or in the user's repository. */
+  async trespasses(): Promise<string[]> {
+    return [...new Set([...this.guard.trespasses(), ...(await this.sandbox.movedBranches(this.path))])];
   }
 
   file(path: string): Buffer {
@@ -83,24 +85,31 @@ export class Worktree {
 
   /** Leaves exactly the files of `commit`: nothing untracked, ignored or empty survives from earlier use. */
   async checkout(commit: string): Promise<void> {
-    const reuse = async (): Promise<void> => {
-      await this.git(["read-tree", this.matchesIndex ? "-m" : "--reset", "-u", commit]);
-      await this.git(["clean", "-ffdxq"]);
-    };
-    await (existsSync(this.index) ? reuse().catch(() => this.rebuild(commit)) : this.rebuild(commit));
-    const entries = existsSync(join(this.path, ".gitmodules")) ? nulSeparated(await this.git(["ls-files", "-sz"])) : [];
-    this.submodules = entries
-      .filter((entry) => entry.startsWith(Mode.repository))
-      .map((it) => it.replace(/.*?\t/s, ""));
-    for (const path of this.submodules) {
-      rmSync(this.file(path), { recursive: true, force: true });
-      mkdirSync(this.file(path), { recursive: true });
-    }
+    if (!existsSync(this.index) || !(await this.reuse(commit).catch(() => false))) await this.rebuild(commit);
     this.baseline = new Map();
     // A file committed against its line-ending attributes shows as modified from the start.
     if (this.startsClean !== true) await this.settle();
     this.startsClean ??= this.baseline.size === 0;
     this.matchesIndex = this.baseline.size === 0;
+  }
+
+  /** False if something of its earlier use is still there. */
+  private async reuse(commit: string): Promise<boolean> {
+    await this.git(["read-tree", this.matchesIndex ? "-m" : "--reset", "-u", commit]);
+    await this.git(["clean", "-ffdxq"]);
+    await this.emptySubmodules(commit);
+    return !(await hasResidue(this.path));
+  }
+
+  private async emptySubmodules(commit: string): Promise<void> {
+    // No task can add one, so one look is enough to know that there are none.
+    if (this.startsClean !== undefined && this.submodules.length === 0) return;
+    const entries = nulSeparated(await this.git(["ls-tree", "-rdz", commit]));
+    this.submodules = entries.filter((it) => it.startsWith(Mode.repository)).map((it) => it.replace(/.*?\t/s, ""));
+    for (const path of this.submodules) {
+      rmSync(this.file(path), { recursive: true, force: true });
+      mkdirSync(this.file(path), { recursive: true });
+    }
   }
 
   /** Makes the next checkout start from nothing. */
@@ -119,12 +128,13 @@ export class Worktree {
       if (lstatSync(this.file(path)).mtimeMs < second * 1000) break;
       lutimesSync(this.file(path), second - 1 - age, second - 1 - age);
     }
-    await this.git(["update-index", "-q", "--refresh"]);
+    await Promise.all([this.git(["update-index", "-q", "--refresh"]), this.emptySubmodules(commit)]);
   }
 
   /** Readies it for a program. Whatever it holds beyond `head` shows there as uncommitted. */
   async handOver(head: string, holdsMore: boolean): Promise<void> {
     this.sandbox.write(this.path, head);
+    this.guard.reset();
     const copy = join(this.path, ".git/index");
     const { atime, mtime } = statSync(this.index);
     copyFileSync(this.index, copy);
@@ -132,16 +142,11 @@ export class Worktree {
     if (holdsMore) await gitIn(this.repo, ["--git-dir=.git", "reset", "-q", "--intent-to-add"], { cwd: this.path });
   }
 
-  private stamp(path: string): string {
-    const found = lstatSync(this.file(path), { throwIfNoEntry: false, bigint: true });
-    return found?.isDirectory() ? "folder" : `${found?.ctimeNs} ${found?.size}`;
-  }
-
   private async status(): Promise<[code: string, path: string][]> {
     const flags = ["--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames", "--ignore-submodules=none"];
     const entries = nulSeparated(await this.git(["status", ...flags]));
     const filled = this.submodules.filter((path) => {
-      const names = this.stamp(path) === "folder" ? readdirSync(this.file(path)) : [];
+      const names = stampOf(this.file(path)) === "folder" ? readdirSync(this.file(path)) : [];
       return names.length > 0 && !names.includes(".git");
     });
     // The first column compares with the user's HEAD, which is beside the point.
@@ -151,13 +156,13 @@ export class Worktree {
 
   /** From here on, what lies in the worktree now is nobody's edit. */
   async settle(): Promise<void> {
-    this.baseline = new Map((await this.status()).map(([, path]) => [path, this.stamp(path)]));
+    this.baseline = new Map((await this.status()).map(([, path]) => [path, stampOf(this.file(path))]));
   }
 
   async edits(): Promise<Edits> {
     const edits: Edits = { written: [], deleted: [], ignored: [], repositories: [] };
     for (const [code, path] of await this.status()) {
-      if (this.baseline.has(path) && this.baseline.get(path) === this.stamp(path)) continue;
+      if (this.baseline.has(path) && this.baseline.get(path) === stampOf(this.file(path))) continue;
       if (code === "!") edits.ignored.push(path);
       else if (code === "D") edits.deleted.push(path);
       else if (path.endsWith("/") || this.submodules.includes(path)) edits.repositories.push(path);
