@@ -111,6 +111,8 @@ export async function suite(): Promise<Row[]> {
     unavailable.normal ? [] : [name],
   );
   const everyPack = repeatable("every pack", repository(), ...BOTH, "--with", packs.join(","));
+  const withEveryPack = repository();
+  runOnce({ ...everyPack, cwd: withEveryPack, prepare: undefined });
   const large = largeRepository();
   const largeFresh = repeatable("large", large, ...BOTH);
   const largeGuest = repeatable("large", large, ...BOTH, "--guest");
@@ -134,7 +136,12 @@ export async function suite(): Promise<Row[]> {
       baseline: noOp,
       atMost: 2,
     }),
-    compare({ job: `All ${packs.length} project packs`, ours: everyPack, baseline: fresh }),
+    compare({
+      job: `All ${packs.length} project packs`,
+      ours: everyPack,
+      baseline: chezmoi(withEveryPack).fresh,
+      atMost: 1,
+    }),
     compare({ job: "Fresh install among 100,000 files", ours: largeFresh, baseline: fresh, atMost: EQUAL }),
     compare({ job: "No-op among 100,000 files", ours: dom("large", large), baseline: noOp, atMost: EQUAL }),
     compare({ job: "Guest install among 100,000 files", ours: largeGuest, baseline: guest }),

@@ -1,4 +1,3 @@
-import type { UpdateOptions } from "../cli/update/options.ts";
 import { isTerminal, print } from "../system/output.ts";
 import { isNewer, VERSION } from "../system/version.ts";
 import { sameBytes } from "./same-bytes.ts";
@@ -22,7 +21,11 @@ export interface Candidate {
 }
 
 /** Looks at the source without downloading a binary. Where it offers nothing new, says so. */
-export async function findCandidate(options: UpdateOptions): Promise<Candidate | undefined> {
+export async function findCandidate(options: {
+  source?: string;
+  quiet?: boolean;
+  keepBinary?: boolean;
+}): Promise<Candidate | undefined> {
   const none = (note: string): undefined => void (options.quiet || print(note));
   const { target, releaseUrl } = STAMP;
   if (!target || process.execPath.includes("/node_modules/")) {

@@ -49,7 +49,7 @@ export function replaceFile(path: string, temporary: string, content: Bytes, mod
 
 function carryOut(target: Target, { real, before, after, mode }: Write): void {
   if (after === undefined) {
-    fs.rmSync(real, { force: true });
+    fs.unlinkSync(real);
     return;
   }
   const keepOwner = before !== undefined && process.getuid?.() === 0;
