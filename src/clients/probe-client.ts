@@ -66,6 +66,10 @@ export function editCommand(path: string): string {
   return `\${EDITOR:-vi} ${quote([path])}`;
 }
 
+export function setAsideCommand(path: string): string {
+  return quote(["mv", path, `${path}.off`]);
+}
+
 export function fileFinding(level: Finding["level"], path: string, message: string, fix = editCommand(path)): Finding {
   return { level, path, message, fix };
 }

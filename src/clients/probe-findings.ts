@@ -6,16 +6,12 @@ import { strictTree } from "../merge/json-syntax.ts";
 import { errorMessage } from "../system/errors.ts";
 import { readAgentFile } from "./agent-file.ts";
 import type { ClientId } from "./client.ts";
-import { type Finding, fileFinding } from "./probe-client.ts";
+import { type Finding, fileFinding, setAsideCommand } from "./probe-client.ts";
 import { isFile, type Named, sharingNames, textOf } from "./probe-files.ts";
 
 /** A parser's error, without the excerpt that follows its first line. */
 export function parseFinding(path: string, effect: string, error: unknown): Finding {
   return fileFinding("error", path, `${effect}: ${errorMessage(error).replace(/:?\n.*/s, "")}`);
-}
-
-export function setAsideCommand(path: string): string {
-  return quote(["mv", path, `${path}.off`]);
 }
 
 export function bomFinding(path: string, effect: string): Finding | undefined {

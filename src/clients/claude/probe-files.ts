@@ -1,15 +1,8 @@
 // What Claude Code would skip or shadow, read off the files.
 import { basename, dirname, join, relative } from "node:path";
-import { type Finding, fileFinding, type Scope } from "../probe-client.ts";
+import { type Finding, fileFinding, type Scope, setAsideCommand } from "../probe-client.ts";
 import { filesBelow, isFile, type Named, projectFolders, sharingNames, textOf } from "../probe-files.ts";
-import {
-  examineAgents,
-  instructionFindings,
-  jsonProblem,
-  letterCaseFinding,
-  parseFinding,
-  setAsideCommand,
-} from "../probe-findings.ts";
+import { examineAgents, instructionFindings, jsonProblem, letterCaseFinding, parseFinding } from "../probe-findings.ts";
 import { parseClaudeAgent } from "./agent-file.ts";
 import { claude } from "./layout.ts";
 import { projectSettingsFiles, userClaudeFolder } from "./probe-session.ts";

@@ -6,7 +6,7 @@ import { parse } from "yaml";
 import { homeFolder } from "../../system/folders.ts";
 import { parseClaudeAgent } from "../claude/agent-file.ts";
 import { parseJson } from "../headless.ts";
-import { type Finding, fileFinding, oncePerFile, type Scope } from "../probe-client.ts";
+import { type Finding, fileFinding, oncePerFile, type Scope, setAsideCommand } from "../probe-client.ts";
 import { filesBelow, isFile, type Named, projectFolders, sharingNames, textOf } from "../probe-files.ts";
 import {
   bomFinding,
@@ -15,7 +15,6 @@ import {
   jsonProblem,
   letterCaseFinding,
   parseFinding,
-  setAsideCommand,
 } from "../probe-findings.ts";
 import { codex } from "./layout.ts";
 import { configFiles, userCodexFolder } from "./probe-config.ts";
