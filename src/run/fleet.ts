@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { decode } from "../system/bytes.ts";
 import { describeAgent } from "./cast.ts";
-import { collision, commitOf } from "./git/commits.ts";
+import { changesBetween, collision, commitOf } from "./git/commits.ts";
 import { independent, type Task } from "./job/schedule.ts";
 import { columns } from "./output/display.ts";
 import { isDone, type TaskRecord } from "./records.ts";
@@ -14,17 +14,31 @@ const DEFAULT_WORKERS = 4;
 /** Enlists the tasks, and returns those that no earlier run has finished. */
 export async function enlist(run: Run, tasks: Task[]): Promise<Task[]> {
   const landed = await run.landed();
-  return tasks.filter((task) => {
+  const todo: Task[] = [];
+  for (const task of tasks) {
     const record = run.enlist(task);
     const [commit, saved] = [landed.get(task.slice_id), run.saved(task.slice_id)];
     const earlier = saved?.spec_sha === record.spec_sha ? saved : undefined;
-    const neededNoChange = earlier && isDone(earlier) && !earlier.commit_sha;
-    if (commit?.specSha !== record.spec_sha && !neededNoChange) return true;
-    const where = neededNoChange ? {} : { commit_sha: commit?.sha, branch: run.parts.branch.name };
+    const onBranch = commit?.specSha === record.spec_sha;
+    if (!onBranch && !(earlier && isDone(earlier) && (await isInPlace(run, earlier.commit_sha)))) {
+      todo.push(task);
+      continue;
+    }
+    const where = onBranch ? { commit_sha: commit.sha, branch: run.parts.branch.name } : {};
     run.update(record, { ...earlier, ...where, state: "memoized", validated: true, reason: null });
     if (!run.parts.dryRun) dropProgress(run, task.slice_id);
-    return false;
-  });
+  }
+  return todo;
+}
+
+/** Whether the tip has all that a commit changed, as it does after a squash. A task that needed no change has no commit. */
+async function isInPlace({ parts: { repo, branch } }: Run, commit: string | null): Promise<boolean> {
+  if (!commit) return true;
+  return Promise.all([changesBetween(repo, `${commit}^`, commit), changesBetween(repo, commit, branch.tip)]).then(
+    ([made, since]) => !collision(made, since),
+    // Git has collected the commit as garbage.
+    () => false,
+  );
 }
 
 export async function printSchedule(run: Run, tasks: Task[], todo: Task[]): Promise<void> {

@@ -141,6 +141,23 @@ test("an arc's runs add up, around the user's own commits, and a finished slice 
   expect(launches(repo)).toHaveLength(3);
 });
 
+test("a slice that was merged by squashing is not paid for again, and one that was thrown away is", () => {
+  const repo = project();
+  run(repo, { slices: BOTH });
+  repo.git("checkout", "domestique/arc", "--", "a");
+  repo.commit().git("branch", "-D", "domestique/arc");
+  expect(states(run(repo, { slices: BOTH }))).toEqual({ a: "memoized", b: "integrated" });
+});
+
+test("a reused worktree follows a change of attributes or settings", () => {
+  const repo = project();
+  const isCrlf = (path) => `test $(wc -c < ${path}) = 5`;
+  const worker = "echo '*.txt eol=crlf' > a/.gitattributes";
+  expect(run(repo, { worker, oracle_command: isCrlf("a/one.txt") }).code).toBe(0);
+  repo.git("config", "core.autocrlf", "true");
+  expect(run(repo, { worker, oracle_command: isCrlf("b/two.txt") }).code).toBe(0);
+});
+
 test("a linked worktree's run starts from that worktree, also from a subfolder", () => {
   const repo = project();
   repo.git("worktree", "add", "-q", "-b", "side", "../side");

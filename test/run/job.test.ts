@@ -97,11 +97,17 @@ test.each([
 test.each([
   ['{\n"arc_id": "arc",\n"slices": [', "line 3"],
   ['{"arc_id": "a",\n"arc_id": "b"}', '"arc_id" is given twice'],
+  ["files_in_scope:\n  - **/*.md", "put it in quotes"],
 ])("names the fault in %j", (text, cause) => {
   expect(project({ "job.json": text }).dom("run", "job.json")).toMatchObject({
     code: 2,
     stderr: expect.stringContaining(cause),
   });
+});
+
+test("a YAML id that looks like a number is kept as written", () => {
+  const repo = project({ "job.yaml": `max_workers: 2\n${YAML.replace("arc\n", "1.10\n")}` });
+  expect(repo.dom("run", "job.yaml", "--dry-run", "--json").json.arc_id).toBe("1.10");
 });
 
 test("a dry run prints the schedule and its worst case, and leaves no trace", () => {

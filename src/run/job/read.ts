@@ -28,6 +28,23 @@ function parseJsonWithComments(text: string): unknown {
   return value;
 }
 
+async function parseYaml(text: string): Promise<unknown> {
+  const yaml = await import("yaml");
+  const document = yaml.parseDocument(text, { merge: true });
+  if (document.errors[0]) throw document.errors[0];
+  yaml.visit(document, {
+    Scalar(_, node) {
+      // The id 1.10 is not 1.1. The keys that want a number also take text.
+      if (typeof node.value === "number") node.value = node.source;
+    },
+    Alias(_, node) {
+      if (!node.resolve(document))
+        throw new Error(`*${node.source} names no anchor. If it is a glob, put it in quotes`);
+    },
+  });
+  return document.toJS();
+}
+
 /** A key that is null, or an empty oracle, is not set. */
 function withoutBlanks(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutBlanks);
@@ -53,7 +70,7 @@ export async function readJob(path: string): Promise<Job> {
     if (path !== "-" && statSync(path).size > MAX_JOB_BYTES) throw new Error("it is over the 16 MiB limit");
     const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path === "-" ? 0 : path));
     const isJson = !/\.ya?ml$/i.test(path) && /^\s*[{[/]/.test(text);
-    document = isJson ? parseJsonWithComments(text) : (await import("yaml")).parse(text, { merge: true });
+    document = isJson ? parseJsonWithComments(text) : await parseYaml(text);
     if (document === null) throw new Error("it is empty. It needs arc_id and slices");
   } catch (error) {
     const cause = error instanceof TypeError ? "it is not UTF-8 text. Save it as UTF-8" : errorMessage(error);

@@ -1,9 +1,13 @@
 import { execFile, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { lstatSync, readFileSync, rmSync } from "node:fs";
+import { promisify } from "node:util";
+import { encode } from "../../system/bytes.ts";
+import { nulSeparated } from "../../system/git.ts";
 
 const MAX_HASHED_BYTES = 2 ** 24;
-const RESIDUE = ". -path ./.git -prune -o ( -name .git -o -type p -o -type s -o ! -perm -u+rw ) -print".split(" ");
+const SURVEY =
+  ". -path ./.git -prune -o ( -name .gitattributes -o -name .git -o -type p -o -type s -o ! -perm -u+rw ) -print0";
 
 export function removeFolder(path: string): void {
   try {
@@ -15,11 +19,19 @@ export function removeFolder(path: string): void {
   }
 }
 
-/** Whether a checkout holds what git neither reports nor cleans: an inner `.git`, a pipe or socket, a lost permission. */
-export function hasResidue(tree: string): Promise<boolean> {
-  return new Promise((resolve) => {
-    execFile("find", RESIDUE, { cwd: tree }, (error, found) => resolve(Boolean(error || found)));
-  });
+/**
+ * What checking out over old files does not put right: an inner `.git`, a pipe or socket, a lost permission, and the
+ * attributes under which the files were written.
+ */
+export async function survey(tree: string): Promise<string> {
+  const { stdout } = await promisify(execFile)("find", SURVEY.split(" "), { cwd: tree, encoding: "latin1" });
+  const paths = nulSeparated(stdout).sort();
+  return paths.map((path) => `${path} ${stampOf(fileIn(tree, path))}\n`).join("");
+}
+
+/** `path` is in bytes. */
+export function fileIn(tree: string, path: string): Buffer {
+  return Buffer.from(`${encode(tree)}/${path}`, "latin1");
 }
 
 /** A file that is written again as it was, by an installer or a stash, keeps its stamp. */
@@ -27,5 +39,9 @@ export function stampOf(file: Buffer): string {
   const found = lstatSync(file, { throwIfNoEntry: false });
   if (found?.isDirectory()) return "folder";
   if (!found?.isFile() || found.size > MAX_HASHED_BYTES) return `${found?.ctimeMs} ${found?.size}`;
-  return `${found.mode & 0o100} ${createHash("sha1").update(readFileSync(file)).digest("hex")}`;
+  return `${found.mode & 0o100} ${digest(readFileSync(file))}`;
+}
+
+export function digest(content: string | Buffer): string {
+  return createHash("sha256").update(content).digest("hex");
 }

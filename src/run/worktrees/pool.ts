@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, renameSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
@@ -6,7 +5,7 @@ import pLimit from "p-limit";
 import { userFolder } from "../../system/folders.ts";
 import { tryLock } from "../../system/lock.ts";
 import type { Repository } from "../../system/repository.ts";
-import { removeFolder } from "./files.ts";
+import { digest, removeFolder } from "./files.ts";
 import { SandboxRepo } from "./sandbox-repo.ts";
 import { Worktree } from "./worktree.ts";
 
@@ -15,7 +14,7 @@ const IDLE_MARK = "idle";
 const QUICK_JOB_MS = 150;
 
 export function shortHash(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+  return digest(text).slice(0, 16);
 }
 
 /** Outside the repo, whose dependencies and instructions would show through, and outside `.git`, where Claude cannot edit. */

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { decode } from "../../system/bytes.ts";
 import type { Repository } from "../../system/repository.ts";
 import { gitIn, linesOf } from "../git/repo.ts";
+import { digest, stampOf } from "./files.ts";
 import { configValue, NO_PUSH } from "./guard.ts";
 
 const WORK_BRANCH = "refs/heads/domestique-task";
@@ -41,6 +42,11 @@ export class SandboxRepo {
       config: `${await sharedSettings(repo)}${NO_PUSH}[gc]\nauto = 0\n`,
       "objects/info/alternates": `${join(repo.commonDir, "objects")}\n`,
     });
+  }
+
+  /** Changes when the user's line-ending or filter settings do. */
+  get settingsHash(): string {
+    return stampOf(Buffer.from(join(this.repo.commonDir, "info/attributes"))) + digest(this.files.config ?? "");
   }
 
   private get packedRefs(): string {

@@ -5,18 +5,19 @@ import {
   lutimesSync,
   mkdirSync,
   readdirSync,
+  readFileSync,
   rmSync,
   statSync,
   utimesSync,
+  writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { encode } from "../../system/bytes.ts";
 import { UserError } from "../../system/errors.ts";
 import { nulSeparated } from "../../system/git.ts";
 import type { Repository } from "../../system/repository.ts";
 import { type Change, Mode, parseChanges } from "../git/commits.ts";
 import { type GitCall, gitIn } from "../git/repo.ts";
-import { hasResidue, removeFolder, stampOf } from "./files.ts";
+import { fileIn, removeFolder, stampOf, survey } from "./files.ts";
 import { Guard } from "./guard.ts";
 import type { SandboxRepo } from "./sandbox-repo.ts";
 
@@ -39,6 +40,8 @@ export class Worktree {
   onAdmit?: () => void;
   readonly guard: Guard;
   private readonly index: string;
+  /** Holds the condition that the checkout was in when it was new. */
+  private readonly asBuilt: string;
   private readonly settings: string[];
   /** Whether every tracked file is known to match the index, which saves a look at each. */
   private matchesIndex = false;
@@ -54,6 +57,7 @@ export class Worktree {
   ) {
     this.path = join(folder, "tree");
     this.index = join(folder, "index");
+    this.asBuilt = join(folder, "as-built");
     this.guard = new Guard(repo, join(folder, "guard"), this.path);
     // The user's core.fileMode is about their file system. On this one, a private folder shows whether modes are kept.
     const keepsModes = (statSync(folder).mode & 0o077) === 0;
@@ -80,7 +84,7 @@ export class Worktree {
   }
 
   file(path: string): Buffer {
-    return Buffer.from(`${encode(this.path)}/${path}`, "latin1");
+    return fileIn(this.path, path);
   }
 
   /** Leaves exactly the files of `commit`: nothing untracked, ignored or empty survives from earlier use. */
@@ -98,7 +102,11 @@ export class Worktree {
     await this.git(["read-tree", this.matchesIndex ? "-m" : "--reset", "-u", commit]);
     await this.git(["clean", "-ffdxq"]);
     await this.emptySubmodules(commit);
-    return !(await hasResidue(this.path));
+    return (await this.condition()) === readFileSync(this.asBuilt, "utf8");
+  }
+
+  private async condition(): Promise<string> {
+    return this.sandbox.settingsHash + (await survey(this.path));
   }
 
   private async emptySubmodules(commit: string): Promise<void> {
@@ -120,6 +128,7 @@ export class Worktree {
   private async rebuild(commit: string): Promise<void> {
     for (const path of [this.index, `${this.index}.lock`, this.path]) removeFolder(path);
     mkdirSync(this.path, { recursive: true });
+    this.startsClean = undefined;
     await this.git(["read-tree", "--reset", "-u", commit]);
     // At every look, git reads again each file from the same second as the index. Each gets an older time of its own.
     const second = Math.floor(statSync(this.index).mtimeMs / 1000);
@@ -129,6 +138,7 @@ export class Worktree {
       lutimesSync(this.file(path), second - 1 - age, second - 1 - age);
     }
     await Promise.all([this.git(["update-index", "-q", "--refresh"]), this.emptySubmodules(commit)]);
+    writeFileSync(this.asBuilt, await this.condition());
   }
 
   /** Readies it for a program. Whatever it holds beyond `head` shows there as uncommitted. */
