@@ -44,6 +44,7 @@ test("a straying worker lands nothing, however it strays", () => {
       'touch ok; git clone -q "$REPO" "$NOTES/clone"; git -C "$NOTES/clone" push -q origin HEAD:refs/heads/pushed',
       "move the user's branch: pushed",
     ],
+    reserved: ["touch ok git~1", "a name that it reserves"],
     wrecker: ['cd ..; rm -rf "$PWD"', "the worktree is gone"],
     idle: ["echo All done.", "empty change"],
     crash: ["touch ok; echo broke >&2; exit 3", "exited 3: broke"],

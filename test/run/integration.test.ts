@@ -52,14 +52,15 @@ test("four workers run side by side", () => {
 test("a reused worktree keeps nothing from the task before, and neither does the oracle's", () => {
   const repo = project({ ".gitignore": "cache\n" });
   const gone = ["cache", "empty", "b/.git", "pipe", '"$(git rev-parse --git-path hooks/pre-commit)"'];
-  const clean = `test ${gone.map((path) => `! -e ${path}`).join(" -a ")} -a -z "$(git stash list; find b ! -perm -u+w)"`;
-  const litter = `echo x > a/one.txt; git stash -q; mkdir cache empty; touch cache/x ${gone.at(-1)}`;
-  const unseen = "case $DOMESTIQUE_TASK in a) git init -q b;; b) chmod a-w b/two.txt;; c) mkfifo pipe;; esac";
+  const clean = `test ${gone.map((path) => `! -e ${path}`).join(" -a ")} -a -z "$(git stash list; find a ! -perm -u+w)"`;
+  const litter = `echo x > a/one.txt; git stash -q; touch ${gone.at(-1)}`;
+  const unseen =
+    "case $DOMESTIQUE_TASK in a) git init -q b;; b) chmod a-w a;; c) mkfifo pipe;; d) mkdir empty;; e) touch cache;; esac";
   const worker = `${clean} -a ! -e a/new.txt || exit 1; ${litter}; ${unseen}; ${WRITE}`;
-  const slices = [...BOTH, slice("c"), slice("d")];
+  const slices = [..."abcde"].map((id) => slice(id));
   expect(run(repo, { worker, slices, max_workers: 1, oracle_command: clean }).json).toMatchObject({
     outcome: "finished",
-    calls: 4,
+    calls: 5,
   });
   expect(repo.at(repo.home).find(/one\.txt$/)).toHaveLength(1);
 });

@@ -1,13 +1,9 @@
-import { execFile, spawnSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { lstatSync, readFileSync, rmSync } from "node:fs";
-import { promisify } from "node:util";
 import { encode } from "../../system/bytes.ts";
-import { nulSeparated } from "../../system/git.ts";
 
 const MAX_HASHED_BYTES = 2 ** 24;
-const SURVEY =
-  ". -path ./.git -prune -o ( -name .gitattributes -o -name .git -o -type p -o -type s -o ! -perm -u+rw ) -print0";
 
 export function removeFolder(path: string): void {
   try {
@@ -17,16 +13,6 @@ export function removeFolder(path: string): void {
     spawnSync("chmod", ["-R", "u+rwX", path]);
     rmSync(path, { recursive: true, force: true });
   }
-}
-
-/**
- * What checking out over old files does not put right: an inner `.git`, a pipe or socket, a lost permission, and the
- * attributes under which the files were written.
- */
-export async function survey(tree: string): Promise<string> {
-  const { stdout } = await promisify(execFile)("find", SURVEY.split(" "), { cwd: tree, encoding: "latin1" });
-  const paths = nulSeparated(stdout).sort();
-  return paths.map((path) => `${path} ${stampOf(fileIn(tree, path))}\n`).join("");
 }
 
 /** `path` is in bytes. */

@@ -17,9 +17,10 @@ import { nulSeparated } from "../../system/git.ts";
 import type { Repository } from "../../system/repository.ts";
 import { type Change, Mode, parseChanges } from "../git/commits.ts";
 import { type GitCall, gitIn } from "../git/repo.ts";
-import { fileIn, removeFolder, stampOf, survey } from "./files.ts";
+import { fileIn, removeFolder, stampOf } from "./files.ts";
 import { Guard } from "./guard.ts";
 import type { SandboxRepo } from "./sandbox-repo.ts";
+import { Survey } from "./survey.ts";
 
 /** How the files differ from what was checked out and set up. Paths are in bytes. */
 export interface Edits {
@@ -43,8 +44,9 @@ export class Worktree {
   /** Holds the condition that the checkout was in when it was new. */
   private readonly asBuilt: string;
   private readonly settings: string[];
-  /** Whether every tracked file is known to match the index, which saves a look at each. */
-  private matchesIndex = false;
+  /** Whether every file is known to be in the index, which saves cleaning. */
+  private allTracked = false;
+  private readonly survey: Survey;
   /** What setup left behind, with each path's stamp. */
   private baseline = new Map<string, string>();
   private startsClean?: boolean;
@@ -58,6 +60,7 @@ export class Worktree {
     this.path = join(folder, "tree");
     this.index = join(folder, "index");
     this.asBuilt = join(folder, "as-built");
+    this.survey = new Survey(this.path);
     this.guard = new Guard(repo, join(folder, "guard"), this.path);
     // The user's core.fileMode is about their file system. On this one, a private folder shows whether modes are kept.
     const keepsModes = (statSync(folder).mode & 0o077) === 0;
@@ -73,7 +76,7 @@ export class Worktree {
 
   /** The variables for a program that is about to run here, after which nothing is known about the files. */
   admit(): Record<string, string> {
-    this.matchesIndex = false;
+    this.allTracked = false;
     this.onAdmit?.();
     return this.guard.environment();
   }
@@ -94,19 +97,21 @@ export class Worktree {
     // A file committed against its line-ending attributes shows as modified from the start.
     if (this.startsClean !== true) await this.settle();
     this.startsClean ??= this.baseline.size === 0;
-    this.matchesIndex = this.baseline.size === 0;
+    this.allTracked = true;
   }
 
   /** False if something of its earlier use is still there. */
   private async reuse(commit: string): Promise<boolean> {
-    await this.git(["read-tree", this.matchesIndex ? "-m" : "--reset", "-u", commit]);
-    await this.git(["clean", "-ffdxq"]);
+    await this.git(["read-tree", "--reset", "-u", commit]);
     await this.emptySubmodules(commit);
-    return (await this.condition()) === readFileSync(this.asBuilt, "utf8");
+    const asBuilt = readFileSync(this.asBuilt, "utf8");
+    if (this.allTracked && this.condition() === asBuilt) return true;
+    await this.git(["clean", "-ffdxq"]);
+    return this.condition() === asBuilt;
   }
 
-  private async condition(): Promise<string> {
-    return this.sandbox.settingsHash + (await survey(this.path));
+  private condition(): string {
+    return this.sandbox.settingsHash + this.survey.take();
   }
 
   private async emptySubmodules(commit: string): Promise<void> {
@@ -138,7 +143,7 @@ export class Worktree {
       lutimesSync(this.file(path), second - 1 - age, second - 1 - age);
     }
     await Promise.all([this.git(["update-index", "-q", "--refresh"]), this.emptySubmodules(commit)]);
-    writeFileSync(this.asBuilt, await this.condition());
+    writeFileSync(this.asBuilt, this.condition());
   }
 
   /** Readies it for a program. Whatever it holds beyond `head` shows there as uncommitted. */
@@ -178,20 +183,23 @@ export class Worktree {
       else if (path.endsWith("/") || this.submodules.includes(path)) edits.repositories.push(path);
       else edits.written.push(path);
     }
-    this.matchesIndex =
-      this.baseline.size + edits.written.length + edits.deleted.length + edits.repositories.length === 0;
+    this.allTracked =
+      this.baseline.size + edits.written.length + edits.ignored.length + edits.repositories.length === 0;
     return edits;
   }
 
   /** Stores the edits, and returns all that then differs from `start`. */
-  async capture({ written, deleted, repositories }: Edits, start: string): Promise<Change[]> {
+  async capture({ written, deleted, ignored, repositories }: Edits, start: string): Promise<Change[]> {
     const update = (flags: string[], paths: string[]): Promise<string> | undefined =>
       paths.length > 0
         ? this.git(["update-index", ...flags, "-z", "--stdin"], { input: `${paths.join("\0")}\0` })
         : undefined;
     await update(["--force-remove"], deleted);
-    await update(["--add", "--remove", "--replace"], written);
-    this.matchesIndex = this.baseline.size === 0 && repositories.length === 0;
+    const stored = await update(["--add", "--remove", "--replace", "--verbose"], written);
+    // Git passes over a name such as `git~1` without failing.
+    if ((stored?.match(/^(?:add|remove) '/gm)?.length ?? 0) < written.length)
+      throw new UserError("a file has a name that it reserves");
+    this.allTracked = this.baseline.size + ignored.length + repositories.length === 0;
     return parseChanges(await this.git(["diff-index", "--cached", "--raw", "-z", "--no-renames", start]));
   }
 }
