@@ -169,6 +169,25 @@ test("side work that cannot be filed does not keep a bead open", () => {
   });
 });
 
+test("a bead that someone else claims first is not taken from them", () => {
+  const repo = withEpic({ t1: TWO.t1 });
+  drain(repo, { env: { RIVAL: "someone" } });
+  expect(drain(repo).json).toMatchObject({ outcome: "blocked", calls: 0 });
+});
+
+test("a stop gives a bead back to its assignee, and leaves an epic that was closed already", () => {
+  const beads = { e: "closed epic - - - The epic", t1: "open task e - me First" };
+  const repo = withEpic(beads);
+  expect(drain(repo, { worker: "true", env: { BEADS_ACTOR: "me" } }).json.calls).toBe(2);
+  expect([statusOf(repo, "e"), repo.notes.read("beads/t1")]).toEqual([["closed"], `${beads.t1}\n`]);
+});
+
+test("a task whose children did its work is reviewed, and closed with no commit", () => {
+  const repo = withEpic({ t0: "open task e - - Whole", t1: "open task t0 - - Part" });
+  expect(drain(repo, { worker: "touch done" }).json).toMatchObject({ outcome: "finished", calls: 4 });
+  expect(subjects(repo)).toEqual(["t1: Part"]);
+});
+
 test("a default branch is refused, whatever its name", () => {
   const repo = withEpic();
   repo.git("branch", "epic/e");

@@ -13,6 +13,8 @@ test.each([
   ["asks a question", { worker: `${WRITE}; echo '**Status:** NEEDS-DECISION: which?'` }, "needs a decision: which?", 1],
   ["says PASS in prose", { review: "echo PASS. Looks great." }, "no verdict", 3],
   ["says pass in the wrong form", { review: `echo '{"verdict":"pass"}'` }, "no verdict", 3],
+  ["says NEEDS-WORK, then nothing", { review: byAttempt(`echo '{"verdict":"NEEDS-WORK"}'`, "true") }, "no verdict", 4],
+  ["says nothing, then FAIL", { review: `mkdir "$NOTES/asked" || ${fail("no")}` }, "review failed", 3],
   ["gives two verdicts", { review: `${fail("no")}; ${PASS}` }, "two that differ", 3],
   ["says PASS and crashes", { review: `${PASS}; exit 1` }, "infrastructure error", 3],
   [

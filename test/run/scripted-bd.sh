@@ -1,6 +1,7 @@
 #!/bin/sh
 # A small stand-in for `bd`. Each bead is a file in $NOTES/beads that holds: status, type, parent, blocker, assignee, title.
 # With $KILL_AT set, it kills the engine after that many calls that change something.
+# $AUTO_CLOSE names a bead that takes the epic with it, $RIVAL someone who claims first, and $REFUSE_CREATE fails `create`.
 cd "$NOTES/beads" || exit 1
 command=$1 id=$2
 [ -n "$DOMESTIQUE_WORKER" ] || echo $PPID >../engine
@@ -29,11 +30,11 @@ list | ready)
   ;;
 update)
   load "$id"
+  [ -z "$RIVAL" ] || { status=in_progress assignee=$RIVAL; save; }
   if [ "$3" = --claim ]; then [ "$assignee" = - ] || exit 1; status=in_progress assignee=runner; else status=$4 assignee=${6:--}; fi
   save; echo "[$(json "$id")]"
   ;;
 close)
-  # With $AUTO_CLOSE set, the epic closes along with that bead.
   [ "$id" != "$AUTO_CLOSE" ] || echo "closed epic - - - The epic" >e
   load "$id"; status=closed; save; echo "[]"
   ;;

@@ -8,11 +8,11 @@ const B_FAILS = [ALL_PASS[0], judged("AC-2", "FAIL", "b is too short", ["b"])];
 const WORKER = `case $DOMESTIQUE_TASK in repair*) echo more >> b/new.txt;; *) ${WRITE};; esac`;
 
 /** The planner and the evaluator give their nth answer, or their last, at their nth attempt. */
-function sprint(repo, { plans = [PLAN], rounds = [ALL_PASS], planner = "", flags = ["--yes"] } = {}) {
+function sprint(repo, { plans = [PLAN], rounds = [ALL_PASS], planner = "", evaluator = "", flags = ["--yes"] } = {}) {
   const lines = (answers) => answers.map((answer) => `${JSON.stringify(answer)}\n`).join("");
   repo.notes.write({ planner: lines(plans), evaluator: lines(rounds.map((criteria) => ({ criteria }))) });
   const answer = 'head -n $DOMESTIQUE_ATTEMPT "$NOTES/$DOMESTIQUE_ROLE" | tail -n 1';
-  const commands = { worker: WORKER, planner: `${planner}${answer}`, evaluator: answer };
+  const commands = { worker: WORKER, planner: `${planner}${answer}`, evaluator: `${answer}${evaluator}` };
   const given = Object.entries(commands).flatMap(([role, script]) => [`--${role}-command`, noted(script)]);
   return repo.dom("run", "--spec", "Build a and b", "--arc-id", "arc", "--json", ...given, ...flags);
 }
@@ -65,13 +65,23 @@ test("a failed criterion goes round again, within the scope of the slices at fau
   expect(repo.git("show", "domestique/arc:b/new.txt")).toBe("attempt 1\nmore");
 });
 
-test("a criterion that is skipped or has no evidence fails, for three rounds and no more", () => {
+test("a criterion that is skipped, blocked or has no evidence fails, for three rounds and no more", () => {
   const repo = project();
-  const rounds = [[judged("AC-1", "PASS", " ")]];
+  const rounds = [[judged("AC-1", "PASS", " ")], [judged("AC-1", "BLOCKED")]];
   for (const _ of ["first run", "re-run"]) {
     expect(sprint(repo, { rounds }).json).toMatchObject({
       stop_reason: "AC-1, AC-2 still failed after 3 rounds",
       calls: 8,
     });
   }
+  expect(repo.notes.read("implementer-repair-round-2-1")).toContain("AC-1: Has a");
+});
+
+test("an evaluator that crashes passes nothing", () => {
+  expect(sprint(project(), { evaluator: "; exit 1" }).json.stop_reason).toContain("the evaluator gave no verdict");
+});
+
+test("a red suite goes to a repair, whatever the evaluator says", () => {
+  const flags = ["--yes", "--check-command", "true", "--oracle-command", "grep more b/new.txt"];
+  expect(sprint(project(), { flags }).json).toMatchObject({ outcome: "finished", calls: 6 });
 });
