@@ -1,5 +1,5 @@
 import { Exit, errorCode, errorMessage, UserError } from "../system/errors.ts";
-import { printError } from "../system/output.ts";
+import { printError, printJson } from "../system/output.ts";
 import { readPlainly } from "./install-options.ts";
 
 async function run(args: string[]): Promise<number> {
@@ -16,7 +16,9 @@ export async function dispatch(args: string[]): Promise<number> {
     return await run(args);
   } catch (error) {
     const expected = error instanceof UserError || errorCode(error) !== undefined;
+    const exitCode = error instanceof UserError ? error.exitCode : Exit.failed;
     printError(`Error: ${expected || !(error instanceof Error) ? errorMessage(error) : error.stack}`);
-    return error instanceof UserError ? error.exitCode : Exit.failed;
+    if (args.includes("--json")) printJson({ error: errorMessage(error), exitCode });
+    return exitCode;
   }
 }

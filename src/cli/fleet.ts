@@ -25,7 +25,8 @@ export function fleet(action: "on" | "off" | "status", options: { executor?: Cli
   const mode = readFleetMode(repository);
   if (options.json) printJson({ on: mode !== undefined, executor: mode?.executor ?? null });
   else if (!mode) print("Fleet mode is off.");
-  else print(`Fleet mode is on. Executor: ${mode.executor ?? "not chosen"}.`);
+  else
+    print(`Fleet mode is on. Executor: ${mode.executor ?? "whichever client is installed (choose with --executor)"}.`);
   if (mode && !CLIENT_IDS.some(hasPack))
     warn(
       "The fleet pack is not installed here, so only its plugin could enforce the mode. Run `domestique --with fleet`.",

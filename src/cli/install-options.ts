@@ -34,12 +34,12 @@ export const INSTALL_OPTIONS: Record<keyof InstallOptions, { flag: string; value
   dryRun: { flag: "--dry-run", help: "print the plan and write nothing" },
   check: { flag: "--check", help: "a dry run that exits 5 if anything would change" },
   diff: { flag: "--diff", help: "also print the changes as a unified diff" },
-  json: { flag: "--json", help: "print the plan as one JSON document" },
+  json: { flag: "--json", help: "print one JSON document" },
   quiet: { flag: "--quiet", help: "print nothing if nothing changed" },
 };
 
 export function platformsNamed(platform: string | undefined): ClientId[] | undefined {
-  if (!platform) return undefined;
+  if (platform === undefined) return undefined;
   const named = CLIENT_IDS.filter((id) => [id, "both"].includes(platform.toLowerCase()));
   if (named.length === 0) throw new UserError(`--platform takes claude, codex or both, not "${platform}".`, Exit.usage);
   return named;

@@ -1,14 +1,14 @@
 // The main command: install, upgrade or uninstall.
-import { CLIENTS } from "../clients/index.ts";
 import type { Request } from "../install/request.ts";
 import { dryRun, preview, type Run, sync } from "../install/sync.ts";
 import { builtInPack, isFolderPack, storedName } from "../packs/choose.ts";
-import type { ClientGoal } from "../plan/goal.ts";
 import type { Plan } from "../plan/plan.ts";
-import { type Frame, report } from "../report/run.ts";
+import { report } from "../report/run.ts";
 import { Exit, type ExitCode, UserError } from "../system/errors.ts";
 import { globalTarget, projectTarget, type Target } from "../workspace/target.ts";
+import { frameOf } from "./install-frame.ts";
 import { INSTALL_OPTIONS, type InstallOptions, platformsNamed } from "./install-options.ts";
+import { installAbove, placeName } from "./place.ts";
 
 function checkUsage(folder: string | undefined, options: InstallOptions): void {
   const usage = (message: string): UserError => new UserError(message, Exit.usage);
@@ -30,6 +30,7 @@ async function requestOf(options: InstallOptions, target: Target): Promise<Reque
   const packsIn = (list?: string): string[] | undefined =>
     list?.split(",").flatMap((typed) => (typed.trim() ? [storedName(typed.trim(), target.root)] : []));
   const [added, dropped] = [packsIn(options.with), packsIn(options.without)];
+  if (added?.includes("beads")) throw new UserError("beads is no pack. Pass --with-beads.", Exit.usage);
   for (const name of [...(added ?? []), ...(dropped ?? [])]) if (!isFolderPack(name)) await builtInPack(name);
   const twice = added?.find((name) => dropped?.includes(name));
   if (twice) throw new UserError(`${twice} is in both --with and --without. Leave it out of one.`, Exit.usage);
@@ -47,48 +48,6 @@ async function requestOf(options: InstallOptions, target: Target): Promise<Reque
   };
 }
 
-function describe({ id, fate, mode, state, packs, entries }: ClientGoal, request: Request): string {
-  const policy = entries.find((entry) => entry.kind === "block" && entry.name === "policy")?.path;
-  const notes = [
-    fate === "visit" && "the team's install is tracked, and stays as it is",
-    state?.guest && mode === "guest" && request.guest === undefined && "staying in guest mode",
-    state?.guest && mode !== "guest" && "converting guest install: git sees it from now on",
-  ].filter(Boolean);
-  const where = policy ?? (id === "codex" && mode === "guest" ? "skills-only" : "none");
-  return `  ${id}: mode=${mode} policy=${where} packs=${packs.join(",")}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
-}
-
-function nextStep({ id, mode, packs }: ClientGoal): string[] {
-  if (!packs.includes("loop")) return [];
-  const { title, invocation } = CLIENTS[id];
-  const first =
-    id === "codex" && mode === "guest" ? `start each session with ${invocation("domestique", mode)}, then ` : "";
-  const trust = id === "codex" && mode !== "global" ? "trust the project, " : "";
-  return [`In ${title}: ${trust}${first}${invocation("decompose", mode)} <what you want built>`];
-}
-
-function frameOf({ goal, request, plan }: Run, place: string): Frame {
-  const names = goal.clients
-    .filter(({ fate }) => !request.uninstall || fate === "remove" || fate === "leave")
-    .map(({ id }) => id);
-  const platforms = names.length > 1 ? "both" : names.join();
-  if (request.uninstall) {
-    const nothing = names.length === 0 && plan.changes.length === 0;
-    if (nothing) return { opening: [`domestique: no domestique install detected in ${place}`], closing: [] };
-    return {
-      opening: [`domestique: uninstalling from ${place}${platforms && ` (platforms=${platforms})`}`],
-      closing: ["Done."],
-    };
-  }
-  return {
-    opening: [
-      `domestique: installing into ${place} (platforms=${platforms})`,
-      ...goal.clients.map((client) => describe(client, request)),
-    ],
-    closing: ["Done.", ...goal.clients.filter(({ state }) => !state).flatMap(nextStep)],
-  };
-}
-
 async function addBeads(target: Target, { goal }: Run, isDry: boolean): Promise<Pick<Plan, "changes" | "warnings">> {
   const { setUpBeads } = await import("../beads/init.ts");
   const guest = goal.clients.some(({ mode }) => mode === "guest");
@@ -97,15 +56,23 @@ async function addBeads(target: Target, { goal }: Run, isDry: boolean): Promise<
 
 export async function install(folder: string | undefined, options: InstallOptions): Promise<ExitCode> {
   checkUsage(folder, options);
-  const target = options.global ? globalTarget() : projectTarget(folder ?? ".");
+  const place = options.global ? undefined : (folder ?? ".");
+  const target = place === undefined ? globalTarget() : projectTarget(place);
   const isDry = options.dryRun === true || options.check === true;
   const request = await requestOf(options, target);
   if (request.withBeads) {
     const { changes } = await addBeads(target, await preview(target, request), true);
     request.addingBeads = changes.some(({ action }) => action === "created");
   }
+  const above = folder || options.global || options.uninstall ? undefined : installAbove();
   const run = await (isDry ? dryRun : sync)(target, request);
-  const frame = frameOf(run, options.global ? "your user folders" : (folder ?? "."));
+  if (above) {
+    const back = isDry ? "" : "`domestique undo` and then ";
+    run.plan.warnings.push(
+      `This makes a second install, below the one in ${placeName(above)}. If you meant that one, run ${back}\`domestique ${above}\`.`,
+    );
+  }
+  const frame = frameOf(run, target, place);
   try {
     const beads = run.request.withBeads ? await addBeads(target, run, isDry) : undefined;
     run.plan.changes.push(...(beads?.changes ?? []));

@@ -1,12 +1,14 @@
 import { Command, CommanderError } from "commander";
-import { Exit } from "../system/errors.ts";
-import { print, printError } from "../system/output.ts";
+import { Exit, UserError } from "../system/errors.ts";
+import { print } from "../system/output.ts";
 import { VERSION } from "../system/version.ts";
 import { addHealthCommands } from "./commands/health.ts";
-import { addHookCommands } from "./commands/hooks.ts";
+import { addFleetCommand, addHookCommand } from "./commands/hooks.ts";
 import { addInstallCommands } from "./commands/install.ts";
 import { addModelCommands } from "./commands/models.ts";
-import { addReleaseCommands } from "./commands/release.ts";
+import { addPluginCommand } from "./commands/plugin.ts";
+import { addCompletionsCommand, addUpdateCommand } from "./commands/release.ts";
+import { addReviewCommand } from "./commands/review.ts";
 import { addRunCommands } from "./commands/run.ts";
 
 /** Every command and option. An action imports its handler when it runs, and sets `process.exitCode`. */
@@ -17,16 +19,40 @@ export function createProgram(): Command {
     .enablePositionalOptions()
     .configureOutput({
       writeOut: (text) => print(text.trimEnd()),
-      outputError: (text) => printError(text.replace(/^error:/, "Error:").trimEnd()),
+      // They are thrown as well, and printed with every other error.
+      outputError: () => {},
     })
-    .showHelpAfterError("See --help for the options.");
-  addInstallCommands(program);
+    .hook("preAction", (_, command) => takeEarlierOptions(command));
+  program.commandsGroup("Looking after an install:");
   addHealthCommands(program);
-  addReleaseCommands(program);
-  addModelCommands(program);
+  addInstallCommands(program);
+  addUpdateCommand(program);
+  program.commandsGroup("Getting work done:");
   addRunCommands(program);
-  addHookCommands(program);
-  return program;
+  addFleetCommand(program);
+  addReviewCommand(program);
+  program.commandsGroup("Models:");
+  addModelCommands(program);
+  program.commandsGroup("Other commands:");
+  addPluginCommand(program);
+  addCompletionsCommand(program);
+  addHookCommand(program);
+  return program.helpCommand("help [command]", "show a command's options");
+}
+
+/** In `domestique --dry-run undo`, commander gives the option to the main command, and the undo would be real. */
+function takeEarlierOptions(command: Command): void {
+  for (let outer = command.parent; outer; outer = outer.parent) {
+    for (const option of outer.options) {
+      const key = option.attributeName();
+      if (outer.getOptionValueSource(key) !== "cli") continue;
+      if (!command.options.some(({ long }) => long === option.long))
+        command.error(`\`${command.name()}\` takes no ${option.long}.`);
+      if (option.required && command.getOptionValueSource(key) === "cli")
+        command.error(`Give ${option.long} after \`${command.name()}\` only.`);
+      command.setOptionValueWithSource(key, outer.getOptionValue(key), "cli");
+    }
+  }
 }
 
 export async function runProgram(args: string[]): Promise<number> {
@@ -34,7 +60,9 @@ export async function runProgram(args: string[]): Promise<number> {
     await createProgram().parseAsync(args, { from: "user" });
     return Number(process.exitCode ?? Exit.done);
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode === 0 ? Exit.done : Exit.usage;
-    throw error;
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode === 0) return Exit.done;
+    if (error.code === "commander.help") return Exit.usage;
+    throw new UserError(`${error.message.replace(/^error: /, "")}\nSee --help for the options.`, Exit.usage);
   }
 }

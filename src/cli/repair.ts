@@ -14,6 +14,7 @@ import { ancestors } from "../system/repository.ts";
 import { diskView } from "../workspace/disk-view.ts";
 import { hasInstall } from "../workspace/locate.ts";
 import { globalTarget, isHome, projectTarget, type Target } from "../workspace/target.ts";
+import { placeName, pointerUp } from "./place.ts";
 
 /** The install that a file belongs to, and its path there. */
 function locateFile(typed: string): { target: Target; path: string } {
@@ -60,11 +61,15 @@ export async function undoLastRun(
   folder: string | undefined,
   options: ReportOptions & { global?: boolean },
 ): Promise<ExitCode> {
-  const place = options.global ? "your user folders" : (folder ?? ".");
-  const plan = await undo(options.global ? globalTarget() : projectTarget(place), options.dryRun === true);
-  if (!plan)
+  if (options.global && folder)
+    throw new UserError(`--global works on no project, so leave out ${folder}.`, Exit.usage);
+  const place = placeName(options.global ? undefined : (folder ?? "."));
+  const plan = await undo(options.global ? globalTarget() : projectTarget(folder ?? "."), options.dryRun === true);
+  if (!plan) {
+    const pointer = options.global ? "" : pointerUp(folder, (root) => `undo ${root}`);
     throw new UserError(
-      `There is nothing to undo in ${place}. Only the last run that changed something can be undone, once.`,
+      `There is nothing to undo in ${place}. Only the last run that changed something can be undone, once.${pointer}`,
     );
+  }
   return report(plan, { opening: [`domestique: undoing the last run in ${place}`], closing: ["Done."] }, options);
 }

@@ -35,7 +35,7 @@ export async function choosePacks(names: string[], root: string, mode: Mode): Pr
     const reason = pack.unavailable[mode];
     if (reason)
       throw new UserError(
-        `The ${pack.name} pack does not work in a ${mode} install: ${reason.replace(/\.$/, "")}. Pass --without ${name}.`,
+        `The ${pack.name} pack does not work in a ${mode} install: ${reason.replace(/\.$/, "")}. Leave it out or, where it is installed, pass --without ${name}.`,
       );
     packs.push(pack);
   }

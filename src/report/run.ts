@@ -1,7 +1,7 @@
 // Tells the user what a plan did or would do, and turns that into an exit code.
 import { hasConflict, type Plan } from "../plan/plan.ts";
 import { Exit, type ExitCode } from "../system/errors.ts";
-import { NO_COLOURS, palette, print, printError, printJson, warn } from "../system/output.ts";
+import { NO_COLOURS, type Palette, palette, print, printError, printJson, warn } from "../system/output.ts";
 import { printable, summaryLines } from "./summary.ts";
 
 export interface ReportOptions {
@@ -26,25 +26,47 @@ function exitCodeOf(plan: Plan, { check }: ReportOptions): ExitCode {
   return hasConflict({ ...plan, changes }) ? Exit.conflict : Exit.done;
 }
 
+/** A plan as `--json` gives it. */
+export interface PlanDocument extends Pick<Plan, "changes" | "warnings"> {
+  dryRun: boolean;
+  diff?: string;
+  exitCode: ExitCode;
+}
+
+const isDry = ({ dryRun, check }: ReportOptions): boolean => dryRun === true || check === true;
+
+async function diffOf(plan: Plan, { diff }: ReportOptions, colours: Palette): Promise<string | undefined> {
+  return diff ? (await import("./diff.ts")).unifiedDiff(plan.writes, colours) : undefined;
+}
+
+export async function planDocument(plan: Plan, options: ReportOptions): Promise<PlanDocument> {
+  return {
+    dryRun: isDry(options),
+    changes: plan.changes.map(({ path, action, note }) => ({ path, action, note })),
+    warnings: plan.warnings,
+    diff: await diffOf(plan, options, NO_COLOURS),
+    exitCode: exitCodeOf(plan, options),
+  };
+}
+
 export async function report(plan: Plan, { opening, closing }: Frame, options: ReportOptions): Promise<ExitCode> {
   const exitCode = exitCodeOf(plan, options);
-  const dryRun = options.dryRun === true || options.check === true;
-  const colours = options.json ? NO_COLOURS : await palette();
-  const diff = options.diff ? (await import("./diff.ts")).unifiedDiff(plan.writes, colours) : undefined;
   if (options.json) {
-    const changes = plan.changes.map(({ path, action, note }) => ({ path, action, note }));
-    printJson({ dryRun, changes, warnings: plan.warnings, diff, exitCode });
+    printJson(await planDocument(plan, options));
     return exitCode;
   }
   const eventful = plan.changes.some(({ action }) => action !== "skipped" && action !== "kept");
   if (options.quiet && !eventful) return exitCode;
 
+  const [dryRun, colours] = [isDry(options), await palette()];
+  const diff = await diffOf(plan, options, colours);
   const summary = summaryLines(plan.changes, colours, dryRun);
   const body = summary.length > 0 ? ["", colours.bold(dryRun ? "Summary (planned):" : "Summary:"), ...summary] : [];
   const ending = dryRun ? ["This was a dry run: nothing was changed."] : exitCode === Exit.done ? closing : [];
   print([...opening, ...(diff ? ["", diff] : []), ...body, ...ending].join("\n"));
   for (const warning of plan.warnings) warn(printable(warning));
-  if (exitCode === Exit.pending) printError("The install is not current. Run domestique, and commit what it changes.");
+  if (exitCode === Exit.pending)
+    printError("The install is not current. Run this again without --check, and commit what it changes.");
   else if (!dryRun && plan.changes.some(({ note }) => note?.endsWith(".new"))) {
     printError(
       "To settle a conflict, reconcile FILE.new, copy it over FILE, delete it and run domestique again.\n" +

@@ -25,9 +25,12 @@ export function summaryLines(changes: Change[], colours: Palette, dryRun: boolea
     const group = changes.filter((change) => change.action === action);
     const modified = action === "kept" && group.every(({ note }) => note?.startsWith("modified"));
     const bullet = dryRun && action !== "skipped" ? "- [dry-run]" : "-";
-    const lines = group.map(
+    // Listing what needed nothing would bury what happened. `status` has that list.
+    const listed = group.filter(({ standing }) => action !== "skipped" || standing !== "current");
+    const lines = listed.map(
       ({ path, note }) => `    ${bullet} ${printable(path)}${note ? colours.dim(` (${printable(note)})`) : ""}`,
     );
+    if (listed.length < group.length) lines.push(`    - ${group.length - listed.length} already current`);
     return group.length > 0 ? [`  ${colours[colour](`${title}${modified ? " (modified)" : ""}:`)}`, ...lines] : [];
   });
 }

@@ -21,11 +21,7 @@ export interface Candidate {
 }
 
 /** Looks at the source without downloading a binary. Where it offers nothing new, says so. */
-export async function findCandidate(options: {
-  source?: string;
-  quiet?: boolean;
-  keepBinary?: boolean;
-}): Promise<Candidate | undefined> {
+export async function findCandidate(options: { source?: string; quiet?: boolean }): Promise<Candidate | undefined> {
   const none = (note: string): undefined => void (options.quiet || print(note));
   const { target, releaseUrl } = STAMP;
   if (!target || process.execPath.includes("/node_modules/")) {
@@ -35,10 +31,7 @@ export async function findCandidate(options: {
   const given = options.source ?? (process.env.DOMESTIQUE_UPDATE_SOURCE || releaseUrl);
   if (options.source === "") throw sourceError("--source is empty", NAME_A_SOURCE);
   if (!given) {
-    throw sourceError(
-      "This binary was built from a checkout, so it has no source",
-      `Pull there, run ./install.sh, and apply its templates with \`domestique update --keep-binary\`.\n${NAME_A_SOURCE}`,
-    );
+    return none(`domestique ${VERSION} was built from a checkout. For a newer one, pull there and run ./install.sh.`);
   }
   const source = locateSource(given);
   const origin = source.location;

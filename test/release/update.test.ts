@@ -36,6 +36,16 @@ describe("with a newer release", () => {
     expect(binFiles()).toEqual(["domestique", "domestique.previous"]);
   });
 
+  test("--json prints one document, with an entry for each folder", async () => {
+    const { release, update } = beforeUpdate();
+    const { code, json } = await update(["--source", release.path, "--json", ".", "./gone"]);
+    expect([code, json.exitCode]).toEqual([1, 1]);
+    expect(json.installs).toMatchObject([
+      { folder: ".", exitCode: 0, changes: expect.arrayContaining([{ path: REVIEWER, action: "updated" }]) },
+      { folder: "./gone", exitCode: 1, error: expect.stringContaining("not a directory") },
+    ]);
+  });
+
   test("--dry-run previews the new templates and replaces nothing", async () => {
     const { here, release, update, version, binFiles } = beforeUpdate();
     const before = here.tree();
@@ -188,13 +198,19 @@ test("a bad source exits 4, names the cause and changes nothing", async () => {
   for (const [source, cause] of sources) {
     expect(await update(["--source", source, "--platform", "both"])).toMatchObject(refusal(cause));
   }
-  expect(await update([])).toMatchObject(refusal("built from a checkout"));
   const stalled = { DOMESTIQUE_UPDATE_SOURCE: await served({ [ARCHIVE]: stall }), DOMESTIQUE_UPDATE_TIMEOUT: "0.3" };
   expect(await update([], stalled)).toMatchObject(refusal("sent nothing for 0.3 s"));
   expect(state()).toEqual(before);
 });
 
 describe("with nothing newer", () => {
+  test("a binary from a checkout applies its own templates", async () => {
+    const { here, update } = beforeUpdate();
+    here.remove(REVIEWER);
+    expect(await update([])).toMatchObject({ code: 0, stdout: expect.stringContaining("built from a checkout") });
+    expect(here.has(REVIEWER)).toBe(true);
+  });
+
   test.each([VERSION, "0.1.0"])("release %s is not downloaded, and --quiet is silent", async (offered) => {
     const { here, release, update } = beforeUpdate();
     const { url, requests } = await serve(publish(release, offered, otherBuild(offered)));

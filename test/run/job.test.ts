@@ -25,7 +25,11 @@ test.each([
   ["a client that is not there", { executor: "codex" }, "`codex` is not on PATH"],
 ])("%s exits 2 before anything is spent", (_, keys, cause) => {
   const repo = project();
-  expect(run(repo, keys)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(cause) });
+  expect(run(repo, keys)).toMatchObject({
+    code: 2,
+    json: { error: expect.stringContaining(cause), exitCode: 2 },
+    stderr: expect.stringContaining(cause),
+  });
   expect(launches(repo)).toEqual([]);
   expect(repo.dom("runs", "--json").json).toEqual([]);
 });

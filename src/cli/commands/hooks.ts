@@ -1,7 +1,7 @@
 import { Argument, type Command, Option } from "commander";
 import { CLIENT_IDS } from "../../clients/client.ts";
 
-export function addHookCommands(program: Command): void {
+export function addFleetCommand(program: Command): void {
   program
     .command("fleet")
     .description("turn orchestrator-only mode on or off for this repo")
@@ -9,10 +9,12 @@ export function addHookCommands(program: Command): void {
     .addOption(
       new Option("--executor <client>", "who writes the code in jobs that name no executor").choices(CLIENT_IDS),
     )
-    .option("--json", "print the mode as JSON")
+    .option("--json", "print one JSON document")
     .action(async (action, options) => (await import("../fleet.ts")).fleet(action, options));
+}
 
-  // This is for help and completions: main.ts sends a real call straight to its handler.
+/** This is for help and completions: main.ts sends a real call straight to its handler. */
+export function addHookCommand(program: Command): void {
   program
     .command("hook")
     .description("answer a hook; the clients and git call this")

@@ -4,11 +4,11 @@ import { INSTALL_OPTIONS, type InstallOptions } from "../install-options.ts";
 
 const EXAMPLES = `
 Examples:
-  domestique                            install or upgrade here, for Claude Code
+  domestique                            install for Claude Code, or upgrade
   domestique --platform both --with-beads
   domestique ../their-repo --guest      leave nothing for git to see
   domestique --with guard,journal       add packs; \`domestique print\` lists them
-  domestique --check --diff             in CI: fail if the install is not current
+  domestique --check --diff             in CI: fail if it is not current
   domestique --uninstall
 
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 conflict, 4 update source,
@@ -66,7 +66,7 @@ export function addInstallCommands(program: Command): void {
 /** A word that names no directory but is close to a command is taken for a slip. */
 async function refuseMistyped(program: Command, word: string): Promise<void> {
   const { diffChars } = await import("diff");
-  const names = [...program.commands.map((command) => command.name()), "--uninstall", "--help", "--version"];
+  const names = [...program.commands.map((command) => command.name()), "help", "--uninstall", "--version"];
   const distance = (name: string): number =>
     diffChars(word.toLowerCase(), name.replace("--", "")).reduce(
       (sum, part) => sum + (part.added || part.removed ? part.count : 0),
@@ -76,5 +76,5 @@ async function refuseMistyped(program: Command, word: string): Promise<void> {
   const hint = /^(?:install|init|setup|upgrade)$/.test(word)
     ? "domestique"
     : distance(closest) <= 2 && `domestique ${closest}`;
-  if (hint) program.error(`Error: "${word}" is neither a command nor a directory. Did you mean \`${hint}\`?`);
+  if (hint) program.error(`"${word}" is neither a command nor a directory. Did you mean \`${hint}\`?`);
 }

@@ -1,7 +1,5 @@
 import { Argument, type Command, Option } from "commander";
 import { launchers, presets, tiers } from "../../../templates/models.json";
-import { addPluginCommand } from "./plugin.ts";
-import { addReviewCommand } from "./review.ts";
 
 const EXAMPLES = `
 Examples:
@@ -23,7 +21,7 @@ function addRouteCommands(program: Command): void {
     .allowExcessArguments()
     .action(async (options) => {
       const names = models.commands.map((command) => command.name()).join(", ");
-      if (models.args.length > 0) models.error(`error: unknown command '${models.args[0]}'. Choose from ${names}.`);
+      if (models.args.length > 0) models.error(`unknown command '${models.args[0]}'. Choose from ${names}.`);
       await (await import("../models/show.ts")).showRoutes(options);
     });
   const changing = (name: string, description: string): Command =>
@@ -32,7 +30,9 @@ function addRouteCommands(program: Command): void {
       .description(description)
       .allowExcessArguments(false)
       .option("--user", "change your own routes, not the project's")
-      .option("--dry-run", "print the routes and write nothing");
+      .addOption(new Option("--global", "another name for --user").implies({ user: true }))
+      .option("--dry-run", "print the routes and write nothing")
+      .option("--json", "print one JSON document");
   const platform = (): Option => new Option("--platform <client>", "claude, codex or both");
   const tier = (): Option => new Option("--tier <tier>", "take a tier's efforts instead").choices(Object.keys(tiers));
 
@@ -96,6 +96,4 @@ function addLaunchers(program: Command): void {
 export function addModelCommands(program: Command): void {
   addRouteCommands(program);
   addLaunchers(program);
-  addReviewCommand(program);
-  addPluginCommand(program);
 }

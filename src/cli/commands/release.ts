@@ -18,7 +18,7 @@ Examples:
   eval "$(domestique completions zsh)"     in ~/.zshrc, after compinit
   domestique completions fish | source     in ~/.config/fish/config.fish`;
 
-export function addReleaseCommands(program: Command): void {
+export function addUpdateCommand(program: Command): void {
   const update = program
     .command("update")
     .description("fetch a newer domestique, then preview and apply its templates")
@@ -33,7 +33,9 @@ export function addReleaseCommands(program: Command): void {
       process.exitCode = await (await import("../update/update.ts")).update(folders, options);
     });
   withInstallOptions(update, [...PASSED_ON]);
+}
 
+export function addCompletionsCommand(program: Command): void {
   program
     .command("completions")
     .description("print a completion script for your shell")

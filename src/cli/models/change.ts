@@ -3,15 +3,15 @@
 import { known } from "../../../templates/models.json";
 import { CLIENT_IDS, type ClientId } from "../../clients/client.ts";
 import { CLIENTS } from "../../clients/index.ts";
-import type { Plan } from "../../plan/plan.ts";
-import { report } from "../../report/run.ts";
+import { hasConflict, type Plan } from "../../plan/plan.ts";
+import { planDocument, report } from "../../report/run.ts";
 import { pinsOf } from "../../routing/agents.ts";
 import { presetChanges } from "../../routing/presets.ts";
 import { type Roster, readRoster, rolesOf } from "../../routing/roster.ts";
 import type { RouteChange } from "../../routing/table.ts";
 import { checkRoutes, INHERIT, readProjectRoutes, readUserRoutes, userRoutesPath } from "../../routing/table.ts";
 import { Exit, UserError } from "../../system/errors.ts";
-import { print, warn } from "../../system/output.ts";
+import { print, printJson, warn } from "../../system/output.ts";
 import { platformsNamed } from "../install-options.ts";
 import { clientsIn, projectInstall, type Scope, saveProjectRoutes, saveUserRoutes } from "./save.ts";
 import { columns, currentRoutes, routeTable } from "./show.ts";
@@ -19,6 +19,7 @@ import { columns, currentRoutes, routeTable } from "./show.ts";
 export interface ChangeOptions {
   user?: boolean;
   dryRun?: boolean;
+  json?: boolean;
   platform?: string;
   effort?: string;
   tier?: string;
@@ -46,34 +47,68 @@ function warnOfUnknownModels(changes: RouteChange[]): void {
   for (const text of new Set(unknown)) warn(`${text}. It is not one of the usual names, so check the spelling.`);
 }
 
-export async function applyChanges(roster: Roster, changes: RouteChange[], options: ChangeOptions): Promise<number> {
-  warnOfUnknownModels(changes);
+/** What changing one scope's routes came to. */
+interface Saved {
+  /** Where the routes are kept. */
+  place: string;
+  routes: RouteChange[];
+  plans: [where: string, plan: Plan][];
+}
+
+export async function save(roster: Roster, routes: RouteChange[], options: ChangeOptions): Promise<Saved> {
+  warnOfUnknownModels(routes);
   const place = options.user ? userRoutesPath() : projectInstall(roster).target.root;
-  if (options.dryRun) {
-    print(`domestique: would set these routes in ${place}\n${previewOf(changes)}`);
-    return Exit.done;
-  }
-  const plans: [string, Plan][] = options.user
-    ? (await saveUserRoutes(roster, changes)).map(([{ global, root }, plan]) => [
-        global ? "your user folders" : root,
-        plan,
-      ])
-    : [[place, await saveProjectRoutes(roster, changes)]];
+  if (options.dryRun) return { place, routes, plans: [] };
+  if (!options.user) return { place, routes, plans: [[place, await saveProjectRoutes(roster, routes)]] };
+  const synced = await saveUserRoutes(roster, routes);
+  return {
+    place,
+    routes,
+    plans: synced.map(([{ global, root }, plan]) => [global ? "your user folders" : root, plan]),
+  };
+}
+
+async function printSaved(roster: Roster, { place, routes, plans }: Saved): Promise<void> {
   const touched = currentRoutes(roster).filter((row) =>
-    changes.some(({ client, role }) => client === row.client && role === row.role),
+    routes.some(({ client, role }) => client === row.client && role === row.role),
   );
   print(
     [`domestique: routes saved in ${place}`, ...(touched.length > 0 ? ["", ...routeTable(touched)] : [])].join("\n"),
   );
   for (const { client, role } of touched.filter(({ sources }) => Object.values(sources).includes("pin")))
     warn(`${CLIENTS[client].agentPath(role)} has a pin of your own, which this does not change. Edit it there.`);
-  const exitCodes: number[] = [Exit.done];
   for (const [where, plan] of plans) {
     const eventful = plan.changes.filter(({ action }) => action !== "skipped");
     const frame = { opening: ["", `Agents in ${where}, from the next session on:`], closing: [] };
-    exitCodes.push(await report({ ...plan, changes: eventful }, frame, { quiet: eventful.length === 0 }));
+    await report({ ...plan, changes: eventful }, frame, { quiet: eventful.length === 0 });
   }
-  return Math.max(...exitCodes);
+}
+
+export async function reportSaved(roster: Roster, saves: Saved[], options: ChangeOptions): Promise<number> {
+  const plans = saves.flatMap(({ plans }) => plans.map(([, plan]) => plan));
+  const exitCode = plans.some(hasConflict) ? Exit.conflict : Exit.done;
+  if (options.json) {
+    const documents = await Promise.all(plans.map((plan) => planDocument(plan, {})));
+    printJson({
+      dryRun: options.dryRun === true,
+      routes: saves.flatMap(({ place, routes }) =>
+        routes.map(({ client, role, route }) => ({ client, role, ...route, place })),
+      ),
+      changes: documents.flatMap(({ changes }) => changes),
+      warnings: documents.flatMap(({ warnings }) => warnings),
+      exitCode,
+    });
+    return exitCode;
+  }
+  for (const saved of saves) {
+    if (options.dryRun) print(`domestique: would set these routes in ${saved.place}\n${previewOf(saved.routes)}`);
+    else await printSaved(roster, saved);
+  }
+  return exitCode;
+}
+
+export async function applyChanges(roster: Roster, changes: RouteChange[], options: ChangeOptions): Promise<number> {
+  return reportSaved(roster, [await save(roster, changes, options)], options);
 }
 
 /** Splits `CLIENT.ROLE`, for one of the roles that `rolesFor` gives. */
@@ -113,8 +148,8 @@ export async function resetRoutes(typed: string | undefined, options: ChangeOpti
     [...new Set([...stored(client), ...pinned(client)])].map((role) => ({ client, role })),
   );
   if (changes.length > 0) return applyChanges(roster, changes, options);
-  print(`domestique: there is no ${scopeOf(options)} route to reset`);
-  return Exit.done;
+  if (!options.json) print(`domestique: there is no ${scopeOf(options)} route to reset`);
+  return reportSaved(roster, [], options);
 }
 
 export async function applyPresets(names: string[], options: ChangeOptions): Promise<number> {

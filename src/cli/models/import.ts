@@ -7,10 +7,10 @@ import { parseAgentHarness } from "../../routing/agent-harness.ts";
 import { type Roster, readRoster, rolesOf } from "../../routing/roster.ts";
 import type { RouteChange } from "../../routing/table.ts";
 import { readIfThere } from "../../routing/table.ts";
-import { Exit, UserError } from "../../system/errors.ts";
+import { UserError } from "../../system/errors.ts";
 import { homeFolder, userFolder } from "../../system/folders.ts";
 import { platformsNamed } from "../install-options.ts";
-import { applyChanges, type ChangeOptions, roleNamed } from "./change.ts";
+import { type ChangeOptions, reportSaved, roleNamed, save } from "./change.ts";
 
 /** The first of a client's files that exists, as changes. */
 function importedFrom(roster: Roster, client: ClientId, files: string[]): RouteChange[] {
@@ -47,6 +47,9 @@ export async function importRoutes(options: ChangeOptions): Promise<number> {
         "or in agent-harness.json in your own. Try `domestique models init`.",
     );
   }
-  const first = projects.length > 0 ? await applyChanges(roster, projects, options) : Exit.done;
-  return Math.max(first, users.length > 0 ? await applyChanges(roster, users, { ...options, user: true }) : Exit.done);
+  const saves = [
+    ...(projects.length > 0 ? [await save(roster, projects, options)] : []),
+    ...(users.length > 0 ? [await save(roster, users, { ...options, user: true })] : []),
+  ];
+  return reportSaved(roster, saves, options);
 }

@@ -64,9 +64,12 @@ async function askRoutes(roster: Roster, client: ClientId, tier?: string): Promi
 
 export async function initRoutes(given: InitOptions): Promise<number> {
   if (given.preset && (given.yes || given.dryRun)) return applyPresets(given.preset, given);
-  if (!(await isTerminal(0)) || !(await isTerminal(1))) {
+  if (given.json || !(await isTerminal(0)) || !(await isTerminal(1))) {
     const names = Object.keys(PRESETS).join(", ");
-    throw new UserError(`The wizard needs a terminal. Without one, pass --yes and --preset (${names}).`, Exit.usage);
+    throw new UserError(
+      `The wizard needs a terminal, and prints no JSON. To do without it, pass --yes and --preset (${names}).`,
+      Exit.usage,
+    );
   }
   const roster = await readRoster();
   clack.intro("domestique models");

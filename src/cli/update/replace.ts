@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { Exit } from "../../system/errors.ts";
-import { print } from "../../system/output.ts";
+import { print, printError } from "../../system/output.ts";
 import { isNewer, VERSION } from "../../system/version.ts";
 import { createStage, requireReplaceable, stageBinary, swapBinary } from "../../update/binary.ts";
 import type { Candidate } from "../../update/find.ts";
@@ -19,6 +19,7 @@ export async function handOver(
   options: UpdateOptions,
 ): Promise<number | undefined> {
   const { origin } = candidate;
+  const tell = options.json ? printError : print;
   if (!options.dryRun) requireReplaceable();
   // Before there is a stage, so that interrupting a download leaves nothing.
   const bytes = await candidate.read();
@@ -29,13 +30,11 @@ export async function handOver(
       throw sourceError(`${origin} lists ${candidate.version} but holds ${version}`, "Tell its publisher.");
     }
     if (isNewer(VERSION, version)) {
-      if (!options.quiet) print(`Keeping domestique ${VERSION}: ${origin} is the older ${version}.`);
+      if (!options.quiet) tell(`Keeping domestique ${VERSION}: ${origin} is the older ${version}.`);
       return undefined;
     }
     const change = `domestique ${VERSION} to ${version} from ${origin}`;
-    print(
-      options.dryRun ? `Would update ${change}.` : `Updated ${change}. The previous binary is ${swapBinary(path)}.`,
-    );
+    tell(options.dryRun ? `Would update ${change}.` : `Updated ${change}. The previous binary is ${swapBinary(path)}.`);
     const args = ["update", "--keep-binary", ...flagsPassedOn(options), "--", ...folders];
     const { status, error } = spawnSync(options.dryRun ? path : process.execPath, args, { stdio: "inherit" });
     if (error) throw error;

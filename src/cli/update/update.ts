@@ -1,36 +1,50 @@
 import { existsSync, realpathSync } from "node:fs";
 import { CLIENT_IDS } from "../../clients/client.ts";
 import type { Request } from "../../install/request.ts";
-import { preview } from "../../install/sync.ts";
+import { dryRun, preview, sync } from "../../install/sync.ts";
 import { hasConflict, hasEffect } from "../../plan/plan.ts";
 import { stateFolder } from "../../plan/state.ts";
+import { planDocument } from "../../report/run.ts";
 import { printable } from "../../report/summary.ts";
 import { Exit, type ExitCode, errorMessage, UserError } from "../../system/errors.ts";
-import { print, printError, warn } from "../../system/output.ts";
+import { print, printError, printJson, warn } from "../../system/output.ts";
+import { VERSION } from "../../system/version.ts";
 import { findCandidate } from "../../update/find.ts";
 import { isUnsettled } from "../../workspace/journal.ts";
 import { globalTarget, isHome, projectTarget } from "../../workspace/target.ts";
 import { install } from "../install.ts";
 import { platformsNamed } from "../install-options.ts";
+import { placeName, pointerUp } from "../place.ts";
 import type { UpdateOptions } from "./options.ts";
+
+/** How one place fared. Under `--json` it has the plan too. */
+interface Outcome {
+  exitCode: ExitCode;
+  note?: string;
+  error?: string;
+}
 
 /** Updates the binary, then each folder. */
 export async function update(folders: string[], options: UpdateOptions): Promise<number> {
   const request = requestOf(options);
-  const candidate = options.keepBinary ? undefined : await findCandidate(options);
+  const quiet = options.quiet || options.json;
+  const candidate = options.keepBinary ? undefined : await findCandidate({ source: options.source, quiet });
   const handedOver = candidate && (await (await import("./replace.ts")).handOver(candidate, folders, options));
   if (handedOver !== undefined) return handedOver;
 
-  const exitCodes: ExitCode[] = [];
+  const installs: (Outcome & { folder: string | null })[] = [];
   const places = options.global ? [undefined, ...folders] : folders.length > 0 ? folders : ["."];
   for (const folder of places) {
-    const exitCode = await updatePlace(folder, request, options).catch((error: unknown) => {
-      printError(`Error: could not update ${nameOf(folder)}: ${errorMessage(error)}`);
-      return Exit.failed;
+    const outcome = await updatePlace(folder, request, options).catch((error: unknown) => {
+      printError(`Error: could not update ${placeName(folder)}: ${errorMessage(error)}`);
+      return { error: errorMessage(error), exitCode: Exit.failed };
     });
-    exitCodes.push(exitCode);
+    installs.push({ folder: folder ?? null, ...outcome });
   }
-  return exitCodes.includes(Exit.failed) ? Exit.failed : Math.max(...exitCodes);
+  const exitCodes = installs.map(({ exitCode }) => exitCode);
+  const exitCode = exitCodes.includes(Exit.failed) ? Exit.failed : Math.max(...exitCodes);
+  if (options.json) printJson({ version: VERSION, installs, exitCode });
+  return exitCode;
 }
 
 /** Wrong usage is found here, before the binary is touched. */
@@ -39,16 +53,12 @@ function requestOf({ platform, guest, noGuest, force }: UpdateOptions): Request 
   return { platforms: platformsNamed(platform), guest: noGuest ? false : guest, force };
 }
 
-function nameOf(folder: string | undefined): string {
-  return folder ?? "the global install";
-}
-
 /** Previews and then applies this binary's templates to a folder, or with none to the global install. */
-async function updatePlace(folder: string | undefined, request: Request, options: UpdateOptions): Promise<ExitCode> {
+async function updatePlace(folder: string | undefined, request: Request, options: UpdateOptions): Promise<Outcome> {
   const global = folder === undefined;
-  const say = (text: string): ExitCode => {
-    if (!options.quiet) print(text);
-    return Exit.done;
+  const say = (note: string): Outcome => {
+    if (!options.quiet && !options.json) print(note);
+    return { note, exitCode: Exit.done };
   };
   // Cron starts in the home directory, where any state belongs to the global install.
   if (!global && !request.platforms && existsSync(folder) && isHome(realpathSync.native(folder))) {
@@ -56,7 +66,13 @@ async function updatePlace(folder: string | undefined, request: Request, options
   }
   const target = global ? globalTarget() : projectTarget(folder);
   if (!request.platforms && !CLIENT_IDS.some((client) => existsSync(target.absolute(stateFolder(client))))) {
-    return say(`Nothing is installed in ${folder ?? "your user folders"}. To install, pass --platform.`);
+    const pointer = global ? "" : pointerUp(folder, (root) => `update ${root}`);
+    return say(`Nothing is installed in ${placeName(folder)}. To install, pass --platform.${pointer}`);
+  }
+  const run = global ? { ...options, guest: undefined, noGuest: undefined } : { ...options, global: false };
+  if (options.json) {
+    const { plan } = await (options.dryRun ? dryRun : sync)(target, requestOf(run));
+    return planDocument(plan, options);
   }
   // A run that was cut short has to be finished before a plan means anything.
   const unsettled = isUnsettled(target);
@@ -64,14 +80,13 @@ async function updatePlace(folder: string | undefined, request: Request, options
     const { plan } = await preview(target, request);
     if (!hasEffect(plan) && !hasConflict(plan)) {
       if (!options.quiet) for (const warning of plan.warnings) warn(printable(warning));
-      return say(`Up to date: ${nameOf(folder)}`);
+      return say(`Up to date: ${global ? "the global install" : folder}`);
     }
   }
 
-  const run = global ? { ...options, guest: undefined, noGuest: undefined } : { ...options, global: false };
-  if (options.dryRun || options.quiet || unsettled) return install(folder, run);
+  if (options.dryRun || options.quiet || unsettled) return { exitCode: await install(folder, run) };
   print("--- Preview (dry run) ---");
   await install(folder, { ...run, dryRun: true });
   print("--- Applying ---");
-  return install(folder, { ...run, diff: false });
+  return { exitCode: await install(folder, { ...run, diff: false }) };
 }
