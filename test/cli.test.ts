@@ -120,3 +120,10 @@ test("models takes --global for --user, and reports a change as JSON", () => {
 test("help shows a command's options", () => {
   expect(folder().dom("help", "doctor")).toMatchObject({ code: 0, stdout: expect.stringContaining("--network") });
 });
+
+test("--check on a fresh clone shows no git hook as a change", () => {
+  const here = repo();
+  here.dom("--with", "release-gate");
+  here.remove(".git/hooks/pre-push");
+  expect(here.dom("--check", "--diff", "--quiet")).toMatchObject({ code: 0, output: "" });
+});

@@ -9,8 +9,13 @@ import { ancestors } from "../system/repository.ts";
 import type { Target } from "../workspace/target.ts";
 import { placeName, pointerUp } from "./place.ts";
 
-/** The workflow to try first, for each pack that has one. */
-const FIRST_WORKFLOW = { loop: "decompose", sprint: "sprint" };
+/** What to type first, for each pack that is started by hand. */
+const FIRST_USE = [
+  { pack: "loop", workflow: "decompose", text: "<what you want built>" },
+  { pack: "lead", workflow: "task", text: "<what you want done>", only: "claude" },
+  { pack: "sprint", workflow: "sprint", text: "<what you want built>" },
+  { pack: "fleet", workflow: "fleet", text: "on" },
+];
 
 function describe({ id, fate, mode, state, packs, entries }: ClientGoal, request: Request): string {
   const policies = entries.filter((entry) => entry.kind === "block" && entry.name === "policy").map(({ path }) => path);
@@ -19,18 +24,19 @@ function describe({ id, fate, mode, state, packs, entries }: ClientGoal, request
     state?.guest && mode === "guest" && request.guest === undefined && "staying in guest mode",
     state?.guest && mode !== "guest" && "converting guest install: git sees it from now on",
   ].filter(Boolean);
-  const where = policies.join() || (id === "codex" && mode === "guest" ? "skills-only" : "none");
+  const absent = id === "codex" && mode === "guest" ? "skills-only" : "none";
+  const where = policies.join() || (fate === "visit" ? "team" : absent);
   return `  ${id}: mode=${mode} policy=${where} packs=${packs.join(",") || "none"}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
 }
 
-function isNew({ packs, state }: ClientGoal, pack: string): boolean {
-  return packs.includes(pack) && !state?.packs.includes(pack);
+function isNew({ fate, packs, state }: ClientGoal, pack: string): boolean {
+  return fate === "install" && packs.includes(pack) && !state?.packs.includes(pack);
 }
 
 function clientSteps(client: ClientGoal, { plan }: Run): string[] {
   const { id, mode, state } = client;
   const { title, invocation } = CLIENTS[id];
-  const workflow = Object.entries(FIRST_WORKFLOW).find(([pack]) => isNew(client, pack))?.[1];
+  const first = FIRST_USE.find(({ pack, only = id }) => only === id && isNew(client, pack));
   const hooksChanged = plan.writes.some(({ path, after }) => path === ".codex/hooks.json" && after !== undefined);
   const codexSteps = [
     !state && mode !== "global" && "trust the project",
@@ -39,7 +45,7 @@ function clientSteps(client: ClientGoal, { plan }: Run): string[] {
   ];
   const steps = [
     ...(id === "codex" ? codexSteps : []),
-    workflow && `type ${invocation(workflow, mode)} <what you want built>`,
+    first && `type ${invocation(first.workflow, mode)} ${first.text}`,
   ].filter(Boolean);
   return steps.length > 0 ? [`In ${title}: ${steps.join(", then ")}`] : [];
 }

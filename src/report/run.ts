@@ -1,5 +1,5 @@
 // Tells the user what a plan did or would do, and turns that into an exit code.
-import { hasConflict, type Plan } from "../plan/plan.ts";
+import { hasConflict, hasEffect, type Plan } from "../plan/plan.ts";
 import { Exit, type ExitCode } from "../system/errors.ts";
 import { NO_COLOURS, type Palette, palette, print, printError, printJson, warn } from "../system/output.ts";
 import { printable, summaryLines } from "./summary.ts";
@@ -20,10 +20,14 @@ export interface Frame {
 }
 
 function exitCodeOf(plan: Plan, { check }: ReportOptions): ExitCode {
-  const pending = plan.writes.some(({ local }) => !local) || plan.purge !== undefined;
-  if (check && pending) return Exit.pending;
-  const changes = check ? plan.changes.filter(({ local }) => !local) : plan.changes;
-  return hasConflict({ ...plan, changes }) ? Exit.conflict : Exit.done;
+  if (check && hasEffect(plan)) return Exit.pending;
+  return hasConflict(plan) ? Exit.conflict : Exit.done;
+}
+
+/** `--check` judges and shows only what git carries: no fresh clone has the git hooks. */
+function carriedByGit(plan: Plan): Plan {
+  const isCarried = ({ local }: { local?: boolean }): boolean => !local;
+  return { ...plan, changes: plan.changes.filter(isCarried), writes: plan.writes.filter(isCarried) };
 }
 
 /** A plan as `--json` gives it. */
@@ -49,7 +53,8 @@ export async function planDocument(plan: Plan, options: ReportOptions): Promise<
   };
 }
 
-export async function report(plan: Plan, { opening, closing }: Frame, options: ReportOptions): Promise<ExitCode> {
+export async function report(whole: Plan, { opening, closing }: Frame, options: ReportOptions): Promise<ExitCode> {
+  const plan = options.check ? carriedByGit(whole) : whole;
   const exitCode = exitCodeOf(plan, options);
   if (options.json) {
     printJson(await planDocument(plan, options));
