@@ -4,6 +4,7 @@ import { CLIENTS } from "../clients/index.ts";
 import { builtInPacks } from "../packs/catalog.ts";
 import { type Address, isInstructionFile } from "../plan/entry.ts";
 import type { ClientGoal, ExcludeScope, Goal } from "../plan/goal.ts";
+import { stateFolder } from "../plan/state.ts";
 import type { View } from "../plan/view.ts";
 import { VERSION } from "../system/version.ts";
 import type { Target } from "../workspace/target.ts";
@@ -14,7 +15,8 @@ import { selectClients } from "./selection.ts";
 import { shareLinkedFiles, wantedFor } from "./wanted.ts";
 
 export async function goalOf(view: View, target: Target, request: Request, warnings: string[]): Promise<Goal> {
-  const selected = selectClients(view, request, target.global, warnings);
+  const [builtIn, exclude] = [await builtInPacks(), excludeScope(target)];
+  const selected = selectClients({ view, global: target.global, exclude, builtIn }, request, warnings);
   const codex = selected.find(({ id, fate }) => id === "codex" && fate !== "remove");
   const codexMode = codex?.fate === "visit" || codex?.fate === "leave" ? "normal" : codex?.mode;
   const around = { view, files: instructionFiles(view, target), codexMode, warnings };
@@ -23,7 +25,7 @@ export async function goalOf(view: View, target: Target, request: Request, warni
 
   shareLinkedFiles(view, clients);
 
-  const packFiles = (await builtInPacks()).flatMap((pack) => Object.keys(pack.files));
+  const packFiles = builtIn.flatMap((pack) => Object.keys(pack.files));
   return {
     clients,
     version: VERSION,
@@ -32,7 +34,7 @@ export async function goalOf(view: View, target: Target, request: Request, warni
     resolve: request.resolve && { real: view.look(request.resolve.path).real, side: request.resolve.side },
     repin: request.repin ?? [],
     addingBeads: request.addingBeads === true,
-    exclude: excludeScope(target),
+    exclude,
   };
 }
 
@@ -45,7 +47,8 @@ function isClientsPlace(view: View, { id, state, entries }: ClientGoal, { kind, 
   if (entries.some((entry) => entry.path === path)) return true;
   const isPrompt =
     /\.(?:md|toml|yaml)$/.test(path) && CLIENTS[id].promptFolders.some((folder) => path.startsWith(`${folder}/`));
-  return isPrompt && (state?.listed.size === 0 || state?.listed.has(path) === true);
+  // Git can replace a guest's manifest with the team's, so a snapshot that git did not bring needs no listing.
+  return isPrompt && (state?.listed.has(path) === true || !view.isTracked(`${stateFolder(id)}/base/${path}`));
 }
 
 function excludeScope({ root, repository }: Target): ExcludeScope | undefined {

@@ -1,50 +1,56 @@
 // Which clients a run is about, in which mode and with which packs: the request laid over the state.
 import { CLIENT_IDS, type ClientId, type Mode } from "../clients/client.ts";
-import { DEFAULT_PACK } from "../packs/pack.ts";
-import type { ClientGoal } from "../plan/goal.ts";
-import { markersOf, scan } from "../plan/markers.ts";
+import { DEFAULT_PACK, type Pack } from "../packs/pack.ts";
+import type { ClientGoal, ExcludeScope } from "../plan/goal.ts";
 import { readState } from "../plan/read-state.ts";
-import { type State, stateFolder } from "../plan/state.ts";
+import { stateFolder } from "../plan/state.ts";
 import type { View } from "../plan/view.ts";
 import { UserError } from "../system/errors.ts";
 import type { Request } from "./request.ts";
+import { modeByTraces, packsByTraces } from "./traces.ts";
 
 export type Selected = Pick<ClientGoal, "id" | "fate" | "mode" | "state" | "stateless" | "force" | "packs" | "routes">;
 
-const POLICY_FILES: Record<ClientId, string[]> = {
-  claude: ["CLAUDE.md", "CLAUDE.local.md"],
-  codex: ["AGENTS.md", "AGENTS.override.md"],
-};
-
-/** The policy files that show an install of this client though its state is gone. */
-function markedFiles(view: View, client: ClientId, states: Map<ClientId, State | undefined>): string[] {
-  const explained = [...states.values()].flatMap((state) => [...(state?.listed ?? [])]);
-  return POLICY_FILES[client].filter((path) => {
-    const { bytes, real } = view.look(path);
-    if (!bytes?.includes("domestique") || explained.some((known) => view.look(known).real === real)) return false;
-    const { block, problem } = scan(bytes, markersOf("policy"));
-    return block !== undefined || problem !== undefined;
-  });
+export interface Place {
+  view: View;
+  global: boolean;
+  exclude?: ExcludeScope;
+  builtIn: Pack[];
 }
 
-export function selectClients(view: View, request: Request, global: boolean, warnings: string[]): Selected[] {
+export function selectClients(
+  { view, global, exclude, builtIn }: Place,
+  request: Request,
+  warnings: string[],
+): Selected[] {
   const states = new Map(CLIENT_IDS.map((id) => [id, readState(view, id, warnings)]));
   const known = [...states.values()].filter((state) => state !== undefined);
-  const marked = (id: ClientId): string[] => (global || states.get(id) ? [] : markedFiles(view, id, states));
+  const traces = new Map(
+    CLIENT_IDS.map((id) => [id, global || states.get(id) ? undefined : modeByTraces(view, id, known, exclude)]),
+  );
   const recorded = CLIENT_IDS.filter((id) => states.get(id) || known.some(({ platforms }) => platforms.includes(id)));
-  const fresh: readonly ClientId[] = global && request.with?.includes("conduct") ? CLIENT_IDS : ["claude"];
-  const named = request.platforms ?? (request.uninstall ? CLIENT_IDS : recorded.length > 0 ? recorded : fresh);
+  // A new guest is no heir to what the team has left in its files.
+  const traced = CLIENT_IDS.filter((id) => traces.get(id) && (!request.guest || traces.get(id) === "guest"));
+  const fresh = global && request.with?.includes("conduct") ? CLIENT_IDS : CLIENT_IDS.slice(0, 1);
+  const named =
+    request.platforms ?? (request.uninstall ? CLIENT_IDS : ([recorded, traced].find((ids) => ids.length > 0) ?? fresh));
   const present = (id: ClientId): boolean =>
     request.uninstall
-      ? states.get(id) !== undefined || (named.includes(id) && marked(id).length > 0)
+      ? states.get(id) !== undefined || (named.includes(id) && traces.get(id) !== undefined)
       : named.includes(id) || recorded.includes(id);
 
   const modeOf = (id: ClientId): Mode => {
     if (global) return "global";
-    const inherited = known.some(({ guest }) => guest) || marked(id).join() === "CLAUDE.local.md";
-    return ((named.includes(id) ? request.guest : undefined) ?? states.get(id)?.guest ?? inherited)
-      ? "guest"
-      : "normal";
+    const inherited = known.some(({ guest }) => guest) || [...traces.values()].includes("guest");
+    const guest = (named.includes(id) ? request.guest : undefined) ?? states.get(id)?.guest ?? inherited;
+    return guest ? "guest" : "normal";
+  };
+
+  const packsBefore = (id: ClientId): string[] => {
+    const state = states.get(id);
+    const lostManifest = state !== undefined && view.look(`${stateFolder(id)}/manifest`).bytes === undefined;
+    if (lostManifest || traces.get(id)) return packsByTraces(view, id, modeOf(id), builtIn);
+    return state?.packs ?? (known.length > 0 ? known.flatMap(({ packs }) => packs) : [DEFAULT_PACK]);
   };
 
   const fateOf = (id: ClientId, removed: boolean): Selected["fate"] => {
@@ -71,9 +77,9 @@ export function selectClients(view: View, request: Request, global: boolean, war
     const removed = request.uninstall === true && named.includes(id);
     const fate = fateOf(id, removed);
 
-    const before = state?.packs ?? (known.length > 0 ? known.flatMap(({ packs }) => packs) : [DEFAULT_PACK]);
+    const before = packsBefore(id);
     // A guest's choice of packs does not reach the team's install, nor the reverse.
-    const addressed = named.some((other) => modeOf(other) === mode);
+    const addressed = fate !== "visit" && named.some((other) => modeOf(other) === mode);
     const packs = addressed
       ? [...before, ...(request.with ?? [])].filter((pack) => !request.without?.includes(pack))
       : before;
@@ -84,7 +90,7 @@ export function selectClients(view: View, request: Request, global: boolean, war
       fate,
       mode,
       state,
-      stateless: marked(id).length > 0,
+      stateless: traces.get(id) !== undefined,
       force: request.force === true && named.includes(id),
       packs: [...new Set(packs)].sort(),
       routes: routes ? routesText : state?.routes,

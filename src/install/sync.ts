@@ -106,9 +106,10 @@ export async function sync(target: Target, request: Request): Promise<Run> {
   });
 }
 
-function carryOut(target: Target, { plan, request }: Run): void {
+function carryOut(target: Target, { plan, request, goal }: Run): void {
   const overtaken = commit(target, {
     intent: request,
+    guest: goal.clients.every(({ mode, fate }) => mode === "guest" || fate === "visit"),
     writes: plan.writes,
     folders: preflight(plan.writes, { permissions: true }),
     prune: plan.prune.map(target.absolute),

@@ -5,6 +5,7 @@ import { type Plan, planOf, type Write } from "../plan/plan.ts";
 import type { Bytes } from "../system/bytes.ts";
 import { UserError } from "../system/errors.ts";
 import { contentAt } from "../workspace/apply.ts";
+import { diskView } from "../workspace/disk-view.ts";
 import { commit, isInterrupted, lastRun, resume, withLock } from "../workspace/journal.ts";
 import { preflight } from "../workspace/preflight.ts";
 import type { Target } from "../workspace/target.ts";
@@ -40,6 +41,14 @@ function reverseLastRun(target: Target, dryRun: boolean): Plan | undefined {
         "Nothing was changed. Take those changes back, then run undo again.",
     );
   }
+  const view = diskView(target);
+  const isTeams = ({ path, after, local }: Write): boolean =>
+    !local && view.isTracked(path) && (after === undefined || view.isOursInIndex(path));
+  const tracked = record.guest ? reversed.find(isTeams) : undefined;
+  if (tracked)
+    throw new UserError(
+      `Cannot undo: git now tracks ${tracked.path}, and a guest changes no tracked file. Use --uninstall.`,
+    );
   const folders = preflight(reversed, { permissions: !dryRun });
   if (!dryRun) commit(target, { writes: reversed, folders, prune: record.folders.toReversed(), move });
   const plan = planOf(reversed);

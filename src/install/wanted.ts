@@ -1,7 +1,6 @@
 import { CLIENTS, INSTRUCTIONS } from "../clients/index.ts";
-import { builtInPacks } from "../packs/catalog.ts";
 import { choosePacks } from "../packs/choose.ts";
-import { DEFAULT_PACK, type Pack } from "../packs/pack.ts";
+import type { Pack } from "../packs/pack.ts";
 import { renderPack } from "../packs/render.ts";
 import { type Address, BLOCK_NAMES, type BlockName, type Entry, type FileEntry } from "../plan/entry.ts";
 import type { ClientGoal } from "../plan/goal.ts";
@@ -43,7 +42,7 @@ export async function wantedFor(client: Selected, target: Target, around: Surrou
   const lostState = fate === "remove" && client.stateless;
   const names: readonly BlockName[] = lostState ? BLOCK_NAMES : ["import", "policy"];
   const strays: Address[] = [...new Set(homes)].flatMap((path) => names.map((name) => ({ kind: "block", path, name })));
-  if (lostState) strays.push({ kind: "json", path: CLIENTS[id].settingsPath(mode) });
+  if (client.stateless) strays.push({ kind: "json", path: CLIENTS[id].settingsPath(mode) });
   const hiddenGlobs = client.packs.flatMap((pack) =>
     Object.hasOwn(WORK_PRODUCTS, pack) ? (WORK_PRODUCTS[pack] ?? []) : [],
   );
@@ -51,7 +50,7 @@ export async function wantedFor(client: Selected, target: Target, around: Surrou
   if (fate === "visit" && mode !== "guest") return { ...goal, strays: [] };
   if (fate !== "install" && fate !== "stay" && !lostState) return goal;
 
-  const packs = await choosePacks(lostState ? [DEFAULT_PACK] : client.packs, target.root, mode);
+  const packs = await choosePacks(client.packs, target.root, mode);
   const facts = client.packs.includes("lead")
     ? (await import("./project-facts.ts")).projectFacts(client, target, around)
     : undefined;
@@ -60,8 +59,7 @@ export async function wantedFor(client: Selected, target: Target, around: Surrou
   const entries: Entry[] = [
     ...placeBlocks(client, reading, [...packTexts(client, packs, around), ...(facts?.texts ?? [])], around),
     ...(facts?.blocks ?? []),
-    // With no state to say which packs were here, any of their files may be.
-    ...wholeFiles(client, lostState ? await builtInPacks() : packs),
+    ...wholeFiles(client, packs),
     ...(settings.length > 0
       ? [{ kind: "json" as const, path: CLIENTS[id].settingsPath(mode), entries: settings }]
       : []),

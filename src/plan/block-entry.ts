@@ -121,6 +121,17 @@ export class BlockPlanner {
       }
       snapshot = moved.snapshot && { base: moved.snapshot.base };
     }
+    if (!isNew && moved && moved.body !== moved.snapshot?.base && moved.body !== block.body) {
+      // Two policies have become one, which takes the edits if it has none of its own.
+      if (block.body === snapshot?.base) {
+        this.change(this.site(this.host, block).fileWith(moved.body));
+        const outcome = await new BlockPlanner(draft, { ...this.item, snapshot: moved.snapshot }, this.traits).install(
+          entry,
+        );
+        return outcome.action === "conflicted" ? outcome : { ...outcome, action: "merged" };
+      }
+      draft.warnings.push(`${path} now holds the one policy. The edits that you made to the other are in its backup.`);
+    }
     if (!snapshot && block.body !== wanted && !this.item.force) {
       const note = `${this.label} left as it is: later upstream changes merge in, earlier ones need --force`;
       return { action: "adopted", standing: "edited", note, snapshot: { base: wanted } };

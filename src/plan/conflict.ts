@@ -1,8 +1,11 @@
 // The life of a conflict: raised into a `.new` file, open until the user settles it, then cleared away.
+
+import type { ClientId } from "../clients/client.ts";
 import { type Bytes, decode, encode, plain } from "../system/bytes.ts";
 import type { Draft } from "./draft.ts";
+import { keyOf } from "./entry.ts";
 import type { Item, Side } from "./item.ts";
-import type { Snapshot } from "./state.ts";
+import { type Snapshot, stateFolder } from "./state.ts";
 
 /** A file or a block that is being brought up to date. */
 export interface Site {
@@ -37,11 +40,19 @@ export function hasLeftoverMarkers(live: Bytes, before: Bytes): boolean {
   return count(live) > count(before);
 }
 
-/** Whether the user has saved the file since its backup. Keeping all of one's own side changes no byte. */
-export function wasSavedAgain(draft: Draft, path: string): boolean {
-  const modifiedAt = (file: string): number => draft.view.look(file).modifiedAt ?? Number.POSITIVE_INFINITY;
-  const backups = draft.backupsOf(path);
-  return backups.length > 0 && backups.every((backup) => modifiedAt(path) >= modifiedAt(backup));
+/**
+ * Whether the user has saved the file since a run here raised its conflict. Keeping all of one's own side changes no
+ * byte. A conflict that git brought is newer than the last run, or there was none.
+ */
+export function wasSavedAgain({ view }: Draft, { address, clients }: Item): boolean {
+  const ranAt = view.lastRunAt();
+  const recordedAt = (id: ClientId): number =>
+    view.look(`${stateFolder(id)}/conflicts/${keyOf(address)}.ours`).modifiedAt ?? 0;
+  return (
+    ranAt !== undefined &&
+    clients.every((id) => recordedAt(id) <= ranAt) &&
+    (view.look(address.path).modifiedAt ?? 0) >= ranAt
+  );
 }
 
 /** Removes the `.new` file. One that holds work found nowhere else becomes a backup. */

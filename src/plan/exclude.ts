@@ -7,6 +7,7 @@ import type { ExcludeScope } from "./goal.ts";
 import { bodyWithoutNotes, withHashBlock } from "./hash-block.ts";
 import { HASH_MARKERS, scan } from "./markers.ts";
 import type { Write } from "./plan.ts";
+import type { View } from "./view.ts";
 
 const HEADING = "# install ";
 
@@ -48,6 +49,10 @@ function parseSections(body: Bytes): Map<string, string[]> {
   return sections;
 }
 
+function sectionsOf(file: Bytes | undefined): Map<string, string[]> {
+  return parseSections(bodyWithoutNotes(scan(file ?? "", HASH_MARKERS).block));
+}
+
 function formatSections(sections: Map<string, string[]>): Bytes {
   const lines = [...sections].flatMap(([title, patterns]) => (patterns.length > 0 ? [title, ...patterns] : []));
   return encode(lines.map((line) => line && `${line}\n`).join(""));
@@ -55,14 +60,43 @@ function formatSections(sections: Map<string, string[]>): Bytes {
 
 /** Carries a change to our sections over to an exclude file that others have changed since. */
 export function rebaseExclude({ before, after }: Write, current: Bytes | undefined): Bytes | undefined {
-  const sectionsOf = (file?: Bytes): Map<string, string[]> =>
-    parseSections(bodyWithoutNotes(scan(file ?? "", HASH_MARKERS).block));
   const [from, to, sections] = [sectionsOf(before), sectionsOf(after), sectionsOf(current)];
   for (const title of [...from.keys(), ...to.keys()]) {
     if (from.get(title)?.join() !== to.get(title)?.join()) sections.set(title, to.get(title) ?? []);
   }
   const { block, problem } = scan(current ?? "", HASH_MARKERS);
   return problem ? current : withHashBlock(current, block, formatSections(sections));
+}
+
+function prefixOf({ top, root }: ExcludeScope): string {
+  return root === top ? "" : `${relative(top, root)}/`;
+}
+
+function headingOf(scope: ExcludeScope): string {
+  return `${HEADING}${encodeURIComponent(scope.worktree)}:/${encodeURI(prefixOf(scope))}`;
+}
+
+/** What the exclude file hides for this install, or for one of domestique.sh's, by path in the target. */
+export function hiddenPaths(view: View, scope: ExcludeScope): string[] {
+  const sections = sectionsOf(view.look(scope.path).bytes);
+  const own = sections.get(headingOf(scope))?.map((pattern) => pathIn(pattern).slice(prefixOf(scope).length));
+  return own ?? sections.get("") ?? [];
+}
+
+/** Whether the work tree or the folder that another section is for has gone. */
+function isAbandoned(view: View, scope: ExcludeScope, title: string): boolean {
+  const [, worktree = "", prefix = ""] = /^# install (.*?):\/((?:[^%]|%[0-9A-F]{2})*)$/.exec(title) ?? [];
+  if (worktree === encodeURIComponent(scope.worktree)) {
+    const folder = relative(scope.root, join(scope.top, decodeURI(prefix)));
+    return !view.look(folder).isFolder;
+  }
+  return (
+    worktree !== "" &&
+    !view
+      .list(join(dirname(scope.path), "../worktrees"))
+      .map(encodeURIComponent)
+      .includes(worktree)
+  );
 }
 
 export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): ExcludeWrites {
@@ -77,7 +111,7 @@ export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): 
   }
   if (!block && hiding.paths.length === 0) return { added: [] };
 
-  const prefix = root === top ? "" : `${relative(top, root)}/`;
+  const prefix = prefixOf(scope);
   if (/[\n\r]/.test(prefix) && hiding.paths.length > 0) {
     throw new UserError(
       "Git cannot hide a path with a line break in it. Rename the folder, or install without --guest.",
@@ -93,7 +127,7 @@ export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): 
   };
 
   const sections = parseSections(bodyWithoutNotes(block));
-  const heading = `${HEADING}${encodeURIComponent(scope.worktree)}:/${encodeURI(prefix)}`;
+  const heading = headingOf(scope);
   const old = sections.get(heading) ?? [];
   const exact = hiding.paths.flatMap(patternFor);
   const wanted = new Set([...exact, ...hiding.globs.map((glob) => `/${literal(prefix)}${glob}`)]);
@@ -105,11 +139,9 @@ export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): 
     return withHashBlock(before, block, formatSections(sections));
   };
   const widened = fresh.length > 0 ? fileWith([...old, ...fresh]) : before;
-  if (hiding.replacesLegacy && !scope.legacyPatternsInUse()) sections.delete("");
+  if (hiding.replacesLegacy && sections.get("")?.length && !scope.legacyPatternsInUse()) sections.delete("");
   for (const title of sections.keys()) {
-    const worktree = title.slice(HEADING.length).split(":")[0];
-    const alive = (): string[] => draft.view.list(join(dirname(path), "../worktrees")).map(encodeURIComponent);
-    if (worktree && title !== heading && !alive().includes(worktree)) sections.delete(title);
+    if (title !== "" && title !== heading && isAbandoned(draft.view, scope, title)) sections.delete(title);
   }
   const after = fileWith([...kept, ...fresh]);
 

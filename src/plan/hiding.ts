@@ -13,8 +13,9 @@ function managedPaths(state: Pick<NextState, "snapshots"> | undefined): string[]
   return [...(state?.snapshots.keys() ?? [])].map((key) => addressOf(key).path);
 }
 
-function wasLegacyGuest({ state }: ClientGoal): boolean {
-  return state?.format === 1 && state.guest;
+/** A guest install that has no record of which files it created: domestique.sh's, or one whose state is gone. */
+function wasLegacyGuest({ state, stateless, mode }: ClientGoal): boolean {
+  return state ? state.format === 1 && state.guest : stateless && mode === "guest";
 }
 
 function madeByGuest({ view }: Draft, client: ClientGoal, state: NextState | undefined): string[] {

@@ -21,8 +21,9 @@ export async function reconcile(draft: Draft, site: Site, wanted: Bytes, snapsho
       if (live === wanted) return { action: "skipped", standing: "current", snapshot: current };
       const forced = live !== snapshot.base;
       if (forced) draft.backUp(item.address.path);
-      const note = forced ? "forced" : undefined;
-      return { action: "updated", standing: forced ? "edited" : "outdated", note, content: wanted, snapshot: current };
+      if (!forced) return { action: "updated", standing: "outdated", content: wanted, snapshot: current };
+      // What was the user's is in the backup now, so the file is ours.
+      return { action: "updated", standing: "edited", note: "forced", content: wanted, snapshot: { base: wanted } };
     }
   }
   if (snapshot.conflict) return followUpConflict(draft, site, wanted, snapshot, snapshot.conflict);
@@ -93,7 +94,7 @@ async function followUpConflict(
     return stillOpen(path, snapshot);
   }
   // Deleting the .new file alone decides nothing, so the conflict is raised again.
-  if (proposal === undefined && live === conflict.ours && !wasSavedAgain(draft, path)) {
+  if (proposal === undefined && live === conflict.ours && !wasSavedAgain(draft, item)) {
     return mergeEdits(draft, site, wanted, snapshot);
   }
 
@@ -101,7 +102,7 @@ async function followUpConflict(
   const leftOut = linesLeftOut(snapshot.base, conflict.theirs, live);
   if (leftOut > 0) {
     draft.warnings.push(
-      `${path}: your resolution stands, and leaves out ${leftOut} upstream line(s). --force takes upstream.`,
+      `${path}: the conflict is taken as settled, by a version that leaves out ${leftOut} upstream line(s). --force takes upstream.`,
     );
   }
   const settled = await mergeEdits(draft, site, wanted, { base: conflict.theirs, adopted: snapshot.adopted });

@@ -24,4 +24,6 @@ export interface View {
   isTracked(path: string): boolean;
   /** Whether git's own copy of a tracked file has anything of ours. */
   isOursInIndex(path: string): boolean;
+  /** When the last run that changed something here ended. */
+  lastRunAt(): number | undefined;
 }

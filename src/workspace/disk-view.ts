@@ -6,6 +6,7 @@ import type { Seen, View } from "../plan/view.ts";
 import { errorCode, UserError } from "../system/errors.ts";
 import { git } from "../system/git.ts";
 import { findRepository } from "../system/repository.ts";
+import { lastRunAt } from "./journal.ts";
 import type { Target } from "./target.ts";
 import { trackedPaths } from "./tracked.ts";
 
@@ -100,6 +101,7 @@ export function diskView(target: Target): View {
       listed.set(folder, names);
       return names;
     },
+    lastRunAt: () => lastRunAt(target),
     isOursInIndex: (path) =>
       git(root, ["grep", "--cached", "-il", "domestique", "--", `:(literal)${look(path).real}`], { allow: [1] }) !== "",
     isTracked: (path) => isTracked(look(path).real) || (look(path).isLink && isTracked(target.absolute(path))),

@@ -14,6 +14,8 @@ const LOCK_POLL_MS = 10;
 export interface RunRecord<Intent = unknown> extends Transaction {
   /** What the user asked for. An undo has none, and leaves no record. */
   intent?: Intent;
+  /** It was a guest's run, so undoing it must not touch what git has come to track. */
+  guest?: boolean;
 }
 
 const pendingPath = (target: Target): string => join(target.localFolder, "pending.json");
@@ -62,6 +64,11 @@ export function interruptedRun<Intent>(target: Target): RunRecord<Intent> | unde
 /** Whether a run is at work on the target, or died there. */
 export function isUnsettled(target: Target): boolean {
   return existsSync(target.lockPath) || isInterrupted(target);
+}
+
+/** The rename that ends a run sets the record's change time. */
+export function lastRunAt(target: Target): number | undefined {
+  return statSync(lastRunPath(target), { throwIfNoEntry: false })?.ctimeMs;
 }
 
 /** Changes whenever a run ends. */

@@ -145,3 +145,16 @@ test("a global conflict is resolved by the path that is listed", () => {
   expect(here.dom("--global").code).toBe(3);
   expect(actions(installed(here, "resolve", IMPLEMENTER, "--ours"), "--global")).toEqual({});
 });
+
+test("keeping all of one's own side settles it, with the backup tidied away too", () => {
+  const here = conflicted(repo());
+  settle(here, IMPLEMENTER, "mine\n").remove(here.find(/\.bak\./)[0]);
+  expect(actions(installed(here))).toEqual({});
+});
+
+test("a switch of branch and back settles nothing", () => {
+  const here = conflicted(repo()).remove(NEW).commit();
+  here.git("checkout", "-q", "HEAD~");
+  here.git("checkout", "-q", "main");
+  expect(here.dom().code).toBe(3);
+});

@@ -1,3 +1,4 @@
+import { renameSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import {
   actions,
@@ -182,6 +183,14 @@ describe("one exclude file", () => {
     expect(here.status()).toBe(status);
   });
 
+  test("drops the section of a folder that has moved", () => {
+    const here = repo();
+    guest(here.at("old"));
+    renameSync(here.join("old"), here.join("new"));
+    installed(installed(here.at("new")), "--uninstall");
+    expect(here.read(EXCLUDE)).not.toContain("domestique");
+  });
+
   test("is the submodule's own", () => {
     const outer = repo();
     outer.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", repo().path, "inner");
@@ -219,7 +228,7 @@ describe("beside a normal install", () => {
     const here = repo();
     here.git("clone", "-q", ".", "../team");
     installed(here.at("../team")).commit();
-    guest(here, "claude").git("pull", "-q", "../team", "main");
+    installed(here, "--guest", "--with", "lead").git("pull", "-q", "../team", "main");
     expect([installed(here).has("CLAUDE.local.md"), here.status()]).toEqual([false, ""]);
     expect(installed(here, "--uninstall").status()).toBe("");
   });

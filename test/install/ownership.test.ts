@@ -49,7 +49,7 @@ test("a snapshot alone does not make a prompt or a JSON file ours", () => {
   here.write({ "other.json": here.read(".claude/settings.json") }).commit();
   const base = here.at(".claude/.domestique/base");
   base.write({ ".claude/agents/own.md": "own\n", "other.json.entries": base.read(".claude/settings.json.entries") });
-  expect(installed(here).status()).toBe("");
+  expect(installed(here.commit()).status()).not.toMatch(/^.. (other\.json|\.claude\/agents)/m);
 });
 
 test("turning guest leaves a block that the team has committed without its state", () => {

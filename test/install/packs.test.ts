@@ -244,3 +244,16 @@ test("with the state gone, uninstall still finds other packs' files and hooks", 
   expect(here.find(/agents|commands|skills/)).toEqual([]);
   expect(JSON.stringify(here.tree())).not.toContain("domestique hook");
 });
+
+test.each([
+  ["codex", []],
+  ["codex", ["--guest"]],
+  ["claude", ["--with", "guard,lead"]],
+])("an install for %s %j is found again once its state is gone", (platform, flags) => {
+  const here = installed(repo(), "--platform", platform, ...flags);
+  const packs = () => /packs=.*/.exec(here.read(`.${platform}/.domestique/manifest`))[0];
+  const before = [packs(), here.status().replace(/.*\.entries\n/, "")];
+  installed(here.remove(`.${platform}/.domestique`));
+  expect([packs(), here.status().replace(/.*\.entries\n/, "")]).toEqual(before);
+  expect(JSON.stringify(installed(here, "--uninstall").tree())).not.toMatch(/domestique|agents/);
+});

@@ -99,3 +99,13 @@ test("a block that the host's text pushes past the budget moves up", () => {
   expect([here.read("AGENTS.md").startsWith(BEGIN), actions(here)]).toEqual([true, {}]);
   expect(installed(here, "--uninstall").read("AGENTS.md")).toBe(`${grown}host`);
 });
+
+test("when two policies become one, it keeps the edits", () => {
+  const here = prependToBody(installed(repo({ "CLAUDE.md": "host\n" }), "--platform", "both"), "CLAUDE.md", "my rule");
+  installed(here.append("CLAUDE.md", "@AGENTS.md\n"));
+  expect([withPolicy(here), here.read("AGENTS.md").includes("my rule"), actions(here)]).toEqual([
+    ["AGENTS.md"],
+    true,
+    {},
+  ]);
+});

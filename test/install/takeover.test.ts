@@ -107,3 +107,9 @@ test("a guest stays hidden, by exact paths, and its other work trees too", () =>
   for (const checkout of [here, other]) installed(checkout, "--uninstall");
   expect(here.read(EXCLUDE)).toBe("own-rule\n");
 });
+
+test("a guest install whose state is gone stays a guest, and gives up its broad pattern", () => {
+  const here = bashInstall(repo(), { guest: true }).remove(".claude/.domestique").remove(".codex/.domestique");
+  expect(here.dom("--force").stdout).toMatch(/claude: mode=guest.*codex: mode=guest/s);
+  expect(here.write({ ".claude/own.md": "" }).status()).toMatch(/^(\?\? .*(own|drain)\.md\n?)+$/);
+});

@@ -53,3 +53,9 @@ test("undo keeps what others have since added to the exclude file, and a mode th
   expect(here.tree()["CLAUDE.local.md"]).toBe("100600 notes\n");
   expect(here.read(EXCLUDE)).not.toMatch(/^\/\.claude/m);
 });
+
+test("a guest's undo does not delete what git has come to track", () => {
+  const here = installed(repo(), "--guest");
+  here.git("add", "-f", IMPLEMENTER);
+  expect([here.commit().dom("undo").code, here.status()]).toEqual([1, ""]);
+});
