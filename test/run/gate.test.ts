@@ -31,6 +31,7 @@ test("a straying worker lands nothing, however it strays", () => {
     deleted: ["touch ok; rm ../b/two.txt", "out of scope: b/two.txt"],
     chmod: ["touch ok; chmod +x ../b/two.txt", "out of scope: b/two.txt"],
     absolute: ['ln -s "$NOTES" link', "points out of the repository: absolute/link"],
+    gitlink: ["ln -s ../.git/config link", "points out of the repository: gitlink/link"],
     climbing: ["ln -s .. up; ln -s up/.. link", "points out of the repository: climbing/link"],
     nested: ["git init -q lib; touch ok lib/x", "nested repository or submodule: nested/lib"],
     inside: ["git init -q; touch ok", "nested repository or submodule: inside"],
@@ -81,6 +82,21 @@ test("what counts is the final tree, whatever git was told", () => {
   if (process.platform === "linux") expect(landed(repo)).toContain('A "names/caf\\351"');
   expect(result.stderr).toContain("ignores made files that git ignores, so they are left out: ignores/trace.log");
   expect(repo.run("git", ["fsck", "--no-dangling"])).toMatchObject({ code: 0, output: "" });
+});
+
+test("a new ignore rule may hide build output and what was ignored before", () => {
+  const worker =
+    "printf 'dist\\n__pycache__\\n' > .gitignore; mkdir dist __pycache__; touch dist/x __pycache__/x old.log";
+  const { repo, result } = tryEach({ tidy: worker });
+  expect(landed(repo)).toEqual(["A tidy/.gitignore"]);
+  expect(result.json.warnings).toEqual([expect.stringMatching(/left out: tidy\/dist\/, tidy\/old.log$/)]);
+});
+
+test("what one slice fences off is free for another, under any name", () => {
+  const repo = project();
+  const slices = [slice("a", { forbidden_paths: ["a/é*"] }), slice("b", { files_in_scope: ["a/été"] })];
+  const worker = `if [ $DOMESTIQUE_TASK = a ]; then ${WRITE}; else mkdir a/été; touch a/été/x; fi`;
+  expect(states(run(repo, { worker, slices }))).toEqual({ a: "integrated", b: "integrated" });
 });
 
 test("a worker cannot push, though its tests can push to a repository of their own", () => {

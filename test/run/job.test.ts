@@ -136,6 +136,7 @@ test.each([
   ["app/(shop)/[id]/**", "app/(shop)/[id]/page.tsx", true],
   ["app/[[...slug]]/*.tsx", "app/[[...slug]]/page.tsx", true],
   ["app/(shop)/**", "app/shop/page.tsx", false],
+  ["caf\u00e9", "cafe\u0301/menu", true],
   ["**", "odd\nname", true],
 ])("%s covers %j: %s", (pattern, path, covered) => {
   expect(matcher([pattern])(path)).toBe(covered);
