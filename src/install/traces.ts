@@ -3,7 +3,7 @@ import type { ClientId, Mode } from "../clients/client.ts";
 import { CLIENTS } from "../clients/index.ts";
 import { DEFAULT_PACK, type Pack } from "../packs/pack.ts";
 import { fill, renderPack } from "../packs/render.ts";
-import { hiddenPaths } from "../plan/exclude.ts";
+import { hiddenPaths } from "../plan/exclude-sections.ts";
 import type { ExcludeScope } from "../plan/goal.ts";
 import { markersOf, scan } from "../plan/markers.ts";
 import { type State, stateFolder } from "../plan/state.ts";

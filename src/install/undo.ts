@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { relative } from "node:path";
-import { rebaseExclude } from "../plan/exclude.ts";
+import { rebaseExclude } from "../plan/exclude-sections.ts";
 import { type Plan, planOf, type Write } from "../plan/plan.ts";
 import type { Bytes } from "../system/bytes.ts";
 import { UserError } from "../system/errors.ts";

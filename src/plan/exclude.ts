@@ -1,15 +1,21 @@
-// Our block in git's exclude file. All work trees and subdirectories share it, so each install has a section.
-import { dirname, join, relative } from "node:path";
-import { type Bytes, decode, encode } from "../system/bytes.ts";
+// Brings this install's section of the exclude file in line with what has to be hidden.
+import { join, relative } from "node:path";
+import type { Bytes } from "../system/bytes.ts";
 import { Exit, UserError } from "../system/errors.ts";
 import type { Draft } from "./draft.ts";
+import {
+  formatSections,
+  headingOf,
+  isAbandoned,
+  literal,
+  parseSections,
+  pathIn,
+  prefixOf,
+} from "./exclude-sections.ts";
 import type { ExcludeScope } from "./goal.ts";
 import { bodyWithoutNotes, withHashBlock } from "./hash-block.ts";
 import { HASH_MARKERS, scan } from "./markers.ts";
 import type { Write } from "./plan.ts";
-import type { View } from "./view.ts";
-
-const HEADING = "# install ";
 
 /** What to hide. Paths are relative to the target, and a folder's ends in a slash. */
 export interface Hiding {
@@ -32,71 +38,6 @@ export interface ExcludeWrites {
   last?: Write;
   /** Paths that this run hides, relative to the work tree. */
   added: string[];
-}
-
-const literal = (path: string): string => path.replace(/[\\*?[]/g, "\\$&");
-const pathIn = (pattern: string): string => pattern.slice(1).replace(/\\(.)/g, "$1");
-
-function parseSections(body: Bytes): Map<string, string[]> {
-  let lines: string[] = [];
-  const sections = new Map([["", lines]]);
-  for (const line of decode(body).split("\n").filter(Boolean)) {
-    if (line.startsWith(HEADING)) {
-      lines = sections.get(line) ?? [];
-      sections.set(line, lines);
-    } else lines.push(line);
-  }
-  return sections;
-}
-
-function sectionsOf(file: Bytes | undefined): Map<string, string[]> {
-  return parseSections(bodyWithoutNotes(scan(file ?? "", HASH_MARKERS).block));
-}
-
-function formatSections(sections: Map<string, string[]>): Bytes {
-  const lines = [...sections].flatMap(([title, patterns]) => (patterns.length > 0 ? [title, ...patterns] : []));
-  return encode(lines.map((line) => line && `${line}\n`).join(""));
-}
-
-/** Carries a change to our sections over to an exclude file that others have changed since. */
-export function rebaseExclude({ before, after }: Write, current: Bytes | undefined): Bytes | undefined {
-  const [from, to, sections] = [sectionsOf(before), sectionsOf(after), sectionsOf(current)];
-  for (const title of [...from.keys(), ...to.keys()]) {
-    if (from.get(title)?.join() !== to.get(title)?.join()) sections.set(title, to.get(title) ?? []);
-  }
-  const { block, problem } = scan(current ?? "", HASH_MARKERS);
-  return problem ? current : withHashBlock(current, block, formatSections(sections));
-}
-
-function prefixOf({ top, root }: ExcludeScope): string {
-  return root === top ? "" : `${relative(top, root)}/`;
-}
-
-function headingOf(scope: ExcludeScope): string {
-  return `${HEADING}${encodeURIComponent(scope.worktree)}:/${encodeURI(prefixOf(scope))}`;
-}
-
-/** What the exclude file hides for this install, or for one of domestique.sh's, by path in the target. */
-export function hiddenPaths(view: View, scope: ExcludeScope): string[] {
-  const sections = sectionsOf(view.look(scope.path).bytes);
-  const own = sections.get(headingOf(scope))?.map((pattern) => pathIn(pattern).slice(prefixOf(scope).length));
-  return own ?? sections.get("") ?? [];
-}
-
-/** Whether the work tree or the folder that another section is for has gone. */
-function isAbandoned(view: View, scope: ExcludeScope, title: string): boolean {
-  const [, worktree = "", prefix = ""] = /^# install (.*?):\/((?:[^%]|%[0-9A-F]{2})*)$/.exec(title) ?? [];
-  if (worktree === encodeURIComponent(scope.worktree)) {
-    const folder = relative(scope.root, join(scope.top, decodeURI(prefix)));
-    return !view.look(folder).isFolder;
-  }
-  return (
-    worktree !== "" &&
-    !view
-      .list(join(dirname(scope.path), "../worktrees"))
-      .map(encodeURIComponent)
-      .includes(worktree)
-  );
 }
 
 export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): ExcludeWrites {

@@ -14,7 +14,7 @@ function managedPaths(state: Pick<NextState, "snapshots"> | undefined): string[]
 }
 
 /** A guest install that has no record of which files it created: domestique.sh's, or one whose state is gone. */
-function wasLegacyGuest({ state, stateless, mode }: ClientGoal): boolean {
+function isUnrecordedGuest({ state, stateless, mode }: ClientGoal): boolean {
   return state ? state.format === 1 && state.guest : stateless && mode === "guest";
 }
 
@@ -23,7 +23,7 @@ function madeByGuest({ view }: Draft, client: ClientGoal, state: NextState | und
   const ours = [...state.snapshots].flatMap(([key, { adopted }]) => {
     const { kind, path } = addressOf(key);
     const created = state.hosts.get(path)?.has("created") || view.look(path).bytes === undefined;
-    return (kind === "file" ? !adopted : created || wasLegacyGuest(client)) ? [path] : [];
+    return (kind === "file" ? !adopted : created || isUnrecordedGuest(client)) ? [path] : [];
   });
   return [`${stateFolder(client.id)}/`, ...ours, ...(state.beadsOwned ? [".beads/"] : [])];
 }
@@ -36,7 +36,7 @@ function sideFilesOf(draft: Draft, client: ClientGoal, state: NextState | undefi
       .list(dirname(path))
       .filter((name) => name.startsWith(`${basename(path)}.`))
       .map((name) => join(dirname(path), name));
-  const listedAlready = !client.state || (client.state.guest && !wasLegacyGuest(client));
+  const listedAlready = !client.state || (client.state.guest && !isUnrecordedGuest(client));
   return [...draft.sideFiles, ...(listedAlready ? [] : managed.flatMap(siblings))].filter(
     (path) => SIDE_FILE.test(path) && managed.includes(path.replace(SIDE_FILE, "")) && draft.read(path) !== undefined,
   );
@@ -63,6 +63,6 @@ export function whatToHide(draft: Draft, clients: ClientGoal[], states: Map<Clie
     globs: guests.flatMap((client) => client.hiddenGlobs),
     keeps: (path) => !released.includes(path) && (guests.length > 0 || refused.includes(path) || BACKUP.test(path)),
     shown,
-    replacesLegacy: clients.some(wasLegacyGuest),
+    replacesLegacy: clients.some(isUnrecordedGuest),
   };
 }

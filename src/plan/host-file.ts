@@ -1,6 +1,15 @@
 // Adding a block to someone else's text, in such a way that taking it out gives every byte back.
 import { BOM, type Bytes, lineEnding } from "../system/bytes.ts";
-import { type Block, isEmpty, lacksFinalNewline, type Markers, renderBlock } from "./markers.ts";
+import {
+  type Block,
+  hasOwnText,
+  isEmpty,
+  lacksFinalNewline,
+  type Markers,
+  markersOf,
+  renderBlock,
+  scan,
+} from "./markers.ts";
 
 /**
  * What a file cannot tell about itself once our block is in it: that we created it, that we made it as a copy of its
@@ -42,4 +51,15 @@ export function removeBlock(host: Bytes, block: Block, traits: ReadonlySet<HostT
   if (traits.has("unterminated") && after === "" && !endsWithOurs)
     before = before.slice(0, before.length - finalEol().length);
   return before + after;
+}
+
+/** Reads a file's traits off its content, where no state records them. */
+export function guessTraits(host: Bytes | undefined, legacy: boolean): Set<HostTrait> {
+  const traits = new Set<HostTrait>();
+  if (!host || !/BEGIN domestique/i.test(host)) return traits;
+  if (!hasOwnText(host)) traits.add("created");
+  // domestique.sh put no blank line before or inside its block.
+  const { block } = scan(host, markersOf("policy"));
+  if (block && (legacy || !/[\r\n]/.test(host.charAt(block.inner.start)))) traits.add("tight");
+  return traits;
 }

@@ -12,19 +12,17 @@ export type Reconciled = Outcome & { content?: Bytes };
 /** The three-way decision for a file or a block that exists and has a snapshot. */
 export async function reconcile(draft: Draft, site: Site, wanted: Bytes, snapshot: Snapshot): Promise<Reconciled> {
   const { item, live } = site;
-  const current: Snapshot = { base: wanted, adopted: snapshot.adopted };
-  if (live === wanted || live === snapshot.base || item.force) {
-    const deliberate =
-      snapshot.conflict && live === snapshot.base && draft.read(`${item.address.path}.new`) === undefined;
-    if (!deliberate || item.force || item.resolve) {
-      if (snapshot.conflict) await clearProposal(draft, site, snapshot);
-      if (live === wanted) return { action: "skipped", standing: "current", snapshot: current };
-      const forced = live !== snapshot.base;
-      if (forced) draft.backUp(item.address.path);
-      if (!forced) return { action: "updated", standing: "outdated", content: wanted, snapshot: current };
-      // What was the user's is in the backup now, so the file is ours.
-      return { action: "updated", standing: "edited", note: "forced", content: wanted, snapshot: { base: wanted } };
-    }
+  const { path } = item.address;
+  // A conflict that the user has settled by going back to the old template is no file to upgrade.
+  const chosen = snapshot.conflict && !item.resolve && draft.read(`${path}.new`) === undefined;
+  if (live === wanted || item.force || (live === snapshot.base && !chosen)) {
+    const current: Snapshot = { base: wanted, adopted: snapshot.adopted };
+    if (snapshot.conflict) await clearProposal(draft, site, snapshot);
+    if (live === wanted) return { action: "skipped", standing: "current", snapshot: current };
+    if (live === snapshot.base) return { action: "updated", standing: "outdated", content: wanted, snapshot: current };
+    // What was the user's is in the backup from here on, so the file is ours.
+    draft.backUp(path);
+    return { action: "updated", standing: "edited", note: "forced", content: wanted, snapshot: { base: wanted } };
   }
   if (snapshot.conflict) return followUpConflict(draft, site, wanted, snapshot, snapshot.conflict);
   return mergeEdits(draft, site, wanted, snapshot);
