@@ -18,6 +18,8 @@ export interface Role {
   name: string;
   description: string;
   access: (typeof ACCESS_LEVELS)[number];
+  /** It looks things up on the web. */
+  web?: boolean;
   body: string;
 }
 

@@ -55,9 +55,11 @@ export async function preview(target: Target, request: Request): Promise<Run> {
     asked = true;
     return false;
   };
-  let run = await planWith({ ...view, isTracked }, target, request);
-  const quiet = !hasEffect(run.plan) && run.plan.changes.every(({ action }) => action === "skipped");
-  if (asked && !quiet) run = await planWith(view, target, request);
+  const guess = await planWith({ ...view, isTracked }, target, request).catch((error) => {
+    if (!asked) throw error;
+  });
+  const quiet = guess && !hasEffect(guess.plan) && guess.plan.changes.every(({ action }) => action === "skipped");
+  const run = guess && (quiet || !asked) ? guess : await planWith(view, target, request);
   refuseRollback(run.plan, run.goal);
   refuseExposure(run.plan, target);
   return run;

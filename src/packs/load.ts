@@ -19,7 +19,7 @@ const manifestSchema = z.strictObject({
   unavailable: z.partialRecord(z.enum(MODES), z.string()).default({}),
   routes: z.partialRecord(z.enum(CLIENT_IDS), z.record(name, route)).default({}),
 });
-const roleSchema = z.strictObject({ name, description, access: z.enum(ACCESS_LEVELS) });
+const roleSchema = z.strictObject({ name, description, access: z.enum(ACCESS_LEVELS), web: z.boolean().optional() });
 const workflowSchema = z.strictObject({
   name,
   description,

@@ -257,3 +257,8 @@ test.each([
   expect([packs(), here.status().replace(/.*\.entries\n/, "")]).toEqual(before);
   expect(JSON.stringify(installed(here, "--uninstall").tree())).not.toMatch(/domestique|agents/);
 });
+
+test("a guest can join a team that has a pack which guests cannot install", () => {
+  const here = installed(repo(), "--with", "parity").commit();
+  expect(installed(here, "--guest").status()).toBe("");
+});

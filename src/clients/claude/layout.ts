@@ -19,8 +19,11 @@ export const claude: Client = {
   agentPath: (name) => `.claude/agents/${name}.md`,
   rulesPath: (pack) => `.claude/rules/domestique-${pack}.md`,
 
-  renderAgent: ({ name, description, access, body }, { model = "inherit", effort }) =>
-    withFrontMatter({ name, description, tools: TOOLS[access], model, effort }, body),
+  renderAgent: ({ name, description, access, web, body }, { model = "inherit", effort }) =>
+    withFrontMatter(
+      { name, description, tools: TOOLS[access] + (web ? ", WebFetch, WebSearch" : ""), model, effort },
+      body,
+    ),
 
   renderWorkflow({ name, description, kind, argumentHint, manual, body }, mode) {
     const path = kind === "command" ? `.claude/commands/${name}.md` : `.claude/skills/${name}/SKILL.md`;
