@@ -24,11 +24,14 @@ const GRACE_SECONDS = 2;
 const MAX_LOG_BYTES = 64 * 2 ** 20;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** Runs "$@" beside a watcher that ends the session once descriptor 3 closes, as it does if we are killed. */
-const SUPERVISOR = `trap : TERM
+/**
+ * Runs "$@" beside a watcher that ends the session once descriptor 3 closes, as it does if we are killed.
+ * After a TERM the watcher is left to finish, since children may outlast "$@".
+ */
+const SUPERVISOR = `ending=; trap ending=1 TERM
 (trap '' TERM; read -r _ <&3; kill -TERM 0; pkill -TERM -s 0; sleep ${GRACE_SECONDS}; pkill -KILL -s 0; kill -KILL 0) >/dev/null 2>&1 &
 "$@" 3<&-
-code=$?; kill -KILL $! 2>/dev/null; wait $! 2>/dev/null; exit $code`;
+code=$?; test -n "$ending" || { kill -KILL $!; wait $!; } 2>/dev/null; exit $code`;
 
 /** Runs a long-lived program in a session of its own. Nothing that it starts outlives the call or us, except a daemon. */
 export async function runChild(command: string[], options: ChildOptions): Promise<ChildEnd> {

@@ -48,7 +48,7 @@ test("a kill during the review does not cost the work", async () => {
 test("a time-out ends a worker that ignores TERM, and an exit ends what it left running", async () => {
   const repo = project();
   const leave = `${SLEEP} & echo $! > "$NOTES/left"; ${WRITE}`;
-  const worker = `if [ $DOMESTIQUE_TASK = a ]; then trap '' TERM; ${HANG}; else ${leave}; fi`;
+  const worker = `if [ $DOMESTIQUE_TASK = a ]; then trap '' TERM; ${HANG}; sleep 300; else ${leave}; fi`;
   const { json } = run(repo, { worker, timeout_sec: 1, slices: [slice("a", { no_retry: true }), slice("b")] });
   expect(json.slices[0]).toMatchObject({ state: "worker_failed", status: "timed_out" });
   await waitFor(() => !["child", "left"].some((name) => isRunning(repo, repo.notes.read(name))));
