@@ -1,5 +1,11 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  test: { include: ["test/**/*.test.ts"], exclude: ["test/clients/**"], testTimeout: 120_000, hookTimeout: 120_000 },
+  test: {
+    maxWorkers: "100%",
+    include: ["test/**/*.test.ts"],
+    exclude: ["test/clients/**"],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
 });

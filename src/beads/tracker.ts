@@ -33,6 +33,18 @@ export function isBlocked({ dependencies }: Bead): boolean {
 const MAX_TITLE = 120;
 const NO_LIMIT = ["-n", "0"];
 
+/** bd's own error, without its standing advice to run `bd init`, which would commit whatever is staged. */
+function complaint(stderr: string, stdout: string): string {
+  const fromJson = /"error":\s*"((?:[^"\\]|\\.)*)"/.exec(stdout)?.[1];
+  return (
+    fromJson ??
+    `${stderr}\n${stdout}`
+      .replace(/^.*beads\.role.*\n?/gm, "")
+      .replace(/['`]bd init['`]/g, "`domestique --with-beads`")
+      .trim()
+  );
+}
+
 /** The beads of the project in `folder`, through `bd` commands that every release has. */
 export class Tracker {
   constructor(private readonly folder: string) {}
@@ -50,7 +62,7 @@ export class Tracker {
     if (code === "ENOENT")
       throw new UserError("`bd` is not on PATH. Install beads, or use --spec, which needs no tracker.");
     if (failed)
-      throw new UserError(`bd ${args.slice(0, 2).join(" ")} failed: ${`${stderr} ${stdout}`.trim() || shortMessage}`);
+      throw new UserError(`bd ${args.slice(0, 2).join(" ")} failed: ${complaint(stderr, stdout) || shortMessage}`);
     return stdout;
   }
 

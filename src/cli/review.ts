@@ -6,7 +6,7 @@ import { type Review, review } from "../review/review.ts";
 import { otherVendor } from "../review/route.ts";
 import { describeFinding } from "../review/verdict.ts";
 import { Exit, UserError } from "../system/errors.ts";
-import { print, printJson, warn } from "../system/output.ts";
+import { counted, print, printJson, warn } from "../system/output.ts";
 
 interface ReviewOptions {
   base?: string;
@@ -22,8 +22,6 @@ const EXIT_CODES: Record<Review["status"], number> = {
   none: Exit.failed,
   findings: Exit.findings,
 };
-
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function describe(result: Review): string[] {
   const { status, reviewer, model, reason, verdict, opinion, findings, files, leftOut, masked } = result;

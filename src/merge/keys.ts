@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { quoted } from "../clients/front-matter.ts";
+import { quoted } from "../system/quoting.ts";
 import { allPresent, type Hunk, isClean, type LineMerger, mapSides, type Sides, undisputed } from "./lines.ts";
 import { mergeList } from "./lists.ts";
 import { type Entry, entryText, type Section, type Syntax } from "./syntax.ts";

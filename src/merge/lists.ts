@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { quoted } from "../clients/front-matter.ts";
+import { quoted } from "../system/quoting.ts";
 import { allPresent, mapSides, type Sides } from "./lines.ts";
 import type { Entry, Syntax } from "./syntax.ts";
 

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { execa } from "execa";
 import { CLIENT_IDS, type ClientId, type Role, type Route } from "../clients/client.ts";
 import { launchProblem } from "../clients/headless.ts";
@@ -10,8 +9,7 @@ import { decideRoute, installedRole } from "../routing/agents.ts";
 import { type Layer, layersForRun } from "../routing/table.ts";
 import { Exit, UserError } from "../system/errors.ts";
 import { isOnPath } from "../system/programs.ts";
-import { findRepository, inMainCheckout } from "../system/repository.ts";
-import { nearestInstall } from "../workspace/locate.ts";
+import { installFor } from "../workspace/locate.ts";
 import type { Executor } from "./job/schema.ts";
 
 export type RoleName = "implementer" | "reviewer" | "planner" | "evaluator";
@@ -34,16 +32,14 @@ const COMMAND_KEYS: Record<RoleName, string> = {
   evaluator: "evaluator_command",
 };
 
-/** Where to look for roles and routes. A guest install has no files in a linked work tree. */
-function installedIn(folder: string): string {
-  const twin = inMainCheckout(folder, findRepository(folder));
-  return twin && existsSync(twin) && !nearestInstall(folder) && nearestInstall(twin) ? twin : folder;
-}
-
 /** For a run that names no executor: a client on PATH, first one that this project is set up for. */
 export function defaultExecutor(folder: string): ClientId {
   const present = (["codex", "claude"] as const).filter(isOnPath);
-  return present.find((client) => installedRole(installedIn(folder), client, "implementer")) ?? present[0] ?? "codex";
+  return (
+    present.find((client) => installedRole(installFor(folder) ?? folder, client, "implementer")) ??
+    present[0] ??
+    "codex"
+  );
 }
 
 export async function cast(folder: string, role: RoleName, executor: Executor, command?: string): Promise<Agent> {
@@ -54,13 +50,13 @@ export async function cast(folder: string, role: RoleName, executor: Executor, c
     throw new UserError(`The ${role} is "command", so give ${key} (--${key.replace("_", "-")}).`, Exit.usage);
   }
   const clients = executor === "command" ? CLIENT_IDS : [executor];
-  const from = installedIn(folder);
-  const installed = clients.map((client) => installedRole(from, client, role)).find(Boolean);
+  const root = installFor(folder);
+  const installed = clients.map((client) => installedRole(root ?? folder, client, role)).find(Boolean);
   const body = installed?.body ?? fill(builtIn.body, CLIENTS[clients[0]], "normal");
   const agent = { role, executor, command: command ?? "", access: builtIn.access, body };
   if (executor === "command") return { ...agent, route: {} };
   const packDefaults: Layer = { source: "default", routes: pack.routes[executor] ?? {} };
-  const layers = [...layersForRun(executor, nearestInstall(from)), packDefaults];
+  const layers = [...layersForRun(executor, root), packDefaults];
   return { ...agent, route: decideRoute(layers, role, installed) };
 }
 

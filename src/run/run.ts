@@ -1,4 +1,5 @@
 import { Exit, UserError } from "../system/errors.ts";
+import { counted } from "../system/output.ts";
 import type { Repository } from "../system/repository.ts";
 import { type Agent, castProblems } from "./cast.ts";
 import type { Crew } from "./crew.ts";
@@ -75,7 +76,7 @@ export class Run {
     const { calls } = store.totals();
     this.callLimit = given ?? calls + worstCase;
     const cap = given === undefined ? "The run is capped at that" : `The arc's budget is ${given}, with ${calls} spent`;
-    display.say(`Worst case: ${worstCase} model calls${purpose && ` ${purpose}`}. ${cap}.`);
+    display.say(`Worst case: ${counted(worstCase, "model call")}${purpose && ` ${purpose}`}. ${cap}.`);
   }
 
   /** Launches of one task, at worst. */

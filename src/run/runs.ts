@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from "node:util";
 import { decode } from "../system/bytes.ts";
 import { readTail } from "../system/child.ts";
 import { UserError } from "../system/errors.ts";
-import { print, printJson } from "../system/output.ts";
+import { counted, print, printJson } from "../system/output.ts";
 import type { Repository } from "../system/repository.ts";
 import { gitIn, linesOf, readRefs, repositoryAt } from "./git/repo.ts";
 import { columns, describeSpend } from "./output/display.ts";
@@ -110,34 +110,48 @@ async function reasonToKeep(
   return outcome === "finished" ? undefined : "it has work that did not land";
 }
 
-export async function cleanRuns(id: string | undefined, flags: { force?: boolean; dryRun?: boolean }): Promise<void> {
-  const repo = repositoryAt(process.cwd());
-  const removed = flags.dryRun ? "Would remove" : "Removed";
-  for (const { store, manifest } of arcsOf(repo, id)) {
-    const lock = store.lock();
-    if ("heldBy" in lock) {
-      print(`Kept ${store.arcId}: it is running.`);
-      continue;
-    }
-    try {
-      const { branch } = manifest.integration;
-      const tip = (await readRefs(repo)).get(`refs/heads/${branch}`);
-      const checkout = decode(
-        await gitIn(repo, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]),
-      ).trim();
-      const reason = flags.force ? undefined : await reasonToKeep(repo, manifest, tip);
-      if (checkout) print(`Kept ${store.arcId}: ${branch} is checked out in ${checkout}.`);
-      else if (reason)
-        print(`Kept ${store.arcId}: ${reason}. To remove it anyway: domestique runs clean ${store.arcId} --force`);
-      else {
-        if (!flags.dryRun) await remove(repo, store, tip && branch);
-        print(`${removed} ${store.arcId}${tip ? `, and its branch ${branch} (was ${tip.slice(0, 12)})` : ""}.`);
-      }
-    } finally {
-      lock.release();
-    }
+interface CleanFlags {
+  force?: boolean;
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+/** Removes one arc if it may, and says what became of it. */
+async function cleanArc(
+  repo: Repository,
+  { store, manifest }: Arc,
+  flags: CleanFlags,
+): Promise<{ removed: boolean; note: string }> {
+  const lock = store.lock();
+  if ("heldBy" in lock) return { removed: false, note: ": it is running." };
+  try {
+    const { branch } = manifest.integration;
+    const tip = (await readRefs(repo)).get(`refs/heads/${branch}`);
+    const checkout = decode(
+      await gitIn(repo, ["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]),
+    ).trim();
+    if (checkout) return { removed: false, note: `: ${branch} is checked out in ${checkout}.` };
+    const reason = flags.force ? undefined : await reasonToKeep(repo, manifest, tip);
+    if (reason)
+      return { removed: false, note: `: ${reason}. To remove it anyway: domestique runs clean ${store.arcId} --force` };
+    if (!flags.dryRun) await remove(repo, store, tip && branch);
+    return { removed: true, note: tip ? `, and its branch ${branch} (was ${tip.slice(0, 12)}).` : "." };
+  } finally {
+    lock.release();
   }
-  print(`${removed} ${emptyPool(repo, flags.dryRun ?? false)} idle worktrees.`);
+}
+
+export async function cleanRuns(id: string | undefined, flags: CleanFlags): Promise<void> {
+  const repo = repositoryAt(process.cwd());
+  const verb = flags.dryRun ? "Would remove" : "Removed";
+  const runs: { arc_id: string; removed: boolean; message: string }[] = [];
+  for (const arc of arcsOf(repo, id)) {
+    const { removed, note } = await cleanArc(repo, arc, flags);
+    runs.push({ arc_id: arc.store.arcId, removed, message: `${removed ? verb : "Kept"} ${arc.store.arcId}${note}` });
+  }
+  const worktrees = emptyPool(repo, flags.dryRun ?? false);
+  if (flags.json) printJson({ dryRun: flags.dryRun === true, runs, worktrees });
+  else print([...runs.map(({ message }) => message), `${verb} ${counted(worktrees, "idle worktree")}.`].join("\n"));
 }
 
 async function remove(repo: Repository, store: Store, branch?: string): Promise<void> {

@@ -32,3 +32,7 @@ export async function palette(): Promise<Palette> {
   if (process.env.NO_COLOR || process.env.TERM === "dumb" || !(await isTerminal())) return NO_COLOURS;
   return (await import("picocolors")).default.createColors(true);
 }
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { CLIENT_IDS } from "../clients/client.ts";
 import { stateFolder } from "../plan/state.ts";
-import { ancestors, findRepository } from "../system/repository.ts";
+import { ancestors, findRepository, inMainCheckout } from "../system/repository.ts";
 import { isHome } from "./target.ts";
 
 export function hasInstall(folder: string): boolean {
@@ -13,4 +13,12 @@ export function hasInstall(folder: string): boolean {
 export function nearestInstall(folder: string): string | undefined {
   const start = realpathSync.native(folder);
   return ancestors(start, findRepository(start)?.top).find((candidate) => hasInstall(candidate) && !isHome(candidate));
+}
+
+/** The install whose roles and routes apply in `folder`: the repo's own, else its main checkout's, else that of the workspace that holds the repo. */
+export function installFor(folder: string): string | undefined {
+  const above = dirname(findRepository(folder)?.top ?? folder);
+  const workspace = findRepository(above) || nearestInstall(above) !== above ? undefined : above;
+  const twin = inMainCheckout(folder, findRepository(folder));
+  return nearestInstall(folder) ?? (twin && existsSync(twin) ? nearestInstall(twin) : undefined) ?? workspace;
 }

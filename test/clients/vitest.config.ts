@@ -3,5 +3,5 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   root: resolve(import.meta.dirname, "../.."),
-  test: { include: ["test/clients/*.test.ts"], testTimeout: 180_000, hookTimeout: 180_000 },
+  test: { maxWorkers: "100%", include: ["test/clients/*.test.ts"], testTimeout: 180_000, hookTimeout: 180_000 },
 });

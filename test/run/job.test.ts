@@ -187,3 +187,11 @@ test("the manual names every key", () => {
   const keys = Object.keys({ ...jobSchema.shape, ...jobSchema.shape.slices.element.shape });
   expect(keys.filter((key) => !manual.includes(`\`${key}\``))).toEqual([]);
 });
+
+test("a job that is missing, or too large on standard input, is refused with the cause", () => {
+  const here = project();
+  expect(here.dom("run", "missing.yaml")).toMatchObject({ code: 2, stderr: expect.stringContaining("no such file") });
+  const { code, stderr } = here.run("domestique", ["run", "-"], { input: "#".repeat(17 * 2 ** 20) });
+  expect([code, stderr]).toEqual([2, expect.stringContaining("16 MiB")]);
+  expect(here.dom("runs", "clean", "--json").json).toEqual({ dryRun: false, runs: [], worktrees: 0 });
+});

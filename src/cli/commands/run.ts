@@ -70,5 +70,6 @@ export function addRunCommands(program: Command): void {
     .argument("[run]", "only this run")
     .option("--force", "remove unmerged and unfinished work too")
     .option("--dry-run", "say what would be removed")
+    .option("--json", "print what became of each run")
     .action(async (id, flags) => (await handlers()).cleanRuns(id, flags));
 }

@@ -1,4 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
+import { createReadStream, existsSync } from "node:fs";
+import { buffer } from "node:stream/consumers";
 import { type ParseError, parse, printParseErrorCode, visit } from "jsonc-parser";
 import type * as z from "zod";
 import { Exit, errorMessage, UserError } from "../../system/errors.ts";
@@ -62,13 +63,20 @@ export function describeIssues(error: z.ZodError, name = (path: string): string 
   });
 }
 
+async function readUpToLimit(path: string): Promise<Buffer> {
+  if (path !== "-" && !existsSync(path))
+    throw new Error("there is no such file. Name a job file, or pass --epic or --spec");
+  const bytes = await buffer(createReadStream(path, { fd: path === "-" ? 0 : undefined, end: MAX_JOB_BYTES }));
+  if (bytes.length > MAX_JOB_BYTES) throw new Error("it is over the 16 MiB limit");
+  return bytes;
+}
+
 /** Reads JSON with comments, or YAML. The path `-` is standard input. */
 export async function readJob(path: string): Promise<Job> {
   const subject = path === "-" ? "The job" : path;
   let document: unknown;
   try {
-    if (path !== "-" && statSync(path).size > MAX_JOB_BYTES) throw new Error("it is over the 16 MiB limit");
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path === "-" ? 0 : path));
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(await readUpToLimit(path)).replace(/\r(?!\n)/g, "\n");
     const isJson = !/\.ya?ml$/i.test(path) && /^\s*[{[/]/.test(text);
     document = isJson ? parseJsonWithComments(text) : await parseYaml(text);
     if (document === null) throw new Error("it is empty. It needs arc_id and slices");

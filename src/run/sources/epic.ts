@@ -1,5 +1,6 @@
 import { type Bead, Tracker } from "../../beads/tracker.ts";
 import { decode } from "../../system/bytes.ts";
+import { counted } from "../../system/output.ts";
 import { describeAgent } from "../cast.ts";
 import type { Source } from "../conduct.ts";
 import { gitIn, linesOf } from "../git/repo.ts";
@@ -29,11 +30,13 @@ export async function fromEpic(given: string, settings: Settings, ceiling: numbe
     await run.requireAgents(survey.next.length > 0 ? [worker, crew.reviewer] : []);
     if (!oracle)
       run.warn("No test command was found, so only the review guards each bead. Give one with --check-command.");
-    display.say(`Worker: ${describeAgent(worker)}\n${survey.open.length} open beads, at most ${ceiling} in this run:`);
+    display.say(
+      `Worker: ${describeAgent(worker)}\n${counted(survey.open.length, "open bead")}, at most ${ceiling} in this run:`,
+    );
     const label = (bead: Bead): string => `${bead.id}: ${bead.title}${survey.next.includes(bead) ? " (ready)" : ""}`;
     for (const line of bullets(survey.open.map(label))) display.say(line);
     // Beads may be added while it runs.
-    run.budget(ceiling * run.worstCase());
+    run.budget(ceiling * run.worstCase(), `for ${counted(ceiling, "bead")}`);
     return () => custody.guardEpic(epic, () => drainEpic({ run, epic, ceiling, tracker, surveyor, custody }, survey));
   }
   const names = { arcId: settings.arc_id ?? `epic-${epic.id}`, branch: `epic/${epic.id}` };

@@ -49,7 +49,7 @@ export async function savedPlan(run: Run, spec: string): Promise<Plan | undefine
   if (!saved || !existsSync(jobFile)) return undefined;
   if (saved.spec !== spec)
     throw new UserError(`${store.arcId} was planned for another spec. Use another --arc-id.`, Exit.usage);
-  const { tasks, problems } = schedule((await readJob(jobFile)).slices);
+  const { tasks, problems } = schedule((await readJob(jobFile)).slices, run.parts.repo.top);
   if (problems.length > 0) throw invalid(jobFile, problems);
   return { ...saved, tasks, jobFile };
 }
@@ -75,7 +75,7 @@ export async function makePlan(run: Run, planner: Agent, spec: string): Promise<
     const commands = { executor: crew.executor, check_command: checks[0], oracle_command: oracle };
     const job = { ...settings, ...commands, arc_id: store.arcId, slices: answer.slices };
     const { data, error } = jobSchema.safeParse(job);
-    problems = error ? describeIssues(error) : schedule(data.slices).problems;
+    problems = error ? describeIssues(error) : schedule(data.slices, run.parts.repo.top).problems;
     const { length } = answer.slices;
     if (length === 0 || length > MAX_PLANNED_SLICES) problems.push(`a plan has from 1 to ${MAX_PLANNED_SLICES} slices`);
     if (answer.slices.some(({ slice_id }) => slice_id.toLowerCase().startsWith(REPAIR_PREFIX)))

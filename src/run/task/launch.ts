@@ -73,7 +73,8 @@ export async function launch<Answer>(
   store.record({ task: id, launch: agent.role });
   Object.assign(run.records.get(id) ?? {}, store.totals(id));
   const file = (ending: string): string => store.file(`${station.logs}${agent.role}${ending}`);
-  const env = { ...environment(station), DOMESTIQUE_ROLE: agent.role };
+  // Only the engine changes beads.
+  const env = { ...environment(station), DOMESTIQUE_ROLE: agent.role, BD_READONLY: "1" };
   const common = { env, signal, logFile: file(".log"), timeoutMs: (settings.timeout_sec ?? 1800) * 1000 };
   const inputFile = file("-brief.md");
   writeFileSync(inputFile, agent.executor === "command" ? `${agent.body.trimEnd()}\n\n${prompt}` : prompt);
