@@ -9,13 +9,15 @@ export interface Manifest {
 const ESCAPES: Record<string, string> = { "%": "%25", ",": "%2C", "\n": "%0A", "\r": "%0D" };
 
 export function parseManifest(bytes: Bytes): Manifest {
-  const lines = decode(plain(bytes)).matchAll(/^[ \t]*(\w+)[ \t]*=(.*)$/gm);
-  const values = new Map([...lines].map(([, key = "", value = ""]) => [key.toLowerCase(), value.trim()]));
+  const pairs = decode(plain(bytes))
+    .split("\n")
+    .map((line) => line.split("="));
+  const values = new Map(pairs.map(([key = "", ...value]) => [key.trim().toLowerCase(), value.join("=").trim()]));
   return {
     value: (key) => values.get(key),
     list: (key) =>
       (values.get(key)?.split(",") ?? [])
-        .map((item) => item.trim().replace(/%(?:25|2C|0A|0D)/g, decodeURIComponent))
+        .map((item) => (item.includes("%") ? item.replace(/%(?:25|2C|0A|0D)/g, decodeURIComponent) : item).trim())
         .filter(Boolean),
   };
 }

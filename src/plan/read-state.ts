@@ -46,7 +46,7 @@ export function readState(view: View, client: ClientId, warnings: string[]): Sta
         "Nothing was changed. Run `domestique update`.",
     );
   }
-  if (!(format >= 1) || /^<{7} /m.test(files.get("manifest") ?? "")) {
+  if (!(format >= 1) || files.get("manifest")?.includes("<<<<<<< ")) {
     throw new UserError(
       `${folder}/manifest is damaged: it needs a snapshot_format line, in UTF-8, and no conflict markers. ` +
         `Restore it from git, or delete ${folder} to have the installed files adopted.`,

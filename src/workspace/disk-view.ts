@@ -44,8 +44,9 @@ export function diskView(target: Target): View {
   }
 
   function follow(path: string, hops: number): Resolved {
-    const parent = path === dirname(path) ? undefined : resolvePath(dirname(path), hops);
-    const here = parent ? join(parent.real, basename(path)) : path;
+    const folder = dirname(path);
+    const parent = path === folder ? undefined : resolvePath(folder, hops);
+    const here = parent && parent.real !== folder ? join(parent.real, basename(path)) : path;
     const stats = !parent || parent.stats?.isDirectory() ? lstatSync(here, { throwIfNoEntry: false }) : undefined;
     if (!stats?.isSymbolicLink()) return { real: here, stats, isLink: false, refusal: parent?.refusal };
     const stopped = (why: string): Resolved => ({
@@ -70,17 +71,12 @@ export function diskView(target: Target): View {
   }
 
   function read(path: string): Seen {
-    const { stats, ...place } = resolvePath(target.absolute(path));
-    if (!stats || place.refusal) return place;
-    if (stats.isDirectory()) return { ...place, isFolder: true };
-    if (!stats.isFile()) return { ...place, refusal: "not a regular file; move it away" };
-    if (stats.size > MAX_FILE_BYTES) return { ...place, refusal: "over the 32 MiB limit; shorten it" };
-    return {
-      ...place,
-      bytes: readFileSync(place.real, "latin1"),
-      mode: stats.mode & 0o7777,
-      modifiedAt: stats.mtimeMs,
-    };
+    const { stats, real, isLink, refusal } = resolvePath(target.absolute(path));
+    if (!stats || refusal) return { real, isLink, refusal };
+    if (stats.isDirectory()) return { real, isLink, isFolder: true };
+    if (!stats.isFile()) return { real, isLink, refusal: "not a regular file; move it away" };
+    if (stats.size > MAX_FILE_BYTES) return { real, isLink, refusal: "over the 32 MiB limit; shorten it" };
+    return { real, isLink, bytes: readFileSync(real, "latin1"), mode: stats.mode & 0o7777, modifiedAt: stats.mtimeMs };
   }
 
   function look(path: string): Seen {

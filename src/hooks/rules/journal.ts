@@ -12,13 +12,16 @@ const MAX_QUOTED_CHARACTERS = 2000;
 const RECENT_JOURNALS = 30;
 
 /** Latest first. The name decides, since a clone or a new work tree resets every file's time. */
-function journals(root: string): string[] {
+function journals(root: string, count: number): string[] {
   if (!statSync(join(root, FOLDER), { throwIfNoEntry: false })?.isDirectory()) return [];
-  const names = readdirSync(join(root, FOLDER)).sort();
+  // Sorting every name would take longer than listing them.
   const recent: string[] = [];
-  for (let name = names.pop(); name && recent.length < RECENT_JOURNALS; name = names.pop())
-    if (/^\d{4}-\d\d-\d\d.*\.md$/i.test(name)) recent.push(`${FOLDER}/${name}`);
-  return recent;
+  for (const name of readdirSync(join(root, FOLDER))) {
+    if (name < (recent[count - 1] ?? "") || !/^\d{4}-\d\d-\d\d.*\.md$/i.test(name)) continue;
+    recent.splice(recent.findLastIndex((later) => later > name) + 1, 0, name);
+    recent.splice(count);
+  }
+  return recent.map((name) => `${FOLDER}/${name}`);
 }
 
 /** The text under the heading that starts with `title`, as far as the next heading of its rank. */
@@ -33,7 +36,7 @@ function section(path: string, title: string): string {
 }
 
 function pointer(root: string): string {
-  const [latest] = journals(root);
+  const [latest] = journals(root, 1);
   if (!latest) return `domestique: there is no journal yet. Once the intent is clear, start ${NEW_JOURNAL}.`;
   const next = section(join(root, latest), "next step");
   const advice = `domestique: the latest journal is ${latest}. Read it before you act, then continue it, or start a new one for new work.`;
@@ -63,7 +66,7 @@ export function remindOfJournal({ session, project: { root } }: Hook): Reply | u
   const startedAt = session.writtenAt("journal-found");
   if (startedAt === undefined || session.read("journal-reminded") !== undefined) return undefined;
   if (fingerprint(root, [FOLDER]) === session.read("journal-found")) return undefined;
-  const recent = journals(root);
+  const recent = journals(root, RECENT_JOURNALS);
   const isUpdated = (journal: string): boolean => {
     const { mtimeMs, ctimeMs } = lstatSync(join(root, journal));
     return Math.min(mtimeMs, ctimeMs) > startedAt;
