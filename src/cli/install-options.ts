@@ -24,7 +24,7 @@ export const INSTALL_OPTIONS: Record<keyof InstallOptions, { flag: string; value
   },
   guest: { flag: "--guest", help: "hide everything from git, for a repo that is not yours; remembered" },
   noGuest: { flag: "--no-guest", help: "turn a guest install into a normal one" },
-  with: { flag: "--with", value: "packs", help: "add packs, by name or as ./folder, comma-separated; remembered" },
+  with: { flag: "--with", value: "packs", help: "add packs, by name or as ./folder, comma-separated" },
   without: { flag: "--without", value: "packs", help: "remove packs" },
   withBeads: { flag: "--with-beads", help: "also set up the beads tracker, without a commit" },
   global: { flag: "--global", help: "work on your user-level client folders, not on a project" },

@@ -27,7 +27,8 @@ export function findRepository(folder: string): Repository | undefined {
     const pointer = join(gitDir, "commondir");
     const linked = statSync(pointer, { throwIfNoEntry: false });
     const commonDir = linked ? resolve(gitDir, readFileSync(pointer, "utf8").trim()) : gitDir;
-    return { top, gitDir: realpathSync.native(gitDir), commonDir: realpathSync.native(commonDir) };
+    const real = realpathSync.native(gitDir);
+    return { top, gitDir: real, commonDir: linked ? realpathSync.native(commonDir) : real };
   }
   return undefined;
 }
