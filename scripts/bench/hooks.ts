@@ -30,7 +30,7 @@ function emptyBinary(): Contender {
   writeFileSync(join(cwd, "empty.ts"), "");
   const flags = ["--compile", "--bytecode", "--trim", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig"];
   runOnce({ command: [process.execPath, "build", ...flags, "empty.ts", "--outfile", "empty"], cwd });
-  return { name: "empty binary", command: ["sh", "-c", "./empty"], cwd };
+  return { name: "empty binary through sh", command: ["sh", "-c", "./empty"], cwd };
 }
 
 function toolCalls(): Row[] {

@@ -1,10 +1,9 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { ClientId } from "../clients/client.ts";
-import { tryLock } from "../system/lock.ts";
+import { digest } from "../system/fingerprint.ts";
+import { waitForLock } from "../system/lock.ts";
 import { isOnPath } from "../system/programs.ts";
 import { findRepository } from "../system/repository.ts";
 import { createDatabase, DATABASE_CREATED, existingDatabase } from "./database.ts";
@@ -19,7 +18,6 @@ interface BeadsOptions {
 }
 
 const LOCK_STALE_AFTER_MS = 10 * 60_000;
-const LOCK_POLL_MS = 50;
 
 /** Gives `root` a beads database and, outside guest mode, bd's own set-up for each client. */
 export async function setUpBeads(options: BeadsOptions): Promise<BeadsReport> {
@@ -29,7 +27,7 @@ export async function setUpBeads(options: BeadsOptions): Promise<BeadsReport> {
     return skipped(".beads/", "bd is not on PATH", warning);
   }
   if (dryRun) return combined([existingDatabase(root) ?? DATABASE_CREATED, await setUpClients(options)]);
-  const release = await waitForLock(root);
+  const release = await lockBeads(root);
   try {
     const database = existingDatabase(root) ?? (await createDatabase(root, guest));
     return combined([database, await setUpClients(options)]);
@@ -46,12 +44,8 @@ async function setUpClients({ root, guest, clients, dryRun }: BeadsOptions): Pro
 }
 
 /** Without it, a run whose `bd init` fails could remove the database that another run has just made. */
-async function waitForLock(root: string): Promise<() => void> {
-  const name = `domestique-beads-${createHash("sha256").update(root).digest("hex").slice(0, 16)}.lock`;
+function lockBeads(root: string): Promise<() => void> {
+  const name = `domestique-beads-${digest(root).slice(0, 16)}.lock`;
   const path = join(findRepository(root)?.gitDir ?? tmpdir(), name);
-  for (;;) {
-    const attempt = tryLock(path, LOCK_STALE_AFTER_MS);
-    if ("release" in attempt) return attempt.release;
-    await sleep(LOCK_POLL_MS);
-  }
+  return waitForLock(path, LOCK_STALE_AFTER_MS);
 }

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { devNull, tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { readTail, runChild } from "../system/child.ts";
+import { INTERRUPTS, readTail, runChild } from "../system/child.ts";
 
 export interface Outcome {
   failed: boolean;
@@ -11,7 +11,6 @@ export interface Outcome {
   complaint: string;
 }
 
-const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const TIMEOUT_MINUTES = 3;
 const MAX_OUTPUT_BYTES = 2 ** 16;
 const ENDINGS = { abort: "It was interrupted.", timeout: `It did not finish in ${TIMEOUT_MINUTES} minutes.` };

@@ -1,7 +1,7 @@
 // The main command: install, upgrade or uninstall.
 import type { Request } from "../install/request.ts";
 import { dryRun, preview, type Run, sync } from "../install/sync.ts";
-import { builtInPack, isFolderPack, storedName } from "../packs/choose.ts";
+import { builtInPack, isFolderPack, storedNames } from "../packs/choose.ts";
 import type { Plan } from "../plan/plan.ts";
 import { report } from "../report/run.ts";
 import { Exit, type ExitCode, UserError } from "../system/errors.ts";
@@ -27,9 +27,7 @@ function checkUsage(folder: string | undefined, options: InstallOptions): void {
 }
 
 async function requestOf(options: InstallOptions, target: Target): Promise<Request> {
-  const packsIn = (list?: string): string[] | undefined =>
-    list?.split(",").flatMap((typed) => (typed.trim() ? [storedName(typed.trim(), target.root)] : []));
-  const [added, dropped] = [packsIn(options.with), packsIn(options.without)];
+  const [added, dropped] = [options.with, options.without].map((list) => storedNames(list, target.root));
   if (added?.includes("beads")) throw new UserError("beads is no pack. Pass --with-beads.", Exit.usage);
   for (const name of [...(added ?? []), ...(dropped ?? [])]) if (!isFolderPack(name)) await builtInPack(name);
   const twice = added?.find((name) => dropped?.includes(name));

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { quote } from "shell-quote";
 import { CLIENT_IDS } from "../clients/client.ts";
 import { PLUGIN_NAME } from "../clients/plugin-client.ts";
-import { builtInPack, choosePacks, isFolderPack, storedName } from "../packs/choose.ts";
+import { builtInPack, choosePacks, isFolderPack, storedNames } from "../packs/choose.ts";
 import { DEFAULT_PACK, type Pack } from "../packs/pack.ts";
 import { writeFolder } from "../plugin/folder.ts";
 import { PLUGINS, renderMarketplace } from "../plugin/render.ts";
@@ -24,9 +24,7 @@ const CANNOT_CARRY = `A plugin cannot carry:
   - your edits across upgrades, or each user's routes`;
 
 async function chosenPacks(options: PluginOptions): Promise<Pack[]> {
-  const namesIn = (list = ""): string[] =>
-    list.split(",").flatMap((typed) => (typed.trim() ? [storedName(typed.trim(), process.cwd())] : []));
-  const [added, dropped] = [namesIn(options.with), namesIn(options.without)];
+  const [added = [], dropped = []] = [options.with, options.without].map((list) => storedNames(list, process.cwd()));
   const names = [...new Set([DEFAULT_PACK, ...added])].filter((name) => !dropped.includes(name)).sort();
   for (const name of [...added, ...dropped].filter((name) => !isFolderPack(name))) {
     const reason = (await builtInPack(name)).unavailable.global;

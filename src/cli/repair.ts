@@ -1,18 +1,17 @@
 // The commands that settle a conflict, and take a run back.
+
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { CLIENT_IDS } from "../clients/client.ts";
 import { CLIENTS } from "../clients/index.ts";
 import type { Request } from "../install/request.ts";
 import { dryRun, preview, sync } from "../install/sync.ts";
 import { undo } from "../install/undo.ts";
 import type { Action, Plan } from "../plan/plan.ts";
-import { stateFolder } from "../plan/state.ts";
 import { type ReportOptions, report } from "../report/run.ts";
 import { Exit, type ExitCode, UserError } from "../system/errors.ts";
 import { ancestors } from "../system/repository.ts";
 import { diskView } from "../workspace/disk-view.ts";
-import { hasInstall } from "../workspace/locate.ts";
+import { hasInstall, isInstalled } from "../workspace/locate.ts";
 import { globalTarget, isHome, projectTarget, type Target } from "../workspace/target.ts";
 import { placeName, pointerUp } from "./place.ts";
 
@@ -41,8 +40,7 @@ export async function resolveConflict(
   const view = diskView(target);
   const actionOn = ({ changes }: Plan): Action[] =>
     changes.filter((change) => view.look(change.path).real === view.look(path).real).map(({ action }) => action);
-  const isInstalled = CLIENT_IDS.some((id) => view.look(stateFolder(id)).isFolder);
-  const planned = isInstalled ? actionOn((await preview(target, request)).plan) : [];
+  const planned = isInstalled(target) ? actionOn((await preview(target, request)).plan) : [];
   if (!planned.some((action) => action === "merged" || action === "updated" || action === "conflicted")) {
     throw new UserError(`${file} has no conflict to resolve. \`domestique status\` lists the files that have one.`);
   }

@@ -1,12 +1,12 @@
 import { realpathSync } from "node:fs";
 import type { ClientId } from "../clients/client.ts";
-import { printable } from "../report/summary.ts";
 import { LEFT_OUT } from "../review/changed.ts";
 import { type Review, review } from "../review/review.ts";
 import { otherVendor } from "../review/route.ts";
 import { describeFinding } from "../review/verdict.ts";
+import { INTERRUPTS } from "../system/child.ts";
 import { Exit, UserError } from "../system/errors.ts";
-import { counted, print, printJson, warn } from "../system/output.ts";
+import { counted, print, printable, printJson, warn } from "../system/output.ts";
 
 interface ReviewOptions {
   base?: string;
@@ -48,7 +48,7 @@ export async function runReview({ base, ask, reviewer, timeout, json }: ReviewOp
   const folder = realpathSync.native(process.cwd());
   const interruption = new AbortController();
   // The copy of the project has to be cleared away first.
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => interruption.abort());
+  for (const signal of INTERRUPTS) process.once(signal, () => interruption.abort());
   const client = reviewer ?? otherVendor(folder);
   const result = await review({ folder, client, base, ask, timeoutMs: timeout * 1000, signal: interruption.signal });
   const exitCode = EXIT_CODES[result.status];

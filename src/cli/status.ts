@@ -10,9 +10,8 @@ import {
   WORST_FIRST,
 } from "../health/status.ts";
 import type { Standing } from "../plan/plan.ts";
-import { printable } from "../report/summary.ts";
 import { Exit, type ExitCode } from "../system/errors.ts";
-import { type Palette, palette, print, printJson, warn } from "../system/output.ts";
+import { type Palette, palette, print, printable, printJson, warn } from "../system/output.ts";
 import { isInterrupted } from "../workspace/journal.ts";
 
 const COLOURS: Record<Standing, keyof Palette> = {

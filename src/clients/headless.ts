@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import * as z from "zod";
 import { type ChildEnd, readTail, runChild } from "../system/child.ts";
+import { parseJson } from "../system/json.ts";
 import { claudeHeadless } from "./claude/headless.ts";
 import type { ClientId } from "./client.ts";
 import { codexHeadless } from "./codex/headless.ts";
@@ -77,14 +78,6 @@ export function lastWords(log: string): string {
 export function cutShort({ endedBy }: ChildEnd, timeoutMs: number): Failure | undefined {
   if (endedBy === "timeout") return { kind: "timeout", message: `timed out after ${timeoutMs / 1000} s` };
   return endedBy && { kind: "aborted", message: "interrupted" };
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 export function validated<Answer>(

@@ -1,4 +1,5 @@
 // Putting questions to a client's program, with the network shut off.
+
 import { once } from "node:events";
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
@@ -8,7 +9,8 @@ import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
 import { UserError } from "../system/errors.ts";
-import { lastWords, parseJson } from "./headless.ts";
+import { parseJson } from "../system/json.ts";
+import { lastWords } from "./headless.ts";
 
 const TIMEOUT_MS = 60_000;
 export const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];

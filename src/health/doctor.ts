@@ -1,13 +1,13 @@
 // Runs every check, and prints each finding with its fix.
+
 import { relative } from "node:path";
 import { quote } from "shell-quote";
 import { CLIENT_IDS, type ClientId } from "../clients/client.ts";
 import { CLIENTS } from "../clients/index.ts";
 import { PROBES } from "../clients/probe.ts";
 import type { Finding } from "../clients/probe-client.ts";
-import { printable } from "../report/summary.ts";
 import { Exit, type ExitCode, errorCode, errorMessage, UserError } from "../system/errors.ts";
-import { type Palette, palette, print, printJson } from "../system/output.ts";
+import { type Palette, palette, print, printable, printJson } from "../system/output.ts";
 import { isOnPath } from "../system/programs.ts";
 import { checkBeads } from "./beads.ts";
 import { type Check, failing } from "./check.ts";

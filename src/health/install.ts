@@ -3,15 +3,13 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, extname } from "node:path";
 import { quote } from "shell-quote";
-import { CLIENT_IDS } from "../clients/client.ts";
 import { CLIENTS } from "../clients/index.ts";
 import { preview } from "../install/sync.ts";
 import { type Address, addressOf } from "../plan/entry.ts";
 import type { ClientGoal, Goal } from "../plan/goal.ts";
 import type { Plan } from "../plan/plan.ts";
-import { stateFolder } from "../plan/state.ts";
 import { Exit, UserError } from "../system/errors.ts";
-import { nearestInstall } from "../workspace/locate.ts";
+import { isInstalled, nearestInstall } from "../workspace/locate.ts";
 import { globalTarget, isHome, projectTarget, type Target } from "../workspace/target.ts";
 
 export interface HealthOptions {
@@ -43,10 +41,6 @@ export function locate(folder: string | undefined, { global }: HealthOptions): P
   const here = projectTarget(named);
   const root = nearestInstall(here.root) ?? here.root;
   return { target: root === here.root ? here : projectTarget(root), start: here.root };
-}
-
-export function isInstalled(target: Target): boolean {
-  return CLIENT_IDS.some((id) => existsSync(target.absolute(stateFolder(id))));
 }
 
 export async function inspect(place: Place): Promise<Install> {

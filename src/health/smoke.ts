@@ -1,4 +1,5 @@
 // Asks each real client whether it loaded what is installed.
+
 import { basename } from "node:path";
 import type { ClientId } from "../clients/client.ts";
 import { CLIENTS } from "../clients/index.ts";
@@ -8,10 +9,9 @@ import { isFile } from "../clients/probe-files.ts";
 import type { Address } from "../plan/entry.ts";
 import type { ClientGoal } from "../plan/goal.ts";
 import { markersOf, scan } from "../plan/markers.ts";
-import { printable } from "../report/summary.ts";
 import { decode } from "../system/bytes.ts";
 import { Exit, type ExitCode, errorMessage, UserError } from "../system/errors.ts";
-import { type Palette, palette, print, printJson, warn } from "../system/output.ts";
+import { type Palette, palette, print, printable, printJson, warn } from "../system/output.ts";
 import { diskView } from "../workspace/disk-view.ts";
 import type { Target } from "../workspace/target.ts";
 import { addressesOf, type HealthOptions, type Install, inspect, locate, notInstalled, rolesOf } from "./install.ts";

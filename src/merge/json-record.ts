@@ -1,3 +1,4 @@
+import { parseJson } from "../system/json.ts";
 /** One element of the array at a key path: a hook group under `hooks.<event>`, or a rule in `permissions.allow`. */
 export interface JsonEntry {
   at: string[];
@@ -46,17 +47,9 @@ export function isOurKind(entry: unknown): entry is JsonEntry {
   return isHookEntry(candidate) || isRuleEntry(candidate);
 }
 
-function parseOrNothing(text: string | undefined): unknown {
-  try {
-    return JSON.parse(text?.trim() ?? "");
-  } catch {
-    return undefined;
-  }
-}
-
 /** A record may come from a stranger's repo, so only what we could have written counts. */
 export function readRecord(text: string | undefined): JsonRecord {
-  const parsed = parseOrNothing(text);
+  const parsed = parseJson(text?.trim() ?? "");
   const { created, blank, empty, entries } = isObject(parsed) ? parsed : ({} as JsonObject);
   const spaces = Object.entries(isObject(empty) ? empty : {}).filter(
     (pair): pair is [string, string] => typeof pair[1] === "string" && /^[ \t\r\n]*$/.test(pair[1]),

@@ -17,6 +17,11 @@ export function storedName(typed: string, root: string): string {
   return path.startsWith("../") ? path : `./${path}`;
 }
 
+/** The packs in a comma-separated list. */
+export function storedNames(list: string | undefined, root: string): string[] | undefined {
+  return list?.split(",").flatMap((typed) => (typed.trim() ? [storedName(typed.trim(), root)] : []));
+}
+
 export async function builtInPack(name: string): Promise<Pack> {
   const all = await builtInPacks();
   const pack = all.find((candidate) => candidate.name === name);

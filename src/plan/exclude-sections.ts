@@ -9,7 +9,6 @@ import type { View } from "./view.ts";
 
 const HEADING = "# install ";
 
-export const literal = (path: string): string => path.replace(/[\\*?[]/g, "\\$&");
 export const pathIn = (pattern: string): string => pattern.slice(1).replace(/\\(.)/g, "$1");
 
 export function parseSections(body: Bytes): Map<string, string[]> {

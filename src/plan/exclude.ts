@@ -1,17 +1,11 @@
 // Brings this install's section of the exclude file in line with what has to be hidden.
+
 import { join, relative } from "node:path";
 import type { Bytes } from "../system/bytes.ts";
 import { Exit, UserError } from "../system/errors.ts";
+import { literalPattern } from "../system/quoting.ts";
 import type { Draft } from "./draft.ts";
-import {
-  formatSections,
-  headingOf,
-  isAbandoned,
-  literal,
-  parseSections,
-  pathIn,
-  prefixOf,
-} from "./exclude-sections.ts";
+import { formatSections, headingOf, isAbandoned, parseSections, pathIn, prefixOf } from "./exclude-sections.ts";
 import type { ExcludeScope } from "./goal.ts";
 import { bodyWithoutNotes, withHashBlock } from "./hash-block.ts";
 import { HASH_MARKERS, scan } from "./markers.ts";
@@ -60,7 +54,9 @@ export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): 
   }
   const patternFor = (hidden: string): string[] => {
     const file = draft.view.look(hidden.replace(/\/$/, "")).real;
-    return file.startsWith(`${top}/`) ? [literal(file.slice(top.length)) + (hidden.endsWith("/") ? "/" : "")] : [];
+    return file.startsWith(`${top}/`)
+      ? [literalPattern(file.slice(top.length)) + (hidden.endsWith("/") ? "/" : "")]
+      : [];
   };
   const stillThere = (pattern: string): boolean => {
     const hidden = relative(root, join(top, pathIn(pattern)));
@@ -71,7 +67,7 @@ export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): 
   const heading = headingOf(scope);
   const old = sections.get(heading) ?? [];
   const exact = hiding.paths.flatMap(patternFor);
-  const wanted = new Set([...exact, ...hiding.globs.map((glob) => `/${literal(prefix)}${glob}`)]);
+  const wanted = new Set([...exact, ...hiding.globs.map((glob) => `/${literalPattern(prefix)}${glob}`)]);
   const kept = old.filter((pattern) => wanted.has(pattern) || stillThere(pattern));
   const fresh = [...wanted].filter((pattern) => !old.includes(pattern));
 

@@ -3,8 +3,9 @@ import type { Bytes } from "../system/bytes.ts";
 import { appendBlock, type HostTrait, removeBlock } from "./host-file.ts";
 import { type Block, HASH_MARKERS, lacksFinalNewline, withBody } from "./markers.ts";
 
+export const CREATED = "# domestique created this file.\n";
 const NOTES: [HostTrait, string][] = [
-  ["created", "# domestique created this file.\n"],
+  ["created", CREATED],
   ["unterminated", "# domestique ended the line above this block.\n"],
 ];
 

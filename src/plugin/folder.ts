@@ -1,4 +1,5 @@
 // Writes rendered files to a folder. A record of their digests tells them from anyone else's on the next run.
+
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { RenderedFile } from "../clients/client.ts";

@@ -1,8 +1,9 @@
 // Tells the user what a plan did or would do, and turns that into an exit code.
+
 import { hasConflict, hasEffect, type Plan } from "../plan/plan.ts";
 import { Exit, type ExitCode } from "../system/errors.ts";
-import { NO_COLOURS, type Palette, palette, print, printError, printJson, warn } from "../system/output.ts";
-import { printable, summaryLines } from "./summary.ts";
+import { NO_COLOURS, type Palette, palette, print, printable, printError, printJson, warn } from "../system/output.ts";
+import { summaryLines } from "./summary.ts";
 
 export interface ReportOptions {
   dryRun?: boolean;

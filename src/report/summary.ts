@@ -1,5 +1,6 @@
 import { ACTIONS, type Action, type Change } from "../plan/plan.ts";
 import type { Palette } from "../system/output.ts";
+import { printable } from "../system/output.ts";
 
 const HEADINGS: Record<Action, [title: string, colour: keyof Palette]> = {
   created: ["Created", "green"],
@@ -12,11 +13,6 @@ const HEADINGS: Record<Action, [title: string, colour: keyof Palette]> = {
   skipped: ["Skipped", "dim"],
   conflicted: ["Conflicted", "red"],
 };
-
-/** A path may come from a stranger's repo, and must not drive the terminal. */
-export function printable(text: string): string {
-  return text.replace(/(?!\n|\t)\p{Cc}/gu, "?");
-}
 
 /** The changes, grouped by action. */
 export function summaryLines(changes: Change[], colours: Palette, dryRun: boolean): string[] {

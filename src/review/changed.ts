@@ -1,4 +1,5 @@
 // The files of a change, each either shown to a reviewer or left out for a reason.
+
 import { join } from "node:path";
 import { UserError } from "../system/errors.ts";
 import { digest } from "../system/fingerprint.ts";

@@ -19,7 +19,8 @@ const TOKEN = new RegExp(
   [
     /\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35})/,
     /\b(?:gh[pousr]_\w{36,}|github_pat_\w{40,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{36,})/,
-    /\b(?:sk-(?:ant|proj)-[\w-]{20,}|sk-\w{40,}|[sr]k_live_\w{20,}|xox[abprs]-[\w-]{20,})/,
+    /\b(?:sk-(?:ant|proj|svcacct)-[\w-]{20,}|sk-\w{32,}|[sr]k_live_\w{20,}|xox[abeprs]-[\w-]{20,})/,
+    /\b(?:pypi-AgE[\w-]{50,}|hf_[A-Za-z]{34}|hooks\.slack\.com\/services\/T\w+\/B\w+\/\w+)/,
   ]
     .map(({ source }) => source)
     .join("|"),

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { INTERRUPTS } from "../system/child.ts";
 import { Exit, type ExitCode, UserError } from "../system/errors.ts";
 import { print, printJson } from "../system/output.ts";
 import type { Repository } from "../system/repository.ts";
@@ -37,8 +38,6 @@ export interface Source {
   plan(run: Run): Promise<() => Promise<void>>;
 }
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-
 /** One run from end to end, whatever its source. */
 export async function conduct(source: Source, { json = false, dryRun = false }: Flags): Promise<ExitCode> {
   const repo = repositoryAt(source.folder);
@@ -49,7 +48,7 @@ export async function conduct(source: Source, { json = false, dryRun = false }: 
   }
   const interruption = new AbortController();
   const interrupt = (): void => interruption.abort();
-  for (const signal of SIGNALS) process.on(signal, interrupt);
+  for (const signal of INTERRUPTS) process.on(signal, interrupt);
   const display = await openDisplay(json);
   let pool: Promise<Pool> | undefined;
   try {
@@ -108,7 +107,7 @@ export async function conduct(source: Source, { json = false, dryRun = false }: 
     display.pause();
     await pool?.then((open) => open.close(), ignore);
     lock.release();
-    for (const signal of SIGNALS) process.off(signal, interrupt);
+    for (const signal of INTERRUPTS) process.off(signal, interrupt);
   }
 }
 

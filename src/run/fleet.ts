@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
 import { decode } from "../system/bytes.ts";
+import { columns } from "../system/output.ts";
 import { describeAgent } from "./cast.ts";
 import { changesBetween, collision, commitOf } from "./git/commits.ts";
 import { independent, type Task } from "./job/schedule.ts";
-import { columns } from "./output/display.ts";
 import { isDone, type TaskRecord } from "./records.ts";
 import type { Run } from "./run.ts";
 import { dropProgress } from "./task/progress.ts";

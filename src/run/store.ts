@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { parseJson } from "../clients/headless.ts";
 import type { Spend } from "../clients/headless-client.ts";
+import { parseJson } from "../system/json.ts";
 import { isAlive, type LockAttempt, tryLock } from "../system/lock.ts";
 import type { Repository } from "../system/repository.ts";
 

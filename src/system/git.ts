@@ -2,7 +2,6 @@ import { errorCode, UserError } from "./errors.ts";
 
 export interface GitOptions {
   input?: string | Buffer;
-  env?: Record<string, string>;
   /** Exit codes besides 0 that are an answer rather than a failure. */
   allow?: number[];
 }
@@ -12,7 +11,6 @@ export function git(folder: string, args: string[], options: GitOptions = {}): s
   const { spawnSync } = require("node:child_process") as typeof import("node:child_process");
   const { error, status, stdout, stderr } = spawnSync("git", ["-C", folder, ...args], {
     input: options.input,
-    env: { ...process.env, ...options.env },
     encoding: "utf8",
     maxBuffer: 2 ** 29,
   });

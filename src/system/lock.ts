@@ -2,6 +2,8 @@ import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, writeF
 import { join } from "node:path";
 import { errorCode } from "./errors.ts";
 
+const POLL_MS = 10;
+
 export type LockAttempt = { release: () => void } | { heldBy: number };
 
 export function isAlive(pid: number): boolean {
@@ -58,5 +60,14 @@ function release(path: string, holder: string): void {
     rmdirSync(path);
   } catch {
     // The next run has taken it already.
+  }
+}
+
+/** Takes a lock as soon as it is free, and returns what releases it. */
+export async function waitForLock(path: string, staleAfterMs: number): Promise<() => void> {
+  for (;;) {
+    const attempt = tryLock(path, staleAfterMs);
+    if ("release" in attempt) return attempt.release;
+    await new Promise((wake) => setTimeout(wake, POLL_MS));
   }
 }

@@ -36,3 +36,13 @@ export async function palette(): Promise<Palette> {
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** A path may come from a stranger's repo, and must not drive the terminal. */
+export function printable(text: string): string {
+  return text.replace(/(?!\n|\t)\p{Cc}/gu, "?");
+}
+
+export function columns(rows: string[][]): string[] {
+  const width = (index: number): number => Math.max(...rows.map((row) => row[index]?.length ?? 0));
+  return rows.map((row) => printable(row.map((cell, index) => cell.padEnd(width(index))).join("  ")).trimEnd());
+}

@@ -1,5 +1,5 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 
 export interface Repository {
   /** The top of this work tree. */
@@ -36,5 +36,7 @@ export function findRepository(folder: string): Repository | undefined {
 /** The same folder in the main checkout, for a folder in a linked work tree, where a guest install has no files. */
 export function inMainCheckout(folder: string, repository: Repository | undefined): string | undefined {
   if (!repository || repository.gitDir === repository.commonDir) return undefined;
+  // A bare repository has no main checkout.
+  if (basename(repository.commonDir) !== ".git") return undefined;
   return join(dirname(repository.commonDir), relative(repository.top, folder));
 }

@@ -1,4 +1,4 @@
-// The only module that writes to a target.
+// The installer's only writer.
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import type { Write } from "../plan/plan.ts";

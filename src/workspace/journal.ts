@@ -3,13 +3,12 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync } fro
 import { join, relative, resolve } from "node:path";
 import { encode } from "../system/bytes.ts";
 import { errorCode, errorMessage, UserError } from "../system/errors.ts";
-import { tryLock } from "../system/lock.ts";
+import { waitForLock } from "../system/lock.ts";
 import { apply, replaceFile, type Transaction } from "./apply.ts";
 import type { Target } from "./target.ts";
 
 const RECORD_FORMAT = 1;
 const LOCK_STALE_MS = 60_000;
-const LOCK_POLL_MS = 10;
 
 export interface RunRecord<Intent = unknown> extends Transaction {
   /** What the user asked for. An undo has none, and leaves no record. */
@@ -81,25 +80,23 @@ export function isInterrupted(target: Target): boolean {
   return existsSync(pendingPath(target));
 }
 
-function beforeAnyWrite<Result>(step: () => Result): Result {
-  try {
-    return step();
-  } catch (error) {
-    throw new UserError(
-      `Cannot keep a record of this run (${errorMessage(error)}). Nothing was changed. ` +
-        "Make that folder yours and writable, or free some space, and run the same command again.",
-    );
-  }
+function cannotRecord(error: unknown): UserError {
+  return new UserError(
+    `Cannot keep a record of this run (${errorMessage(error)}). Nothing was changed. ` +
+      "Make that folder yours and writable, or free some space, and run the same command again.",
+  );
 }
 
 /** Runs `work` while no other run does. */
 export async function withLock<Result>(target: Target, work: () => Promise<Result>): Promise<Result> {
-  beforeAnyWrite(() => mkdirSync(target.localFolder, { recursive: true, mode: target.repository ? 0o777 : 0o700 }));
-  for (;;) {
-    const lock = beforeAnyWrite(() => tryLock(target.lockPath, LOCK_STALE_MS));
-    if ("release" in lock) return work().finally(lock.release);
-    await new Promise((wake) => setTimeout(wake, LOCK_POLL_MS));
+  let release: () => void;
+  try {
+    mkdirSync(target.localFolder, { recursive: true, mode: target.repository ? 0o777 : 0o700 });
+    release = await waitForLock(target.lockPath, LOCK_STALE_MS);
+  } catch (error) {
+    throw cannotRecord(error);
   }
+  return work().finally(release);
 }
 
 function finish(target: Target, record: RunRecord, resuming: boolean): string[] {
@@ -121,9 +118,11 @@ function finish(target: Target, record: RunRecord, resuming: boolean): string[] 
 export function commit(target: Target, record: RunRecord): string[] {
   const stored = { format: RECORD_FORMAT, ...withPaths(record, (path) => relative(target.root, path)) };
   if (record.move?.to === purgedPath(target)) rmSync(record.move.to, { recursive: true, force: true });
-  beforeAnyWrite(() =>
-    replaceFile(pendingPath(target), join(target.localFolder, "staged"), encode(JSON.stringify(stored)), 0o600),
-  );
+  try {
+    replaceFile(pendingPath(target), join(target.localFolder, "staged"), encode(JSON.stringify(stored)), 0o600);
+  } catch (error) {
+    throw cannotRecord(error);
+  }
   return finish(target, record, false);
 }
 

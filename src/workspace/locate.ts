@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { CLIENT_IDS } from "../clients/client.ts";
 import { stateFolder } from "../plan/state.ts";
 import { ancestors, findRepository, inMainCheckout } from "../system/repository.ts";
-import { isHome } from "./target.ts";
+import { isHome, type Target } from "./target.ts";
 
 export function hasInstall(folder: string): boolean {
   return CLIENT_IDS.some((client) => existsSync(join(folder, stateFolder(client))));
@@ -21,4 +21,8 @@ export function installFor(folder: string): string | undefined {
   const workspace = findRepository(above) || nearestInstall(above) !== above ? undefined : above;
   const twin = inMainCheckout(folder, findRepository(folder));
   return nearestInstall(folder) ?? (twin && existsSync(twin) ? nearestInstall(twin) : undefined) ?? workspace;
+}
+
+export function isInstalled(target: Target): boolean {
+  return CLIENT_IDS.some((id) => existsSync(target.absolute(stateFolder(id))));
 }

@@ -265,3 +265,14 @@ test.each([
 ])("%j is masked as it should be", (text, expected = text) => {
   expect(masked(text)).toBe(expected);
 });
+
+test.each([
+  ["sk-svcacct-", 24],
+  ["sk-", 32],
+  ["xoxe-", 24],
+  ["pypi-AgE", 50],
+  ["hf_", 34],
+  ["hooks.slack.com/services/T1/B2/", 24],
+])("a token that starts with %s is masked, as the release gate would block it", (prefix, length) => {
+  expect(masked(`use("${prefix}${"q".repeat(length)}");`)).toBe('use("[withheld]");');
+});

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
+import { CLIENT_IDS } from "../../clients/client.ts";
 
-const EXECUTORS = ["claude", "codex", "command"];
+const EXECUTORS = [...CLIENT_IDS, "command"];
 
 /** Each stands in for the job key of its name, which also checks its value. */
 const JOB_FLAGS: Record<string, string> = {

@@ -11,10 +11,10 @@ import { type Roster, readRoster, rolesOf } from "../../routing/roster.ts";
 import type { RouteChange } from "../../routing/table.ts";
 import { checkRoutes, INHERIT, readProjectRoutes, readUserRoutes, userRoutesPath } from "../../routing/table.ts";
 import { Exit, UserError } from "../../system/errors.ts";
-import { print, printJson, warn } from "../../system/output.ts";
+import { columns, print, printJson, warn } from "../../system/output.ts";
 import { platformsNamed } from "../install-options.ts";
 import { clientsIn, projectInstall, type Scope, saveProjectRoutes, saveUserRoutes } from "./save.ts";
-import { columns, currentRoutes, routeTable } from "./show.ts";
+import { currentRoutes, routeTable } from "./show.ts";
 
 export interface ChangeOptions {
   user?: boolean;

@@ -1,10 +1,9 @@
 import { CLIENT_IDS, type ClientId, type Route } from "../../clients/client.ts";
-import { printable } from "../../report/summary.ts";
 import { type DecidedRoute, decideRoute, type InstalledRole, installedRole } from "../../routing/agents.ts";
 import { type Roster, readRoster, rolesOf } from "../../routing/roster.ts";
 import { FIELDS, INHERIT, layersOf, readProjectRoutes, readUserRoutes } from "../../routing/table.ts";
 import { errorMessage } from "../../system/errors.ts";
-import { palette, print, printJson, warn } from "../../system/output.ts";
+import { columns, palette, print, printable, printJson, warn } from "../../system/output.ts";
 
 interface Row extends Required<DecidedRoute> {
   client: ClientId;
@@ -21,11 +20,6 @@ interface Row extends Required<DecidedRoute> {
 
 function spelledOut({ model = INHERIT, effort = INHERIT }: Route): Required<Route> {
   return { model, effort };
-}
-
-export function columns(rows: string[][]): string[] {
-  const width = (index: number): number => Math.max(...rows.map((row) => row[index]?.length ?? 0));
-  return rows.map((row) => printable(row.map((cell, index) => cell.padEnd(width(index))).join("  ")).trimEnd());
 }
 
 const PINNED = { model: "pin", effort: "pin" } as const;

@@ -1,16 +1,14 @@
 import { existsSync, realpathSync } from "node:fs";
-import { CLIENT_IDS } from "../../clients/client.ts";
 import type { Request } from "../../install/request.ts";
 import { dryRun, preview, sync } from "../../install/sync.ts";
 import { hasConflict, hasEffect } from "../../plan/plan.ts";
-import { stateFolder } from "../../plan/state.ts";
 import { planDocument } from "../../report/run.ts";
-import { printable } from "../../report/summary.ts";
 import { Exit, type ExitCode, errorMessage, UserError } from "../../system/errors.ts";
-import { print, printError, printJson, warn } from "../../system/output.ts";
+import { print, printable, printError, printJson, warn } from "../../system/output.ts";
 import { VERSION } from "../../system/version.ts";
 import { findCandidate } from "../../update/find.ts";
 import { isUnsettled } from "../../workspace/journal.ts";
+import { isInstalled } from "../../workspace/locate.ts";
 import { globalTarget, isHome, projectTarget } from "../../workspace/target.ts";
 import { install } from "../install.ts";
 import { platformsNamed } from "../install-options.ts";
@@ -65,7 +63,7 @@ async function updatePlace(folder: string | undefined, request: Request, options
     return say("The home directory is no project. Name one, or pass --global.");
   }
   const target = global ? globalTarget() : projectTarget(folder);
-  if (!request.platforms && !CLIENT_IDS.some((client) => existsSync(target.absolute(stateFolder(client))))) {
+  if (!request.platforms && !isInstalled(target)) {
     const pointer = global ? "" : pointerUp(folder, (root) => `update ${root}`);
     return say(`Nothing is installed in ${placeName(folder)}. To install, pass --platform.${pointer}`);
   }

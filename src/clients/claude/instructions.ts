@@ -3,8 +3,9 @@ import type { InstructionFiles, ReadInstructions } from "../instructions.ts";
 
 const SHARED = ["CLAUDE.md", ".claude/CLAUDE.md"];
 const LOCAL = "CLAUDE.local.md";
+export const OWN_FILES = [...SHARED, LOCAL];
 /** Read only while none of the files above has any text. */
-const FALLBACKS = ["AGENTS.md", ".claude/AGENTS.md"];
+export const FALLBACKS = ["AGENTS.md", ".claude/AGENTS.md"];
 /** Loads beside whatever else there is. */
 const RULE = ".claude/rules/domestique.md";
 
@@ -26,7 +27,7 @@ export const claudeInstructions: ReadInstructions = (files, mode) => {
   if (mode === "global") return { home: ".claude/CLAUDE.md", imports: [], loads: [], formerHomes: [], warnings: [] };
   const guest = mode === "guest";
   // What a team commits cannot depend on one member's local file.
-  const own = guest ? [...SHARED, LOCAL] : SHARED;
+  const own = guest ? OWN_FILES : SHARED;
   const inFolders = (folders: string[], names: string[]): string[] =>
     folders.flatMap((folder) => names.map((name) => folder + name)).filter((path) => files.ownText(path) !== undefined);
   const readsFallback = inFolders(["", ...files.parents], own).length === 0;

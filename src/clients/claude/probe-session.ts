@@ -1,9 +1,10 @@
 // Asks Claude Code about a session over its control channel. No prompt is sent, so no model can be called.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../system/errors.ts";
 import { userFolder } from "../../system/folders.ts";
-import { parseJson } from "../headless.ts";
+import { parseJson } from "../../system/json.ts";
 import type { Scope } from "../probe-client.ts";
 import { projectFolders, textOf } from "../probe-files.ts";
 import { converse, offline } from "../probe-session.ts";

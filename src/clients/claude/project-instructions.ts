@@ -1,9 +1,7 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { ancestors, findRepository } from "../../system/repository.ts";
-
-const OWN_FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
-const FALLBACK_FILES = ["AGENTS.md", ".claude/AGENTS.md"];
+import { FALLBACKS, OWN_FILES } from "./instructions.ts";
 
 function rulesIn(folder: string): string[] {
   const rules = join(folder, ".claude/rules");
@@ -33,5 +31,5 @@ export function projectInstructions(folder: string): string[] {
   const folders = ancestors(start, top).reverse();
   const loadAll = (names: string[]): string[] => folders.flatMap((at) => names.flatMap((name) => load(join(at, name))));
   const own = loadAll(OWN_FILES);
-  return [...(own.length > 0 ? own : loadAll(FALLBACK_FILES)), ...folders.flatMap(rulesIn).flatMap(load)];
+  return [...(own.length > 0 ? own : loadAll(FALLBACKS)), ...folders.flatMap(rulesIn).flatMap(load)];
 }

@@ -1,11 +1,12 @@
 // What Codex would skip or confuse, read off the files.
+
 import { lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { quote } from "shell-quote";
 import { parse } from "yaml";
 import { homeFolder } from "../../system/folders.ts";
+import { parseJson } from "../../system/json.ts";
 import { parseClaudeAgent } from "../claude/agent-file.ts";
-import { parseJson } from "../headless.ts";
 import { type Finding, fileFinding, oncePerFile, type Scope, setAsideCommand } from "../probe-client.ts";
 import { filesBelow, isFile, type Named, projectFolders, sharingNames, textOf } from "../probe-files.ts";
 import {

@@ -1,4 +1,5 @@
 // Puts our checks where git will run them, beside the user's own hooks, and takes them out again.
+
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Draft } from "../../plan/draft.ts";
 import { type ClientGoal, type Goal, staysInstalled } from "../../plan/goal.ts";
@@ -6,6 +7,7 @@ import { HASH_MARKERS, scan } from "../../plan/markers.ts";
 import type { Action, Write } from "../../plan/plan.ts";
 import type { Bytes } from "../../system/bytes.ts";
 import { git, nulSeparated } from "../../system/git.ts";
+import { literalPattern } from "../../system/quoting.ts";
 import type { Repository } from "../../system/repository.ts";
 import { GIT_HOOK_PACKS, type GitHook, type Obstacles } from "../wiring.ts";
 import { Lefthook, lefthookJob } from "./lefthook.ts";
@@ -74,7 +76,7 @@ export class GitHookPlanner {
 
   private hide(path: string): void {
     const guest = this.goal.clients.find((client) => client.mode === "guest" && staysInstalled(client));
-    guest?.hiddenGlobs.push(path.replace(/[\\*?[]/g, "\\$&"));
+    guest?.hiddenGlobs.push(literalPattern(path));
   }
 
   private planScript(hook: GitHook): void {

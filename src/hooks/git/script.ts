@@ -1,11 +1,10 @@
 // Our block in a git hook's script. Several installs may share it, so it names each one's folder.
-import { bodyWithoutNotes, withHashBlock } from "../../plan/hash-block.ts";
+import { bodyWithoutNotes, CREATED, withHashBlock } from "../../plan/hash-block.ts";
 import { type Block, HASH_MARKERS, renderBlock } from "../../plan/markers.ts";
 import type { Bytes } from "../../system/bytes.ts";
 import { type GitHook, WIDER_PATH } from "../wiring.ts";
 
 const SHEBANG = "#!/bin/sh\n";
-const CREATED = "# domestique created this file.\n";
 export const CREATED_FOLDER = "# domestique created this folder.\n";
 const OWN_NAME = /basename\W+(?:0|PROGRAM_NAME|__file__|__filename|sys\.argv|process\.argv)/i;
 const SHELL_SHEBANG = /^#!.*\b(?:ba|da|z|k|a)?sh\b.*\n/;

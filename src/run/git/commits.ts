@@ -1,4 +1,5 @@
 import { encode } from "../../system/bytes.ts";
+import { gitQuoted } from "../../system/quoting.ts";
 import type { Repository } from "../../system/repository.ts";
 import { gitIn, linesOf } from "./repo.ts";
 
@@ -35,15 +36,16 @@ export async function writeCommits(
   drafts: Draft[],
   identity = engineIdentity(),
 ): Promise<string[]> {
-  const quoted = (path: string): string => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
   const commits = drafts.flatMap(({ message, changes }, index) => {
     const body = encode(`${message.replaceAll("\0", "")}\n`);
     return [
       ...[`commit ${SCRATCH_REF}`, `mark :${index + 1}`, `committer ${identity}`, `data ${body.length}`, body],
       ...(index === 0 ? [`from ${parent}`] : []),
       // Deletions go first, since a file may give way to a folder of its name, or a folder to a file.
-      ...changes.filter(({ mode }) => mode === Mode.deleted).map(({ path }) => `D ${quoted(path)}`),
-      ...changes.filter(({ mode }) => mode !== Mode.deleted).map((it) => `M ${it.mode} ${it.oid} ${quoted(it.path)}`),
+      ...changes.filter(({ mode }) => mode === Mode.deleted).map(({ path }) => `D ${gitQuoted(path)}`),
+      ...changes
+        .filter(({ mode }) => mode !== Mode.deleted)
+        .map((it) => `M ${it.mode} ${it.oid} ${gitQuoted(it.path)}`),
       ...["", `get-mark :${index + 1}`],
     ];
   });

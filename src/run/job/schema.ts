@@ -34,7 +34,7 @@ const paths = z.array(
     ),
 );
 
-/** The keys that a flag of the same name can stand in for. Each description is also that flag's help. */
+/** The keys that a flag of the same name can stand in for. */
 export const settingsSchema = z.strictObject({
   arc_id: idSchema.optional().describe("Names the run, and its branch domestique/<arc_id>"),
   executor: executor.optional().describe("Who writes the code"),

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { isTerminal, palette, print, printError, warn } from "../../system/output.ts";
+import { columns, counted, isTerminal, palette, print, printError, warn } from "../../system/output.ts";
 import { isDone, type TaskRecord } from "../records.ts";
 import type { Totals } from "../store.ts";
 
@@ -21,19 +21,7 @@ export function oneLine(text: string): string {
 
 export function describeSpend({ calls, input_tokens, output_tokens, cost_usd }: Totals): string {
   const tokens = input_tokens === null ? [] : `${(input_tokens + (output_tokens ?? 0)).toLocaleString("en")} tokens`;
-  return [`${calls} call${calls === 1 ? "" : "s"}`, tokens, cost_usd === null ? [] : `$${cost_usd.toFixed(2)}`]
-    .flat()
-    .join(", ");
-}
-
-export function columns(rows: string[][]): string[] {
-  const widths = rows[0]?.map((_, at) => Math.max(...rows.map((row) => row[at]?.length ?? 0))) ?? [];
-  return rows.map((row) =>
-    row
-      .map((cell, at) => cell.padEnd(widths[at] ?? 0))
-      .join("  ")
-      .trimEnd(),
-  );
+  return [counted(calls, "call"), tokens, cost_usd === null ? [] : `$${cost_usd.toFixed(2)}`].flat().join(", ");
 }
 
 /** A live table on a terminal, and a line for each step anywhere else. With `--json`, standard output is left free. */

@@ -1,9 +1,10 @@
 import { writeFileSync } from "node:fs";
 import type * as z from "zod";
-import { cutShort, lastWords, launchHeadless, parseJson, type Reply, validated } from "../../clients/headless.ts";
+import { cutShort, lastWords, launchHeadless, type Reply, validated } from "../../clients/headless.ts";
 import { detectFacts } from "../../facts/detect.ts";
 import { decode } from "../../system/bytes.ts";
 import { readTail, runChild } from "../../system/child.ts";
+import { parseJson } from "../../system/json.ts";
 import { type Agent, describeAgent } from "../cast.ts";
 import { oneLine } from "../output/display.ts";
 import type { CommandRecord } from "../records.ts";

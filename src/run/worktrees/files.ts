@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
-import { createHash } from "node:crypto";
 import { lstatSync, readFileSync, rmSync } from "node:fs";
 import { encode } from "../../system/bytes.ts";
+import { digest } from "../../system/fingerprint.ts";
 
 const MAX_HASHED_BYTES = 2 ** 24;
 
@@ -26,8 +26,4 @@ export function stampOf(file: Buffer): string {
   if (found?.isDirectory()) return "folder";
   if (!found?.isFile() || found.size > MAX_HASHED_BYTES) return `${found?.ctimeMs} ${found?.size}`;
   return `${found.mode & 0o100} ${digest(readFileSync(file))}`;
-}
-
-export function digest(content: string | Buffer): string {
-  return createHash("sha256").update(content).digest("hex");
 }

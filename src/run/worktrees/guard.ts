@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { encode } from "../../system/bytes.ts";
+import { gitQuoted, literalPattern } from "../../system/quoting.ts";
 import type { Repository } from "../../system/repository.ts";
 import { gitFolders, linesOf } from "../git/repo.ts";
 
@@ -17,10 +18,6 @@ exit 1
 /** File times are coarser than the clock. */
 const CLOCK_SLACK_MS = 2000;
 
-export function configValue(text: string): string {
-  return `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
-}
-
 /** Keeps the programs of one worktree from changing the user's own repository with git, and knows if they tried. */
 export class Guard {
   private signed?: { email: string; since: number };
@@ -32,7 +29,7 @@ export class Guard {
   ) {
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, "reference-transaction"), REFUSE_REF_UPDATES, { mode: 0o755 });
-    writeFileSync(join(folder, "user"), `[core]\nhooksPath = ${configValue(folder)}\n${NO_TRANSPORT.join("")}`);
+    writeFileSync(join(folder, "user"), `[core]\nhooksPath = ${gitQuoted(folder)}\n${NO_TRANSPORT.join("")}`);
     writeFileSync(join(folder, "submodule"), NO_PUSH);
   }
 
@@ -46,7 +43,7 @@ export class Guard {
   environment(): Record<string, string> {
     const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
     const include = (gitDir: string, file: string): string =>
-      `${quoted(`includeIf.gitdir:${gitDir.replace(/[*?[\\]/g, "\\$&")}.path`)}=${quoted(join(this.folder, file))}`;
+      `${quoted(`includeIf.gitdir:${literalPattern(gitDir)}.path`)}=${quoted(join(this.folder, file))}`;
     const settings = [
       process.env.GIT_CONFIG_PARAMETERS,
       include(this.repo.commonDir, "user"),

@@ -2,10 +2,11 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, renameSy
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { digest } from "../../system/fingerprint.ts";
 import { userFolder } from "../../system/folders.ts";
 import { tryLock } from "../../system/lock.ts";
 import type { Repository } from "../../system/repository.ts";
-import { digest, removeFolder } from "./files.ts";
+import { removeFolder } from "./files.ts";
 import { SandboxRepo } from "./sandbox-repo.ts";
 import { Worktree } from "./worktree.ts";
 

@@ -1,10 +1,12 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { decode } from "../../system/bytes.ts";
+import { digest } from "../../system/fingerprint.ts";
+import { gitQuoted } from "../../system/quoting.ts";
 import type { Repository } from "../../system/repository.ts";
 import { gitIn, linesOf } from "../git/repo.ts";
-import { digest, stampOf } from "./files.ts";
-import { configValue, NO_PUSH } from "./guard.ts";
+import { stampOf } from "./files.ts";
+import { NO_PUSH } from "./guard.ts";
 
 const WORK_BRANCH = "refs/heads/domestique-task";
 /** The user's settings that decide how files are stored, who commits and where submodules come from. No remote is among them. */
@@ -20,7 +22,7 @@ async function sharedSettings(repo: Repository): Promise<string> {
     .map(([, , section, subsection, key, value = "true"]) => {
       // The user's hooks are set aside only if there are any, since hook installers refuse to work under this setting.
       const kept = key === "hookspath" ? ".git/hooks" : value;
-      return `[${section}${subsection ? ` ${configValue(subsection)}` : ""}]\n${key} = ${configValue(kept)}\n`;
+      return `[${section}${subsection ? ` ${gitQuoted(subsection)}` : ""}]\n${key} = ${gitQuoted(kept)}\n`;
     })
     .join("");
 }
