@@ -1,14 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseManifest } from "../plan/manifest.ts";
-import { git, nulSeparated } from "../system/git.ts";
+import { git, nulSeparated, workTrees } from "../system/git.ts";
 
 /** Whether domestique.sh has a guest install anywhere else in this repository, which shares our exclude file. */
 export function hasOtherLegacyGuest(root: string): boolean {
-  const worktrees = [...git(root, ["worktree", "list", "--porcelain"]).matchAll(/^worktree (.*)$/gm)].map(
-    ([, top = ""]) => top,
-  );
-  return worktrees
+  return workTrees(root)
     .filter((top) => existsSync(join(top, ".git")))
     .flatMap((top) =>
       nulSeparated(git(top, ["ls-files", "-z", "--others", "--", "*/.domestique/mode"])).map((mode) =>

@@ -18,7 +18,8 @@ import {
 } from "../workspace/journal.ts";
 import { preflight } from "../workspace/preflight.ts";
 import type { Target } from "../workspace/target.ts";
-import { adviceOn, planBeadsRemoval, refuseExposure, refuseRollback } from "./checks.ts";
+import { adviceOn } from "./advice.ts";
+import { planBeadsRemoval, refuseExposure, refuseRollback } from "./checks.ts";
 import { goalOf } from "./goal.ts";
 import { planGitHooks } from "./hooks.ts";
 import type { Request } from "./request.ts";
@@ -80,13 +81,14 @@ export async function dryRun(target: Target, request: Request): Promise<Run> {
 /** Brings the target to what the request asks for. A run with nothing to do takes no lock and writes nothing. */
 export async function sync(target: Target, request: Request): Promise<Run> {
   const settledAt = lastSettled(target);
+  const wasAlone = (): boolean => !isUnsettled(target) && lastSettled(target) === settledAt;
   const early = isUnsettled(target)
     ? undefined
     : await preview(target, request).catch((error) => {
         // Another run may have been halfway through what this one read.
-        if (!isUnsettled(target) && lastSettled(target) === settledAt) throw error;
+        if (wasAlone()) throw error;
       });
-  if (early && !hasEffect(early.plan) && !isUnsettled(target) && lastSettled(target) === settledAt) return early;
+  if (early && !hasEffect(early.plan) && wasAlone()) return early;
 
   return withLock(target, async () => {
     const interrupted = resume<Request>(target);

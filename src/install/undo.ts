@@ -6,13 +6,13 @@ import type { Bytes } from "../system/bytes.ts";
 import { UserError } from "../system/errors.ts";
 import { contentAt } from "../workspace/apply.ts";
 import { diskView } from "../workspace/disk-view.ts";
-import { commit, isInterrupted, lastRun, resume, withLock } from "../workspace/journal.ts";
+import { commit, isInterrupted, lastRun, lastRunAt, resume, withLock } from "../workspace/journal.ts";
 import { preflight } from "../workspace/preflight.ts";
 import type { Target } from "../workspace/target.ts";
 
 /** Puts back what the last run changed. Undefined if there is no such run. */
 export async function undo(target: Target, dryRun: boolean): Promise<Plan | undefined> {
-  if (dryRun || !(isInterrupted(target) || lastRun(target))) return reverseLastRun(target, true);
+  if (dryRun || (!isInterrupted(target) && lastRunAt(target) === undefined)) return reverseLastRun(target, true);
   return withLock(target, async () => {
     const finished = resume(target);
     const wasUndo = finished && finished.intent === undefined;
@@ -24,10 +24,11 @@ function reverseLastRun(target: Target, dryRun: boolean): Plan | undefined {
   const record = lastRun(target);
   if (!record) return undefined;
   const reversed = reverse(record.writes);
-  const firstOfFile = reversed.filter((write) => reversed.find(({ real }) => real === write.real) === write);
+  const met = new Set<string>();
+  const firstOfFile = reversed.filter(({ real }) => !met.has(real) && met.add(real));
   const edited = firstOfFile.filter(({ real, before, after }) => {
     const current = contentAt(real);
-    // A backup that the user has tidied away is no obstacle.
+    // A file that is already as the undo would leave it, such as a backup tidied away, is no obstacle.
     return current !== before && current !== after;
   });
   const move = record.move && { from: record.move.to, to: record.move.from };

@@ -23,3 +23,8 @@ export function git(folder: string, args: string[], options: GitOptions = {}): s
 export function nulSeparated(output: string): string[] {
   return output.split("\0").slice(0, -1);
 }
+
+/** The top folder of each work tree of the repository around `folder`. */
+export function workTrees(folder: string): string[] {
+  return git(folder, ["worktree", "list", "--porcelain"]).match(/(?<=^worktree ).*/gm) ?? [];
+}

@@ -15,12 +15,17 @@ export function nearestInstall(folder: string): string | undefined {
   return ancestors(start, findRepository(start)?.top).find((candidate) => hasInstall(candidate) && !isHome(candidate));
 }
 
-/** The install whose roles and routes apply in `folder`: the repo's own, else its main checkout's, else that of the workspace that holds the repo. */
+/**
+ * The install whose roles and routes apply in `folder`: the repo's own, else its main checkout's, else that of the
+ * workspace that holds the repo.
+ */
 export function installFor(folder: string): string | undefined {
-  const above = dirname(findRepository(folder)?.top ?? folder);
-  const workspace = findRepository(above) || nearestInstall(above) !== above ? undefined : above;
-  const twin = inMainCheckout(folder, findRepository(folder));
-  return nearestInstall(folder) ?? (twin && existsSync(twin) ? nearestInstall(twin) : undefined) ?? workspace;
+  const repository = findRepository(folder);
+  const twin = inMainCheckout(folder, repository);
+  const own = nearestInstall(folder) ?? (twin && existsSync(twin) ? nearestInstall(twin) : undefined);
+  if (own) return own;
+  const above = dirname(repository?.top ?? folder);
+  return !findRepository(above) && nearestInstall(above) === above ? above : undefined;
 }
 
 export function isInstalled(target: Target): boolean {

@@ -1,14 +1,9 @@
 // Doctor and smoke with no client on PATH. test/clients/health.test.ts holds them against the real ones.
 import { chmodSync } from "node:fs";
 import { expect, test } from "vitest";
+import { installed } from "../support/install.ts";
 import { BINARY, folder, repo } from "../support/sandbox.ts";
 import { applyFixes, BOM, findings, server } from "./support.ts";
-
-function installed(...args) {
-  const project = repo();
-  expect(project.dom(...args).code).toBe(0);
-  return project;
-}
 
 test("where nothing is installed and no client is, every finding has a fix", () => {
   const place = folder();
@@ -26,7 +21,7 @@ test("where nothing is installed and no client is, every finding has a fix", () 
 });
 
 test("smoke does not pass when it can ask no client, or one that crashes", () => {
-  const project = installed();
+  const project = installed(repo());
   expect(project.dom("smoke", "--json")).toMatchObject({ code: 1, json: { problem: "No client could be asked." } });
   project.program("claude", "echo broken install >&2; exit 1");
   expect(project.dom("smoke")).toMatchObject({ code: 1, stdout: expect.stringContaining("broken install") });
@@ -63,7 +58,7 @@ test("finds instruction files that a client misses or garbles", () => {
 });
 
 test("finds shadowed and doubled names, but takes no global install for one", () => {
-  const project = installed("--platform", "both");
+  const project = installed(repo(), "--platform", "both");
   project.dom("--global", "--platform", "both");
   expect(findings(project, "names")).toEqual([]);
   project.at(project.home).write({
@@ -82,7 +77,7 @@ test("finds shadowed and doubled names, but takes no global install for one", ()
 });
 
 test("counts Codex's budget over the folders down to the one asked about", () => {
-  const project = installed("--platform", "codex").write({ "sub/AGENTS.md": "x".repeat(32_000) });
+  const project = installed(repo(), "--platform", "codex").write({ "sub/AGENTS.md": "x".repeat(32_000) });
   const total = Buffer.byteLength(project.read("AGENTS.md")) + 32_000;
   expect(findings(project, "budget")).toEqual([]);
   expect(findings(project, "budget", "sub")).toMatchObject([
@@ -93,7 +88,7 @@ test("counts Codex's budget over the folders down to the one asked about", () =>
 });
 
 test("a worktree has its main checkout's trust, and a parent folder's counts for nothing", () => {
-  const project = installed("--platform", "codex").commit();
+  const project = installed(repo(), "--platform", "codex").commit();
   project.git("worktree", "add", "-q", "../tree");
   const trust = (path) =>
     project.at(project.home).write({ ".codex/config.toml": `[projects."${path}"]\ntrust_level = "trusted"\n` });
@@ -104,7 +99,7 @@ test("a worktree has its main checkout's trust, and a parent folder's counts for
 });
 
 test("reports a missing file, and goes on when the state cannot be read", () => {
-  const project = installed().remove(".claude/agents/reviewer.md");
+  const project = installed(repo()).remove(".claude/agents/reviewer.md");
   const found = findings(project.at("sub"), "install");
   expect(found).toMatchObject([{ level: "error", path: ".claude/agents/reviewer.md" }]);
   applyFixes(project.at("sub"), found);
@@ -116,7 +111,7 @@ test("reports a missing file, and goes on when the state cannot be read", () => 
 });
 
 test("shows where hooks do not run", () => {
-  const project = installed("--with", "guard");
+  const project = installed(repo(), "--with", "guard");
   expect(findings(project, "hooks")).toEqual([]);
   expect(findings(project.at("sub"), "hooks")).toMatchObject([{ fix: `cd ${project.path}` }]);
   project.write({ ".claude/settings.local.json": '{"disableAllHooks": true}' });
@@ -130,7 +125,7 @@ test("shows where hooks do not run", () => {
 });
 
 test("finds git hooks that are missing, not executable or switched off", () => {
-  const project = installed("--with", "parity,release-gate").remove(".git/hooks/pre-push");
+  const project = installed(repo(), "--with", "parity,release-gate").remove(".git/hooks/pre-push");
   chmodSync(project.join(".git/hooks/pre-commit"), 0o644);
   const found = findings(project, "git-hooks");
   expect(found.map(({ path }) => path)).toEqual([".git/hooks/pre-commit", ".git/hooks/pre-push"]);
@@ -156,7 +151,7 @@ test("Codex's hooks in a worktree need the main checkout's", () => {
 });
 
 test("finds a client that nvm hides", () => {
-  const project = installed();
+  const project = installed(repo());
   const program = `${project.home}/.nvm/versions/node/v20.1.0/bin/claude`;
   chmodSync(project.write({ [program]: "" }).join(program), 0o755);
   expect(findings(project, "program")).toMatchObject([{ fix: "nvm use v20.1.0" }]);
@@ -178,7 +173,7 @@ test("checks proxy settings without showing a password", async () => {
 });
 
 test("asks the user's endpoints for reachability and region, and only under --network", async () => {
-  const project = installed("--platform", "both");
+  const project = installed(repo(), "--platform", "both");
   const [served, unserved, down, projects] = await Promise.all([
     server("loc=DE\n"),
     server("loc=KP\n"),

@@ -2,16 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, lstatSync, readFileSync, statSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { installed, REVIEWER } from "../support/install.ts";
 import { BINARY, folder, PROJECT, repo } from "../support/sandbox.ts";
 
-const REVIEWER = ".claude/agents/reviewer.md";
 const USER_ROUTES = "../home/.config/domestique/models.json";
-
-function installed(...args) {
-  const project = repo();
-  expect(project.dom(...args).code).toBe(0);
-  return project;
-}
 
 const routeOf = (project, name) =>
   project.dom("models", "--json").json.routes.find(({ client, role }) => `${client}.${role}` === name);
@@ -19,7 +13,7 @@ const pins = (project, path = REVIEWER) => project.read(path).match(/^(?:model|e
 
 describe("models set", () => {
   test("rewrites that agent alone, from any folder, and outlasts --force", () => {
-    const project = installed("--platform", "both").commit();
+    const project = installed(repo(), "--platform", "both").commit();
     expect(project.at("deep/down").dom("models", "set", "Claude.Reviewer", "Fable", "--effort", "MAX").code).toBe(0);
     expect(project.git("diff", "--name-only", "--", ":!*.domestique*")).toBe(REVIEWER);
     project.dom("--force");
@@ -28,7 +22,7 @@ describe("models set", () => {
   });
 
   test("inherit drops both pins, and reset brings the default back", () => {
-    const project = installed("--platform", "codex");
+    const project = installed(repo(), "--platform", "codex");
     const before = project.tree();
     project.dom("models", "set", "codex.reviewer", "inherit");
     expect(pins(project, ".codex/agents/reviewer.toml")).toBeNull();
@@ -37,7 +31,7 @@ describe("models set", () => {
   });
 
   test("the project beats the user, who beats the defaults, field by field; a guest stays clean", () => {
-    const project = installed("--guest");
+    const project = installed(repo(), "--guest");
     project.dom("models", "set", "claude.reviewer", "haiku", "--effort", "low", "--user");
     expect(pins(project)).toEqual(["model: haiku", "effort: low"]);
     project.dom("models", "set", "claude.reviewer", "fable");
@@ -47,7 +41,7 @@ describe("models set", () => {
   });
 
   test("a user's route reaches the global install and runs, and no file that a team commits", () => {
-    const project = installed().commit();
+    const project = installed(repo()).commit();
     project.dom("--global");
     project.dom("models", "set", "claude.reviewer", "fable", "--user");
     project.dom();
@@ -57,7 +51,7 @@ describe("models set", () => {
   });
 
   test("a pin edited by hand is shown, and gives way only for the field that is set", () => {
-    const project = installed()
+    const project = installed(repo())
       .edit(REVIEWER, "model: opus", "model: haiku\neffort: xhigh")
       .append(REVIEWER, "Mine.\n");
     expect(routeOf(project, "claude.reviewer")).toMatchObject({ model: "haiku", sources: { model: "pin" } });
@@ -67,20 +61,20 @@ describe("models set", () => {
   });
 
   test("setting the route that was installed takes back a pin edited by hand", () => {
-    const project = installed().edit(REVIEWER, "model: opus", "model: haiku");
+    const project = installed(repo()).edit(REVIEWER, "model: opus", "model: haiku");
     expect(project.dom("models", "set", "claude.reviewer", "opus").code).toBe(0);
     expect(pins(project)).toEqual(["model: opus"]);
   });
 
   test("an effort that was chosen outlasts a change of model", () => {
-    const project = installed();
+    const project = installed(repo());
     project.dom("models", "set", "claude.reviewer", "inherit", "--effort", "max");
     project.dom("models", "set", "claude.reviewer", "fable");
     expect(pins(project)).toEqual(["model: fable", "effort: max"]);
   });
 
   test("a reset of every role takes pins back too, and writes nothing if there is none", () => {
-    const project = installed().edit(REVIEWER, "model: opus", "model: haiku");
+    const project = installed(repo()).edit(REVIEWER, "model: opus", "model: haiku");
     expect(project.dom("models", "reset", "--user").stdout).toContain("no user route");
     expect([project.has(USER_ROUTES), pins(project)]).toEqual([false, ["model: haiku"]]);
     project.dom("models", "reset");
@@ -88,7 +82,7 @@ describe("models set", () => {
   });
 
   test("commands that run at once all take effect", async () => {
-    const project = installed();
+    const project = installed(repo());
     const roles = ["implementer", "reviewer", "planner", "evaluator"];
     await Promise.all(roles.map((role) => project.start(BINARY, ["models", "set", `claude.${role}`, "haiku"]).done));
     expect(Object.keys(JSON.parse(project.read(".claude/.domestique/models.json")))).toEqual(roles.toSorted());
@@ -105,7 +99,7 @@ describe("models set", () => {
   });
 
   test("refuses a bad route by name, and writes nothing", () => {
-    const project = installed();
+    const project = installed(repo());
     const before = project.tree();
     for (const [args, message] of [
       [["claude.reviwer", "opus"], /no role claude\.reviwer.*reviewer/],
@@ -127,7 +121,7 @@ describe("models set", () => {
 
 test("models points out a route that is not applied, and one for no role", () => {
   const routes = { reviewer: { model: "fable" }, reviwer: { model: "haiku" } };
-  const { stdout, stderr } = installed()
+  const { stdout, stderr } = installed(repo())
     .write({ ".claude/.domestique/models.json": JSON.stringify(routes) })
     .dom("models");
   expect(stdout).toMatch(/claude\.reviewer +fable.*not applied yet/);
@@ -143,7 +137,7 @@ test("an agent that the user wrote is shown on its own route, whatever the table
 });
 
 test("a broken agent is named, and the other roles can still be routed", () => {
-  const project = installed().write({ [REVIEWER]: "No front matter.\n" });
+  const project = installed(repo()).write({ [REVIEWER]: "No front matter.\n" });
   expect(project.dom("models", "set", "claude.implementer", "haiku").code).toBe(0);
   expect(project.dom("models").stdout).toMatch(/implementer +haiku.*\nclaude\.reviewer.*reviewer\.md cannot be used/);
 });
@@ -168,7 +162,7 @@ describe("presets", () => {
   });
 
   test("no-opus leaves no agent on Opus", () => {
-    const project = installed("--with", "lead,sprint,release-gate");
+    const project = installed(repo(), "--with", "lead,sprint,release-gate");
     project.dom("models", "preset", "no-opus");
     const models = project.find(/^\.claude\/agents\/.+/).map((path) => pins(project, path)[0]);
     expect(new Set(models)).toEqual(new Set(["model: sonnet", "model: haiku"]));
@@ -178,7 +172,7 @@ describe("presets", () => {
 
 describe("models init", () => {
   test("takes flags in place of a terminal", () => {
-    const project = installed("--platform", "both");
+    const project = installed(repo(), "--platform", "both");
     const before = project.tree();
     expect(project.dom("models", "init")).toMatchObject({ code: 2, stderr: expect.stringContaining("--preset") });
     expect(project.dom("models", "init", "--preset", "frontier", "--dry-run").stdout).toMatch(/planner +fable +high/);
@@ -189,7 +183,7 @@ describe("models init", () => {
   });
 
   test.skipIf(process.platform !== "linux")("asks at a terminal", async () => {
-    const project = installed();
+    const project = installed(repo());
     const [UP, DOWN] = ["\x1b[A", "\x1b[B"];
     const dialogue = [
       ["Whose routes", ""],
@@ -223,7 +217,7 @@ describe("models import", () => {
       models: { planner: { model: "opus", effort: "max" }, generator: { collect: { model: "haiku" } } },
     });
     const explicit = { mode: "explicit", model: "gpt-6-luna", reasoning_effort: "low" };
-    const project = installed("--with", "sprint").write({
+    const project = installed(repo(), "--with", "sprint").write({
       ".claude/agent-harness.local.json": claude,
       "../home/.claude/agent-harness.json": json({ version: 3, models: { evaluator: "opus", generator: "fable" } }),
       "../home/.codex/agent-harness.json": json({
