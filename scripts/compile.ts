@@ -1,7 +1,7 @@
 import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Stamp } from "../src/commands/update/release/stamp.ts";
 import { loadPacks } from "../src/packs/load.ts";
-import type { Stamp } from "../src/update/stamp.ts";
 import { NOTICES, notices } from "./notices.ts";
 import { PROJECT } from "./project.ts";
 import { HOST, runtimeOptions, type Target } from "./targets.ts";

@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { InvalidArgumentError, Option, program } from "commander";
-import { VERSION } from "../src/system/version.ts";
-import { archiveName, MANIFEST, type Manifest } from "../src/update/manifest.ts";
+import { archiveName, MANIFEST, type Manifest } from "../src/commands/update/release/manifest.ts";
+import { VERSION } from "../src/platform/version.ts";
 import { compile } from "./compile.ts";
 import { PROJECT } from "./project.ts";
 import { HOST, TARGETS, type Target } from "./targets.ts";

@@ -5,6 +5,6 @@ const args: string[] = process.argv.slice(2);
 process.exitCode =
   args[0] === "hook" && args[1] !== "--help" && args[1] !== "-h"
     ? await (await import("./hooks/main.ts")).runHook(args.slice(1))
-    : await (await import("./cli/dispatch.ts")).dispatch(args);
+    : await (await import("./commands/dispatch.ts")).dispatch(args);
 
 export {};

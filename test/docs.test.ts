@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { createProgram } from "../src/cli/program.ts";
+import { createProgram } from "../src/commands/program.ts";
 import { folder, PROJECT } from "./support/sandbox.ts";
 
 const pages = ["README.md", ...readdirSync(join(PROJECT, "docs")).map((name) => `docs/${name}`)].filter((page) =>

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { detectFacts, detectTestCommand } from "../src/facts/detect.ts";
+import { detectFacts, detectTestCommand } from "../src/project/stacks/detect.ts";
 
 function project(files) {
   const folder = mkdtempSync(join(tmpdir(), "facts-"));

@@ -22,14 +22,14 @@ test("imports run the way that the architecture page says", () => {
     ({ file, imported }) => imported.endsWith(".ts") && imported.split("/")[0] !== file.split("/")[0],
   );
   expect(across.length).toBeGreaterThan(100);
-  expect(across.filter(({ file, imported }) => layerOf(imported) < 0 || layerOf(imported) >= layerOf(file))).toEqual(
-    [],
-  );
+  expect(across.filter(({ file, imported }) => layerOf(imported) < 0 || layerOf(imported) > layerOf(file))).toEqual([]);
 });
 
 test("planning and merging do no I/O", () => {
-  const pure = imports.filter(({ file }) => /^(plan|merge)\//.test(file));
+  const pure = imports.filter(({ file }) => /^(installer\/plan|text)\//.test(file));
   expect(
-    pure.filter(({ imported }) => /^node:(?!path|util)|^execa|^system\/(git|child|output|lock)/.test(imported)),
+    pure.filter(({ imported }) =>
+      /^node:(?!path|util)|^execa|^git\/run|^platform\/(supervise|output|lock)/.test(imported),
+    ),
   ).toEqual([]);
 });

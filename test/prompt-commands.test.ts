@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { parse as parseShell } from "shell-quote";
 import { expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
-import { createProgram } from "../src/cli/program.ts";
+import { createProgram } from "../src/commands/program.ts";
+import { jobSchema, sliceSchema } from "../src/engine/job/schema.ts";
 import { loadPacks } from "../src/packs/load.ts";
-import { jobSchema, sliceSchema } from "../src/run/job/schema.ts";
 import { PROJECT } from "./support/sandbox.ts";
 
 const packs = loadPacks(join(PROJECT, "templates"));

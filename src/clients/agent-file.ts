@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { errorMessage } from "../system/errors.ts";
+import { errorMessage } from "../platform/errors.ts";
 import { parseClaudeAgent } from "./claude/agent-file.ts";
 import type { ClientId, Route } from "./client.ts";
 import { parseCodexAgent } from "./codex/agent-file.ts";

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { errorMessage, UserError } from "../system/errors.ts";
+import { errorMessage, UserError } from "../platform/errors.ts";
 import type { Role, Route } from "./client.ts";
 
 export interface Launch {

@@ -1,5 +1,5 @@
 import { quote } from "shell-quote";
-import type { Repository } from "../system/repository.ts";
+import type { Repository } from "../git/repository.ts";
 import type { Mode, Route } from "./client.ts";
 
 /** Something that is wrong, and the shell command that fixes it. */

@@ -1,7 +1,7 @@
 // Reading the files that a client would load.
 import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { ancestors } from "../system/repository.ts";
+import { ancestors } from "../git/repository.ts";
 import type { Scope } from "./probe-client.ts";
 
 const MAX_DEPTH = 6;

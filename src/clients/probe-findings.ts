@@ -2,8 +2,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { quote } from "shell-quote";
-import { strictTree } from "../merge/json-syntax.ts";
-import { errorMessage } from "../system/errors.ts";
+import { errorMessage } from "../platform/errors.ts";
+import { strictTree } from "../text/json-edit/syntax.ts";
 import { readAgentFile } from "./agent-file.ts";
 import type { ClientId } from "./client.ts";
 import { type Finding, fileFinding, setAsideCommand } from "./probe-client.ts";

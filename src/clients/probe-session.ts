@@ -8,9 +8,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
-import { UserError } from "../system/errors.ts";
-import { parseJson } from "../system/json.ts";
-import { lastWords } from "./headless.ts";
+import { lastWords } from "../agents/launch.ts";
+import { UserError } from "../platform/errors.ts";
+import { parseJson } from "../text/json.ts";
 
 const TIMEOUT_MS = 60_000;
 export const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];

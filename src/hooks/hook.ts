@@ -4,7 +4,7 @@ import type { ClientId } from "../clients/client.ts";
 import { type HookEvent, type ToolCall, textOf } from "../clients/hook-client.ts";
 import { HOOK_CLIENTS } from "../clients/hooks.ts";
 import { PLUGIN_NAME } from "../clients/plugin-client.ts";
-import { findProject, globalInstall, type Install, type Project } from "./installs.ts";
+import { findProject, globalInstall, type Install, type Project } from "../project/installs.ts";
 import { Session } from "./session.ts";
 import { type Effect, effectsOf } from "./shell/effects.ts";
 import { PACKS_BY_EVENT } from "./wiring.ts";

@@ -1,15 +1,15 @@
 // `domestique hook`: the one entry point for both clients and for git. It never exits 2, which clients read as "block".
 import { readFileSync } from "node:fs";
 import { CLIENT_IDS } from "../clients/client.ts";
-import { Exit, errorMessage } from "../system/errors.ts";
-import { print, printError } from "../system/output.ts";
-import { answer } from "./answer.ts";
+import { Exit, errorMessage } from "../platform/errors.ts";
+import { print, printError } from "../platform/output.ts";
+import { answer } from "./dispatch.ts";
 import { readHook } from "./hook.ts";
 
 export async function runHook([caller, ...args]: string[]): Promise<number> {
   const client = CLIENT_IDS.find((id) => id === caller);
   try {
-    if (!client) return await (await import("./git/run.ts")).runGitHook(caller, args);
+    if (!client) return await (await import("./git-hook.ts")).runGitHook(caller, args);
     const hook = readHook(client, args, readFileSync(0, "utf8"));
     const output = hook && (await answer(hook));
     if (output) print(JSON.stringify(output));

@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import type { ClientId, Route } from "../clients/client.ts";
 import { HOOK_CLIENTS } from "../clients/hooks.ts";
 import { CLIENTS } from "../clients/index.ts";
-import { userFolder } from "../system/folders.ts";
+import { userFolder } from "../platform/folders.ts";
 import { type Hook, roleOf } from "./hook.ts";
 
 /** The roles that edit nothing, by the pack that they come with. A user's own agent of such a name is not ours to limit. */

@@ -1,9 +1,9 @@
 // What hooks remember about one client session: small files, outside the work tree.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { errorCode } from "../system/errors.ts";
-import { userFolder } from "../system/folders.ts";
-import type { Project } from "./installs.ts";
+import { errorCode } from "../platform/errors.ts";
+import { userFolder } from "../platform/folders.ts";
+import type { Project } from "../project/installs.ts";
 
 const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 const SWEPT_PER_SESSION = 20;

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { Mode } from "../clients/client.ts";
-import { Exit, UserError } from "../system/errors.ts";
+import { Exit, UserError } from "../platform/errors.ts";
 import { builtInPacks } from "./catalog.ts";
 import { DEFAULT_PACK, type Pack } from "./pack.ts";
 

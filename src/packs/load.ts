@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { parse } from "yaml";
 import * as z from "zod";
 import { ACCESS_LEVELS, CLIENT_IDS, MODES } from "../clients/client.ts";
-import { errorMessage, UserError } from "../system/errors.ts";
+import { errorMessage, UserError } from "../platform/errors.ts";
 import type { Pack } from "./pack.ts";
 
 const MAX_PACK_FILE_BYTES = 1024 * 1024;

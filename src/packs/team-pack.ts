@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Mode } from "../clients/client.ts";
-import { UserError } from "../system/errors.ts";
+import { UserError } from "../platform/errors.ts";
 import { builtInPacks } from "./catalog.ts";
 import { loadPack } from "./load.ts";
 import type { Pack } from "./pack.ts";

@@ -1,6 +1,6 @@
 import { renameSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { hookEntries } from "../../src/install/hooks.ts";
+import { hookEntries } from "../../src/installer/wanted/hooks.ts";
 import { repo } from "../support/sandbox.ts";
 import { as, installed, session } from "./support.ts";
 

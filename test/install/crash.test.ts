@@ -1,7 +1,7 @@
 import { chmodSync, existsSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
-import { sync } from "../../src/install/sync.ts";
-import { undo } from "../../src/install/undo.ts";
+import { sync } from "../../src/installer/sync.ts";
+import { undo } from "../../src/installer/undo.ts";
 import { inProcess } from "../support/in-process.ts";
 import {
   BEGIN,

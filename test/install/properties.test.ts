@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { dryRun, sync } from "../../src/install/sync.ts";
-import { appendBlock, prependBlock, removeBlock } from "../../src/plan/host-file.ts";
-import { endsInFence, lacksFinalNewline, markersOf, scan } from "../../src/plan/markers.ts";
-import { UserError } from "../../src/system/errors.ts";
+import { appendBlock, prependBlock, removeBlock } from "../../src/installer/plan/host-file.ts";
+import { dryRun, sync } from "../../src/installer/sync.ts";
+import { UserError } from "../../src/platform/errors.ts";
+import { endsInFence, lacksFinalNewline, markersOf, scan } from "../../src/text/markers.ts";
 import { inProcess } from "../support/in-process.ts";
 import { BEGIN, CODEX_REVIEWER, END, IMPLEMENTER } from "../support/install.ts";
 import { repo } from "../support/sandbox.ts";

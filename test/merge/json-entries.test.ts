@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { editEntries } from "../../src/merge/json-entries.ts";
+import { editEntries } from "../../src/text/json-edit/entries.ts";
 
 const handler = (fields) => ({ type: "command", command: "domestique hook tool", timeout: 10, ...fields });
 const hook = (fields, matcher = "Edit", event = "PreToolUse") => ({

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { parse as parseToml } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
-import { mergeText } from "../../src/merge/merge.ts";
+import { mergeText } from "../../src/text/merge/merge.ts";
 
 const AGENT = `---
 name: reviewer

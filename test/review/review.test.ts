@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
-import { hasCredentialName, masked } from "../../src/review/credentials.ts";
-import { hasUnreviewedChanges } from "../../src/review/seen.ts";
+import { hasUnreviewedChanges } from "../../src/agents/review/seen.ts";
+import { hasCredentialName, masked } from "../../src/secrets/mask.ts";
 import { BINARY, folder, repo } from "../support/sandbox.ts";
 
 const PASS = { verdict: "PASS", findings: [] };

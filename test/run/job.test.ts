@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { publishedJobSchema } from "../../src/run/job/published.ts";
-import { schedule } from "../../src/run/job/schedule.ts";
-import { jobSchema, settingsSchema } from "../../src/run/job/schema.ts";
-import { commonPath, matcher, shapesOf } from "../../src/run/job/scope.ts";
+import { publishedJobSchema } from "../../src/engine/job/published.ts";
+import { schedule } from "../../src/engine/job/schedule.ts";
+import { jobSchema, settingsSchema } from "../../src/engine/job/schema.ts";
+import { commonPath, matcher, shapesOf } from "../../src/text/globs.ts";
 import { PROJECT } from "../support/sandbox.ts";
 import { job, landed, launches, project, run, slice, WRITE } from "./support.ts";
 

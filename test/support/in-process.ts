@@ -1,8 +1,8 @@
 // For tests that need thousands of runs, or a file system that fails on cue.
 import { join } from "node:path";
 import { vi } from "vitest";
+import { projectTarget } from "../../src/installer/target.ts";
 import { loadPack } from "../../src/packs/load.ts";
-import { projectTarget } from "../../src/workspace/target.ts";
 import { PROJECT } from "./sandbox.ts";
 
 const loop = loadPack(join(PROJECT, "templates/loop"));

@@ -1,5 +1,5 @@
 import { parse } from "yaml";
-import { quoted } from "../../system/quoting.ts";
+import { quoted } from "../../text/quoting.ts";
 
 /** Claude Code accepts a colon inside an unquoted value, which YAML does not. */
 const VALUE_WITH_COLON = /^([\w-]+: +)([^\s"'[{|>#].*: .*)$/gm;

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { userFolder } from "../../system/folders.ts";
+import { userFolder } from "../../platform/folders.ts";
 import {
   apiFailure,
   type Failure,

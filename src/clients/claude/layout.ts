@@ -1,5 +1,5 @@
+import { withFrontMatter } from "../../text/front-matter.ts";
 import type { Client, Role } from "../client.ts";
-import { withFrontMatter } from "../front-matter.ts";
 
 export const TOOLS: Record<Role["access"], string> = {
   write: "Read, Write, Edit, Bash, Glob, Grep",

@@ -2,9 +2,9 @@
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { UserError } from "../../system/errors.ts";
-import { userFolder } from "../../system/folders.ts";
-import { parseJson } from "../../system/json.ts";
+import { UserError } from "../../platform/errors.ts";
+import { userFolder } from "../../platform/folders.ts";
+import { parseJson } from "../../text/json.ts";
 import type { Scope } from "../probe-client.ts";
 import { projectFolders, textOf } from "../probe-files.ts";
 import { converse, offline } from "../probe-session.ts";

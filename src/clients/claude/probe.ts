@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { quote } from "shell-quote";
-import { errorMessage } from "../../system/errors.ts";
+import { errorMessage } from "../../platform/errors.ts";
 import { type Finding, fileFinding, oncePerFile, type Probe, type Scope } from "../probe-client.ts";
 import { isSameFile, textOf } from "../probe-files.ts";
 import { claudeHeadless } from "./headless.ts";

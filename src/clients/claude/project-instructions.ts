@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { ancestors, findRepository } from "../../system/repository.ts";
+import { ancestors, findRepository } from "../../git/repository.ts";
 import { FALLBACKS, OWN_FILES } from "./instructions.ts";
 
 function rulesIn(folder: string): string[] {

@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "smol-toml";
-import { userFolder } from "../../system/folders.ts";
-import { quoted } from "../../system/quoting.ts";
+import { userFolder } from "../../platform/folders.ts";
+import { quoted } from "../../text/quoting.ts";
 import { apiFailure, type HeadlessClient, readUserSettings } from "../headless-client.ts";
 import { codex } from "./layout.ts";
 

@@ -1,6 +1,6 @@
-import { quoted } from "../../system/quoting.ts";
+import { withFrontMatter, yamlLines } from "../../text/front-matter.ts";
+import { quoted } from "../../text/quoting.ts";
 import type { Client, Mode } from "../client.ts";
-import { withFrontMatter, yamlLines } from "../front-matter.ts";
 
 /** Two skills of one name disable each other, so a global install names its own apart. */
 function skillName(workflowName: string, mode: Mode): string {

@@ -1,4 +1,4 @@
-import { withFrontMatter } from "../front-matter.ts";
+import { withFrontMatter } from "../../text/front-matter.ts";
 import { PLUGIN_NAME, type PluginClient, type RoutedRole } from "../plugin-client.ts";
 
 function roleLine({ name, route: { model, effort } }: RoutedRole): string {

@@ -1,8 +1,8 @@
 // Codex's configuration as the files have it, for what can be told without its program.
 import { basename, dirname, join } from "node:path";
 import { parse, TomlError } from "smol-toml";
-import { errorMessage } from "../../system/errors.ts";
-import { userFolder } from "../../system/folders.ts";
+import { errorMessage } from "../../platform/errors.ts";
+import { userFolder } from "../../platform/folders.ts";
 import type { Scope } from "../probe-client.ts";
 import { projectFolders, textOf } from "../probe-files.ts";
 import { codex } from "./layout.ts";

@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { quote } from "shell-quote";
 import { defaults } from "../../../templates/models.json";
-import { isOurHandler } from "../../merge/json-record.ts";
+import { isOurHandler } from "../../text/json-edit/record.ts";
 import { editCommand, type Finding, fileFinding, type InstalledHooks, type Pin, type Scope } from "../probe-client.ts";
 import { isFile, isSameFile, projectFolders, textOf } from "../probe-files.ts";
 import { INSTRUCTION_BUDGET } from "./instructions.ts";

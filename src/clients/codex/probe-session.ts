@@ -1,6 +1,6 @@
 // Asks Codex what it finds. No thread is started, so no hook fires and no model is called.
-import { UserError } from "../../system/errors.ts";
-import { quoted } from "../../system/quoting.ts";
+import { UserError } from "../../platform/errors.ts";
+import { quoted } from "../../text/quoting.ts";
 import type { Scope } from "../probe-client.ts";
 import { askOnce, converse, offline } from "../probe-session.ts";
 import { type Config, trustLevel } from "./probe-config.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { errorMessage } from "../../system/errors.ts";
+import { errorMessage } from "../../platform/errors.ts";
 import { readAgentFile } from "../agent-file.ts";
 import { type Finding, fileFinding, oncePerFile, type Probe } from "../probe-client.ts";
 import { isSameFile, textOf } from "../probe-files.ts";

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Bytes } from "../../system/bytes.ts";
-import { userFolder } from "../../system/folders.ts";
+import { userFolder } from "../../platform/folders.ts";
+import type { Bytes } from "../../text/bytes.ts";
 import { codexHeadless } from "./headless.ts";
 import { codex } from "./layout.ts";
 

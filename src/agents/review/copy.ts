@@ -1,0 +1,54 @@
+// The reviewer works in a copy of the project, so that what is left out is not there for a search to find.
+import * as fs from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
+import { git, nulSeparated } from "../../git/run.ts";
+import { ownFiles } from "../../project/own-files.ts";
+import { hasCredentialName, masked } from "../../secrets/mask.ts";
+import { type ChangedFile, LEFT_OUT } from "./changed.ts";
+import { contentOf, MAX_FILE_BYTES, statsAt } from "./content.ts";
+import { sharedFile } from "./shared-files.ts";
+
+/** A client reads these even if git ignores them. */
+const ALWAYS_READ = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md"];
+
+/** Makes the links, and takes back those that lead nowhere or out of the copy. */
+function linkInward(links: [copy: string, target: string][], destination: string): void {
+  const inward = links.filter(([, target]) => !isAbsolute(target));
+  for (const [copy, target] of inward) fs.symlinkSync(target, copy);
+  for (const [copy] of inward) {
+    if (!fs.existsSync(copy) || !fs.realpathSync.native(copy).startsWith(`${destination}/`)) fs.unlinkSync(copy);
+  }
+}
+
+/** Returns the changed files in which a credential was masked. */
+export function copyForReview(top: string, base: string, changed: ChangedFile[], destination: string): string[] {
+  const isOwn = ownFiles(top, base);
+  const changes = new Map(changed.map(({ path, leftOut }) => [path, leftOut]));
+  const isWithheld = (path: string): boolean =>
+    (changes.get(path) ?? LEFT_OUT.own) !== LEFT_OUT.own || isOwn(path) || hasCredentialName(path);
+  const paths = new Set([...nulSeparated(git(top, ["ls-files", "-z", "-co", "--exclude-standard"])), ...ALWAYS_READ]);
+  const links: [copy: string, target: string][] = [];
+  const withMask: string[] = [];
+  fs.mkdirSync(destination);
+  for (const path of paths) {
+    const [source, copy] = [join(top, path), join(destination, path)];
+    const stats = isWithheld(path) ? undefined : statsAt(source);
+    if (!stats || stats.size > MAX_FILE_BYTES || !(stats.isFile() || stats.isSymbolicLink())) continue;
+    // A tracked folder may have become a link to somewhere else.
+    if (fs.realpathSync.native(dirname(source)) !== dirname(source)) continue;
+    fs.mkdirSync(dirname(copy), { recursive: true });
+    if (stats.isSymbolicLink()) {
+      links.push([copy, fs.readlinkSync(source)]);
+      continue;
+    }
+    const shared = sharedFile(top, base, path)?.shown[1];
+    // An empty instruction file would hide the one that the client falls back on.
+    if (shared?.trim() === "") continue;
+    const text = shared ?? contentOf(source);
+    const safe = masked(text);
+    fs.writeFileSync(copy, safe, { encoding: "latin1", mode: stats.mode });
+    if (safe !== text && changes.has(path)) withMask.push(path);
+  }
+  linkInward(links, destination);
+  return withMask;
+}

@@ -1,0 +1,135 @@
+// Runs every check, and prints each finding with its fix.
+
+import { relative } from "node:path";
+import { quote } from "shell-quote";
+import { CLIENT_IDS, type ClientId } from "../../clients/client.ts";
+import { CLIENTS } from "../../clients/index.ts";
+import { PROBES } from "../../clients/probe.ts";
+import type { Finding } from "../../clients/probe-client.ts";
+import { Exit, type ExitCode, errorCode, errorMessage, UserError } from "../../platform/errors.ts";
+import { type Palette, palette, print, printable, printJson } from "../../platform/output.ts";
+import { isOnPath } from "../../platform/programs.ts";
+import { checkBeads } from "./beads.ts";
+import { type Check, failing } from "./check.ts";
+import { checkBinary, checkGitHooks, hooksOf } from "./hooks.ts";
+import { addressesOf, type HealthOptions, type Install, inspect, installCommand, locate } from "./install.ts";
+import { checkGuest, checkInstall } from "./install-checks.ts";
+import { checkNetwork, checkProxy } from "./network.ts";
+import { checkClient, checkGit } from "./programs.ts";
+import { inScope, pinsOf } from "./scope.ts";
+
+/** What stops one check is a finding, and stops no other. */
+function asFinding(name: string, fix: string): (error: unknown) => Check[] {
+  return (error) => {
+    if (!(error instanceof UserError) && !errorCode(error)) throw error;
+    const { code, path } = error as NodeJS.ErrnoException;
+    const named =
+      code === "EACCES" && path ? quote(["chmod", "u+rX", path]) : /Run `(.*?)`/.exec(errorMessage(error))?.[1];
+    return [failing(name, "error", errorMessage(error), named ?? fix)];
+  };
+}
+
+async function examineClient(install: Install, id: ClientId): Promise<Check[]> {
+  const { target } = install;
+  const client = install.clients.find((goal) => goal.id === id);
+  const installed = client && { pins: pinsOf(client, target), hooks: hooksOf(client, target) };
+  const found = await inScope(install, id, (scope) => PROBES[id].examine(scope, installed));
+  const ours = (client ? addressesOf(client) : []).map(({ path }) => target.absolute(path));
+  // A prompt of the user's own that does not load leaves the workflow whole.
+  const weighed = (finding: Finding): Finding =>
+    finding.path &&
+    /\/(?:agents|commands|skills)\//.test(relative(target.root, finding.path)) &&
+    !ours.includes(finding.path)
+      ? { ...finding, level: "warning" }
+      : finding;
+  return Object.entries(found).map(([name, findings]) => ({
+    name,
+    detail: name === "hooks" && client ? PROBES[id].hookLimits(client.mode) : undefined,
+    findings: findings.map(weighed),
+  }));
+}
+
+async function clientChecks(install: Install, network: boolean): Promise<Check[]> {
+  const present = CLIENT_IDS.filter(isOnPath);
+  const unconfigured = present.length > 0 ? present : CLIENT_IDS;
+  const ids = install.clients.length > 0 ? install.clients.map(({ id }) => id) : unconfigured;
+  const checks = ids.map(async (id) => {
+    // A team may install for both clients, and each member use one.
+    const isUnused = !present.includes(id) && ids.some((other) => present.includes(other));
+    const [program, examined, reach] = await Promise.all([
+      checkClient(id, isUnused ? "warning" : "error"),
+      examineClient(install, id).catch(asFinding("files", installCommand(install))),
+      network && !isUnused ? checkNetwork(id) : [],
+    ]);
+    const soften = (check: Check): Check =>
+      isUnused ? { ...check, findings: check.findings.map((finding) => ({ ...finding, level: "warning" })) } : check;
+    return [program, examined, reach].flat().map((check) => ({ ...soften(check), client: id }));
+  });
+  return (await Promise.all(checks)).flat();
+}
+
+function checkLines({ name, detail, findings }: Check, colours: Palette, shown: (path: string) => string): string[] {
+  const label = name.padEnd(9);
+  if (findings.length === 0)
+    return [`  ${colours.green("ok     ")}  ${printable(`${label} ${detail ?? ""}`.trimEnd())}`];
+  return findings.flatMap(({ level, path, message, fix }) => [
+    `  ${colours[level === "error" ? "red" : "yellow"](level.padEnd(7))}  ${label} ${printable(path ? `${shown(path)}: ${message}` : message)}`,
+    `${" ".repeat(21)}fix: ${colours.cyan(printable(fix))}`,
+  ]);
+}
+
+export async function doctor(
+  folder: string | undefined,
+  options: HealthOptions & { network?: boolean },
+): Promise<ExitCode> {
+  const place = locate(folder, options);
+  const { root, global } = place.target;
+  let unreadable: Check[] | undefined;
+  const install = await inspect(place).catch((error): Install => {
+    unreadable = asFinding("install", installCommand(place))(error);
+    return { ...place, clients: [] };
+  });
+  const [git, guest, gitHooks, beads, clients] = await Promise.all([
+    checkGit(place.target),
+    checkGuest(install).catch(asFinding("guest", installCommand(install))),
+    checkGitHooks(install).catch(asFinding("git-hooks", installCommand(install))),
+    checkBeads(install).catch(asFinding("beads", "bd doctor")),
+    clientChecks(install, options.network === true),
+  ]);
+  const checks = [
+    git,
+    ...(unreadable ?? [
+      checkInstall(
+        install,
+        gitHooks.flatMap(({ findings }) => findings),
+      ),
+    ]),
+    ...guest,
+    ...gitHooks,
+    ...checkBinary(install),
+    ...beads,
+    checkProxy(),
+    ...clients,
+  ];
+  const shown = (path: string): string => (!global && path.startsWith(`${root}/`) ? relative(root, path) : path);
+  const findings = checks.flatMap(({ name, client, findings: own }) =>
+    own.map((finding) => ({ check: name, client, ...finding, path: finding.path && shown(finding.path) })),
+  );
+  const errors = findings.filter(({ level }) => level === "error").length;
+
+  if (options.json) {
+    const ran = checks.map(({ findings: own, ...check }) => ({ ...check, ok: own.length === 0 }));
+    printJson({ ok: errors === 0, root, checks: ran, findings });
+  } else {
+    const colours = await palette();
+    const sections = [undefined, ...CLIENT_IDS].flatMap((id) => {
+      const lines = checks.filter(({ client }) => client === id).flatMap((check) => checkLines(check, colours, shown));
+      const title = id ? CLIENTS[id].title : printable(global ? "Your user folders" : root);
+      return lines.length > 0 ? [colours.bold(title), ...lines, ""] : [];
+    });
+    const summary =
+      findings.length > 0 ? `Errors: ${errors}. Warnings: ${findings.length - errors}.` : "No problems found.";
+    print([...sections, summary].join("\n"));
+  }
+  return errors > 0 ? Exit.failed : Exit.done;
+}

@@ -1,0 +1,66 @@
+// Whether hooks can do their work: git's are in place, and all of them reach the binary.
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { quote } from "shell-quote";
+import { CLIENTS } from "../../clients/index.ts";
+import { type Finding, fileFinding, type InstalledHooks } from "../../clients/probe-client.ts";
+import { isFile } from "../../clients/probe-files.ts";
+import { git } from "../../git/run.ts";
+import { GIT_HOOK_PACKS, type GitHook, PACKS_BY_EVENT } from "../../hooks/wiring.ts";
+import { diskView } from "../../installer/disk-view.ts";
+import { Draft } from "../../installer/plan/draft.ts";
+import type { ClientGoal } from "../../installer/plan/goal.ts";
+import type { Target } from "../../installer/target.ts";
+import { planGitHooks } from "../../installer/wanted/hooks.ts";
+import { homeFolder } from "../../platform/folders.ts";
+import { findProgram } from "../../platform/programs.ts";
+import { fileStatuses } from "../status/files.ts";
+import { type Check, failing } from "./check.ts";
+import type { Install } from "./install.ts";
+import { fileProblems } from "./install-checks.ts";
+
+export function hooksOf({ id, mode, packs, fate }: ClientGoal, target: Target): InstalledHooks | undefined {
+  if (!PACKS_BY_EVENT.SessionStart.some((pack) => packs.includes(pack))) return undefined;
+  const file = target.absolute(CLIENTS[id].settingsPath(fate === "visit" ? "normal" : mode));
+  return { file, flags: ["--platform", id, "--with", packs.join(), ...(mode === "guest" ? ["--guest"] : [])] };
+}
+
+function gitHooksOf({ clients }: Install): GitHook[] {
+  const packs = clients.flatMap((client) => client.packs);
+  return (Object.keys(GIT_HOOK_PACKS) as GitHook[]).filter((hook) => packs.includes(GIT_HOOK_PACKS[hook]));
+}
+
+function scriptFindings(root: string, hook: GitHook, obstacle: string | undefined): Finding[] {
+  const script = resolve(root, git(root, ["rev-parse", "--git-path", `hooks/${hook}`]).trim());
+  if (obstacle) {
+    const unset = quote(["git", "-C", root, "config", "--unset", "core.hooksPath"]);
+    return [fileFinding("error", script, obstacle, script.startsWith("/dev/") ? unset : undefined)];
+  }
+  if (!isFile(script) || statSync(script).mode & 0o100) return [];
+  return [fileFinding("error", script, "it is not executable, so git skips it", quote(["chmod", "+x", script]))];
+}
+
+/** What an install would do to the git hooks is what is wrong with them. */
+export async function checkGitHooks(install: Install): Promise<Check[]> {
+  const { target, goal } = install;
+  const hooks = gitHooksOf(install);
+  if (!goal || !target.repository || hooks.length === 0) return [];
+  const draft = new Draft(diskView(target), () => "");
+  const obstacles = await planGitHooks(draft, goal, target);
+  const findings = [
+    ...fileStatuses(draft.changes).flatMap((file) => fileProblems(install, file)),
+    ...hooks.flatMap((hook) => scriptFindings(target.root, hook, obstacles[hook])),
+  ].sort((a, b) => (a.path ?? "").localeCompare(b.path ?? ""));
+  return [{ name: "git-hooks", detail: hooks.join(", "), findings }];
+}
+
+/** Hooks call `domestique` by name, and let everything pass where there is none. */
+export function checkBinary(install: Install): Check[] {
+  if (gitHooksOf(install).length === 0 && !install.clients.some((client) => hooksOf(client, install.target))) return [];
+  const folder = join(homeFolder(), ".local/bin");
+  const found = findProgram("domestique") ?? findProgram("domestique", [folder]);
+  if (found) return [{ name: "binary", detail: found, findings: [] }];
+  const self = process.versions.bun ? process.execPath : (process.argv[1] ?? "");
+  const fix = `${quote(["mkdir", "-p", folder])} && ${quote(["ln", "-sf", self, join(folder, "domestique")])}`;
+  return [failing("binary", "error", "`domestique` is not on PATH, so the hooks do nothing", fix)];
+}

@@ -1,0 +1,73 @@
+// The commands that settle a conflict, and take a run back.
+
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { CLIENTS } from "../../clients/index.ts";
+import { ancestors } from "../../git/repository.ts";
+import { diskView } from "../../installer/disk-view.ts";
+import type { Action, Plan } from "../../installer/plan/plan.ts";
+import { type ReportOptions, report } from "../../installer/report/report.ts";
+import type { Request } from "../../installer/request.ts";
+import { dryRun, preview, sync } from "../../installer/sync.ts";
+import { globalTarget, isHome, projectTarget, type Target } from "../../installer/target.ts";
+import { undo } from "../../installer/undo.ts";
+import { Exit, type ExitCode, UserError } from "../../platform/errors.ts";
+import { hasInstall, isInstalled } from "../../project/locate.ts";
+import { placeName, pointerUp } from "./place.ts";
+
+/** The install that a file belongs to, and its path there. */
+function locateFile(typed: string): { target: Target; path: string } {
+  const name = typed.replace(/\.new$/, "");
+  const file = existsSync(name) ? resolve(name) : globalTarget().absolute(name);
+  if (!existsSync(file)) throw new UserError(`${typed} does not exist. Name the file that is listed as conflicted.`);
+  // Going up by name finds the install even if the file's folder is a link to somewhere else.
+  const owner = ancestors(dirname(file)).find((folder) => hasInstall(folder) && !isHome(realpathSync.native(folder)));
+  if (owner) return { target: projectTarget(owner), path: relative(owner, file) };
+
+  const target = globalTarget();
+  const folder = Object.values(CLIENTS).find((client) => file.startsWith(`${target.absolute(client.folder)}/`))?.folder;
+  return { target, path: folder ? join(folder, relative(target.absolute(folder), file)) : relative(target.root, file) };
+}
+
+export async function resolveConflict(
+  file: string,
+  options: ReportOptions & { ours?: boolean; theirs?: boolean },
+): Promise<ExitCode> {
+  if (options.ours === options.theirs)
+    throw new UserError("Pass either --ours (your edits) or --theirs (the new template).", Exit.usage);
+  const { target, path } = locateFile(file);
+  const request: Request = { resolve: { path, side: options.ours ? "ours" : "theirs" } };
+  const view = diskView(target);
+  const actionOn = ({ changes }: Plan): Action[] =>
+    changes.filter((change) => view.look(change.path).real === view.look(path).real).map(({ action }) => action);
+  const planned = isInstalled(target) ? actionOn((await preview(target, request)).plan) : [];
+  if (!planned.some((action) => action === "merged" || action === "updated" || action === "conflicted")) {
+    throw new UserError(`${file} has no conflict to resolve. \`domestique status\` lists the files that have one.`);
+  }
+  const { plan } = await (options.dryRun ? dryRun : sync)(target, request);
+  const changes = plan.changes.filter(({ action }) => action !== "skipped");
+  const exitCode = await report(
+    { ...plan, changes },
+    { opening: [`domestique: resolving ${path} with --${request.resolve?.side}`], closing: ["Done."] },
+    options,
+  );
+  // Another file's conflict is listed, but this command has done its job.
+  return actionOn(plan).includes("conflicted") ? exitCode : Exit.done;
+}
+
+export async function undoLastRun(
+  folder: string | undefined,
+  options: ReportOptions & { global?: boolean },
+): Promise<ExitCode> {
+  if (options.global && folder)
+    throw new UserError(`--global works on no project, so leave out ${folder}.`, Exit.usage);
+  const place = placeName(options.global ? undefined : (folder ?? "."));
+  const plan = await undo(options.global ? globalTarget() : projectTarget(folder ?? "."), options.dryRun === true);
+  if (!plan) {
+    const pointer = options.global ? "" : pointerUp(folder, (root) => `undo ${root}`);
+    throw new UserError(
+      `There is nothing to undo in ${place}. Only the last run that changed something can be undone, once.${pointer}`,
+    );
+  }
+  return report(plan, { opening: [`domestique: undoing the last run in ${place}`], closing: ["Done."] }, options);
+}

@@ -1,0 +1,32 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { CLIENT_IDS } from "../../clients/client.ts";
+
+const EXAMPLES = `
+Examples:
+  domestique review                     the uncommitted change, untracked files included
+  domestique review --base main         that, and every commit since the branch left main
+  domestique review --ask "Why does src/srt.ts drop overlapping cues?"
+
+Exit codes: 0 passed or answered, 1 no review took place, 2 wrong usage, 6 findings`;
+
+function seconds(typed: string): number {
+  if (!(Number(typed) > 0)) throw new InvalidArgumentError("Give a number of seconds.");
+  return Number(typed);
+}
+
+export function addReviewCommand(program: Command): void {
+  program
+    .command("review")
+    .description("have the other vendor's model review the current change")
+    .option("--base <ref>", "also review the commits since this one")
+    .addOption(new Option("--ask <text>", "get a second opinion on a problem instead").conflicts("base"))
+    .addOption(
+      new Option("--reviewer <client>", "who reviews (default: the one that you are not in)").choices(CLIENT_IDS),
+    )
+    .option("--timeout <seconds>", "give up after this long", seconds, 570)
+    .option("--json", "print the result as one JSON document")
+    .addHelpText("after", EXAMPLES)
+    .action(async (options) => {
+      process.exitCode = await (await import("./handler.ts")).runReview(options);
+    });
+}

@@ -1,0 +1,72 @@
+// How an install stands, as data.
+
+import type { ClientId, Mode, Route } from "../../clients/client.ts";
+import { routeIn } from "../../hooks/roles.ts";
+import type { ClientGoal } from "../../installer/plan/goal.ts";
+import type { Change, Standing } from "../../installer/plan/plan.ts";
+import { preview } from "../../installer/sync.ts";
+import type { Target } from "../../installer/target.ts";
+import { type Install, rolesOf } from "../health/install.ts";
+
+export interface ClientStatus {
+  id: ClientId;
+  mode: Mode;
+  /** A guest is using the install that the team committed. */
+  teams: boolean;
+  packs: string[];
+  pins: ({ role: string } & Route)[];
+}
+
+export interface FileStatus {
+  path: string;
+  standing: Standing;
+  note?: string;
+}
+
+export const WORST_FIRST: Standing[] = ["conflicted", "missing", "outdated", "edited", "current"];
+
+export async function clientStatus(client: ClientGoal, target: Target): Promise<ClientStatus> {
+  const pins = rolesOf(client).map(({ role, path }) =>
+    routeIn(client.id, target.absolute(path)).then(
+      (route) => [{ role, ...route }],
+      // A file that is missing or does not parse pins nothing.
+      () => [],
+    ),
+  );
+  const { id, mode, fate, packs } = client;
+  return { id, mode, teams: fate === "visit", packs, pins: (await Promise.all(pins)).flat() };
+}
+
+/** A change that the planner gives no standing, such as one to the exclude file, is judged by its action. */
+function standingOf({ standing, action }: Change): Standing | undefined {
+  if (standing) return standing;
+  if (action === "backed-up" || action === "kept") return undefined;
+  if (action === "conflicted") return action;
+  return action === "skipped" ? "current" : action === "created" ? "missing" : "outdated";
+}
+
+function noteOn({ action, standing, note }: Change): string | undefined {
+  if (action === "removed" || (action === "kept" && standing === "outdated")) return "no longer wanted";
+  if (standing === "current" || standing === "edited") return action === "kept" ? note : undefined;
+  return action === "merged" && !note ? "has your edits too" : note;
+}
+
+/** Each file once, by the worst of its entries. */
+export function fileStatuses(changes: Change[] = []): FileStatus[] {
+  const files = new Map<string, FileStatus>();
+  for (const change of changes) {
+    const [standing, known] = [standingOf(change), files.get(change.path)];
+    if (!standing || (known && WORST_FIRST.indexOf(known.standing) <= WORST_FIRST.indexOf(standing))) continue;
+    files.set(change.path, { path: change.path, standing, note: noteOn(change) });
+  }
+  return [...files.values()];
+}
+
+/** How the files of a team's install stand. A guest's own plan leaves them out, since it may not change them. */
+export async function teamsFiles({ target, clients }: Install): Promise<FileStatus[]> {
+  const platforms = clients.filter(({ fate }) => fate === "visit").map(({ id }) => id);
+  if (platforms.length === 0) return [];
+  const { plan } = await preview(target, { platforms, guest: false });
+  const theirs = plan.changes.filter((change) => change.clients?.some((id) => platforms.includes(id)));
+  return fileStatuses(theirs).map((file) => ({ ...file, note: "the team's" }));
+}

@@ -1,0 +1,90 @@
+import { existsSync, realpathSync } from "node:fs";
+import { isUnsettled } from "../../installer/apply/write-ahead.ts";
+import { hasConflict, hasEffect } from "../../installer/plan/plan.ts";
+import { planDocument } from "../../installer/report/report.ts";
+import type { Request } from "../../installer/request.ts";
+import { dryRun, preview, sync } from "../../installer/sync.ts";
+import { globalTarget, isHome, projectTarget } from "../../installer/target.ts";
+import { Exit, type ExitCode, errorMessage, UserError } from "../../platform/errors.ts";
+import { print, printable, printError, printJson, warn } from "../../platform/output.ts";
+import { VERSION } from "../../platform/version.ts";
+import { isInstalled } from "../../project/locate.ts";
+import { install } from "../install/install.ts";
+import { platformsNamed } from "../install/options.ts";
+import { placeName, pointerUp } from "../install/place.ts";
+import type { UpdateOptions } from "./options.ts";
+import { findCandidate } from "./release/find.ts";
+
+/** How one place fared. Under `--json` it has the plan too. */
+interface Outcome {
+  exitCode: ExitCode;
+  note?: string;
+  error?: string;
+}
+
+/** Updates the binary, then each folder. */
+export async function update(folders: string[], options: UpdateOptions): Promise<number> {
+  const request = requestOf(options);
+  const quiet = options.quiet || options.json;
+  const candidate = options.keepBinary ? undefined : await findCandidate({ source: options.source, quiet });
+  const handedOver = candidate && (await (await import("./replace.ts")).handOver(candidate, folders, options));
+  if (handedOver !== undefined) return handedOver;
+
+  const installs: (Outcome & { folder: string | null })[] = [];
+  const places = options.global ? [undefined, ...folders] : folders.length > 0 ? folders : ["."];
+  for (const folder of places) {
+    const outcome = await updatePlace(folder, request, options).catch((error: unknown) => {
+      printError(`Error: could not update ${placeName(folder)}: ${errorMessage(error)}`);
+      return { error: errorMessage(error), exitCode: Exit.failed };
+    });
+    installs.push({ folder: folder ?? null, ...outcome });
+  }
+  const exitCodes = installs.map(({ exitCode }) => exitCode);
+  const exitCode = exitCodes.includes(Exit.failed) ? Exit.failed : Math.max(...exitCodes);
+  if (options.json) printJson({ version: VERSION, installs, exitCode });
+  return exitCode;
+}
+
+/** Wrong usage is found here, before the binary is touched. */
+function requestOf({ platform, guest, noGuest, force }: UpdateOptions): Request {
+  if (guest && noGuest) throw new UserError("Pass either --guest or --no-guest, not both.", Exit.usage);
+  return { platforms: platformsNamed(platform), guest: noGuest ? false : guest, force };
+}
+
+/** Previews and then applies this binary's templates to a folder, or with none to the global install. */
+async function updatePlace(folder: string | undefined, request: Request, options: UpdateOptions): Promise<Outcome> {
+  const global = folder === undefined;
+  const say = (note: string): Outcome => {
+    if (!options.quiet && !options.json) print(note);
+    return { note, exitCode: Exit.done };
+  };
+  // Cron starts in the home directory, where any state belongs to the global install.
+  if (!global && !request.platforms && existsSync(folder) && isHome(realpathSync.native(folder))) {
+    return say("The home directory is no project. Name one, or pass --global.");
+  }
+  const target = global ? globalTarget() : projectTarget(folder);
+  if (!request.platforms && !isInstalled(target)) {
+    const pointer = global ? "" : pointerUp(folder, (root) => `update ${root}`);
+    return say(`Nothing is installed in ${placeName(folder)}. To install, pass --platform.${pointer}`);
+  }
+  const run = global ? { ...options, guest: undefined, noGuest: undefined } : { ...options, global: false };
+  if (options.json) {
+    const { plan } = await (options.dryRun ? dryRun : sync)(target, requestOf(run));
+    return planDocument(plan, options);
+  }
+  // A run that was cut short has to be finished before a plan means anything.
+  const unsettled = isUnsettled(target);
+  if (!unsettled) {
+    const { plan } = await preview(target, request);
+    if (!hasEffect(plan) && !hasConflict(plan)) {
+      if (!options.quiet) for (const warning of plan.warnings) warn(printable(warning));
+      return say(`Up to date: ${global ? "the global install" : folder}`);
+    }
+  }
+
+  if (options.dryRun || options.quiet || unsettled) return { exitCode: await install(folder, run) };
+  print("--- Preview (dry run) ---");
+  await install(folder, { ...run, dryRun: true });
+  print("--- Applying ---");
+  return { exitCode: await install(folder, { ...run, diff: false }) };
+}

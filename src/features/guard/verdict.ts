@@ -1,0 +1,50 @@
+// A reviewer keeps its shell, so what it leaves behind is compared with what it found.
+
+import { fingerprintParts } from "../../git/fingerprint.ts";
+import { findRepository } from "../../git/repository.ts";
+import type { Hook, Reply } from "../../hooks/hook.ts";
+import { givesVerdict, idleNote } from "../../hooks/roles.ts";
+import { beadsFingerprint } from "../../trackers/beads/fingerprint.ts";
+import { leaveReport, VOIDED } from "./reports.ts";
+
+type Reading = Record<string, string | undefined>;
+
+function read(folder: string, root: string): Reading {
+  // First, because bd may write files as it starts.
+  const beads = beadsFingerprint(root);
+  return { ...fingerprintParts(folder), beads };
+}
+
+export function watchReviewer(hook: Hook): Reply | undefined {
+  const { subagent, session, project } = hook;
+  if (!subagent || !givesVerdict(subagent.role, hook.packs)) return undefined;
+  const note = `found-${subagent.id}`;
+  if (hook.event !== "SubagentStop") {
+    session.take(idleNote(subagent.id));
+    // The session may have moved to another work tree of the repository.
+    const here = findRepository(hook.cwd);
+    const folder = here && here.commonDir === project.repository?.commonDir ? here.top : project.root;
+    session.write(
+      note,
+      JSON.stringify({ folder, before: read(folder, project.root), isNew: hook.event === "SubagentStart" }),
+    );
+    return undefined;
+  }
+
+  const found = session.take(note);
+  if (!found) return undefined;
+  session.write(idleNote(subagent.id), "");
+  const { folder, before, isNew }: { folder: string; before: Reading; isNew: boolean } = JSON.parse(found);
+  const after = read(folder, project.root);
+  const changed = Object.keys(before).filter((part) => after[part] !== undefined && after[part] !== before[part]);
+  if (changed.length === 0) {
+    if (isNew) session.take(VOIDED);
+    return undefined;
+  }
+  const fact = `domestique: the ${subagent.role}'s verdict is void, because the repo changed while it ran (${changed.join(", ")}).`;
+  const report = `${fact} Count it as FAIL, undo nothing, and show the user \`git status --short\`. Commits, pushes and closing beads are held until the user replies or a new review ends cleanly.`;
+  session.write(VOIDED, report);
+  leaveReport(hook, `void-${subagent.id}`, report);
+  const refusal = `${fact} Run nothing more. Reply with "VOID" in place of your verdict, and say which of your commands could have changed it.`;
+  return { notice: fact, refusal: hook.payload.stop_hook_active ? undefined : refusal };
+}

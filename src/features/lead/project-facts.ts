@@ -1,0 +1,84 @@
+// What the lead pack says about the project. Codex reads this, so it has no word of the orchestration.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { INSTRUCTIONS } from "../../clients/index.ts";
+import type { BlockText, Surroundings } from "../../installer/instructions/blocks.ts";
+import { keepsItsOwnFacts } from "../../installer/instructions/files.ts";
+import type { Target } from "../../installer/target.ts";
+import type { Selected } from "../../installer/wanted/selection.ts";
+import { detectFacts } from "../../project/stacks/detect.ts";
+import type { BlockEntry } from "../../state/entry.ts";
+import type { JsonEntry } from "../../text/json-edit/entries.ts";
+
+const TASKS = { build: "Build", test: "Test", lint: "Lint", typecheck: "Type check" } as const;
+
+/** `git diff`, `log` and `show` can write a file with `--output`, so they are allowed only in fixed forms. */
+const READ_ONLY_GIT = [
+  "status *",
+  "diff",
+  "diff --staged",
+  "diff --stat",
+  "diff HEAD",
+  "log",
+  "log --oneline",
+  "show",
+  "branch --show-current",
+  "rev-parse *",
+  "ls-files *",
+];
+
+export interface ProjectFacts {
+  texts: BlockText[];
+  /** Facts for each repo of a workspace. */
+  blocks: BlockEntry[];
+  permissions: JsonEntry[];
+}
+
+function factsText(folder: string): string {
+  const lines = detectFacts(folder).flatMap((facts) =>
+    Object.entries(TASKS).flatMap(([task, label]) => {
+      const command = facts[task as keyof typeof TASKS];
+      return command ? [`- ${label} (${facts.stack}): \`${command}\`\n`] : [];
+    }),
+  );
+  return `## Project facts\n\n${lines.join("") || "- Test: (fill in)\n- Lint: (fill in)\n"}`;
+}
+
+export function projectFacts(client: Selected, target: Target, { view, files, warnings }: Surroundings): ProjectFacts {
+  const isRepo = (name: string): boolean =>
+    /^[^.`][^`\n\r]*$/.test(name) && existsSync(join(target.root, name, ".git")) && !view.look(name).isLink;
+  const found = target.global || target.repository ? [] : view.list(".").filter(isRepo);
+  const repos = found.length > 1 ? found : [];
+  const folders = target.global ? [] : [target.root, ...repos.map((name) => join(target.root, name))];
+
+  const commands = folders.flatMap(detectFacts).flatMap(({ test, lint, typecheck }) => [test, lint, typecheck]);
+  // Arguments to make are more targets, so it gets none.
+  const allowed = [
+    ...READ_ONLY_GIT.map((rule) => `git ${rule}`),
+    ...commands.flatMap((command) => (command ? [command.startsWith("make ") ? command : `${command} *`] : [])),
+  ];
+  const rules = client.id === "claude" ? [...new Set(allowed)] : [];
+  const permissions = rules.map((rule) => ({ at: ["permissions", "allow"], value: `Bash(${rule})` }));
+  if (target.global) return { texts: [], blocks: [], permissions };
+  if (client.mode === "guest" && (client.id === "codex" || repos.length > 0)) {
+    warnings.push("A guest install leaves each AGENTS.md alone, so Codex gets no project facts.");
+  }
+  if (repos.length === 0)
+    return { texts: [{ name: "facts", text: factsText(target.root), forCodex: true }], blocks: [], permissions };
+
+  const map = `## Workspace\n\n${repos.map((name) => `- \`${name}/\`: (its role)\n`).join("")}\nWhat a change in one repo requires in another: (fill in)\n`;
+  const blocks = repos
+    .filter((name) => !keepsItsOwnFacts(view, name))
+    .map((name): BlockEntry => {
+      const inRepo = { ...files, parents: [], size: (path: string) => files.size(`${name}/${path}`) };
+      const { home, budget } = INSTRUCTIONS.codex(inRepo, "normal");
+      return {
+        kind: "block",
+        path: `${name}/${home}`,
+        name: "facts",
+        text: factsText(join(target.root, name)),
+        budget,
+      };
+    });
+  return { texts: [{ name: "workspace", text: map }], blocks: client.mode === "guest" ? [] : blocks, permissions };
+}

@@ -1,0 +1,17 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { hasUnreviewedChanges } from "../../agents/review/seen.ts";
+import type { Hook, Reply } from "../../hooks/hook.ts";
+
+/** Reminds once, and again only after the changes have been reviewed or committed. It never starts a review. */
+export function remindOfReview({ project: { root, repository, install }, session }: Hook): Reply | undefined {
+  const members = (): string[] => readdirSync(root).filter((name) => existsSync(join(root, name, ".git")));
+  const repos = repository || !install ? ["."] : members();
+  const unreviewed = repos.filter((name) => hasUnreviewedChanges(join(root, name)));
+  if (unreviewed.length === 0) session.take("review-reminded");
+  if (unreviewed.length === 0 || !session.claim("review-reminded")) return undefined;
+  const where = repository ? "" : ` in ${unreviewed.join(", ")}`;
+  return {
+    refusal: `domestique: no review has seen the uncommitted changes${where}. If they are your finished work, run \`domestique review\` and report its result. Otherwise report "review: none" and why.`,
+  };
+}

@@ -1,0 +1,105 @@
+// The installer's only writer.
+import * as fs from "node:fs";
+import { dirname, join } from "node:path";
+import { errorCode } from "../../platform/errors.ts";
+import type { Bytes } from "../../text/bytes.ts";
+import type { Write } from "../plan/plan.ts";
+import type { Target } from "../target.ts";
+
+/** Writes to carry out, with absolute paths. */
+export interface Transaction {
+  writes: Write[];
+  /** Folders that the writes need, outermost first. */
+  folders: string[];
+  /** Folders to remove if they end up empty, deepest first. */
+  prune: string[];
+  /** A folder that moves whole, before the writes. */
+  move?: { from: string; to: string };
+}
+
+const SIBLING_SUFFIX = ".domestique-tmp";
+
+/** What is at a real path now. Null stands for anything that is not a plain file in that very place. */
+export function contentAt(real: string): Bytes | undefined | null {
+  try {
+    if (fs.realpathSync.native(dirname(real)) !== dirname(real)) return null;
+    return fs.lstatSync(real).isFile() ? fs.readFileSync(real, "latin1") : null;
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}
+
+/** Replaces a file in one step, by way of `temporary`. */
+export function replaceFile(path: string, temporary: string, content: Bytes, mode?: number, keepOwner = false): void {
+  try {
+    fs.writeFileSync(temporary, content, { encoding: "latin1", mode: mode === undefined ? 0o666 : 0o600, flag: "wx" });
+    if (keepOwner) {
+      const { uid, gid } = fs.statSync(path);
+      fs.chownSync(temporary, uid, gid);
+    }
+    if (mode !== undefined) fs.chmodSync(temporary, mode);
+    fs.renameSync(temporary, path);
+  } catch (error) {
+    fs.rmSync(temporary, { force: true });
+    if (errorCode(error) !== "EEXIST") throw error;
+    replaceFile(path, temporary, content, mode, keepOwner);
+  }
+}
+
+function carryOut(target: Target, { real, before, after, mode }: Write): void {
+  if (after === undefined) {
+    fs.unlinkSync(real);
+    return;
+  }
+  const keepOwner = before !== undefined && process.getuid?.() === 0;
+  try {
+    // Staged outside the work tree, so that git never sees half a file.
+    replaceFile(real, join(target.localFolder, "staged"), after, mode, keepOwner);
+  } catch (error) {
+    if (errorCode(error) !== "EXDEV") throw error;
+    replaceFile(real, real + SIBLING_SUFFIX, after, mode, keepOwner);
+  }
+}
+
+function moveFolder(from: string, to: string): void {
+  if (!fs.lstatSync(from, { throwIfNoEntry: false })) return;
+  try {
+    fs.renameSync(from, to);
+  } catch (error) {
+    if (errorCode(error) !== "EXDEV") throw error;
+    fs.cpSync(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+    fs.rmSync(from, { recursive: true });
+  }
+}
+
+/**
+ * Carries out a transaction, or the rest of one when `resuming`. A file that someone has changed since it was read
+ * is left alone, and so is its snapshot, so that the next run merges it. Returns the paths of such files.
+ */
+export function apply(target: Target, { writes, folders, prune, move }: Transaction, resuming: boolean): string[] {
+  const overtaken = new Map<string, Write>();
+  const made = new Set(resuming ? [] : folders);
+  if (move) moveFolder(move.from, move.to);
+  for (const folder of folders) fs.mkdirSync(folder, { recursive: true });
+  for (const write of writes) {
+    if (resuming) fs.rmSync(write.real + SIBLING_SUFFIX, { force: true });
+    const described = write.describes === undefined ? undefined : overtaken.get(write.describes);
+    if (described?.before !== undefined) continue;
+    const current = made.has(dirname(write.real)) ? undefined : contentAt(write.real);
+    if (current === write.after) continue;
+    if (current !== write.before) overtaken.set(write.real, write);
+    else {
+      if (resuming) fs.mkdirSync(dirname(write.real), { recursive: true });
+      carryOut(target, write);
+    }
+  }
+  for (const folder of prune) {
+    try {
+      fs.rmdirSync(folder);
+    } catch {
+      // It holds something of the user's, or is a link of theirs.
+    }
+  }
+  return [...overtaken.values()].map(({ path }) => path);
+}

@@ -1,0 +1,74 @@
+// Our block in git's exclude file. All work trees and subdirectories share it, so each install has a section.
+import { dirname, join, relative } from "node:path";
+import { type Bytes, decode, encode } from "../../text/bytes.ts";
+import { bodyWithoutNotes, withHashBlock } from "../../text/hash-block.ts";
+import { HASH_MARKERS, scan } from "../../text/markers.ts";
+import type { ExcludeScope } from "../plan/goal.ts";
+import type { Write } from "../plan/plan.ts";
+import type { View } from "../plan/view.ts";
+
+const HEADING = "# install ";
+
+export const pathIn = (pattern: string): string => pattern.slice(1).replace(/\\(.)/g, "$1");
+
+export function parseSections(body: Bytes): Map<string, string[]> {
+  let lines: string[] = [];
+  const sections = new Map([["", lines]]);
+  for (const line of decode(body).split("\n").filter(Boolean)) {
+    if (line.startsWith(HEADING)) {
+      lines = sections.get(line) ?? [];
+      sections.set(line, lines);
+    } else lines.push(line);
+  }
+  return sections;
+}
+
+function sectionsOf(file: Bytes | undefined): Map<string, string[]> {
+  return parseSections(bodyWithoutNotes(scan(file ?? "", HASH_MARKERS).block));
+}
+
+export function formatSections(sections: Map<string, string[]>): Bytes {
+  const lines = [...sections].flatMap(([title, patterns]) => (patterns.length > 0 ? [title, ...patterns] : []));
+  return encode(lines.map((line) => line && `${line}\n`).join(""));
+}
+
+/** Carries a change to our sections over to an exclude file that others have changed since. */
+export function rebaseExclude({ before, after }: Write, current: Bytes | undefined): Bytes | undefined {
+  const [from, to, sections] = [sectionsOf(before), sectionsOf(after), sectionsOf(current)];
+  for (const title of [...from.keys(), ...to.keys()]) {
+    if (from.get(title)?.join() !== to.get(title)?.join()) sections.set(title, to.get(title) ?? []);
+  }
+  const { block, problem } = scan(current ?? "", HASH_MARKERS);
+  return problem ? current : withHashBlock(current, block, formatSections(sections));
+}
+
+export function prefixOf({ top, root }: ExcludeScope): string {
+  return root === top ? "" : `${relative(top, root)}/`;
+}
+
+export function headingOf(scope: ExcludeScope): string {
+  return `${HEADING}${encodeURIComponent(scope.worktree)}:/${encodeURI(prefixOf(scope))}`;
+}
+
+/** What the exclude file hides for this install, or for one of domestique.sh's, by path in the target. */
+export function hiddenPaths(view: View, scope: ExcludeScope): string[] {
+  const sections = sectionsOf(view.look(scope.path).bytes);
+  const own = sections.get(headingOf(scope))?.map((pattern) => pathIn(pattern).slice(prefixOf(scope).length));
+  return own ?? sections.get("") ?? [];
+}
+
+/** Whether the work tree or the folder that another section is for has gone. */
+export function isAbandoned(view: View, scope: ExcludeScope, title: string): boolean {
+  const [, worktree = "", prefix = ""] = /^# install (.*?):\/((?:[^%]|%[0-9A-F]{2})*)$/.exec(title) ?? [];
+  if (worktree === encodeURIComponent(scope.worktree)) {
+    const folder = relative(scope.root, join(scope.top, decodeURI(prefix)));
+    return !view.look(folder).isFolder;
+  }
+  return (
+    worktree !== "" &&
+    !view
+      .list(join(dirname(scope.path), "../worktrees"))
+      .map(encodeURIComponent)
+      .includes(worktree)
+  );
+}

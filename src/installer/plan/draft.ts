@@ -1,0 +1,66 @@
+import { basename, dirname } from "node:path";
+import type { Bytes } from "../../text/bytes.ts";
+import type { Change, Write } from "./plan.ts";
+import type { View } from "./view.ts";
+
+type WriteDetails = Pick<Write, "mode" | "describes" | "state" | "local" | "prunesFolder">;
+
+/** The target as it will be once the plan so far is carried out. */
+export class Draft {
+  readonly changes: Change[] = [];
+  readonly warnings: string[] = [];
+  /** Backups and `.new` files that this plan makes. */
+  readonly sideFiles: string[] = [];
+  private readonly pending = new Map<string, Write>();
+
+  constructor(
+    readonly view: View,
+    /** Asked only for a backup, since working out local time is slow. */
+    private readonly timestamp: () => string,
+  ) {}
+
+  get writes(): Write[] {
+    return [...this.pending.values()].filter((write) => write.before !== write.after);
+  }
+
+  read(path: string): Bytes | undefined {
+    const seen = this.view.look(path);
+    const write = this.pending.get(seen.real);
+    return write ? write.after : seen.bytes;
+  }
+
+  /** Undefined content deletes the file. */
+  write(path: string, after: Bytes | undefined, details: WriteDetails = {}): void {
+    const { real, bytes: before, mode } = this.view.look(path);
+    this.pending.set(real, { path, real, before, after, mode, ...details });
+  }
+
+  /** Writes a file next to `path` that is no more readable than it. */
+  writeBeside(path: string, suffix: string, content: Bytes): void {
+    this.write(path + suffix, content, { mode: this.view.look(path).mode });
+    this.sideFiles.push(path + suffix);
+  }
+
+  /** Copies `path` to `<path>.<label>.<timestamp>`, counting up past any name that is taken, and returns the copy. */
+  setAside(path: string, label: string, content = this.read(path) ?? ""): string {
+    for (let stamp = Number(this.timestamp()); ; stamp++) {
+      const suffix = `.${label}.${stamp}`;
+      const { isLink, isFolder, refusal } = this.view.look(path + suffix);
+      if (isLink || isFolder || refusal || this.read(path + suffix) !== undefined) continue;
+      this.writeBeside(path, suffix, content);
+      return path + suffix;
+    }
+  }
+
+  /** The backups that hold exactly what `path` holds. */
+  backupsOf(path: string): string[] {
+    const onDisk = this.view.list(dirname(path)).map((name) => path.slice(0, -basename(path).length) + name);
+    return [...onDisk, ...this.sideFiles]
+      .filter((other) => other.replace(/\.bak\.\d{14}$/, "") === path && other !== path)
+      .filter((backup) => !this.view.look(backup).isLink && this.read(backup) === this.read(path));
+  }
+
+  backUp(path: string): void {
+    if (this.backupsOf(path).length === 0) this.changes.push({ path: this.setAside(path, "bak"), action: "backed-up" });
+  }
+}

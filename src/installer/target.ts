@@ -1,0 +1,68 @@
+import { realpathSync, statSync } from "node:fs";
+import { join, relative } from "node:path";
+import { CLIENTS } from "../clients/index.ts";
+import { findRepository, type Repository } from "../git/repository.ts";
+import { UserError } from "../platform/errors.ts";
+import { homeFolder, userFolder } from "../platform/folders.ts";
+
+/** The place that a run works on: a project folder, or the user's own client folders. */
+export interface Target {
+  /** A real path. */
+  root: string;
+  global: boolean;
+  repository?: Repository;
+  /** Outside the work tree: the undo record, and files on their way in. */
+  localFolder: string;
+  lockPath: string;
+  /** The absolute path of a path in the target, links not followed. */
+  absolute(path: string): string;
+}
+
+function realFolder(path: string): string | undefined {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ? realpathSync.native(path) : undefined;
+}
+
+export function isHome(realPath: string): boolean {
+  return realPath === realFolder(homeFolder());
+}
+
+export function projectTarget(folder: string): Target {
+  const root = realFolder(folder);
+  if (!root) throw new UserError(`${folder} is not a directory. Create it, or name one that exists.`);
+  if (isHome(root)) {
+    throw new UserError(
+      "This is your home directory, where a project install would reach every repo. Name a project, or pass --global.",
+    );
+  }
+  const repository = findRepository(root);
+  if (repository && `${root}/`.startsWith(`${repository.commonDir}/`)) {
+    throw new UserError(`${folder} is inside git's own directory. Name a folder in the work tree.`);
+  }
+  // Without git, the temp folder is the one place that is neither the project nor the home directory.
+  const local = repository ? join(repository.gitDir, "domestique") : privateTempFolder();
+  const localFolder = join(local, "installs", relative(repository?.top ?? "/", root), ".run");
+  // Work trees share one exclude file, so they share the lock.
+  const lockPath = repository ? join(repository.commonDir, "domestique/install.lock") : join(localFolder, "lock");
+  return { root, global: false, repository, localFolder, lockPath, absolute: (path) => join(root, path) };
+}
+
+function privateTempFolder(): string {
+  const folder = join(process.env.TMPDIR || "/tmp", `domestique-${process.getuid?.()}`);
+  const owner = statSync(folder, { throwIfNoEntry: false })?.uid ?? process.getuid?.();
+  if (owner !== process.getuid?.())
+    throw new UserError(`${folder} belongs to another user. Set TMPDIR to a folder of yours.`);
+  return folder;
+}
+
+export function globalTarget(): Target {
+  const root = realFolder(homeFolder());
+  if (!root) throw new UserError(`The home directory ${homeFolder()} does not exist. Set HOME.`);
+  const localFolder = join(userFolder("XDG_STATE_HOME", ".local/state"), "domestique/global");
+  const absolute = (path: string): string => {
+    const client = Object.values(CLIENTS).find(({ folder }) => `${path}/`.startsWith(`${folder}/`));
+    return client
+      ? userFolder(client.folderVariable, client.folder) + path.slice(client.folder.length)
+      : join(root, path);
+  };
+  return { root, global: true, localFolder, lockPath: join(localFolder, "lock"), absolute };
+}

@@ -1,0 +1,73 @@
+import { existsSync, statSync } from "node:fs";
+import { relative } from "node:path";
+import { UserError } from "../platform/errors.ts";
+import type { Bytes } from "../text/bytes.ts";
+import { contentAt } from "./apply/apply.ts";
+import { preflight } from "./apply/preflight.ts";
+import { commit, isInterrupted, lastRun, lastRunAt, resume, withLock } from "./apply/write-ahead.ts";
+import { diskView } from "./disk-view.ts";
+import { rebaseExclude } from "./guest/exclude-sections.ts";
+import { type Plan, planOf, type Write } from "./plan/plan.ts";
+import type { Target } from "./target.ts";
+
+/** Puts back what the last run changed. Undefined if there is no such run. */
+export async function undo(target: Target, dryRun: boolean): Promise<Plan | undefined> {
+  if (dryRun || (!isInterrupted(target) && lastRunAt(target) === undefined)) return reverseLastRun(target, true);
+  return withLock(target, async () => {
+    const finished = resume(target);
+    const wasUndo = finished && finished.intent === undefined;
+    return wasUndo ? planOf(finished.writes) : reverseLastRun(target, false);
+  });
+}
+
+function reverseLastRun(target: Target, dryRun: boolean): Plan | undefined {
+  const record = lastRun(target);
+  if (!record) return undefined;
+  const reversed = reverse(record.writes);
+  const met = new Set<string>();
+  const firstOfFile = reversed.filter(({ real }) => !met.has(real) && met.add(real));
+  const edited = firstOfFile.filter(({ real, before, after }) => {
+    const current = contentAt(real);
+    // A file that is already as the undo would leave it, such as a backup tidied away, is no obstacle.
+    return current !== before && current !== after;
+  });
+  const move = record.move && { from: record.move.to, to: record.move.from };
+  const inTheWay = [
+    ...edited.map(({ path }) => path),
+    ...(move && existsSync(move.to) ? [relative(target.root, move.to)] : []),
+  ];
+  if (inTheWay.length > 0) {
+    throw new UserError(
+      `Cannot undo, since that would overwrite changes made after the last run:\n  ${inTheWay.join("\n  ")}\n` +
+        "Nothing was changed. Take those changes back, then run undo again.",
+    );
+  }
+  const view = diskView(target);
+  const isTeams = ({ path, after, local }: Write): boolean =>
+    !local && view.isTracked(path) && (after === undefined || view.isOursInIndex(path));
+  const tracked = record.guest ? reversed.find(isTeams) : undefined;
+  if (tracked)
+    throw new UserError(
+      `Cannot undo: git now tracks ${tracked.path}, and a guest changes no tracked file. Use --uninstall.`,
+    );
+  const folders = preflight(reversed, { permissions: !dryRun });
+  if (!dryRun) commit(target, { writes: reversed, folders, prune: record.folders.toReversed(), move });
+  const plan = planOf(reversed);
+  if (move) plan.changes.push({ path: relative(target.root, move.to), action: "created" });
+  return plan;
+}
+
+function reverse(writes: Write[]): Write[] {
+  const excludes = new Map<string, Bytes | undefined>();
+  return writes.toReversed().map((write) => {
+    // A mode that the user has set since is theirs.
+    const mode = statSync(write.real, { throwIfNoEntry: false })?.mode ?? write.mode;
+    const back = { ...write, before: write.after, after: write.before, mode: mode && mode & 0o7777 };
+    if (!write.path.endsWith("info/exclude")) return back;
+    // The user and other installs write to the exclude file too, so only our section goes back.
+    const before = excludes.has(write.real) ? excludes.get(write.real) : (contentAt(write.real) ?? undefined);
+    const after = before === back.before ? back.after : rebaseExclude(back, before);
+    excludes.set(write.real, after);
+    return { ...back, before, after };
+  });
+}

@@ -1,0 +1,84 @@
+import { CLIENTS, INSTRUCTIONS } from "../../clients/index.ts";
+import { choosePacks } from "../../packs/choose.ts";
+import type { Pack } from "../../packs/pack.ts";
+import { renderPack } from "../../packs/render.ts";
+import { UserError } from "../../platform/errors.ts";
+import { layersOf, packRoutes, parseProjectRoutes, routeIn } from "../../project/routes/table.ts";
+import { type Address, BLOCK_NAMES, type BlockName, type Entry, type FileEntry } from "../../state/entry.ts";
+import { packTexts, placeBlocks, type Surroundings } from "../instructions/blocks.ts";
+import type { ClientGoal } from "../plan/goal.ts";
+import type { View } from "../plan/view.ts";
+import type { Target } from "../target.ts";
+import { hookEntries } from "./hooks.ts";
+import type { Selected } from "./selection.ts";
+
+/** What agents create as they follow a pack, which a guest hides too. */
+const WORK_PRODUCTS: Record<string, string[]> = {
+  journal: ["sessions/????-??-??-????-*.md"],
+  fleet: [".domestique/jobs/"],
+};
+
+function wholeFiles({ id, mode, routes }: Selected, packs: Pack[]): FileEntry[] {
+  const layers = layersOf(id, parseProjectRoutes(id, routes), mode !== "normal", packRoutes(id, packs));
+  const owners = new Map<string, string>();
+  return packs.flatMap((pack) =>
+    renderPack(pack, CLIENTS[id], mode, (role) => routeIn(layers, role.name)).map((file): FileEntry => {
+      const other = owners.get(file.path);
+      if (other)
+        throw new UserError(
+          `The packs ${other} and ${pack.name} both write ${file.path}. Rename one's prompt, or drop a pack.`,
+        );
+      owners.set(file.path, pack.name);
+      return { kind: "file", ...file };
+    }),
+  );
+}
+
+/** Everything that one client should have. */
+export async function wantedFor(client: Selected, target: Target, around: Surroundings): Promise<ClientGoal> {
+  const { id, mode, fate } = client;
+  const reading = INSTRUCTIONS[id](around.files, mode);
+  const homes = [...(reading.home ? [reading.home] : []), ...reading.formerHomes];
+  const lostState = fate === "remove" && client.stateless;
+  const names: readonly BlockName[] = lostState ? BLOCK_NAMES : ["import", "policy"];
+  const strays: Address[] = [...new Set(homes)].flatMap((path) => names.map((name) => ({ kind: "block", path, name })));
+  if (client.stateless) strays.push({ kind: "json", path: CLIENTS[id].settingsPath(mode) });
+  const hiddenGlobs = client.packs.flatMap((pack) =>
+    Object.hasOwn(WORK_PRODUCTS, pack) ? (WORK_PRODUCTS[pack] ?? []) : [],
+  );
+  const goal = { ...client, entries: [], strays, hiddenGlobs };
+  if (fate === "visit" && mode !== "guest") return { ...goal, strays: [] };
+  if (fate !== "install" && fate !== "stay" && !lostState) return goal;
+
+  const packs = await choosePacks(client.packs, target.root, mode);
+  const facts = client.packs.includes("lead")
+    ? (await import("../../features/lead/project-facts.ts")).projectFacts(client, target, around)
+    : undefined;
+  const settings = [...hookEntries(id, client.packs, mode), ...(facts?.permissions ?? [])];
+  around.warnings.push(...(fate === "install" ? reading.warnings : []));
+  const entries: Entry[] = [
+    ...placeBlocks(client, reading, [...packTexts(client, packs, around), ...(facts?.texts ?? [])], around),
+    ...(facts?.blocks ?? []),
+    ...wholeFiles(client, packs),
+    ...(settings.length > 0
+      ? [{ kind: "json" as const, path: CLIENTS[id].settingsPath(mode), entries: settings }]
+      : []),
+  ];
+  return { ...goal, entries };
+}
+
+/** Where a link makes two clients' files one, as when they share a skills folder, it holds the text for each. */
+export function shareLinkedFiles(view: View, clients: ClientGoal[]): void {
+  const first = new Map<string, FileEntry>();
+  for (const { id, entries } of clients) {
+    for (const entry of entries.filter((candidate) => candidate.kind === "file")) {
+      const { real } = view.look(entry.path);
+      const other = first.get(real) ?? entry;
+      first.set(real, other);
+      if (other.text === entry.text) continue;
+      const body = entry.text.replace(/^---\n.*?\n---\n+/s, "");
+      other.text += `\n# In ${CLIENTS[id].title}, follow this in place of the text above\n\n${body}`;
+      entry.text = other.text;
+    }
+  }
+}

@@ -1,0 +1,53 @@
+// Reads the routes in agent-harness's files: Claude schemas 1 to 4, and Codex schemas 1 and 2.
+import type { ClientId } from "../clients/client.ts";
+import { UserError } from "../platform/errors.ts";
+import { TIERS } from "../project/routes/presets.ts";
+import { checkRoutes, INHERIT, parseObject, type Routes } from "../project/routes/table.ts";
+import { isObject } from "../text/json-edit/record.ts";
+
+const NEWEST_VERSION: Record<ClientId, number> = { claude: 4, codex: 2 };
+const GENERATORS = ["code", "write", "research", "collect"];
+
+type Convert = (written: Record<string, unknown>, role: string, bad: (why: string) => UserError) => object;
+
+const CONVERTERS: Record<ClientId, Convert> = {
+  claude({ engine, model, effort }, role, bad) {
+    if (engine !== undefined && engine !== "claude") throw bad(`its engine is ${JSON.stringify(engine)}, not claude`);
+    if (model === undefined) throw bad("it has no model");
+    // The schemas with an engine had no efforts, and agent-harness lifts them to its balanced tier.
+    return { model, effort: engine ? TIERS.balanced?.[role] : effort };
+  },
+  codex({ mode, model, reasoning_effort = INHERIT }, _, bad) {
+    if (mode === INHERIT) return { model: INHERIT, effort: INHERIT };
+    if (mode !== "explicit") throw bad(`its mode is ${JSON.stringify(mode)}, not inherit or explicit`);
+    if (model === undefined) throw bad("it is explicit, but has no model");
+    return { model, effort: reasoning_effort };
+  },
+};
+
+/** Each role as written. Generators are nested, or share one route. */
+function byRole({ generator, ...others }: Record<string, unknown>): [string, unknown][] {
+  const nested = isObject(generator) && !("model" in generator || "mode" in generator);
+  const shared = generator === undefined ? [] : GENERATORS.map((type) => [type, generator]);
+  const generators = nested ? Object.entries(generator) : shared;
+  return [
+    ...Object.entries(others),
+    ...generators.map(([type, route]): [string, unknown] => [`generator-${type}`, route]),
+  ];
+}
+
+export function parseAgentHarness(client: ClientId, text: string, file: string): Routes {
+  const { version = 1, host = client, models = {} } = parseObject(text, file);
+  const unreadable = (why: string): UserError =>
+    new UserError(`${file} cannot be imported: ${why}. Correct it, or use \`domestique models set\`.`);
+  if (!(Number(version) <= NEWEST_VERSION[client])) throw unreadable(`version ${version} is not one that is known`);
+  if (host !== client) throw unreadable(`its host is ${JSON.stringify(host)}, not ${client}`);
+  if (!isObject(models)) throw unreadable('"models" has to be an object');
+  const routes = byRole(models).map(([role, written]) => {
+    const bad = (why: string): UserError => new UserError(`Bad route for ${client}.${role} in ${file}: ${why}.`);
+    const fields = typeof written === "string" ? { engine: client, mode: written, model: written } : written;
+    if (!isObject(fields)) throw bad("it is neither a name nor an object");
+    return [role, CONVERTERS[client](fields, role, bad)];
+  });
+  return checkRoutes(client, Object.fromEntries(routes), file);
+}

@@ -1,0 +1,130 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { defaults, efforts, known } from "../../../templates/models.json";
+import { CLIENT_IDS, type ClientId, type Route } from "../../clients/client.ts";
+import type { Pack } from "../../packs/pack.ts";
+import { errorMessage, UserError } from "../../platform/errors.ts";
+import { userFolder } from "../../platform/folders.ts";
+import { stateFolder } from "../../state/state.ts";
+import { isObject } from "../../text/json-edit/record.ts";
+
+/** A model or effort that comes from the session. */
+export const INHERIT = "inherit";
+
+export const MODEL_ID: RegExp = /^\w[\w.:@/[\]-]{0,199}(?<!\.)$/;
+
+/** Routes by role, as a file holds them: a field may be absent, or `inherit`. */
+export type Routes = Record<string, Route>;
+
+export const FIELDS = ["model", "effort"] as const;
+
+export interface RouteChange {
+  client: ClientId;
+  role: string;
+  /** Undefined takes the stored route away. */
+  route?: Route;
+  /** The effort stays as it is, be it stored or pinned by hand. */
+  keepsEffort?: boolean;
+}
+
+export interface Layer {
+  source: "project" | "user" | "default";
+  routes: Routes;
+}
+
+export function userRoutesPath(): string {
+  return join(userFolder("XDG_CONFIG_HOME", ".config"), "domestique/models.json");
+}
+
+function projectRoutesPath(client: ClientId): string {
+  return `${stateFolder(client)}/models.json`;
+}
+
+export function parseObject(text: string | undefined, file: string): Record<string, unknown> {
+  try {
+    const value: unknown = JSON.parse(text?.trim() || "{}");
+    if (isObject(value)) return value;
+    throw new Error("it has to be an object");
+  } catch (error) {
+    throw new UserError(`${file} is not valid (${errorMessage(error)}). Correct it, as UTF-8 JSON, or delete it.`);
+  }
+}
+
+/** Checks one client's routes. `origin` says where they came from, for the error. */
+export function checkRoutes(client: ClientId, routes: unknown, origin: string): Routes {
+  if (!isObject(routes)) throw new UserError(`The ${client} routes in ${origin} have to be an object, keyed by role.`);
+  return Object.fromEntries(
+    Object.entries(routes).map(([role, route]) => {
+      const bad = (why: string): UserError => new UserError(`Bad route for ${client}.${role} in ${origin}: ${why}.`);
+      if (!isObject(route)) throw bad('write it as {"model": "…", "effort": "…"}');
+      const { model, effort: written, ...unknown } = route;
+      const effort = typeof written === "string" ? written.toLowerCase() : written;
+      if (Object.keys(unknown).length > 0)
+        throw bad(`"${Object.keys(unknown)[0]}" is not a field; use model and effort`);
+      if (model !== undefined && (typeof model !== "string" || !MODEL_ID.test(model))) {
+        throw bad(`${JSON.stringify(model)} is not a model id; name one, or ${INHERIT}`);
+      }
+      if (effort !== undefined && (typeof effort !== "string" || ![...efforts[client], INHERIT].includes(effort))) {
+        throw bad(`the effort ${JSON.stringify(written)} is not one of ${efforts[client].join(", ")}, ${INHERIT}`);
+      }
+      const alias = [...known[client], INHERIT].find((name) => name === model?.toLowerCase());
+      return [role.toLowerCase(), { model: alias ?? model, effort }];
+    }),
+  );
+}
+
+/** The defaults that packs bring for their own roles. */
+export function packRoutes(client: ClientId, packs: Pack[]): Routes {
+  return Object.assign(
+    {},
+    ...packs.map((pack) => checkRoutes(client, pack.routes[client] ?? {}, `the ${pack.name} pack`)),
+  );
+}
+
+export function parseProjectRoutes(client: ClientId, text: string | undefined): Routes {
+  return checkRoutes(client, parseObject(text, projectRoutesPath(client)), projectRoutesPath(client));
+}
+
+export function readIfThere(path: string): string | undefined {
+  return existsSync(path) ? readFileSync(path, "utf8") : undefined;
+}
+
+export function readUserRoutes(): Record<ClientId, Routes> {
+  const path = userRoutesPath();
+  const { claude = {}, codex = {}, ...unknown } = parseObject(readIfThere(path), path);
+  const [stray] = Object.keys(unknown);
+  if (stray) throw new UserError(`${path} has the key "${stray}". Its keys are ${CLIENT_IDS.join(" and ")}.`);
+  return { claude: checkRoutes("claude", claude, path), codex: checkRoutes("codex", codex, path) };
+}
+
+/** The layers of one client's table, strongest first. Files that a team commits are made without the user's. */
+export function layersOf(client: ClientId, project: Routes, withUser: boolean, packDefaults: Routes = {}): Layer[] {
+  return [
+    { source: "project", routes: project },
+    { source: "user", routes: withUser ? readUserRoutes()[client] : {} },
+    { source: "default", routes: { ...packDefaults, ...defaults[client] } },
+  ];
+}
+
+/** The layer that decides one field of a role's route. */
+export function decidingLayer(layers: Layer[], role: string, field: keyof Route): Layer | undefined {
+  return layers.find(({ routes }) => routes[role]?.[field] !== undefined);
+}
+
+export function routeIn(layers: Layer[], role: string): Route {
+  const field = (name: keyof Route): string | undefined => {
+    const value = decidingLayer(layers, role, name)?.routes[role]?.[name];
+    return value === INHERIT ? undefined : value;
+  };
+  return { model: field("model"), effort: field("effort") };
+}
+
+/** The routes of the install at `root`, if there is one. */
+export function readProjectRoutes(client: ClientId, root: string | undefined): Routes {
+  return parseProjectRoutes(client, root && readIfThere(join(root, projectRoutesPath(client))));
+}
+
+/** The layers that apply to a run started in the install at `root`, if there is one. */
+export function layersForRun(client: ClientId, root: string | undefined): Layer[] {
+  return layersOf(client, readProjectRoutes(client, root), true);
+}

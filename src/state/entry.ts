@@ -1,0 +1,59 @@
+import type { JsonEntry } from "../text/json-edit/entries.ts";
+
+/** A whole file of ours. */
+export interface FileEntry {
+  kind: "file";
+  path: string;
+  text: string;
+}
+
+export const BLOCK_NAMES = ["import", "contract", "facts", "workspace", "conduct", "policy"] as const;
+export type BlockName = (typeof BLOCK_NAMES)[number];
+
+/** A marked block in an instruction file that may be the user's. */
+export interface BlockEntry {
+  kind: "block";
+  path: string;
+  name: BlockName;
+  text: string;
+  /** The client reads only this many bytes of the file, so the block has to end within them. */
+  budget?: number;
+  /** If the file is missing, it starts as a copy of its twin. */
+  copiesTwin?: boolean;
+}
+
+/** Our entries in a JSON file that may be the user's. */
+export interface JsonFileEntry {
+  kind: "json";
+  path: string;
+  entries: JsonEntry[];
+}
+
+export type Entry = FileEntry | BlockEntry | JsonFileEntry;
+
+/** Which entry is meant, without its content. */
+export type Address = Pick<FileEntry | JsonFileEntry, "kind" | "path"> | Pick<BlockEntry, "kind" | "path" | "name">;
+
+/** The name of an entry's snapshot under `base/`. */
+export function keyOf(address: Address): string {
+  if (address.kind !== "block") return address.kind === "file" ? address.path : `${address.path}.entries`;
+  return address.name === "policy" ? `${address.path}.block` : `${address.path}.${address.name}.block`;
+}
+
+export function addressOf(key: string): Address {
+  if (key.endsWith(".entries")) return { kind: "json", path: key.slice(0, -".entries".length) };
+  if (!key.endsWith(".block")) return { kind: "file", path: key };
+  const name = BLOCK_NAMES.find((known) => key.endsWith(`.${known}.block`)) ?? "policy";
+  return { kind: "block", name, path: key.slice(0, -keyOf({ kind: "block", name, path: "" }).length) };
+}
+
+const INSTRUCTION_FILE =
+  /(?:^|\/)(?:(?:claude|agents?|gemini|copilot-instructions)(?:\.local|\.override)?\.md|\.(?:cursor|windsurf|cline)?rules|\.claude\/rules\/domestique\.md)$/i;
+
+/** Whether coding agents take their instructions from a file of this name. Our blocks go nowhere else. */
+export function isInstructionFile(path: string): boolean {
+  return INSTRUCTION_FILE.test(path);
+}
+
+/** The two files that the parity pack keeps identical. */
+export const TWINS = ["AGENTS.md", "CLAUDE.md"] as const;

@@ -1,0 +1,76 @@
+import { existsSync, lstatSync, rmSync, statSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { ancestors, findRepository } from "../../git/repository.ts";
+import { UserError } from "../../platform/errors.ts";
+import { runIsolated } from "./isolated.ts";
+import { type BeadsReport, bdFailure, skipped } from "./report.ts";
+import { restore, snapshot } from "./snapshot.ts";
+
+const MAX_DATABASE_NAME = 64;
+
+export const DATABASE_CREATED: BeadsReport = {
+  changes: [{ path: ".beads/", action: "created", note: "bd init" }],
+  warnings: [],
+};
+
+/** Says why `root` needs no new database, if it has one or shares one. */
+export function existingDatabase(root: string): BeadsReport | undefined {
+  const own = join(root, ".beads");
+  if (statSync(own, { throwIfNoEntry: false })?.isDirectory()) return skipped(".beads/", "already present");
+  if (lstatSync(own, { throwIfNoEntry: false })) {
+    throw new UserError(`${own} is not a folder, so bd cannot use it. Move it away and run this again.`);
+  }
+  const shared = sharedDatabase(root);
+  return shared ? skipped(".beads/", `bd already uses ${relative(root, shared)}`) : undefined;
+}
+
+/** bd looks in the folders above and in the main checkout. A new database would hide the issues kept there. */
+function sharedDatabase(root: string): string | undefined {
+  const repository = findRepository(root);
+  if (!repository) return undefined;
+  const { top, commonDir } = repository;
+  const mainCheckout = basename(commonDir) === ".git" ? [dirname(commonDir)] : [];
+  return [...ancestors(root, top), ...mainCheckout]
+    .map((folder) => join(folder, ".beads"))
+    .find((folder) => existsSync(join(folder, "metadata.json")));
+}
+
+export async function createDatabase(root: string, guest: boolean): Promise<BeadsReport> {
+  const help = await runIsolated(root, ["init", "--help"]);
+  const offered = new Set(help.output.match(/--[a-z-]+/g));
+  const needed = [...(guest ? ["--stealth"] : []), "--skip-agents", "--skip-hooks"];
+  const missing = needed.filter((flag) => !offered.has(flag)).join(" or ");
+  if (missing && help.failed) throw bdFailure("bd init --help", help.complaint);
+  if (missing) {
+    const warning = `This bd has no ${missing}, so bd init would change your files. Upgrade to bd 0.61 or later and run this again.`;
+    return skipped(".beads/", "bd is too old", warning);
+  }
+  const optional = ["--non-interactive"].filter((flag) => offered.has(flag));
+  await init(root, [...needed, ...optional, ...(offered.has("--prefix") ? prefixArguments(basename(root)) : [])]);
+  return DATABASE_CREATED;
+}
+
+/** bd names its database after the folder, and fails on a name such as `my app`. */
+function prefixArguments(folderName: string): string[] {
+  const usable =
+    folderName
+      .match(/[a-z][\w-]*/gi)
+      ?.join("-")
+      .slice(0, MAX_DATABASE_NAME) ?? "bd";
+  return usable === folderName ? [] : ["--prefix", usable];
+}
+
+async function init(root: string, flags: string[]): Promise<void> {
+  const repository = findRepository(root);
+  const ignoreFiles = [join(root, ".gitignore"), ...(repository ? [join(repository.commonDir, "info/exclude")] : [])];
+  const before = ignoreFiles.map(snapshot);
+  const { failed, complaint } = await runIsolated(root, ["init", ...flags]);
+  restore(before);
+  // A server that bd started would keep our environment, which has no git. The next bd command starts another.
+  if (existsSync(join(root, ".beads/dolt-server.pid"))) await runIsolated(root, ["dolt", "stop"]);
+  if (!failed && existsSync(join(root, ".beads"))) return;
+  if (!failed) throw bdFailure("bd init", "It reported success, but made no .beads folder.");
+  const madeBySomeoneElse = complaint.includes("already initialized");
+  if (!madeBySomeoneElse) rmSync(join(root, ".beads"), { recursive: true, force: true });
+  throw bdFailure("bd init", complaint);
+}
