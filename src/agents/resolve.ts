@@ -49,7 +49,7 @@ export async function cast(folder: string, role: RoleName, executor: Executor, c
     const key = COMMAND_KEYS[role];
     throw new UserError(`The ${role} is "command", so give ${key} (--${key.replace("_", "-")}).`, Exit.usage);
   }
-  const clients = executor === "command" ? CLIENT_IDS : [executor];
+  const clients: [ClientId, ...ClientId[]] = executor === "command" ? CLIENT_IDS : [executor];
   const root = installFor(folder);
   const installed = clients.map((client) => installedRole(root ?? folder, client, role)).find(Boolean);
   const body = installed?.body ?? fill(builtIn.body, CLIENTS[clients[0]], "normal");

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { errorMessage } from "../platform/errors.ts";
 import { parseClaudeAgent } from "./claude/agent-file.ts";
-import type { ClientId, Route } from "./client.ts";
+import type { Client, ClientId, Route } from "./client.ts";
 import { parseCodexAgent } from "./codex/agent-file.ts";
 
 /** An installed agent as it stands, with the user's edits. A model or effort that is inherited is absent. */
@@ -11,16 +11,17 @@ export interface AgentFile extends Route {
   body: string;
 }
 
-const PARSERS: Record<ClientId, (text: string) => Record<string, unknown>> = {
-  claude: parseClaudeAgent,
-  codex: parseCodexAgent,
-};
+/** The fields of an agent file, under the names of `AgentFile`. It throws if the client would refuse the file. */
+export type ParseAgent = (text: string, path: string) => Record<string, unknown>;
 
-/** Undefined if there is no such file. An `error` says why the client would not load it. */
-export function readAgentFile(client: ClientId, path: string): AgentFile | { error: string } | undefined {
+/** An `error` says why the client would not load the file. */
+export type AgentReading = AgentFile | { error: string };
+
+/** Undefined if there is no such file. */
+export function readAgentWith(parse: ParseAgent, path: string): AgentReading | undefined {
   if (!existsSync(path)) return undefined;
   try {
-    const fields = PARSERS[client](new TextDecoder().decode(readFileSync(path)).replace(/\r\n?/g, "\n"));
+    const fields = parse(new TextDecoder().decode(readFileSync(path)).replace(/\r\n?/g, "\n"), path);
     const field = (key: string): string | undefined => String(fields[key] ?? "").trim() || undefined;
     const [name, description] = [field("name"), field("description")];
     if (!name || !description) return { error: `it has no ${name ? "description" : "name"}` };
@@ -28,4 +29,15 @@ export function readAgentFile(client: ClientId, path: string): AgentFile | { err
   } catch (error) {
     return { error: errorMessage(error).replace(/:?\n.*/s, "") };
   }
+}
+
+/** The one reader of roles and their pins. It loads the client's parser only if there is a file to read. */
+export async function readAgent(client: Client, path: string): Promise<AgentReading | undefined> {
+  const parse = existsSync(path) ? await client.agentFiles?.() : undefined;
+  return parse && readAgentWith(parse, path);
+}
+
+/** @deprecated Use `readAgent`. */
+export function readAgentFile(client: ClientId, path: string): AgentReading | undefined {
+  return readAgentWith(client === "claude" ? parseClaudeAgent : parseCodexAgent, path);
 }

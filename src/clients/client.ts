@@ -1,5 +1,13 @@
-export const CLIENT_IDS = ["claude", "codex"] as const;
-export type ClientId = (typeof CLIENT_IDS)[number];
+import type { JsonEntry } from "../text/json-edit/entries.ts";
+import type { ParseAgent } from "./agent-file.ts";
+import type { HeadlessClient } from "./headless-client.ts";
+import type { HookClient } from "./hook-client.ts";
+import type { ClientId } from "./index.ts";
+import type { ReadInstructions } from "./instructions.ts";
+import type { PluginClient } from "./plugin-client.ts";
+import type { Probe } from "./probe-client.ts";
+
+export { CLIENT_IDS, type ClientId } from "./index.ts";
 
 /** Normal installs are committed with the repo, guest installs are hidden from git, global ones are per user. */
 export const MODES = ["normal", "guest", "global"] as const;
@@ -40,24 +48,69 @@ export interface RenderedFile {
   text: string;
 }
 
-/** Where a client keeps things, and in which formats. Paths are relative to the target. */
-export interface Client {
-  id: ClientId;
+/** A capability is imported on first use, so that an install or a hook loads only the code that it needs. */
+type Lazy<Capability> = () => Promise<Capability>;
+
+/** What can do a task without a person: a client, or a plain command. */
+export interface Executor {
   title: string;
-  /** The client's folder, and the variable that moves it at user level. */
+  headless?: Lazy<HeadlessClient>;
+}
+
+/** A coding agent that we install for. Paths are relative to the target. A client lacks each capability that it omits. */
+export interface Client extends Executor {
+  id: ClientId;
+  /** The name of its program on PATH. */
+  program: string;
+  /** The shell command that installs the program. */
+  installCommand: string;
+  /** Whose models it runs. Absent if the user picks among several vendors. */
+  vendor?: string;
+  /** A variable that is set in every command that one of its sessions runs. */
+  sessionVariable: string;
+  /** A variable that overrides the effort of every agent. */
+  effortVariable?: string;
+
+  /** Its folder in a project. It can hold the files of other tools too, as `.github` does. */
   folder: string;
+  /** The absolute path that `folder` stands for in a global install. */
+  userFolder(): string;
+  /** @deprecated Use `userFolder()`. */
   folderVariable: string;
   /** Every file that we write whole for this client is below one of these. */
   promptFolders: string[];
-  /** The JSON file that holds hooks. */
+  /** The file that holds our hooks. */
   settingsPath(mode: Mode): string;
+  /** Globs of the project files that grant it permissions or make it run code. A worker may not change them. */
+  configPaths: string[];
+  /** The instruction files that can hold our blocks in this mode, the usual one first. */
+  blockFiles(mode: Mode): string[];
+  /** Files that the client itself creates once `folder` exists, which a guest hides too. */
+  generatedPaths?: string[];
+
   /** What `{{arguments}}` becomes in a workflow. */
   argumentsPhrase: string;
+  /** What `{{delegate}}` becomes: how to start a role as a subagent with a fresh context, and wait for it. */
+  delegationPhrase: string;
   /** What a person types to start a workflow. */
   invocation(workflowName: string, mode: Mode): string;
+  /** What a person must do in the client before an install works there, such as "trust the project". */
+  setupSteps?(change: { mode: Mode; isFirstInstall: boolean; hooksChanged: boolean }): string[];
+
   agentPath(roleName: string): string;
   renderAgent(role: Role, route: Route): string;
   renderWorkflow(workflow: Workflow, mode: Mode): RenderedFile[];
   /** Where always-loaded text goes that only this client may see, if it has such a place. */
   rulesPath?(packName: string): string;
+  /** The entry in `settingsPath` that lets a shell command run unasked. A trailing ` *` allows any arguments. */
+  allowCommand?(pattern: string): JsonEntry;
+
+  /** Which instruction files it loads, and where our blocks go. */
+  instructions?: Lazy<ReadInstructions>;
+  /** Reads an agent file as the client would. Call it through `readAgent`. */
+  agentFiles?: Lazy<ParseAgent>;
+  hooks?: Lazy<HookClient>;
+  /** What `doctor` and `smoke` ask it. */
+  probe?: Lazy<Probe>;
+  plugin?: Lazy<PluginClient>;
 }

@@ -1,12 +1,34 @@
+// The registry. A new client is one folder and one line here.
+
+import { claude } from "./claude/index.ts";
 import { claudeInstructions } from "./claude/instructions.ts";
-import { claude } from "./claude/layout.ts";
-import type { Client, ClientId } from "./client.ts";
+import type { Client } from "./client.ts";
+import { codex } from "./codex/index.ts";
 import { codexInstructions } from "./codex/instructions.ts";
-import { codex } from "./codex/layout.ts";
 import type { ReadInstructions } from "./instructions.ts";
 
-export const CLIENTS: Record<ClientId, Client> = { claude, codex };
+export const CLIENTS = { claude, codex };
 
+export type ClientId = keyof typeof CLIENTS;
+export const CLIENT_IDS = Object.keys(CLIENTS) as [ClientId, ...ClientId[]];
+export const ALL_CLIENTS: Client[] = Object.values(CLIENTS);
+
+/** What a first install is for, unless `--platform` says otherwise. */
+export const DEFAULT_CLIENT: ClientId = "claude";
+
+/** The words that `--platform` takes for several clients. */
+export const CLIENT_GROUPS: Record<"both" | "all", ClientId[]> = { both: ["claude", "codex"], all: CLIENT_IDS };
+
+export function isClientId(name: string): name is ClientId {
+  return Object.hasOwn(CLIENTS, name);
+}
+
+/** The client in one of whose sessions this process runs. */
+export function sessionClient(): Client | undefined {
+  return ALL_CLIENTS.find(({ sessionVariable }) => process.env[sessionVariable]);
+}
+
+/** @deprecated Use `client.instructions`. */
 export const INSTRUCTIONS: Record<ClientId, ReadInstructions> = {
   claude: claudeInstructions,
   codex: codexInstructions,

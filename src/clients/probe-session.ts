@@ -8,7 +8,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
-import { lastWords } from "../agents/launch.ts";
 import { UserError } from "../platform/errors.ts";
 import { parseJson } from "../text/json.ts";
 
@@ -48,7 +47,9 @@ export async function offline<Result>(action: (offline: Offline) => Promise<Resu
 }
 
 function silence(program: string, { stderr, timedOut }: { stderr: string; timedOut: boolean }): UserError {
-  const why = timedOut ? `${TIMEOUT_MS / 1000} s passed` : lastWords(stripVTControlCharacters(stderr));
+  const why = timedOut
+    ? `${TIMEOUT_MS / 1000} s passed`
+    : stripVTControlCharacters(stderr).trim().split("\n").slice(-3).join(" ");
   return new UserError(`${program} did not answer: ${why || "it ended without a word"}`);
 }
 

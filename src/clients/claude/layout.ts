@@ -1,3 +1,4 @@
+import { userFolder } from "../../platform/folders.ts";
 import { withFrontMatter } from "../../text/front-matter.ts";
 import type { Client, Role } from "../client.ts";
 
@@ -7,17 +8,36 @@ export const TOOLS: Record<Role["access"], string> = {
   read: "Read, Glob, Grep",
 };
 
+/** Loads beside every other instruction file, and switches none of them off. */
+export const RULE_FILE = ".claude/rules/domestique.md";
+
 export const claude: Client = {
   id: "claude",
   title: "Claude Code",
+  program: "claude",
+  // npm 12 skips install scripts unless they are allowed, and this package's script unpacks the program.
+  installCommand: "npm install -g --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code",
+  vendor: "Anthropic",
+  sessionVariable: "CLAUDECODE",
+  effortVariable: "CLAUDE_CODE_EFFORT_LEVEL",
+
   folder: ".claude",
+  userFolder: () => userFolder("CLAUDE_CONFIG_DIR", ".claude"),
   folderVariable: "CLAUDE_CONFIG_DIR",
-  promptFolders: [".claude/agents", ".claude/commands", ".claude/skills", ".claude/rules"],
+  promptFolders: [".claude/agents", ".claude/commands", ".claude/skills", ".claude/rules", ".claude/packs"],
   settingsPath: (mode) => (mode === "guest" ? ".claude/settings.local.json" : ".claude/settings.json"),
+  configPaths: [".claude/settings*.json", ".mcp.json"],
+  blockFiles: (mode) =>
+    mode === "global" ? [".claude/CLAUDE.md"] : [mode === "guest" ? "CLAUDE.local.md" : "CLAUDE.md", RULE_FILE],
+
   argumentsPhrase: "$ARGUMENTS",
+  delegationPhrase:
+    "Call the Agent tool with the role as `subagent_type` and with `run_in_background: false`. " +
+    "Pass no `model` or `effort`: they would override the role's own.",
   invocation: (name) => `/${name}`,
   agentPath: (name) => `.claude/agents/${name}.md`,
   rulesPath: (pack) => `.claude/rules/domestique-${pack}.md`,
+  allowCommand: (pattern) => ({ at: ["permissions", "allow"], value: `Bash(${pattern})` }),
 
   renderAgent: ({ name, description, access, web, body }, { model = "inherit", effort }) =>
     withFrontMatter(

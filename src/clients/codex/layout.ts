@@ -1,3 +1,4 @@
+import { userFolder } from "../../platform/folders.ts";
 import { withFrontMatter, yamlLines } from "../../text/front-matter.ts";
 import { quoted } from "../../text/quoting.ts";
 import type { Client, Mode } from "../client.ts";
@@ -19,12 +20,36 @@ function multilineString(text: string): string {
 export const codex: Client = {
   id: "codex",
   title: "Codex",
+  program: "codex",
+  installCommand: "npm install -g @openai/codex",
+  vendor: "OpenAI",
+  sessionVariable: "CODEX_THREAD_ID",
+
   folder: ".codex",
+  userFolder: () => userFolder("CODEX_HOME", ".codex"),
   folderVariable: "CODEX_HOME",
-  promptFolders: [".codex/agents", ".agents/skills"],
+  promptFolders: [".codex/agents", ".agents/skills", ".codex/packs"],
   settingsPath: () => ".codex/hooks.json",
+  configPaths: [".codex/{config.toml,hooks.json,rules}"],
+  // Codex has no local file that adds to the host's, so a guest gets skills only.
+  blockFiles: (mode) =>
+    mode === "guest"
+      ? []
+      : ["AGENTS.md", "AGENTS.override.md"].map((name) => (mode === "global" ? `.codex/${name}` : name)),
+
   argumentsPhrase: "(the text that follows the skill's name in the user's message)",
+  delegationPhrase:
+    'This skill asks you to delegate. Call `spawn_agent` with the role as `agent_type`, with `fork_turns: "none"` so ' +
+    "that it starts with a fresh context, and with a new `task_name` of lower-case letters, digits and underscores. " +
+    "Pass no model or effort. Then call `wait_agent` until it has finished. If the roles are missing, the user may " +
+    "need to trust this project. If the sandbox stops a command that the workflow needs, ask for approval to run it " +
+    "outside the sandbox.",
   invocation: (name, mode) => `$${skillName(name, mode)}`,
+  setupSteps: ({ mode, isFirstInstall, hooksChanged }) => [
+    ...(isFirstInstall && mode !== "global" ? ["trust the project"] : []),
+    ...(hooksChanged ? ["approve any new hooks in /hooks"] : []),
+    ...(isFirstInstall && mode === "guest" ? [`start each session with $${skillName("domestique", mode)}`] : []),
+  ],
   agentPath: (name) => `.codex/agents/${name}.toml`,
 
   renderAgent({ name, description, access, body }, { model, effort }) {
