@@ -8,3 +8,8 @@ export async function builtInPacks(): Promise<Pack[]> {
   const folder = process.env.DOMESTIQUE_TEMPLATES;
   return folder ? (await import("./load.ts")).loadPacks(folder) : BUILT_IN_PACKS;
 }
+
+/** The names of the packs that a fresh install starts with. */
+export async function defaultPacks(): Promise<string[]> {
+  return (await builtInPacks()).filter((pack) => pack.default).map(({ name }) => name);
+}

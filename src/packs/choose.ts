@@ -3,7 +3,8 @@ import { relative, resolve } from "node:path";
 import type { Mode } from "../clients/client.ts";
 import { Exit, UserError } from "../platform/errors.ts";
 import { builtInPacks } from "./catalog.ts";
-import { DEFAULT_PACK, type Pack } from "./pack.ts";
+import { composePacks } from "./compose.ts";
+import type { Pack } from "./pack.ts";
 
 export function isFolderPack(name: string): boolean {
   return name.includes("/");
@@ -33,7 +34,7 @@ export async function builtInPack(name: string): Promise<Pack> {
 /** The packs behind stored names, the loop first. Each has to work in this mode. */
 export async function choosePacks(names: string[], root: string, mode: Mode): Promise<Pack[]> {
   const packs: Pack[] = [];
-  for (const name of names.toSorted((a, b) => Number(b === DEFAULT_PACK) - Number(a === DEFAULT_PACK))) {
+  for (const name of names) {
     const pack = isFolderPack(name)
       ? await (await import("./team-pack.ts")).loadTeamPack(name, root, mode)
       : await builtInPack(name);
@@ -44,5 +45,5 @@ export async function choosePacks(names: string[], root: string, mode: Mode): Pr
       );
     packs.push(pack);
   }
-  return packs;
+  return composePacks(packs);
 }

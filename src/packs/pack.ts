@@ -1,9 +1,22 @@
 import type { ClientId, Mode, Role, Route, Workflow } from "../clients/client.ts";
 
+/** Adds to the text of the role of this name, or replaces it. The fields that it has take the place of the role's. */
+export interface Amendment extends Partial<Role> {
+  name: string;
+  body: string;
+  replaces: boolean;
+}
+
 /** A pack's folder, parsed. The built-in ones are parsed at build time and embedded in this form. */
 export interface Pack {
   name: string;
   description: string;
+  /** Whether a fresh install starts with it. */
+  default: boolean;
+  /** The built-in code that it switches on, such as hooks. */
+  features: string[];
+  /** Globs of what agents create as they follow the pack, which a guest install hides too. */
+  creates: string[];
   /** The clients that get its roles and workflows. */
   clients: ClientId[];
   /** Why the pack cannot be installed in a mode, for each such mode. */
@@ -13,9 +26,17 @@ export interface Pack {
   /** Always-loaded text that only Claude sees. */
   rules?: string;
   roles: Role[];
+  /** Its changes to the roles of other packs. */
+  amendments: Amendment[];
   workflows: Workflow[];
+  /** The parts whose files must not be edited. */
+  mandatory: string[];
   /** Default routes that the pack brings for its own roles. */
   routes: Partial<Record<ClientId, Record<string, Route>>>;
+  /** The texts in its `parts/` folder, for other packs to include. Built-in packs only. */
+  partials: Record<string, string>;
+  /** The names of the packs that are installed beside it, once that is known. */
+  installedWith?: string[];
   /** Files installed as they are, by path in the target. Built-in packs only. */
   files: Record<string, string>;
   /** Texts that code reads, by name. They are not installed. */

@@ -1,22 +1,25 @@
-import type { Client, Mode, RenderedFile, Role, Route } from "../clients/client.ts";
+import {
+  CLIENT_IDS,
+  type Client,
+  MODES,
+  type Mode,
+  type RenderedFile,
+  type Role,
+  type Route,
+} from "../clients/client.ts";
 import type { Pack } from "./pack.ts";
+import { fillTemplate } from "./template.ts";
 
-const SECTION = /^<!-- only ([a-z ]+) -->\n+(.*?)^<!-- \/only -->\n*/gms;
-const PLACEHOLDER = /\{\{(?:arguments|invoke ([a-z0-9-]+))\}\}/g;
+/** The words that a prompt may use after `only`. `shared` is any mode but guest. */
+export const PROMPT_WORDS: readonly string[] = [...CLIENT_IDS, ...MODES, "shared"];
 
-/**
- * Fills a template for one client and mode. A section between `<!-- only WORD… -->` and `<!-- /only -->` stays if
- * each word is the client, the mode, or `shared` (any mode but guest).
- */
-export function fill(template: string, client: Client, mode: Mode): string {
-  const holds = (word: string): boolean =>
-    word === client.id || word === mode || (word === "shared" && mode !== "guest");
-  const filled = template
-    .replace(SECTION, (_, words: string, text: string) => (words.split(" ").every(holds) ? text : ""))
-    .replace(PLACEHOLDER, (_, workflow?: string) =>
-      workflow ? client.invocation(workflow, mode) : client.argumentsPhrase,
-    );
-  return `${filled.trimEnd()}\n`;
+/** Fills a prompt for one client and mode. `with-PACK` holds for each of the `installed` packs. */
+export function fill(template: string, client: Client, mode: Mode, installed: string[] = []): string {
+  const words = [client.id, mode, ...(mode === "guest" ? [] : ["shared"]), ...installed.map((pack) => `with-${pack}`)];
+  return fillTemplate(template, {
+    holds: (word) => words.includes(word),
+    value: (_, workflow) => (workflow ? client.invocation(workflow, mode) : client.argumentsPhrase),
+  });
 }
 
 /** The whole files that a pack gives one client. */
@@ -24,7 +27,7 @@ export function renderPack(pack: Pack, client: Client, mode: Mode, routeOf: (rol
   if (!pack.clients.includes(client.id)) return [];
   const filled = <Prompt extends { body: string }>(prompt: Prompt): Prompt => ({
     ...prompt,
-    body: fill(prompt.body, client, mode),
+    body: fill(prompt.body, client, mode, pack.installedWith),
   });
   const rulesPath = client.rulesPath?.(pack.name);
   return [
@@ -35,7 +38,7 @@ export function renderPack(pack: Pack, client: Client, mode: Mode, routeOf: (rol
     ...pack.workflows
       .filter((workflow) => workflow.clients.includes(client.id))
       .flatMap((workflow) => client.renderWorkflow(filled(workflow), mode)),
-    ...(pack.rules && rulesPath ? [{ path: rulesPath, text: fill(pack.rules, client, mode) }] : []),
+    ...(pack.rules && rulesPath ? [{ path: rulesPath, text: fill(pack.rules, client, mode, pack.installedWith) }] : []),
     ...(mode === "global" ? [] : Object.entries(pack.files).map(([path, text]) => ({ path, text }))),
   ];
 }

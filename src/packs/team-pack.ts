@@ -1,9 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import type { Mode } from "../clients/client.ts";
 import { UserError } from "../platform/errors.ts";
 import { builtInPacks } from "./catalog.ts";
-import { loadPack } from "./load.ts";
+import { PackFolder } from "./folder.ts";
+import { loadOwnPack } from "./load.ts";
 import type { Pack } from "./pack.ts";
 
 /** Claude Code runs these when it expands a command. */
@@ -21,13 +22,9 @@ export async function loadTeamPack(name: string, root: string, mode: Mode): Prom
       `The pack ${name} is outside the project, where teammates cannot read it. Copy it in, or pass --without ${name}.`,
     );
   }
-  const pack = loadPack(folder);
+  const pack = loadOwnPack(new PackFolder(folder, name), basename(folder), await builtInPacks());
   const refuse = (what: string): UserError =>
     new UserError(`The pack ${name} ${what}. A folder pack carries prompts only; see docs/packs.md.`);
-  const unexpected = ["files", "hooks", "hooks.json", "settings.json", "bin", "scripts"].find((part) =>
-    existsSync(resolve(folder, part)),
-  );
-  if (unexpected) throw refuse(`holds ${unexpected}`);
   const running = pack.workflows.find(({ body }) => SHELL_EXPANSION.test(body.replace(/<!-- \/?only.*\n+/g, "")));
   if (running) throw refuse(`runs a shell command in its ${running.name} workflow`);
   const prompts = [pack.policy, pack.rules];

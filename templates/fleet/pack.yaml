@@ -1,1 +1,3 @@
 description: Orchestrator-only mode, in which isolated workers write all the code
+features: [fleet]
+creates: [.domestique/jobs/]

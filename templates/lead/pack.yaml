@@ -1,2 +1,3 @@
 description: Lead specialist subagents from Claude Code, with Codex as an outside reviewer
+features: [lead]
 clients: [claude]

@@ -1,1 +1,2 @@
 description: Turn a spec into a plan, parallel tasks and an evaluation, in at most three rounds
+features: [sprint]

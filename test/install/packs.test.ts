@@ -96,7 +96,7 @@ describe("a team's own pack", () => {
 
   test.each([
     [{ "team/pack.yaml": "description: x\nhooks: []\n" }, /hooks/],
-    [{ "team/files/run.sh": "x" }, /prompts only/],
+    [{ "team/files/run.sh": "x" }, /no place for this/],
     [{ "team/roles/a.md": "---\ndescription: x\naccess: read\nhooks: {}\n---\nx" }, /hooks/],
     [{ "team/workflows/a.md": "---\ndescription: x\nallowed-tools: Bash\n---\nx" }, /allowed-tools/],
     [{ "team/workflows/a.md": "---\ndescription: x\n---\nSee !`id`" }, /prompts only/],

@@ -2,10 +2,10 @@
 import { join } from "node:path";
 import { vi } from "vitest";
 import { projectTarget } from "../../src/installer/target.ts";
-import { loadPack } from "../../src/packs/load.ts";
+import { loadPacks } from "../../src/packs/load.ts";
 import { PROJECT } from "./sandbox.ts";
 
-const loop = loadPack(join(PROJECT, "templates/loop"));
+const loop = loadPacks(join(PROJECT, "templates")).find((pack) => pack.default);
 
 /** Points this process at a sandbox. Returns its target, and the loop pack, which the test may edit. */
 export function inProcess(here) {
