@@ -5,10 +5,9 @@ import { Exit, UserError } from "../platform/errors.ts";
 import { builtInPacks } from "./catalog.ts";
 import { composePacks } from "./compose.ts";
 import type { Pack } from "./pack.ts";
+import { isFolderPack, type PackSelection } from "./ref.ts";
 
-export function isFolderPack(name: string): boolean {
-  return name.includes("/");
-}
+export { isFolderPack };
 
 /** A pack as typed, in the form that the state keeps: a name, or a path from the target. */
 export function storedName(typed: string, root: string): string {
@@ -46,4 +45,9 @@ export async function choosePacks(names: string[], root: string, mode: Mode): Pr
     packs.push(pack);
   }
   return composePacks(packs);
+}
+
+/** The packs of an install, as they are together. It never touches the network. */
+export function loadPacksOf({ packs }: PackSelection, root: string, mode: Mode): Promise<Pack[]> {
+  return choosePacks(packs, root, mode);
 }

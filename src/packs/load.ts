@@ -6,7 +6,7 @@ import type { Role, Workflow } from "../clients/client.ts";
 import { UserError } from "../platform/errors.ts";
 import { PackFolder } from "./folder.ts";
 import type { Amendment, Pack } from "./pack.ts";
-import { PROMPT_WORDS } from "./render.ts";
+import { PROMPT_VALUES, PROMPT_WORDS } from "./render.ts";
 import { manifestSchema, type ParsedYaml, parseYaml, roleSchema, workflowSchema } from "./schema.ts";
 import { fillTemplate, TemplateError, type TemplateScope } from "./template.ts";
 
@@ -68,7 +68,7 @@ class PromptReader {
     this.promptScope = {
       holds: (word) => words.includes(word) || undefined,
       value: (name, argument) =>
-        (argument === undefined ? name === "arguments" : name === "invoke" && workflows.includes(argument))
+        (argument === undefined ? PROMPT_VALUES.includes(name) : name === "invoke" && workflows.includes(argument))
           ? ""
           : undefined,
     };

@@ -13,12 +13,15 @@ import { fillTemplate } from "./template.ts";
 /** The words that a prompt may use after `only`. `shared` is any mode but guest. */
 export const PROMPT_WORDS: readonly string[] = [...CLIENT_IDS, ...MODES, "shared"];
 
+export const PROMPT_VALUES: readonly string[] = ["arguments", "delegate"];
+
 /** Fills a prompt for one client and mode. `with-PACK` holds for each of the `installed` packs. */
 export function fill(template: string, client: Client, mode: Mode, installed: string[] = []): string {
   const words = [client.id, mode, ...(mode === "guest" ? [] : ["shared"]), ...installed.map((pack) => `with-${pack}`)];
+  const phrases: Record<string, string> = { arguments: client.argumentsPhrase, delegate: client.delegationPhrase };
   return fillTemplate(template, {
     holds: (word) => words.includes(word),
-    value: (_, workflow) => (workflow ? client.invocation(workflow, mode) : client.argumentsPhrase),
+    value: (name, workflow) => (workflow ? client.invocation(workflow, mode) : phrases[name]),
   });
 }
 
