@@ -1,67 +1,93 @@
-// The user's list of what may not be pushed.
-import { existsSync, readFileSync } from "node:fs";
-import picomatch from "picomatch";
-import { UserError } from "../platform/errors.ts";
+// The user's list of what may not leave the machine, and of what may.
+import { readFileSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import ignore from "ignore";
+import { ancestors, findRepository, inMainCheckout, type Repository } from "../git/repository.ts";
+import { errorCode, errorMessage, UserError } from "../platform/errors.ts";
+import { type ListLine, parseLine, RuleSyntaxError } from "./rule-syntax.ts";
 
-export const PATTERN_FILE = ".domestique/disallowed-patterns.txt";
+export const RULE_LIST = ".domestique/disallowed-patterns.txt";
 
-interface Rule {
-  name: string;
-  pattern: RegExp;
+export interface RuleList {
+  rules: { name: string; pattern: RegExp }[];
+  /** Whether no file may have this path. Paths are from the top of the work tree. */
+  forbids(path: string): boolean;
+  allowed: RegExp[];
+  allowedIds: string[];
+  skips(path: string, rule: string): boolean;
 }
 
-export class Patterns {
-  private readonly rules: Rule[] = [];
-  private readonly allowed: RegExp[] = [];
-  private readonly files: ((path: string) => boolean)[] = [];
-  /** `rules` is how the names of the skipped rules start. */
-  private readonly skipped: { rules: string; matches(path: string): boolean }[] = [];
+/** Globs are tried from the top of the work tree, and from `folder`, which holds the list. */
+function globMatcher(globs: string[], folder: string): (path: string) => boolean {
+  const matcher = ignore({ allowRelativePaths: true }).add(globs);
+  const prefix = `${folder}/`;
+  const matches = (path: string): boolean => path !== "" && matcher.ignores(path.normalize("NFC"));
+  return (path) => matches(path) || (path.startsWith(prefix) && matches(path.slice(prefix.length)));
+}
 
-  addFile(path: string): void {
-    if (existsSync(path)) this.add(readFileSync(path, "utf8"), path);
-  }
-
-  add(list: string, source: string): void {
-    if (list.includes("\0")) throw new UserError(`${source} is not UTF-8 text. Save it as UTF-8.`);
-    for (const [index, line] of list.split(/\r\n?|\n/).entries()) {
-      const [, name = `pattern on line ${index + 1}`, text] = /^(?:(\w[\w .-]*):\s+)?(.*)$/.exec(line.trim()) ?? [];
-      if (!text || line.trim().startsWith("#")) continue;
-      const glob = (): picomatch.Matcher =>
-        picomatch(text.replace(/\/$/, "/**"), { dot: true, basename: !text.includes("/") });
-      const regex = (flags: string): RegExp =>
-        new RegExp(text.replace(/^\(\?i\)/, ""), text.startsWith("(?i)") ? `${flags}i` : flags);
-      if (/\[:[a-z]+:\]/.test(text))
-        throw new UserError(
-          `${source}:${index + 1} has a POSIX class, which would match the wrong text. Use a range such as [a-z].`,
-        );
-      try {
-        if (/^skip(?: |$)/i.test(name)) this.skipped.push({ rules: name.slice("skip".length).trim(), matches: glob() });
-        else if (/^file$/i.test(name)) this.files.push(glob());
-        else if (/^allow$/i.test(name)) this.allowed.push(regex(""));
-        else this.rules.push({ name, pattern: regex("g") });
-      } catch {
-        throw new UserError(
-          `${source}:${index + 1} is not a valid regular expression, so nothing was pushed. Correct that line.`,
-        );
-      }
+/** `source` names the list in errors. `folder` is its project's, from the top of the work tree. */
+export function parseRuleList(text: string, source: string, folder = "."): RuleList {
+  if (text.includes("\0")) throw new UserError(`${source} is not UTF-8 text. Save it as UTF-8.`);
+  const lines = text.split(/\r\n?|\n/).flatMap((raw, index): ListLine[] => {
+    try {
+      const line = parseLine(raw);
+      return line?.kind === "rule" ? [{ name: `pattern on line ${index + 1}`, ...line }] : line ? [line] : [];
+    } catch (error) {
+      throw error instanceof RuleSyntaxError ? new UserError(`${source}:${index + 1} ${error.message}`) : error;
     }
-  }
+  });
+  const all = <Kind extends ListLine["kind"]>(kind: Kind) =>
+    lines.filter((line): line is Extract<ListLine, { kind: Kind }> => line.kind === kind);
+  const skipped = [...new Set(all("skip").map(({ rules }) => rules))].map((rules) => ({
+    rules: rules.toLowerCase(),
+    matches: globMatcher(
+      all("skip").flatMap((line) => (line.rules === rules ? line.globs : [])),
+      folder,
+    ),
+  }));
+  return {
+    rules: all("rule").map(({ name = "", pattern }) => ({ name, pattern })),
+    forbids: globMatcher(
+      all("file").flatMap(({ globs }) => globs),
+      folder,
+    ),
+    allowed: all("allow").map(({ pattern }) => pattern),
+    allowedIds: all("allow-id").map(({ id }) => id),
+    skips: (path, rule) => skipped.some(({ rules, matches }) => rule.toLowerCase().startsWith(rules) && matches(path)),
+  };
+}
 
-  skips(path: string, rule: string): boolean {
-    return this.skipped.some(({ rules, matches }) => rule.startsWith(rules) && matches(path));
+/** Undefined if there is no such file. */
+export function readRuleList(path: string, folder?: string): RuleList | undefined {
+  let text: string;
+  try {
+    text = readFileSync(path, "utf8");
+  } catch (error) {
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
+    throw new UserError(
+      `The rule list ${path} cannot be read (${errorMessage(error)}). Make it a file that you can read.`,
+    );
   }
+  return parseRuleList(text, path, folder);
+}
 
-  forbids(path: string): boolean {
-    return this.files.some((matches) => matches(path));
-  }
+/** The list for names that are secret themselves. It is in git's directory, so it is never pushed. */
+export function privateListPath({ commonDir }: Repository): string {
+  return join(commonDir, "info", basename(RULE_LIST));
+}
 
-  /** The names of the rules that a line breaks. */
-  brokenBy(line: string): string[] {
-    const isFinding = (match: string): boolean => !this.allowed.some((allowed) => allowed.test(match));
-    return this.rules.filter(({ pattern }) => line.match(pattern)?.some(isFinding)).map(({ name }) => name);
-  }
+/** The list of the project at `root`. A guest's is in the main checkout only. */
+export function projectList(root: string, repository: Repository | undefined): RuleList | undefined {
+  const folder = relative(repository?.top ?? root, root);
+  const twin = inMainCheckout(root, repository);
+  return (
+    readRuleList(join(root, RULE_LIST), folder) ?? (twin ? readRuleList(join(twin, RULE_LIST), folder) : undefined)
+  );
+}
 
-  masked(text: string): string {
-    return this.rules.reduce((rest, { pattern }) => rest.replace(pattern, "***"), text);
-  }
+/** The lists on disk that hold for a folder: its own, those above it in the work tree, and the private one. */
+export function listsAround(folder: string): RuleList[] {
+  const repository = findRepository(folder);
+  const lists = ancestors(folder, repository?.top ?? folder).map((root) => projectList(root, repository));
+  return [...lists, repository && readRuleList(privateListPath(repository))].filter((list) => list !== undefined);
 }

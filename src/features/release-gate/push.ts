@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { git } from "../../git/run.ts";
 import { builtInPacks } from "../../packs/catalog.ts";
-import { PATTERN_FILE, Patterns } from "../../secrets/rule-list.ts";
+import { PATTERN_FILE, Patterns } from "./old-list.ts";
 import { type Addition, readAdditions } from "./outgoing.ts";
 import { heldByRemote, type Update } from "./remote.ts";
 

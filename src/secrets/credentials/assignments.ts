@@ -1,0 +1,92 @@
+// Credentials that are known by what they are assigned to, in source code, settings and commands.
+import type { Match } from "../match.ts";
+import { hasCredentialsName, isSourceCode } from "../paths.ts";
+import { looksChosen, looksGenerated, looksLikePassword } from "./values.ts";
+
+const KEYWORD = /pass|pwd?\b|secret|token|key|auth|cred/gi;
+const NAME_CHARACTER = /[\w.-]/;
+const MAX_NAME = 80;
+
+/** What may stand between a name and its value. */
+const SEPARATORS = [
+  // name = v, "name": v, name := v, 'name' => v, name[] = v, ${NAME:-v}
+  /\\?["'`]?\]?(?:\[\d*\])?[ \t]*(?::=|=>|<-|\?=|\|\|=|=(?!=)|:-?)[ \t]*/,
+  // name: string = v, name string = v, name As String = v
+  /(?:\??: ?[&\w][\w<>[\]?.' |]{0,30}?| (?:As )?[\w[\]]{3,12})[ \t]*:?=[ \t]*/,
+  // define("NAME", "v"), env.NAME || "v", getenv("NAME") or "v", setName("v"), #define NAME "v"
+  /(?:["'], ?|["']?[)\]]? (?:\|\||\?\?|\?:|or) |\(|[ \t]+)(?=@?["'])/,
+  // <name>v</name>, <add key="name" value="v">, <key>name</key><string>v</string>
+  /["']?>|["'] +value=|<\/key>\s*<string>/,
+  // Kubernetes: "name: NAME", and then "value: v"
+  /["']?,?\r?\n[ \t]*"?value"?: */,
+  // A value on the next line, after a formatter or YAML has folded it
+  /["']? ?[:=] ?(?:[>|]-?)?\r?\n[ \t]+/,
+  // ENV NAME v, --name v
+  /(?<spaces>[ \t]+)/,
+];
+const VALUE =
+  /(?:(?:\[\]byte|[\w:.]{3,30})\((?=")|[bruLN@])?(?<quote>\\?["'`])(?<quoted>[^\s"'`]{6,2000}?)\k<quote>|(?<bare>[^\s"'`,;<>()\\]{6,2000})(?![^\s"'`,;<)\\])/;
+const ASSIGNMENTS = SEPARATORS.map(({ source }) => new RegExp(`(?:${source})(?:${VALUE.source})`, "yd"));
+
+/** These are tried on a name in lower snake case, once any ending such as `_prod` or `_2` is taken off. */
+const PASSWORD_NAME = /(?:passw(?:or)?d|pass_?phrase|(?:^|_|db|require|store|key|ssh)pass|(?:^|_)pwd?)$/;
+const SECRET_NAME =
+  /(?:secret|token|credentials?|creds|(?:^|_)auth|authorization|(?:api|access|secret|private|auth|signing|encryption|master|license|app|application|client|account|subscription|service|admin|role|session|jwt|hmac|aes|deploy|shared|write|consumer)_?key)s?$/;
+const PUBLIC_NAME =
+  /(?:^|_)(?:public|pub|publishable|anon|site|cache|page|next|continuation|sync|csrf|xsrf|idempotency|gpg|pgp|host|object|hashed|encrypted|example|sample|fake|dummy|mock|test)_/;
+const NAME_ENDING =
+  /(?:_(?:\d+|v\d|value|val|str|string|base|base64|b64|hex|data|prod|production|live|staging|dev|old|new|default))+$/;
+
+function snakeCase(name: string): string {
+  return name
+    .replace(/([a-z\d])([A-Z])/g, "$1_$2")
+    .replace(/[._-]+/g, "_")
+    .toLowerCase();
+}
+
+type Judge = (value: string) => boolean;
+
+/** How a value of this name is judged. Undefined if the name is not a credential's, as `token_url` is not. */
+function judgeFor(name: string, path: string): Judge | undefined {
+  const words = snakeCase(name)
+    .replace(/\d+$|_$/, "")
+    .replace(NAME_ENDING, "");
+  if (PUBLIC_NAME.test(words)) return undefined;
+  if (PASSWORD_NAME.test(words)) return hasCredentialsName(path) ? looksChosen : looksLikePassword;
+  if (/secret(?:_?key)?$/.test(words)) return looksLikePassword;
+  if (SECRET_NAME.test(words))
+    return hasCredentialsName(path) ? looksLikePassword : (value) => looksGenerated(value, 12);
+  // STRIPE_KEY is a credential, but `key` alone is mostly a key of a map.
+  return /._key$/.test(words) ? (value) => looksGenerated(value, 24) : undefined;
+}
+
+function assignedAt(text: string, nameEnd: number, judge: Judge, path: string): Match | undefined {
+  for (const assignment of ASSIGNMENTS) {
+    assignment.lastIndex = nameEnd;
+    const found = assignment.exec(text);
+    const [start, end] = found?.indices?.groups?.quoted ?? found?.indices?.groups?.bare ?? [];
+    if (!found?.groups || start === undefined || end === undefined) continue;
+    const { bare, spaces } = found.groups;
+    // Without quotes, a value in code is mostly a name, and one after a space is mostly the next word.
+    const mustBeGenerated = bare !== undefined && (spaces !== undefined || isSourceCode(path));
+    const value = text.slice(start, end);
+    if (judge(value) && (!mustBeGenerated || looksGenerated(value, 12)))
+      return { rule: "assigned secret", start, end, commonInFixtures: true };
+  }
+  return undefined;
+}
+
+export function findAssignments(text: string, path: string): Match[] {
+  const matches: Match[] = [];
+  let end = 0;
+  for (const { index } of text.matchAll(KEYWORD)) {
+    if (index < end) continue;
+    let start = index;
+    while (start > index - MAX_NAME && NAME_CHARACTER.test(text.charAt(start - 1))) start--;
+    for (end = index; NAME_CHARACTER.test(text.charAt(end)); ) end++;
+    const judge = end - start < MAX_NAME ? judgeFor(text.slice(start, end), path) : undefined;
+    const match = judge && assignedAt(text, end, judge, path);
+    if (match) matches.push(match);
+  }
+  return matches;
+}
