@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { git, nulSeparated, workTrees } from "../git/run.ts";
-import { parseManifest } from "../state/manifest.ts";
+import { parseManifest } from "./key-value.ts";
 
 /** Whether domestique.sh has a guest install anywhere else in this repository, which shares our exclude file. */
 export function hasOtherLegacyGuest(root: string): boolean {

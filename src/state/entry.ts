@@ -1,10 +1,22 @@
+// An entry is one thing that we install: a whole file, a block in an instruction file, or some items of a JSON file.
+import type { Bytes } from "../text/bytes.ts";
 import type { JsonEntry } from "../text/json-edit/entries.ts";
 
+export interface FileTraits {
+  executable?: true;
+  /** An edit fails `--check`. */
+  mandatory?: true;
+  /** The part of a pack that it comes from, such as `loop/goal`. */
+  part?: string;
+}
+
 /** A whole file of ours. */
-export interface FileEntry {
+export interface FileEntry extends FileTraits {
   kind: "file";
   path: string;
   text: string;
+  /** The content of a binary file, whose `text` is empty. It is never merged, and keeps its line endings. */
+  bytes?: Bytes;
 }
 
 export const BLOCK_NAMES = ["import", "contract", "facts", "workspace", "conduct", "policy"] as const;

@@ -1,37 +1,196 @@
-// The `key=value` file at the top of a client's state.
-import { type Bytes, decode, plain } from "../text/bytes.ts";
+// The manifest of state format 3: one fact on each line, as `KIND JSON CHECKSUM`.
+//
+// Lines stand alone, so git can merge two branches' manifests as the union of their lines. The snapshots file has a
+// copy of each line under its checksum, which mends a line that a repo-wide replace has changed.
+import { type ClientId, isClientId } from "../clients/index.ts";
+import { isNewer } from "../platform/version.ts";
+import { type Bytes, decode, encode } from "../text/bytes.ts";
+import { digest } from "../text/digest.ts";
+import { parseJson } from "../text/json.ts";
+import { type Address, BLOCK_NAMES, type FileTraits } from "./entry.ts";
 
-export interface Manifest {
-  value(key: string): string | undefined;
-  list(key: string): string[];
+export const STATE_FORMAT = 3;
+
+/** What the user chose for a client. */
+export interface Choices {
+  /** The release that last changed what is installed. */
+  version: string;
+  guest: boolean;
+  /** The clients that are installed together with this one, itself included. */
+  clients: ClientId[];
+  /** Names, `./folders` and git URLs. */
+  packs: string[];
+  /** Pinned commits and dropped parts. They are stored as `packs/` gives them, and are checked there. */
+  packRefs: unknown[];
+  /** The tracker whose folder this install created. */
+  tracker?: string;
 }
 
-const ESCAPES: Record<string, string> = { "%": "%25", ",": "%2C", "\n": "%0A", "\r": "%0D" };
+/** An installed entry. Its texts are named by their digests in the snapshots file. */
+export interface EntryLine extends FileTraits {
+  address: Address;
+  base: string;
+  binary?: true;
+  adopted?: true;
+  unproven?: true;
+  conflict?: { ours: string; theirs: string };
+}
 
-export function parseManifest(bytes: Bytes): Manifest {
-  const pairs = decode(plain(bytes))
-    .split("\n")
-    .map((line) => line.split("="));
-  const values = new Map(pairs.map(([key = "", ...value]) => [key.trim().toLowerCase(), value.join("=").trim()]));
+/** A guest's file as it last was, if it held anything of the user's. */
+export interface CopyLine {
+  path: string;
+  content: string;
+  /** It came from another work tree, and has not been edited here. */
+  inherited?: true;
+}
+
+export interface Manifest extends Choices {
+  entries: EntryLine[];
+  /** The files that hold a block or entries of ours, with what it takes to restore them. */
+  hosts: { path: string; traits: string[] }[];
+  /** Folders that were there, empty, before us. */
+  keptFolders: string[];
+  copies: CopyLine[];
+  /** A guest's routes: the clone's, or those last written to one work tree. */
+  routes?: string;
+  /** This work tree has left a guest install that others still use. */
+  optedOut?: boolean;
+}
+
+export function emptyManifest(): Manifest {
+  const lists = { clients: [], packs: [], packRefs: [], entries: [], hosts: [], keptFolders: [], copies: [] };
+  return { version: "0", guest: false, ...lists };
+}
+
+/** The format numbers that a manifest names. After a merge there can be two. */
+export function formatsOf(bytes: Bytes): number[] {
+  return [...bytes.matchAll(/snapshot_format *= *(\d+)/gi)].map(([, number]) => Number(number));
+}
+
+const LINE = /^(?:\xef\xbb\xbf)?[ \t]*((\S+) ([^\r\n]*)) ([0-9a-f]{16})[ \t]*$/gm;
+const isText = (value: unknown): value is string => typeof value === "string";
+
+/** State can come from a stranger's repo, so a path has to stay inside the install. */
+function isPlainPath(value: unknown): value is string {
+  return isText(value) && !/^$|^\/|\0|\/\/|\/$|(?:^|\/)(?:\.\.?|\.git)(?:\/|$)/i.test(value);
+}
+
+function addressIn(kind: string, { path, name }: Record<string, unknown>): Address | undefined {
+  if (!isPlainPath(path)) return undefined;
+  if (kind === "file" || kind === "json") return { kind, path };
+  const block = BLOCK_NAMES.find((known) => known === name);
+  return kind === "block" && block ? { kind, path, name: block } : undefined;
+}
+
+function entryIn(kind: string, fields: Record<string, unknown>): EntryLine | undefined {
+  const { base, part, ours, theirs } = fields;
+  const address = addressIn(kind, fields);
+  if (!address || !isText(base)) return undefined;
+  const flag = (name: string): true | undefined => fields[name] === true || undefined;
   return {
-    value: (key) => values.get(key),
-    list: (key) =>
-      (values.get(key)?.split(",") ?? [])
-        .map((item) => (item.includes("%") ? item.replace(/%(?:25|2C|0A|0D)/g, decodeURIComponent) : item).trim())
-        .filter(Boolean),
+    address,
+    base,
+    part: isText(part) ? part : undefined,
+    binary: flag("binary"),
+    executable: flag("executable"),
+    mandatory: flag("mandatory"),
+    adopted: flag("adopted"),
+    unproven: flag("unproven"),
+    conflict: isText(ours) && isText(theirs) ? { ours, theirs } : undefined,
   };
 }
 
-/** Empty lists are left out. */
-export function formatManifest(fields: Record<string, string | string[]>): string {
-  const escaped = (item: string): string => item.replace(/[%,\n\r]/g, (character) => ESCAPES[character] ?? character);
-  return Object.entries(fields)
-    .filter(([, value]) => value.length > 0)
-    .map(([key, value]) => `${key}=${typeof value === "string" ? value : value.map(escaped).join(",")}\n`)
-    .join("");
+function addText(manifest: Manifest, kind: string, text: string): void {
+  if (kind === "version" && isNewer(text, manifest.version)) manifest.version = text;
+  else if (kind === "mode") manifest[text === "guest" ? "guest" : "optedOut"] = true;
+  else if (kind === "client" && isClientId(text)) manifest.clients.push(text);
+  else if (kind === "pack") manifest.packs.push(text);
+  else if (kind === "tracker") manifest.tracker = text;
+  else if (kind === "folder") manifest.keptFolders.push(text);
+  else if (kind === "routes") manifest.routes = text;
 }
 
-/** The packs that a manifest records. One from domestique.sh has the loop alone. */
-export function packsOf(manifest: Manifest, defaultPack: string): string[] {
-  return manifest.value("packs") === undefined ? [defaultPack] : manifest.list("packs");
+function addObject(manifest: Manifest, kind: string, fields: Record<string, unknown>): void {
+  const { path, traits, content, inherited } = fields;
+  if (kind === "ref") manifest.packRefs.push(fields);
+  else if (kind === "host" && isPlainPath(path) && Array.isArray(traits))
+    manifest.hosts.push({ path, traits: traits.filter(isText) });
+  else if (kind === "copy" && isPlainPath(path) && isText(content))
+    manifest.copies.push({ path, content, inherited: inherited === true || undefined });
+  else {
+    const entry = entryIn(kind, fields);
+    if (entry) manifest.entries.push(entry);
+  }
 }
+
+/**
+ * Reads every line that it knows, and passes over the rest, such as git's conflict markers. `copyOf` looks in the
+ * snapshots file, and is called only for a line that fails its checksum. Undefined if there is no such line at all.
+ */
+export function readManifest(bytes: Bytes, copyOf: (checksum: string) => Bytes | undefined): Manifest | undefined {
+  const lines = new Set<Bytes>();
+  for (const [, line = "", , , checksum = ""] of bytes.matchAll(LINE))
+    lines.add(digest(line) === checksum ? line : (copyOf(checksum) ?? line));
+  if (lines.size === 0) return undefined;
+
+  const manifest = emptyManifest();
+  for (const line of lines) {
+    const kind = line.slice(0, line.indexOf(" "));
+    const json = line.slice(kind.length);
+    const value = parseJson(/[\x80-\xff]/.test(json) ? decode(json) : json);
+    if (isText(value)) addText(manifest, kind, value);
+    else if (typeof value === "object" && value !== null) addObject(manifest, kind, { ...value });
+  }
+  return manifest;
+}
+
+/** The manifest's lines, without their checksums. Their order depends on nothing but their content. */
+export function manifestLines(manifest: Manifest): Bytes[] {
+  const lines = (kind: string, values: unknown[]): Bytes[] =>
+    values.flatMap((value) => (value === undefined ? [] : [encode(`${kind} ${JSON.stringify(value)}`)])).sort();
+  const entries = (kind: Address["kind"]): Bytes[] =>
+    lines(
+      kind,
+      manifest.entries
+        .filter(({ address }) => address.kind === kind)
+        .map(({ address, base, part, binary, executable, mandatory, adopted, unproven, conflict }) => {
+          const name = address.kind === "block" ? address.name : undefined;
+          return {
+            path: address.path,
+            name,
+            part,
+            binary,
+            executable,
+            mandatory,
+            adopted,
+            unproven,
+            base,
+            ...conflict,
+          };
+        }),
+    );
+  return [
+    ...lines("version", [manifest.version]),
+    ...lines("mode", [manifest.guest ? "guest" : manifest.optedOut ? "opted-out" : undefined]),
+    ...lines("client", manifest.clients),
+    ...lines("pack", manifest.packs),
+    ...lines("ref", manifest.packRefs),
+    ...lines("tracker", [manifest.tracker]),
+    ...lines("routes", [manifest.routes]),
+    ...entries("block"),
+    ...entries("file"),
+    ...entries("json"),
+    ...lines("host", manifest.hosts),
+    ...lines("folder", manifest.keptFolders),
+    ...lines("copy", manifest.copies),
+  ];
+}
+
+/** The first line is the one that older releases read, and it makes them refuse this state. */
+export function formatManifest(lines: Bytes[]): Bytes {
+  const notice = "# Written by domestique. Commit it, and do not edit it.";
+  return `snapshot_format=${STATE_FORMAT}\n${notice}\n${lines.map((line) => `${line} ${digest(line)}\n`).join("")}`;
+}
+
+/** @deprecated Use `pathsInManifest`. */
+export { parseManifest } from "../migrate/key-value.ts";

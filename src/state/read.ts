@@ -1,11 +1,11 @@
 import { CLIENT_IDS, type ClientId } from "../clients/client.ts";
 import { HOST_TRAITS, type HostTrait } from "../installer/plan/host-file.ts";
 import type { View } from "../installer/plan/view.ts";
+import { packsOf, parseManifest } from "../migrate/key-value.ts";
 import { DEFAULT_PACK } from "../packs/pack.ts";
 import { UserError } from "../platform/errors.ts";
 import { type Bytes, decode, plain } from "../text/bytes.ts";
 import { addressOf } from "./entry.ts";
-import { packsOf, parseManifest } from "./manifest.ts";
 import { type Snapshot, STATE_FORMAT, type State, stateFolder } from "./state.ts";
 
 const MAX_STATE_FILES = 10_000;

@@ -1,5 +1,4 @@
 import type { ClientId } from "../clients/client.ts";
-import { CLIENTS } from "../clients/index.ts";
 import type { HostTrait } from "../installer/plan/host-file.ts";
 import type { Bytes } from "../text/bytes.ts";
 
@@ -39,6 +38,4 @@ export interface State {
   routes?: string;
 }
 
-export function stateFolder(client: ClientId): string {
-  return `${CLIENTS[client].folder}/.domestique`;
-}
+export { stateFolder } from "./folders.ts";

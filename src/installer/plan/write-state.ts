@@ -1,6 +1,6 @@
 import type { ClientId } from "../../clients/client.ts";
+import { formatManifest } from "../../migrate/key-value.ts";
 import { addressOf } from "../../state/entry.ts";
-import { formatManifest } from "../../state/manifest.ts";
 import { stateFiles } from "../../state/read.ts";
 import { STATE_FORMAT, type State, stateFolder } from "../../state/state.ts";
 import { type Bytes, encode, plain } from "../../text/bytes.ts";

@@ -1,0 +1,66 @@
+// State formats 1 (domestique.sh's) and 2 (release 1.0.0's). Both keep a `key=value` manifest, a few one-word files,
+// and a plain copy of each installed text under `base/`.
+import { CLIENT_GROUPS, type ClientId } from "../clients/index.ts";
+import { isNewer } from "../platform/version.ts";
+import { type Address, BLOCK_NAMES } from "../state/entry.ts";
+import { emptyManifest, formatsOf, type Manifest } from "../state/manifest.ts";
+import { type Bytes, decode, plain } from "../text/bytes.ts";
+
+/** Reads a file in a state folder. */
+export type ReadStateFile = (name: string) => Bytes | undefined;
+
+const OLD_FILE = /^(?:base\/|conflicts\/|(?:platforms|mode|beads-owned|guest-excludes)$)/;
+const HOST_TRAITS = ["created", "copied", "unterminated", "tight"];
+
+/** Whether a file in a state folder belongs to an older format, and so goes once the state is converted. */
+export function isOldStateFile(name: string): boolean {
+  return OLD_FILE.test(name);
+}
+
+/** The items of a key. Every line counts, so a manifest with git's conflict markers reads as the union of its sides. */
+function listIn(manifest: Bytes, key: string): string[] {
+  const lines = decode(plain(manifest)).matchAll(new RegExp(`^[ \\t]*${key}[ \\t]*=(.*)`, "gim"));
+  const items = [...lines].flatMap(([, value = ""]) => value.split(","));
+  return [...new Set(items.map((item) => item.replace(/%(?:25|2C|0A|0D)/g, decodeURIComponent).trim()))].filter(
+    Boolean,
+  );
+}
+
+/** The paths that an old manifest lists. */
+export function oldPaths(manifest: Bytes): string[] {
+  return listIn(manifest, "files");
+}
+
+/** A guest's mark. Whatever the file holds, it counts: junk must never make a guest's files visible. */
+export function hasOldGuestMark(read: ReadStateFile): boolean {
+  return read("mode") !== undefined;
+}
+
+/** All that an old state says, but for its entries. */
+export function readOldManifest(manifest: Bytes, read: ReadStateFile, client: ClientId): Manifest {
+  const isBash = !formatsOf(manifest).includes(2);
+  const versions = isBash ? [] : listIn(manifest, "domestique_version");
+  const words = (read("platforms") ?? "").toLowerCase().split(/\W+/);
+  const hosts = new Set(HOST_TRAITS.flatMap((trait) => listIn(manifest, trait)));
+  return {
+    ...emptyManifest(),
+    version: versions.reduce((newest, version) => (isNewer(version, newest) ? version : newest), "0"),
+    guest: hasOldGuestMark(read),
+    clients: [...new Set([client, ...CLIENT_GROUPS.both.filter((id) => words.includes("both") || words.includes(id))])],
+    packs: /^\W*packs[ \t]*=/im.test(manifest) ? listIn(manifest, "packs") : ["loop"],
+    tracker: read("beads-owned") === undefined ? undefined : "beads",
+    hosts: [...hosts].map((path) => ({
+      path,
+      traits: HOST_TRAITS.filter((trait) => listIn(manifest, trait).includes(path)),
+    })),
+    keptFolders: listIn(manifest, "kept_folders"),
+  };
+}
+
+/** The entry that a name under `base/` stands for, such as `CLAUDE.md.facts.block`. */
+export function oldAddress(name: string): Address {
+  if (name.endsWith(".entries")) return { kind: "json", path: name.slice(0, -".entries".length) };
+  if (!name.endsWith(".block")) return { kind: "file", path: name };
+  const block = BLOCK_NAMES.find((known) => name.endsWith(`.${known}.block`));
+  return { kind: "block", name: block ?? "policy", path: name.slice(0, -`${block ? `.${block}` : ""}.block`.length) };
+}

@@ -1,0 +1,82 @@
+// What is installed at a root. Every hook asks this, so it starts no git and reads no snapshot.
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Mode } from "../clients/client.ts";
+import { CLIENT_IDS, CLIENTS, type ClientId } from "../clients/index.ts";
+import { inMainCheckout, type Repository } from "../git/repository.ts";
+import type { ReadStateFile } from "../migrate/old-state.ts";
+import { guestFolder, ROUTES_FILE, STATE_FOLDER_NAME, stateFolder, worktreeFolder, worktreeName } from "./folders.ts";
+import type { Choices } from "./manifest.ts";
+import { guestRoutes, readRoutes } from "./routes.ts";
+import { readStored, type StoredState } from "./stored.ts";
+
+export interface InstalledClient extends Pick<Choices, "version" | "packs" | "packRefs" | "tracker"> {
+  id: ClientId;
+  mode: Mode;
+  /** A guest is using the install that the team committed. The packs, paths and routes are then the team's. */
+  ownedByTeam: boolean;
+  /**
+   * The folder that `paths` start from. In a work tree that has no files of a guest yet, it is in the main checkout.
+   * A global install has none: its paths in the client's folder are under `userFolder()`.
+   */
+  filesRoot?: string;
+  /** Our whole files, and the files that hold a block or entries of ours. They may come from a stranger's repo. */
+  paths: string[];
+  /** The text of the project's `models.json`. */
+  routes?: string;
+}
+
+function filesIn(folder: string): ReadStateFile {
+  return (name) => (existsSync(`${folder}/${name}`) ? readFileSync(`${folder}/${name}`, "latin1") : undefined);
+}
+
+function describe(id: ClientId, { manifest, paths }: StoredState, mode: Mode): InstalledClient {
+  const { version, packs, packRefs, tracker } = manifest;
+  return { id, mode, ownedByTeam: false, version, packs, packRefs, tracker, paths };
+}
+
+/** The state that is beside the client's files. */
+function inFolder(id: ClientId, folder: string, filesRoot?: string): InstalledClient | undefined {
+  const read = filesIn(folder);
+  const stored = readStored(read, id);
+  if (!stored) return undefined;
+  const mode = filesRoot === undefined ? "global" : stored.manifest.guest ? "guest" : "normal";
+  return { ...describe(id, stored, mode), filesRoot, routes: readRoutes(read(ROUTES_FILE)) };
+}
+
+function inProject(id: ClientId, root: string, repository: Repository | undefined): InstalledClient | undefined {
+  const inTree = inFolder(id, join(root, stateFolder(id)), root);
+  if (!repository || inTree?.mode === "guest") return inTree;
+  const folder = join(guestFolder(root, repository), id);
+  const choices = readStored(filesIn(folder), id);
+  const main = inMainCheckout(root, repository);
+  if (!choices) {
+    // An older release kept a guest's state in the work tree where it was installed.
+    const inMain = inTree || !main ? undefined : inFolder(id, join(main, stateFolder(id)), main);
+    return inMain?.mode === "guest" ? inMain : inTree;
+  }
+
+  const recordOf = (name: string): StoredState | undefined =>
+    readStored(filesIn(join(folder, worktreeFolder(name))), id);
+  const here = recordOf(worktreeName(repository));
+  if (here?.manifest.optedOut) return inTree;
+  if (inTree) return { ...inTree, mode: "guest", ownedByTeam: true };
+  const [record, filesRoot] = here || !main ? [here, root] : [recordOf(""), main];
+  const file = readRoutes(filesIn(join(filesRoot, stateFolder(id)))(ROUTES_FILE));
+  const routes = guestRoutes(choices.manifest.routes, record?.manifest.routes, file);
+  return { ...describe(id, choices, "guest"), filesRoot, paths: record?.paths ?? [], routes };
+}
+
+/** The clients that are installed in the project at the real path `root`. None means that it has no install. */
+export function readInstall(
+  root: string,
+  repository: Repository | undefined,
+  clients: ClientId[] = CLIENT_IDS,
+): InstalledClient[] {
+  return clients.flatMap((id) => inProject(id, root, repository) ?? []);
+}
+
+/** The clients that are installed in the user's own folders. */
+export function readGlobalInstall(clients: ClientId[] = CLIENT_IDS): InstalledClient[] {
+  return clients.flatMap((id) => inFolder(id, join(CLIENTS[id].userFolder(), STATE_FOLDER_NAME)) ?? []);
+}
