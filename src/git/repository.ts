@@ -40,3 +40,8 @@ export function inMainCheckout(folder: string, repository: Repository | undefine
   if (basename(repository.commonDir) !== ".git") return undefined;
   return join(dirname(repository.commonDir), relative(repository.top, folder));
 }
+
+/** A path for what belongs to one clone and all its work trees, such as locks, history and a guest's choices. */
+export function clonePath({ commonDir }: Pick<Repository, "commonDir">, ...names: string[]): string {
+  return join(commonDir, "domestique", ...names);
+}

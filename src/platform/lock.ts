@@ -1,8 +1,13 @@
-import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { errorCode } from "./errors.ts";
+import { errorCode, ignoring } from "./errors.ts";
+import { execSync } from "./exec.ts";
+import { readIfExists } from "./files.ts";
+import { printError } from "./output.ts";
 
 const POLL_MS = 10;
+const SILENT_POLLS = 100;
+const TAKEN = ["ENOTEMPTY", "EEXIST"];
 
 export type LockAttempt = { release: () => void } | { heldBy: number };
 
@@ -14,60 +19,68 @@ export function isAlive(pid: number): boolean {
   }
 }
 
+/** When a process started, which tells it from a later one with the same id. Undefined if it has ended. */
+function startOf(pid: number): string | undefined {
+  if (process.platform !== "linux") {
+    const env = { LC_ALL: "C", TZ: "UTC" };
+    return execSync("/bin/ps", ["-o", "lstart=", "-p", String(pid)], { env }).stdout.trim() || undefined;
+  }
+  const stat = ignoring(["ESRCH"], () => readIfExists(`/proc/${pid}/stat`));
+  const [state, ...fields] = stat?.slice(stat.lastIndexOf(")") + 2).split(" ") ?? [];
+  return state && state !== "Z" ? `${fields[18]} ${readIfExists("/proc/sys/kernel/random/boot_id")}` : undefined;
+}
+
+function holders(path: string): string[] {
+  return ignoring(["ENOENT"], () => readdirSync(path)) ?? [];
+}
+
+function isLive(path: string, holder: string): boolean {
+  const pid = Number(holder);
+  return isAlive(pid) && readIfExists(join(path, holder)) === (startOf(pid) ?? "");
+}
+
+/** The process that holds a lock, if any does. */
+export function lockHolder(path: string): number | undefined {
+  const holder = holders(path).find((name) => isLive(path, name));
+  return holder === undefined ? undefined : Number(holder);
+}
+
 /**
  * A lock is a folder that holds one file, named for its process. Renaming a folder succeeds only onto an empty one,
  * and a dead holder is cleared by its own name, so two runs can never both win.
- * A holder older than `staleAfterMs` counts as dead, since its process id may have been reused.
  */
-export function tryLock(path: string, staleAfterMs = Number.POSITIVE_INFINITY): LockAttempt {
+export function tryLock(path: string): LockAttempt {
   const mine = String(process.pid);
   const claim = `${path}.${mine}`;
   for (;;) {
     try {
       mkdirSync(claim, { recursive: true });
-      writeFileSync(join(claim, mine), "");
+      writeFileSync(join(claim, mine), startOf(process.pid) ?? "");
       renameSync(claim, path);
       return { release: () => release(path, mine) };
     } catch (error) {
       rmSync(claim, { recursive: true, force: true });
-      if (!isTaken(error)) throw error;
+      if (!TAKEN.includes(errorCode(error) ?? "")) throw error;
     }
     for (const holder of holders(path)) {
-      const since = statSync(join(path, holder), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-      const live = holder !== mine && isAlive(Number(holder)) && Date.now() - since < staleAfterMs;
-      if (live) return { heldBy: Number(holder) };
+      if (holder !== mine && isLive(path, holder)) return { heldBy: Number(holder) };
       rmSync(join(path, holder), { force: true });
     }
   }
 }
 
-function isTaken(error: unknown): boolean {
-  return errorCode(error) === "ENOTEMPTY" || errorCode(error) === "EEXIST";
-}
-
-function holders(path: string): string[] {
-  try {
-    return readdirSync(path);
-  } catch (error) {
-    if (errorCode(error) === "ENOENT") return [];
-    throw error;
-  }
-}
-
 function release(path: string, holder: string): void {
   rmSync(join(path, holder), { force: true });
-  try {
-    rmdirSync(path);
-  } catch {
-    // The next run has taken it already.
-  }
+  // The next run may have taken it already.
+  ignoring([...TAKEN, "ENOENT"], () => rmdirSync(path));
 }
 
 /** Takes a lock as soon as it is free, and returns what releases it. */
-export async function waitForLock(path: string, staleAfterMs: number): Promise<() => void> {
-  for (;;) {
-    const attempt = tryLock(path, staleAfterMs);
+export async function waitForLock(path: string): Promise<() => void> {
+  for (let polls = 0; ; polls++) {
+    const attempt = tryLock(path);
     if ("release" in attempt) return attempt.release;
+    if (polls === SILENT_POLLS) printError(`Waiting for another run of domestique, process ${attempt.heldBy}, to end.`);
     await new Promise((wake) => setTimeout(wake, POLL_MS));
   }
 }

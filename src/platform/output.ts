@@ -37,6 +37,12 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** Up to ten names, then a count of the rest. */
+export function listed(names: string[]): string {
+  const more = names.length > 10 ? ` and ${names.length - 10} more` : "";
+  return `${names.slice(0, 10).join(", ")}${more}`;
+}
+
 /** A path may come from a stranger's repo, and must not drive the terminal. */
 export function printable(text: string): string {
   return text.replace(/(?!\n|\t)\p{Cc}/gu, "?");

@@ -31,7 +31,7 @@ function gitHooksOf({ clients }: Install): GitHook[] {
 }
 
 function scriptFindings(root: string, hook: GitHook, obstacle: string | undefined): Finding[] {
-  const script = resolve(root, git(root, ["rev-parse", "--git-path", `hooks/${hook}`]).trim());
+  const script = resolve(root, git(root, ["rev-parse", "--git-path", `hooks/${hook}`], { asUser: true }).trim());
   if (obstacle) {
     const unset = quote(["git", "-C", root, "config", "--unset", "core.hooksPath"]);
     return [fileFinding("error", script, obstacle, script.startsWith("/dev/") ? unset : undefined)];

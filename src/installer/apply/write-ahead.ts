@@ -8,7 +8,6 @@ import type { Target } from "../target.ts";
 import { apply, replaceFile, type Transaction } from "./apply.ts";
 
 const RECORD_FORMAT = 1;
-const LOCK_STALE_MS = 60_000;
 
 export interface RunRecord<Intent = unknown> extends Transaction {
   /** What the user asked for. An undo has none, and leaves no record. */
@@ -92,7 +91,7 @@ export async function withLock<Result>(target: Target, work: () => Promise<Resul
   let release: () => void;
   try {
     mkdirSync(target.localFolder, { recursive: true, mode: target.repository ? 0o777 : 0o700 });
-    release = await waitForLock(target.lockPath, LOCK_STALE_MS);
+    release = await waitForLock(target.lockPath);
   } catch (error) {
     throw cannotRecord(error);
   }

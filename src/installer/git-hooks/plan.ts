@@ -42,7 +42,7 @@ export class GitHookPlanner {
   ) {
     const { top, commonDir } = repository;
     const query = ["config", "-z", "--show-scope", "--type=path", "core.hooksPath"];
-    const [scope, configured] = nulSeparated(git(top, query, { allow: [1] }));
+    const [scope, configured] = nulSeparated(git(top, query, { allow: [1], asUser: true }));
     this.folder = relative(top, root) || ".";
     this.lefthook = new Lefthook(draft, root === top ? "" : `${relative(root, top)}/`);
     this.active = configured ? resolve(top, configured) : join(commonDir, "hooks");

@@ -17,8 +17,6 @@ interface BeadsOptions {
   dryRun: boolean;
 }
 
-const LOCK_STALE_AFTER_MS = 10 * 60_000;
-
 /** Gives `root` a beads database and, outside guest mode, bd's own set-up for each client. */
 export async function setUpBeads(options: BeadsOptions): Promise<BeadsReport> {
   const { root, guest, dryRun } = options;
@@ -47,5 +45,5 @@ async function setUpClients({ root, guest, clients, dryRun }: BeadsOptions): Pro
 function lockBeads(root: string): Promise<() => void> {
   const name = `domestique-beads-${digest(root).slice(0, 16)}.lock`;
   const path = join(findRepository(root)?.gitDir ?? tmpdir(), name);
-  return waitForLock(path, LOCK_STALE_AFTER_MS);
+  return waitForLock(path);
 }

@@ -1,0 +1,13 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+/** Gives `use` the real path of a new private folder, and removes the folder afterwards. */
+export async function withTempFolder<Result>(use: (folder: string) => Result | Promise<Result>): Promise<Result> {
+  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), "domestique-")));
+  try {
+    return await use(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
