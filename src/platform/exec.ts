@@ -11,6 +11,10 @@ export interface ExecOptions {
   encoding?: "utf8" | "latin1";
   /** The program uses our terminal, and nothing is collected. */
   interactive?: boolean;
+  /** For `exec`: ends the program, as a time-out does. */
+  signal?: AbortSignal;
+  /** For `exec`: the program may start a server that keeps its pipes open, so do not wait for them to close. */
+  mayLeaveDaemon?: boolean;
 }
 
 export interface ExecResult {
@@ -23,6 +27,8 @@ export interface ExecResult {
 }
 
 const MAX_OUTPUT_BYTES = 2 ** 29;
+/** Time to read what a program printed just before it exited. */
+const DRAIN_MS = 500;
 
 /** Loaded on demand: importing it costs a hook a third of its time. */
 function childProcess(): typeof import("node:child_process") {
@@ -81,17 +87,28 @@ export function exec(
   child.stdout?.setEncoding(encoding).on("data", onOutput ?? ((text: string) => (stdout += text)));
   child.stderr?.setEncoding("utf8").on("data", (text: string) => (stderr += text));
   return new Promise((resolve) => {
+    const timers: NodeJS.Timeout[] = [];
     const finish = (status: number | null): void => {
-      clearTimeout(timer);
+      for (const timer of timers) clearTimeout(timer);
+      options.signal?.removeEventListener("abort", kill);
       resolve(resultOf(status, error, stdout, stderr));
+    };
+    const dropPipes = (): void => {
+      for (const stream of [child.stdout, child.stderr]) stream?.destroy();
+    };
+    const kill = (): void => {
+      ignoring(["ESRCH", "EPERM"], () => child.pid && process.kill(interactive ? child.pid : -child.pid, "SIGKILL"));
+      // A daemon that left the group may still hold the pipes.
+      dropPipes();
     };
     const expire = (): void => {
       error = { code: "ETIMEDOUT" };
-      ignoring(["ESRCH", "EPERM"], () => child.pid && process.kill(interactive ? child.pid : -child.pid, "SIGKILL"));
-      // A daemon that left the group may still hold the pipes.
-      for (const stream of [child.stdout, child.stderr]) stream?.destroy();
+      kill();
     };
-    const timer = timeoutMs === undefined ? undefined : setTimeout(expire, timeoutMs);
+    if (timeoutMs !== undefined) timers.push(setTimeout(expire, timeoutMs));
+    if (options.signal?.aborted) kill();
+    options.signal?.addEventListener("abort", kill);
+    if (options.mayLeaveDaemon) child.on("exit", () => timers.push(setTimeout(dropPipes, DRAIN_MS)));
     child.on("close", finish).on("error", (cause) => {
       error = cause;
       finish(null);

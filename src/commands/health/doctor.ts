@@ -9,7 +9,6 @@ import type { Finding } from "../../clients/probe-client.ts";
 import { Exit, type ExitCode, errorCode, errorMessage, UserError } from "../../platform/errors.ts";
 import { type Palette, palette, print, printable, printJson } from "../../platform/output.ts";
 import { isOnPath } from "../../platform/programs.ts";
-import { checkBeads } from "./beads.ts";
 import { type Check, failing } from "./check.ts";
 import { checkBinary, checkGitHooks, hooksOf } from "./hooks.ts";
 import { addressesOf, type HealthOptions, type Install, inspect, installCommand, locate } from "./install.ts";
@@ -17,6 +16,7 @@ import { checkGuest, checkInstall } from "./install-checks.ts";
 import { checkNetwork, checkProxy } from "./network.ts";
 import { checkClient, checkGit } from "./programs.ts";
 import { inScope, pinsOf } from "./scope.ts";
+import { checkTracker } from "./tracker.ts";
 
 /** What stops one check is a finding, and stops no other. */
 function asFinding(name: string, fix: string): (error: unknown) => Check[] {
@@ -89,11 +89,11 @@ export async function doctor(
     unreadable = asFinding("install", installCommand(place))(error);
     return { ...place, clients: [] };
   });
-  const [git, guest, gitHooks, beads, clients] = await Promise.all([
+  const [git, guest, gitHooks, tracker, clients] = await Promise.all([
     checkGit(place.target),
     checkGuest(install).catch(asFinding("guest", installCommand(install))),
     checkGitHooks(install).catch(asFinding("git-hooks", installCommand(install))),
-    checkBeads(install).catch(asFinding("beads", "bd doctor")),
+    checkTracker(install),
     clientChecks(install, options.network === true),
   ]);
   const checks = [
@@ -107,7 +107,7 @@ export async function doctor(
     ...guest,
     ...gitHooks,
     ...checkBinary(install),
-    ...beads,
+    ...tracker,
     checkProxy(),
     ...clients,
   ];

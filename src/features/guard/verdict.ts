@@ -4,18 +4,19 @@ import { fingerprintParts } from "../../git/fingerprint.ts";
 import { findRepository } from "../../git/repository.ts";
 import type { Hook, Reply } from "../../hooks/hook.ts";
 import { givesVerdict, idleNote } from "../../hooks/roles.ts";
-import { beadsFingerprint } from "../../trackers/beads/fingerprint.ts";
+import { trackerOf } from "../../trackers/index.ts";
 import { leaveReport, VOIDED } from "./reports.ts";
 
 type Reading = Record<string, string | undefined>;
 
-function read(folder: string, root: string): Reading {
-  // First, because bd may write files as it starts.
-  const beads = beadsFingerprint(root);
-  return { ...fingerprintParts(folder), beads };
+async function read(folder: string, root: string): Promise<Reading> {
+  // First, because a tracker's program may write files as it starts.
+  const tracker = trackerOf(root);
+  const tracked = await tracker.fingerprint?.(root);
+  return { ...fingerprintParts(folder), [tracker.id]: tracked };
 }
 
-export function watchReviewer(hook: Hook): Reply | undefined {
+export async function watchReviewer(hook: Hook): Promise<Reply | undefined> {
   const { subagent, session, project } = hook;
   if (!subagent || !givesVerdict(subagent.role, hook.packs)) return undefined;
   const note = `found-${subagent.id}`;
@@ -26,7 +27,7 @@ export function watchReviewer(hook: Hook): Reply | undefined {
     const folder = here && here.commonDir === project.repository?.commonDir ? here.top : project.root;
     session.write(
       note,
-      JSON.stringify({ folder, before: read(folder, project.root), isNew: hook.event === "SubagentStart" }),
+      JSON.stringify({ folder, before: await read(folder, project.root), isNew: hook.event === "SubagentStart" }),
     );
     return undefined;
   }
@@ -35,7 +36,7 @@ export function watchReviewer(hook: Hook): Reply | undefined {
   if (!found) return undefined;
   session.write(idleNote(subagent.id), "");
   const { folder, before, isNew }: { folder: string; before: Reading; isNew: boolean } = JSON.parse(found);
-  const after = read(folder, project.root);
+  const after = await read(folder, project.root);
   const changed = Object.keys(before).filter((part) => after[part] !== undefined && after[part] !== before[part]);
   if (changed.length === 0) {
     if (isNew) session.take(VOIDED);

@@ -2,19 +2,20 @@ import { existsSync, lstatSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { ancestors, findRepository } from "../../git/repository.ts";
 import { UserError } from "../../platform/errors.ts";
-import { runIsolated } from "./isolated.ts";
-import { type BeadsReport, bdFailure, skipped } from "./report.ts";
+import type { SetUpReport } from "../tracker.ts";
+import { runWithoutGit } from "./bd.ts";
+import { bdFailure, skipped } from "./report.ts";
 import { restore, snapshot } from "./snapshot.ts";
 
 const MAX_DATABASE_NAME = 64;
 
-export const DATABASE_CREATED: BeadsReport = {
+export const DATABASE_CREATED: SetUpReport = {
   changes: [{ path: ".beads/", action: "created", note: "bd init" }],
   warnings: [],
 };
 
 /** Says why `root` needs no new database, if it has one or shares one. */
-export function existingDatabase(root: string): BeadsReport | undefined {
+export function existingDatabase(root: string): SetUpReport | undefined {
   const own = join(root, ".beads");
   if (statSync(own, { throwIfNoEntry: false })?.isDirectory()) return skipped(".beads/", "already present");
   if (lstatSync(own, { throwIfNoEntry: false })) {
@@ -35,9 +36,9 @@ function sharedDatabase(root: string): string | undefined {
     .find((folder) => existsSync(join(folder, "metadata.json")));
 }
 
-export async function createDatabase(root: string, guest: boolean): Promise<BeadsReport> {
-  const help = await runIsolated(root, ["init", "--help"]);
-  const offered = new Set(help.output.match(/--[a-z-]+/g));
+export async function createDatabase(root: string, guest: boolean): Promise<SetUpReport> {
+  const help = await runWithoutGit(root, ["init", "--help"]);
+  const offered = new Set(`${help.stdout}${help.stderr}`.match(/--[a-z-]+/g));
   const needed = [...(guest ? ["--stealth"] : []), "--skip-agents", "--skip-hooks"];
   const missing = needed.filter((flag) => !offered.has(flag)).join(" or ");
   if (missing && help.failed) throw bdFailure("bd init --help", help.complaint);
@@ -64,10 +65,10 @@ async function init(root: string, flags: string[]): Promise<void> {
   const repository = findRepository(root);
   const ignoreFiles = [join(root, ".gitignore"), ...(repository ? [join(repository.commonDir, "info/exclude")] : [])];
   const before = ignoreFiles.map(snapshot);
-  const { failed, complaint } = await runIsolated(root, ["init", ...flags]);
+  const { failed, complaint } = await runWithoutGit(root, ["init", ...flags]);
   restore(before);
   // A server that bd started would keep our environment, which has no git. The next bd command starts another.
-  if (existsSync(join(root, ".beads/dolt-server.pid"))) await runIsolated(root, ["dolt", "stop"]);
+  if (existsSync(join(root, ".beads/dolt-server.pid"))) await runWithoutGit(root, ["dolt", "stop"]);
   if (!failed && existsSync(join(root, ".beads"))) return;
   if (!failed) throw bdFailure("bd init", "It reported success, but made no .beads folder.");
   const madeBySomeoneElse = complaint.includes("already initialized");

@@ -1,24 +1,17 @@
 import { existsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { ClientId } from "../../clients/client.ts";
 import { digest } from "../../git/fingerprint.ts";
 import { findRepository } from "../../git/repository.ts";
 import { waitForLock } from "../../platform/lock.ts";
 import { isOnPath } from "../../platform/programs.ts";
+import type { SetUpReport, SetUpRequest } from "../tracker.ts";
 import { createDatabase, DATABASE_CREATED, existingDatabase } from "./database.ts";
 import { runRecipes } from "./recipes.ts";
-import { type BeadsReport, combined, skipped } from "./report.ts";
-
-interface BeadsOptions {
-  root: string;
-  guest: boolean;
-  clients: ClientId[];
-  dryRun: boolean;
-}
+import { combined, skipped } from "./report.ts";
 
 /** Gives `root` a beads database and, outside guest mode, bd's own set-up for each client. */
-export async function setUpBeads(options: BeadsOptions): Promise<BeadsReport> {
+export async function setUpBeads(options: SetUpRequest): Promise<SetUpReport> {
   const { root, guest, dryRun } = options;
   if (!isOnPath("bd")) {
     const warning = "bd is not on PATH, so beads was not set up. Install beads and run this again with --with-beads.";
@@ -34,7 +27,7 @@ export async function setUpBeads(options: BeadsOptions): Promise<BeadsReport> {
   }
 }
 
-async function setUpClients({ root, guest, clients, dryRun }: BeadsOptions): Promise<BeadsReport> {
+async function setUpClients({ root, guest, clients, dryRun }: SetUpRequest): Promise<SetUpReport> {
   if (guest) return skipped("bd setup", "it would edit the host's files");
   if (dryRun) return skipped("bd setup", "a real run does this with bd 1.0 or later");
   if (!existsSync(join(root, ".beads"))) return skipped("bd setup", "no database in this folder");

@@ -1,13 +1,13 @@
 import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { ClientId } from "../../clients/client.ts";
 import { ancestors } from "../../git/repository.ts";
-import { runIsolated } from "./isolated.ts";
-import { type BeadsReport, bdFailure, combined, skipped } from "./report.ts";
+import type { SetUpReport } from "../tracker.ts";
+import { runWithoutGit } from "./bd.ts";
+import { bdFailure, combined, skipped } from "./report.ts";
 import { hasChanged, restore, snapshot } from "./snapshot.ts";
 
 /** What `bd setup <client>` writes from bd 1.0 on. */
-const RECIPE_FILES: Record<ClientId, string[]> = {
+const RECIPE_FILES: Record<string, string[]> = {
   claude: ["CLAUDE.md", ".claude/settings.json", ".claude/settings.local.json"],
   codex: [
     "AGENTS.md",
@@ -18,38 +18,40 @@ const RECIPE_FILES: Record<ClientId, string[]> = {
   ],
 };
 
+const recipeFiles = (client: string): string[] => RECIPE_FILES[client] ?? [];
+
 const TOO_OLD =
   "bd setup was not run: before bd 1.0 it writes to your home directory and tells agents to push. " +
   "The loop works without it. To add bd's own hooks, upgrade bd and run this again.";
 
-export async function runRecipes(root: string, clients: ClientId[]): Promise<BeadsReport> {
-  const version = await runIsolated(root, ["version"]);
+export async function runRecipes(root: string, clients: string[]): Promise<SetUpReport> {
+  const version = await runWithoutGit(root, ["version"]);
   if (version.failed) throw bdFailure("bd version", version.complaint);
-  const major = Number(version.output.match(/(\d+)\.\d+\.\d+/)?.[1] ?? 0);
+  const major = Number(version.stdout.match(/(\d+)\.\d+\.\d+/)?.[1] ?? 0);
   if (major < 1) return skipped("bd setup", "needs bd 1.0 or later", TOO_OLD);
-  const reports: BeadsReport[] = [];
-  for (const client of clients) reports.push(await runRecipe(root, client));
+  const reports: SetUpReport[] = [];
+  for (const client of clients.filter((id) => id in RECIPE_FILES)) reports.push(await runRecipe(root, client));
   return combined(reports);
 }
 
-async function runRecipe(root: string, client: ClientId): Promise<BeadsReport> {
+async function runRecipe(root: string, client: string): Promise<SetUpReport> {
   const command = `bd setup ${client}`;
   const harm = harmOf(root, client);
   if (harm) return skipped(command, harm, `${command} was not run: ${harm}. The loop works without it.`);
-  const before = RECIPE_FILES[client].map((path) => snapshot(join(root, path)));
-  const { failed, complaint } = await runIsolated(root, ["setup", client]);
+  const before = recipeFiles(client).map((path) => snapshot(join(root, path)));
+  const { failed, complaint } = await runWithoutGit(root, ["setup", client]);
   if (failed) {
     restore(before);
     throw bdFailure(command, complaint);
   }
-  const changes: BeadsReport["changes"] = before
+  const changes: SetUpReport["changes"] = before
     .filter(hasChanged)
     .map(({ path, bytes }) => ({ path: relative(root, path), action: bytes ? "updated" : "created", note: command }));
   return changes.length > 0 ? { changes, warnings: [] } : skipped(command, "already current");
 }
 
-function harmOf(root: string, client: ClientId): string | undefined {
-  const escaping = RECIPE_FILES[client].find((path) => leadsOutside(root, path));
+function harmOf(root: string, client: string): string | undefined {
+  const escaping = recipeFiles(client).find((path) => leadsOutside(root, path));
   if (escaping) return `${escaping} leads outside the project`;
   // An install has a CLAUDE.md unless creating one would do harm.
   const hidesHost = client === "claude" && !existsSync(join(root, "CLAUDE.md"));

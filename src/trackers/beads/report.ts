@@ -1,15 +1,11 @@
 import { UserError } from "../../platform/errors.ts";
+import type { SetUpReport } from "../tracker.ts";
 
-export interface BeadsReport {
-  changes: { path: string; action: "created" | "updated" | "skipped"; note?: string }[];
-  warnings: string[];
-}
-
-export function skipped(path: string, note: string, ...warnings: string[]): BeadsReport {
+export function skipped(path: string, note: string, ...warnings: string[]): SetUpReport {
   return { changes: [{ path, action: "skipped", note }], warnings };
 }
 
-export function combined(reports: BeadsReport[]): BeadsReport {
+export function combined(reports: SetUpReport[]): SetUpReport {
   return {
     changes: reports.flatMap(({ changes }) => changes),
     warnings: reports.flatMap(({ warnings }) => warnings),

@@ -1,0 +1,184 @@
+import { basename } from "node:path";
+import { Exit, UserError } from "../../platform/errors.ts";
+import { findCycle } from "../cycles.ts";
+import type { PlanState, TrackedTask } from "../tracker.ts";
+import { type Blocks, CHECKBOX, readBlocks } from "./blocks.ts";
+import { orderTasks } from "./order.ts";
+import { PLAN_EXTENSION } from "./paths.ts";
+import { findSections, itemsIn, type LineRange, type TaskSection } from "./sections.ts";
+
+const MAX_TASKS = 2000;
+/** `After: 1, 3`, `**Files:** src/a.ts` or `- after: none`. */
+const FIELD = /^\s*(?:[-*+]\s+)?([*_]{0,2})(after|files|forbidden)(?::\1|\1:)(.*)$/i;
+const NOTHING = /^(?:none|nothing|n\/a|[-–—])?\.?$/i;
+const DEPENDS_ON = /\(depends on:? ([^)]*)\)/i;
+
+type Fail = (line: number, message: string) => never;
+
+interface Field {
+  line: number;
+  value: string;
+  isBold: boolean;
+}
+
+function fieldsOf({ lines, literal }: Blocks, { bodyLine, end }: TaskSection, name: string): Field[] {
+  return lines.slice(bodyLine, end).flatMap((text, offset) => {
+    const [, bold, label, value = ""] = FIELD.exec(text) ?? [];
+    const line = bodyLine + offset;
+    return label?.toLowerCase() === name && !literal.has(line) ? [{ line, value: value.trim(), isBold: !!bold }] : [];
+  });
+}
+
+/**
+ * Only a plain label with bare paths is a limit. Other tools write `**Files:**` or `- Modify: a.ts` to point the
+ * worker somewhere, and leave out files that the task needs, such as its tests.
+ */
+function pathsOf(blocks: Blocks, task: TaskSection, name: string): string[] {
+  return fieldsOf(blocks, task, name).flatMap(({ line, value, isBold }) => {
+    const entries = value ? (value.match(/(?:`[^`]*`|\{[^}]*\}|\([^)]*\)|[^,])+/g) ?? []) : listBelow(blocks, line);
+    const paths = entries.map((entry) => entry.replace(/\s\([^)]*\)\s*$/, "").trim()).filter((it) => !NOTHING.test(it));
+    if (isBold || !paths.every((path) => /^(?:`[^`]+`|[^`:]+)$/.test(path))) return [];
+    // A formatter escapes the stars and underscores of a path that is not in backticks.
+    return paths.map((path) => /^`(.*)`$/.exec(path)?.[1] ?? path.replace(/\\([*_])/g, "$1"));
+  });
+}
+
+function listBelow(blocks: Blocks, line: number): string[] {
+  const entries: string[] = [];
+  let next = blocks.lines[line + 1]?.trim() ? line + 1 : line + 2;
+  for (const item of itemsIn(blocks, { line: next, end: blocks.lines.length })) {
+    if (item.line !== next || item.box) break;
+    entries.push(item.text.split("\n")[0] ?? "");
+    next++;
+  }
+  return entries;
+}
+
+/** Finds a task by its id as people type it: `t1` is `T001`. */
+function idKey(id: string): string {
+  return id.toLowerCase().replace(/(?<!\d)0+(?=\d)/g, "");
+}
+
+function statedOrder(fields: Field[], ids: Map<string, string>, fail: Fail): string[] | undefined {
+  const stated = fields.flatMap(({ line, value }) => {
+    const list = value.replace(/\([^)]*\)|(?<![\w.-])(?:tasks?|and)\s|[`*#&]|\.$/gi, " ").trim();
+    if (value && NOTHING.test(list)) return [[]];
+    const words = list.split(/[\s,;]+/).filter(Boolean);
+    // `After:` also labels the second half of a before-and-after example.
+    const startsWithId = ids.has(idKey(words[0] ?? "")) || /^[a-z]{0,3}-?\d[\w.-]*$/i.test(words[0] ?? "");
+    if (!startsWithId && !/^[\w.-]+(?:,\s*[\w.-]+)*$/.test(value)) return [];
+    const unknown = (word: string): never =>
+      fail(
+        line,
+        `"After:" names ${word}, and no task has that id. List ids, as in "After: 1, 3", or write "After: none".`,
+      );
+    return [words.map((word) => ids.get(idKey(word)) ?? ids.get(idKey(`T${word}`)) ?? unknown(word))];
+  });
+  return stated.length > 0 ? [...new Set(stated.flat())] : undefined;
+}
+
+function textOf({ lines }: Blocks, { line, end }: LineRange): string {
+  return lines.slice(line, end).join("\n").trim();
+}
+
+function acceptanceOf(blocks: Blocks, section: LineRange | undefined): string[] {
+  if (!section) return [];
+  const range = { line: section.line + 1, end: section.end };
+  const starts = itemsIn(blocks, range).flatMap(({ isTopLevel, line }) => (isTopLevel ? [line] : []));
+  return [range.line, ...starts]
+    .map((line, index) => textOf(blocks, { line, end: starts[index] ?? range.end }))
+    .map((text) =>
+      text
+        .replace(/^(?:[-*+]|\d+[.)])\s+(?:\[.\]\s+)?/, "")
+        .replace(/(?:^|\n)\s*[-=]{3,}$/, "")
+        .trim(),
+    )
+    .filter(Boolean);
+}
+
+/** All that is in none of `ranges`. */
+function textOutside({ lines }: Blocks, ranges: LineRange[]): string {
+  const kept: (string | undefined)[] = [...lines];
+  for (const { line, end } of ranges) kept.fill(undefined, line, end);
+  return kept
+    .filter((line) => line !== undefined)
+    .join("\n")
+    .replace(/\n{3,}/g, "\n\n")
+    .trim();
+}
+
+function indexIds(sections: TaskSection[], fail: Fail): Map<string, string> {
+  const ids = new Map<string, string>();
+  for (const { id, line } of sections) {
+    if (ids.has(idKey(id))) {
+      const first = sections.find((other) => idKey(other.id) === idKey(id))?.line ?? 0;
+      fail(line, `the id ${id} is already taken by the task on line ${first + 1}. Give one of them another.`);
+    }
+    ids.set(idKey(id), id);
+  }
+  return ids;
+}
+
+/** Reads a plan. `path` names it in errors, and is its title if it has no heading. */
+export function parsePlan(text: string, path: string): PlanState {
+  const fail: Fail = (line, message) => {
+    throw new UserError(`${path}:${line + 1}: ${message}`, Exit.usage);
+  };
+  const blocks = readBlocks(text);
+  const { tasks: sections, acceptance } = findSections(blocks);
+  if (sections.length === 0)
+    fail(0, 'this plan has no task. Start each with a heading such as "### Task 1: Add the flag", or with "- [ ]".');
+  const excess = sections[MAX_TASKS];
+  if (excess) fail(excess.line, `a plan can have at most ${MAX_TASKS} tasks. Split this one.`);
+
+  const ids = indexIds(sections, fail);
+  const read = sections.map((section) => {
+    const fields = fieldsOf(blocks, section, "after");
+    const mentions = DEPENDS_ON.exec(section.title)?.[1]?.match(/\bT\d+\w*/g) ?? [];
+    return {
+      ...section,
+      isDone: section.boxes.length > 0 && section.boxes.every(({ box }) => box === "ticked"),
+      stated: statedOrder(fields, ids, fail),
+      statedOn: fields[0]?.line,
+      mentioned: mentions.flatMap((id) => ids.get(idKey(id)) ?? []),
+    };
+  });
+  const after = orderTasks(read);
+  const cycle = findCycle(after);
+  if (cycle) {
+    const members = read.filter(({ id }) => cycle.includes(id));
+    const line = members.find(({ stated }) => stated)?.statedOn ?? members[0]?.line ?? 0;
+    const hint = members.some(({ stated }) => !stated) ? ' A task with no "After:" line waits for those above it.' : "";
+    fail(line, `the tasks wait for each other in a cycle: ${cycle.join(" after ")}.${hint} Change an "After:" line.`);
+  }
+
+  const heading = blocks.headings.find(({ level, line }) => level === 1 && line < (sections[0]?.line ?? 0));
+  const tasks = read.map((section): TrackedTask => {
+    const { id, title, bodyLine, end, under, isDone } = section;
+    const body = textOf(blocks, { line: bodyLine, end }).replace(/\n\n-{3,}$/, "");
+    return {
+      id,
+      title,
+      body: under && under !== heading ? `${body}\n\nIn the plan, this is under "${under.text}".` : body,
+      definition: body
+        .replace(/^- \[x\] Done$/m, "")
+        .replace(new RegExp(CHECKBOX, "g"), "[ ]")
+        .trim(),
+      files: pathsOf(blocks, section, "files"),
+      forbidden: pathsOf(blocks, section, "forbidden"),
+      after: after.get(id) ?? [],
+      status: isDone ? "done" : "open",
+      assignee: "",
+      isForOthers: false,
+      kind: "task",
+    };
+  });
+  const open = new Set(tasks.filter(({ status }) => status === "open").map(({ id }) => id));
+  return {
+    title: heading?.text ?? basename(path).replace(PLAN_EXTENSION, ""),
+    context: textOutside(blocks, [...sections, ...[heading ?? [], acceptance ?? []].flat()]),
+    acceptance: acceptanceOf(blocks, acceptance),
+    tasks,
+    ready: tasks.filter((task) => open.has(task.id) && !task.after.some((id) => open.has(id))),
+  };
+}

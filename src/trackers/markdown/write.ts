@@ -1,0 +1,58 @@
+import { UserError } from "../../platform/errors.ts";
+import { lineEnding } from "../../text/bytes.ts";
+import type { PlanDraft } from "../tracker.ts";
+import { CHECKBOX, readBlocks } from "./blocks.ts";
+import { findSections } from "./sections.ts";
+
+/** Marks a task done, and changes no other byte. A task with no checkbox gains a ticked one under its heading. */
+export function tickTask(text: string, id: string): string {
+  const task = findSections(readBlocks(text)).tasks.find((section) => section.id === id);
+  if (!task) throw new UserError(`The plan no longer has a task ${id}, so it cannot be ticked.`);
+  const lines = text.split(/(?<=\n|\r(?!\n))/);
+  for (const { line, box } of task.boxes) if (box === "open") lines[line] = lines[line]?.replace(CHECKBOX, "[x]") ?? "";
+  if (task.boxes.length === 0) {
+    const ending = lineEnding(text);
+    const heading = lines[task.bodyLine - 1] ?? "";
+    const gap = lines[task.bodyLine]?.trim() ? ending : "";
+    lines[task.bodyLine - 1] = `${heading}${/[\r\n]$/.test(heading) ? "" : ending}${ending}- [x] Done${ending}${gap}`;
+  }
+  return lines.join("");
+}
+
+const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
+
+function pathsLine(label: string, paths: string[]): string {
+  return paths.length > 0 ? `${label}: ${paths.map((path) => `\`${path}\``).join(", ")}` : "";
+}
+
+/** Keeps free text from starting a task, ending one, setting its order or swallowing what follows. */
+function contained(text: string): string {
+  const { lines, literal, headings } = readBlocks(`${text.trim()}\n\n# End`);
+  // The heading that was added is missing if a code block or a comment is left open.
+  if (headings.at(-1)?.line !== lines.length - 1) return text.trim().replace(/^/gm, "> ");
+  const headed = new Set(headings.map(({ line }) => line));
+  const escaped = lines.slice(0, -2).map((line, at) => {
+    if (headed.has(at)) return `**${line.replace(/^\s*#+\s*/, "").trim()}**\n`;
+    return literal.has(at) ? line : line.replace(/^([\s*_+-]*(?:after|files|forbidden)[*_]*):/i, "$1\\:");
+  });
+  return escaped.join("\n").trim();
+}
+
+/** The text of a plan that `parsePlan` reads back. */
+export function writePlan({ title, context, acceptance, tasks }: PlanDraft): string {
+  const criteria = acceptance.map((criterion) => `- ${oneLine(criterion)}`).join("\n");
+  const sections = tasks.flatMap(({ id, title, body, files = [], forbidden = [], after }) => {
+    const text = contained(body);
+    const hasOpenBox = readBlocks(text).items.some(({ box }) => box === "open");
+    return [
+      `### Task ${id}: ${oneLine(title)}`,
+      pathsLine("Files", files),
+      pathsLine("Forbidden", forbidden),
+      after ? `After: ${after.join(", ") || "none"}` : "",
+      text,
+      hasOpenBox ? "" : "- [ ] Done",
+    ];
+  });
+  const head = [`# ${oneLine(title)}`, contained(context), criteria && `## Acceptance\n\n${criteria}`, "## Tasks"];
+  return `${[...head, ...sections].filter(Boolean).join("\n\n")}\n`;
+}

@@ -1,0 +1,117 @@
+// A tracker keeps plans and the state of their tasks. This file is all that the rest of the program knows of one.
+
+/** Any other word, such as `deferred`, is the tracker's own, and puts the task on hold. */
+export type TrackedStatus = "open" | "claimed" | "done" | (string & {});
+
+export interface TrackedTask {
+  id: string;
+  title: string;
+  /** What to do and how to tell that it is done, in Markdown. */
+  body: string;
+  /** The body without ticks and notes, so it changes only if the work to do does. */
+  definition: string;
+  /** The paths or globs that it may change. None means any. */
+  files: string[];
+  forbidden: string[];
+  /** The tasks that it waits for, where the tracker lists them. `PlanState.ready` is always right. */
+  after: string[];
+  status: TrackedStatus;
+  /** Empty if it has none. */
+  assignee: string;
+  /** Assigned to someone other than the user. */
+  isForOthers: boolean;
+  /** A `parent` has subtasks, which may have done all of its work. A `group` has no work of its own. */
+  kind: "task" | "parent" | "group";
+}
+
+export interface PlanOutline {
+  title: string;
+  /** The goal, the design and what is out of scope, for every worker and reviewer. */
+  context: string;
+  acceptance: string[];
+}
+
+export interface PlanDraft extends PlanOutline {
+  /** Without `after`, a task follows those before it. */
+  tasks: (Pick<TrackedTask, "id" | "title" | "body"> & { files?: string[]; forbidden?: string[]; after?: string[] })[];
+}
+
+export interface PlanState extends PlanOutline {
+  tasks: TrackedTask[];
+  /** What waits for nothing, in the order to take it: finished groups, claimed tasks, then open ones. */
+  ready: TrackedTask[];
+}
+
+/** One plan in a tracker. People may change it at any time, so `read` never caches. */
+export interface TrackedPlan {
+  tracker: Tracker;
+  /** What opens it again: a file's absolute path, or an id. */
+  ref: string;
+  /** The default name of a run on it, and the branch that takes its commits. */
+  name: string;
+  branch: string;
+  /** For a plan that is a file. `tick` is a pure edit, so that it can be part of the task's commit. */
+  file?: { path: string; tick(text: string, id: string): string };
+  read(): Promise<PlanState>;
+  /** Returns the name that the task is now held under, if the tracker has names. */
+  claim(task: TrackedTask): Promise<string | undefined>;
+  /** Gives a task back, or reopens it. */
+  restore(id: string, status: TrackedStatus, assignee: string): Promise<void>;
+  close(id: string, reason: string): Promise<void>;
+  /** Leaves a remark on a task, for whoever takes it next. */
+  note?(id: string, text: string): Promise<void>;
+  /** Files side work outside the plan. Returns a line for each, such as `Fix the typo (app-12)`. */
+  fileFollowUps?(texts: string[], foundIn: string): Promise<string[]>;
+  /** For a plan that has a status of its own. Some trackers close it unasked, with its last task. */
+  own?: { isClosed(): Promise<boolean>; reopen(): Promise<void>; closeCommand: string };
+}
+
+export interface SetUpRequest {
+  root: string;
+  guest: boolean;
+  clients: string[];
+  dryRun: boolean;
+}
+
+export interface SetUpReport {
+  changes: { path: string; action: "created" | "updated" | "skipped"; note?: string }[];
+  warnings: string[];
+}
+
+export type TrackerHealth = { detail: string } | { problem: string; fix: string };
+
+/** The plain fields load no library. Each method that needs one imports it when called. */
+export interface Tracker {
+  id: string;
+  /** What its own program writes, from the project's root, even when only asked a question. Never a task's work. */
+  store?: {
+    folder: string;
+    /** Files beside the folder that stay on one machine, so git has to ignore them in every mode. */
+    localFiles: string[];
+    /** The file in our state that says that a guest install created the folder. */
+    ownedMarker: string;
+    setUpFlag: string;
+    purgeFlag: string;
+  };
+  /** Where new plans go, from the project's root. A guest install hides it. */
+  plansFolder?: string;
+  program?: {
+    name: string;
+    /** What a call with these arguments does. */
+    effectOf(args: string[]): "close" | "write" | undefined;
+    /** Added to the environment of a headless agent, so that it cannot change the tracker. */
+    agentEnv: Record<string, string | undefined>;
+  };
+  /** Whether the project at `root` has this tracker. */
+  isUsedIn(root: string): boolean;
+  /** Whether `ref`, as typed in `folder`, has the form of one of its plans. */
+  recognizes(ref: string, folder: string): boolean;
+  open(ref: string, folder: string): Promise<TrackedPlan>;
+  /** The refs of the project's plans that have work left. */
+  unfinishedPlans(root: string): Promise<string[]>;
+  setUp?(request: SetUpRequest): Promise<SetUpReport>;
+  /** A hash of state that git does not see. Undefined if there is none, or it cannot be read. */
+  fingerprint?(root: string): Promise<string | undefined>;
+  /** For `doctor`, where it is in use. `installCommand` is the command line that updates this install. */
+  check?(root: string, installCommand: string): Promise<TrackerHealth>;
+}
