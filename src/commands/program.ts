@@ -9,6 +9,7 @@ import { addModelCommands } from "./models/command.ts";
 import { addPluginCommand } from "./plugin/command.ts";
 import { addReviewCommand } from "./review/command.ts";
 import { addRunCommands } from "./run/command.ts";
+import { addScanCommand } from "./scan/command.ts";
 import { addCompletionsCommand, addUpdateCommand } from "./update/command.ts";
 
 /** Every command and option. An action imports its handler when it runs, and sets `process.exitCode`. */
@@ -31,6 +32,7 @@ export function createProgram(): Command {
   addRunCommands(program);
   addFleetCommand(program);
   addReviewCommand(program);
+  addScanCommand(program);
   program.commandsGroup("Models:");
   addModelCommands(program);
   program.commandsGroup("Other commands:");

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { findRepository, inMainCheckout } from "../git/repository.ts";
+import { findRepository } from "../git/repository.ts";
 import { Exit, UserError } from "../platform/errors.ts";
 import { printError } from "../platform/output.ts";
 import { hasPack } from "../project/installs.ts";
@@ -28,10 +28,8 @@ export async function runGitHook(name: string | undefined, args: string[]): Prom
     const { stagedParityProblem } = await import("../features/parity/staged.ts");
     problems = roots.filter(isInstalled).flatMap((root) => stagedParityProblem(repository.top, root) ?? []);
   } else {
-    const installs = roots.flatMap((root) => [root, inMainCheckout(root, repository)].find(isInstalled) ?? []);
     const { pushProblems } = await import("../features/release-gate/push.ts");
-    problems =
-      installs.length > 0 ? await pushProblems(repository, installs, positionals, readFileSync(0, "utf8")) : [];
+    problems = await pushProblems(repository, roots, positionals, readFileSync(0, "utf8"));
   }
   for (const problem of problems) printError(problem);
   return problems.length > 0 ? Exit.failed : Exit.done;

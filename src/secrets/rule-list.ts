@@ -58,7 +58,7 @@ export function parseRuleList(text: string, source: string, folder = "."): RuleL
 }
 
 /** Undefined if there is no such file. */
-export function readRuleList(path: string, folder?: string): RuleList | undefined {
+function readRuleList(path: string, folder?: string): RuleList | undefined {
   let text: string;
   try {
     text = readFileSync(path, "utf8");
@@ -76,6 +76,11 @@ export function privateListPath({ commonDir }: Repository): string {
   return join(commonDir, "info", basename(RULE_LIST));
 }
 
+export function privateList(repository: Repository | undefined): RuleList[] {
+  const list = repository && readRuleList(privateListPath(repository));
+  return list ? [list] : [];
+}
+
 /** The list of the project at `root`. A guest's is in the main checkout only. */
 export function projectList(root: string, repository: Repository | undefined): RuleList | undefined {
   const folder = relative(repository?.top ?? root, root);
@@ -89,5 +94,5 @@ export function projectList(root: string, repository: Repository | undefined): R
 export function listsAround(folder: string): RuleList[] {
   const repository = findRepository(folder);
   const lists = ancestors(folder, repository?.top ?? folder).map((root) => projectList(root, repository));
-  return [...lists, repository && readRuleList(privateListPath(repository))].filter((list) => list !== undefined);
+  return [...lists.filter((list) => list !== undefined), ...privateList(repository)];
 }

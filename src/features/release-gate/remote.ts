@@ -1,8 +1,8 @@
-// What a remote has already, and so needs no scan. A private remote's commits are news to a public one.
+// What a remote has already, and so needs no scan. Only this remote counts: another may be private where this one is public.
 import { git } from "../../git/run.ts";
 
 /** A ref that is being pushed: its name on the remote, the object that it gets, and the one that it has there now. */
-export interface Update {
+export interface RefUpdate {
   name: string;
   local: string;
   known: string;
@@ -24,13 +24,15 @@ function presentHere(top: string, objects: string[]): string[] {
   return git(top, ["cat-file", "--batch-check=%(objectname)"], { input }).match(/^\w+$/gm) ?? [];
 }
 
-export function heldByRemote(top: string, updates: Update[], [remote = "", url = remote]: string[]): string[] {
+export function heldByRemote(top: string, updates: RefUpdate[], [remote = "", url = remote]: string[]): string[] {
   const fetched = lastFetched(top, remote);
   const known = updates.map((update) => update.known);
   if (updates.every((update) => fetched.get(update.name) === update.known)) return [...fetched.values()];
 
   // After `git remote set-url`, or with a push URL of its own, what was fetched came from another repository.
-  const actual = byRef(url ? git(top, ["ls-remote", "--heads", "--tags", "--", url], { allow: [128] }) : "");
+  const actual = byRef(
+    url ? git(top, ["ls-remote", "--heads", "--tags", "--", url], { allow: [128], asUser: true }) : "",
+  );
   const present = new Set(presentHere(top, [...known, ...actual.values()]));
   // A branch that others have moved on since still holds what we fetched of it.
   const hasMovedOn = (name: string): boolean =>
