@@ -14,7 +14,10 @@ const INIT = `mkdir .beads && echo {} >.beads/metadata.json && echo '*.db' >>.gi
 const SETUP = `case $2 in claude) file=CLAUDE.md ;; codex) file=AGENTS.md ;; esac
   grep -qs 'bd prime' $file || echo 'Run bd prime.' >>$file`;
 
-function withBd(project, { version = "1.0.5", flags = `${OLD_FLAGS} --non-interactive`, init = INIT, setup = SETUP }) {
+function withBd(
+  project,
+  { version = "1.0.5", flags = `${OLD_FLAGS} --non-interactive`, init = INIT, setup = SETUP, read = "echo []" },
+) {
   return project.write({ "../bd.log": "" }).program(
     "bd",
     `echo "$*" >>"${project.scratch}/bd.log"
@@ -23,12 +26,13 @@ function withBd(project, { version = "1.0.5", flags = `${OLD_FLAGS} --non-intera
       "init --help") echo "Flags: ${flags}" ;;
       init*) ${init} ;;
       setup*) ${setup} ;;
+      --readonly*) ${read} ;;
     esac`,
   );
 }
 
 /** The calls that write. */
-const calls = (project) => project.read("../bd.log").match(/^(?!version|init --help).+/gm) ?? [];
+const calls = (project) => project.read("../bd.log").match(/^(?!version|init --help|--readonly).+/gm) ?? [];
 
 test("bd 1.x is initialised, then set up for each client, and commits nothing", () => {
   const project = withBd(repo({ ".gitignore": "dist\r\n" }), {});
@@ -75,15 +79,19 @@ test("a guest gets a stealth init, no set-up, and every byte back on uninstall",
   const exclude = project.read(".git/info/exclude");
   project.dom("--guest", "--platform", "both", "--with-beads");
   expect(calls(project)).toEqual(["init --stealth --skip-agents --skip-hooks --non-interactive"]);
-  expect([project.has(".beads"), project.has(".gitignore"), project.status()]).toEqual([true, false, ""]);
+  expect(project.has(".beads")).toBe(true);
+  expect(project.has(".gitignore")).toBe(false);
+  expect(project.status()).toBe("");
   project.dom("--uninstall", "--purge-beads");
-  expect([project.tree(), project.read(".git/info/exclude")]).toEqual([{}, exclude]);
+  expect(project.tree()).toEqual({});
+  expect(project.read(".git/info/exclude")).toBe(exclude);
 });
 
 test("a dry run does not start bd", () => {
   const project = withBd(repo(), {});
   expect(project.dom("--with-beads", "--dry-run").stdout).toContain(".beads/");
-  expect([project.read("../bd.log"), project.tree()]).toEqual(["", {}]);
+  expect(project.read("../bd.log")).toBe("");
+  expect(project.tree()).toEqual({});
 });
 
 test("a failing init is quoted and undone, and its server is stopped", () => {
@@ -92,7 +100,8 @@ test("a failing init is quoted and undone, and its server is stopped", () => {
   const { code, stderr } = project.dom("--guest", "--with-beads");
   expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringMatching(/bd init failed.*disk full/s) });
   expect(calls(project).at(-1)).toBe("dolt stop");
-  expect([project.has(".beads"), project.status()]).toEqual([false, ""]);
+  expect(project.has(".beads")).toBe(false);
+  expect(project.status()).toBe("");
 });
 
 test("an interrupted init is undone", async () => {
@@ -101,7 +110,8 @@ test("an interrupted init is undone", async () => {
   await expect.poll(() => project.has("../waiting"), { timeout: 60_000 }).toBe(true);
   child.kill("SIGINT");
   expect((await done).code).not.toBe(0);
-  expect([project.has(".beads"), project.status()]).toEqual([false, ""]);
+  expect(project.has(".beads")).toBe(false);
+  expect(project.status()).toBe("");
 });
 
 test("a failing set-up is undone and the database stays", () => {
@@ -139,7 +149,8 @@ test("a later guest keeps the database hidden once the client that made it is go
   project.dom("--guest", "--platform", "codex", "--with-beads");
   project.dom("--guest", "--platform", "claude");
   expect(project.dom("--uninstall", "--platform", "codex").code).toBe(0);
-  expect([project.has(".beads/metadata.json"), project.status()]).toEqual([true, ""]);
+  expect(project.has(".beads/metadata.json")).toBe(true);
+  expect(project.status()).toBe("");
 });
 
 test("set-up does not follow a link out of the project", () => {
@@ -172,4 +183,33 @@ test("a file named .beads is reported and kept", () => {
   const project = withBd(repo({ ".beads": "glass\n" }), {});
   expect(project.dom("--with-beads")).toMatchObject({ code: 1, stderr: expect.stringContaining("is not a folder") });
   expect(project.read(".beads")).toBe("glass\n");
+});
+
+test("a new database comes with the command that stops bd's advice to run init", () => {
+  expect(withBd(repo(), {}).dom("--with-beads").output).toContain("git config beads.role maintainer");
+});
+
+test("a fresh clone is told to bootstrap, by the installer and by doctor", () => {
+  const read = "echo 'Error: no beads database found' >&2; exit 1";
+  const project = withBd(repo({ ".beads/metadata.json": "{}" }), { read });
+  expect(project.dom("--with-beads").output).toContain("bd bootstrap");
+  expect(project.dom("doctor").output).toContain("bd bootstrap");
+  expect(calls(project)).not.toContainEqual(expect.stringMatching(/^init/));
+});
+
+test("beads that a team keeps on the remote are not hidden by an empty database", () => {
+  const project = withBd(repo({ "a.txt": "a\n" }), {});
+  project.git("init", "--bare", "../origin.git");
+  project.git("remote", "add", "origin", "../origin.git");
+  project.git("push", "origin", "HEAD:refs/dolt/data");
+  expect(project.dom("--with-beads").output).toContain("bd bootstrap");
+  expect(project.has(".beads")).toBe(false);
+});
+
+test("a failing set-up for Claude gives AGENTS.md back too", () => {
+  const project = withBd(repo({ "CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": "Host\n" }), {
+    setup: "echo 'Run bd prime.' >>AGENTS.md; exit 1",
+  });
+  expect(project.dom("--platform", "claude", "--with-beads").code).toBe(1);
+  expect(project.read("AGENTS.md")).not.toContain("bd prime");
 });

@@ -20,6 +20,11 @@ export interface BdResult {
   complaint: string;
 }
 
+/** Left alone, bd would start a database server that outlives us. */
+export const PASSIVE = { env: { BEADS_DOLT_AUTO_START: "0", BD_DISABLE_METRICS: "1" }, timeoutMs: 30_000 };
+/** Shows whether the database can be read. */
+export const READ_ONE = ["--readonly", "list", "--json", "-n", "1"];
+
 const TIMEOUT_MS = 120_000;
 
 /** Leaves out bd's standing advice to run `bd init`, which would commit whatever is staged. */

@@ -21,6 +21,7 @@ const beadSchema = z.object({
   assignee: words,
   priority: z.number().nullish(),
   created_at: words,
+  parent: words,
   /** Only `show` gives these fields. */
   dependencies: z.array(z.object({ dependency_type: words, status: words })).nullish(),
 });

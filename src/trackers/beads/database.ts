@@ -1,9 +1,12 @@
 import { existsSync, lstatSync, rmSync, statSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
-import { ancestors, findRepository } from "../../git/repository.ts";
+import { basename, join, relative } from "node:path";
+import { findRepository } from "../../git/repository.ts";
+import { git, gitAsync } from "../../git/run.ts";
 import { UserError } from "../../platform/errors.ts";
 import type { SetUpReport } from "../tracker.ts";
-import { runWithoutGit } from "./bd.ts";
+import { PASSIVE, READ_ONE, runBd, runWithoutGit } from "./bd.ts";
+import { needsBootstrap } from "./beads.ts";
+import { findDatabaseFolder } from "./folder.ts";
 import { bdFailure, skipped } from "./report.ts";
 import { restore, snapshot } from "./snapshot.ts";
 
@@ -21,22 +24,34 @@ export function existingDatabase(root: string): SetUpReport | undefined {
   if (lstatSync(own, { throwIfNoEntry: false })) {
     throw new UserError(`${own} is not a folder, so bd cannot use it. Move it away and run this again.`);
   }
-  const shared = sharedDatabase(root);
+  // A new database would hide the issues in one above, or in the main checkout.
+  const shared = findDatabaseFolder(root);
   return shared ? skipped(".beads/", `bd already uses ${relative(root, shared)}`) : undefined;
 }
 
-/** bd looks in the folders above and in the main checkout. A new database would hide the issues kept there. */
-function sharedDatabase(root: string): string | undefined {
-  const repository = findRepository(root);
-  if (!repository) return undefined;
-  const { top, commonDir } = repository;
-  const mainCheckout = basename(commonDir) === ".git" ? [dirname(commonDir)] : [];
-  return [...ancestors(root, top), ...mainCheckout]
-    .map((folder) => join(folder, ".beads"))
-    .find((folder) => existsSync(join(folder, "metadata.json")));
+/** A clone has the folder that the team commits, and not the database in it. */
+export async function emptyClone(root: string): Promise<SetUpReport | undefined> {
+  if (!needsBootstrap(root, await runBd(root, READ_ONE, PASSIVE))) return undefined;
+  return skipped(".beads/", "it has no database yet", "This clone has no beads database yet. Run `bd bootstrap`.");
+}
+
+/** A team can share its beads through the remote alone. `bd init` cannot see that here, and would start an empty set. */
+async function isOnRemote(root: string): Promise<boolean> {
+  const options = { env: { GIT_TERMINAL_PROMPT: "0" }, timeoutMs: 10_000 };
+  return (await gitAsync(root, ["ls-remote", "origin", "refs/dolt/data"], options).catch(() => "")) !== "";
+}
+
+/** Without this key, every bd command tells an agent to run `bd init`. Git's config is the user's to change. */
+function roleAdvice(root: string): string[] {
+  if (!findRepository(root) || git(root, ["config", "beads.role"], { allow: [1] })) return [];
+  return ["bd will warn that it has no role here. To stop that, run `git config beads.role maintainer`."];
 }
 
 export async function createDatabase(root: string, guest: boolean): Promise<SetUpReport> {
+  if (!guest && (await isOnRemote(root))) {
+    const warning = "The remote origin already has this project's beads. Run `bd bootstrap` to fetch them.";
+    return skipped(".beads/", "the remote has a database", warning);
+  }
   const help = await runWithoutGit(root, ["init", "--help"]);
   const offered = new Set(`${help.stdout}${help.stderr}`.match(/--[a-z-]+/g));
   const needed = [...(guest ? ["--stealth"] : []), "--skip-agents", "--skip-hooks"];
@@ -48,7 +63,7 @@ export async function createDatabase(root: string, guest: boolean): Promise<SetU
   }
   const optional = ["--non-interactive"].filter((flag) => offered.has(flag));
   await init(root, [...needed, ...optional, ...(offered.has("--prefix") ? prefixArguments(basename(root)) : [])]);
-  return DATABASE_CREATED;
+  return { ...DATABASE_CREATED, warnings: roleAdvice(root) };
 }
 
 /** bd names its database after the folder, and fails on a name such as `my app`. */

@@ -4,7 +4,7 @@ import { git } from "../../git/run.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
 import type { PlanState, TrackedPlan, TrackedStatus, TrackedTask, Tracker } from "../tracker.ts";
 import { type Bead, callBd, isClosed, isEpic, NO_LIMIT, readBeads, showBead } from "./beads.ts";
-import { walkEpic } from "./walk.ts";
+import { byUrgencyThenAge, childrenOf, loneBead, walkEpic } from "./walk.ts";
 
 const MAX_TITLE = 120;
 const STATUSES: Record<string, TrackedStatus> = { in_progress: "claimed", closed: "done" };
@@ -61,6 +61,9 @@ export async function openEpic(tracker: Tracker, ref: string, folder: string): P
   const epic = await showBead(folder, ref);
   const names = namesOfUser(folder);
   const leaves = new Set<string>();
+  // A task with no children is a plan of one task. Its parent, if it has one, gives the goal.
+  const isLone = !isEpic(epic) && (await childrenOf(folder, epic.id)).length === 0;
+  const goal = isLone ? (epic.parent ? await showBead(folder, epic.parent) : undefined) : epic;
 
   /** From 1.2, bd refuses a change to an assigned bead from any other name, such as the user's email address. Callers take only the user's beads. */
   const change = async (verb: string, id: string, ...args: string[]): Promise<void> => {
@@ -69,12 +72,12 @@ export async function openEpic(tracker: Tracker, ref: string, folder: string): P
   };
 
   const read = async (): Promise<PlanState> => {
-    const { all, ready, parents } = await walkEpic(folder, epic.id, leaves);
+    const { all, ready, parents } = isLone ? await loneBead(folder, epic.id) : await walkEpic(folder, epic.id, leaves);
     const tasks = new Map(all.map((bead) => [bead.id, taskOf(bead, parents.has(bead.id), names)]));
     return {
-      title: epic.title,
-      context: paragraphs(epic.description, { Design: epic.design }),
-      acceptance: epic.acceptance_criteria ? [epic.acceptance_criteria] : [],
+      title: (goal ?? epic).title,
+      context: goal ? paragraphs(goal.description, { Design: goal.design }) : "",
+      acceptance: goal?.acceptance_criteria ? [goal.acceptance_criteria] : [],
       tasks: [...tasks.values()],
       ready: ready.flatMap(({ id }) => tasks.get(id) ?? []),
     };
@@ -101,14 +104,25 @@ export async function openEpic(tracker: Tracker, ref: string, folder: string): P
     close: (id, reason) => change("close", id, "--reason", reason),
     note: (id, text) => change("update", id, "--append-notes", text),
     fileFollowUps: (texts, foundIn) => fileFollowUps(folder, texts, foundIn),
-    own: {
-      isClosed: async () => isClosed(await showBead(folder, epic.id)),
-      reopen: () => change("update", epic.id, "--status", "open"),
-      closeCommand: `bd close ${epic.id}`,
-    },
+    own: isLone
+      ? undefined
+      : {
+          isClosed: async () => isClosed(await showBead(folder, epic.id)),
+          reopen: () => change("update", epic.id, "--status", "open"),
+          closeCommand: `bd close ${epic.id}`,
+        },
   };
 }
 
-export async function openEpics(root: string): Promise<string[]> {
-  return (await readBeads(root, "list", "-t", "epic", ...NO_LIMIT)).filter(isEpic).map(({ id }) => id);
+/** The epics that have open children, or else the most urgent bead that is ready. */
+export async function unfinishedEpics(root: string): Promise<string[]> {
+  const unfinished: string[] = [];
+  for (const { id, parent } of (await readBeads(root, "list", "-t", "epic", ...NO_LIMIT)).filter(isEpic))
+    if (!parent && !(await childrenOf(root, id)).every(isClosed)) unfinished.push(id);
+  if (unfinished.length > 0) return unfinished;
+  const ready = (await readBeads(root, "ready", ...NO_LIMIT)).filter((bead) => !isEpic(bead));
+  return ready
+    .sort(byUrgencyThenAge)
+    .slice(0, 1)
+    .map(({ id }) => id);
 }

@@ -3,12 +3,9 @@ import { join } from "node:path";
 import { quote } from "shell-quote";
 import { findProgram } from "../../platform/programs.ts";
 import type { TrackerHealth } from "../tracker.ts";
-import { INSTALL_COMMAND, runBd } from "./bd.ts";
+import { INSTALL_COMMAND, PASSIVE, READ_ONE, runBd } from "./bd.ts";
 import { needsBootstrap } from "./beads.ts";
 import { FOLDER } from "./folder.ts";
-
-/** Left alone, bd would start a database server that outlives us. */
-const PASSIVE = { env: { BEADS_DOLT_AUTO_START: "0", BD_DISABLE_METRICS: "1" }, timeoutMs: 30_000 };
 
 const firstLine = (text: string): string => text.trim().split("\n")[0] ?? "";
 
@@ -18,7 +15,7 @@ export async function checkBeads(root: string, installCommand: string): Promise<
   if (version.failed)
     return { problem: `\`bd\` does not start: ${firstLine(version.complaint)}`, fix: INSTALL_COMMAND };
   const detail = firstLine(version.stdout);
-  const listed = await runBd(root, ["--readonly", "list", "--json", "-n", "1"], PASSIVE);
+  const listed = await runBd(root, READ_ONE, PASSIVE);
   if (!listed.failed) return { detail };
 
   const folder = join(root, FOLDER);

@@ -15,7 +15,7 @@ export const beads: Tracker = {
   isUsedIn: (root) => Boolean(process.env.BEADS_DIR) || findDatabaseFolder(root) !== undefined,
   recognizes: (ref) => /^\w[\w.-]*$/.test(ref),
   open: async (ref, folder) => (await import("./epic.ts")).openEpic(beads, ref, folder),
-  unfinishedPlans: async (root) => (await import("./epic.ts")).openEpics(root),
+  unfinishedPlans: async (root) => (await import("./epic.ts")).unfinishedEpics(root),
   setUp: async (request) => (await import("./init.ts")).setUpBeads(request),
   fingerprint: async (root) => (await import("./fingerprint.ts")).beadsFingerprint(root),
   check: async (root, installCommand) => (await import("./health.ts")).checkBeads(root, installCommand),

@@ -6,7 +6,8 @@ import { findRepository } from "../../git/repository.ts";
 import { waitForLock } from "../../platform/lock.ts";
 import { isOnPath } from "../../platform/programs.ts";
 import type { SetUpReport, SetUpRequest } from "../tracker.ts";
-import { createDatabase, DATABASE_CREATED, existingDatabase } from "./database.ts";
+import { INSTALL_COMMAND } from "./bd.ts";
+import { createDatabase, DATABASE_CREATED, emptyClone, existingDatabase } from "./database.ts";
 import { runRecipes } from "./recipes.ts";
 import { combined, skipped } from "./report.ts";
 
@@ -14,13 +15,14 @@ import { combined, skipped } from "./report.ts";
 export async function setUpBeads(options: SetUpRequest): Promise<SetUpReport> {
   const { root, guest, dryRun } = options;
   if (!isOnPath("bd")) {
-    const warning = "bd is not on PATH, so beads was not set up. Install beads and run this again with --with-beads.";
+    const warning = `bd is not on PATH, so beads was not set up. Install it with \`${INSTALL_COMMAND}\`, and run this again with --with-beads.`;
     return skipped(".beads/", "bd is not on PATH", warning);
   }
   if (dryRun) return combined([existingDatabase(root) ?? DATABASE_CREATED, await setUpClients(options)]);
   const release = await lockBeads(root);
   try {
-    const database = existingDatabase(root) ?? (await createDatabase(root, guest));
+    const existing = existingDatabase(root);
+    const database = existing ? ((await emptyClone(root)) ?? existing) : await createDatabase(root, guest);
     return combined([database, await setUpClients(options)]);
   } finally {
     release();

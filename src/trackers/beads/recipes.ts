@@ -8,7 +8,8 @@ import { hasChanged, restore, snapshot } from "./snapshot.ts";
 
 /** What `bd setup <client>` writes from bd 1.0 on. */
 const RECIPE_FILES: Record<string, string[]> = {
-  claude: ["CLAUDE.md", ".claude/settings.json", ".claude/settings.local.json"],
+  // bd writes to AGENTS.md instead where CLAUDE.md only imports it.
+  claude: ["CLAUDE.md", "AGENTS.md", ".claude/settings.json", ".claude/settings.local.json"],
   codex: [
     "AGENTS.md",
     ".codex/config.toml",

@@ -13,7 +13,7 @@ export interface EpicTree {
 const LIVE = ["open", "in_progress", "closed"];
 
 /** bd puts the newest first among equals, which would reverse a plan. Ids break a tie within one second. */
-function byUrgencyThenAge(a: Bead, b: Bead): number {
+export function byUrgencyThenAge(a: Bead, b: Bead): number {
   return (
     (a.priority ?? 2) - (b.priority ?? 2) ||
     Date.parse(a.created_at) - Date.parse(b.created_at) ||
@@ -21,10 +21,20 @@ function byUrgencyThenAge(a: Bead, b: Bead): number {
   );
 }
 
-/** `bd ready` has no say on a bead that is in progress. */
-async function isBlocked(folder: string, { id }: Bead): Promise<boolean> {
-  const { dependencies } = await showBead(folder, id);
+/** `bd ready` has no say on a bead that is in progress, so this goes by what `show` gives. */
+function isBlocked({ dependencies }: Bead): boolean {
   return (dependencies ?? []).some((other) => other.dependency_type === "blocks" && !isClosed(other));
+}
+
+/** Closed ones too. */
+export function childrenOf(folder: string, id: string): Promise<Bead[]> {
+  return readBeads(folder, "list", "--parent", id, "--all", ...NO_LIMIT);
+}
+
+export async function loneBead(folder: string, id: string): Promise<EpicTree> {
+  const bead = await showBead(folder, id);
+  const isReady = LIVE.includes(bead.status) && !isClosed(bead) && !isBlocked(bead);
+  return { all: [bead], ready: isReady ? [bead] : [], parents: new Set() };
 }
 
 /** `leaves` gathers the beads seen to have no children, since asking again would cost a call for each. */
@@ -35,7 +45,7 @@ export async function walkEpic(folder: string, epic: string, leaves: Set<string>
   const unblocked = new Set<string>();
   /** Returns whether anything below `id` is open. A closed bead may have open children. */
   const visit = async (id: string, onHold: boolean): Promise<boolean> => {
-    const children = leaves.has(id) ? [] : await readBeads(folder, "list", "--parent", id, "--all", ...NO_LIMIT);
+    const children = leaves.has(id) ? [] : await childrenOf(folder, id);
     if (children.length > 0) parents.add(id);
     else if (id !== epic) leaves.add(id);
     let busy = !children.every(isClosed);
@@ -54,7 +64,8 @@ export async function walkEpic(folder: string, epic: string, leaves: Set<string>
   const free = sorted.filter((bead) => !isClosed(bead) && !barred.has(bead.id));
   const work = free.filter((bead) => !isEpic(bead));
   const ready = free.filter((bead) => isEpic(bead) && parents.has(bead.id));
-  for (const bead of work) if (bead.status === "in_progress" && !(await isBlocked(folder, bead))) ready.push(bead);
+  for (const bead of work)
+    if (bead.status === "in_progress" && !isBlocked(await showBead(folder, bead.id))) ready.push(bead);
   ready.push(...work.filter(({ id, status }) => status === "open" && unblocked.has(id)));
   return { all: sorted, ready, parents };
 }

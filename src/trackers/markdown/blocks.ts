@@ -25,6 +25,8 @@ export interface Blocks {
   items: ListItem[];
   /** The lines of code blocks and comments, where nothing has a meaning for the plan. */
   literal: Set<number>;
+  /** Where a code block or comment starts that runs to the end of the file. */
+  unclosed?: number;
 }
 
 /** Marks such as `[~]` and `[-]` are not ticks, so the work counts as open. */
@@ -37,7 +39,8 @@ parser.core.ruler.enableOnly(["normalize", "block"]);
 export function readBlocks(text: string): Blocks {
   const lines = text.replace(/^\uFEFF/, "").split(/\r\n?|\n/);
   const blocks: Blocks = { lines, headings: [], items: [], literal: new Set() };
-  const tokens = parser.parse(lines.join("\n"), {});
+  // Only a block that is left open takes in the two lines added here.
+  const tokens = parser.parse(`${lines.join("\n")}\n\n***`, {});
   for (const [at, { type, map, level, tag, markup }] of tokens.entries()) {
     const [line = 0, end = 0] = map ?? [];
     if (type === "heading_open" && level === 0) {
@@ -50,6 +53,7 @@ export function readBlocks(text: string): Blocks {
       const box = mark === undefined ? undefined : mark.toLowerCase() === "x" ? "ticked" : "open";
       blocks.items.push({ line, end, isTopLevel: level === 1, text: content.replace(LEADING_CHECKBOX, ""), box });
     } else if (["fence", "code_block", "html_block"].includes(type)) {
+      if (end > lines.length + 1) blocks.unclosed = line;
       for (let inside = line; inside < end; inside++) blocks.literal.add(inside);
     }
   }

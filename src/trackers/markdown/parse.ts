@@ -125,6 +125,12 @@ export function parsePlan(text: string, path: string): PlanState {
     throw new UserError(`${path}:${line + 1}: ${message}`, Exit.usage);
   };
   const blocks = readBlocks(text);
+  const swallowed = blocks.lines.slice(blocks.unclosed ?? blocks.lines.length);
+  if (swallowed.some((line) => /^(?:#+ .{0,4}task\s|[-*+] \[ \])/i.test(line)))
+    fail(
+      blocks.unclosed ?? 0,
+      "this code block or comment is never closed, and so hides the tasks below it. Close it.",
+    );
   const { tasks: sections, acceptance } = findSections(blocks);
   if (sections.length === 0)
     fail(0, 'this plan has no task. Start each with a heading such as "### Task 1: Add the flag", or with "- [ ]".');

@@ -27,11 +27,10 @@ function pathsLine(label: string, paths: string[]): string {
 
 /** Keeps free text from starting a task, ending one, setting its order or swallowing what follows. */
 function contained(text: string): string {
-  const { lines, literal, headings } = readBlocks(`${text.trim()}\n\n# End`);
-  // The heading that was added is missing if a code block or a comment is left open.
-  if (headings.at(-1)?.line !== lines.length - 1) return text.trim().replace(/^/gm, "> ");
+  const { lines, literal, headings, unclosed } = readBlocks(text.trim());
+  if (unclosed !== undefined) return text.trim().replace(/^/gm, "> ");
   const headed = new Set(headings.map(({ line }) => line));
-  const escaped = lines.slice(0, -2).map((line, at) => {
+  const escaped = lines.map((line, at) => {
     if (headed.has(at)) return `**${line.replace(/^\s*#+\s*/, "").trim()}**\n`;
     return literal.has(at) ? line : line.replace(/^([\s*_+-]*(?:after|files|forbidden)[*_]*):/i, "$1\\:");
   });
