@@ -17,11 +17,9 @@ export type ParseAgent = (text: string, path: string) => Record<string, unknown>
 /** An `error` says why the client would not load the file. */
 export type AgentReading = AgentFile | { error: string };
 
-/** Undefined if there is no such file. */
-export function readAgentWith(parse: ParseAgent, path: string): AgentReading | undefined {
-  if (!existsSync(path)) return undefined;
+function readText(parse: ParseAgent, text: string, path: string): AgentReading {
   try {
-    const fields = parse(new TextDecoder().decode(readFileSync(path)).replace(/\r\n?/g, "\n"), path);
+    const fields = parse(text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n"), path);
     const field = (key: string): string | undefined => String(fields[key] ?? "").trim() || undefined;
     const [name, description] = [field("name"), field("description")];
     if (!name || !description) return { error: `it has no ${name ? "description" : "name"}` };
@@ -29,6 +27,17 @@ export function readAgentWith(parse: ParseAgent, path: string): AgentReading | u
   } catch (error) {
     return { error: errorMessage(error).replace(/:?\n.*/s, "") };
   }
+}
+
+/** Undefined if there is no such file. */
+export function readAgentWith(parse: ParseAgent, path: string): AgentReading | undefined {
+  return existsSync(path) ? readText(parse, readFileSync(path, "utf8"), path) : undefined;
+}
+
+/** Reads the text of an agent file, such as its snapshot. */
+export async function parseAgent(client: Client, text: string, path: string): Promise<AgentReading | undefined> {
+  const parse = await client.agentFiles?.();
+  return parse && readText(parse, text, path);
 }
 
 /** The one reader of roles and their pins. It loads the client's parser only if there is a file to read. */

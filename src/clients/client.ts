@@ -28,6 +28,8 @@ export interface Role {
   access: (typeof ACCESS_LEVELS)[number];
   /** It looks things up on the web. */
   web?: boolean;
+  /** It gives a verdict, which is void if the repo changes while it runs. */
+  judge?: boolean;
   body: string;
 }
 
@@ -110,6 +112,8 @@ export interface Client extends Executor {
   /** Reads an agent file as the client would. Call it through `readAgent`. */
   agentFiles?: Lazy<ParseAgent>;
   hooks?: Lazy<HookClient>;
+  /** For a client that also runs the hooks in another's settings: whether it sent this payload. */
+  sentHook?(payload: Record<string, unknown>): boolean;
   /** What `doctor` and `smoke` ask it. */
   probe?: Lazy<Probe>;
   plugin?: Lazy<PluginClient>;

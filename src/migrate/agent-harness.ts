@@ -1,21 +1,24 @@
 // Reads the routes in agent-harness's files: Claude schemas 1 to 4, and Codex schemas 1 and 2.
-import type { ClientId } from "../clients/client.ts";
+import { modelCatalog } from "../packs/models.ts";
 import { UserError } from "../platform/errors.ts";
-import { TIERS } from "../project/routes/presets.ts";
 import { checkRoutes, INHERIT, parseObject, type Routes } from "../project/routes/table.ts";
 import { isObject } from "../text/json-edit/record.ts";
 
-const NEWEST_VERSION: Record<ClientId, number> = { claude: 4, codex: 2 };
+/** The clients that agent-harness has routes for. */
+export const HARNESS_CLIENTS = ["claude", "codex"] as const;
+export type HarnessClient = (typeof HARNESS_CLIENTS)[number];
+
+const NEWEST_VERSION: Record<HarnessClient, number> = { claude: 4, codex: 2 };
 const GENERATORS = ["code", "write", "research", "collect"];
 
 type Convert = (written: Record<string, unknown>, role: string, bad: (why: string) => UserError) => object;
 
-const CONVERTERS: Record<ClientId, Convert> = {
+const CONVERTERS: Record<HarnessClient, Convert> = {
   claude({ engine, model, effort }, role, bad) {
     if (engine !== undefined && engine !== "claude") throw bad(`its engine is ${JSON.stringify(engine)}, not claude`);
     if (model === undefined) throw bad("it has no model");
     // The schemas with an engine had no efforts, and agent-harness lifts them to its balanced tier.
-    return { model, effort: engine ? TIERS.balanced?.[role] : effort };
+    return { model, effort: engine ? modelCatalog().tiers.balanced?.[role] : effort };
   },
   codex({ mode, model, reasoning_effort = INHERIT }, _, bad) {
     if (mode === INHERIT) return { model: INHERIT, effort: INHERIT };
@@ -36,7 +39,7 @@ function byRole({ generator, ...others }: Record<string, unknown>): [string, unk
   ];
 }
 
-export function parseAgentHarness(client: ClientId, text: string, file: string): Routes {
+export function parseAgentHarness(client: HarnessClient, text: string, file: string): Routes {
   const { version = 1, host = client, models = {} } = parseObject(text, file);
   const unreadable = (why: string): UserError =>
     new UserError(`${file} cannot be imported: ${why}. Correct it, or use \`domestique models set\`.`);

@@ -26,6 +26,11 @@ function listIn(manifest: Bytes, key: string): string[] {
   );
 }
 
+/** A whole file as an old state last installed it. */
+export function oldSnapshot(read: ReadStateFile, path: string): Bytes | undefined {
+  return read(`base/${path}`);
+}
+
 /** The paths that an old manifest lists. */
 export function oldPaths(manifest: Bytes): string[] {
   return listIn(manifest, "files");

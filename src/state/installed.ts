@@ -1,10 +1,12 @@
 // What is installed at a root. Every hook asks this, so it starts no git and reads no snapshot.
+
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Mode } from "../clients/client.ts";
 import { CLIENT_IDS, CLIENTS, type ClientId } from "../clients/index.ts";
 import { inMainCheckout, type Repository } from "../git/repository.ts";
-import type { ReadStateFile } from "../migrate/old-state.ts";
+import { oldSnapshot, type ReadStateFile } from "../migrate/old-state.ts";
+import type { Bytes } from "../text/bytes.ts";
 import { guestFolder, ROUTES_FILE, STATE_FOLDER_NAME, stateFolder, worktreeFolder, worktreeName } from "./folders.ts";
 import type { Choices } from "./manifest.ts";
 import { guestRoutes, readRoutes } from "./routes.ts";
@@ -24,15 +26,23 @@ export interface InstalledClient extends Pick<Choices, "version" | "packs" | "pa
   paths: string[];
   /** The text of the project's `models.json`. */
   routes?: string;
+  /** A whole file as we last installed it. */
+  snapshot(path: string): Bytes | undefined;
 }
 
 function filesIn(folder: string): ReadStateFile {
   return (name) => (existsSync(`${folder}/${name}`) ? readFileSync(`${folder}/${name}`, "latin1") : undefined);
 }
 
-function describe(id: ClientId, { manifest, paths }: StoredState, mode: Mode): InstalledClient {
-  const { version, packs, packRefs, tracker } = manifest;
-  return { id, mode, ownedByTeam: false, version, packs, packRefs, tracker, paths };
+function snapshotIn(stored: StoredState | undefined, path: string): Bytes | undefined {
+  const entry = stored?.manifest.entries.find(({ address }) => address.kind === "file" && address.path === path);
+  return entry && stored?.texts().get(entry.base);
+}
+
+function describe(id: ClientId, stored: StoredState, mode: Mode): InstalledClient {
+  const { version, packs, packRefs, tracker } = stored.manifest;
+  const snapshot = (path: string): Bytes | undefined => snapshotIn(stored, path);
+  return { id, mode, ownedByTeam: false, version, packs, packRefs, tracker, paths: stored.paths, snapshot };
 }
 
 /** The state that is beside the client's files. */
@@ -41,7 +51,8 @@ function inFolder(id: ClientId, folder: string, filesRoot?: string): InstalledCl
   const stored = readStored(read, id);
   if (!stored) return undefined;
   const mode = filesRoot === undefined ? "global" : stored.manifest.guest ? "guest" : "normal";
-  return { ...describe(id, stored, mode), filesRoot, routes: readRoutes(read(ROUTES_FILE)) };
+  const snapshot = (path: string): Bytes | undefined => snapshotIn(stored, path) ?? oldSnapshot(read, path);
+  return { ...describe(id, stored, mode), snapshot, filesRoot, routes: readRoutes(read(ROUTES_FILE)) };
 }
 
 function inProject(id: ClientId, root: string, repository: Repository | undefined): InstalledClient | undefined {
@@ -64,7 +75,8 @@ function inProject(id: ClientId, root: string, repository: Repository | undefine
   const [record, filesRoot] = here || !main ? [here, root] : [recordOf(""), main];
   const file = readRoutes(filesIn(join(filesRoot, stateFolder(id)))(ROUTES_FILE));
   const routes = guestRoutes(choices.manifest.routes, record?.manifest.routes, file);
-  return { ...describe(id, choices, "guest"), filesRoot, paths: record?.paths ?? [], routes };
+  const snapshot = (path: string): Bytes | undefined => snapshotIn(record, path);
+  return { ...describe(id, choices, "guest"), snapshot, filesRoot, paths: record?.paths ?? [], routes };
 }
 
 /** The clients that are installed in the project at the real path `root`. None means that it has no install. */

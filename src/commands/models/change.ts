@@ -1,19 +1,18 @@
 // The commands that change routes.
 
-import { known } from "../../../templates/models.json";
-import { CLIENT_IDS, type ClientId } from "../../clients/client.ts";
-import { CLIENTS } from "../../clients/index.ts";
+import { CLIENT_IDS, CLIENTS, type ClientId } from "../../clients/index.ts";
 import { hasConflict, type Plan } from "../../installer/plan/plan.ts";
 import { planDocument, report } from "../../installer/report/report.ts";
+import { modelCatalog } from "../../packs/models.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
 import { columns, print, printJson, warn } from "../../platform/output.ts";
-import { pinsOf } from "../../project/roles.ts";
-import { type Roster, readRoster, rolesOf } from "../../project/roster.ts";
+import { editedPins } from "../../project/agent-files.ts";
+import { type Roster, readRoster, roleNames } from "../../project/roster.ts";
 import { presetChanges } from "../../project/routes/presets.ts";
 import type { RouteChange } from "../../project/routes/table.ts";
-import { checkRoutes, INHERIT, readProjectRoutes, readUserRoutes, userRoutesPath } from "../../project/routes/table.ts";
+import { checkRoutes, INHERIT, projectRoutes, readUserRoutes, userRoutesPath } from "../../project/routes/table.ts";
 import { platformsNamed } from "../install/options.ts";
-import { clientsIn, projectInstall, type Scope, saveProjectRoutes, saveUserRoutes } from "./save.ts";
+import { clientsIn, installedProject, type RouteScope, saveProjectRoutes, saveUserRoutes } from "./save.ts";
 import { currentRoutes, routeTable } from "./show.ts";
 
 export interface ChangeOptions {
@@ -25,7 +24,7 @@ export interface ChangeOptions {
   tier?: string;
 }
 
-const scopeOf = ({ user }: ChangeOptions): Scope => (user ? "user" : "project");
+const scopeOf = ({ user }: ChangeOptions): RouteScope => (user ? "user" : "project");
 
 export function chosenClients(roster: Roster, options: ChangeOptions): ClientId[] {
   return platformsNamed(options.platform) ?? clientsIn(roster, scopeOf(options));
@@ -42,7 +41,9 @@ export function previewOf(changes: RouteChange[]): string {
 
 function warnOfUnknownModels(changes: RouteChange[]): void {
   const unknown = changes.flatMap(({ client, route: { model = INHERIT } = {} }) =>
-    [...known[client], INHERIT].includes(model) ? [] : [`${model} goes to ${CLIENTS[client].title} as it is written`],
+    [...(modelCatalog().known[client] ?? []), INHERIT].includes(model)
+      ? []
+      : [`${model} goes to ${CLIENTS[client].title} as it is written`],
   );
   for (const text of new Set(unknown)) warn(`${text}. It is not one of the usual names, so check the spelling.`);
 }
@@ -57,7 +58,7 @@ interface Saved {
 
 export async function save(roster: Roster, routes: RouteChange[], options: ChangeOptions): Promise<Saved> {
   warnOfUnknownModels(routes);
-  const place = options.user ? userRoutesPath() : projectInstall(roster).target.root;
+  const place = options.user ? userRoutesPath() : installedProject(roster).root;
   if (options.dryRun) return { place, routes, plans: [] };
   if (!options.user) return { place, routes, plans: [[place, await saveProjectRoutes(roster, routes)]] };
   const synced = await saveUserRoutes(roster, routes);
@@ -69,7 +70,7 @@ export async function save(roster: Roster, routes: RouteChange[], options: Chang
 }
 
 async function printSaved(roster: Roster, { place, routes, plans }: Saved): Promise<void> {
-  const touched = currentRoutes(roster).filter((row) =>
+  const touched = (await currentRoutes(roster)).filter((row) =>
     routes.some(({ client, role }) => client === row.client && role === row.role),
   );
   print(
@@ -118,14 +119,18 @@ export function roleNamed(
 ): Pick<RouteChange, "client" | "role"> {
   const [, name, role = ""] = /^([^.]*)\.(.*)$/.exec(typed.toLowerCase()) ?? [];
   const client = CLIENT_IDS.find((id) => id === name);
-  if (!client) throw new UserError(`"${typed}" names no client. Write claude.ROLE or codex.ROLE.`, Exit.usage);
+  if (!client)
+    throw new UserError(
+      `"${typed}" names no client. Write ${CLIENT_IDS.map((id) => `${id}.ROLE`).join(" or ")}.`,
+      Exit.usage,
+    );
   if (rolesFor(client).includes(role)) return { client, role };
   throw new UserError(`There is no role ${client}.${role}. Choose from ${rolesFor(client).join(", ")}.`, Exit.usage);
 }
 
 export async function setRoute(typed: string, model: string, options: ChangeOptions): Promise<number> {
   const roster = await readRoster();
-  const { client, role } = roleNamed(typed, (id) => rolesOf(roster, id));
+  const { client, role } = roleNamed(typed, (id) => roleNames(roster, id));
   const effort = options.effort ?? (model.toLowerCase() === INHERIT ? INHERIT : undefined);
   const route = checkRoutes(client, { [role]: { model, effort } }, "the arguments")[role];
   return applyChanges(roster, [{ client, role, route, keepsEffort: effort === undefined }], options);
@@ -134,19 +139,21 @@ export async function setRoute(typed: string, model: string, options: ChangeOpti
 export async function resetRoutes(typed: string | undefined, options: ChangeOptions): Promise<number> {
   const roster = await readRoster();
   const stored = (id: ClientId): string[] =>
-    Object.keys(options.user ? readUserRoutes()[id] : readProjectRoutes(id, roster.project?.target.root));
+    Object.keys(options.user ? (readUserRoutes()[id] ?? {}) : projectRoutes(roster.project, id));
   if (typed)
     return applyChanges(
       roster,
-      [roleNamed(typed, (id) => [...new Set([...rolesOf(roster, id), ...stored(id)])])],
+      [roleNamed(typed, (id) => [...new Set([...roleNames(roster, id), ...stored(id)])])],
       options,
     );
-  const root = options.user ? undefined : projectInstall(roster).target.root;
-  const pinned = (id: ClientId): string[] =>
-    rolesOf(roster, id).filter((role) => Object.keys(pinsOf(root, id, role)).length > 0);
-  const changes = chosenClients(roster, options).flatMap((client) =>
-    [...new Set([...stored(client), ...pinned(client)])].map((role) => ({ client, role })),
-  );
+  const project = options.user ? roster.project : installedProject(roster);
+  const changes: RouteChange[] = [];
+  for (const client of chosenClients(roster, options)) {
+    for (const role of new Set([...stored(client), ...roleNames(roster, client)])) {
+      const pins = await editedPins(project, client, role, options.user === true);
+      if (stored(client).includes(role) || Object.keys(pins).length > 0) changes.push({ client, role });
+    }
+  }
   if (changes.length > 0) return applyChanges(roster, changes, options);
   if (!options.json) print(`domestique: there is no ${scopeOf(options)} route to reset`);
   return reportSaved(roster, [], options);

@@ -1,5 +1,7 @@
 import { Argument, type Command, Option } from "commander";
-import { launchers, presets, tiers } from "../../../templates/models.json";
+import { CLIENTS, DEFAULT_CLIENT } from "../../clients/index.ts";
+import { SELECTOR_HELP } from "../../clients/selector.ts";
+import { modelCatalog } from "../../packs/models.ts";
 
 const EXAMPLES = `
 Examples:
@@ -8,11 +10,12 @@ Examples:
   domestique models preset no-opus`;
 
 const presetList = (): string =>
-  `\nPresets:\n${Object.entries(presets)
+  `\nPresets:\n${Object.entries(modelCatalog().presets)
     .map(([name, { description }]) => `  ${name.padEnd(13)}${description}`)
     .join("\n")}`;
 
 function addRouteCommands(program: Command): void {
+  const { presets, tiers } = modelCatalog();
   const models = program
     .command("models")
     .description("show or change the model and effort of each role")
@@ -33,7 +36,7 @@ function addRouteCommands(program: Command): void {
       .addOption(new Option("--global", "another name for --user").implies({ user: true }))
       .option("--dry-run", "print the routes and write nothing")
       .option("--json", "print one JSON document");
-  const platform = (): Option => new Option("--platform <client>", "claude, codex or both");
+  const platform = (): Option => new Option("--platform <client>", SELECTOR_HELP);
   const tier = (): Option => new Option("--tier <tier>", "take a tier's efforts instead").choices(Object.keys(tiers));
 
   changing("set", "route one role, and rewrite its agent")
@@ -78,17 +81,18 @@ function addRouteCommands(program: Command): void {
 }
 
 function addLaunchers(program: Command): void {
-  for (const [name, model] of Object.entries(launchers)) {
+  const client = CLIENTS[DEFAULT_CLIENT];
+  for (const [name, model] of Object.entries(modelCatalog().launchers)) {
     program
       .command(name)
-      .description(`start Claude Code on ${model}`)
-      .argument("[arguments...]", "passed to claude as they are")
+      .description(`start ${client.title} on ${model}`)
+      .argument("[arguments...]", `passed to ${client.program} as they are`)
       .helpOption(false)
       .allowUnknownOption()
       .action(async () => {
         // Commander would drop a `--`.
         const passed = process.argv.slice(process.argv.indexOf(name, 2) + 1);
-        process.exitCode = await (await import("./launchers.ts")).launchClaude(model, passed);
+        process.exitCode = await (await import("./launchers.ts")).launchClient(client, model, passed);
       });
   }
 }

@@ -1,24 +1,23 @@
 // `models import`: takes over agent-harness's routes.
 
 import { join } from "node:path";
-import { CLIENT_IDS, type ClientId } from "../../clients/client.ts";
 import { CLIENTS } from "../../clients/index.ts";
-import { parseAgentHarness } from "../../migrate/agent-harness.ts";
+import { HARNESS_CLIENTS, type HarnessClient, parseAgentHarness } from "../../migrate/agent-harness.ts";
 import { UserError } from "../../platform/errors.ts";
-import { homeFolder, userFolder } from "../../platform/folders.ts";
-import { type Roster, readRoster, rolesOf } from "../../project/roster.ts";
+import { readIfExists } from "../../platform/files.ts";
+import { homeFolder } from "../../platform/folders.ts";
+import { type Roster, readRoster, roleNames } from "../../project/roster.ts";
 import type { RouteChange } from "../../project/routes/table.ts";
-import { readIfThere } from "../../project/routes/table.ts";
 import { platformsNamed } from "../install/options.ts";
 import { type ChangeOptions, reportSaved, roleNamed, save } from "./change.ts";
 
 /** The first of a client's files that exists, as changes. */
-function importedFrom(roster: Roster, client: ClientId, files: string[]): RouteChange[] {
+function importedFrom(roster: Roster, client: HarnessClient, files: string[]): RouteChange[] {
   for (const file of files) {
-    const text = readIfThere(file);
+    const text = readIfExists(file);
     if (text === undefined) continue;
     return Object.entries(parseAgentHarness(client, text, file)).map(([role, route]) => ({
-      ...roleNamed(`${client}.${role}`, (id) => rolesOf(roster, id)),
+      ...roleNamed(`${client}.${role}`, (id) => roleNames(roster, id)),
       route,
     }));
   }
@@ -27,14 +26,14 @@ function importedFrom(roster: Roster, client: ClientId, files: string[]): RouteC
 
 export async function importRoutes(options: ChangeOptions): Promise<number> {
   const roster = await readRoster();
-  const clients = platformsNamed(options.platform) ?? CLIENT_IDS;
-  const root = roster.project?.target.root ?? process.cwd();
+  const clients = HARNESS_CLIENTS.filter((id) => platformsNamed(options.platform)?.includes(id) ?? true);
+  const root = roster.project.installs.length > 0 ? roster.project.root : process.cwd();
   const projects = (options.user ? [] : clients).flatMap((id) =>
     importedFrom(roster, id, [join(root, CLIENTS[id].folder, "agent-harness.local.json")]),
   );
   const users = clients.flatMap((id) => {
-    const { folder, folderVariable } = CLIENTS[id];
-    const folders = [userFolder(folderVariable, folder), join(homeFolder(), folder)];
+    const { folder, userFolder } = CLIENTS[id];
+    const folders = [userFolder(), join(homeFolder(), folder)];
     return importedFrom(
       roster,
       id,
@@ -43,7 +42,7 @@ export async function importRoutes(options: ChangeOptions): Promise<number> {
   });
   if (projects.length + users.length === 0) {
     throw new UserError(
-      "There is nothing to import: no routes in agent-harness.local.json in this project's .claude or .codex, " +
+      "There is nothing to import: no routes in agent-harness.local.json in this project's client folders, " +
         "or in agent-harness.json in your own. Try `domestique models init`.",
     );
   }

@@ -1,7 +1,9 @@
-// Hands the terminal to Claude Code.
+// Hands the terminal to a client.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { isatty } from "node:tty";
+import type { Client } from "../../clients/client.ts";
 import { UserError } from "../../platform/errors.ts";
 import { findProgram } from "../../platform/programs.ts";
 
@@ -18,13 +20,14 @@ async function runAsChild(program: string, args: string[]): Promise<number> {
   return code ?? 1;
 }
 
-export async function launchClaude(model: string, passed: string[]): Promise<number> {
-  const program = findProgram("claude");
-  if (!program) throw new UserError("`claude` is not on PATH. Install Claude Code, and run this again.");
+export async function launchClient(client: Client, model: string, passed: string[]): Promise<number> {
+  const program = findProgram(client.program);
+  if (!program)
+    throw new UserError(`\`${client.program}\` is not on PATH. Install ${client.title}, and run this again.`);
   const args = ["--model", model, ...passed];
   const { execve } = process as { execve?: (file: string, argv: string[], env: NodeJS.ProcessEnv) => never };
   if (!execve) return runAsChild(program, args);
   // Our runtime ignores these, which the new program would inherit. A handled signal goes back to its default.
   for (const signal of ["SIGPIPE", "SIGXFSZ"]) process.on(signal, () => {});
-  return execve(program, ["claude", ...args], process.env);
+  return execve(program, [client.program, ...args], process.env);
 }

@@ -1,49 +1,51 @@
 // Stores changed routes, and brings the agents that follow them up to date.
+
 import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { CLIENT_IDS, type ClientId } from "../../clients/client.ts";
-import { CLIENTS } from "../../clients/index.ts";
+import { CLIENT_IDS, CLIENTS, type ClientId } from "../../clients/index.ts";
 import { replaceFile } from "../../installer/apply/apply.ts";
 import { withLock } from "../../installer/apply/write-ahead.ts";
 import type { Plan } from "../../installer/plan/plan.ts";
 import { preview, sync } from "../../installer/sync.ts";
-import { globalTarget, type Target } from "../../installer/target.ts";
+import { globalTarget, projectTarget, type Target } from "../../installer/target.ts";
 import { UserError } from "../../platform/errors.ts";
-import { pinsOf } from "../../project/roles.ts";
-import type { Install, Roster } from "../../project/roster.ts";
+import { editedPins } from "../../project/agent-files.ts";
+import { findProject, type Project } from "../../project/project.ts";
+import type { Roster } from "../../project/roster.ts";
 import {
   INHERIT,
+  projectRoutes,
   type RouteChange,
   type Routes,
-  readProjectRoutes,
   readUserRoutes,
   userRoutesPath,
 } from "../../project/routes/table.ts";
 import { encode } from "../../text/bytes.ts";
 
-export type Scope = "project" | "user";
+export type RouteScope = "project" | "user";
 
-export function projectInstall({ project }: Roster): Install {
-  if (project) return project;
+export function installedProject({ project }: Roster): Project {
+  if (project.installs.length > 0) return project;
   throw new UserError(
     "There is no install here to hold a project's routes. Run `domestique` first, or pass --user for your own routes.",
   );
 }
 
 /** The clients that a scope can hold routes for. */
-export function clientsIn(roster: Roster, scope: Scope): ClientId[] {
-  return CLIENT_IDS.filter((id) => scope === "user" || projectInstall(roster).states[id]);
+export function clientsIn(roster: Roster, scope: RouteScope): ClientId[] {
+  return scope === "user" ? CLIENT_IDS : installedProject(roster).installs.map(({ id }) => id);
 }
 
-/** `root` is the project whose agents are about to be rewritten; without it, the user's are. */
-function changed(routes: Routes, id: ClientId, changes: RouteChange[], root?: string): Routes {
-  const next = new Map(Object.entries(routes));
+/** A client's stored routes with the changes made. */
+async function changed(project: Project, scope: RouteScope, id: ClientId, changes: RouteChange[]): Promise<Routes> {
+  const next = new Map(Object.entries(scope === "user" ? (readUserRoutes()[id] ?? {}) : projectRoutes(project, id)));
   for (const { role, route, keepsEffort } of changes.filter(({ client }) => client === id)) {
     const stored = next.get(role);
     // The model `inherit` brings an inherited effort with it, and takes it away again.
     const inheritsBoth = stored?.model === INHERIT && stored.effort === INHERIT;
-    const kept = (): string | undefined => pinsOf(root, id, role).effort ?? (inheritsBoth ? undefined : stored?.effort);
-    if (route) next.set(role, keepsEffort ? { ...route, effort: kept() } : route);
+    const pins = keepsEffort ? await editedPins(project, id, role, scope === "user") : {};
+    const kept = pins.effort ?? (inheritsBoth ? undefined : stored?.effort);
+    if (route) next.set(role, keepsEffort ? { ...route, effort: kept } : route);
     else next.delete(role);
   }
   // Sorted, so that two branches' changes merge.
@@ -60,19 +62,19 @@ function exclusively<Result>(target: Target, work: () => Promise<Result>): Promi
 }
 
 export function saveProjectRoutes(roster: Roster, changes: RouteChange[]): Promise<Plan> {
-  const { target, states } = projectInstall(roster);
+  const { root, installs } = installedProject(roster);
+  const target = projectTarget(root);
   const clients = [...new Set(changes.map(({ client }) => client))];
-  const missing = clients.find((id) => !states[id]);
+  const missing = clients.find((id) => !installs.some((install) => install.id === id));
   if (missing) {
     throw new UserError(
-      `${CLIENTS[missing].title} is not installed in this project. Run \`domestique --platform both\`, or pass --user.`,
+      `${CLIENTS[missing].title} is not installed in this project. Run \`domestique --platform ${missing}\`, or pass --user.`,
     );
   }
   return exclusively(target, async () => {
-    const { root } = target;
-    const routes = Object.fromEntries(
-      clients.map((id) => [id, changed(readProjectRoutes(id, root), id, changes, root)]),
-    );
+    const routes: Partial<Record<ClientId, Routes>> = {};
+    // Read again under the lock, since another command may have just changed them.
+    for (const id of clients) routes[id] = await changed(findProject(root), "project", id, changes);
     const request = { routes, repin: agentPaths(changes) };
     const { goal } = await preview(target, request);
     if (goal.clients.some(({ id, fate }) => clients.includes(id) && fate !== "install"))
@@ -91,15 +93,18 @@ function writeUserRoutes(routes: Record<string, Routes>): void {
 }
 
 /** Returns a plan for each install at hand that follows the user's routes: the global one, and a guest here. */
-export function saveUserRoutes({ global, project }: Roster, changes: RouteChange[]): Promise<[Target, Plan][]> {
+export function saveUserRoutes({ project }: Roster, changes: RouteChange[]): Promise<[Target, Plan][]> {
   return exclusively(globalTarget(), async () => {
-    const before = readUserRoutes();
-    writeUserRoutes(Object.fromEntries(CLIENT_IDS.map((id) => [id, changed(before[id], id, changes)])));
+    const routes = readUserRoutes();
+    for (const { client } of changes) routes[client] = await changed(project, "user", client, changes);
+    writeUserRoutes(routes);
     const plans: [Target, Plan][] = [];
-    if (global) plans.push([global.target, (await sync(global.target, { repin: agentPaths(changes) })).plan]);
+    const update = async (target: Target, repin?: string[]): Promise<void> => {
+      plans.push([target, (await sync(target, { repin })).plan]);
+    };
+    if (project.globalInstalls.length > 0) await update(globalTarget(), agentPaths(changes));
     // A pin in a project is nearer than the user's route, so it stays.
-    if (project && Object.values(project.states).some((state) => state?.guest))
-      plans.push([project.target, (await sync(project.target, {})).plan]);
+    if (project.installs.some(({ mode }) => mode === "guest")) await update(projectTarget(project.root));
     return plans;
   });
 }

@@ -1,9 +1,21 @@
-import { CLIENT_IDS, type ClientId, type Route } from "../../clients/client.ts";
+import type { Route } from "../../clients/client.ts";
+import { ALL_CLIENTS, CLIENT_IDS, type ClientId } from "../../clients/index.ts";
 import { errorMessage } from "../../platform/errors.ts";
 import { columns, palette, print, printable, printJson, warn } from "../../platform/output.ts";
-import { type DecidedRoute, decideRoute, type InstalledRole, installedRole } from "../../project/roles.ts";
-import { type Roster, readRoster, rolesOf } from "../../project/roster.ts";
-import { FIELDS, INHERIT, layersOf, readProjectRoutes, readUserRoutes } from "../../project/routes/table.ts";
+import { agentLocations, type LoadedAgent, loadAgent } from "../../project/agent-files.ts";
+import type { Project } from "../../project/project.ts";
+import { type Roster, readRoster, roleNames } from "../../project/roster.ts";
+import {
+  type DecidedRoute,
+  decideRoute,
+  FIELDS,
+  INHERIT,
+  layersOf,
+  packRoutes,
+  projectRoutes,
+  type Routes,
+  readUserRoutes,
+} from "../../project/routes/table.ts";
 
 interface Row extends Required<DecidedRoute> {
   client: ClientId;
@@ -27,30 +39,35 @@ const PINNED = { model: "pin", effort: "pin" } as const;
 const differ = (a: Route, b: Route): boolean => FIELDS.some((field) => a[field] !== b[field]);
 
 /** One broken agent must not hide the other routes. */
-function agentFor(client: ClientId, role: string): { agent?: InstalledRole; problem?: string } {
+async function agentFor(
+  project: Project,
+  client: ClientId,
+  role: string,
+): Promise<{ agent?: LoadedAgent; problem?: string }> {
   try {
-    return { agent: installedRole(process.cwd(), client, role) };
+    return { agent: await loadAgent(client, role, agentLocations(project, client, role)[0]) };
   } catch (error) {
     return { problem: errorMessage(error) };
   }
 }
 
-export function currentRoutes({ project, roles, packDefaults }: Roster): Row[] {
-  return roles.map(({ client, role, pack }) => {
-    const { agent, problem } = agentFor(client, role);
-    const projects = readProjectRoutes(client, project?.target.root);
-    const decide = (routes: typeof projects, withUser: boolean): DecidedRoute =>
-      decideRoute(layersOf(client, routes, withUser, packDefaults[client]), role, agent);
-    const inRuns = decide(projects, true);
-    // A global agent knows no project, and a committed one no user.
-    const isCommitted = agent && project?.states[client]?.guest === false;
-    const followed = agent?.userLevel ? decide({}, true) : isCommitted ? decide(projects, false) : inRuns;
+export function currentRoutes({ project, roles, packs }: Roster): Promise<Row[]> {
+  const rows = roles.map(async ({ client, role, pack }): Promise<Row> => {
+    const { agent, problem } = await agentFor(project, client, role);
+    const stored = projectRoutes(project, client);
+    const decide = (routes: Routes, withUser: boolean): DecidedRoute =>
+      decideRoute(layersOf(client, routes, withUser, packRoutes(client, packs)), role, agent?.install && agent);
+    const inRuns = decide(stored, true);
+    // A global agent is written without the project's routes, and a committed one without the user's.
+    const isCommitted = agent?.install?.mode === "normal" || agent?.install?.ownedByTeam;
+    const followed = agent?.userLevel ? decide({}, true) : isCommitted ? decide(stored, false) : inRuns;
     // We never rewrite an agent that the user wrote, so it stays on what its file says.
     const route = agent && !agent.original ? { model: agent.model, effort: agent.effort, sources: PINNED } : followed;
     const stale = agent?.original !== undefined && differ(agent, route);
     const runs = differ(inRuns, route) ? spelledOut(inRuns) : undefined;
     return { client, role, pack, ...route, ...spelledOut(route), installed: agent !== undefined, stale, problem, runs };
   });
+  return Promise.all(rows);
 }
 
 export function routeTable(rows: Row[]): string[] {
@@ -69,20 +86,23 @@ export function routeTable(rows: Row[]): string[] {
 
 function warningsFor(roster: Roster): string[] {
   const strays = CLIENT_IDS.flatMap((id) =>
-    Object.entries({ project: readProjectRoutes(id, roster.project?.target.root), user: readUserRoutes()[id] }).flatMap(
+    Object.entries({ project: projectRoutes(roster.project, id), user: readUserRoutes()[id] ?? {} }).flatMap(
       ([scope, routes]) =>
         Object.keys(routes)
-          .filter((role) => !rolesOf(roster, id).includes(role))
+          .filter((role) => !roleNames(roster, id).includes(role))
           .map((role) => `The ${scope} routes name ${id}.${role}, which is no role here, so that route does nothing.`),
     ),
   );
-  const override = "CLAUDE_CODE_EFFORT_LEVEL is set, and Claude Code puts it over every agent's effort. Unset it.";
-  return [...strays, ...(process.env.CLAUDE_CODE_EFFORT_LEVEL ? [override] : [])];
+  const overrides = ALL_CLIENTS.filter(({ effortVariable }) => effortVariable && process.env[effortVariable]).map(
+    ({ effortVariable, title }) =>
+      `${effortVariable} is set, and ${title} puts it over every agent's effort. Unset it.`,
+  );
+  return [...strays, ...overrides];
 }
 
 export async function showRoutes({ json }: { json?: boolean }): Promise<void> {
   const roster = await readRoster();
-  const [routes, warnings] = [currentRoutes(roster), warningsFor(roster)];
+  const [routes, warnings] = [await currentRoutes(roster), warningsFor(roster)];
   if (json) return printJson({ routes, warnings });
   const { bold, dim } = await palette();
   const [heading, ...lines] = routeTable(routes);

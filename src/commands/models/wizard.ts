@@ -1,13 +1,13 @@
 // `models init`: asks for whatever its flags leave open.
 
 import * as clack from "@clack/prompts";
-import { groups, known } from "../../../templates/models.json";
-import type { ClientId } from "../../clients/client.ts";
+import type { ClientId } from "../../clients/index.ts";
 import { CLIENTS } from "../../clients/index.ts";
+import { modelCatalog } from "../../packs/models.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
 import { isTerminal } from "../../platform/output.ts";
-import { type Roster, readRoster, rolesOf } from "../../project/roster.ts";
-import { atTier, PRESETS, presetChanges, TIERS } from "../../project/routes/presets.ts";
+import { type Roster, readRoster, roleNames } from "../../project/roster.ts";
+import { atTier, presetChanges } from "../../project/routes/presets.ts";
 import type { RouteChange } from "../../project/routes/table.ts";
 import { INHERIT, MODEL_ID } from "../../project/routes/table.ts";
 import { applyChanges, applyPresets, type ChangeOptions, chosenClients, previewOf } from "./change.ts";
@@ -33,7 +33,7 @@ function choose(message: string, hints: Record<string, string>, initialValue?: s
 }
 
 async function askModel(client: ClientId, group: string): Promise<string> {
-  const listed = Object.fromEntries(known[client].map((name) => [name, ""]));
+  const listed = Object.fromEntries((modelCatalog().known[client] ?? []).map((name) => [name, ""]));
   const model = await choose(`Model for ${group}`, { ...listed, [INHERIT]: "the session's", other: "type an id" });
   if (model !== "other") return model;
   const validate = (typed = ""): string | undefined => (MODEL_ID.test(typed) ? undefined : "That is not a model id.");
@@ -42,17 +42,17 @@ async function askModel(client: ClientId, group: string): Promise<string> {
 
 async function askCustom(roster: Roster, client: ClientId, tier?: string): Promise<RouteChange[]> {
   const changes: RouteChange[] = [];
-  for (const [group, roles] of Object.entries(groups)) {
+  for (const [group, roles] of Object.entries(modelCatalog().groups)) {
     const model = await askModel(client, group);
-    const present = roles.filter((role) => rolesOf(roster, client).includes(role));
+    const present = roles.filter((role) => roleNames(roster, client).includes(role));
     changes.push(...present.map((role) => ({ client, role, route: { model } })));
   }
-  const tiers = Object.fromEntries(Object.keys(TIERS).map((name) => [name, ""]));
+  const tiers = Object.fromEntries(Object.keys(modelCatalog().tiers).map((name) => [name, ""]));
   return atTier(changes, tier ?? (await choose("Effort", tiers, "balanced")));
 }
 
 async function askRoutes(roster: Roster, client: ClientId, tier?: string): Promise<RouteChange[]> {
-  const presets = Object.entries(PRESETS).filter(([, { routes }]) => routes[client]);
+  const presets = Object.entries(modelCatalog().presets).filter(([, { routes }]) => routes[client]);
   const choice = await choose(`Routes for ${CLIENTS[client].title}`, {
     ...Object.fromEntries(presets.map(([name, { description }]) => [name, description.replace(/^\w+: /, "")])),
     custom: "a model for each kind of work",
@@ -65,7 +65,7 @@ async function askRoutes(roster: Roster, client: ClientId, tier?: string): Promi
 export async function initRoutes(given: InitOptions): Promise<number> {
   if (given.preset && (given.yes || given.dryRun)) return applyPresets(given.preset, given);
   if (given.json || !(await isTerminal(0)) || !(await isTerminal(1))) {
-    const names = Object.keys(PRESETS).join(", ");
+    const names = Object.keys(modelCatalog().presets).join(", ");
     throw new UserError(
       `The wizard needs a terminal, and prints no JSON. To do without it, pass --yes and --preset (${names}).`,
       Exit.usage,
@@ -73,10 +73,10 @@ export async function initRoutes(given: InitOptions): Promise<number> {
   }
   const roster = await readRoster();
   clack.intro("domestique models");
-  const installed = currentRoutes(roster).filter((row) => row.installed);
+  const installed = (await currentRoutes(roster)).filter((row) => row.installed);
   if (installed.length > 0) clack.note(routeTable(installed).join("\n"), "Now");
   const scopes = { project: "this install", user: "yours: guest and global installs, runs and reviews" };
-  const user = given.user || !roster.project || (await choose("Whose routes?", scopes)) === "user";
+  const user = given.user || roster.project.installs.length === 0 || (await choose("Whose routes?", scopes)) === "user";
   const options = { ...given, user };
 
   const clients = chosenClients(roster, options);

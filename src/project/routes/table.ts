@@ -1,12 +1,14 @@
-import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { defaults, efforts, known } from "../../../templates/models.json";
-import { CLIENT_IDS, type ClientId, type Route } from "../../clients/client.ts";
+import type { Route } from "../../clients/client.ts";
+import { CLIENT_IDS, type ClientId, isClientId } from "../../clients/index.ts";
+import { modelCatalog } from "../../packs/models.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { errorMessage, UserError } from "../../platform/errors.ts";
-import { userFolder } from "../../platform/folders.ts";
-import { stateFolder } from "../../state/state.ts";
+import { readIfExists } from "../../platform/files.ts";
+import { userConfigPath } from "../../platform/folders.ts";
+import { ROUTES_FILE, stateFolder } from "../../state/folders.ts";
 import { isObject } from "../../text/json-edit/record.ts";
+import type { Project } from "../project.ts";
 
 /** A model or effort that comes from the session. */
 export const INHERIT = "inherit";
@@ -33,11 +35,11 @@ export interface Layer {
 }
 
 export function userRoutesPath(): string {
-  return join(userFolder("XDG_CONFIG_HOME", ".config"), "domestique/models.json");
+  return userConfigPath(ROUTES_FILE);
 }
 
 function projectRoutesPath(client: ClientId): string {
-  return `${stateFolder(client)}/models.json`;
+  return `${stateFolder(client)}/${ROUTES_FILE}`;
 }
 
 export function parseObject(text: string | undefined, file: string): Record<string, unknown> {
@@ -53,6 +55,8 @@ export function parseObject(text: string | undefined, file: string): Record<stri
 /** Checks one client's routes. `origin` says where they came from, for the error. */
 export function checkRoutes(client: ClientId, routes: unknown, origin: string): Routes {
   if (!isObject(routes)) throw new UserError(`The ${client} routes in ${origin} have to be an object, keyed by role.`);
+  const { efforts, known } = modelCatalog();
+  const levels = [...(efforts[client] ?? []), INHERIT];
   return Object.fromEntries(
     Object.entries(routes).map(([role, route]) => {
       const bad = (why: string): UserError => new UserError(`Bad route for ${client}.${role} in ${origin}: ${why}.`);
@@ -64,10 +68,10 @@ export function checkRoutes(client: ClientId, routes: unknown, origin: string): 
       if (model !== undefined && (typeof model !== "string" || !MODEL_ID.test(model))) {
         throw bad(`${JSON.stringify(model)} is not a model id; name one, or ${INHERIT}`);
       }
-      if (effort !== undefined && (typeof effort !== "string" || ![...efforts[client], INHERIT].includes(effort))) {
-        throw bad(`the effort ${JSON.stringify(written)} is not one of ${efforts[client].join(", ")}, ${INHERIT}`);
+      if (effort !== undefined && (typeof effort !== "string" || !levels.includes(effort))) {
+        throw bad(`the effort ${JSON.stringify(written)} is not one of ${levels.join(", ")}`);
       }
-      const alias = [...known[client], INHERIT].find((name) => name === model?.toLowerCase());
+      const alias = [...(known[client] ?? []), INHERIT].find((name) => name === model?.toLowerCase());
       return [role.toLowerCase(), { model: alias ?? model, effort }];
     }),
   );
@@ -85,24 +89,25 @@ export function parseProjectRoutes(client: ClientId, text: string | undefined): 
   return checkRoutes(client, parseObject(text, projectRoutesPath(client)), projectRoutesPath(client));
 }
 
-export function readIfThere(path: string): string | undefined {
-  return existsSync(path) ? readFileSync(path, "utf8") : undefined;
+export function readUserRoutes(): Partial<Record<ClientId, Routes>> {
+  const path = userRoutesPath();
+  const byClient = Object.entries(parseObject(readIfExists(path), path)).map(([key, routes]) => {
+    if (!isClientId(key)) throw new UserError(`${path} has the key "${key}". Its keys are ${CLIENT_IDS.join(", ")}.`);
+    return [key, checkRoutes(key, routes, path)];
+  });
+  return Object.fromEntries(byClient);
 }
 
-export function readUserRoutes(): Record<ClientId, Routes> {
-  const path = userRoutesPath();
-  const { claude = {}, codex = {}, ...unknown } = parseObject(readIfThere(path), path);
-  const [stray] = Object.keys(unknown);
-  if (stray) throw new UserError(`${path} has the key "${stray}". Its keys are ${CLIENT_IDS.join(" and ")}.`);
-  return { claude: checkRoutes("claude", claude, path), codex: checkRoutes("codex", codex, path) };
+export function projectRoutes({ installs }: Project, client: ClientId): Routes {
+  return parseProjectRoutes(client, installs.find(({ id }) => id === client)?.routes);
 }
 
 /** The layers of one client's table, strongest first. Files that a team commits are made without the user's. */
 export function layersOf(client: ClientId, project: Routes, withUser: boolean, packDefaults: Routes = {}): Layer[] {
   return [
     { source: "project", routes: project },
-    { source: "user", routes: withUser ? readUserRoutes()[client] : {} },
-    { source: "default", routes: { ...packDefaults, ...defaults[client] } },
+    { source: "user", routes: (withUser && readUserRoutes()[client]) || {} },
+    { source: "default", routes: { ...packDefaults, ...modelCatalog().defaults[client] } },
   ];
 }
 
@@ -121,10 +126,30 @@ export function routeIn(layers: Layer[], role: string): Route {
 
 /** The routes of the install at `root`, if there is one. */
 export function readProjectRoutes(client: ClientId, root: string | undefined): Routes {
-  return parseProjectRoutes(client, root && readIfThere(join(root, projectRoutesPath(client))));
+  return parseProjectRoutes(client, root && readIfExists(join(root, projectRoutesPath(client))));
 }
 
 /** The layers that apply to a run started in the install at `root`, if there is one. */
 export function layersForRun(client: ClientId, root: string | undefined): Layer[] {
   return layersOf(client, readProjectRoutes(client, root), true);
+}
+
+/** `pin` is a value that the user has put in the agent's file. */
+export type RouteSource = Layer["source"] | "pin";
+
+export interface DecidedRoute extends Route {
+  sources: Record<keyof Route, RouteSource>;
+}
+
+/** The table's route, but for a pin edited by hand. A file that is wholly the user's beats only the defaults. */
+export function decideRoute(layers: Layer[], role: string, agent?: Route & { original?: Route }): DecidedRoute {
+  const sourceOf = (field: keyof Route): RouteSource => {
+    const source = decidingLayer(layers, role, field)?.source ?? "default";
+    const pinned = agent?.original ? agent[field] !== agent.original[field] : agent?.[field] && source === "default";
+    return pinned ? "pin" : source;
+  };
+  const sources = { model: sourceOf("model"), effort: sourceOf("effort") };
+  const value = (field: keyof Route): string | undefined =>
+    (sources[field] === "pin" ? agent : routeIn(layers, role))?.[field];
+  return { model: value("model"), effort: value("effort"), sources };
 }
