@@ -3,7 +3,7 @@ import type { ParseAgent } from "./agent-file.ts";
 import type { HeadlessClient } from "./headless-client.ts";
 import type { HookClient } from "./hook-client.ts";
 import type { ClientId } from "./index.ts";
-import type { ReadInstructions } from "./instructions.ts";
+import type { InstructionRules } from "./instructions.ts";
 import type { PluginClient } from "./plugin-client.ts";
 import type { Probe } from "./probe-client.ts";
 
@@ -108,7 +108,7 @@ export interface Client extends Executor {
   allowCommand?(pattern: string): JsonEntry;
 
   /** Which instruction files it loads, and where our blocks go. */
-  instructions?: Lazy<ReadInstructions>;
+  instructions?: Lazy<InstructionRules>;
   /** Reads an agent file as the client would. Call it through `readAgent`. */
   agentFiles?: Lazy<ParseAgent>;
   hooks?: Lazy<HookClient>;

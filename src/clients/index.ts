@@ -1,11 +1,8 @@
 // The registry. A new client is one folder and one line here.
 
 import { claude } from "./claude/index.ts";
-import { claudeInstructions } from "./claude/instructions.ts";
 import type { Client } from "./client.ts";
 import { codex } from "./codex/index.ts";
-import { codexInstructions } from "./codex/instructions.ts";
-import type { ReadInstructions } from "./instructions.ts";
 
 export const CLIENTS = { claude, codex };
 
@@ -27,9 +24,3 @@ export function isClientId(name: string): name is ClientId {
 export function sessionClient(): Client | undefined {
   return ALL_CLIENTS.find(({ sessionVariable }) => process.env[sessionVariable]);
 }
-
-/** @deprecated Use `client.instructions`. */
-export const INSTRUCTIONS: Record<ClientId, ReadInstructions> = {
-  claude: claudeInstructions,
-  codex: codexInstructions,
-};

@@ -1,29 +1,68 @@
+import { dirname, join } from "node:path";
+import type { Entry } from "../state/entry.ts";
 import type { Mode } from "./client.ts";
 
-/** The instruction files in and above the target. Paths are relative to the target. */
+/** The instruction files in, above and below a folder. Paths are relative to that folder. */
 export interface InstructionFiles {
-  /** The folders above the target, as far as the git root, each ending in a slash. */
+  /** The folders above it as far as the top of the repository, nearest first, each ending in a slash. */
   parents: string[];
+  /** For a session: the folders above the repository. */
+  outerParents?: string[];
+  /** For a session in a worktree that lies inside the main checkout: the folders of that checkout above it. */
+  mainCheckoutParents?: string[];
   size(path: string): number | undefined;
   /** The file without our blocks, if anything is left. */
   ownText(path: string): string | undefined;
+  /** Whether the file has text of its own or a block of ours. While planning, this is how it will be afterwards. */
+  hasText(path: string): boolean;
   hasImportBlock(path: string): boolean;
   isTracked(path: string): boolean;
+  /** The files of this name in subfolders that have text of their own and that git does not ignore. */
+  below(name: string): string[];
 }
 
-/** How a client will read its instructions once we are installed. */
-export interface Reading {
-  /** The file that takes our blocks, if there is one. */
-  home?: string;
-  /** Files that `home` has to import, or the client would stop reading them. */
-  imports: string[];
-  /** Every file that the client loads. */
-  loads: string[];
-  /** The client reads only this many bytes of `home`. */
-  budget?: number;
-  /** Other files that may hold a block of ours from earlier. */
-  formerHomes: string[];
-  warnings: string[];
+/** How a client finds its instructions. */
+export interface InstructionRules {
+  /** The files that a session loads when it starts. Some may not exist. */
+  loads(files: InstructionFiles, mode: Mode): string[];
+  /** The files that can take our blocks, best first. */
+  homes(files: InstructionFiles, mode: Mode): string[];
+  /** Whether putting a block in this file would stop the client from loading some of the project's own instructions. */
+  wouldHide?(files: InstructionFiles, path: string, mode: Mode): boolean;
+  /** Imports that an earlier release added, and that the client still needs to see those files. */
+  keptImports?(files: InstructionFiles, mode: Mode): { path: string; imports: string[] } | undefined;
+  /** The client reads a limited number of bytes of AGENTS.md. This says how to raise that limit. */
+  budgetAdvice?: string;
+  warnings?(files: InstructionFiles, mode: Mode): string[];
+  /**
+   * The hook or plugin that gives a session the policy only if its instruction files lack it. A global install uses it
+   * so that a project's policy is not sent twice. A guest uses it in a new worktree, which has no untracked files.
+   */
+  standby?(mode: Mode): Entry[];
 }
 
-export type ReadInstructions = (files: InstructionFiles, mode: Mode) => Reading;
+/** Where a global install keeps the policy of a client that has `standby`. It is below the client's folder. */
+export const STANDBY_FILE = "domestique-policy.md";
+
+/** Each of `names` in each of `folders`. */
+export function inFolders(folders: string[], names: string[]): string[] {
+  return folders.flatMap((folder) => names.map((name) => folder + name));
+}
+
+const MAX_IMPORTS = 100;
+
+/** These files, and those that they pull in with a line such as `@docs/style.md`. */
+export function withImports(files: InstructionFiles, paths: string[]): string[] {
+  const loaded = new Set(paths);
+  for (const path of loaded) {
+    const text = files.ownText(path) ?? "";
+    if (!text.includes("@")) continue;
+    const prose = text.replace(/^(```|~~~).*?^\1|`[^`\n]*`/gms, "");
+    // \xbf is the last byte of a byte order mark.
+    for (const [, imported = ""] of prose.matchAll(/(?:^|\s|\xbf)@([\w.][\w./-]{0,200}\.md)\b/gi)) {
+      const next = join(dirname(path), imported);
+      if (!next.startsWith("../") && loaded.size < MAX_IMPORTS) loaded.add(next);
+    }
+  }
+  return [...loaded];
+}

@@ -19,7 +19,7 @@ export interface FileEntry extends FileTraits {
   bytes?: Bytes;
 }
 
-export const BLOCK_NAMES = ["import", "contract", "facts", "workspace", "conduct", "policy"] as const;
+export const BLOCK_NAMES = ["import", "contract", "facts", "workspace", "conduct", "pointer", "policy"] as const;
 export type BlockName = (typeof BLOCK_NAMES)[number];
 
 /** A marked block in an instruction file that may be the user's. */
@@ -60,7 +60,7 @@ export function addressOf(key: string): Address {
 }
 
 const INSTRUCTION_FILE =
-  /(?:^|\/)(?:(?:claude|agents?|gemini|copilot-instructions)(?:\.local|\.override)?\.md|\.(?:cursor|windsurf|cline)?rules|\.claude\/rules\/domestique\.md)$/i;
+  /(?:^|\/)(?:(?:claude|agents?|gemini|copilot-instructions)(?:\.local|\.override)?\.md|\.(?:cursor|windsurf|cline)?rules|domestique(?:-policy|\.instructions)?\.md)$/i;
 
 /** Whether coding agents take their instructions from a file of this name. Our blocks go nowhere else. */
 export function isInstructionFile(path: string): boolean {

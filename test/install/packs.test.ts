@@ -142,7 +142,7 @@ describe("parity", () => {
       expect(here.dom("--platform", platform, "--with", "parity")).toMatchObject({ code: 0, stderr: "" });
       expect(here.read("AGENTS.md")).toMatch(/^host.*BEGIN domestique \(managed\)/s);
       if (files["CLAUDE.md"]) expect(here.read("CLAUDE.md")).toBe(here.read("AGENTS.md"));
-      else expect(here.read("CLAUDE.md")).toMatch(/^<!--.*-->\s+@AGENTS\.md\s+<!--.*-->\n$/);
+      else expect(here.find(/^CLAUDE/)).toEqual([]);
       expect(actions(here)).toEqual({});
       expect(treeWithoutSideFiles(installed(here, "--uninstall"))).toEqual(before);
     }

@@ -13,13 +13,38 @@ import { folder, repo } from "../support/sandbox.ts";
 const withPolicy = (here) =>
   here.find(/\.md$/).filter((path) => !here.tree()[path].startsWith("->") && here.read(path).includes(BEGIN));
 
+const RULE = ".claude/rules/domestique.md";
+
 test.each([
-  ["CLAUDE.md", []],
-  ["CLAUDE.local.md", ["--guest"]],
-])("where Claude was reading AGENTS.md, %s imports it, for good", (path, flags) => {
-  const here = installed(repo({ "AGENTS.md": "host\n" }), ...flags).append(path, "my notes\n");
-  expect(installed(here).read(path)).toMatch(/^@AGENTS\.md$/m);
-  expect(withPolicy(here)).toEqual([path]);
+  ["AGENTS.md", []],
+  ["AGENTS.md", ["--guest"]],
+  ["packages/a/AGENTS.md", []],
+  ["packages/a/AGENTS.md", ["--guest"]],
+  [".claude/AGENTS.md", []],
+])("where Claude was reading %s, no file is created that would switch it off %j", (path, flags) => {
+  const here = installed(repo({ [path]: "host\n" }), ...flags);
+  expect(here.find(/CLAUDE/)).toEqual([]);
+  expect(withPolicy(here)).toEqual([RULE]);
+});
+
+test("an AGENTS.md that git ignores does not decide what the team commits", () => {
+  const here = repo({ ".gitignore": "vendor/\n" }).write({ "vendor/lib/AGENTS.md": "theirs\n" });
+  expect(withPolicy(installed(here))).toEqual(["CLAUDE.md"]);
+});
+
+test("when a package gets an AGENTS.md, our CLAUDE.md goes and the policy keeps its edits", () => {
+  const here = prependToBody(installed(repo()), "CLAUDE.md", "my rule");
+  installed(here.write({ "pkg/AGENTS.md": "host\n" }));
+  expect(here.find(/^CLAUDE\.md$/)).toEqual([]);
+  expect(here.read(RULE)).toContain("my rule");
+});
+
+const IMPORT = "<!-- BEGIN domestique import (managed) -->\n\n@AGENTS.md\n\n<!-- END domestique import -->\n";
+
+test("an earlier release's import stays while the user's own text keeps CLAUDE.md alive", () => {
+  const here = installed(repo({ "AGENTS.md": "host\n", "CLAUDE.md": `${IMPORT}\nmy notes\n` }));
+  expect(here.read("CLAUDE.md")).toMatch(/^@AGENTS\.md$/m);
+  expect(withPolicy(here)).toEqual(["CLAUDE.md"]);
 });
 
 test("where Claude was not reading AGENTS.md, nothing imports it", () => {

@@ -1,48 +1,67 @@
-import { dirname, join } from "node:path";
-import type { InstructionFiles, ReadInstructions } from "../instructions.ts";
+import { AGENTS_FILE } from "../agents-md.ts";
+import type { Mode } from "../client.ts";
+import { type InstructionFiles, type InstructionRules, inFolders, STANDBY_FILE, withImports } from "../instructions.ts";
+import { policyHookCommand } from "../policy-hook.ts";
+import { claude, FOLDER_FILE, LOCAL_FILE, RULE_FILE } from "./layout.ts";
 
-const SHARED = ["CLAUDE.md", ".claude/CLAUDE.md"];
-const LOCAL = "CLAUDE.local.md";
-export const OWN_FILES = [...SHARED, LOCAL];
-/** Read only while none of the files above has any text. */
-export const FALLBACKS = ["AGENTS.md", ".claude/AGENTS.md"];
-/** Loads beside whatever else there is. */
-const RULE = ".claude/rules/domestique.md";
+const SHARED_FILES = ["CLAUDE.md", FOLDER_FILE];
+export const OWN_FILES = [...SHARED_FILES, LOCAL_FILE];
+/** Claude Code reads these, in every folder, only while none of its own files has any text. */
+export const FALLBACKS = [AGENTS_FILE, `.claude/${AGENTS_FILE}`];
 
-function withImports(files: InstructionFiles, paths: string[]): string[] {
-  const loaded = new Set(paths);
-  for (const path of loaded) {
-    const text = files.ownText(path) ?? "";
-    if (!text.includes("@")) continue;
-    const prose = text.replace(/^(```|~~~).*?^\1|`[^`\n]*`/gms, "");
-    for (const [, imported = ""] of prose.matchAll(/(?:^|\s|\xbf)@([\w.][\w./-]{0,200}\.md)\b/gi)) {
-      const next = join(dirname(path), imported);
-      if (!next.startsWith("../") && loaded.size < 100) loaded.add(next);
-    }
-  }
-  return [...loaded];
+function foldersOf({ parents, outerParents = [] }: InstructionFiles): string[] {
+  return ["", ...parents, ...outerParents];
 }
 
-export const claudeInstructions: ReadInstructions = (files, mode) => {
-  if (mode === "global") return { home: ".claude/CLAUDE.md", imports: [], loads: [], formerHomes: [], warnings: [] };
-  const guest = mode === "guest";
-  // What a team commits cannot depend on one member's local file.
-  const own = guest ? OWN_FILES : SHARED;
-  const inFolders = (folders: string[], names: string[]): string[] =>
-    folders.flatMap((folder) => names.map((name) => folder + name)).filter((path) => files.ownText(path) !== undefined);
-  const readsFallback = inFolders(["", ...files.parents], own).length === 0;
+/** What a team commits cannot depend on one member's local file. */
+function ownFiles(files: InstructionFiles, mode: Mode): string[] {
+  if (mode !== "guest") return inFolders(foldersOf(files), SHARED_FILES);
+  return [...inFolders(foldersOf(files), OWN_FILES), ...inFolders(files.mainCheckoutParents ?? [], [LOCAL_FILE])];
+}
 
-  const usual = guest ? LOCAL : "CLAUDE.md";
-  const taken = guest && files.isTracked(LOCAL);
-  // A file above the target cannot be imported, so the policy goes where it switches nothing off.
-  const additive = taken || (readsFallback && inFolders(files.parents, FALLBACKS).length > 0);
-  const fallbacks = readsFallback || files.hasImportBlock(usual) ? inFolders([""], FALLBACKS) : [];
-  const alreadyLoaded = withImports(files, own);
-  return {
-    home: additive ? RULE : usual,
-    imports: additive ? [] : fallbacks.filter((path) => !alreadyLoaded.includes(path)),
-    loads: [...alreadyLoaded, ...fallbacks],
-    formerHomes: guest ? [LOCAL, RULE] : ["CLAUDE.md", LOCAL, RULE],
-    warnings: taken ? [`${LOCAL} is already tracked by git, so it stays as it is and the policy goes in ${RULE}.`] : [],
-  };
+function keptImports(files: InstructionFiles, mode: Mode): { path: string; imports: string[] } | undefined {
+  const path = mode === "guest" ? LOCAL_FILE : "CLAUDE.md";
+  // Without text of the user's, the whole file goes, and the fallback is back on.
+  if (mode === "global" || !files.hasImportBlock(path) || !files.ownText(path)) return undefined;
+  const loaded = withImports(files, ownFiles(files, mode));
+  const imports = FALLBACKS.filter((fallback) => files.ownText(fallback) && !loaded.includes(fallback));
+  return imports.length > 0 ? { path, imports } : undefined;
+}
+
+export const claudeInstructions: InstructionRules = {
+  keptImports,
+
+  loads(files, mode) {
+    if (mode === "global") return [FOLDER_FILE];
+    const own = ownFiles(files, mode).filter(files.hasText);
+    const folders = foldersOf(files);
+    const read = own.length > 0 ? own : inFolders(folders, FALLBACKS);
+    return [
+      ...withImports(files, read),
+      ...(keptImports(files, mode)?.imports ?? []),
+      ...inFolders(folders, [RULE_FILE]),
+    ];
+  },
+
+  homes: (files, mode) => claude.blockFiles(mode).filter((path) => mode !== "guest" || !files.isTracked(path)),
+
+  wouldHide(files, path, mode) {
+    if (mode === "global" || !OWN_FILES.includes(path) || ownFiles(files, mode).some(files.ownText)) return false;
+    return inFolders(foldersOf(files), FALLBACKS).some(files.ownText) || files.below(AGENTS_FILE).length > 0;
+  },
+
+  warnings: (files, mode) =>
+    mode === "guest" && files.isTracked(LOCAL_FILE)
+      ? [`${LOCAL_FILE} is already tracked by git, so it stays as it is and the policy goes in ${RULE_FILE}.`]
+      : [],
+
+  // Claude Code reads the main checkout's settings.local.json in every worktree.
+  standby(mode) {
+    if (mode === "normal") return [];
+    const withoutBinary = mode === "global" ? `cat "\${CLAUDE_CONFIG_DIR:-$HOME/.claude}/${STANDBY_FILE}"` : "true";
+    const hooks = [{ type: "command", command: `${policyHookCommand("claude", mode)} || ${withoutBinary}` }];
+    return [
+      { kind: "json", path: claude.settingsPath(mode), entries: [{ at: ["hooks", "SessionStart"], value: { hooks } }] },
+    ];
+  },
 };

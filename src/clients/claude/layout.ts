@@ -1,6 +1,6 @@
 import { userFolder } from "../../platform/folders.ts";
 import { withFrontMatter } from "../../text/front-matter.ts";
-import type { Client, Role } from "../client.ts";
+import type { Client, Mode, Role } from "../client.ts";
 
 export const TOOLS: Record<Role["access"], string> = {
   write: "Read, Write, Edit, Bash, Glob, Grep",
@@ -10,6 +10,16 @@ export const TOOLS: Record<Role["access"], string> = {
 
 /** Loads beside every other instruction file, and switches none of them off. */
 export const RULE_FILE = ".claude/rules/domestique.md";
+
+export const FOLDER_FILE = ".claude/CLAUDE.md";
+export const LOCAL_FILE = "CLAUDE.local.md";
+
+const BLOCK_FILES: Record<Mode, string[]> = {
+  // The last is for projects where another client would read both of the others.
+  normal: ["CLAUDE.md", RULE_FILE, FOLDER_FILE],
+  guest: [LOCAL_FILE, RULE_FILE],
+  global: [FOLDER_FILE],
+};
 
 export const claude: Client = {
   id: "claude",
@@ -27,8 +37,7 @@ export const claude: Client = {
   promptFolders: [".claude/agents", ".claude/commands", ".claude/skills", ".claude/rules", ".claude/packs"],
   settingsPath: (mode) => (mode === "guest" ? ".claude/settings.local.json" : ".claude/settings.json"),
   configPaths: [".claude/settings*.json", ".mcp.json"],
-  blockFiles: (mode) =>
-    mode === "global" ? [".claude/CLAUDE.md"] : [mode === "guest" ? "CLAUDE.local.md" : "CLAUDE.md", RULE_FILE],
+  blockFiles: (mode) => BLOCK_FILES[mode],
 
   argumentsPhrase: "$ARGUMENTS",
   delegationPhrase:

@@ -1,22 +1,15 @@
-import type { ReadInstructions } from "../instructions.ts";
+import { AGENTS_BUDGET, AGENTS_FILE, AGENTS_OVERRIDE, activeAgentsFile } from "../agents-md.ts";
+import type { InstructionFiles, InstructionRules } from "../instructions.ts";
 
-/** Codex reads this much of all a project's instruction files together, and cuts off the rest. */
-export const INSTRUCTION_BUDGET = 32_768;
+/** In the user's folder, unlike a project's, a blank override does not count. */
+function userFile(files: InstructionFiles): string {
+  return `.codex/${files.ownText(`.codex/${AGENTS_OVERRIDE}`) === undefined ? AGENTS_FILE : AGENTS_OVERRIDE}`;
+}
 
-export const codexInstructions: ReadInstructions = (files, mode) => {
-  const none = { imports: [], loads: [], warnings: [] };
-  // Codex has no local file that adds to the host's, so a guest gets skills only.
-  if (mode === "guest") return { ...none, formerHomes: [] };
-  const both = (folder: string): [string, string] => [`${folder}AGENTS.md`, `${folder}AGENTS.override.md`];
-  if (mode === "global") {
-    const [usual, override] = both(".codex/");
-    return { ...none, home: files.ownText(override) === undefined ? usual : override, formerHomes: [usual, override] };
-  }
-  const activeIn = (folder: string): string => {
-    const [usual, override] = both(folder);
-    return files.size(override) === undefined ? usual : override;
-  };
-  const usedAbove = files.parents.reduce((sum, folder) => sum + (files.size(activeIn(folder)) ?? 0), 0);
-  const home = activeIn("");
-  return { ...none, home, loads: [home], budget: Math.max(0, INSTRUCTION_BUDGET - usedAbove), formerHomes: both("") };
+// There is no `standby`: Codex runs no hook until a person approves it, so a global install would start with no policy.
+export const codexInstructions: InstructionRules = {
+  loads: (files, mode) =>
+    mode === "global" ? [userFile(files)] : ["", ...files.parents].map((folder) => activeAgentsFile(files, folder)),
+  homes: (files, mode) => (mode === "guest" ? [] : [mode === "global" ? userFile(files) : activeAgentsFile(files)]),
+  budgetAdvice: `raise project_doc_max_bytes (${AGENTS_BUDGET}) in .codex/config.toml`,
 };

@@ -4,9 +4,9 @@ import { join, relative } from "node:path";
 import { quote } from "shell-quote";
 import { defaults } from "../../../templates/models.json";
 import { isOurHandler } from "../../text/json-edit/record.ts";
+import { AGENTS_BUDGET } from "../agents-md.ts";
 import { editCommand, type Finding, fileFinding, type InstalledHooks, type Pin, type Scope } from "../probe-client.ts";
 import { isFile, isSameFile, projectFolders, textOf } from "../probe-files.ts";
-import { INSTRUCTION_BUDGET } from "./instructions.ts";
 import { codex } from "./layout.ts";
 import { configFiles, mainCheckout, trustLevel, userConfig } from "./probe-config.ts";
 import type { CatalogModel, Survey } from "./probe-session.ts";
@@ -31,8 +31,7 @@ export function trustFindings(scope: Scope): Finding[] {
 export function budgetFindings(scope: Scope): Finding[] {
   const configs = trustLevel(scope) === "trusted" ? configFiles(scope) : [userConfig()];
   const budget =
-    configs.map(({ config }) => config.project_doc_max_bytes).find((bytes) => bytes !== undefined) ??
-    INSTRUCTION_BUDGET;
+    configs.map(({ config }) => config.project_doc_max_bytes).find((bytes) => bytes !== undefined) ?? AGENTS_BUDGET;
   const files = projectFolders(scope)
     .reverse()
     .flatMap((folder) => ["AGENTS.override.md", "AGENTS.md"].map((name) => join(folder, name)).find(isFile) ?? []);

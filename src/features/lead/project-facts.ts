@@ -1,9 +1,10 @@
-// What the lead pack says about the project. Codex reads this, so it has no word of the orchestration.
+// What the lead pack says about the project. Outside reviewers read this, so it has no word of the orchestration.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { INSTRUCTIONS } from "../../clients/index.ts";
-import type { BlockText, Surroundings } from "../../installer/instructions/blocks.ts";
-import { keepsItsOwnFacts } from "../../installer/instructions/files.ts";
+import { AGENTS_BUDGET, activeAgentsFile } from "../../clients/agents-md.ts";
+import { CLIENTS } from "../../clients/index.ts";
+import { type InstallContext, keepsItsOwnFacts } from "../../installer/instructions/files.ts";
+import type { BlockText } from "../../installer/instructions/texts.ts";
 import type { Target } from "../../installer/target.ts";
 import type { Selected } from "../../installer/wanted/selection.ts";
 import { detectFacts } from "../../project/stacks/detect.ts";
@@ -44,7 +45,11 @@ function factsText(folder: string): string {
   return `## Project facts\n\n${lines.join("") || "- Test: (fill in)\n- Lint: (fill in)\n"}`;
 }
 
-export function projectFacts(client: Selected, target: Target, { view, files, warnings }: Surroundings): ProjectFacts {
+export function projectFacts(
+  client: Selected,
+  target: Target,
+  { view, files, warnings }: InstallContext,
+): ProjectFacts {
   const isRepo = (name: string): boolean =>
     /^[^.`][^`\n\r]*$/.test(name) && existsSync(join(target.root, name, ".git")) && !view.look(name).isLink;
   const found = target.global || target.repository ? [] : view.list(".").filter(isRepo);
@@ -57,28 +62,21 @@ export function projectFacts(client: Selected, target: Target, { view, files, wa
     ...READ_ONLY_GIT.map((rule) => `git ${rule}`),
     ...commands.flatMap((command) => (command ? [command.startsWith("make ") ? command : `${command} *`] : [])),
   ];
-  const rules = client.id === "claude" ? [...new Set(allowed)] : [];
-  const permissions = rules.map((rule) => ({ at: ["permissions", "allow"], value: `Bash(${rule})` }));
+  const { allowCommand, blockFiles, title } = CLIENTS[client.id];
+  const permissions = allowCommand ? [...new Set(allowed)].map(allowCommand) : [];
   if (target.global) return { texts: [], blocks: [], permissions };
-  if (client.mode === "guest" && (client.id === "codex" || repos.length > 0)) {
-    warnings.push("A guest install leaves each AGENTS.md alone, so Codex gets no project facts.");
+  if (client.mode === "guest" && (blockFiles("guest").length === 0 || repos.length > 0)) {
+    warnings.push(`A guest install leaves each AGENTS.md alone, so ${title} gets no project facts.`);
   }
   if (repos.length === 0)
-    return { texts: [{ name: "facts", text: factsText(target.root), forCodex: true }], blocks: [], permissions };
+    return { texts: [{ name: "facts", text: factsText(target.root), portable: true }], blocks: [], permissions };
 
   const map = `## Workspace\n\n${repos.map((name) => `- \`${name}/\`: (its role)\n`).join("")}\nWhat a change in one repo requires in another: (fill in)\n`;
   const blocks = repos
     .filter((name) => !keepsItsOwnFacts(view, name))
     .map((name): BlockEntry => {
-      const inRepo = { ...files, parents: [], size: (path: string) => files.size(`${name}/${path}`) };
-      const { home, budget } = INSTRUCTIONS.codex(inRepo, "normal");
-      return {
-        kind: "block",
-        path: `${name}/${home}`,
-        name: "facts",
-        text: factsText(join(target.root, name)),
-        budget,
-      };
+      const text = factsText(join(target.root, name));
+      return { kind: "block", path: activeAgentsFile(files, `${name}/`), name: "facts", text, budget: AGENTS_BUDGET };
     });
   return { texts: [{ name: "workspace", text: map }], blocks: client.mode === "guest" ? [] : blocks, permissions };
 }

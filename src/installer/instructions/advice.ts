@@ -1,12 +1,35 @@
 // What the user should hear about a plan.
-import { INSTRUCTION_BUDGET } from "../../clients/codex/instructions.ts";
+import { CLIENTS } from "../../clients/index.ts";
+import { globalPolicyFile } from "../../clients/instruction-files.ts";
 import { isFolderPack } from "../../packs/choose.ts";
-import { TWINS } from "../../state/entry.ts";
+import { isInstructionFile, TWINS } from "../../state/entry.ts";
 import { decode } from "../../text/bytes.ts";
 import type { Draft } from "../plan/draft.ts";
-import { type Goal, staysInstalled } from "../plan/goal.ts";
+import { type ClientGoal, type Goal, staysInstalled } from "../plan/goal.ts";
 import type { Request } from "../request.ts";
 import type { Target } from "../target.ts";
+
+async function budgetAdvice(draft: Draft, { id, entries }: ClientGoal): Promise<string[]> {
+  const remedy = (await CLIENTS[id].instructions?.())?.budgetAdvice;
+  return entries.flatMap((entry) => {
+    if (!remedy || entry.kind !== "block") return [];
+    const { path, budget = Number.POSITIVE_INFINITY } = entry;
+    const size = draft.read(path)?.length ?? 0;
+    if (size <= budget) return [];
+    return `${path} is ${size} bytes and ${CLIENTS[id].title} reads only ${budget} of them, so its last ${size - budget} bytes are cut off. Shorten it, or ${remedy}.`;
+  });
+}
+
+/** Said once, at the first install in a project. */
+function globalAdvice({ id, mode, state, entries }: ClientGoal): string[] {
+  const client = CLIENTS[id];
+  const hasPolicy = entries.some((entry) => entry.kind === "block" && entry.name === "policy");
+  if (state || mode === "global" || !hasPolicy || !globalPolicyFile(client)) return [];
+  return [
+    `${client.title} also loads the policy of your global install, which tells the model to follow this project's. ` +
+      `To send only one, run \`domestique --global --uninstall --platform ${id}\`.`,
+  ];
+}
 
 export async function adviceOn(draft: Draft, goal: Goal, target: Target, request: Request): Promise<string[]> {
   const advice: string[] = [];
@@ -20,27 +43,17 @@ export async function adviceOn(draft: Draft, goal: Goal, target: Target, request
       advice.push(`The team's ${id} install is tracked by git, so a guest cannot change its packs or routes.`);
   }
 
-  const blocks = staying
-    .filter(({ id }) => id === "codex")
-    .flatMap(({ entries }) => entries.filter((entry) => entry.kind === "block"));
-  for (const { path, budget = Number.POSITIVE_INFINITY } of blocks) {
-    const size = draft.read(path)?.length ?? 0;
-    if (size <= budget) continue;
-    advice.push(
-      `${path} is ${size} bytes and Codex reads only ${budget} of them, so its last ${size - budget} bytes are cut off. ` +
-        `Shorten it, or raise project_doc_max_bytes (${INSTRUCTION_BUDGET}) in .codex/config.toml.`,
-    );
-  }
+  for (const client of staying) advice.push(...(await budgetAdvice(draft, client)), ...globalAdvice(client));
 
   for (const { path } of draft.writes.filter(
-    ({ before, path }) => before === undefined && /^(?:CLAUDE|AGENTS)[.a-z]*$/.test(path),
+    ({ before, path }) => before === undefined && !path.includes("/") && isInstructionFile(path),
   )) {
     const lookalike = draft.view.list(".").find((name) => name.toLowerCase() === path.toLowerCase());
     if (lookalike)
       advice.push(`${lookalike} is not ${path}: here the clients read only that spelling. Move its text over.`);
   }
 
-  if (staying.some(({ packs }) => packs.includes("parity"))) {
+  if (staying.some(({ packs }) => packs.includes("parity")) && TWINS.every((path) => draft.read(path) !== undefined)) {
     const [agents = "", claude = ""] = TWINS.map((path) => decode(draft.read(path) ?? ""));
     const { parityDifference } = await import("../../features/parity/compare.ts");
     const difference = parityDifference(agents, claude);

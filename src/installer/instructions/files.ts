@@ -1,34 +1,25 @@
-import { relative } from "node:path";
-import { CLIENT_IDS } from "../../clients/client.ts";
+import { CLIENT_IDS } from "../../clients/index.ts";
+import { instructionFiles } from "../../clients/instruction-files.ts";
 import type { InstructionFiles } from "../../clients/instructions.ts";
-import { ancestors } from "../../git/repository.ts";
 import type { BlockName } from "../../state/entry.ts";
 import { stateFolder } from "../../state/state.ts";
-import { hasOwnText, markersOf, scan, withoutBlocks } from "../../text/markers.ts";
+import { markersOf, scan } from "../../text/markers.ts";
 import type { View } from "../plan/view.ts";
 import type { Target } from "../target.ts";
 
-export function hasBlock(view: View, path: string, name: BlockName): boolean {
-  return scan(view.look(path).bytes ?? "", markersOf(name)).block !== undefined;
+/** What the packs and their features may look at while they say what they want installed. */
+export interface InstallContext {
+  view: View;
+  files: InstructionFiles;
+  warnings: string[];
 }
 
-export function instructionFiles(view: View, { root, repository }: Target): InstructionFiles {
-  const ownTexts = new Map<string, string | undefined>();
-  return {
-    parents: ancestors(root, repository?.top ?? root)
-      .slice(1)
-      .map((folder) => `${relative(root, folder)}/`),
-    size: (path) => view.look(path).bytes?.length,
-    ownText(path) {
-      if (!ownTexts.has(path)) {
-        const text = withoutBlocks(view.look(path).bytes ?? "");
-        ownTexts.set(path, hasOwnText(text) ? text : undefined);
-      }
-      return ownTexts.get(path);
-    },
-    hasImportBlock: (path) => hasBlock(view, path, "import"),
-    isTracked: (path) => view.look(path).bytes !== undefined && view.isTracked(path),
-  };
+export function installContext(view: View, { root, repository }: Target, warnings: string[]): InstallContext {
+  return { view, warnings, files: instructionFiles(root, repository, (path) => view.look(path).bytes, view.isTracked) };
+}
+
+export function hasBlock(view: View, path: string, name: BlockName): boolean {
+  return scan(view.look(path).bytes ?? "", markersOf(name)).block !== undefined;
 }
 
 /** Whether a repo in a workspace has its own install, to which its facts block belongs. */

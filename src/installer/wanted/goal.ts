@@ -6,22 +6,18 @@ import { builtInPacks } from "../../packs/catalog.ts";
 import { VERSION } from "../../platform/version.ts";
 import { type Address, isInstructionFile } from "../../state/entry.ts";
 import { stateFolder } from "../../state/state.ts";
-import { instructionFiles, keepsItsOwnFacts } from "../instructions/files.ts";
+import { installContext, keepsItsOwnFacts } from "../instructions/files.ts";
 import type { ClientGoal, ExcludeScope, Goal } from "../plan/goal.ts";
 import type { View } from "../plan/view.ts";
 import type { Request } from "../request.ts";
 import type { Target } from "../target.ts";
 import { selectClients } from "./selection.ts";
-import { shareLinkedFiles, wantedFor } from "./wanted.ts";
+import { shareLinkedFiles, wantedByClient } from "./wanted.ts";
 
 export async function goalOf(view: View, target: Target, request: Request, warnings: string[]): Promise<Goal> {
   const [builtIn, exclude] = [await builtInPacks(), excludeScope(target)];
   const selected = selectClients({ view, global: target.global, exclude, builtIn }, request, warnings);
-  const codex = selected.find(({ id, fate }) => id === "codex" && fate !== "remove");
-  const codexMode = codex?.fate === "visit" || codex?.fate === "leave" ? "normal" : codex?.mode;
-  const around = { view, files: instructionFiles(view, target), codexMode, warnings };
-  const clients: ClientGoal[] = [];
-  for (const client of selected) clients.push(await wantedFor(client, target, around));
+  const clients = await wantedByClient(selected, target, installContext(view, target, warnings));
 
   shareLinkedFiles(view, clients);
 

@@ -1,11 +1,13 @@
-import { CLIENTS, INSTRUCTIONS } from "../../clients/index.ts";
+import { CLIENTS } from "../../clients/index.ts";
 import { choosePacks } from "../../packs/choose.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { renderPack } from "../../packs/render.ts";
 import { UserError } from "../../platform/errors.ts";
 import { layersOf, packRoutes, parseProjectRoutes, routeIn } from "../../project/routes/table.ts";
-import { type Address, BLOCK_NAMES, type BlockName, type Entry, type FileEntry } from "../../state/entry.ts";
-import { packTexts, placeBlocks, type Surroundings } from "../instructions/blocks.ts";
+import type { Entry, FileEntry } from "../../state/entry.ts";
+import type { InstallContext } from "../instructions/files.ts";
+import { type BlockRequest, placeInstructions, strayBlocks } from "../instructions/placement.ts";
+import { mirrorsTwins, packTexts } from "../instructions/texts.ts";
 import type { ClientGoal } from "../plan/goal.ts";
 import type { View } from "../plan/view.ts";
 import type { Target } from "../target.ts";
@@ -34,37 +36,68 @@ function wholeFiles({ id, mode, routes }: Selected, packs: Pack[]): FileEntry[] 
   );
 }
 
-/** Everything that one client should have. */
-export async function wantedFor(client: Selected, target: Target, around: Surroundings): Promise<ClientGoal> {
+/** What one client should have, but for its blocks, whose places depend on the other clients. */
+async function wantedFor(
+  client: Selected,
+  target: Target,
+  context: InstallContext,
+): Promise<{ goal: ClientGoal; blocks?: BlockRequest }> {
   const { id, mode, fate } = client;
-  const reading = INSTRUCTIONS[id](around.files, mode);
-  const homes = [...(reading.home ? [reading.home] : []), ...reading.formerHomes];
   const lostState = fate === "remove" && client.stateless;
-  const names: readonly BlockName[] = lostState ? BLOCK_NAMES : ["import", "policy"];
-  const strays: Address[] = [...new Set(homes)].flatMap((path) => names.map((name) => ({ kind: "block", path, name })));
+  const strays = strayBlocks(CLIENTS[id], mode, lostState);
   if (client.stateless) strays.push({ kind: "json", path: CLIENTS[id].settingsPath(mode) });
   const hiddenGlobs = client.packs.flatMap((pack) =>
     Object.hasOwn(WORK_PRODUCTS, pack) ? (WORK_PRODUCTS[pack] ?? []) : [],
   );
   const goal = { ...client, entries: [], strays, hiddenGlobs };
-  if (fate === "visit" && mode !== "guest") return { ...goal, strays: [] };
-  if (fate !== "install" && fate !== "stay" && !lostState) return goal;
+  if (fate === "visit" && mode !== "guest") return { goal: { ...goal, strays: [] } };
+  if (fate !== "install" && fate !== "stay" && !lostState) return { goal };
 
   const packs = await choosePacks(client.packs, target.root, mode);
   const facts = client.packs.includes("lead")
-    ? (await import("../../features/lead/project-facts.ts")).projectFacts(client, target, around)
+    ? (await import("../../features/lead/project-facts.ts")).projectFacts(client, target, context)
     : undefined;
   const settings = [...hookEntries(id, client.packs, mode), ...(facts?.permissions ?? [])];
-  around.warnings.push(...(fate === "install" ? reading.warnings : []));
   const entries: Entry[] = [
-    ...placeBlocks(client, reading, [...packTexts(client, packs, around), ...(facts?.texts ?? [])], around),
     ...(facts?.blocks ?? []),
     ...wholeFiles(client, packs),
     ...(settings.length > 0
       ? [{ kind: "json" as const, path: CLIENTS[id].settingsPath(mode), entries: settings }]
       : []),
   ];
-  return { ...goal, entries };
+  const texts = [...packTexts(CLIENTS[id], mode, packs, context), ...(facts?.texts ?? [])];
+  return { goal: { ...goal, entries }, blocks: { client: CLIENTS[id], mode, texts, mirrored: mirrorsTwins(packs) } };
+}
+
+/** Makes one entry of those for the same JSON file. */
+function joinJsonEntries(entries: Entry[]): Entry[] {
+  const json = entries.filter((entry) => entry.kind === "json");
+  const joined = [...new Set(json.map(({ path }) => path))].map(
+    (path): Entry => ({
+      kind: "json",
+      path,
+      entries: json.flatMap((entry) => (entry.path === path ? entry.entries : [])),
+    }),
+  );
+  return [...entries.filter(({ kind }) => kind !== "json"), ...joined];
+}
+
+/** Everything that each client should have. */
+export async function wantedByClient(
+  selected: Selected[],
+  target: Target,
+  context: InstallContext,
+): Promise<ClientGoal[]> {
+  const wanted = [];
+  for (const client of selected) wanted.push(await wantedFor(client, target, context));
+  const placed = await placeInstructions(
+    wanted.flatMap(({ blocks }) => blocks ?? []),
+    context,
+  );
+  return wanted.map(({ goal }) => ({
+    ...goal,
+    entries: joinJsonEntries([...(placed.get(goal.id) ?? []), ...goal.entries]),
+  }));
 }
 
 /** Where a link makes two clients' files one, as when they share a skills folder, it holds the text for each. */
