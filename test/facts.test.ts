@@ -49,9 +49,9 @@ test("each stack of a folder is reported", () => {
     "pyproject.toml": '[dependency-groups]\ndev = ["pytest", "ruff", "mypy"]',
     "uv.lock": "",
   });
-  expect(detectFacts(folder)).toEqual([
+  expect(detectFacts(folder)).toMatchObject([
     { stack: "npm", build: "npm run build", lint: "npm run lint", typecheck: "npm run type-check" },
-    { stack: "uv", test: "uv run pytest", lint: "uv run ruff check", typecheck: "uv run mypy ." },
+    { stack: "uv", test: "uv run pytest", lint: "uv run ruff check --no-fix", typecheck: "uv run mypy ." },
   ]);
 });
 

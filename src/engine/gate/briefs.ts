@@ -1,87 +1,128 @@
-import { closeSync, openSync, readSync } from "node:fs";
-import { builtInPacks } from "../../packs/catalog.ts";
-import { gitIn } from "../git/repo.ts";
-import { independent, type Task } from "../job/schedule.ts";
-import type { Run } from "../run.ts";
+// What a worker and a reviewer are told of a task. A brief holds facts. The method and the reply's format are the role's.
+import type { Repository } from "../../git/repository.ts";
+import { fillText } from "../../packs/texts.ts";
+import { listed } from "../../platform/output.ts";
+import type { ProjectCommands } from "../../project/stacks/commands.ts";
+import { matcher } from "../../text/globs.ts";
+import { type CommandResult, describeFailure } from "./command.ts";
+import { instructionsFor } from "./instructions.ts";
+import { reviewDiff } from "./review-diff.ts";
+import type { AttemptFailure, GateTask, PlanContext, TreeRange } from "./task.ts";
 
-const MAX_DIFF_BYTES = 200_000;
+export { brief, MAX_FOLLOW_UPS } from "../task/old-briefs.ts";
 
-/** One of the engine's texts. It is filled in one pass, so braces in a value stay text. */
-export async function brief(name: string, values: Record<string, string>): Promise<string> {
-  const text = (await builtInPacks()).map(({ texts }) => texts[`engine-${name}`]).find(Boolean) ?? "";
-  return text.replace(/\{\{(\w+)\}\}(\n\n)?/g, (_, key: string, gap = "") =>
-    values[key] ? values[key].trimEnd() + gap : "",
-  );
+const MAX_DONE_LINES = 40;
+
+interface BriefRequest {
+  repo: Repository;
+  task: GateTask;
+  context?: PlanContext;
+  /** The agent works in the user's own checkout. `otherPaths` are changed there, and are not the task's. */
+  session?: { otherPaths: string[] };
+  /** Adds the instruction files at the top, for an agent that does not load them itself. */
+  withTopInstructions?: boolean;
+}
+
+export interface WorkBriefRequest extends BriefRequest {
+  commands: ProjectCommands;
+  /** Checks that fail before the task. */
+  tolerated?: string[];
+  /** From `feedbackOn`. */
+  feedback?: string;
+}
+
+export interface ReviewBriefRequest extends BriefRequest, TreeRange {
+  checks: Pick<CommandResult, "command" | "passed" | "exit_code">[];
+  concerns: string[];
+  /** For a second review: what the first one saw, and what it found. */
+  earlier?: { tree: string; findings: string };
+  warn?(text: string): void;
 }
 
 function codeList(items: string[]): string {
   return items.map((item) => `\`${item}\``).join(", ");
 }
 
-export function workBrief(run: Run, task: Task, others: Task[], feedback = ""): Promise<string> {
-  // Worth naming only where a wide scope might seem to reach them.
-  const taken = others
-    .filter((other) => independent(task, other))
-    .flatMap((other) => other.files_in_scope.filter((path) => task.inScope(path)));
-  const bounds: [string, string[]][] = [
-    ["You may change only", task.files_in_scope],
-    ["You must not change", [...new Set([...task.forbidden_paths, ...taken])]],
-    ["Your result must pass", run.parts.checks],
-  ];
-  const lines = bounds.filter(([, items]) => items.length > 0).map(([what, items]) => `- ${what}: ${codeList(items)}`);
-  if (task.allow_noop) lines.push("- If the task needs no change, make none.");
-  return brief("work", { id: task.slice_id, spec: task.spec, bounds: lines.join("\n"), feedback });
+function bullets(items: string[] = []): string {
+  return items.map((item) => `- ${item.trim().replaceAll("\n", "\n  ")}`).join("\n");
 }
 
-/** With `earlier`, it is a second review: of the findings of the first, and of the fix. */
-export async function reviewBrief(
-  run: Run,
-  task: Task,
-  range: { start: string; result: string },
-  earlier?: { result: string; findings: string },
-): Promise<string> {
-  const { repo, store, checks } = run.parts;
-  const file = store.file(`tasks/${task.slice_id}/review.diff`);
-  await gitIn(repo, ["diff-tree", "-r", "-p", "-M", `--output=${file}`, earlier?.result ?? range.start, range.result]);
-  const bytes = Buffer.alloc(MAX_DIFF_BYTES);
-  const descriptor = openSync(file, "r");
-  const length = readSync(descriptor, bytes);
-  closeSync(descriptor);
-  const cut = length === MAX_DIFF_BYTES ? "\n[Cut short here. Read the rest with git.]" : "";
-  const diff = length > 0 ? bytes.toString("utf8", 0, length) + cut : "[No change.]";
-  return brief("review", {
-    id: task.slice_id,
+async function commonValues(
+  request: BriefRequest,
+  paths: string[],
+  mayReach?: (path: string) => boolean,
+): Promise<Record<string, string>> {
+  const { repo, task, context = {}, session, withTopInstructions: withTop } = request;
+  const { texts, others } = await instructionsFor(repo, paths, { withTop, mayReach });
+  const plan = {
+    title: context.title ?? "",
+    goal: context.goal?.trim() ?? "",
+    acceptance: bullets(context.acceptance),
+    notes: bullets(context.notes),
+    done: bullets(context.done?.slice(-MAX_DONE_LINES)),
+  };
+  return {
+    id: task.id,
     spec: task.spec,
-    checks:
-      checks.length > 0
-        ? `It has passed ${codeList(checks)}, which proves nothing if the change weakens what that runs.`
-        : "No check has run on it.",
-    change: await brief(earlier ? "second-review" : "first-review", { diff, findings: earlier?.findings ?? "" }),
+    plan: Object.values(plan).some(Boolean) ? await fillText("brief-plan", plan) : "",
+    instructions: texts,
+    moreinstructions: codeList(others),
+    session: session ? "yes" : "",
+    otherpaths: listed((session?.otherPaths ?? []).map((path) => `\`${path}\``)),
+  };
+}
+
+export async function workBrief(request: WorkBriefRequest): Promise<string> {
+  const { task, commands, tolerated = [], feedback = "" } = request;
+  const checks = [...commands.checks, ...commands.lints].map(({ command }) => command);
+  const facts: [string, string[]][] = [
+    ["You may change only", task.scope.filter(() => !task.scope.includes("**"))],
+    ["You must not change", task.forbidden],
+    ["Your result must pass", checks.filter((command) => !tolerated.includes(command))],
+    ["This fails already, so mend it only if that is your task", tolerated],
+  ];
+  const lines = facts.filter(([, items]) => items.length > 0).map(([what, items]) => `${what}: ${codeList(items)}`);
+  if (task.allowEmpty) lines.push("If the task needs no change, make none.");
+  const mentioned = task.spec.match(/[\w@.-]+(?:\/[\w@.-]+)+/g) ?? [];
+  const inScope = matcher(task.scope.length > 0 ? task.scope : ["**"]);
+  return fillText("brief-work", {
+    ...(await commonValues(request, [...task.scope, ...mentioned], inScope)),
+    bounds: bullets(lines),
+    feedback,
   });
 }
 
-export const MAX_FOLLOW_UPS = 10;
-/** A model may fill in a line that it was meant to leave out. */
-const NOTHING = /^(?:none|n\/a)\W*$/i;
+export async function reviewBrief(request: ReviewBriefRequest): Promise<string> {
+  const { repo, task, from, to, checks, concerns, earlier, warn } = request;
+  const [whole, fix] = await Promise.all([
+    reviewDiff(repo, { from, to }),
+    earlier && reviewDiff(repo, { from: earlier.tree, to }),
+  ]);
+  const shown = fix ?? whole;
+  if (shown.omitted.length > 0)
+    warn?.(
+      `${task.id}: the change is too large to show in full, so the reviewer is told to read these itself: ${listed(shown.omitted)}`,
+    );
+  const outcomes = checks.map((check) =>
+    check.passed ? `\`${check.command}\` passed.` : `${describeFailure(check)}. It failed before this change too.`,
+  );
+  return fillText("brief-review", {
+    ...(await commonValues(request, whole.paths)),
+    from,
+    to,
+    checks: bullets(outcomes),
+    concerns: bullets(concerns.map((concern) => `${concern.charAt(0).toUpperCase()}${concern.slice(1)}.`)),
+    files: whole.files,
+    diff: shown.patch,
+    findings: earlier?.findings ?? "",
+  });
+}
 
-/** The two kinds of line that a worker's reply may address to the engine. A line echoed from the brief is neither. */
-export function readReply(text: string, prompt: string): { question?: string; followUps: string[] } {
-  const echoes = new Set(prompt.split("\n"));
-  const own = text.split("\n").filter((line) => line.length < 2000 && !echoes.has(line));
-  const after = (mark: RegExp): string[] =>
-    own
-      .filter((line) => mark.test(line))
-      .map((line) =>
-        line
-          .replace(mark, "")
-          .replace(/^[\s*:`"',-]+/, "")
-          .trim(),
-      )
-      .filter((rest) => !NOTHING.test(rest));
-  const questions = after(/^\W*(?:(?:status\W+)?needs[ _-]decision\b|status\W+blocked\b)/i);
-  const followUps = after(/^\W*follow[ _-]up\**:/i).filter((title) => /[\p{L}\p{N}]/u.test(title));
-  return {
-    question: questions.length > 0 ? questions.filter(Boolean).join(" ") || "see its log" : undefined,
-    followUps: followUps.slice(0, MAX_FOLLOW_UPS),
-  };
+/** What the next attempt is told of this one. */
+export function feedbackOn({ reason, detail, keepWork, kept }: Omit<AttemptFailure, "kind">): Promise<string> {
+  return fillText("brief-retry", {
+    reason: detail ?? reason,
+    kept: keepWork ? "yes" : "",
+    takenback: kept ? "yes" : "",
+  });
 }

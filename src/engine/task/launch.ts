@@ -96,7 +96,9 @@ export async function launch<Answer>(
       reply.failure = cutShort(end, common.timeoutMs) ?? { kind: "infrastructure", message };
     }
   } else {
-    const detected = detectFacts(repo.top).flatMap(({ stack: _, ...commands }) => Object.values(commands));
+    const detected = detectFacts(repo.top).flatMap(({ build, test, lint, typecheck }) =>
+      [build ?? [], test ?? [], lint ?? [], typecheck ?? []].flat(),
+    );
     const commands = [...checks, oracle ?? [], ...detected, ...(settings.allowed_commands ?? [])].flat();
     const { access, body: role, route } = agent;
     const request = {

@@ -2,13 +2,13 @@ import type { Reply } from "../../agents/launch.ts";
 import type { Agent } from "../../agents/resolve.ts";
 import { describeFinding, isContradicted, verdictSchema } from "../../agents/verdict.ts";
 import { decode } from "../../text/bytes.ts";
-import { brief, readReply, reviewBrief, workBrief } from "../gate/briefs.ts";
 import { gate, listed } from "../gate/scope.ts";
 import { commitOf } from "../git/commits.ts";
 import type { Task } from "../job/schedule.ts";
 import { bullets } from "../output/report.ts";
 import type { TaskRecord, TaskState } from "../records.ts";
 import { consult, describeFailure, explainFailure, launch, prepare, runCommand, type Station } from "./launch.ts";
+import { brief, readReply, reviewBrief, workBrief } from "./old-briefs.ts";
 import type { Progress } from "./progress.ts";
 
 export interface Attempt extends Station {

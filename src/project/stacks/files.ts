@@ -4,32 +4,49 @@ import { join } from "node:path";
 /** Far above any manifest. A larger file counts as empty. */
 const MAX_BYTES = 2 * 1024 * 1024;
 
-/** The files at the top of a folder. Facts are a convenience, so what cannot be read is just not there. */
-export interface Files {
+/** The files of a folder, for detection. What cannot be read counts as absent. */
+export interface FolderFiles {
+  path: string;
   /** Names match in their exact case on every system, so that a team detects the same facts. */
   has(...anyOf: string[]): boolean;
   text(name: string): string;
-  names(subfolder: string): string[];
+  names(): string[];
+  /** Another folder, such as `tests` or `..`. */
+  at(path: string): FolderFiles;
 }
 
-export function filesIn(folder: string): Files {
-  function names(subfolder: string): string[] {
-    try {
-      return readdirSync(join(folder, subfolder));
-    } catch {
-      return [];
-    }
-  }
-  const present = new Set(names("."));
+/** `counts` takes an absolute path, and can leave files out, such as a lock file that is not committed. */
+export function filesIn(folder: string, counts: (path: string) => boolean = () => true): FolderFiles {
+  const present = new Set(orElse([], () => readdirSync(folder)).filter((name) => counts(join(folder, name))));
   function text(name: string): string {
-    if (!present.has(name)) return "";
-    try {
-      const path = join(folder, name);
-      const stats = statSync(path);
-      return stats.isFile() && stats.size <= MAX_BYTES ? new TextDecoder().decode(readFileSync(path)) : "";
-    } catch {
-      return "";
-    }
+    const path = join(folder, name);
+    const stats = statSync(path);
+    return stats.isFile() && stats.size <= MAX_BYTES ? new TextDecoder().decode(readFileSync(path)) : "";
   }
-  return { has: (...anyOf) => anyOf.some((name) => present.has(name)), text, names };
+  return {
+    path: folder,
+    has: (...anyOf) => anyOf.some((name) => present.has(name)),
+    text: (name) => (present.has(name) ? orElse("", () => text(name)) : ""),
+    names: () => [...present],
+    at: (path) => filesIn(join(folder, path), counts),
+  };
+}
+
+function orElse<Value>(fallback: Value, read: () => Value): Value {
+  try {
+    return read();
+  } catch {
+    return fallback;
+  }
+}
+
+/** The folder and those above it, up to the top of its repository. Outside a repository, the folder alone. */
+export function upToTop(files: FolderFiles): FolderFiles[] {
+  const chain = [files];
+  for (let current = files; !current.has(".git"); chain.push(current)) {
+    const parent = current.at("..");
+    if (parent.path === current.path) return [files];
+    current = parent;
+  }
+  return chain;
 }

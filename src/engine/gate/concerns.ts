@@ -1,0 +1,143 @@
+// Finds what makes a passing check prove less: tests that are deleted or skipped, and changes to what the check runs.
+// Each may be right, so it is no failure. It is a concern, which a reviewer must be told of and pass.
+import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Repository } from "../../git/repository.ts";
+import { gitAsync, nulSeparated } from "../../git/run.ts";
+import { listed } from "../../platform/output.ts";
+import type { ProjectCommands } from "../../project/stacks/commands.ts";
+import { checkInputs } from "./check-inputs.ts";
+import type { TreeRange } from "./task.ts";
+
+const CODE = /\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|php|cs|exs?|c|cc|cpp|sh|bats|t|dart|scala|lua)$/;
+const TEST_PATH =
+  /(?:^|\/)(?:tests?|specs?|__tests__|e2e)\/|(?:^|[/._-])(?:tests?|spec)(?:-d)?\.\w+$|(?:^|\/)test[_-][^/]*$|Tests?\.\w+$/;
+const COMMENT = /^[ \t]*(?:\/\/|#(?![[!])).*$|^[ \t]*\/\*[\s\S]*?\*\//gm;
+
+const TEST_CASE =
+  /(?<![\w.$])(?:it|test|specify)(?:\.\w+)*\s*[(`]|^\s*(?:async )?def test|^func (?:Test|Example|Fuzz)\w*\(|#\[(?:\w+::)?test\b|@Test\b|^\s*(?:it|test) ["']/gm;
+const ASSERTION =
+  /\bassert\w*|\bexpect(?:TypeOf)?\s*[(<]|\.expect\(\d|\.should\b|\bpytest\.raises\b|\bt\.(?:Error|Fatal|Fail|is|equal|deepEqual|ok|true|throws)|\brequire\.[A-Z]/g;
+const SKIP = new RegExp(
+  [
+    String.raw`\b(?:it|test|describe|suite|context|this|t|ctx)(?:\.\w+)*\.(?:skip|skipIf|runIf|only|todo|fails|failing|fixme)\b`,
+    String.raw`(?<![\w.])(?:xit|xtest|xdescribe|fit|fdescribe)\s*\(\s*["'\x60]|["'\x60],\s*\{[^{}]*\b(?:skip|only|todo)\s*:`,
+    String.raw`\b(?:mark|pytest|unittest)\.(?:skip|xfail|importorskip|expectedFailure)|@skip|\bskipTest\b|\bSkipTest\b|__test__\s*=\s*False`,
+    String.raw`#\[ignore|#\[cfg\(any\(\)\)|\b[tb]\.Skip(?:f|Now)?\(|@(?:Disabled|Ignore)\b`,
+    String.raw`\b(?:process\.exit|os\.Exit|os\._exit|sys\.exit)\((?:0)?\)|^exit 0$`,
+  ].join("|"),
+  "gm",
+);
+const GO_BUILD_TAG = /^\/\/go:build .*/m;
+
+export interface FileVersions {
+  path: string;
+  oldPath: string;
+  /** Undefined where the file does not exist. */
+  before?: string;
+  after?: string;
+}
+
+function isTest(path: string): boolean {
+  return CODE.test(path) && TEST_PATH.test(path);
+}
+
+/** Rust keeps unit tests at the end of the file that they test. */
+function testCode(path: string, text = ""): string {
+  const inline = path.endsWith(".rs") ? (/#\[(?:cfg\(test\)|(?:\w+::)?test)[\s\S]*/.exec(text)?.[0] ?? "") : "";
+  return (isTest(path) ? text : inline).replace(COMMENT, "");
+}
+
+function weakenedTests(files: FileVersions[]): string[] {
+  const growth = (pattern: RegExp, { path, oldPath, before, after }: FileVersions): number =>
+    (testCode(path, after).match(pattern)?.length ?? 0) - (testCode(oldPath, before).match(pattern)?.length ?? 0);
+  // A test that is renamed from a.test.js to a.test.js.off or a.js no longer runs.
+  const kindOf = (path: string): unknown[] => [isTest(path), isTest(posix.basename(path))];
+  const deleted = files.filter(
+    (it) => isTest(it.oldPath) && (it.after === undefined || !isDeepStrictEqual(kindOf(it.path), kindOf(it.oldPath))),
+  );
+  const rest = files.filter((it) => !deleted.includes(it));
+  const gainsBuildTag = ({ path, before, after = "" }: FileVersions): boolean =>
+    path.endsWith("_test.go") &&
+    before !== undefined &&
+    GO_BUILD_TAG.exec(after)?.[0] !== GO_BUILD_TAG.exec(before)?.[0];
+  // Tests that move from one file to another are not lost, so only a fall over the whole change counts.
+  const losing = (pattern: RegExp): FileVersions[] =>
+    rest.reduce((sum, it) => sum + growth(pattern, it), 0) < 0 ? rest.filter((it) => growth(pattern, it) < 0) : [];
+  const fewerTests = losing(TEST_CASE);
+  const found: [string, FileVersions[]][] = [
+    ["deletes the test file", deleted],
+    ["skips tests in", rest.filter((it) => growth(SKIP, it) > 0 || gainsBuildTag(it))],
+    ["removes tests from", fewerTests],
+    ["removes assertions from", losing(ASSERTION).filter((it) => !fewerTests.includes(it))],
+  ];
+  return found.flatMap(([what, some]) => (some.length > 0 ? `it ${what} ${listed(some.map((it) => it.oldPath))}` : []));
+}
+
+/** Both versions of each changed file that `wanted` picks, with renames followed. */
+async function readVersions(
+  repo: Repository,
+  { from, to }: TreeRange,
+  wanted: (path: string) => boolean,
+): Promise<FileVersions[]> {
+  const fields = nulSeparated(await gitAsync(repo.top, ["diff-tree", "-r", "--raw", "-z", "-M", from, to]));
+  const entries: { oldPath: string; path: string; oids: (string | undefined)[] }[] = [];
+  for (let at = 0; at < fields.length; ) {
+    const [oldMode = "", mode = "", oldOid, oid, status = ""] = (fields[at++] as string).slice(1).split(" ");
+    const oldPath = fields[at++] as string;
+    const path = status.startsWith("R") ? (fields[at++] as string) : oldPath;
+    const blob = (fileMode: string, id?: string): string | undefined => (/^1[02]0/.test(fileMode) ? id : undefined);
+    if (wanted(oldPath) || wanted(path))
+      entries.push({ oldPath, path, oids: [blob(oldMode, oldOid), blob(mode, oid)] });
+  }
+  const blobs = await readBlobs(
+    repo,
+    entries.flatMap(({ oids }) => oids.filter((oid) => oid !== undefined)),
+  );
+  return entries.map(({ oids: [before = "", after = ""], ...paths }) => ({
+    ...paths,
+    before: blobs.get(before),
+    after: blobs.get(after),
+  }));
+}
+
+async function readBlobs(repo: Repository, oids: string[]): Promise<Map<string, string>> {
+  const blobs = new Map<string, string>();
+  if (oids.length === 0) return blobs;
+  const output = await gitAsync(repo.top, ["cat-file", "--batch=%(objectsize)"], {
+    input: `${oids.join("\n")}\n`,
+    encoding: "latin1",
+  });
+  let at = 0;
+  for (const oid of oids) {
+    const start = output.indexOf("\n", at) + 1;
+    const end = start + Number(output.slice(at, start));
+    blobs.set(
+      oid,
+      output
+        .slice(start, end)
+        .replace(/^\xef\xbb\xbf/, "")
+        .replaceAll("\r\n", "\n"),
+    );
+    at = end + 1;
+  }
+  return blobs;
+}
+
+/** Each concern as a clause, such as "it deletes the test file a.test.js". */
+export async function findConcerns(repo: Repository, range: TreeRange, commands: ProjectCommands): Promise<string[]> {
+  const inputs = checkInputs(
+    repo.top,
+    [...commands.checks, ...commands.lints, ...commands.suite].map((it) => it.command),
+  );
+  const files = await readVersions(
+    repo,
+    range,
+    (path) => isTest(path) || path.endsWith(".rs") || inputs.mayDecide(path),
+  );
+  const altered = files.filter(inputs.isAlteredBy).map(({ oldPath }) => oldPath);
+  return [
+    ...weakenedTests(files),
+    ...(altered.length > 0 ? [`it changes what the check runs, in ${listed(altered)}`] : []),
+  ];
+}

@@ -1,0 +1,25 @@
+// The kinds of path that the gate treats apart.
+import { matcher } from "../../text/globs.ts";
+import type { GateTask } from "./task.ts";
+
+/** What tools, editors and test runs leave behind. */
+const JUNK =
+  /(?:^|\/)(?:node_modules|__pycache__|\.\w+_cache|\.?venv|\.(?:cache|tox|nox|gradle|next|turbo|hypothesis|nyc_output|pnpm-store)|\.husky\/_|[^/]+\.egg-info)(?:\/|$)|(?:^|\/)(?:nohup\.out|\.DS_Store|\.coverage|\.eslintcache|(?:npm-debug|yarn-error)\.log)$|\.(?:pyc|tsbuildinfo|orig|rej|swp)$/;
+
+/** Whether a new file is one that nobody means to commit. */
+export function isJunk(path: string): boolean {
+  return JUNK.test(path);
+}
+
+/**
+ * Whether the scope asks for this very file, and does not merely cover it: `data/big.bin`, `data/*.bin` and a
+ * dot-folder such as `.github` name it, while `data`, `data/**` and `**` do not.
+ */
+export function scopeNames({ scope }: GateTask, path: string): boolean {
+  return scope.some((pattern) => {
+    const plain = pattern.trim().replace(/^(?:\.\/)+/, "");
+    if (plain.startsWith("*") || !matcher([plain])(path)) return false;
+    const isDotPath = /(?:^|\/)\.[^/.*]/.test(plain);
+    return plain === path || isDotPath || /[*?{[][^/]*[^/*]$/.test(plain);
+  });
+}
