@@ -1,16 +1,12 @@
-import { execa } from "execa";
-import { CLIENT_IDS, type ClientId, type Role, type Route } from "../clients/client.ts";
-import { CLIENTS } from "../clients/index.ts";
-import type { Executor } from "../engine/job/schema.ts";
-import { builtInPacks } from "../packs/catalog.ts";
-import type { Pack } from "../packs/pack.ts";
-import { fill } from "../packs/render.ts";
+// Who plays a role, with which text and on which model.
+import type { Role, Route } from "../clients/client.ts";
+import { CLIENTS, type ClientId, isClientId } from "../clients/index.ts";
 import { Exit, UserError } from "../platform/errors.ts";
 import { isOnPath } from "../platform/programs.ts";
-import { installFor } from "../project/locate.ts";
-import { decideRoute, installedRole } from "../project/roles.ts";
-import { type Layer, layersForRun } from "../project/routes/table.ts";
-import { launchProblem } from "./launch.ts";
+import { findProject, installsOf } from "../project/project.ts";
+import { projectRole } from "../project/role.ts";
+import { CLIENTS_BY_PREFERENCE, type Executor, PREFERRED_CLIENT } from "./executors.ts";
+import { agentProblems } from "./preflight.ts";
 
 export type RoleName = "implementer" | "reviewer" | "planner" | "evaluator";
 
@@ -18,7 +14,7 @@ export type RoleName = "implementer" | "reviewer" | "planner" | "evaluator";
 export interface Agent {
   role: RoleName;
   executor: Executor;
-  /** For the executor `command`. */
+  /** The user's shell command. Empty for a client. */
   command: string;
   access: Role["access"];
   body: string;
@@ -34,30 +30,19 @@ const COMMAND_KEYS: Record<RoleName, string> = {
 
 /** For a run that names no executor: a client on PATH, first one that this project is set up for. */
 export function defaultExecutor(folder: string): ClientId {
-  const present = (["codex", "claude"] as const).filter(isOnPath);
-  return (
-    present.find((client) => installedRole(installFor(folder) ?? folder, client, "implementer")) ??
-    present[0] ??
-    "codex"
-  );
+  const installed = installsOf(findProject(folder)).map(({ id }) => id);
+  const present = CLIENTS_BY_PREFERENCE.filter((id) => isOnPath(CLIENTS[id].program));
+  return present.find((id) => installed.includes(id)) ?? present[0] ?? PREFERRED_CLIENT;
 }
 
-export async function cast(folder: string, role: RoleName, executor: Executor, command?: string): Promise<Agent> {
-  const pack = (await builtInPacks()).find(({ roles }) => roles.some(({ name }) => name === role)) as Pack;
-  const builtIn = pack.roles.find(({ name }) => name === role) as Role;
-  if (executor === "command" && !command) {
+export async function resolveAgent(folder: string, role: RoleName, executor: Executor, command = ""): Promise<Agent> {
+  const client = isClientId(executor) ? executor : undefined;
+  if (!client && !command) {
     const key = COMMAND_KEYS[role];
-    throw new UserError(`The ${role} is "command", so give ${key} (--${key.replace("_", "-")}).`, Exit.usage);
+    throw new UserError(`The ${role} is "${executor}", so give ${key} (--${key.replace("_", "-")}).`, Exit.usage);
   }
-  const clients: [ClientId, ...ClientId[]] = executor === "command" ? CLIENT_IDS : [executor];
-  const root = installFor(folder);
-  const installed = clients.map((client) => installedRole(root ?? folder, client, role)).find(Boolean);
-  const body = installed?.body ?? fill(builtIn.body, CLIENTS[clients[0]], "normal");
-  const agent = { role, executor, command: command ?? "", access: builtIn.access, body };
-  if (executor === "command") return { ...agent, route: {} };
-  const packDefaults: Layer = { source: "default", routes: pack.routes[executor] ?? {} };
-  const layers = [...layersForRun(executor, root), packDefaults];
-  return { ...agent, route: decideRoute(layers, role, installed) };
+  const { access, body, route } = await projectRole(findProject(folder), role, client);
+  return { role, executor, command: client ? "" : command, access, body, route };
 }
 
 export function describeAgent({ executor, route }: Agent): string {
@@ -65,21 +50,7 @@ export function describeAgent({ executor, route }: Agent): string {
   return pins ? `${executor} (${pins})` : executor;
 }
 
-/** A relative path may be something that only the worktree has, so it is not looked for. */
-async function missingProgram({ role, command }: Agent): Promise<string | undefined> {
-  const program = /^\s*(\/[\w./-]+|[\w-][\w.-]*)(?:\s+(?![\s(])|\s*$)/.exec(command)?.[1];
-  if (!program || isOnPath(program)) return undefined;
-  const { failed } = await execa("/bin/sh", ["-c", 'command -v "$1"', "sh", program], { reject: false });
-  return failed
-    ? `${COMMAND_KEYS[role]} starts with \`${program}\`, which is not found. Install it, or correct the command.`
-    : undefined;
-}
-
-/** Why any of these could not be launched. Nothing is spent to find out. */
-export async function castProblems(agents: Agent[]): Promise<string[]> {
-  const distinct = new Map(agents.map((agent) => [agent.executor === "command" ? agent.role : agent.executor, agent]));
-  const checks = [...distinct.values()].map((agent) =>
-    agent.executor === "command" ? missingProgram(agent) : launchProblem(agent.executor),
-  );
-  return (await Promise.all(checks)).filter((problem) => problem !== undefined);
-}
+/** @deprecated Use `resolveAgent`. */
+export const cast = resolveAgent;
+/** @deprecated Use `agentProblems`. */
+export const castProblems = agentProblems;

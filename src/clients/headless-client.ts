@@ -1,26 +1,42 @@
+// The `headless` capability: running a role on a brief with no person present.
 import { existsSync, readFileSync } from "node:fs";
 import { errorMessage, UserError } from "../platform/errors.ts";
+import type { Environment } from "../sandbox/credentials.ts";
+import { type Confinement, type SandboxPolicy, sandboxPolicy } from "../sandbox/policy.ts";
+import type { Bytes } from "../text/bytes.ts";
 import type { Role, Route } from "./client.ts";
+import type { AgentFailure } from "./headless-failure.ts";
 
 export interface Launch {
   folder: string;
-  prompt: string;
-  /** Standing instructions, such as a role's body. */
-  role?: string;
+  /** Standing instructions: a role's body. */
+  role: string;
+  brief: string;
   route: Route;
   /** With `run`, a test can still write files, so compare the tree before and after. */
   access: Role["access"];
-  /** Shell commands that it may run besides the usual test runners. */
-  commands?: string[];
-  /** Whether it reads CLAUDE.md or AGENTS.md. It does by default. */
-  projectInstructions?: boolean;
-  /** The checkout that Claude Code takes them from, if not `folder`: a worktree lacks the uncommitted ones. */
+  /** The user's shell command, for the executor that runs one. */
+  command?: string;
+  /** The JSON Schema of the answer, for a client that can hold a model to one. */
+  answerSchema?: object;
+  sandbox: Confinement;
+  /** The folder in the user's checkout whose deny rules hold. */
+  projectFolder: string;
+  /** Where CLAUDE.md, AGENTS.md and the like are read from. Absent if none is to be read. */
   instructionsFrom?: string;
-  env?: Record<string, string>;
-  timeoutMs: number;
-  signal?: AbortSignal;
-  /** Where the client's events are kept. Without it they are thrown away. */
-  logFile?: string;
+  /** Applied to the user-level instructions, by a client that cannot be kept from reading them. */
+  filterInstructions?: (text: Bytes) => Bytes;
+  env: Environment;
+  /** A private folder for the files that the invocation names. It is removed afterwards. */
+  scratch: string;
+}
+
+export interface Invocation {
+  command: string[];
+  /** What it reads on standard input. */
+  input: string;
+  env?: Environment;
+  warnings?: string[];
 }
 
 export interface Spend {
@@ -30,43 +46,62 @@ export interface Spend {
   costUsd?: number;
 }
 
-export interface Failure {
-  /** `model`: the API refused the model. `answer`: the model ran, but gave no usable answer. */
-  kind: "login" | "quota" | "model" | "infrastructure" | "timeout" | "aborted" | "answer";
-  message: string;
+/** What a launch left behind. */
+export interface LaunchOutput {
+  /** Each line of the log that is a JSON object. */
+  events: unknown[];
+  /** The last of its other lines. */
+  messages: string[];
+  /** The end of standard output, for a client that `repliesInText`. */
+  stdout: string;
+  exitCode: number;
 }
 
-/** What a client's events say about its run. */
-export interface Transcript {
-  text: string;
+/** What a client says of its run. */
+export interface LaunchResult {
+  /** The agent's last message. Absent if the client did not reach the end of its turn. */
+  text?: string;
   structured?: unknown;
   spend?: Spend;
   /** The model that answered, if the client says. */
   model?: string;
   /** The model that was asked for, if the client used another in its place. */
   substitutedFor?: string;
-  /** Shell commands that the client would not run. */
-  denied?: string[];
-  failure?: Failure;
+  /** Tool calls that the client would not make, such as `Write .npmrc`. */
+  refused?: string[];
+  failure?: AgentFailure;
 }
 
-export interface Invocation {
-  args: string[];
-  env: Record<string, string | undefined>;
+/** One thing that an agent said or did, for a person to read. */
+export interface Activity {
+  kind: "message" | "tool" | "result" | "notice";
+  text: string;
 }
 
 /** All that differs between clients when they run without a person. */
 export interface HeadlessClient {
-  /** The program's arguments, for a prompt on standard input. Files that they name go in `scratch`. */
-  invocation(launch: Launch, scratch: string, jsonSchema?: object): Invocation;
-  /** Undefined if the events hold no ending. */
-  transcript(events: unknown[], launch: Launch): Transcript | undefined;
-  /** Arguments that exit 0 if the user is logged in. Undefined if their endpoint needs no login. */
-  loginCheck(): string[] | undefined;
+  /** Its standard output is its reply, and not a stream of events. */
+  repliesInText?: boolean;
+  /** Its shell commands run in a sandbox, so it must not start where there is none. */
+  sandboxed: boolean;
   loginCommand: string;
+  /** The oldest release that takes all of our arguments. */
+  minVersion?: string;
+  /** Why a launch could not work, with the fix, such as a missing login. It calls no model. */
+  startProblem(agent: Pick<Launch, "command" | "route">): Promise<string | undefined>;
+  /** The same for a sandbox of the client's own. */
+  sandboxProblem?(): Promise<string | undefined>;
+  invocation(launch: Launch): Invocation | Promise<Invocation>;
+  /** Empty for an event that is of no interest, or another client's. */
+  activity(event: unknown): Activity[];
+  /** Whether nothing of use can follow this event, though the program may go on running. */
+  isLast?(event: unknown): boolean;
+  result(output: LaunchOutput, launch: Launch): LaunchResult;
+  /** Removes what the client itself left in the folder. */
+  cleanUp?(launch: Launch): void;
 }
 
-/** A client's user-level settings, which hold its login and API endpoint. */
+/** A client's settings file, which can hold its login, its API endpoint and the user's deny rules. */
 export function readUserSettings<Settings>(path: string, parse: (text: string) => unknown): Partial<Settings> {
   try {
     return existsSync(path) ? (parse(new TextDecoder().decode(readFileSync(path)).trim()) ?? {}) : {};
@@ -76,16 +111,34 @@ export function readUserSettings<Settings>(path: string, parse: (text: string) =
   }
 }
 
-const FAILURE_SIGNS: [Failure["kind"], RegExp][] = [
-  ["login", /\b401\b|unauthorized|not logged in|\/login|authenticat|api key|missing environment variable|sign in/i],
-  ["quota", /\b(?:402|429)\b|quota|(?:usage|rate|spend|hit your).limit|credit balance|billing/i],
-  [
-    "model",
-    /model_not_found|\bmodel\b.*(?:not (?:be )?(?:found|exist|supported|available)|access)|(?:unknown|invalid|unsupported) model/i,
-  ],
-  ["login", /\b403\b/],
-];
-
-export function apiFailure(message: string): Failure {
-  return { kind: FAILURE_SIGNS.find(([, sign]) => sign.test(message))?.[0] ?? "infrastructure", message };
+/** The policy for the agent's shell commands, given the variables that the client adds. Undefined if it is off. */
+export function shellPolicy(
+  { folder, sandbox, scratch, env }: Launch,
+  added: Environment = {},
+): SandboxPolicy | undefined {
+  return sandbox.settings.sandbox === "off" ? undefined : sandboxPolicy(folder, sandbox, scratch, { ...added, ...env });
 }
+
+/** A policy's variables, in two parts: the client keeps its credentials, and withholds them from its commands. */
+export function splitEnvironment(policy?: SandboxPolicy): { set: Environment; withheld: string[] } {
+  const entries = Object.entries(policy?.env ?? {});
+  return {
+    set: Object.fromEntries(entries.filter(([, value]) => value !== undefined)),
+    withheld: entries.filter(([, value]) => value === undefined).map(([name]) => name),
+  };
+}
+
+const TOOL_TARGETS = ["command", "file_path", "filePath", "path", "pattern", "url"];
+
+/** Such as `Edit src/app.js`. */
+export function describeToolCall(tool: string, input: Record<string, unknown> = {}): string {
+  const target = TOOL_TARGETS.map((key) => input?.[key]).find((value) => typeof value === "string");
+  return target ? `${tool} ${target}` : tool;
+}
+
+export function sum(numbers: (number | undefined)[]): number {
+  return numbers.reduce<number>((total, count) => total + (count ?? 0), 0);
+}
+
+/** @deprecated Use `AgentFailure`. */
+export type Failure = AgentFailure;

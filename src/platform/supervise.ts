@@ -1,5 +1,8 @@
+// Runs a long-lived program, such as an agent or a test suite, with its output in files. For short ones, see exec.ts.
+import { spawn } from "node:child_process";
 import { closeSync, fstatSync, ftruncateSync, openSync, readdirSync, readFileSync, readSync, writeSync } from "node:fs";
-import { execa } from "execa";
+import { StringDecoder } from "node:string_decoder";
+import { execSync } from "./exec.ts";
 
 export interface ChildOptions {
   cwd: string;
@@ -12,6 +15,8 @@ export interface ChildOptions {
   outputFile?: string;
   timeoutMs: number;
   signal?: AbortSignal;
+  /** Gets each line of the log, shortly after it is written. */
+  onLine?: (line: string) => void;
 }
 
 export interface ChildEnd {
@@ -21,34 +26,42 @@ export interface ChildEnd {
 }
 
 const GRACE_SECONDS = 2;
+const POLL_MS = 200;
 const MAX_LOG_BYTES = 64 * 2 ** 20;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
+/** The process groups of the supervisor's descendants. Apple's `pkill` cannot select by session. */
+const DESCENDANT_GROUPS = `ps -Ao pid=,ppid=,pgid= | awk -v root=$$ '{ parent[$1] = $2; group[$1] = $3 }
+END { for (pid in parent) { up = pid; while (up > 1 && up != root) up = parent[up]; if (up == root && group[pid] != root) print "-" group[pid] } }'`;
+
 /**
- * Runs "$@" beside a watcher that ends the session once descriptor 3 closes, as it does if we are killed.
+ * Runs "$@" beside a watcher that ends it and its descendants once descriptor 3 closes, as it does if we are killed.
  * After a TERM the watcher is left to finish, since children may outlast "$@".
  */
 const SUPERVISOR = `ending=; trap ending=1 TERM
-(trap '' TERM; read -r _ <&3; kill -TERM 0; pkill -TERM -s 0; sleep ${GRACE_SECONDS}; pkill -KILL -s 0; kill -KILL 0) >/dev/null 2>&1 &
+(trap '' TERM; read -r _ <&3; groups=$(${DESCENDANT_GROUPS})
+end() { for group in $groups; do kill -s $1 -- $group; done; pkill -$1 -s 0; kill -$1 0; }
+end TERM; sleep ${GRACE_SECONDS}; end KILL) >/dev/null 2>&1 &
 "$@" 3<&-
 code=$?; test -n "$ending" || { kill -KILL $!; wait $!; } 2>/dev/null; exit $code`;
 
-/** Runs a long-lived program in a session of its own. Nothing that it starts outlives the call or us, except a daemon. */
+/** Runs a program in a session of its own. Nothing that it starts outlives the call or us, except a daemon. */
 export async function runChild(command: string[], options: ChildOptions): Promise<ChildEnd> {
   const log = openEmpty(options.logFile);
   const output = options.outputFile ? openEmpty(options.outputFile) : log;
   const input = openSync(options.inputFile ?? "/dev/null", "r");
-  const child = execa("/bin/sh", ["-c", SUPERVISOR, "sh", ...command], {
+  const variables = Object.entries({ ...process.env, ...options.env, PWD: options.cwd });
+  const child = spawn("/bin/sh", ["-c", SUPERVISOR, "sh", ...command], {
     cwd: options.cwd,
-    env: { ...options.env, PWD: options.cwd },
-    // Execa takes any open descriptor, though its types list only the first ten.
-    stdio: [input as 0, output as 1, log as 2, "pipe"],
+    env: Object.fromEntries(variables.filter(([, value]) => value !== undefined)),
+    stdio: [input, output, log, "pipe"],
     detached: true,
-    buffer: false,
-    reject: false,
   });
+  // Remembered from one signal to the next: once a parent is gone, its children are no longer our descendants.
+  const groups = new Set<number>();
   const signalAll = (signal: NodeJS.Signals): void => {
-    if (child.pid) signalSession(child.pid, signal);
+    for (const group of child.pid ? processGroups(child.pid) : []) groups.add(group);
+    for (const group of groups) unlessGone(() => process.kill(-group, signal));
   };
 
   let endedBy: ChildEnd["endedBy"];
@@ -58,34 +71,94 @@ export async function runChild(command: string[], options: ChildOptions): Promis
     timers.push(setTimeout(() => signalAll("SIGKILL"), GRACE_SECONDS * 1000));
   };
   const abort = (): void => end("abort");
-  const capLogs = (): void => [log, output].forEach(capLog);
+  const follower = options.onLine && new LineFollower(log, options.onLine);
+  const poll = (): void => {
+    follower?.read();
+    if (capLog(log)) follower?.skipToEnd();
+    capLog(output);
+  };
   const timers = [
     setTimeout(() => end("timeout"), Math.min(options.timeoutMs, MAX_TIMER_MS)),
-    setInterval(capLogs, 500),
+    setInterval(poll, POLL_MS),
   ];
   options.signal?.addEventListener("abort", abort);
   if (options.signal?.aborted) abort();
-  child.once("exit", () => signalAll("SIGKILL"));
 
-  const { exitCode = 137 } = await child;
+  const exitCode = await new Promise<number>((resolve) => {
+    child.once("exit", (code) => resolve(code ?? 137)).once("error", () => resolve(127));
+  });
+  signalAll("SIGKILL");
+  child.stdio[3]?.destroy();
   for (const timer of timers) clearTimeout(timer);
   options.signal?.removeEventListener("abort", abort);
-  capLogs();
+  poll();
+  follower?.flush();
   for (const descriptor of new Set([input, output, log])) closeSync(descriptor);
   return { exitCode, endedBy };
 }
 
-/** The leader's process group and, where /proc shows them, the groups that `timeout` or a shell's job control made. */
-function signalSession(leader: number, signal: NodeJS.Signals): void {
-  const pids = process.platform === "linux" ? (unlessGone(() => readdirSync("/proc")) ?? []) : [];
-  const groups = pids
-    .filter((pid) => Number(pid) > 0)
-    .flatMap((pid) => {
-      const stat = unlessGone(() => readFileSync(`/proc/${pid}/stat`, "latin1")) ?? "";
-      const [, , group, session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-      return Number(session) === leader ? Number(group) : [];
-    });
-  for (const group of new Set([leader, ...groups])) unlessGone(() => process.kill(-group, signal));
+interface ProcessEntry {
+  pid: number;
+  parent: number;
+  group: number;
+  /** Only /proc tells it. */
+  session?: number;
+}
+
+function listProcesses(): ProcessEntry[] {
+  if (process.platform !== "linux") {
+    const rows = execSync("ps", ["-Ao", "pid=,ppid=,pgid="]).stdout.matchAll(/(\d+) +(\d+) +(\d+)/g);
+    return [...rows].map(([, pid, parent, group]) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+    }));
+  }
+  const pids = (unlessGone(() => readdirSync("/proc")) ?? []).map(Number).filter((pid) => pid > 0);
+  return pids.map((pid) => {
+    const stat = unlessGone(() => readFileSync(`/proc/${pid}/stat`, "latin1")) ?? "";
+    const [, parent = 0, group = 0, session] = stat
+      .slice(stat.lastIndexOf(")") + 2)
+      .split(" ")
+      .map(Number);
+    return { pid, parent, group, session };
+  });
+}
+
+/** The leader's process group, and those that `timeout`, a shell's job control or a client made below it. */
+function processGroups(leader: number): number[] {
+  const all = listProcesses();
+  const members = new Set(all.filter(({ group, session }) => group === leader || session === leader));
+  for (const { pid } of members) for (const entry of all) if (entry.parent === pid) members.add(entry);
+  return [leader, ...[...members].map(({ group }) => group)].filter((group) => group > 1);
+}
+
+/** Reads what has been added to a file since the last time, in whole lines. */
+class LineFollower {
+  private position = 0;
+  private partial = "";
+  private readonly decoder = new StringDecoder();
+
+  constructor(
+    private readonly descriptor: number,
+    private readonly onLine: (line: string) => void,
+  ) {}
+
+  read(): void {
+    const bytes = Buffer.alloc(Math.max(fstatSync(this.descriptor).size - this.position, 0));
+    this.position += readSync(this.descriptor, bytes, 0, bytes.length, this.position);
+    const lines = (this.partial + this.decoder.write(bytes)).split("\n");
+    this.partial = lines.pop()?.slice(0, MAX_LOG_BYTES) ?? "";
+    for (const line of lines) this.onLine(line);
+  }
+
+  skipToEnd(): void {
+    this.position = fstatSync(this.descriptor).size;
+  }
+
+  flush(): void {
+    if (this.partial) this.onLine(this.partial);
+  }
 }
 
 /** A process may end at any moment. */
@@ -103,12 +176,13 @@ function openEmpty(path: string): number {
   return descriptor;
 }
 
-/** Keeps a program that prints without end from filling the disk. */
-function capLog(descriptor: number): void {
-  if (fstatSync(descriptor).size <= MAX_LOG_BYTES) return;
+/** Keeps a program that prints without end from filling the disk. True if it cut the file. */
+function capLog(descriptor: number): boolean {
+  if (fstatSync(descriptor).size <= MAX_LOG_BYTES) return false;
   const tail = lastBytes(descriptor, 2 ** 20);
   ftruncateSync(descriptor);
   writeSync(descriptor, `[earlier output dropped]\n${tail}`);
+  return true;
 }
 
 function lastBytes(descriptor: number, most: number): string {

@@ -4,11 +4,12 @@ import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import type * as z from "zod";
 import type { ClientId, Route } from "../../clients/client.ts";
-import { standInHome } from "../../clients/codex/stand-in-home.ts";
 import type { Spend } from "../../clients/headless-client.ts";
 import { findRepository } from "../../git/repository.ts";
 import { errorMessage, UserError } from "../../platform/errors.ts";
-import { launchHeadless, launchProblem } from "../launch.ts";
+import { jsonAnswer } from "../answer.ts";
+import { launchProblem } from "../launch.ts";
+import { runAgent } from "../run.ts";
 import { type Verdict, verdictSchema } from "../verdict.ts";
 import { baseOf, type ChangedFile, changedFiles } from "./changed.ts";
 import { copyForReview } from "./copy.ts";
@@ -73,12 +74,12 @@ async function consult<Answer extends Pick<Verdict, "findings">>(
   { copy, role, prompt }: { copy: string; role: string; prompt: string },
   schema: z.ZodType<Answer>,
 ): Promise<Answer> {
-  const env = client === "codex" ? standInHome(join(copy, "../codex"), outsidersText) : {};
-  if (!env)
-    review.warnings.push("Codex keeps its login in the keyring, so it also read our blocks in its own AGENTS.md.");
   const route = { model: review.model, effort: review.effort };
-  const launch = { folder: copy, role, prompt, route, access: "read" as const, env, timeoutMs, signal };
-  const { answer, failure, model, substitutedFor, spend } = await launchHeadless(client, launch, schema);
+  const { answer, failure, model, substitutedFor, spend } = await runAgent(
+    { role: "reviewer", executor: client, command: "", access: "read", body: role, route },
+    { folder: copy, brief: prompt, timeoutMs, signal, sandbox: { settings: {} }, filterInstructions: outsidersText },
+    jsonAnswer(schema),
+  );
   Object.assign(review, { model: model ?? review.model, spend });
   if (substitutedFor) review.warnings.push(`${client} used ${model} in place of ${substitutedFor}.`);
   if (answer) return { ...answer, findings: located(answer.findings, copy) };

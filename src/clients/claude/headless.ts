@@ -1,125 +1,156 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { userFolder } from "../../platform/folders.ts";
-import {
-  apiFailure,
-  type Failure,
-  type HeadlessClient,
-  type Invocation,
-  type Launch,
-  readUserSettings,
-} from "../headless-client.ts";
-import { claude, TOOLS } from "./layout.ts";
+import { exec } from "../../platform/exec.ts";
+import { isOnPath } from "../../platform/programs.ts";
+import { missingSandboxProgram } from "../../sandbox/sandbox.ts";
+import { type Activity, describeToolCall, type HeadlessClient, type Spend, sum } from "../headless-client.ts";
+import { type AgentFailure, apiFailure } from "../headless-failure.ts";
+import { headlessSettings } from "./headless-settings.ts";
+import { TOOLS } from "./layout.ts";
 import { projectInstructions } from "./project-instructions.ts";
+
+interface Block {
+  type: string;
+  text?: string;
+  name?: string;
+  input?: Record<string, unknown>;
+  content?: string | Block[];
+}
 
 interface Event {
   type: string;
   subtype?: string;
-  model?: string;
   original_model?: string;
-  message?: { model?: string };
+  message?: { id?: string; model?: string; content?: Block[] | string; usage?: Record<string, number> };
+  attempt?: number;
+  error?: string;
+  error_status?: number | null;
+  rate_limit_info?: { status?: string; resetsAt?: number };
   is_error?: boolean;
   result?: string;
   errors?: string[];
   api_error_status?: number | null;
   structured_output?: unknown;
   total_cost_usd?: number;
-  permission_denials?: { tool_input?: { command?: string } }[];
+  permission_denials?: { tool_name: string; tool_input?: Record<string, unknown> }[];
   modelUsage?: Record<string, Record<string, number>>;
 }
 
-const LOGIN_SETTINGS = ["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "forceLoginMethod"];
-const LOGIN_VARIABLE =
-  /^(?:ANTHROPIC_|AWS_|GOOGLE_|GCLOUD_|CLOUD_ML_|VERTEX_|AZURE_|API_TIMEOUT_MS|NODE_EXTRA_CA_CERTS|DISABLE_(?:TELEMETRY|ERROR_REPORTING)|(?:HTTPS?|NO|ALL)_PROXY|CLAUDE_CODE_(?:USE_|SKIP_|OAUTH_|CLIENT_|API_KEY_|DISABLE_(?:NONESSENTIAL|EXPERIMENTAL)))/i;
+/** The client would go on retrying for three minutes. It gets two tries, since it may only have to renew its token. */
+function isRefusedLogin({ subtype, error_status, attempt = 0 }: Event): boolean {
+  return subtype === "api_retry" && error_status === 401 && attempt >= 3;
+}
 
-/** Claude Code has no sandbox that works everywhere, so its shell is held to a list. It allows read-only commands itself. */
-const TEST_RUNNERS = [
-  ...["npm", "pnpm", "yarn", "bun"].flatMap((manager) =>
-    ["test", "run test", "run lint", "run typecheck", "run build"].map((script) => `${manager} ${script}`),
-  ),
-  ...["npx vitest", "npx jest", "npx tsc", "node --test", "deno test", "go test", "go vet", "go build"],
-  ...["pytest", "uv run pytest", "python -m pytest", "python3 -m pytest", "python -m unittest", "python3 -m unittest"],
-  ...["cargo test", "cargo check", "cargo clippy", "make test", "make check", "mvn test", "./gradlew test"],
-  ...["dotnet test", "bundle exec rspec", "mix test", "swift test"],
-];
+function failureOf(events: Event[], end?: Event): AgentFailure | undefined {
+  if (events.some(isRefusedLogin)) return apiFailure("The API refused the login. Run `claude auth login`", 401);
+  if (!end?.is_error) return undefined;
+  const message = end.result ?? end.errors?.join("; ") ?? String(end.subtype);
+  if (end.subtype?.startsWith("error_max")) return { kind: "answer", message };
+  const failure = apiFailure(message, end.api_error_status);
+  const limit = events.findLast(({ rate_limit_info }) => rate_limit_info)?.rate_limit_info;
+  const isLimited = end.api_error_status === 429 && limit?.status === "rejected" && limit.resetsAt;
+  return isLimited ? { ...failure, kind: "usage_limit", retryAt: Number(limit.resetsAt) * 1000 } : failure;
+}
 
-/** The part of the user's settings that reaches their account, and nothing that grants or runs anything else. */
-function login(): { settings: object; env: Invocation["env"] } {
-  const path = join(userFolder(claude.folderVariable, claude.folder), "settings.json");
-  const user = readUserSettings<{ env: Record<string, unknown> }>(path, (text) => JSON.parse(text || "{}"));
-  const variables = Object.entries(user.env ?? {}).filter(([name]) => LOGIN_VARIABLE.test(name));
+/** A run that was cut short has no totals, so its messages are added up. */
+function spendOf(events: Event[], end?: Event): Spend {
+  const messages = new Map(events.map(({ message }) => [message?.id, message?.usage ?? {}]));
+  const usages = end ? Object.values(end.modelUsage ?? {}) : [...messages.values()];
+  const total = (key: RegExp): number =>
+    sum(usages.flatMap((usage) => Object.keys(usage).map((name) => (key.test(name) ? usage[name] : 0))));
   return {
-    settings: Object.fromEntries(Object.entries(user).filter(([key]) => LOGIN_SETTINGS.includes(key))),
-    env: Object.fromEntries(variables.map(([name, value]) => [name, String(value)])),
+    inputTokens: total(/^(?:cache_?(?:read|creation)_?)?input_?tokens$/i),
+    outputTokens: total(/^output_?tokens$/i),
+    costUsd: end?.total_cost_usd,
   };
 }
 
-function shellRules({ access, commands = [] }: Launch): string[] {
-  if (access === "read") return [];
-  // Each part of a compound command has to be allowed.
-  const parts = commands.flatMap((command) => command.split(/&&|\|\||[;|\n]/)).map((part) => part.trim());
-  const runners = [...TEST_RUNNERS, ...parts.filter(Boolean)].map((command) => `Bash(${command} *)`);
-  return [...commands.map((command) => `Bash(${command})`), ...runners];
+function textOf(content: Block["content"] = ""): string {
+  return typeof content === "string" ? content : content.map(({ text }) => text ?? "").join("\n");
 }
 
-function failureOf({ is_error, subtype, api_error_status, result, errors }: Event): Failure | undefined {
-  if (!is_error) return undefined;
-  const message = result ?? errors?.join("; ") ?? String(subtype);
-  if (subtype?.startsWith("error_max")) return { kind: "answer", message };
-  return apiFailure(api_error_status ? `${message} (HTTP ${api_error_status})` : message);
+function blockActivity({ type, text = "", name = "", input, content }: Block): Activity[] {
+  if (type === "text") return [{ kind: "message", text }];
+  if (name === "StructuredOutput") return [{ kind: "message", text: JSON.stringify(input, null, 2) }];
+  if (type === "tool_use") return [{ kind: "tool", text: describeToolCall(name, input) }];
+  return type === "tool_result" ? [{ kind: "result", text: textOf(content) }] : [];
+}
+
+/** Its sandbox mounts over files such as `.bashrc` in the folder. If it is killed, they stay: empty and read-only. */
+function removeMountPoints(folder: string): void {
+  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+    const stats = lstatSync(join(folder, name));
+    if (stats.isFile() && stats.size === 0 && (stats.mode & 0o222) === 0) rmSync(join(folder, name));
+  }
 }
 
 export const claudeHeadless: HeadlessClient = {
+  sandboxed: true,
   loginCommand: "claude auth login",
+  minVersion: "2.1.259",
 
-  loginCheck: () => ["auth", "status"],
+  async startProblem() {
+    // Outside any project, whose settings a launch does not get either.
+    const { exitCode } = await exec("claude", ["auth", "status"], { cwd: "/", timeoutMs: 30_000 });
+    return exitCode === 0 ? undefined : "Claude Code is not logged in. Run `claude auth login`.";
+  },
 
-  invocation(launch, scratch, jsonSchema) {
-    const { settings, env } = login();
-    const settingsFile = join(scratch, "settings.json");
-    writeFileSync(settingsFile, JSON.stringify({ ...settings, permissions: { allow: shellRules(launch) } }));
-    const instructionsFile = join(scratch, "instructions.md");
-    const project =
-      launch.projectInstructions === false ? [] : projectInstructions(launch.instructionsFrom ?? launch.folder);
-    writeFileSync(instructionsFile, [...project, launch.role ?? ""].join("\n\n"));
-    const { model, effort } = launch.route;
-    const args = [
-      ...["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
+  sandboxProblem: async () =>
+    process.platform === "linux" && !isOnPath("socat") ? missingSandboxProgram("socat") : undefined,
+
+  invocation(launch) {
+    const { scratch, access, route, answerSchema, instructionsFrom } = launch;
+    const { settings, env } = headlessSettings(launch);
+    const [settingsFile, instructionsFile] = [join(scratch, "settings.json"), join(scratch, "instructions.md")];
+    writeFileSync(settingsFile, JSON.stringify(settings));
+    const project = instructionsFrom ? projectInstructions(instructionsFrom) : [];
+    writeFileSync(instructionsFile, [...project, launch.role].join("\n\n"));
+    const command = [
+      ...["claude", "-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
       ...["--setting-sources=", "--strict-mcp-config", "--settings", settingsFile, "--permission-prompts", "none"],
-      ...["--permission-mode", launch.access === "write" ? "acceptEdits" : "default"],
-      ...["--tools", TOOLS[launch.access].replaceAll(" ", ""), "--append-system-prompt-file", instructionsFile],
-      ...(model && model !== "inherit" ? ["--model", model] : []),
-      ...(effort ? ["--effort", effort] : []),
-      ...(jsonSchema ? ["--json-schema", JSON.stringify(jsonSchema)] : []),
+      ...["--permission-mode", access === "write" ? "acceptEdits" : "default"],
+      ...["--tools", TOOLS[access].replaceAll(" ", ""), "--append-system-prompt-file", instructionsFile],
+      ...(route.model && route.model !== "inherit" ? ["--model", route.model] : []),
+      ...(route.effort ? ["--effort", route.effort] : []),
+      ...(answerSchema ? ["--json-schema", JSON.stringify(answerSchema)] : []),
     ];
-    // Ten retries, the default, take three minutes to report a bad login.
-    const retries = process.env.CLAUDE_CODE_MAX_RETRIES ?? "4";
     return {
-      args,
-      env: { ...env, CLAUDECODE: undefined, CLAUDE_CODE_EFFORT_LEVEL: undefined, CLAUDE_CODE_MAX_RETRIES: retries },
+      command,
+      input: launch.brief,
+      env: { ...env, CLAUDECODE: undefined, CLAUDE_CODE_EFFORT_LEVEL: undefined },
     };
   },
 
-  transcript(lines) {
-    const events = lines as Event[];
-    const end = events.findLast((event) => event.type === "result");
-    if (!end) return undefined;
-    const usages = Object.values(end.modelUsage ?? {});
-    const total = (...keys: string[]): number =>
-      usages.flatMap((usage) => keys.map((key) => usage[key] ?? 0)).reduce((sum, count) => sum + count, 0);
+  activity(line) {
+    const { type, subtype, message, error, error_status, attempt } = line as Event;
+    if (subtype === "api_retry")
+      return [{ kind: "notice", text: `API error (${error_status ?? error}), retry ${attempt}` }];
+    const blocks = type === "assistant" || type === "user" ? message?.content : undefined;
+    return Array.isArray(blocks) ? blocks.flatMap(blockActivity) : [];
+  },
+
+  // After its result the client waits, for ten minutes, on any server that the agent left in the background.
+  isLast: (line) => (line as Event).type === "result" || isRefusedLogin(line as Event),
+
+  result(output) {
+    const events = output.events as Event[];
+    const end = events.findLast(({ type }) => type === "result");
     const answered = events.findLast(({ message }) => message?.model && message.model !== "<synthetic>");
     return {
-      text: end.result ?? "",
-      structured: end.structured_output,
-      spend: {
-        inputTokens: total("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"),
-        outputTokens: total("outputTokens"),
-        costUsd: end.total_cost_usd,
-      },
+      text: end && (end.result ?? ""),
+      structured: end?.structured_output,
+      spend: spendOf(events, end),
       model: answered?.message?.model,
-      substitutedFor: events.find((event) => event.subtype === "model_fallback")?.original_model,
-      denied: end.permission_denials?.flatMap(({ tool_input }) => tool_input?.command ?? []),
-      failure: failureOf(end),
+      substitutedFor: events.find(({ subtype }) => subtype === "model_fallback")?.original_model,
+      refused: end?.permission_denials?.map(({ tool_name, tool_input }) => describeToolCall(tool_name, tool_input)),
+      failure: failureOf(events, end),
     };
+  },
+
+  cleanUp({ folder, access }) {
+    if (access === "read") return;
+    const own = join(folder, ".claude");
+    for (const at of [folder, own]) removeMountPoints(at);
+    if (existsSync(own) && readdirSync(own).length === 0) rmdirSync(own);
   },
 };

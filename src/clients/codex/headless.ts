@@ -1,64 +1,47 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { parse } from "smol-toml";
-import { userFolder } from "../../platform/folders.ts";
+import { type ExecResult, exec, failureText } from "../../platform/exec.ts";
+import { refusedSandbox } from "../../sandbox/sandbox.ts";
 import { quoted } from "../../text/quoting.ts";
-import { apiFailure, type HeadlessClient, readUserSettings } from "../headless-client.ts";
-import { codex } from "./layout.ts";
+import type { Activity, HeadlessClient } from "../headless-client.ts";
+import { apiFailure } from "../headless-failure.ts";
+import { temporaryHome } from "./headless-home.ts";
+import { headlessSettings, needsLogin } from "./headless-settings.ts";
+
+interface Item {
+  type: string;
+  text?: string;
+  message?: string;
+  command?: string;
+  aggregated_output?: string;
+  exit_code?: number | null;
+  status?: string;
+  changes?: { path: string }[];
+}
 
 interface Event {
   type: string;
-  item?: { type: string; text?: string; message?: string };
+  item?: Item;
+  message?: string;
   error?: { message: string };
   usage?: { input_tokens: number; output_tokens: number };
 }
 
-interface Provider {
-  requires_openai_auth?: boolean;
-  env_key?: string;
-  experimental_bearer_token?: string;
-  http_headers?: Record<string, string>;
-  env_http_headers?: Record<string, string>;
+const FEATURES_OFF = ["hooks", "plugins", "apps", "goals", "shell_snapshot", "unbounded_connection_retries"];
+/** How its log reports a patch or command that it would not run. There is no event for one. */
+const REFUSAL = /\berror=(?:exec_command failed.*?Rejected\(\\?")?(.*\brejected\b.*?)(?:\\?"\).*)?$/i;
+
+function ask(...args: string[]): Promise<ExecResult> {
+  return exec("codex", args, { cwd: "/", timeoutMs: 30_000 });
 }
 
-interface Config extends Record<string, unknown> {
-  profile: string;
-  profiles: Record<string, Partial<Config>>;
-  model_provider: string;
-  model_providers: Record<string, Provider>;
-}
+let featureList: Promise<ExecResult> | undefined;
 
-const KEPT_SETTINGS = [
-  ...["model", "model_provider", "openai_base_url", "chatgpt_base_url", "cli_auth_credentials_store"],
-  ...["forced_login_method", "forced_chatgpt_workspace_id", "analytics"],
-];
-const FEATURES_OFF = ["hooks", "plugins", "apps", "goals", "unbounded_connection_retries"];
-
-function userConfig(): { config: Partial<Config>; provider?: Provider } {
-  const base = readUserSettings<Config>(join(userFolder(codex.folderVariable, codex.folder), "config.toml"), parse);
-  const config = { ...base, ...base.profiles?.[base.profile ?? ""] };
-  return { config, provider: config.model_providers?.[config.model_provider ?? ""] };
-}
-
-/** The part of the user's config that reaches their account. Secrets go by environment, since anyone can read arguments. */
-function login(): { settings: Record<string, unknown>; env: Record<string, string> } {
-  const { config, provider } = userConfig();
-  const settings = Object.fromEntries(KEPT_SETTINGS.map((key) => [key, config[key]]));
-  const env: Record<string, string> = {};
-  if (!provider) return { settings, env };
-  const variableFor = (secret: string): string => {
-    const name = `DOMESTIQUE_PROVIDER_TOKEN_${Object.keys(env).length}`;
-    env[name] = secret;
-    return name;
-  };
-  const { experimental_bearer_token: token, http_headers = {}, ...rest } = provider;
-  const headers = Object.entries(http_headers).map(([name, value]) => [name, variableFor(value)]);
-  const kept: Provider = {
-    ...rest,
-    env_key: rest.env_key ?? (token && variableFor(token)),
-    env_http_headers: { ...Object.fromEntries(headers), ...rest.env_http_headers },
-  };
-  return { settings: { ...settings, model_providers: { [config.model_provider ?? ""]: kept } }, env };
+/** `--disable` fails on a name that this release does not know. */
+async function featuresToDisable(): Promise<string[]> {
+  featureList ??= ask("features", "list");
+  const known: string[] = (await featureList).stdout.match(/^\w+/gm) ?? [];
+  return known.length > 0 ? FEATURES_OFF.filter((name) => known.includes(name)) : FEATURES_OFF;
 }
 
 function inlineToml(value: unknown): string {
@@ -69,62 +52,97 @@ function inlineToml(value: unknown): string {
   return `{${entries.map(([key, inner]) => `${quoted(key)}=${inlineToml(inner)}`).join(",")}}`;
 }
 
-export const codexHeadless: HeadlessClient = {
-  loginCommand: "codex login",
+/** The API takes a schema only if each object requires all of its keys and allows no others. */
+function strictSchema(schema: object): string {
+  return JSON.stringify(schema, (_, value) =>
+    value?.type === "object" && value.properties
+      ? { ...value, required: Object.keys(value.properties), additionalProperties: false }
+      : value,
+  );
+}
 
-  loginCheck() {
-    const { config, provider } = userConfig();
-    const usesOpenAi = provider?.requires_openai_auth ?? (config.model_provider ?? "openai") === "openai";
-    return usesOpenAi && !process.env.CODEX_API_KEY ? ["login", "status"] : undefined;
+function describeCall({ command = "", changes }: Item): string {
+  if (changes) return `Edit ${changes.map(({ path }) => path).join(", ")}`;
+  return `Bash ${command.replace(/^\S+ -l?c (["']?)(.*)\1$/s, "$2")}`;
+}
+
+function itemActivity(item: Item, isDone: boolean): Activity[] {
+  const { type, text = "", message = "", aggregated_output = "", exit_code } = item;
+  if (type === "command_execution") {
+    const result = exit_code ? `Exit code ${exit_code}\n${aggregated_output}` : aggregated_output;
+    return [isDone ? { kind: "result", text: result } : { kind: "tool", text: describeCall(item) }];
+  }
+  if (!isDone) return [];
+  if (type === "file_change") return [{ kind: "tool", text: describeCall(item) }];
+  if (type === "error") return [{ kind: "notice", text: message }];
+  return type === "agent_message" ? [{ kind: "message", text }] : [];
+}
+
+export const codexHeadless: HeadlessClient = {
+  sandboxed: true,
+  loginCommand: "codex login",
+  minVersion: "0.160.0",
+
+  async startProblem() {
+    const isLoggedIn = !needsLogin() || (await ask("login", "status")).exitCode === 0;
+    return isLoggedIn ? undefined : "Codex is not logged in. Run `codex login`.";
   },
 
-  invocation(launch, scratch, jsonSchema) {
-    const { settings, env } = login();
+  async sandboxProblem() {
+    const result = await ask("sandbox", "-P", ":read-only", "--", "/bin/sh", "-c", ":");
+    return result.exitCode === 0 ? undefined : refusedSandbox(failureText(result).split("\n").at(-1) ?? "");
+  },
+
+  async invocation(launch) {
+    const { folder, route, answerSchema } = launch;
+    const { settings, env } = headlessSettings(launch);
+    const home = temporaryHome(launch, needsLogin());
     const overrides = Object.entries({
       ...settings,
-      model_reasoning_effort: launch.route.effort,
-      developer_instructions: launch.role,
-      project_doc_max_bytes: launch.projectInstructions === false ? 0 : undefined,
+      model_reasoning_effort: route.effort,
+      developer_instructions: launch.role || undefined,
+      project_doc_max_bytes: launch.instructionsFrom ? undefined : 0,
       project_doc_fallback_filenames: ["CLAUDE.md"],
       approval_policy: "never",
       web_search: "disabled",
       "agents.enabled": false,
       "skills.include_instructions": false,
-      "shell_environment_policy.ignore_default_excludes": false,
-      "sandbox_workspace_write.exclude_slash_tmp": true,
-      // With the network off, loopback servers and Node's child processes fail, and most test suites with them.
-      "sandbox_workspace_write.network_access": true,
     }).filter(([, value]) => value !== undefined);
-    const schemaFile = join(scratch, "schema.json");
-    if (jsonSchema) writeFileSync(schemaFile, JSON.stringify(jsonSchema));
-    // The sandbox can write all of TMPDIR, so each launch has its own.
-    const TMPDIR = join(scratch, "tmp");
-    mkdirSync(TMPDIR);
-    const args = [
-      ...["exec", "--json", "--ephemeral", "--ignore-user-config", "--ignore-rules", "--skip-git-repo-check"],
-      ...["--sandbox", launch.access === "read" ? "read-only" : "workspace-write", "-C", launch.folder],
-      ...(launch.route.model ? ["--model", launch.route.model] : []),
-      ...FEATURES_OFF.flatMap((feature) => ["--disable", feature]),
+    const schemaFile = join(launch.scratch, "schema.json");
+    if (answerSchema) writeFileSync(schemaFile, strictSchema(answerSchema));
+    const command = [
+      ...["codex", "exec", "--json", "--ephemeral", "--ignore-user-config", "--skip-git-repo-check", "-C", folder],
+      ...(home.folder ? [] : ["--ignore-rules"]),
+      ...(route.model ? ["--model", route.model] : []),
+      ...(await featuresToDisable()).flatMap((feature) => ["--disable", feature]),
       ...overrides.flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`]),
-      ...(jsonSchema ? ["--output-schema", schemaFile] : []),
+      ...(answerSchema ? ["--output-schema", schemaFile] : []),
       "-",
     ];
-    // Codex drops GIT_CONFIG_KEY_n as if it were a secret, and git will not start with the count alone.
-    return { args, env: { ...env, TMPDIR, GIT_CONFIG_COUNT: undefined } };
+    const moved = home.folder && { CODEX_HOME: home.folder };
+    return { command, input: launch.brief, env: { ...env, ...moved }, warnings: home.warnings };
   },
 
-  transcript(lines, { route }) {
-    const events = lines as Event[];
+  activity(line) {
+    const { type, item, message } = line as Event;
+    if (type === "error" && typeof message === "string") return [{ kind: "notice", text: message }];
+    return item && type !== "item.updated" ? itemActivity(item, type === "item.completed") : [];
+  },
+
+  result(output, { route }) {
+    const events = output.events as Event[];
+    const items = events.flatMap(({ type, item }) => (item && type === "item.completed" ? [item] : []));
     const end = events.findLast(({ type }) => type === "turn.completed" || type === "turn.failed");
-    if (!end) return undefined;
-    const reroutes = events.map(({ item }) => /^model rerouted: (\S+) -> (\S+)/.exec(item?.message ?? ""));
+    const reroutes = items.map(({ message = "" }) => /^model rerouted: (\S+) -> (\S+)/.exec(message));
     const [, substitutedFor, model = route.model] = reroutes.find(Boolean) ?? [];
+    const unwritten = items.filter(({ status, changes }) => status === "declined" || (changes && status === "failed"));
     return {
-      text: events.findLast(({ item }) => item?.type === "agent_message")?.item?.text ?? "",
-      spend: end.usage && { inputTokens: end.usage.input_tokens, outputTokens: end.usage.output_tokens },
+      text: end && (items.findLast(({ type }) => type === "agent_message")?.text ?? ""),
+      spend: end?.usage && { inputTokens: end.usage.input_tokens, outputTokens: end.usage.output_tokens },
       model,
       substitutedFor,
-      failure: end.error && apiFailure(end.error.message),
+      refused: [...unwritten.map(describeCall), ...output.messages.flatMap((line) => REFUSAL.exec(line)?.[1] ?? [])],
+      failure: end?.error && apiFailure(end.error.message),
     };
   },
 };

@@ -1,0 +1,50 @@
+// Finds out whether agents can start, before anything is spent.
+import { CLIENTS, type ClientId, isClientId } from "../clients/index.ts";
+import { exec, failureText } from "../platform/exec.ts";
+import { isNewer } from "../platform/version.ts";
+import { sandboxProblem } from "../sandbox/sandbox.ts";
+import type { SandboxSettings } from "../sandbox/settings.ts";
+import { type Executor, headlessClient } from "./executors.ts";
+import type { Agent } from "./resolve.ts";
+
+/** Why the client's program is missing or too old to run without a person, with the fix. */
+export async function programProblem(id: ClientId): Promise<string | undefined> {
+  const { program, title, installCommand } = CLIENTS[id];
+  const [{ minVersion }, result] = await Promise.all([
+    headlessClient(id),
+    exec(program, ["--version"], { cwd: "/", timeoutMs: 30_000 }),
+  ]);
+  if (result.failure === "missing")
+    return `\`${program}\` is not on PATH. Install ${title} with \`${installCommand}\`, or choose another client.`;
+  if (result.failure) return `\`${program} --version\` failed: ${failureText(result)}. Run \`${installCommand}\`.`;
+  const version = /\d+\.\d+\.\d+/.exec(result.stdout)?.[0];
+  return version && minVersion && isNewer(minVersion, version)
+    ? `${title} ${version} is too old to run without a person: ${minVersion} or later is needed. Run \`${installCommand}\`.`
+    : undefined;
+}
+
+/** Why the executor's shell commands could not be confined, with the fix. */
+export async function confinementProblem(executor: Executor): Promise<string | undefined> {
+  const client = await headlessClient(executor);
+  return client.sandboxed ? ((await sandboxProblem()) ?? client.sandboxProblem?.()) : undefined;
+}
+
+async function problemsOf(agent: Agent, settings: SandboxSettings): Promise<(string | undefined)[]> {
+  const { executor, access } = agent;
+  const client = await headlessClient(executor);
+  const [program, ...others] = await Promise.all([
+    isClientId(executor) ? programProblem(executor) : undefined,
+    client.startProblem(agent),
+    settings.sandbox === "off" || access === "read" ? undefined : confinementProblem(executor),
+  ]);
+  return program ? [program] : others;
+}
+
+/** Why any of these could not start, each with its fix: a missing or old program, no login, or no sandbox. */
+export async function agentProblems(agents: Agent[], settings: SandboxSettings = {}): Promise<string[]> {
+  const distinct = new Map(
+    agents.map((agent) => [JSON.stringify([agent.executor, agent.command, agent.access === "read"]), agent]),
+  );
+  const problems = await Promise.all([...distinct.values()].map((agent) => problemsOf(agent, settings)));
+  return [...new Set(problems.flat().filter((problem) => problem !== undefined))];
+}

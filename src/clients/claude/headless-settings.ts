@@ -1,0 +1,148 @@
+// The settings of a headless Claude Code. It loads none by itself, so that nobody's hooks, servers or allow rules apply.
+// This carries over what reaches the user's account, and everything that restricts.
+import { realpathSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { ancestors, findRepository } from "../../git/repository.ts";
+import { expandHome, homeFolder } from "../../platform/folders.ts";
+import type { Environment } from "../../sandbox/credentials.ts";
+import { isWithin, type PathRule, type SandboxPolicy } from "../../sandbox/policy.ts";
+import { type Launch, readUserSettings, shellPolicy, splitEnvironment } from "../headless-client.ts";
+import { claude } from "./layout.ts";
+
+interface Settings {
+  env: Record<string, unknown>;
+  permissions: { deny?: unknown; ask?: unknown };
+  sandbox: {
+    enabled?: boolean;
+    filesystem?: { denyRead?: unknown; denyWrite?: unknown };
+    network?: { allowedDomains?: unknown; deniedDomains?: unknown };
+    credentials?: { envVars?: { name?: string }[]; files?: { path?: string }[] };
+  };
+}
+
+interface SettingsFile {
+  settings: Partial<Settings>;
+  /** What a rule's `/path` starts from. */
+  root: string;
+  /** What its `./path` starts from. */
+  cwd: string;
+}
+
+const ACCOUNT_SETTINGS = [
+  ...["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"],
+  ...["forceLoginMethod", "forceLoginOrgUUID", "model", "modelOverrides", "availableModels"],
+];
+/** A project's variables could send the user's key to another endpoint, so only these come from it. */
+const PROJECT_VARIABLE = /^BASH_(?:DEFAULT_TIMEOUT_MS|MAX_TIMEOUT_MS|MAX_OUTPUT_LENGTH)$/;
+/** The client's default is two minutes, after which it moves a test suite to the background. */
+const COMMAND_TIMEOUT_MS = "600000";
+
+function read(path: string): Partial<Settings> {
+  return readUserSettings<Settings>(path, (text) => JSON.parse(text || "{}"));
+}
+
+/** One value of the wrong type would make the client drop all of our settings without a word. */
+function strings(value: unknown): string[] {
+  return [value].flat().filter((item) => typeof item === "string");
+}
+
+/** Moves a path in the user's checkout to the same place in the agent's folder. */
+function mover({ folder, projectFolder }: Launch): (path: string) => string {
+  const top = findRepository(projectFolder)?.top ?? projectFolder;
+  return (path) => (isWithin(path, top) && !isWithin(path, folder) ? join(folder, relative(top, path)) : path);
+}
+
+function projectFiles({ projectFolder }: Launch): SettingsFile[] {
+  const folders = ancestors(projectFolder, findRepository(projectFolder)?.top ?? projectFolder).reverse();
+  return folders.flatMap((at) =>
+    [claude.settingsPath("normal"), claude.settingsPath("guest")].map((name) => ({
+      settings: read(join(at, name)),
+      root: at,
+      cwd: at,
+    })),
+  );
+}
+
+/** A rule such as `Read(/secrets/**)` is relative to its file, so it is made absolute for the agent's folder. */
+function movedRules(rule: string, { root, cwd }: SettingsFile, move: (path: string) => string): string[] {
+  const [, tool, path] = /^(Read|Edit|Write)\((.+)\)$/.exec(rule) ?? [];
+  if (!path) return [rule];
+  const at = (absolute: string): string => `${tool}(/${move(absolute)})`;
+  if (path.startsWith("//")) return [rule, at(path.slice(1))];
+  if (path.startsWith("~/")) return [rule, at(join(homeFolder(), path.slice(2)))];
+  return path.startsWith("/") ? [at(join(root, path))] : [rule, at(join(cwd, path))];
+}
+
+function sandboxSettings(policy: SandboxPolicy, files: SettingsFile[], launch: Launch, isOpen: boolean): object {
+  const paths = (...levels: PathRule["access"][]): string[] =>
+    policy.rules.filter(({ access }) => levels.includes(access)).map(({ path }) => path);
+  const theirs = (pick: (sandbox: Settings["sandbox"]) => unknown): string[] =>
+    files.flatMap(({ settings }) => strings(pick(settings.sandbox ?? {})));
+  const theirPaths = (pick: (sandbox: Settings["sandbox"]) => unknown): string[] =>
+    files.flatMap(({ settings, root }) =>
+      strings(pick(settings.sandbox ?? {})).map((path) => mover(launch)(resolve(root, expandHome(path)))),
+    );
+  const writable = paths("write");
+  const readOnly = paths("read").filter((path) => writable.some((folder) => isWithin(path, folder)));
+  const variables = [
+    ...splitEnvironment(policy).withheld,
+    ...theirs((own) => own.credentials?.envVars?.map(({ name }) => name)),
+  ];
+  const isOffline = launch.sandbox.settings.sandbox_network === "none";
+  return {
+    enabled: true,
+    failIfUnavailable: true,
+    allowUnsandboxedCommands: false,
+    filesystem: {
+      denyRead: [
+        ...paths("hidden"),
+        ...theirPaths((own) => own.filesystem?.denyRead),
+        ...theirPaths((own) => own.credentials?.files?.map(({ path }) => path)),
+      ],
+      allowRead: paths("read", "write"),
+      allowWrite: writable,
+      denyWrite: [...readOnly, ...theirPaths((own) => own.filesystem?.denyWrite)],
+    },
+    network: {
+      allowedDomains: isOpen || isOffline ? [] : theirs((own) => own.network?.allowedDomains),
+      deniedDomains: theirs((own) => own.network?.deniedDomains),
+      allowLocalBinding: true,
+      // tsx and other tools talk to their children over a socket. On Linux, other programs' sockets are hidden.
+      ...(process.platform === "linux" ? { allowAllUnixSockets: true } : { allowUnixSockets: writable }),
+    },
+    credentials: { envVars: variables.map((name) => ({ name, mode: "deny" })) },
+  };
+}
+
+export function headlessSettings(launch: Launch): { settings: object; env: Environment } {
+  const user = read(join(claude.userFolder(), "settings.json"));
+  const project = projectFiles(launch);
+  const files = [{ settings: user, root: claude.userFolder(), cwd: realpathSync(launch.projectFolder) }, ...project];
+  const fromProject = project.flatMap(({ settings }) => Object.entries(settings.env ?? {}));
+  const variables = [...Object.entries(user.env ?? {}), ...fromProject.filter(([name]) => PROJECT_VARIABLE.test(name))];
+  const env = {
+    BASH_DEFAULT_TIMEOUT_MS: process.env.BASH_DEFAULT_TIMEOUT_MS ?? COMMAND_TIMEOUT_MS,
+    ...Object.fromEntries(variables.map(([name, value]) => [name, String(value)])),
+  };
+
+  const policy = launch.access === "read" ? undefined : shellPolicy(launch, env);
+  // Someone who runs the client's sandbox has chosen the domains that commands may reach, even if that is none.
+  const limitsNetwork = files.some(({ settings: { sandbox } }) => sandbox?.enabled || sandbox?.network?.allowedDomains);
+  const isOpen = !limitsNetwork && launch.sandbox.settings.sandbox_network !== "none";
+  const move = mover(launch);
+  // Nobody is there to ask, so `ask` means no.
+  const deny = files.flatMap((file) =>
+    [file.settings.permissions?.deny, file.settings.permissions?.ask]
+      .flatMap(strings)
+      .flatMap((rule) => movedRules(rule, file, move)),
+  );
+  return {
+    settings: {
+      ...Object.fromEntries(Object.entries(user).filter(([key]) => ACCOUNT_SETTINGS.includes(key))),
+      // The sandbox takes its list of domains from WebFetch rules, though that tool is not offered.
+      permissions: { allow: ["Bash", ...(isOpen ? ["WebFetch(domain:*)"] : [])], deny: [...new Set(deny)] },
+      sandbox: policy && sandboxSettings(policy, files, launch, isOpen),
+    },
+    env: { ...env, ...splitEnvironment(policy).set, ...(policy && { CLAUDE_CODE_TMPDIR: policy.temp }) },
+  };
+}

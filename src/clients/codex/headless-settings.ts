@@ -1,0 +1,176 @@
+// The settings of a headless Codex. It loads none by itself, so that nobody's hooks, servers or wider sandbox apply.
+// This carries over what reaches the user's account, and everything that restricts.
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
+import { parse } from "smol-toml";
+import { ancestors, findRepository } from "../../git/repository.ts";
+import { ignoring } from "../../platform/errors.ts";
+import { findProgram } from "../../platform/programs.ts";
+import type { Environment } from "../../sandbox/credentials.ts";
+import { isWithin, type SandboxPolicy } from "../../sandbox/policy.ts";
+import { type Launch, readUserSettings, shellPolicy, splitEnvironment } from "../headless-client.ts";
+import { codex } from "./layout.ts";
+
+interface Provider {
+  requires_openai_auth?: boolean;
+  env_key?: string;
+  experimental_bearer_token?: string;
+  http_headers?: Record<string, string>;
+  env_http_headers?: Record<string, string>;
+}
+
+interface PermissionProfile {
+  extends?: string;
+  filesystem?: Record<string, unknown>;
+  network?: { enabled?: boolean; domains?: object };
+}
+
+interface Config extends Record<string, unknown> {
+  profile: string;
+  profiles: Record<string, Partial<Config>>;
+  model_provider: string;
+  model_providers: Record<string, Provider>;
+  sandbox_workspace_write: { network_access?: boolean };
+  shell_environment_policy: { inherit?: string; exclude?: string[]; include_only?: string[]; set?: object };
+  default_permissions: string;
+  permissions: Record<string, PermissionProfile>;
+}
+
+const ACCOUNT_SETTINGS = [
+  ...["model", "model_provider", "openai_base_url", "chatgpt_base_url", "cli_auth_credentials_store"],
+  ...["forced_login_method", "forced_chatgpt_workspace_id", "analytics", "service_tier"],
+  ...["model_context_window", "model_auto_compact_token_limit", "model_catalog_json"],
+];
+const PROFILE = "domestique";
+/** Each is an argument and a mount. Those of a larger folder stay hidden. */
+const MAX_SIBLINGS = 100;
+
+function readConfig(folder: string): Partial<Config> {
+  const base = readUserSettings<Config>(join(folder, "config.toml"), parse);
+  return { ...base, ...base.profiles?.[base.profile ?? ""] };
+}
+
+export function needsLogin(): boolean {
+  const { model_provider: name = "openai", model_providers } = readConfig(codex.userFolder());
+  return (model_providers?.[name]?.requires_openai_auth ?? name === "openai") && !process.env.CODEX_API_KEY;
+}
+
+/** Secrets go by environment, since anyone can read a program's arguments. */
+function account(config: Partial<Config>): { settings: object; env: Environment; secretNames: string[] } {
+  const settings = Object.fromEntries(ACCOUNT_SETTINGS.map((key) => [key, config[key]]));
+  const provider = config.model_providers?.[config.model_provider ?? ""];
+  const env: Environment = {};
+  if (!provider) return { settings, env, secretNames: [] };
+  const variableFor = (secret: string): string => {
+    const name = `DOMESTIQUE_PROVIDER_TOKEN_${Object.keys(env).length}`;
+    env[name] = secret;
+    return name;
+  };
+  const { experimental_bearer_token: token, http_headers = {}, ...rest } = provider;
+  const headers = Object.entries(http_headers).map(([name, value]) => [name, variableFor(value)]);
+  const env_key = rest.env_key ?? (token && variableFor(token));
+  const env_http_headers: Record<string, string> = { ...Object.fromEntries(headers), ...rest.env_http_headers };
+  return {
+    settings: {
+      ...settings,
+      model_providers: { [config.model_provider ?? ""]: { ...rest, env_key, env_http_headers } },
+    },
+    env,
+    secretNames: [env_key ?? [], Object.values(env_http_headers)].flat(2),
+  };
+}
+
+/** The permission profile that a config selects, and those that it extends. */
+function profilesOf({ default_permissions, permissions = {} }: Partial<Config>): PermissionProfile[] {
+  const found = new Set([permissions[default_permissions ?? ""]]);
+  for (const profile of found) found.add(permissions[profile?.extends ?? ""]);
+  return [...found].filter((profile) => profile !== undefined);
+}
+
+/** The paths and globs that a profile denies, with those of the workspace moved to `folder`. */
+function deniedPaths({ filesystem = {} }: PermissionProfile, folder: string): string[] {
+  const denied = (table: object, base: string): string[] =>
+    Object.entries(table).flatMap(([key, value]) => {
+      const path = /^:(?:workspace|project)_roots$/.test(key) ? folder : base ? join(base, key) : key;
+      if (typeof value === "object") return denied(value, path);
+      return ["deny", "none"].includes(value) && (isAbsolute(path) || path.startsWith("~")) ? [path] : [];
+    });
+  return denied(filesystem, "");
+}
+
+/** Codex cannot reopen part of a denied folder for reading. So all is closed, and this lists what lies around `hidden`. */
+function everythingBut(hidden: string[], folder = "/"): string[] {
+  const entries = ignoring(["EACCES", "EPERM"], () => readdirSync(folder, { withFileTypes: true })) ?? [];
+  const paths = entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(folder, name));
+  return paths
+    .filter((path) => !["/dev", "/proc", ...hidden].includes(path))
+    .flatMap((path) => {
+      if (hidden.some((inner) => isWithin(inner, path))) return everythingBut(hidden, path);
+      return paths.length > MAX_SIBLINGS ? [] : [path];
+    });
+}
+
+/** Codex starts its own program inside the sandbox. From npm, that is in a package beside the one on PATH. */
+function ownInstall(): string[] {
+  const program = findProgram(codex.program);
+  const real = program ? realpathSync(program) : "";
+  return real ? [/^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? dirname(real)] : [];
+}
+
+function filesystem({ rules }: SandboxPolicy, { folder, access }: Launch): Record<string, string> {
+  const hidden = rules.filter((rule) => rule.access === "hidden").map(({ path }) => path);
+  const open = rules.filter((rule) => rule.access !== "hidden");
+  // Codex keeps these read-only unless they are named, which breaks `git mv` and a task that edits a skill.
+  const special = [".git", ".agents"].map((name) => join(folder, name)).filter((path) => existsSync(path));
+  const writes = access === "read" ? "read" : "write";
+  return Object.fromEntries([
+    ...[":minimal", ...everythingBut(hidden), ...ownInstall()].map((path) => [path, "read"]),
+    ...[...special, ...(access === "write" ? [join(folder, ".agents")] : [])].map((path) => [path, writes]),
+    ...open.map((rule) => [rule.path, rule.access === "write" ? writes : "read"]),
+  ]);
+}
+
+/** Settings by their dotted key, for `-c`. */
+export function headlessSettings(launch: Launch): { settings: Record<string, unknown>; env: Environment } {
+  const { folder, projectFolder, access, sandbox } = launch;
+  const user = readConfig(codex.userFolder());
+  const project = ancestors(projectFolder, findRepository(projectFolder)?.top ?? projectFolder);
+  const configs = [user, ...project.reverse().map((at) => readConfig(join(at, codex.folder)))];
+  const { settings, env, secretNames } = account(user);
+  const policy = shellPolicy(launch, env);
+  const { set, withheld } = splitEnvironment(policy);
+  const shells = configs.map((config) => config.shell_environment_policy ?? {});
+  const inherit = ["none", "core"].find((level) => shells.some((shell) => shell.inherit === level));
+  const shell_environment_policy = {
+    inherit,
+    // Codex's own list would drop KEYCLOAK_URL too.
+    ignore_default_excludes: true,
+    exclude: [...withheld, ...secretNames, ...shells.flatMap(({ exclude = [] }) => exclude)],
+    include_only: shells.find(({ include_only }) => include_only)?.include_only,
+    set: { ...user.shell_environment_policy?.set, ...(inherit && set) },
+  };
+  const common = { ...settings, shell_environment_policy };
+  if (!policy)
+    return { settings: { ...common, sandbox_mode: access === "read" ? "read-only" : "danger-full-access" }, env };
+
+  const profiles = configs.flatMap(profilesOf);
+  const limitsNetwork =
+    configs.some((config) => config.sandbox_workspace_write?.network_access === false) ||
+    profiles.some(({ network }) => network?.enabled === false || network?.domains);
+  const denied = profiles.flatMap((profile) => deniedPaths(profile, folder)).map((path) => [path, "deny"]);
+  const profile = {
+    filesystem: { ...filesystem(policy, launch), ...Object.fromEntries(denied) },
+    // On unless someone says otherwise: without it, loopback servers and Node's child processes fail too.
+    network: { enabled: access !== "read" && !limitsNetwork && sandbox.settings.sandbox_network !== "none" },
+  };
+  return {
+    // A login shell would read the user's profile, and put back what was taken off PATH.
+    settings: {
+      ...common,
+      allow_login_shell: false,
+      default_permissions: PROFILE,
+      [`permissions.${PROFILE}`]: profile,
+    },
+    env: { ...env, ...set },
+  };
+}

@@ -1,0 +1,7 @@
+import type { Executor } from "../client.ts";
+
+/** The user's own shell command, in place of a client. Nothing is installed for it. */
+export const command: Executor = {
+  title: "The command",
+  headless: async () => (await import("./headless.ts")).commandHeadless,
+};

@@ -1,0 +1,79 @@
+// Runs code that a model wrote where it cannot harm the user's files or see their credentials.
+import { existsSync, statSync } from "node:fs";
+import { exec, failureText } from "../platform/exec.ts";
+import { isOnPath } from "../platform/programs.ts";
+import { type ChildEnd, type ChildOptions, runChild } from "../platform/supervise.ts";
+import { withTempFolder } from "../platform/temp.ts";
+import { hasCredentialsName } from "../secrets/paths.ts";
+import { bubblewrapPrefix } from "./bubblewrap.ts";
+import { withoutCredentials } from "./credentials.ts";
+import { type Confinement, type SandboxPolicy, sandboxPolicy } from "./policy.ts";
+import { seatbeltPrefix } from "./seatbelt.ts";
+
+export type { Confinement } from "./policy.ts";
+
+const PACKAGE_MANAGERS = { "apt-get": "install", dnf: "install", pacman: "-S", zypper: "install", apk: "add" };
+const OR_OFF = "Or pass `--sandbox off`, if this is a container or machine that agents may do as they like in.";
+
+/** What to put before a command so that the system's sandbox holds it to `policy`. */
+export const sandboxPrefix: (policy: Pick<SandboxPolicy, "rules" | "network">) => string[] =
+  process.platform === "darwin" ? seatbeltPrefix : bubblewrapPrefix;
+
+/** Names the one command that installs what any client's sandbox needs on Linux. */
+export function missingSandboxProgram(program: string): string {
+  const [manager, verb] = Object.entries(PACKAGE_MANAGERS).find(([name]) => isOnPath(name)) ?? ["apt-get", "install"];
+  return `The sandbox needs \`${program}\`, which is not on PATH. Run \`sudo ${manager} ${verb} bubblewrap socat\`. ${OR_OFF}`;
+}
+
+/** For a sandbox that is installed and fails with `error`. */
+export function refusedSandbox(error: string): string {
+  const fix = existsSync("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+    ? "Run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0` to allow the user namespaces that it needs."
+    : "Most containers and other sandboxes forbid one inside them, so run this outside.";
+  return `The sandbox cannot start (${error.split("\n")[0]}). ${fix} ${OR_OFF}`;
+}
+
+async function trySandbox(): Promise<string | undefined> {
+  const [program = "", ...args] = sandboxPrefix({ rules: [], network: "private" });
+  const result = await exec(program, [...args, "/bin/sh", "-c", ":"], { cwd: "/", timeoutMs: 30_000 });
+  if (result.failure === "missing") return missingSandboxProgram(program);
+  return result.exitCode === 0 ? undefined : refusedSandbox(failureText(result));
+}
+
+let tried: Promise<string | undefined> | undefined;
+
+/** Why no sandbox can start here, with the fix. Undefined if one can. */
+export function sandboxProblem(): Promise<string | undefined> {
+  tried ??= trySandbox();
+  return tried;
+}
+
+/** Scripts that a command names by their full path, as in `sh /tmp/check.sh`. A dotfile is never taken for one. */
+function namedScripts(command: string[]): string[] {
+  const paths = command.flatMap((word) => word.match(/(?<=^|[\s"'=])\/[^\s"';|&<>)]+/g) ?? []);
+  return paths.filter(
+    (path) => !path.includes("/.") && !hasCredentialsName(path) && existsSync(path) && statSync(path).isFile(),
+  );
+}
+
+/**
+ * `runChild`, confined to its working folder. Where no sandbox can start, it only loses the credentials in its
+ * environment: a caller that needs more asks `sandboxProblem` first.
+ */
+export async function runConfined(
+  command: string[],
+  confinement: Confinement,
+  options: ChildOptions,
+): Promise<ChildEnd> {
+  const { settings, readable = [] } = confinement;
+  if (settings.sandbox === "off") return runChild(command, options);
+  if (await sandboxProblem()) {
+    const withheld = withoutCredentials({ ...process.env, ...options.env }, settings.pass_env);
+    return runChild(command, { ...options, env: { ...options.env, ...withheld } });
+  }
+  return withTempFolder((scratch) => {
+    const withScripts = { ...confinement, readable: [...readable, ...namedScripts(command)] };
+    const policy = sandboxPolicy(options.cwd, withScripts, scratch, options.env);
+    return runChild([...sandboxPrefix(policy), ...command], { ...options, env: { ...options.env, ...policy.env } });
+  });
+}

@@ -1,0 +1,163 @@
+// What builds need from the home folder, which the sandbox otherwise hides. Paths are relative to it.
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { homeFolder } from "../platform/folders.ts";
+import { findProgram } from "../platform/programs.ts";
+import { configWithoutCredentials, type Environment } from "./credentials.ts";
+
+/** Version managers and user-level installs. `$NAME` is a folder that the variable moves. */
+const TOOLCHAINS = [
+  ...[".nvm", "$NVM_DIR", ".volta", ".fnm", ".local/share/fnm", ".nodenv", ".n", ".bun", ".deno", ".yarn"],
+  ...[".local/share/pnpm", "Library/pnpm", "Library/Application Support/fnm", "$PNPM_HOME"],
+  ...[".pyenv", "$PYENV_ROOT", ".local/share/uv/python", ".local/share/uv/tools", ".local/share/pypoetry"],
+  ...[".local/lib", ".local/pipx", ".local/share/pipx", "Library/Python", "Library/Application Support/pypoetry/venv"],
+  ...[".rustup", "$RUSTUP_HOME", ".cargo/bin", "sdk", "$GOROOT", "$JAVA_HOME", ".sdkman", ".jdks", ".dotnet"],
+  ...[".rbenv", ".rvm", ".rubies", ".gem/ruby", ".local/share/gem/ruby", ".ghcup", ".opam", ".mix", ".nix-profile"],
+  ...[".asdf", ".local/share/mise", ".local/state/mise", ".proto", ".tool-versions", "$ANDROID_HOME"],
+  ...[".config/git/ignore", ".config/git/attributes", "$NODE_PATH"],
+  ...["$SSL_CERT_FILE", "$NODE_EXTRA_CA_CERTS", "$REQUESTS_CA_BUNDLE", "$CURL_CA_BUNDLE"],
+];
+
+/** Each program's download and build caches. The first of a list that is set applies; `%` is the system's cache folder. */
+const CACHES: Record<string, string[][]> = {
+  npm: [["$npm_config_cache", "$NPM_CONFIG_CACHE", ".npm"]],
+  node: [["$COREPACK_HOME", "$XDG_CACHE_HOME/node/corepack", ".cache/node/corepack"], ["%/node-gyp"]],
+  pnpm: [["$PNPM_HOME/store", "$XDG_DATA_HOME/pnpm/store", pnpmHome("store")], ["%/pnpm"]],
+  yarn: [["$YARN_CACHE_FOLDER", process.platform === "darwin" ? "%/Yarn" : "%/yarn"], [".yarn/berry"]],
+  bun: [["$BUN_INSTALL_CACHE_DIR", ".bun/install/cache"]],
+  deno: [["$DENO_DIR", "%/deno"]],
+  python3: [["$PIP_CACHE_DIR", "%/pip"]],
+  uv: [["$UV_CACHE_DIR", "$XDG_CACHE_HOME/uv", ".cache/uv"]],
+  poetry: [
+    ["$POETRY_CACHE_DIR/cache", "%/pypoetry/cache"],
+    ["$POETRY_CACHE_DIR/artifacts", "%/pypoetry/artifacts"],
+  ],
+  cargo: [
+    ["$CARGO_HOME/registry", ".cargo/registry"],
+    ["$CARGO_HOME/git", ".cargo/git"],
+  ],
+  go: [
+    ["$GOCACHE", "%/go-build"],
+    ["$GOMODCACHE", "$GOPATH/pkg", "go/pkg"],
+  ],
+  mvn: [[".m2/repository"]],
+  java: [
+    [".m2/wrapper"],
+    ["$GRADLE_USER_HOME/caches", ".gradle/caches"],
+    ["$GRADLE_USER_HOME/wrapper", ".gradle/wrapper"],
+  ],
+  dotnet: [["$NUGET_PACKAGES", ".nuget/packages"]],
+  composer: [["%/composer"]],
+  ccache: [["$CCACHE_DIR", "%/ccache"]],
+};
+/** Shared only where the user has them already. */
+const EXISTING_CACHES = ["%/ms-playwright", "%/Cypress", ".cache/puppeteer", "%/electron", "%/golangci-lint"];
+
+/** Settings that name a registry or an author, each with the variable that selects another copy of the file. */
+const CONFIGS: [paths: string[], variable?: string][] = [
+  [["$GIT_CONFIG_GLOBAL", ".gitconfig", ".config/git/config"], "GIT_CONFIG_GLOBAL"],
+  [["$NPM_CONFIG_USERCONFIG", "$npm_config_userconfig", ".npmrc"], "NPM_CONFIG_USERCONFIG"],
+  [["$PIP_CONFIG_FILE", ".config/pip/pip.conf", ".pip/pip.conf"], "PIP_CONFIG_FILE"],
+  [["$UV_CONFIG_FILE", ".config/uv/uv.toml"], "UV_CONFIG_FILE"],
+  [["$GOENV", ".config/go/env", "Library/Application Support/go/env"], "GOENV"],
+  [["$CARGO_HOME/config.toml", ".cargo/config.toml", ".cargo/config"]],
+  [[".yarnrc"]],
+  [[".yarnrc.yml"]],
+  [[".bunfig.toml"]],
+  [[".config/pnpm/rc"]],
+  [[".config/mise/config.toml"]],
+  [[".config/pypoetry/config.toml"]],
+  [[".m2/settings.xml"]],
+];
+
+function pnpmHome(name: string): string {
+  return join(process.platform === "darwin" ? "Library/pnpm" : ".local/share/pnpm", name);
+}
+
+/** Empty for an entry whose variable is not set. */
+function expand(entry: string, environment: Environment): string[] {
+  const systemCache = process.platform === "darwin" ? "Library/Caches" : environment.XDG_CACHE_HOME || ".cache";
+  const [, variable, rest = ""] = /^\$(\w+)(.*)/.exec(entry) ?? [];
+  const start = variable && environment[variable]?.split(delimiter)[0];
+  if (variable) return start && isAbsolute(start) ? [start + rest] : [];
+  const path = entry.replace("%", () => systemCache);
+  return [isAbsolute(path) ? path : join(homeFolder(), path)];
+}
+
+export function pathFolders(environment: Environment): string[] {
+  return (environment.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder) && existsSync(folder));
+}
+
+/** A program in `PREFIX/bin` loads files from these folders beside it. */
+function installOf(bin: string): string[] {
+  if (basename(bin) === ".bin") return [dirname(bin)];
+  if (basename(bin) !== "bin") return [bin];
+  const beside = ["lib", "lib64", "libexec", "include", "pkg", "ssl", "pyvenv.cfg"];
+  return [bin, ...beside.map((name) => join(dirname(bin), name))];
+}
+
+/** The installs behind the links in a folder such as ~/.local/bin. */
+function linkedInstalls(bin: string): string[] {
+  const links = readdirSync(bin, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
+  const programs = links.map(({ name }) => join(bin, name)).filter((path) => existsSync(path));
+  return programs.flatMap((path) => {
+    const real = realpathSync.native(path);
+    const nodePackage = /^.*?\/node_modules(?=\/)/.exec(real)?.[0];
+    return nodePackage ?? (basename(dirname(real)) === "bin" ? installOf(dirname(real)) : real);
+  });
+}
+
+/** What a command must be able to read, of the paths that `isHidden`. */
+export function toolchainPaths(environment: Environment, isHidden: (path: string) => boolean): string[] {
+  const bins = pathFolders(environment).filter(isHidden);
+  const known = TOOLCHAINS.flatMap((entry) => expand(entry, environment));
+  return [...known, ...bins.flatMap(installOf), ...bins.flatMap(linkedInstalls)];
+}
+
+/** The caches of the programs on PATH. A missing one is made, so that what the setup downloads is there for the check. */
+export function cachePaths(environment: Environment): string[] {
+  const folders = pathFolders(environment);
+  const caches = Object.entries(CACHES)
+    .filter(([program]) => findProgram(program, folders))
+    .flatMap(([, lists]) => lists.flatMap((list) => list.flatMap((entry) => expand(entry, environment)).slice(0, 1)));
+  for (const cache of caches) {
+    try {
+      mkdirSync(cache, { recursive: true });
+    } catch {
+      // With a read-only home folder, the tool has no cache outside the sandbox either.
+    }
+  }
+  return [...caches, ...EXISTING_CACHES.flatMap((entry) => expand(entry, environment))];
+}
+
+/** pnpm takes a store on another mount for another disk, and would start a new one inside the checkout. */
+export function cacheVariables(folder: string, environment: Environment): Environment {
+  if (!existsSync(join(folder, "pnpm-lock.yaml"))) return {};
+  const [store] = (CACHES.pnpm?.[0] ?? []).flatMap((entry) => expand(entry, environment));
+  return { npm_config_store_dir: environment.npm_config_store_dir ?? store, pnpm_config_store_dir: store };
+}
+
+/**
+ * The tools' settings files that hold no login. For one that does, `env` selects a copy in `scratch` without it, unless
+ * the user has passed the file.
+ */
+export function toolConfigs(
+  environment: Environment,
+  scratch: string,
+  isPassed: (path: string) => boolean,
+): { paths: string[]; env: Environment } {
+  const paths: string[] = [];
+  const env: Environment = {};
+  for (const [entries, variable] of CONFIGS) {
+    const path = entries.flatMap((entry) => expand(entry, environment)).find((candidate) => existsSync(candidate));
+    if (!path || isPassed(path)) continue;
+    const text = readFileSync(path, "utf8");
+    const safe = configWithoutCredentials(text);
+    if (safe === text) paths.push(path);
+    else if (variable) {
+      env[variable] = join(scratch, `${variable.toLowerCase()}-${basename(path)}`);
+      writeFileSync(env[variable], safe);
+    }
+  }
+  return { paths, env };
+}
