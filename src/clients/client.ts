@@ -1,5 +1,6 @@
 import type { JsonEntry } from "../text/json-edit/entries.ts";
 import type { ParseAgent } from "./agent-file.ts";
+import type { Carrier } from "./carrier.ts";
 import type { HeadlessClient } from "./headless-client.ts";
 import type { HookClient } from "./hook-client.ts";
 import type { ClientId } from "./index.ts";
@@ -116,5 +117,7 @@ export interface Client extends Executor {
   sentHook?(payload: Record<string, unknown>): boolean;
   /** What `doctor` and `smoke` ask it. */
   probe?: Lazy<Probe>;
+  /** How it takes published collections. Without this, it gets them through `.agents/skills` and `renderAgent`. */
+  carrier?: Lazy<Carrier>;
   plugin?: Lazy<PluginClient>;
 }

@@ -1,3 +1,4 @@
+// From the names that an install has stored to the packs themselves.
 import { existsSync, realpathSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { Mode } from "../clients/client.ts";
@@ -5,7 +6,8 @@ import { Exit, UserError } from "../platform/errors.ts";
 import { builtInPacks } from "./catalog.ts";
 import { composePacks } from "./compose.ts";
 import type { Pack } from "./pack.ts";
-import { isFolderPack, type PackSelection } from "./ref.ts";
+import { withChosenParts } from "./parts.ts";
+import { isFolderPack, type PackRef, type PackSelection } from "./ref.ts";
 
 export { isFolderPack };
 
@@ -27,27 +29,46 @@ export async function builtInPack(name: string): Promise<Pack> {
   const pack = all.find((candidate) => candidate.name === name);
   if (pack) return pack;
   const names = all.map((known) => known.name).join(", ");
-  throw new UserError(`There is no pack "${name}". Choose from ${names}, or give a folder as ./${name}.`, Exit.usage);
+  throw new UserError(
+    `There is no pack "${name}". Choose from ${names}, or give a folder as ./${name}, or a git URL.`,
+    Exit.usage,
+  );
 }
 
-/** The packs behind stored names, the loop first. Each has to work in this mode. */
-export async function choosePacks(names: string[], root: string, mode: Mode): Promise<Pack[]> {
+/** One pack with all its parts. */
+export async function loadPack(ref: PackRef, root: string, mode: Mode): Promise<Pack> {
+  if (!ref.git && !isFolderPack(ref.pack)) return builtInPack(ref.pack);
+  const { loadFolderPack, loadGitPack } = await import("./own-pack.ts");
+  return ref.git ? loadGitPack(ref, ref.git) : loadFolderPack(ref, root, mode);
+}
+
+export function refOf({ packRefs }: PackSelection, pack: string): PackRef {
+  return packRefs.find((ref) => ref.pack === pack) ?? { pack };
+}
+
+/** The packs of an install, as they are together. Each has to work in this mode. It never touches the network. */
+export async function loadPacksOf(selection: PackSelection, root: string, mode: Mode): Promise<Pack[]> {
   const packs: Pack[] = [];
-  for (const name of names) {
-    const pack = isFolderPack(name)
-      ? await (await import("./team-pack.ts")).loadTeamPack(name, root, mode)
-      : await builtInPack(name);
+  for (const name of selection.packs) {
+    const ref = refOf(selection, name);
+    const pack = await loadPack(ref, root, mode);
     const reason = pack.unavailable[mode];
-    if (reason)
+    if (reason) {
       throw new UserError(
         `The ${pack.name} pack does not work in a ${mode} install: ${reason.replace(/\.$/, "")}. Leave it out or, where it is installed, pass --without ${name}.`,
       );
-    packs.push(pack);
+    }
+    const twin = selection.packs[packs.findIndex((other) => other.name === pack.name)];
+    if (twin)
+      throw new UserError(
+        `The packs ${twin} and ${name} are both called ${pack.name}. Rename one, or pass --without ${twin}.`,
+      );
+    packs.push(withChosenParts(pack, ref));
   }
   return composePacks(packs);
 }
 
-/** The packs of an install, as they are together. It never touches the network. */
-export function loadPacksOf({ packs }: PackSelection, root: string, mode: Mode): Promise<Pack[]> {
-  return choosePacks(packs, root, mode);
+/** The same for packs that have all their parts, and none of which is from git. */
+export function choosePacks(packs: string[], root: string, mode: Mode): Promise<Pack[]> {
+  return loadPacksOf({ packs, packRefs: [] }, root, mode);
 }

@@ -4,7 +4,8 @@ import { basename, join } from "node:path";
 import type * as z from "zod";
 import type { Role, Workflow } from "../clients/client.ts";
 import { UserError } from "../platform/errors.ts";
-import { PackFolder } from "./folder.ts";
+import { splitAtFences } from "../text/front-matter.ts";
+import { PackFiles } from "./files.ts";
 import type { Amendment, Pack } from "./pack.ts";
 import { PROMPT_VALUES, PROMPT_WORDS } from "./render.ts";
 import { manifestSchema, type ParsedYaml, parseYaml, roleSchema, workflowSchema } from "./schema.ts";
@@ -12,6 +13,7 @@ import { fillTemplate, TemplateError, type TemplateScope } from "./template.ts";
 
 const INCLUDE = /^[ \t]*<!--\s*include\s+(\S+)\s*-->[ \t]*$/gim;
 const PROMPT_ENTRIES = ["pack.yaml", "policy.md", "rules.md", "roles", "workflows", "parts"];
+const COLLECTION_ENTRIES = ["skills", "agents", "commands", "hooks", "scripts", "settings.json"];
 const BUILT_IN_ENTRIES = ["files", "texts"];
 /** What any repo may hold beside the pack itself. */
 const BYSTANDER = /^(?:\.|(?:readme|licen[cs]e|copying|notice|changelog|contributing|codeowners|docs|tests?)\b)/i;
@@ -30,13 +32,11 @@ export function libraryOf(packs: Pack[]): Library {
 }
 
 /** The Markdown files in a folder of the pack, by name. */
-function markdownIn(folder: PackFolder, subfolder: string): Map<string, string> {
+function markdownIn(folder: PackFiles, subfolder: string): Map<string, string> {
   const found = folder.find(subfolder);
   if (found === undefined) return new Map();
-  if (folder.kindOf(found) !== "folder")
-    throw folder.error(found, undefined, "this has to be a folder within the pack");
-  const { files, strays } = folder.walk(found);
-  const paths = [...files, ...strays].filter((path) => !/^(?:\.|readme\.md$)/i.test(basename(path)));
+  if (!folder.isFolder(found)) throw folder.error(found, undefined, "this has to be a folder within the pack");
+  const paths = folder.below(found).filter((path) => !/^(?:\.|readme\.md$)/i.test(basename(path)));
   const other = paths.find((path) => !/\.md$/i.test(path));
   if (other)
     throw folder.error(other, undefined, `${subfolder}/ holds only Markdown. Rename this to end in .md, or move it`);
@@ -45,10 +45,24 @@ function markdownIn(folder: PackFolder, subfolder: string): Map<string, string> 
 
 type Manifest = ParsedYaml<z.output<typeof manifestSchema>>;
 
-function readManifest(folder: PackFolder, name: string): Manifest {
+function readManifest(folder: PackFiles, name: string): Manifest {
   const path = folder.find("pack.yaml");
   if (!path) throw new UserError(`${folder.label} is not a pack: it has no pack.yaml. See docs/packs.md.`);
   return parseYaml(folder.text(path), manifestSchema, { name }, (line, text) => folder.error(path, line, text));
+}
+
+/** An error on the line of a key in the pack's pack.yaml. */
+export function manifestError(folder: PackFiles, key: PropertyKey[], message: string): UserError {
+  return readManifest(folder, "pack").errorAt(key, message);
+}
+
+/** The texts that `loadOwnPack` reads, by path. Undefined for a collection, which has none. */
+export function promptSources(folder: PackFiles): Record<string, string> | undefined {
+  if (!folder.find("pack.yaml")) return undefined;
+  const paths = PROMPT_ENTRIES.flatMap((entry) =>
+    entry.includes(".") ? (folder.find(entry) ?? []) : [...markdownIn(folder, entry).values()],
+  );
+  return Object.fromEntries(paths.map((path) => [path, folder.text(path)]));
 }
 
 /** A text's values come from the code that fills it, so only its structure can be checked here. */
@@ -59,18 +73,21 @@ class PromptReader {
   private readonly promptScope: TemplateScope;
 
   constructor(
-    private readonly folder: PackFolder,
+    private readonly folder: PackFiles,
     private readonly library: Library,
   ) {
     this.parts = markdownIn(folder, "parts");
     const words = [...PROMPT_WORDS, ...library.packNames.map((pack) => `with-${pack}`)];
     const workflows = [...markdownIn(folder, "workflows").keys(), ...library.workflowNames];
+    const roles = [...markdownIn(folder, "roles").keys(), ...roleNamesOf(library.packs)];
+    const placeholders = [
+      ...PROMPT_VALUES,
+      ...workflows.map((name) => `invoke ${name}`),
+      ...roles.map((name) => `role ${name}`),
+    ];
     this.promptScope = {
       holds: (word) => words.includes(word) || undefined,
-      value: (name, argument) =>
-        (argument === undefined ? PROMPT_VALUES.includes(name) : name === "invoke" && workflows.includes(argument))
-          ? ""
-          : undefined,
+      value: (name, argument) => (placeholders.includes(argument ? `${name} ${argument}` : name) ? "" : undefined),
     };
   }
 
@@ -118,10 +135,10 @@ class PromptReader {
   ): (ParsedYaml<z.output<Schema>> & { body: string })[] {
     return [...markdownIn(this.folder, subfolder)].map(([name, path]) => {
       const text = this.folder.text(path);
-      const [, opening = "", yaml, body = ""] = /^(\s*---[ \t]*\n)(.*?)\n---[ \t]*(?:\n|$)(.*)$/s.exec(text) ?? [];
-      if (yaml === undefined)
+      const { preamble = "", keys: yaml, body = "" } = splitAtFences(text) ?? {};
+      if (yaml === undefined || preamble.trim() !== "")
         throw this.folder.error(path, 1, 'it has to start with front matter between two "---" lines');
-      const linesAbove = opening.split("\n").length - 1;
+      const linesAbove = preamble.split("\n").length;
       const parsed = parseYaml(yaml, schema, { name }, (line, message) =>
         this.folder.error(path, line + linesAbove, message),
       );
@@ -172,7 +189,7 @@ function readWorkflows(reader: PromptReader): Workflow[] {
   });
 }
 
-function refuseUnknownEntries(folder: PackFolder, known: string[]): void {
+function refuseUnknownEntries(folder: PackFiles, known: string[]): void {
   const unknown = folder.names().find((name) => !known.includes(name.toLowerCase()) && !BYSTANDER.test(name));
   if (unknown) throw folder.error(unknown, undefined, `a pack has no place for this. It can hold: ${known.join(", ")}`);
 }
@@ -184,9 +201,9 @@ function checkRoutes({ fields, errorAt }: Manifest, roleNames: string[]): void {
   }
 }
 
-function readPrompts(folder: PackFolder, { fields }: Manifest, library: Library): Pack {
+function readPrompts(folder: PackFiles, { fields }: Manifest, library: Library): Pack {
   const reader = new PromptReader(folder, library);
-  const { files } = folder.walk("files");
+  const files = folder.below("files");
   return {
     ...fields,
     policy: reader.optional("policy.md"),
@@ -204,9 +221,9 @@ function roleNamesOf(packs: Pack[]): string[] {
 }
 
 /** Loads a pack that is not built in. It may use what the built-in packs have. */
-export function loadOwnPack(folder: PackFolder, impliedName: string, builtIn: Pack[]): Pack {
+export function loadOwnPack(folder: PackFiles, impliedName: string, builtIn: Pack[]): Pack {
   const manifest = readManifest(folder, impliedName);
-  refuseUnknownEntries(folder, PROMPT_ENTRIES);
+  refuseUnknownEntries(folder, [...PROMPT_ENTRIES, ...COLLECTION_ENTRIES]);
   const features = builtIn.flatMap((pack) => pack.features);
   const unknown = manifest.fields.features.findIndex((feature) => !features.includes(feature));
   if (unknown >= 0)
@@ -222,7 +239,7 @@ export function loadPacks(templates: string): Pack[] {
   const sources = readdirSync(templates, { withFileTypes: true })
     .filter((entry) => entry.isDirectory() && !entry.name.startsWith("."))
     .map(({ name }) => {
-      const folder = new PackFolder(join(templates, name));
+      const folder = PackFiles.ofFolder(join(templates, name));
       return { folder, manifest: readManifest(folder, name) };
     })
     .sort((a, b) => Number(b.manifest.fields.default) - Number(a.manifest.fields.default));

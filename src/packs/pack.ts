@@ -1,4 +1,6 @@
 import type { ClientId, Mode, Role, Route, Workflow } from "../clients/client.ts";
+import type { PackFiles } from "./files.ts";
+import type { PackRef } from "./ref.ts";
 
 /** Adds to the text of the role of this name, or replaces it. The fields that it has take the place of the role's. */
 export interface Amendment extends Partial<Role> {
@@ -35,6 +37,12 @@ export interface Pack {
   routes: Partial<Record<ClientId, Record<string, Route>>>;
   /** The texts in its `parts/` folder, for other packs to include. Built-in packs only. */
   partials: Record<string, string>;
+  /** Where a pack that is not built in comes from. A git pack's files are in the cache, if anywhere. */
+  origin?: {
+    ref: PackRef;
+    files?: PackFiles /** Those that it names and the user has not allowed. */;
+    awaitedFeatures?: string[];
+  };
   /** The names of the packs that are installed beside it, once that is known. */
   installedWith?: string[];
   /** Files installed as they are, by path in the target. Built-in packs only. */

@@ -1,6 +1,7 @@
 // What an install remembers about a pack besides its name. It is committed, so it may come from a stranger.
+
+import type { Setting } from "../clients/carrier.ts";
 import { UserError } from "../platform/errors.ts";
-import type { JsonEntry } from "../text/json-edit/entries.ts";
 
 export interface GitSource {
   /** As the user typed it, less any credential. */
@@ -19,7 +20,7 @@ export interface GitPin extends GitSource {
 /** What one part of a pack put into one client. A path that ends in `/` stands for all of ours below it. */
 export interface InstalledPart {
   paths?: string[];
-  settings?: (JsonEntry & { path: string })[];
+  settings?: Setting[];
   /** The plugin of a marketplace that it belongs to. */
   plugin?: string;
 }
@@ -28,10 +29,12 @@ export interface PackRef {
   /** Its entry in the list of packs: a built-in name, a folder such as `./team`, or the name of a pack from git. */
   pack: string;
   git?: GitPin;
-  /** The only parts that were picked, if any were. */
-  only?: string[];
-  /** The parts that were dropped. */
+  /** The parts that were dropped, such as `goal`, `agents` or `*`. */
   without?: string[];
+  /** The parts that were picked from among the dropped ones. */
+  with?: string[];
+  /** The features that the user has allowed a git pack to switch on. */
+  features?: string[];
   /**
    * A git pack's `pack.yaml` and the prompts that go with it, by path. They shape our own files, such as an extended
    * reviewer, which therefore can be upgraded without the pack's repo at hand.
@@ -83,7 +86,8 @@ const isPackRef = shape({
   git: optional(
     shape({ url: isText, ref: optional(isText), folder: optional(isText), commit: matches(/^[0-9a-f]{40,64}$/) }),
   ),
-  only: optional(listOf(isText)),
+  with: optional(listOf(isText)),
+  features: optional(listOf(isText)),
   without: optional(listOf(isText)),
   prompts: optional(mapOf(isText)),
   installed: optional(
@@ -101,4 +105,9 @@ const isPackRef = shape({
 export function readPackRefs(stored: unknown): PackRef[] {
   if (optional(listOf(isPackRef))(stored)) return (stored ?? []) as PackRef[];
   throw new UserError("The install's record of its packs is damaged. Restore the .domestique folders from git.");
+}
+
+/** A source as it is typed after `--with`. */
+export function describeSource({ url, ref, folder }: GitSource): string {
+  return url + (ref || folder ? `#${ref ?? ""}` : "") + (folder ? `:${folder}` : "");
 }

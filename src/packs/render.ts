@@ -8,6 +8,7 @@ import {
   type Route,
 } from "../clients/client.ts";
 import type { Pack } from "./pack.ts";
+import type { PartName } from "./parts.ts";
 import { fillTemplate } from "./template.ts";
 
 /** The words that a prompt may use after `only`. `shared` is any mode but guest. */
@@ -21,27 +22,45 @@ export function fill(template: string, client: Client, mode: Mode, installed: st
   const phrases: Record<string, string> = { arguments: client.argumentsPhrase, delegate: client.delegationPhrase };
   return fillTemplate(template, {
     holds: (word) => words.includes(word),
-    value: (name, workflow) => (workflow ? client.invocation(workflow, mode) : phrases[name]),
+    value(name, argument) {
+      if (argument === undefined) return phrases[name];
+      if (name === "role") return (mode === "global" ? "~/" : "") + client.agentPath(argument);
+      return client.invocation(argument, mode);
+    },
   });
 }
 
-/** The whole files that a pack gives one client. */
-export function renderPack(pack: Pack, client: Client, mode: Mode, routeOf: (role: Role) => Route): RenderedFile[] {
+export interface RenderedPart extends PartName {
+  files: RenderedFile[];
+}
+
+/** The whole files that each of a pack's prompts gives one client. */
+export function renderParts(pack: Pack, client: Client, mode: Mode, routeOf: (role: Role) => Route): RenderedPart[] {
   if (!pack.clients.includes(client.id)) return [];
-  const filled = <Prompt extends { body: string }>(prompt: Prompt): Prompt => ({
-    ...prompt,
-    body: fill(prompt.body, client, mode, pack.installedWith),
-  });
+  const filled = (text: string): string => fill(text, client, mode, pack.installedWith);
   const rulesPath = client.rulesPath?.(pack.name);
   return [
-    ...pack.roles.map((role) => ({
-      path: client.agentPath(role.name),
-      text: client.renderAgent(filled(role), routeOf(role)),
-    })),
+    ...pack.roles.map((role) => {
+      const text = client.renderAgent({ ...role, body: filled(role.body) }, routeOf(role));
+      return { kind: "roles", name: role.name, files: [{ path: client.agentPath(role.name), text }] };
+    }),
     ...pack.workflows
       .filter((workflow) => workflow.clients.includes(client.id))
-      .flatMap((workflow) => client.renderWorkflow(filled(workflow), mode)),
-    ...(pack.rules && rulesPath ? [{ path: rulesPath, text: fill(pack.rules, client, mode, pack.installedWith) }] : []),
-    ...(mode === "global" ? [] : Object.entries(pack.files).map(([path, text]) => ({ path, text }))),
+      .map((workflow) => {
+        const files = client.renderWorkflow({ ...workflow, body: filled(workflow.body) }, mode);
+        return { kind: "workflows", name: workflow.name, files };
+      }),
+    ...(pack.rules && rulesPath
+      ? [{ kind: "rules", name: "rules", files: [{ path: rulesPath, text: filled(pack.rules) }] }]
+      : []),
+    ...Object.entries(mode === "global" ? {} : pack.files).map(([path, text]) => ({
+      kind: "files",
+      name: path,
+      files: [{ path, text }],
+    })),
   ];
+}
+
+export function renderPack(pack: Pack, client: Client, mode: Mode, routeOf: (role: Role) => Route): RenderedFile[] {
+  return renderParts(pack, client, mode, routeOf).flatMap(({ files }) => files);
 }

@@ -3,6 +3,7 @@ import { isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
 import * as z from "zod";
 import { ACCESS_LEVELS, CLIENT_IDS, MODES } from "../clients/client.ts";
 import type { UserError } from "../platform/errors.ts";
+import { selectorFrom } from "./parts.ts";
 
 const name = z.string().regex(/^[a-z][a-z0-9-]{0,63}$/, "use lower-case letters, digits and hyphens");
 const description = z.string().trim().min(1);
@@ -22,7 +23,7 @@ export const manifestSchema = z.strictObject({
   clients,
   unavailable: z.partialRecord(z.enum(MODES), z.string()).default({}),
   routes: z.partialRecord(z.enum(CLIENT_IDS), z.record(name, route)).default({}),
-  mandatory: z.array(z.string()).default([]),
+  mandatory: z.array(z.string().transform(selectorFrom)).default([]),
 });
 
 export const roleSchema = z.strictObject({
@@ -30,6 +31,7 @@ export const roleSchema = z.strictObject({
   description: description.optional(),
   access: z.enum(ACCESS_LEVELS).optional(),
   web: z.boolean().optional(),
+  judge: z.boolean().optional(),
   extends: name.optional(),
   replaces: name.optional(),
 });

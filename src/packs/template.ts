@@ -62,7 +62,7 @@ function fillLine(text: string, scope: TemplateScope, line: number): string {
     const value = scope.value(name, argument);
     if (value !== undefined) return value;
     throw new TemplateError(
-      `${found} names no ${argument ? "workflow" : "value"} that is known here. To keep it as text, write \\${found}`,
+      `${found} stands for nothing that is known here. To keep it as text, write \\${found}`,
       line,
     );
   });

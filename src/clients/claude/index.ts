@@ -8,5 +8,6 @@ export const claude: Client = {
   hooks: async () => (await import("./hooks.ts")).claudeHooks,
   headless: async () => (await import("./headless.ts")).claudeHeadless,
   probe: async () => (await import("./probe.ts")).claudeProbe,
+  carrier: async () => (await import("./carrier.ts")).claudeCarrier,
   plugin: async () => (await import("./plugin.ts")).claudePlugin,
 };

@@ -8,5 +8,6 @@ export const codex: Client = {
   hooks: async () => (await import("./hooks.ts")).codexHooks,
   headless: async () => (await import("./headless.ts")).codexHeadless,
   probe: async () => (await import("./probe.ts")).codexProbe,
+  carrier: async () => (await import("./carrier.ts")).codexCarrier,
   plugin: async () => (await import("./plugin.ts")).codexPlugin,
 };

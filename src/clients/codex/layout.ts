@@ -28,7 +28,7 @@ export const codex: Client = {
   folder: ".codex",
   userFolder: () => userFolder("CODEX_HOME", ".codex"),
   folderVariable: "CODEX_HOME",
-  promptFolders: [".codex/agents", ".agents/skills", ".codex/packs"],
+  promptFolders: [".codex/agents", ".agents/skills", ".agents/packs"],
   settingsPath: () => ".codex/hooks.json",
   configPaths: [".codex/{config.toml,hooks.json,rules}"],
   // Codex has no local file that adds to the host's, so a guest gets skills only.

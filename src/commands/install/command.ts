@@ -57,7 +57,9 @@ export function addInstallCommands(program: Command): void {
   program
     .command("print")
     .description("show what a pack installs, or list the packs")
-    .argument("[pack]", "a name, or ./folder")
+    .argument("[pack]", "a name, ./folder or git URL; or PACK/PART for one part")
+    .option("--list", "list its parts, which is the default for a collection")
+    .option("--json", "list its parts as one JSON document")
     .option("--platform <client>", "claude, codex or both (default: both)")
     .option("--guest", "show the guest wording")
     .action(async (pack: string | undefined, options) => (await import("./print-pack.ts")).printPack(pack, options));

@@ -1,0 +1,61 @@
+// How a client takes what people publish: skills, and agents, commands, hooks and servers in Claude Code's formats.
+import type { JsonEntry } from "../text/json-edit/entries.ts";
+import type { Mode, RenderedFile } from "./client.ts";
+
+/** A skill's SKILL.md, an agent or a command. */
+export interface PublishedPrompt {
+  /** Safe as a file name. A command's may have folders, as in `git/commit`. */
+  name: string;
+  description: string;
+  /** Its front matter. */
+  fields: Record<string, unknown>;
+  body: string;
+  /** The whole file. */
+  text: string;
+}
+
+export interface HookHandler {
+  type: string;
+  command?: string;
+  /** With these, `command` is a program that is started without a shell. */
+  args?: string[];
+  [key: string]: unknown;
+}
+
+export interface HookGroup {
+  matcher?: string;
+  hooks: HookHandler[];
+}
+
+/** An entry in one of the client's JSON files. */
+export type Setting = JsonEntry & { path: string; key?: string };
+
+export interface Carried {
+  files?: RenderedFile[];
+  settings?: Setting[];
+  /** What the client has no place for, such as `the key "color"`. */
+  lost?: string[];
+}
+
+export interface CarryContext {
+  mode: Mode;
+  /** Where the plugin's own files are, if the part uses them: from the project, or absolute in a global install. */
+  pluginRoot?: string;
+}
+
+/** A client lacks each kind of part whose method is absent. */
+export interface Carrier {
+  skillsFolder: string;
+  /** Where a pack's licences and scripts go. */
+  packsFolder: string;
+  /** What the client needs beside the skill's own files, which are copied. */
+  skill(prompt: PublishedPrompt): Carried;
+  agent(prompt: PublishedPrompt): Carried;
+  command(prompt: PublishedPrompt): Carried;
+  hook?(event: string, group: HookGroup, context: CarryContext): Carried;
+  mcpServer?(name: string, server: Record<string, unknown>, context: CarryContext): Carried;
+  permission?(list: string, rule: string, context: CarryContext): Carried;
+}
+
+/** How a plugin's text names the folder that the plugin is in. */
+export const PLUGIN_ROOT: RegExp = /\$\{CLAUDE_PLUGIN_ROOT\}|\$CLAUDE_PLUGIN_ROOT\b/g;

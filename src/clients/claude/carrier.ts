@@ -1,0 +1,37 @@
+import { type Carrier, type CarryContext, type HookHandler, PLUGIN_ROOT } from "../carrier.ts";
+import { claude } from "./layout.ts";
+
+function withRoot<Value>(value: Value, root: string): Value {
+  return JSON.parse(JSON.stringify(value).replace(PLUGIN_ROOT, () => JSON.stringify(root).slice(1, -1)));
+}
+
+/** Outside a plugin nothing sets the variable, which the hook's scripts read too. */
+function located(handler: HookHandler, { mode, pluginRoot }: CarryContext): HookHandler {
+  if (pluginRoot === undefined) return handler;
+  const root = mode === "global" ? pluginRoot : `\${CLAUDE_PROJECT_DIR}/${pluginRoot}`;
+  if (handler.command === undefined || handler.args) return withRoot(handler, root);
+  const word = mode === "global" ? `'${root.replaceAll("'", "'\\''")}'` : `"${root}"`;
+  return { ...handler, command: `export CLAUDE_PLUGIN_ROOT=${word}; ${handler.command}` };
+}
+
+export const claudeCarrier: Carrier = {
+  skillsFolder: ".claude/skills",
+  packsFolder: ".claude/packs",
+  skill: () => ({}),
+  agent: ({ name, text }) => ({ files: [{ path: claude.agentPath(name), text }] }),
+  command: ({ name, text }) => ({ files: [{ path: `.claude/commands/${name}.md`, text }] }),
+
+  hook(event, group, context) {
+    const value = { ...group, hooks: group.hooks.map((handler) => located(handler, context)) };
+    return { settings: [{ path: claude.settingsPath(context.mode), at: ["hooks", event], value }] };
+  },
+
+  mcpServer(name, server, { mode, pluginRoot = "" }) {
+    if (mode !== "normal") return { lost: ["MCP servers outside a committed install (use `claude mcp add`)"] };
+    return { settings: [{ path: ".mcp.json", at: ["mcpServers"], key: name, value: withRoot(server, pluginRoot) }] };
+  },
+
+  permission: (list, rule, { mode }) => ({
+    settings: [{ path: claude.settingsPath(mode), at: ["permissions", list], value: rule }],
+  }),
+};

@@ -1,0 +1,35 @@
+// Finds what a prompt does without being asked, which needs the user's consent.
+import type { HookGroup } from "../../clients/carrier.ts";
+
+/** Claude Code runs both of these when it expands a skill or a command. */
+const INLINE_SHELL = /(?<=^|\s)!`[^`]*/g;
+const FENCED_SHELL = /```!.*?(?:```|$)/gs;
+/** It puts the file into the prompt. */
+const OUTSIDE_IMPORT = /(?<=^|\s)@(?:~\/|\/\w|(?:[\w.-]*\/)*\.\.\/)\S*/g;
+const CODE = /^[ \t]*```.*?^[ \t]*```|`[^`\n]*`/gms;
+/** Front matter that grants tools, or that starts programs. */
+const ACTING_KEY = /^(?:allowed[-_]?tools|hooks|mcp[-_]?servers|permissions?|permission[-_]?mode)$/i;
+
+export function outsideImports(text: string): string[] {
+  return text.includes("@") ? (text.replace(CODE, "").match(OUTSIDE_IMPORT) ?? []) : [];
+}
+
+/** Each line completes a sentence such as "commands/ship …". */
+export function promptActions(fields: Record<string, unknown>, body: string): string[] {
+  const commands = [...(body.match(INLINE_SHELL) ?? []), ...(body.match(FENCED_SHELL) ?? [])];
+  return [
+    ...Object.entries(fields)
+      .filter(([key, value]) => ACTING_KEY.test(key) && value !== null)
+      .map(([key, value]) => `sets ${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`),
+    ...commands.map((command) => `runs as it loads: ${command.replace(/^(?:!`|```!)|`+$/g, "").trim()}`),
+    ...outsideImports(body).map((path) => `reads as it loads: ${path.slice(1)}`),
+  ];
+}
+
+export function hookActions(event: string, { matcher, hooks }: HookGroup): string[] {
+  const when = matcher ? `${event} (${matcher})` : event;
+  return hooks.map((handler) => {
+    const { type, command, args = [] } = handler;
+    return `runs on ${when}: ${type === "command" ? [command, ...args].join(" ") : JSON.stringify(handler)}`;
+  });
+}

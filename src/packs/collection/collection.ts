@@ -1,0 +1,232 @@
+// A collection is what people publish for Claude Code: skills, agents, commands, plugins and marketplaces.
+import { posix } from "node:path";
+import { PLUGIN_ROOT, type PublishedPrompt } from "../../clients/carrier.ts";
+import { PackFileError, type PackFiles } from "../files.ts";
+import { hookActions, promptActions } from "./actions.ts";
+import { findPlugins, type Plugin, pathFrom, skillsBelow } from "./layout.ts";
+import { parseMarkdown, readPrompt, slug, withField } from "./prompt.ts";
+import { type PluginSettings, readSettings } from "./settings.ts";
+
+/** What plugins can have besides, by their key in the manifest and their usual place. */
+const UNSUPPORTED = {
+  outputStyles: "output-styles",
+  lspServers: ".lsp.json",
+  monitors: "monitors",
+  workflows: "workflows",
+  bin: "bin",
+};
+/** In a skill's folder these would configure a client or git, or make the folder a plugin with hooks of its own. */
+const CONFIGURATION =
+  /(?:^|\/)(?:\.(?:claude|codex|agents|opencode|github|[\w-]+-plugin)\/|\.mcp\.json$|\.git(?:attributes|ignore|modules)$)/i;
+
+type Content =
+  | { kind: "skills"; prompt: PublishedPrompt /** Its other files, from its folder. */; assets: string[] }
+  | { kind: "agents" | "commands"; prompt: PublishedPrompt }
+  | { kind: "hooks"; hooks: PluginSettings["hooks"] }
+  | { kind: "mcp"; server: Record<string, unknown> }
+  | { kind: "permissions"; rules: PluginSettings["permissions"] };
+
+export type CollectionPart = Content & {
+  name: string;
+  plugin: string;
+  /** The plugin's folder in the pack. */
+  root: string;
+  /** The file in the pack that it comes from. */
+  path: string;
+  /** What it does by itself. It needs consent if there is anything. */
+  actions: string[];
+};
+
+export interface Collection {
+  files: PackFiles;
+  parts: CollectionPart[];
+  /** A sentence on each thing that was found and is not carried, or that had to be renamed. */
+  omitted: string[];
+}
+
+/** All that a part says, apart from its assets. */
+export function textOf(part: CollectionPart): string {
+  if ("prompt" in part) return part.prompt.text;
+  return JSON.stringify(part.kind === "hooks" ? part.hooks : part.kind === "mcp" ? part.server : part.rules);
+}
+
+export function usesPluginRoot(part: CollectionPart): boolean {
+  return textOf(part).search(PLUGIN_ROOT) >= 0;
+}
+
+function skillPart(files: PackFiles, { name: plugin, root }: Plugin, path: string, omitted: string[]): CollectionPart {
+  const folder = pathFrom(posix.dirname(path), "");
+  const prompt = readPrompt(files, path, "skill", posix.basename(folder) || plugin);
+  const actions = promptActions(prompt.fields, prompt.body);
+  const assets: string[] = [];
+  for (const other of files.below(folder).filter((found) => found !== path)) {
+    const asset = other.slice(folder ? folder.length + 1 : 0);
+    const reason = files.skipped.get(other) ?? (CONFIGURATION.test(asset) ? "it would configure a client or git" : "");
+    if (reason) omitted.push(files.error(other, undefined, reason).message);
+    else assets.push(asset);
+    // Some clients load the skills within a skill.
+    const inner = !reason && /(?:^|\/)skill\.md$/i.test(asset) ? parseMarkdown(files.text(other)) : undefined;
+    if (inner) actions.push(...promptActions(inner.fields ?? {}, inner.body));
+  }
+  return { kind: "skills", name: prompt.name, plugin, root, path, prompt, assets, actions };
+}
+
+function promptPart(
+  files: PackFiles,
+  plugin: Plugin,
+  kind: "agents" | "commands",
+  path: string,
+  name: string,
+): CollectionPart {
+  const prompt = readPrompt(files, path, kind === "agents" ? "agent" : "command", name);
+  // An agent's text is not expanded.
+  const actions = promptActions(prompt.fields, kind === "agents" ? "" : prompt.body);
+  return { kind, name: prompt.name, plugin: plugin.name, root: plugin.root, path, prompt, actions };
+}
+
+function settingsParts(files: PackFiles, plugin: Plugin, omitted: string[]): CollectionPart[] {
+  const { hooks: written, servers, permissions, otherKeys } = readSettings(files, plugin);
+  const place = { plugin: plugin.name, root: plugin.root, path: plugin.root };
+  if (otherKeys.length > 0)
+    omitted.push(
+      files.error(pathFrom(plugin.root, "settings.json"), undefined, `a pack cannot set ${otherKeys.join(", ")}`)
+        .message,
+    );
+  // The scripts of a project's own `.claude` folder move to where a plugin's go.
+  const inProject = /(?:(?:\\")?\$\{?CLAUDE_PROJECT_DIR\}?(?:\\")?\/|(?<=[" ])(?:\.\/)?)\.claude\//g;
+  const relocate = (found: string): string =>
+    found.split('\\"').length === 2 ? '\\"$CLAUDE_PLUGIN_ROOT/' : '\\"$CLAUDE_PLUGIN_ROOT\\"/';
+  const hooks: typeof written =
+    plugin.root === ".claude" ? JSON.parse(JSON.stringify(written).replace(inProject, relocate)) : written;
+  const parts: CollectionPart[] = [
+    {
+      ...place,
+      kind: "hooks",
+      name: plugin.name,
+      hooks,
+      actions: hooks.flatMap(([event, group]) => hookActions(event, group)),
+    },
+    ...servers.map(([name, server]) => ({
+      ...place,
+      kind: "mcp" as const,
+      name,
+      server,
+      actions: [`starts the MCP server ${JSON.stringify(server)}`],
+    })),
+    {
+      ...place,
+      kind: "permissions",
+      name: plugin.name,
+      rules: permissions,
+      actions: permissions.map(([list, rule]) => `sets ${list}: ${rule}`),
+    },
+  ];
+  return parts.filter(({ actions }) => actions.length > 0);
+}
+
+function partsOf(files: PackFiles, plugin: Plugin, omitted: string[]): CollectionPart[] {
+  // One broken file in a large collection should not keep out the rest.
+  const attempt = (read: () => CollectionPart | CollectionPart[]): CollectionPart[] => {
+    try {
+      return [read()].flat();
+    } catch (error) {
+      if (!(error instanceof PackFileError)) throw error;
+      omitted.push(error.message);
+      return [];
+    }
+  };
+  const isOurs = plugin.root === "" && files.find("pack.yaml") !== undefined;
+  for (const [key, place] of Object.entries(UNSUPPORTED)) {
+    const path = pathFrom(plugin.root, place);
+    const isThere = files.files.has(path) || files.isFolder(path) || key in plugin.manifest;
+    const isTaken =
+      (isOurs && key === "workflows") || plugin.commands.some(([command]) => command.startsWith(`${path}/`));
+    if (isThere && !isTaken) omitted.push(files.error(path, undefined, "this kind of part is not supported").message);
+  }
+  return [
+    ...plugin.skills.flatMap((path) => attempt(() => skillPart(files, plugin, path, omitted))),
+    ...plugin.agents.flatMap((path) =>
+      attempt(() => promptPart(files, plugin, "agents", path, posix.basename(path).slice(0, -3))),
+    ),
+    ...plugin.commands.flatMap(([path, name]) => attempt(() => promptPart(files, plugin, "commands", path, name))),
+    ...attempt(() => settingsParts(files, plugin, omitted)),
+  ];
+}
+
+/** Skills and commands are both started by name, so they share their names. */
+function nameKey({ kind, name }: CollectionPart): string {
+  return `${kind === "commands" ? "skills" : kind}/${name.replaceAll("/", "-").toLowerCase()}`;
+}
+
+function renamed(part: CollectionPart, name: string): CollectionPart {
+  if (!("prompt" in part)) return { ...part, name };
+  const keepsNoName = part.kind === "commands" && !("name" in part.prompt.fields);
+  return { ...part, name, prompt: { ...(keepsNoName ? part.prompt : withField(part.prompt, "name", name)), name } };
+}
+
+/** Plugins have a namespace each and a project has one, so parts that share a name get their plugin's in front of it. */
+function withDistinctNames(parts: CollectionPart[], omitted: string[]): CollectionPart[] {
+  const groups = new Map<string, CollectionPart[]>();
+  for (const part of parts) groups.set(nameKey(part), [...(groups.get(nameKey(part)) ?? []), part]);
+  const taken = new Set(groups.keys());
+  const names: string[] = [];
+  const distinct = [...groups.values()].flatMap((group) => {
+    const unique = group.filter(
+      (part, index) =>
+        group.findIndex(
+          (other) => other.path === part.path || (other.plugin === part.plugin && textOf(other) === textOf(part)),
+        ) === index,
+    );
+    const isOnePlugin = unique.every(({ plugin }) => plugin === unique[0]?.plugin);
+    return unique.map((part, index) => {
+      if (isOnePlugin && index === 0) return part;
+      const wish = slug(isOnePlugin ? `${part.name}-${part.kind.replace(/s$/, "")}` : `${part.plugin}-${part.name}`);
+      let name = wish;
+      for (let count = 2; taken.has(nameKey({ ...part, name })); count++) name = `${wish.slice(0, 58)}-${count}`;
+      taken.add(nameKey({ ...part, name }));
+      names.push(name);
+      return renamed(part, name);
+    });
+  });
+  if (names.length > 0) omitted.push(`Renamed, because they shared a name within the pack: ${names.join(", ")}.`);
+  return distinct;
+}
+
+/** Sentences on what looks like a part, and that the layout does not reach. Tests and copies made by links do not count. */
+function overlooked(files: PackFiles, plugins: Plugin[]): string[] {
+  const taken = new Set(
+    plugins.flatMap(({ skills, agents, commands }) => [...skills, ...agents, ...commands.map(([path]) => path)]),
+  );
+  const contentOf = (path: string): string | undefined => files.files.get(path)?.read().toString();
+  const carried = new Set(plugins.flatMap(({ skills }) => skills.map(contentOf)));
+  const skills = skillsBelow(files, "")
+    .filter((path) => !taken.has(path) && !/(?:^|\/)(?:tests?|fixtures)\//.test(path) && !carried.has(contentOf(path)))
+    .map((path) => posix.dirname(path));
+  const agentFolders = new Set(
+    plugins.flatMap(({ agents }) => agents.map((path) => pathFrom(posix.dirname(path), ""))),
+  );
+  const agents = [...agentFolders]
+    .flatMap((folder) => files.names(folder).map((name) => pathFrom(folder, name)))
+    .filter((path) => !taken.has(path) && /\.md$/i.test(path) && contentOf(path)?.startsWith("---"));
+  const unreadable = [...files.skipped].filter(([path]) =>
+    /(?:^|\/)(?:skills|agents|commands|hooks|plugins)(?:\/|$)/i.test(path),
+  );
+  return [
+    ...(skills.length > 0
+      ? [`Skills outside its layout, which can each be added as a subfolder: ${skills.join(", ")}.`]
+      : []),
+    ...(agents.length > 0 ? [`Agents that its manifest does not list: ${agents.join(", ")}.`] : []),
+    ...unreadable.map(([path, reason]) => files.error(path, undefined, reason).message),
+  ];
+}
+
+/** `folderName` is what the pack's own folder is called, which tells a folder of commands from other Markdown. */
+export function readCollection(files: PackFiles, name: string, folderName: string): Collection {
+  const omitted: string[] = [];
+  const plugins = findPlugins(files, name, folderName, omitted);
+  const parts = withDistinctNames(
+    plugins.flatMap((plugin) => partsOf(files, plugin, omitted)),
+    omitted,
+  );
+  return { files, parts, omitted: [...new Set([...omitted, ...overlooked(files, plugins)])] };
+}
