@@ -39,7 +39,7 @@ export class PatchReader {
 
   /** Returns false for a line that is outside every hunk, such as a header. */
   read(text: string): boolean {
-    if (this.remaining > 0) {
+    if (this.remaining > 0 && /^[ +\\-]|^$/.test(text)) {
       const columns = text.slice(0, this.marker.length);
       if (columns.includes("-") || text.startsWith("\\")) return true;
       if (columns === this.marker) this.added.push(text.slice(columns.length));
@@ -48,10 +48,15 @@ export class PatchReader {
       if (--this.remaining === 0) this.flush();
       return true;
     }
+    this.flush();
+    this.remaining = 0;
     if (text.startsWith("+++ ")) this.path = unquotePath(text.slice(4).replace(/\t.*|\r$/, "")).replace(/^b\//, "");
     else if (text.startsWith("@@")) {
       const [, parents = "", start, count = "1"] = /^@(@+) [^+]*\+(\d+)(?:,(\d+))?/.exec(text) ?? [];
-      [this.marker, this.line, this.remaining] = ["+".repeat(parents.length), Number(start), Number(count)];
+      this.marker = "+".repeat(parents.length);
+      this.line = Number(start);
+      // Git miscounts the lines of a merge's hunks. They end at the next header.
+      this.remaining = parents.length > 1 ? Number.POSITIVE_INFINITY : Number(count);
     }
     return false;
   }

@@ -13,6 +13,7 @@ const TEMPLATE = /[.-](?:example|sample|template|tmpl|dist)(?:\.\w+)?$/i;
 const TRANSLATIONS = /(?:^|\/)(?:locales?|i18n|l10n|lang|translations?)\/|\.pot?$/i;
 const FIXTURE_FOLDER =
   /(?:^|\/)(?:[\w.-]*[_.-])?_*(?:tests?|testing|test_?data|specs?|e2e|fixtures?|mocks?|snapshots?|examples?|samples?|demos?|benchmarks?)_*(?:[_-][\w-]*)?\//i;
+const VENDORED = /(?:^|\/)(?:node_modules|vendor|third[_-]party|site-packages)\//;
 const FIXTURE_NAME = /(?:^|[/_.-])(?:tests?|spec|conftest|fixtures?|mocks?|examples?|snap)(?:[_.-][^/]*)?$/i;
 const TEST_CLASS = /[a-z](?:Tests?|Spec)\.\w+$/;
 const SOURCE_CODE =
@@ -26,14 +27,18 @@ export function hasCredentialsName(path: string): boolean {
   return CREDENTIAL_FOLDER.test(path) || CREDENTIAL_NAMES.some((pattern) => pattern.test(name));
 }
 
-/** Tests, their data, examples and templates. */
+/** Tests, their data, examples and templates, and copies of other people's published code. */
 export function isFixture(path: string): boolean {
-  return [FIXTURE_FOLDER, FIXTURE_NAME, TEST_CLASS, TEMPLATE].some((pattern) => pattern.test(path));
+  return [FIXTURE_FOLDER, FIXTURE_NAME, TEST_CLASS, TEMPLATE, VENDORED].some((pattern) => pattern.test(path));
 }
 
 /** In source code, a value without quotes is the name of something. */
 export function isSourceCode(path: string): boolean {
   return SOURCE_CODE.test(path);
+}
+
+export function isDocumentation(path: string): boolean {
+  return /\.(?:mdx?|markdown|rst|adoc|rdoc)$/i.test(path);
 }
 
 export function isDataFile(path: string): boolean {

@@ -1,6 +1,6 @@
 // Credentials that are known by what they are assigned to, in source code, settings and commands.
 import type { Match } from "../match.ts";
-import { hasCredentialsName, isSourceCode } from "../paths.ts";
+import { hasCredentialsName, isDocumentation, isSourceCode } from "../paths.ts";
 import { looksChosen, looksGenerated, looksLikePassword } from "./values.ts";
 
 const KEYWORD = /pass|pwd?\b|secret|token|key|auth|cred/gi;
@@ -12,7 +12,7 @@ const SEPARATORS = [
   // name = v, "name": v, name := v, 'name' => v, name[] = v, ${NAME:-v}
   /\\?["'`]?\]?(?:\[\d*\])?[ \t]*(?::=|=>|<-|\?=|\|\|=|=(?!=)|:-?)[ \t]*/,
   // name: string = v, name string = v, name As String = v
-  /(?:\??: ?[&\w][\w<>[\]?.' |]{0,30}?| (?:As )?[\w[\]]{3,12})[ \t]*:?=[ \t]*/,
+  /(?:\??: ?[&\w][\w<>[\]?.' |]{0,30}?| (?:As )?(?:[sS]tring|\[\]byte))[ \t]*:?=[ \t]*/,
   // define("NAME", "v"), env.NAME || "v", getenv("NAME") or "v", setName("v"), #define NAME "v"
   /(?:["'], ?|["']?[)\]]? (?:\|\||\?\?|\?:|or) |\(|[ \t]+)(?=@?["'])/,
   // <name>v</name>, <add key="name" value="v">, <key>name</key><string>v</string>
@@ -52,6 +52,7 @@ function judgeFor(name: string, path: string): Judge | undefined {
     .replace(/\d+$|_$/, "")
     .replace(NAME_ENDING, "");
   if (PUBLIC_NAME.test(words)) return undefined;
+  if (PASSWORD_NAME.test(words) && isDocumentation(path)) return looksGenerated;
   if (PASSWORD_NAME.test(words)) return hasCredentialsName(path) ? looksChosen : looksLikePassword;
   if (/secret(?:_?key)?$/.test(words)) return looksLikePassword;
   if (SECRET_NAME.test(words))
@@ -70,6 +71,7 @@ function assignedAt(text: string, nameEnd: number, judge: Judge, path: string): 
     // Without quotes, a value in code is mostly a name, and one after a space is mostly the next word.
     const mustBeGenerated = bare !== undefined && (spaces !== undefined || isSourceCode(path));
     const value = text.slice(start, end);
+    if (bare !== undefined && isSourceCode(path) && /^[a-z_]\w*\.[a-z_]/i.test(bare)) continue;
     if (judge(value) && (!mustBeGenerated || looksGenerated(value, 12)))
       return { rule: "assigned secret", start, end, commonInFixtures: true };
   }

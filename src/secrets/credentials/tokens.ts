@@ -83,16 +83,15 @@ function tokensIn(run: string): Match[] {
   for (const found of run.matchAll(ANY_FORMAT)) {
     const rule = NAMES[found.indexOf(found[0], 1) - 1] ?? "";
     if (LOOSE_FORMATS.has(rule) && (run.length > 500 || !looksGenerated(found[0]))) continue;
-    reported.push({
-      rule,
-      start: found.index,
-      end: found.index + found[0].length,
-      commonInFixtures: rule in FIXTURE_FORMATS,
-    });
+    reported.push({ rule, start: found.index, end: found.index + found[0].length });
   }
   const source = { content: run, filePath: "text" } as SecretLintSourceCode;
   if (reported.length === 0 && /\d|[a-z][A-Z]{2}/.test(run)) for (const check of secretlintChecks) check(source);
-  return reported.filter(({ start, end }) => !isPlaceholder(run.slice(start, end)));
+  return reported.flatMap((match) => {
+    const token = run.slice(match.start, match.end);
+    if (isPlaceholder(token)) return [];
+    return { ...match, commonInFixtures: match.rule in FIXTURE_FORMATS || !looksGenerated(token) };
+  });
 }
 
 export function findTokens(text: string): Match[] {

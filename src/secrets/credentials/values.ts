@@ -33,10 +33,10 @@ const FOLLOWERS: Record<string, string> = {
 const FILLER =
   /example|placeholder|redacted|change[_-]?(?:me|this)|replace[_-]?(?:me|this|with)|your|dummy|sample|x{5}|0{8}|\*{3}|\.{3}|…/i;
 const MADE_UP =
-  /passw(?:or)?d|secret|token|api_?key|test|fake|mock|demo|foo(?:bar)|invalid|insecure|12345|abcde|qwerty|deadbeef|(.)\1{4}/i;
+  /passw(?:or)?d|secret|token|api_?key|test|fake|mock|demo|foobar|invalid|insecure|12345|abcde|qwerty|deadbeef|(.)\1{4}/i;
 /** `${NAME}`, `$NAME`, `{{ name }}`, `<name>`, `%s`, `%NAME%`, `[name]` and the like. */
 const REFERENCE =
-  /^[$%@#&*!~][A-Za-z_]+\d?[%@]?$|^\$[A-Z_][A-Z\d_]*\b|[$#%][{(]|\{\{|\{\w*\}|<[\w .:-]+>|^[[(<{]|%[sdvq]\b/;
+  /^[$%@#&*!~][A-Za-z_]+\d?[%@]?$|^\$[A-Z_][A-Z\d_]*\b|[$#%]\{\w|[$%]\(\w{3}|\{\{|\{\w*\}|<[\w .:-]+>|^[[(<{].*[\])>}]$|%[sdvq]\b/;
 const LOCATION = /^(?:\.{0,2}\/|~\/)[\w.-]*[a-z]{3}[\w.-]*(?:\/|$)|^[A-Z]:\\|:\/\/|^arn:|\.[a-z]{2,5}$/;
 /** Password hashes, digests and encrypted values, which are made to be stored. */
 const HASH =
@@ -59,26 +59,37 @@ function wordShare(value: string): number {
 
 /** Whether a value in a token's format only shows where the real one goes. */
 export function isPlaceholder(value: string): boolean {
-  return FILLER.test(value);
+  return FILLER.test(value) || wordShare(value) > 0.6;
 }
 
 function isLiteral(value: string): boolean {
   return /^[!-~]+$/.test(value) && ![FILLER, REFERENCE, LOCATION, HASH].some((pattern) => pattern.test(value));
 }
 
+/** Whether a value mostly counts upward, as `abc123456` does. */
+function isSequence(value: string): boolean {
+  const steps = [...value].filter((_, index) => value.charCodeAt(index) === value.charCodeAt(index - 1) + 1);
+  return steps.length > value.length / 2;
+}
+
 /** Whether a value looks as if a machine chose it, as keys and tokens do. */
 export function looksGenerated(value: string, minLength = 16): boolean {
   if (value.length < minLength || !/^[\w+/=.~:|!@#$%^&*-]+$/.test(value) || !isLiteral(value)) return false;
-  const isMixed = /[a-z]/i.test(value) && (/\d/.test(value) || (value.match(/[a-z][A-Z]/g)?.length ?? 0) >= 3);
-  return isMixed && new Set(value).size >= 8 && !/123456|abcdef/i.test(value) && wordShare(value) < 0.5;
+  const isMixed =
+    /[a-z]/i.test(value) && (/\d|[a-z][A-Z]{2,}[a-z]/.test(value) || value.split(/[a-z][A-Z]/).length > 3);
+  return isMixed && new Set(value).size >= 8 && !isSequence(value) && wordShare(value) < 0.5;
 }
 
-/** Whether a value could be a password that a person chose, such as `Winter2031!`. */
+/** Whether a value could be a password: a generated one, or one that a person chose, such as `Winter2031!`. */
 export function looksLikePassword(value: string): boolean {
-  if (looksGenerated(value, 10)) return true;
-  if (value.length < 8 || !isLiteral(value) || MADE_UP.test(value) || /[()[\]{}\\]/.test(value)) return false;
-  const isName = /^[A-Za-z]+\d{0,3}(?:[_.:/-]+[A-Za-z]*\d{0,3})+$/.test(value) && wordShare(value) > 0.7;
-  return /[a-z]/i.test(value) && /\d|[a-z][!@#$%^&*]+[a-z]/i.test(value) && !isName;
+  // A backslash or a range makes it a regular expression.
+  if (value.length < 8 || !isLiteral(value) || /\\|a-z|0-9/i.test(value)) return false;
+  const plain = value.replace(/[()[\]{}<>,;?]/g, "");
+  if (plain !== value) return looksGenerated(plain, 12) && /\d.*\d/.test(plain);
+  const meetsPolicy = [/[a-z]/, /[A-Z]/, /\d/, /[!@#$%^&*]/].every((kind) => kind.test(value));
+  if (meetsPolicy || looksGenerated(value, 10)) return true;
+  const isName = /^[A-Za-z]+\d{0,3}(?:[_.:/-]+[A-Za-z]*\d{0,3})+$/.test(value) && wordShare(value) > 0.5;
+  return /[a-z]/i.test(value) && /\d|[a-z][!@#$%^&*]+[a-z]/i.test(value) && !isName && !MADE_UP.test(value);
 }
 
 /** Whether a value is anything but a placeholder. That is enough where only a password can stand. */
