@@ -91,6 +91,8 @@ export interface HeadlessClient {
   startProblem(agent: Pick<Launch, "command" | "route">): Promise<string | undefined>;
   /** The same for a sandbox of the client's own. */
   sandboxProblem?(): Promise<string | undefined>;
+  /** Absolute globs of what the user's rules forbid it to read, for a session in `projectFolder`. */
+  unreadablePaths?(projectFolder: string): string[];
   invocation(launch: Launch): Invocation | Promise<Invocation>;
   /** Empty for an event that is of no interest, or another client's. */
   activity(event: unknown): Activity[];

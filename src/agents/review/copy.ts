@@ -1,15 +1,13 @@
 // The reviewer works in a copy of the project, so that what is left out is not there for a search to find.
 import * as fs from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import { git, nulSeparated } from "../../git/run.ts";
-import { ownFiles } from "../../project/own-files.ts";
-import { hasCredentialName, masked } from "../../secrets/mask.ts";
-import { type ChangedFile, LEFT_OUT } from "./changed.ts";
-import { contentOf, MAX_FILE_BYTES, statsAt } from "./content.ts";
+import { ALL_CLIENTS } from "../../clients/index.ts";
+import { type ChangedFile, LEFT_OUT, leftOutByPath, type ReviewFilter } from "./change.ts";
+import { type Comparison, contentOf, MAX_FILE_BYTES, pathsOf, statsAt } from "./compared.ts";
 import { sharedFile } from "./shared-files.ts";
 
 /** A client reads these even if git ignores them. */
-const ALWAYS_READ = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md"];
+const ALWAYS_READ = ALL_CLIENTS.flatMap((client) => [...client.blockFiles("normal"), ...client.blockFiles("guest")]);
 
 /** Makes the links, and takes back those that lead nowhere or out of the copy. */
 function linkInward(links: [copy: string, target: string][], destination: string): void {
@@ -21,17 +19,15 @@ function linkInward(links: [copy: string, target: string][], destination: string
 }
 
 /** Returns the changed files in which a credential was masked. */
-export function copyForReview(top: string, base: string, changed: ChangedFile[], destination: string): string[] {
-  const isOwn = ownFiles(top, base);
+export function copyForReview(comparison: Comparison, filter: ReviewFilter, changed: ChangedFile[], destination: string): string[] {
   const changes = new Map(changed.map(({ path, leftOut }) => [path, leftOut]));
   const isWithheld = (path: string): boolean =>
-    (changes.get(path) ?? LEFT_OUT.own) !== LEFT_OUT.own || isOwn(path) || hasCredentialName(path);
-  const paths = new Set([...nulSeparated(git(top, ["ls-files", "-z", "-co", "--exclude-standard"])), ...ALWAYS_READ]);
+    (changes.get(path) ?? LEFT_OUT.own) !== LEFT_OUT.own || leftOutByPath(filter, path) !== undefined;
+  const paths = new Set([...pathsOf(comparison, true), ...ALWAYS_READ]);
   const links: [copy: string, target: string][] = [];
   const withMask: string[] = [];
-  fs.mkdirSync(destination);
   for (const path of paths) {
-    const [source, copy] = [join(top, path), join(destination, path)];
+    const [source, copy] = [join(comparison.newer, path), join(destination, path)];
     const stats = isWithheld(path) ? undefined : statsAt(source);
     if (!stats || stats.size > MAX_FILE_BYTES || !(stats.isFile() || stats.isSymbolicLink())) continue;
     // A tracked folder may have become a link to somewhere else.
@@ -41,11 +37,11 @@ export function copyForReview(top: string, base: string, changed: ChangedFile[],
       links.push([copy, fs.readlinkSync(source)]);
       continue;
     }
-    const shared = sharedFile(top, base, path)?.shown[1];
+    const shared = sharedFile(comparison, path)?.shown[1];
     // An empty instruction file would hide the one that the client falls back on.
     if (shared?.trim() === "") continue;
-    const text = shared ?? contentOf(source);
-    const safe = masked(text);
+    const text = shared ?? contentOf(comparison, path);
+    const safe = filter.scanner.mask(text, path);
     fs.writeFileSync(copy, safe, { encoding: "latin1", mode: stats.mode });
     if (safe !== text && changes.has(path)) withMask.push(path);
   }

@@ -1,11 +1,8 @@
-import { join } from "node:path";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import { git } from "../../git/run.ts";
 import { UserError } from "../../platform/errors.ts";
-import { masked } from "../../secrets/mask.ts";
 import { type Bytes, decode } from "../../text/bytes.ts";
-import type { ChangedFile } from "./changed.ts";
-import { contentOf } from "./content.ts";
+import type { ChangedFile } from "./change.ts";
+import { type Comparison, contentOf, diffOf } from "./compared.ts";
 import { type SharedFile, sharedFile } from "./shared-files.ts";
 
 const MAX_PATCH = 16 * 2 ** 20;
@@ -15,7 +12,6 @@ const PLAIN_DIFF = [
   "--no-ext-diff",
   "--no-textconv",
   "--no-color",
-  "--no-relative",
   "--src-prefix=a/",
   "--dst-prefix=b/",
 ];
@@ -36,8 +32,8 @@ function sharedFilePatch(path: string, { shown }: SharedFile): string {
   return createTwoFilesPatch(`a/${path}`, `b/${path}`, before, after, "", "", { headerOptions: FILE_HEADERS_ONLY });
 }
 
-/** The unified diff of these files. It writes nothing to the index or the object store. */
-export function patchOf(top: string, base: string, files: ChangedFile[]): string {
+/** The unified diff of these files, not yet masked. It writes nothing to the index or the object store. */
+export function patchOf(comparison: Comparison, files: ChangedFile[]): string {
   let patch = "";
   const add = (part: string): void => {
     patch += part;
@@ -45,16 +41,16 @@ export function patchOf(top: string, base: string, files: ChangedFile[]): string
   };
   const forGit: string[] = [];
   for (const { path, untracked } of files) {
-    const shared = sharedFile(top, base, path);
+    const shared = sharedFile(comparison, path);
     if (shared) add(sharedFilePatch(path, shared));
-    else if (untracked) add(newFilePatch(path, contentOf(join(top, path))));
+    else if (untracked) add(newFilePatch(path, contentOf(comparison, path)));
     else forGit.push(path);
   }
   for (let start = 0; start < forGit.length; start += PATHS_PER_CALL) {
     const paths = forGit.slice(start, start + PATHS_PER_CALL);
     // A path also stands for what is below it, should a folder have replaced the file.
     const specs = paths.flatMap((path) => [`:(literal)${path}`, `:(literal,exclude)${path}/`]);
-    add(git(top, ["-c", "core.quotePath=false", "diff", ...PLAIN_DIFF, "-M", base, "--", ...specs]));
+    add(diffOf(comparison, [...PLAIN_DIFF, "-M"], specs));
   }
-  return masked(patch);
+  return patch;
 }

@@ -1,46 +1,75 @@
-// One outside review or second opinion, from the work tree to a checked answer.
-import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+// One review or second opinion outside a run, from the user's work tree to a checked answer.
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import type * as z from "zod";
-import type { ClientId, Route } from "../../clients/client.ts";
+import * as z from "zod";
+import type { Route } from "../../clients/client.ts";
 import type { Spend } from "../../clients/headless-client.ts";
-import { findRepository } from "../../git/repository.ts";
+import { CLIENTS, type ClientId } from "../../clients/index.ts";
+import { findRepository, type Repository } from "../../git/repository.ts";
+import { fillText } from "../../packs/texts.ts";
 import { errorMessage, UserError } from "../../platform/errors.ts";
-import { jsonAnswer } from "../answer.ts";
-import { launchProblem } from "../launch.ts";
-import { runAgent } from "../run.ts";
-import { type Verdict, verdictSchema } from "../verdict.ts";
-import { baseOf, type ChangedFile, changedFiles } from "./changed.ts";
+import { listed } from "../../platform/output.ts";
+import { withTempFolder } from "../../platform/temp.ts";
+import { MASK } from "../../secrets/scanner.ts";
+import { type AnswerFormat, jsonAnswer } from "../answer.ts";
+import { judge, judgeWith, locateFindings } from "../judge.ts";
+import { agentProblems } from "../preflight.ts";
+import { type Agent, resolveAgent } from "../resolve.ts";
+import type { AgentReply, AgentRequest } from "../run.ts";
+import { type ReviewFinding, type Verdict, verdictSchema } from "../verdict.ts";
+import { type ChangedFile, changedFile, changedPaths, reviewFilter } from "./change.ts";
+import { type Comparison, comparisonOf, pathsOf } from "./compared.ts";
 import { copyForReview } from "./copy.ts";
 import { patchOf, tooLarge } from "./patch.ts";
-import { ADVISER, changePrompt, longChangePrompt, opinionSchema, questionPrompt, REVIEWER } from "./prompts.ts";
-import { reviewerRoute } from "./route.ts";
+import { chooseReviewer } from "./reviewer.ts";
 import { recordReviewed } from "./seen.ts";
 import { outsidersText } from "./shared-files.ts";
 
 const MAX_FILES = 5000;
 const MAX_INLINE_PATCH = 200_000;
+const MAX_LISTED_FILES = 200;
 const PATCH_FILE = "change-under-review.diff";
 
-export interface ReviewRequest {
+const opinionSchema = z.object({
+  opinion: z.string().describe("Your conclusion, the evidence for it, and what you would do next"),
+  findings: verdictSchema.shape.findings,
+});
+
+/** An opinion decides nothing, so one in plain prose will do. */
+const OPINION_FORMAT: AnswerFormat<z.output<typeof opinionSchema>> = {
+  schema: opinionSchema,
+  read(reply) {
+    const answer = jsonAnswer(opinionSchema).read(reply).answer ?? { opinion: reply, findings: [] };
+    return answer.opinion.trim() ? { answer } : { problem: "the answer is empty" };
+  },
+};
+
+export interface ReviewRequest extends Pick<AgentRequest, "timeoutMs" | "signal" | "onActivity"> {
   folder: string;
-  client: ClientId;
+  reviewer?: ClientId;
+  /** A commit, or a range of them. */
   base?: string;
+  staged?: boolean;
+  /** From `folder`. Only the change in them is reviewed. */
+  paths: string[];
+  focus?: string;
   ask?: string;
-  timeoutMs: number;
-  signal: AbortSignal;
+  /** Called just before the model is. */
+  onStart?(review: Review): void;
 }
 
 /** Filled in as the review goes, so that one that fails can still say how far it got. */
 export interface Review extends Route {
   status: "passed" | "findings" | "answered" | "none";
   reviewer: ClientId;
+  sameVendor: boolean;
   /** Why there is no review. */
   reason?: string;
   verdict?: Verdict["verdict"];
   opinion?: string;
-  findings: Verdict["findings"];
+  evidence?: string;
+  findings: ReviewFinding[];
+  risks: string[];
   files: string[];
   leftOut: { path: string; why: string }[];
   /** Changed files that were shown with a credential masked. */
@@ -49,78 +78,106 @@ export interface Review extends Route {
   warnings: string[];
 }
 
-function listChange(top: string, base: string): ChangedFile[] {
-  const files: ChangedFile[] = [];
-  for (const file of changedFiles(top, base)) if (files.push(file) > MAX_FILES) throw tooLarge(`${MAX_FILES} files`);
-  return files;
-}
-
-/** A place that does not exist is no place to send the user to. */
-function located(findings: Verdict["findings"], copy: string): Verdict["findings"] {
-  return findings.map(({ summary, file, line }) => {
-    const text = summary.replaceAll(`${copy}/`, "");
-    if (!file) return { summary: text, file: null, line: null };
-    const paths = [file, file.replace(/^[ab]\//, "")].map((path) => relative(copy, resolve(copy, path)));
-    const found = paths.find((path) => !path.startsWith("../") && existsSync(join(copy, path)));
-    if (!found)
-      return { summary: `${text} (It names ${file}, which is not in the project now.)`, file: null, line: null };
-    return { summary: text, file: found, line: Number.isInteger(line) && Number(line) > 0 ? line : null };
+/** The paths as git takes them. A mistyped one would otherwise shrink the review without a word. */
+function pathspecsOf({ folder, paths }: ReviewRequest, comparison: Comparison): string[] {
+  return paths.map((typed) => {
+    const pathspec = relative(comparison.top, resolve(folder, typed)) || ".";
+    if (/^\.\.(?:\/|$)/.test(pathspec)) throw new UserError(`${typed} is outside this repository.`);
+    if (pathsOf(comparison, true, [pathspec]).length + changedPaths(comparison, [pathspec]).size > 0) return pathspec;
+    throw new UserError(`${typed} matches no file of the project. For a branch or a commit, use --base ${typed}.`);
   });
 }
 
-async function consult<Answer extends Pick<Verdict, "findings">>(
-  { client, timeoutMs, signal }: ReviewRequest,
-  review: Review,
-  { copy, role, prompt }: { copy: string; role: string; prompt: string },
-  schema: z.ZodType<Answer>,
-): Promise<Answer> {
-  const route = { model: review.model, effort: review.effort };
-  const { answer, failure, model, substitutedFor, spend } = await runAgent(
-    { role: "reviewer", executor: client, command: "", access: "read", body: role, route },
-    { folder: copy, brief: prompt, timeoutMs, signal, sandbox: { settings: {} }, filterInstructions: outsidersText },
-    jsonAnswer(schema),
-  );
-  Object.assign(review, { model: model ?? review.model, spend });
-  if (substitutedFor) review.warnings.push(`${client} used ${model} in place of ${substitutedFor}.`);
-  if (answer) return { ...answer, findings: located(answer.findings, copy) };
-  const fix = failure?.kind === "model" ? ` Choose another: domestique models set ${client}.reviewer MODEL --user` : "";
-  throw new UserError(`${client}.reviewer on ${route.model ?? "its default model"} failed: ${failure?.message}${fix}`);
+function noChange({ staged, base, paths }: ReviewRequest, isAllLeftOut: boolean): UserError {
+  const where = paths.length > 0 ? ` in ${listed(paths)}` : "";
+  const cause = isAllLeftOut ? "every changed file is left out" : `there is no ${staged ? "staged " : ""}change to review${where}`;
+  if (staged) return new UserError(`${cause}. Stage it with \`git add\`, or drop --staged.`);
+  return new UserError(`${cause}. For work that is committed, pass --base with an earlier commit${base ? "" : ", such as HEAD~1"}.`);
 }
 
-async function carryOut(request: ReviewRequest, review: Review, copy: string): Promise<void> {
-  const { folder, client, ask } = request;
-  Object.assign(review, reviewerRoute(folder, client));
+/** Makes the copy that the reviewer works in, and the brief. */
+async function prepare(
+  request: ReviewRequest,
+  review: Review,
+  { top }: Repository,
+  scratch: string,
+): Promise<{ copy: string; brief: string; shown: ChangedFile[] }> {
+  const { folder, ask, focus = "", base, staged, paths } = request;
+  const comparison = comparisonOf(top, request, scratch);
+  const all = changedPaths(comparison);
+  const chosen = paths.length > 0 ? changedPaths(comparison, pathspecsOf(request, comparison)) : all;
+  if (chosen.size > MAX_FILES) throw tooLarge(`${MAX_FILES} files`);
+  const filter = await reviewFilter(comparison, folder);
+  const changed = [...all].map(([path, status]) => changedFile(comparison, filter, path, status));
+  const asked = changed.filter(({ path }) => chosen.has(path));
+  const wantsChange = !ask || base !== undefined || staged || paths.length > 0;
+  const shown = wantsChange ? asked.filter(({ leftOut }) => !leftOut) : [];
+  review.leftOut = asked.flatMap(({ path, leftOut }) => (leftOut ? [{ path, why: leftOut }] : []));
+  review.files = shown.map(({ path }) => path);
+  if (!ask && shown.length === 0) throw noChange(request, asked.length > 0);
+
+  const patch = patchOf(comparison, shown);
+  const copy = join(scratch, "project");
+  mkdirSync(copy);
+  review.masked = copyForReview(comparison, filter, changed, copy).filter((path) => chosen.has(path));
+  const isLong = patch.length > MAX_INLINE_PATCH;
+  if (isLong) writeFileSync(join(copy, PATCH_FILE), filter.scanner.mask(patch));
+  const more = shown.length > MAX_LISTED_FILES ? [`and ${shown.length - MAX_LISTED_FILES} more`] : [];
+  const brief = await fillText("brief-outside", {
+    question: ask ?? "",
+    askedfrom: relative(top, folder),
+    focus,
+    mask: MASK,
+    files: [...review.files.slice(0, MAX_LISTED_FILES), ...more].map((path) => `- ${path}`).join("\n"),
+    partial: paths.length > 0 ? "yes" : "",
+    diff: isLong ? "" : patch,
+    difffile: isLong ? PATCH_FILE : "",
+  });
+  return { copy, brief, shown };
+}
+
+/** Notes what the launch cost and warned of, and returns its answer. */
+function answerOf<Answer>(reply: AgentReply<Answer>, { executor, route }: Agent, review: Review): Answer {
+  const { answer, failure, model, substitutedFor, spend, refused, warnings } = reply;
+  Object.assign(review, { model: model ?? review.model, spend });
+  review.warnings.push(...warnings);
+  if (substitutedFor) review.warnings.push(`${executor} used ${model} in place of ${substitutedFor}.`);
+  if (refused.length > 0) review.warnings.push(`The reviewer was refused: ${listed(refused)}.`);
+  if (answer) return answer;
+  const fix = failure?.kind === "model" ? ` Choose another: domestique models set ${executor}.reviewer MODEL --user` : "";
+  throw new UserError(`${executor}.reviewer on ${route.model ?? "its default model"} failed: ${failure?.message}${fix}`);
+}
+
+async function fillIn(review: Review, request: ReviewRequest, scratch: string): Promise<void> {
+  const { folder, timeoutMs, signal, onActivity } = request;
   const repository = findRepository(folder);
   if (!repository) throw new UserError("this folder is not in a git repository. Run it inside the repo in question.");
-  const { top } = repository;
-  const base = baseOf(top, request.base);
-  const changed = listChange(top, base);
-  review.leftOut = changed.flatMap(({ path, leftOut }) => (leftOut ? [{ path, why: leftOut }] : []));
-  const shown = ask ? [] : changed.filter(({ leftOut }) => !leftOut);
-  review.files = shown.map(({ path }) => path);
-  if (!ask && shown.length === 0) {
-    const cause = changed.length > 0 ? "every changed file is left out" : "there is no change to review";
-    throw new UserError(`${cause}. For work that is committed, pass --base with an earlier commit.`);
-  }
-  const problem = await launchProblem(client);
+  const agent: Agent = { ...(await resolveAgent(folder, "reviewer", review.reviewer)), access: "read" };
+  Object.assign(review, agent.route);
+  const { copy, brief, shown } = await prepare(request, review, repository, scratch);
+  const [problem] = await agentProblems([agent]);
   if (problem) throw new UserError(problem);
+  if (review.sameVendor) {
+    const { title } = CLIENTS[review.reviewer];
+    review.warnings.push(`${title} is the only client installed, so the same vendor reviewed, in a fresh context.`);
+  }
 
-  const patch = patchOf(top, base, shown);
-  review.masked = copyForReview(top, base, changed, copy);
-  if (ask) {
-    const prompt = questionPrompt(ask, relative(top, folder));
-    const answer = await consult(request, review, { copy, role: ADVISER, prompt }, opinionSchema);
-    if (!answer.opinion.trim()) throw new UserError(`${client} gave an empty answer. Run this again.`);
-    Object.assign(review, answer, { status: "answered" });
+  request.onStart?.(review);
+  const launch: AgentRequest = {
+    ...{ folder: copy, brief, timeoutMs, signal, onActivity },
+    sandbox: { settings: {}, hidden: [repository.top] },
+    instructionsFrom: folder,
+    instructions: "folder",
+    filterInstructions: outsidersText,
+  };
+  if (request.ask) {
+    const adviser = { ...agent, body: await fillText("adviser") };
+    const { opinion, findings } = answerOf(await judgeWith(adviser, launch, OPINION_FORMAT), agent, review);
+    Object.assign(review, { opinion, findings: locateFindings(findings, copy), status: "answered" });
     return;
   }
-  const isLong = patch.length > MAX_INLINE_PATCH;
-  if (isLong) writeFileSync(join(copy, PATCH_FILE), patch);
-  const prompt = isLong ? longChangePrompt(PATCH_FILE) : changePrompt(patch);
-  const { verdict, findings } = await consult(request, review, { copy, role: REVIEWER, prompt }, verdictSchema);
-  if (verdict !== "PASS" && findings.length === 0)
-    throw new UserError(`${client} said ${verdict}, but gave no finding. Run this again.`);
-  Object.assign(review, { verdict, findings, status: verdict === "PASS" ? "passed" : "findings" });
+  const verdict = answerOf(await judge(agent, launch), agent, review);
+  Object.assign(review, verdict, { status: verdict.verdict === "PASS" ? "passed" : "findings" });
   try {
     recordReviewed(repository, shown);
   } catch (error) {
@@ -131,23 +188,12 @@ async function carryOut(request: ReviewRequest, review: Review, copy: string): P
 
 /** Never fails: whatever goes wrong is the reason for a status of `none`. */
 export async function review(request: ReviewRequest): Promise<Review> {
-  const result: Review = {
-    status: "none",
-    reviewer: request.client,
-    findings: [],
-    files: [],
-    leftOut: [],
-    masked: [],
-    warnings: [],
-  };
-  let scratch: string | undefined;
+  const { client: reviewer, sameVendor } = request.reviewer ? { client: request.reviewer, sameVendor: false } : chooseReviewer(request.folder);
+  const result: Review = { status: "none", reviewer, sameVendor, findings: [], risks: [], files: [], leftOut: [], masked: [], warnings: [] };
   try {
-    scratch = realpathSync.native(mkdtempSync(join(tmpdir(), "review-")));
-    await carryOut(request, result, join(scratch, "project"));
+    await withTempFolder((scratch) => fillIn(result, request, scratch));
   } catch (error) {
     result.reason = errorMessage(error);
-  } finally {
-    if (scratch) rmSync(scratch, { recursive: true, force: true });
   }
   return result;
 }

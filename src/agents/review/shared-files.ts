@@ -1,22 +1,18 @@
 // Files that hold both the user's text and ours. A reviewer reads the user's part.
-import { CLIENT_IDS, MODES } from "../../clients/client.ts";
-import { CLIENTS } from "../../clients/index.ts";
-import { BLOCK_NAMES, type BlockName, isInstructionFile, keyOf } from "../../state/entry.ts";
-import { stateFolder } from "../../state/state.ts";
+import { MODES } from "../../clients/client.ts";
+import { CLIENT_IDS, CLIENTS } from "../../clients/index.ts";
+import { BLOCK_NAMES, type BlockName, isInstructionFile } from "../../state/entry.ts";
+import { stateFolder } from "../../state/folders.ts";
+import { readStored } from "../../state/stored.ts";
 import { type Bytes, plain } from "../../text/bytes.ts";
 import { isObject, isOurHandler, isRuleEntry, readRecord } from "../../text/json-edit/record.ts";
 import { markersOf, scan, withoutBlocks } from "../../text/markers.ts";
-import { versionsOf } from "./content.ts";
+import { type Comparison, contentOf, olderContentOf } from "./compared.ts";
 
 /** These say nothing of the orchestration, and the import keeps the host's own instructions loaded. */
 const SHOWN_BLOCKS: BlockName[] = ["facts", "import"];
 
-const SETTINGS = CLIENT_IDS.flatMap((id) =>
-  MODES.map((mode) => CLIENTS[id].settingsPath(mode)).map((path) => ({
-    path,
-    record: `${stateFolder(id)}/base/${keyOf({ kind: "json", path })}`,
-  })),
-);
+const SETTINGS = CLIENT_IDS.flatMap((id) => MODES.map((mode) => ({ id, path: CLIENTS[id].settingsPath(mode) })));
 
 export interface SharedFile {
   /** Its two versions, as a reviewer reads them. */
@@ -42,10 +38,10 @@ export function outsidersText(host: Bytes, kept: BlockName[] = SHOWN_BLOCKS): By
 }
 
 /** A client's settings without our hooks, our allow rules, and the containers that only held them. */
-function outsidersSettings(text: Bytes, ourRules: unknown[]): Bytes {
+function outsidersSettings(text: Bytes, rules: unknown[]): Bytes {
   const withoutOurs = (key: string, value: unknown): unknown => {
     if (Array.isArray(value)) {
-      const kept = value.filter((item) => key !== "allow" || !ourRules.includes(item));
+      const kept = value.filter((item) => key !== "allow" || !rules.includes(item));
       return kept.length > 0 ? kept : undefined;
     }
     const isHollow = isObject(value) && Object.keys(value).every((name) => name === "matcher");
@@ -59,17 +55,26 @@ function outsidersSettings(text: Bytes, ourRules: unknown[]): Bytes {
   }
 }
 
+/** The allow rules that the install at `root` has put in a settings file, on either side of the change. */
+function ourRules(comparison: Comparison, root: string, { id, path }: (typeof SETTINGS)[number]): unknown[] {
+  return [olderContentOf, contentOf].flatMap((read) => {
+    const stored = readStored((name) => read(comparison, `${root}${stateFolder(id)}/${name}`) || undefined, id);
+    const entry = stored?.manifest.entries.find(({ address }) => address.kind === "json" && address.path === path);
+    const record = readRecord((entry && stored?.texts().get(entry.base)) ?? "");
+    return record.entries.filter(isRuleEntry).map(({ value }) => value);
+  });
+}
+
 /** Undefined for a file of any other kind. */
-export function sharedFile(top: string, base: string, path: string): SharedFile | undefined {
-  if (isInstructionFile(path)) {
-    const [before, now] = versionsOf(top, base, path);
+export function sharedFile(comparison: Comparison, path: string): SharedFile | undefined {
+  const settings = SETTINGS.find((known) => `/${path}`.endsWith(`/${known.path}`) && path.endsWith(".json"));
+  if (!settings && !isInstructionFile(path)) return undefined;
+  const [before, now] = [olderContentOf(comparison, path), contentOf(comparison, path)];
+  if (!settings) {
     const edited = outsidersText(before, []) !== outsidersText(now, []);
     return { shown: [outsidersText(before), outsidersText(now)], edited };
   }
-  const settings = SETTINGS.find((known) => `/${path}`.endsWith(`/${known.path}`));
-  if (!settings) return undefined;
-  const records = versionsOf(top, base, path.slice(0, -settings.path.length) + settings.record);
-  const rules = records.flatMap((text) => readRecord(text).entries.filter(isRuleEntry)).map(({ value }) => value);
-  const [before = "", now = ""] = versionsOf(top, base, path).map((text) => outsidersSettings(text, rules));
-  return { shown: [before, now], edited: before !== now };
+  const rules = ourRules(comparison, path.slice(0, -settings.path.length), settings);
+  const shown: SharedFile["shown"] = [outsidersSettings(before, rules), outsidersSettings(now, rules)];
+  return { shown, edited: shown[0] !== shown[1] };
 }

@@ -1,6 +1,5 @@
 // The settings of a headless Claude Code. It loads none by itself, so that nobody's hooks, servers or allow rules apply.
 // This carries over what reaches the user's account, and everything that restricts.
-import { realpathSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { ancestors, findRepository } from "../../git/repository.ts";
 import { expandHome, homeFolder } from "../../platform/folders.ts";
@@ -52,15 +51,18 @@ function mover({ folder, projectFolder }: Launch): (path: string) => string {
   return (path) => (isWithin(path, top) && !isWithin(path, folder) ? join(folder, relative(top, path)) : path);
 }
 
-function projectFiles({ projectFolder }: Launch): SettingsFile[] {
+/** The user's settings, and then the project's. */
+function settingsFiles(projectFolder: string): [SettingsFile, ...SettingsFile[]] {
+  const user = { settings: read(join(claude.userFolder(), "settings.json")), root: claude.userFolder(), cwd: projectFolder };
   const folders = ancestors(projectFolder, findRepository(projectFolder)?.top ?? projectFolder).reverse();
-  return folders.flatMap((at) =>
+  const project = folders.flatMap((at) =>
     [claude.settingsPath("normal"), claude.settingsPath("guest")].map((name) => ({
       settings: read(join(at, name)),
       root: at,
       cwd: at,
     })),
   );
+  return [user, ...project];
 }
 
 /** A rule such as `Read(/secrets/**)` is relative to its file, so it is made absolute for the agent's folder. */
@@ -70,7 +72,21 @@ function movedRules(rule: string, { root, cwd }: SettingsFile, move: (path: stri
   const at = (absolute: string): string => `${tool}(/${move(absolute)})`;
   if (path.startsWith("//")) return [rule, at(path.slice(1))];
   if (path.startsWith("~/")) return [rule, at(join(homeFolder(), path.slice(2)))];
-  return path.startsWith("/") ? [at(join(root, path))] : [rule, at(join(cwd, path))];
+  if (path.startsWith("/")) return [at(join(root, path))];
+  // As in .gitignore, a bare name matches at any depth.
+  return [rule, at(join(cwd, path.includes("/") ? "" : "**", path))];
+}
+
+/** Nobody is there to ask, so `ask` means no. */
+function denyRules(files: SettingsFile[], move: (path: string) => string): string[] {
+  const rules = files.flatMap((file) =>
+    [file.settings.permissions?.deny, file.settings.permissions?.ask].flatMap(strings).flatMap((rule) => movedRules(rule, file, move)),
+  );
+  return [...new Set(rules)];
+}
+
+export function unreadablePaths(projectFolder: string): string[] {
+  return denyRules(settingsFiles(projectFolder), (path) => path).flatMap((rule) => /^Read\(\/(\/.*)\)$/.exec(rule)?.[1] ?? []);
 }
 
 function sandboxSettings(policy: SandboxPolicy, files: SettingsFile[], launch: Launch, isOpen: boolean): object {
@@ -115,9 +131,8 @@ function sandboxSettings(policy: SandboxPolicy, files: SettingsFile[], launch: L
 }
 
 export function headlessSettings(launch: Launch): { settings: object; env: Environment } {
-  const user = read(join(claude.userFolder(), "settings.json"));
-  const project = projectFiles(launch);
-  const files = [{ settings: user, root: claude.userFolder(), cwd: realpathSync(launch.projectFolder) }, ...project];
+  const files = settingsFiles(launch.projectFolder);
+  const [{ settings: user }, ...project] = files;
   const fromProject = project.flatMap(({ settings }) => Object.entries(settings.env ?? {}));
   const variables = [...Object.entries(user.env ?? {}), ...fromProject.filter(([name]) => PROJECT_VARIABLE.test(name))];
   const env = {
@@ -129,18 +144,11 @@ export function headlessSettings(launch: Launch): { settings: object; env: Envir
   // Someone who runs the client's sandbox has chosen the domains that commands may reach, even if that is none.
   const limitsNetwork = files.some(({ settings: { sandbox } }) => sandbox?.enabled || sandbox?.network?.allowedDomains);
   const isOpen = !limitsNetwork && launch.sandbox.settings.sandbox_network !== "none";
-  const move = mover(launch);
-  // Nobody is there to ask, so `ask` means no.
-  const deny = files.flatMap((file) =>
-    [file.settings.permissions?.deny, file.settings.permissions?.ask]
-      .flatMap(strings)
-      .flatMap((rule) => movedRules(rule, file, move)),
-  );
   return {
     settings: {
       ...Object.fromEntries(Object.entries(user).filter(([key]) => ACCOUNT_SETTINGS.includes(key))),
       // The sandbox takes its list of domains from WebFetch rules, though that tool is not offered.
-      permissions: { allow: ["Bash", ...(isOpen ? ["WebFetch(domain:*)"] : [])], deny: [...new Set(deny)] },
+      permissions: { allow: ["Bash", ...(isOpen ? ["WebFetch(domain:*)"] : [])], deny: denyRules(files, mover(launch)) },
       sandbox: policy && sandboxSettings(policy, files, launch, isOpen),
     },
     env: { ...env, ...splitEnvironment(policy).set, ...(policy && { CLAUDE_CODE_TMPDIR: policy.temp }) },

@@ -5,7 +5,7 @@ import { isOnPath } from "../../platform/programs.ts";
 import { missingSandboxProgram } from "../../sandbox/sandbox.ts";
 import { type Activity, describeToolCall, type HeadlessClient, type Spend, sum } from "../headless-client.ts";
 import { type AgentFailure, apiFailure } from "../headless-failure.ts";
-import { headlessSettings } from "./headless-settings.ts";
+import { headlessSettings, unreadablePaths } from "./headless-settings.ts";
 import { TOOLS } from "./layout.ts";
 import { projectInstructions } from "./project-instructions.ts";
 
@@ -97,6 +97,8 @@ export const claudeHeadless: HeadlessClient = {
 
   sandboxProblem: async () =>
     process.platform === "linux" && !isOnPath("socat") ? missingSandboxProgram("socat") : undefined,
+
+  unreadablePaths,
 
   invocation(launch) {
     const { scratch, access, route, answerSchema, instructionsFrom } = launch;

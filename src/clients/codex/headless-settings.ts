@@ -5,6 +5,7 @@ import { dirname, isAbsolute, join } from "node:path";
 import { parse } from "smol-toml";
 import { ancestors, findRepository } from "../../git/repository.ts";
 import { ignoring } from "../../platform/errors.ts";
+import { expandHome } from "../../platform/folders.ts";
 import { findProgram } from "../../platform/programs.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
 import { isWithin, type SandboxPolicy } from "../../sandbox/policy.ts";
@@ -48,6 +49,12 @@ const MAX_SIBLINGS = 100;
 function readConfig(folder: string): Partial<Config> {
   const base = readUserSettings<Config>(join(folder, "config.toml"), parse);
   return { ...base, ...base.profiles?.[base.profile ?? ""] };
+}
+
+/** The user's config, and then the project's. */
+function configsFor(projectFolder: string): [Partial<Config>, ...Partial<Config>[]] {
+  const project = ancestors(projectFolder, findRepository(projectFolder)?.top ?? projectFolder).reverse();
+  return [readConfig(codex.userFolder()), ...project.map((at) => readConfig(join(at, codex.folder)))];
 }
 
 export function needsLogin(): boolean {
@@ -98,6 +105,11 @@ function deniedPaths({ filesystem = {} }: PermissionProfile, folder: string): st
   return denied(filesystem, "");
 }
 
+export function unreadablePaths(projectFolder: string): string[] {
+  const profiles = configsFor(projectFolder).flatMap(profilesOf);
+  return profiles.flatMap((profile) => deniedPaths(profile, projectFolder)).map(expandHome);
+}
+
 /** Codex cannot reopen part of a denied folder for reading. So all is closed, and this lists what lies around `hidden`. */
 function everythingBut(hidden: string[], folder = "/"): string[] {
   const entries = ignoring(["EACCES", "EPERM"], () => readdirSync(folder, { withFileTypes: true })) ?? [];
@@ -133,9 +145,8 @@ function filesystem({ rules }: SandboxPolicy, { folder, access }: Launch): Recor
 /** Settings by their dotted key, for `-c`. */
 export function headlessSettings(launch: Launch): { settings: Record<string, unknown>; env: Environment } {
   const { folder, projectFolder, access, sandbox } = launch;
-  const user = readConfig(codex.userFolder());
-  const project = ancestors(projectFolder, findRepository(projectFolder)?.top ?? projectFolder);
-  const configs = [user, ...project.reverse().map((at) => readConfig(join(at, codex.folder)))];
+  const configs = configsFor(projectFolder);
+  const [user] = configs;
   const { settings, env, secretNames } = account(user);
   const policy = shellPolicy(launch, env);
   const { set, withheld } = splitEnvironment(policy);

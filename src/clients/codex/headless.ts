@@ -6,7 +6,7 @@ import { quoted } from "../../text/quoting.ts";
 import type { Activity, HeadlessClient } from "../headless-client.ts";
 import { apiFailure } from "../headless-failure.ts";
 import { temporaryHome } from "./headless-home.ts";
-import { headlessSettings, needsLogin } from "./headless-settings.ts";
+import { headlessSettings, needsLogin, unreadablePaths } from "./headless-settings.ts";
 
 interface Item {
   type: string;
@@ -92,6 +92,8 @@ export const codexHeadless: HeadlessClient = {
     const result = await ask("sandbox", "-P", ":read-only", "--", "/bin/sh", "-c", ":");
     return result.exitCode === 0 ? undefined : refusedSandbox(failureText(result).split("\n").at(-1) ?? "");
   },
+
+  unreadablePaths,
 
   async invocation(launch) {
     const { folder, route, answerSchema } = launch;

@@ -1,10 +1,13 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { CLIENT_IDS } from "../../clients/client.ts";
+import { CLIENT_IDS } from "../../clients/index.ts";
 
 const EXAMPLES = `
 Examples:
   domestique review                     the uncommitted change, untracked files included
-  domestique review --base main         that, and every commit since the branch left main
+  domestique review --staged            what the next commit would hold
+  domestique review --base main         the uncommitted change, and every commit since the branch left main
+  domestique review --base main..topic  the commits of another branch
+  domestique review src/auth --focus "token expiry"
   domestique review --ask "Why does src/srt.ts drop overlapping cues?"
 
 Exit codes: 0 passed or answered, 1 no review took place, 2 wrong usage, 6 findings`;
@@ -17,16 +20,17 @@ function seconds(typed: string): number {
 export function addReviewCommand(program: Command): void {
   program
     .command("review")
-    .description("have the other vendor's model review the current change")
-    .option("--base <ref>", "also review the commits since this one")
-    .addOption(new Option("--ask <text>", "get a second opinion on a problem instead").conflicts("base"))
-    .addOption(
-      new Option("--reviewer <client>", "who reviews (default: the one that you are not in)").choices(CLIENT_IDS),
-    )
+    .description("have another vendor's model review the current change")
+    .argument("[paths...]", "review only the change in these files or folders")
+    .option("--staged", "review what is staged, and not the work tree")
+    .option("--base <ref>", "also review the commits since this one, or only those of a range A..B")
+    .option("--focus <text>", "what the reviewer should look at hardest")
+    .option("--ask <text>", "get a second opinion on a problem instead")
+    .addOption(new Option("--reviewer <client>", "who reviews (default: one that you are not in)").choices(CLIENT_IDS))
     .option("--timeout <seconds>", "give up after this long", seconds, 570)
     .option("--json", "print the result as one JSON document")
     .addHelpText("after", EXAMPLES)
-    .action(async (options) => {
-      process.exitCode = await (await import("./handler.ts")).runReview(options);
+    .action(async (paths, options) => {
+      process.exitCode = await (await import("./handler.ts")).runReview(paths, options);
     });
 }
