@@ -32,7 +32,8 @@ export function jsonObjectsIn(text: string): Record<string, unknown>[] {
   const objects: Record<string, unknown>[] = [];
   let [done, broken] = [0, 0];
   for (const { index } of text.matchAll(OBJECT_START)) {
-    if (index < done) continue;
+    // After `"key":` it is part of an object that is broken or cut off.
+    if (index < done || /":\s*\[?\s*$/.test(text.slice(Math.max(index - 40, 0), index))) continue;
     const end = endOfObject(text, index);
     const value = parseJson(text.slice(index, end));
     if (value) [done] = [end, objects.push(value as Record<string, unknown>)];

@@ -108,17 +108,24 @@ function fromProse(lines: ReplyLine[]): Partial<Verdict>[] {
   });
 }
 
+/** A labelled verdict in other words than ours, or a change of mind such as "Actually, FAIL: it drops rows." */
+function castsDoubt({ text }: ReplyLine): boolean {
+  const isReworded = /^(?:\w+ ){0,2}verdict\s*:\s*\S/i.test(text) && !VERDICT_LINE.test(text) && !/:\s*\{/.test(text);
+  return isReworded || /^(?:[A-Za-z ]{1,30}, )?(?:FAIL|NEEDS[ _-]WORK)[:.]/.test(text);
+}
+
 /** Reads JSON, bare, fenced or amid prose, and prose with the verdict on a line of its own. */
 export function readVerdict(reply: string): AnswerReading<Verdict> {
   const inJson = jsonObjectsIn(reply).flatMap((object) => fromObject(object) ?? []);
-  const all = [...fromProse(replyLines(reply)), ...inJson];
+  const lines = replyLines(reply);
+  const all = [...fromProse(lines), ...inJson];
   const last = all.at(-1);
   if (!last) return { problem: "the answer gives no verdict: PASS, NEEDS-WORK or FAIL" };
   // A rejection in JSON that does not parse still contradicts a PASS.
   const mentioned = [...reply.matchAll(new RegExp(`"verdict"\\s*:\\s*"(${WORD})"`, "gi"))].map(([, word]) =>
     wordOf(word),
   );
-  const words = [...all.map(({ verdict }) => verdict), ...mentioned];
+  const words = [...all.map(({ verdict }) => verdict), ...mentioned, ...lines.filter(castsDoubt).map(() => undefined)];
   if (!last.verdict || (last.verdict === "PASS" && words.includes(undefined)))
     return { problem: "the answer's verdict is unclear: it must be a plain PASS, NEEDS-WORK or FAIL" };
   if (last.verdict === "PASS" && words.some((word) => word !== "PASS"))

@@ -17,9 +17,10 @@ const MAX_TEXT = 2000;
 const END = "(?=\\s*(?:[^\\w\\s]|$))";
 const DONE = new RegExp(`^(?:status\\W+)?(?:done|completed?)${END}[\\s.:!–—-]*`, "i");
 const QUESTION = /^(?:status\W+)?(?:needs[ _-]decision|decision needed)\b/i;
+/** Up to the word, which is part of the reason. */
+const BLOCKED_STATUS = /^status\s*[:=–—-]\W*(?=blocked|partial|incomplete|unfinished|not |failed|stuck|in.progress)/i;
 /** Without "Status:", only capitals count: "Blocked requests are now retried" is an account of finished work. */
-const BLOCKED =
-  /^(?:[Ss](?:tatus|TATUS)\W+(?!(?:done|Done|DONE|[Cc]omplete|COMPLETE|[Ss]uccess|SUCCESS|[Ff]inished|ok|OK|[Nn]eeds|NEEDS|\d))(?=\w)|(?=(?:BLOCKED|PARTIAL|INCOMPLETE|NOT DONE)\b))/;
+const BLOCKED = /^(?=(?:BLOCKED|PARTIAL|INCOMPLETE|NOT DONE)\b|Blocked:)/;
 const FOLLOW_UP = /^(?:follow[ _-]?ups?|side work)\s*(?::|$)/i;
 const LABEL = /^(?:status|summary|files|checks|notes?|follow[ _-]?ups?|side work|needs[ _-]decision)\s*(?::|$)/i;
 const GAVE_UP =
@@ -47,7 +48,7 @@ function statusOf(lines: ReplyLine[]): Pick<WorkerReply, "status" | "reason"> {
   });
   if (questions.length > 0)
     return { status: "needs_decision", reason: questions.map(joined).filter(Boolean).join("\n") || "see its log" };
-  const [blocked] = sectionsOf(lines, BLOCKED, LABEL);
+  const [blocked] = [BLOCKED_STATUS, BLOCKED].flatMap((label) => sectionsOf(lines, label, LABEL));
   if (blocked) return { status: "blocked", reason: joined(blocked) };
   if (lines.some(({ text }, index) => DONE.test(text) && (index === 0 || /^status/i.test(text))))
     return { status: "done" };

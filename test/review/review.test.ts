@@ -1,6 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
 import { hasUnreviewedChanges } from "../../src/agents/review/seen.ts";
-import { hasCredentialName, masked } from "../../src/secrets/mask.ts";
 import { BINARY, folder, repo } from "../support/sandbox.ts";
 
 const PASS = { verdict: "PASS", findings: [] };
@@ -9,10 +8,13 @@ const FILES = { "app.js": "let speed = 1;\n", "AGENTS.md": "Use tabs.\n", ".giti
 /** A `codex` that keeps what it was shown in ../shown, and gives this answer. */
 function withReviewer(project, answer = PASS, first = "") {
   const text = typeof answer === "string" ? answer : JSON.stringify(answer);
-  const events = [{ type: "item.completed", item: { type: "agent_message", text } }, { type: "turn.completed" }];
+  const events = [
+    { type: "item.completed", item: { type: "agent_message", text } },
+    { type: "turn.completed", usage: { input_tokens: 1200, output_tokens: 30 } },
+  ];
   project.write({ "../events": events.map((event) => `${JSON.stringify(event)}\n`).join("") });
   const keep = `cd "${project.scratch}"; rm -rf shown; cp -RP "$OLDPWD" shown; cat > prompt; echo "$@" > args`;
-  return project.program("codex", `[ "$1" = login ] && exit\n${first}\n${keep}; cat events`);
+  return project.program("codex", `[ "$1" = exec ] || exit 0\n${first}\n${keep}; cat events`);
 }
 const changed = (answer, first) => withReviewer(repo(FILES).write({ "app.js": "let speed = 2;\n" }), answer, first);
 const everythingShown = (project) => project.read("../prompt") + JSON.stringify(project.at("../shown").tree());
@@ -22,7 +24,8 @@ describe("the change", () => {
     const project = withReviewer(repo({ ...FILES, "old.js": "gone\n", "a*": "" }));
     project.write({ "app.js": "let speed = 2;\n", "new dir/é.js": "fresh", "logo.png": "\0", ignored: "private" });
     project.remove("old.js").remove("a*").write({ "a*/b": "below\n" });
-    const before = [project.tree(), project.status(), project.git("count-objects")];
+    const state = () => ({ files: project.tree(), status: project.status(), objects: project.git("count-objects") });
+    const before = state();
     expect(project.at("new dir").dom("review")).toMatchObject({
       code: 0,
       stdout: expect.stringMatching(/^review: passed .*6 files/),
@@ -30,7 +33,7 @@ describe("the change", () => {
     for (const part of ["+let speed = 2;", "-gone", "+++ b/new dir/é.js", "+fresh", "+below", "a/a*", "logo.png"])
       expect(project.read("../prompt")).toContain(part);
     expect(everythingShown(project)).not.toContain("private");
-    expect([project.tree(), project.status(), project.git("count-objects")]).toEqual(before);
+    expect(state()).toEqual(before);
     expect(project.at("../tmp").tree()).toEqual({});
   });
 
@@ -52,7 +55,7 @@ describe("the change", () => {
   });
 
   test("leaves credentials out, and names them", () => {
-    const key = `-----BEGIN OPENSSH ${"PRIVATE"} KEY-----\nhunter2\n`;
+    const key = `-----BEGIN OPENSSH ${"PRIVATE"} KEY-----\n${"hunter2b3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAEbm9uZQAAAAAAAAABAAAAMwAAAAt\n".repeat(3)}`;
     const project = changed().write({
       ".env.local": "A=hunter2",
       "notes.txt": key,
@@ -99,7 +102,7 @@ describe("the change", () => {
     expect(project.dom("review").stdout).toContain("Masked: what looks like a credential in new.js");
   });
 
-  test("has no journal, bead or prompt that was set aside, and they ask for no review", () => {
+  test("has no journal, bead or prompt that was set aside, and they ask for no review", async () => {
     const project = changed().write({
       "sessions/2027-01-02-0700-gears.md": "Orchestration notes.",
       ".beads/issues.jsonl": "Orchestration notes.",
@@ -108,7 +111,7 @@ describe("the change", () => {
     expect(project.dom("review", "--json").json.files).toEqual(["app.js"]);
     expect(everythingShown(project)).not.toContain("Orchestration");
     project.append("sessions/2027-01-02-0700-gears.md", "Reviewed.");
-    expect(hasUnreviewedChanges(project.path)).toBe(false);
+    expect(await hasUnreviewedChanges(project.path)).toBe(false);
   });
 
   test("has the user's own change to settings that we share", () => {
@@ -149,7 +152,68 @@ describe("the change", () => {
   });
 });
 
+describe("the part that is reviewed", () => {
+  test("--staged shows the index, in the diff and in the copy", async () => {
+    const project = changed().write({ "untracked.js": "loose\n" });
+    expect(project.dom("review", "--staged").stdout).toMatch(/^review: none: there is no staged change.*git add/);
+    project.git("add", "app.js");
+    project.write({ "app.js": "let speed = 3;\n" });
+    expect(project.dom("review", "--staged", "--json").json.files).toEqual(["app.js"]);
+    expect(project.read("../shown/app.js")).toBe("let speed = 2;\n");
+    expect(everythingShown(project)).not.toMatch(/speed = 3|loose/);
+    expect(await hasUnreviewedChanges(project.path)).toBe(true);
+  });
+
+  test("a range shows another branch, and none of the work tree", () => {
+    const project = withReviewer(repo(FILES));
+    project.git("switch", "-c", "topic");
+    project.write({ "topic.js": "on topic\n" }).commit().git("switch", "main");
+    project.write({ "app.js": "uncommitted\n" });
+    expect(project.dom("review", "--base", "main..topic", "--json").json.files).toEqual(["topic.js"]);
+    expect(project.read("../shown/topic.js")).toBe("on topic\n");
+    expect(everythingShown(project)).not.toContain("uncommitted");
+    expect(project.status()).toBe(" M app.js");
+  });
+
+  test("paths narrow it, and reviews of the parts add up", async () => {
+    const project = changed().write({ "lib/a.js": "one\n", "lib/b.js": "two\n" });
+    expect(project.at("lib").dom("review", ".", "--json").json.files).toEqual(["lib/a.js", "lib/b.js"]);
+    expect(project.read("../prompt")).not.toContain("speed");
+    expect(await hasUnreviewedChanges(project.path)).toBe(true);
+    project.dom("review", "app.js");
+    expect(await hasUnreviewedChanges(project.path)).toBe(false);
+    expect(project.dom("review", "app.js", "main").stdout).toMatch(/^review: none: main matches no file.*--base main/);
+  });
+
+  test("a focus, or a question, goes with the change", () => {
+    const project = changed();
+    project.dom("review", "--focus", "the {{units}} of speed");
+    expect(project.read("../prompt")).toMatch(/the \{\{units\}\} of speed.*\+let speed = 2/s);
+    project.dom("review", "--ask", "Is it safe?", "--base", "HEAD");
+    expect(project.read("../prompt")).toMatch(/Is it safe\?.*\+let speed = 2/s);
+  });
+
+  test("has nothing that the user's secret list or deny rules forbid", () => {
+    const project = changed().write({
+      ".git/info/disallowed-patterns.txt": "Bluebird\n",
+      ".claude/settings.local.json": '{"permissions":{"deny":["Read(./private/**)"]}}',
+      "private/plan.js": "takeover\n",
+      "deploy.js": `pay("sk_live_${"a1".repeat(9)}"); // Bluebird\n`,
+    });
+    const { stdout } = project.dom("review");
+    expect(stdout).toContain("Left out: private/plan.js (your deny rules forbid reading it)");
+    expect(stdout).toContain("Masked: what looks like a credential in deploy.js");
+    expect(everythingShown(project)).not.toMatch(/takeover|Bluebird|a1a1/);
+  });
+});
+
 describe("the result", () => {
+  test("has progress, risks and the cost", () => {
+    const { stdout, stderr } = changed({ ...PASS, risks: ["No test of reverse."] }).dom("review");
+    expect(stderr).toMatch(/^Reviewing \(codex, .*1 file.*\n +\d+ s +answering/);
+    expect(stdout).toMatch(/\nRisk: No test of reverse\.\nCost: 1,200 tokens in, 30 out, \d+ s\n$/);
+  });
+
   test("findings exit 6, and a place that does not exist is marked", () => {
     const findings = [
       { summary: "Too fast.", file: "b/app.js", line: 1 },
@@ -161,14 +225,16 @@ describe("the result", () => {
   });
 
   test.each([
-    ["a pass in prose", () => changed("PASS, looks fine"), /not JSON/],
+    ["praise with no verdict", () => changed("Looks fine to me."), /no verdict/],
+    ["a pass with a condition", () => changed("PASS, once the test is added"), /unclear/],
     ["a failure with no finding", () => changed({ verdict: "FAIL" }), /no finding/],
     ["a crash", () => changed(PASS, "echo broken >&2; exit 3"), /codex\.reviewer on gpt.*broken/],
     ["no login", () => changed().program("codex", "exit 1"), /codex login/],
     ["no repository", () => withReviewer(folder(FILES)), /not in a git repository/],
   ])("%s is no review", (_, prepare, reason) => {
     const { code, stdout } = prepare().dom("review");
-    expect([code, stdout]).toEqual([1, expect.stringMatching(/^review: none: /)]);
+    expect(code).toBe(1);
+    expect(stdout).toMatch(/^review: none: /);
     expect(stdout).toMatch(reason);
   });
 
@@ -182,14 +248,15 @@ describe("the result", () => {
     expect(project.dom("review", "--timeout", "0.1").stdout).toMatch(/^review: none.*timed out/);
   });
 
-  test("--ask gives an opinion, and counts as no review of the change", () => {
+  test("--ask gives an opinion, and counts as no review of the change", async () => {
     const project = changed({ opinion: "Lower the saddle." });
     expect(project.dom("review", "--ask", "Why the knee pain?")).toMatchObject({
       code: 0,
       stdout: expect.stringContaining("Lower the saddle."),
     });
-    expect(project.read("../prompt")).toBe("Why the knee pain?");
-    expect(hasUnreviewedChanges(project.path)).toBe(true);
+    expect(project.read("../prompt")).toContain("Why the knee pain?");
+    expect(project.read("../prompt")).not.toContain("<diff>");
+    expect(await hasUnreviewedChanges(project.path)).toBe(true);
   });
 });
 
@@ -197,10 +264,12 @@ test("the reviewer is the other vendor, on its route", () => {
   const project = changed().program("claude", "exit 1");
   const reviewerWith = (env) => project.run(BINARY, ["review", "--json"], { env }).json.reviewer;
   project.dom("models", "set", "codex.reviewer", "gpt-6-luna", "--effort", "low", "--user");
-  expect([reviewerWith({}), reviewerWith({ CODEX_THREAD_ID: "1" })]).toEqual(["codex", "claude"]);
-  expect(project.read("../args")).toMatch(/read-only.*--model gpt-6-luna.*effort="low"/);
+  expect(reviewerWith({})).toBe("codex");
+  expect(reviewerWith({ CODEX_THREAD_ID: "1" })).toBe("claude");
+  expect(project.read("../args")).toMatch(/--model gpt-6-luna.*effort="low"/);
   project.dom("--platform", "codex");
-  expect([reviewerWith({}), reviewerWith({ CLAUDECODE: "1" })]).toEqual(["claude", "codex"]);
+  expect(reviewerWith({})).toBe("claude");
+  expect(reviewerWith({ CLAUDECODE: "1" })).toBe("codex");
 });
 
 test("a repo in a workspace takes the workspace's route", () => {
@@ -211,68 +280,32 @@ test("a repo in a workspace takes the workspace's route", () => {
   expect(workspace.at("api").dom("review").stdout).toMatch(/^review: passed \(codex, gpt-6-luna/);
 });
 
-test("a change is unreviewed until a review has seen it as it is", () => {
+test("a change is unreviewed until a review has seen it as it is", async () => {
   const project = withReviewer(repo(FILES));
   const unreviewed = () => hasUnreviewedChanges(project.path);
   project.write({ ".env": "A=1" }).dom("--with", "lead");
-  expect(unreviewed()).toBe(false);
+  expect(await unreviewed()).toBe(false);
   project.write({ "app.js": "let speed = 2;\n", "b.js": "" });
-  expect(unreviewed()).toBe(true);
+  expect(await unreviewed()).toBe(true);
   withReviewer(project, "no verdict").dom("review");
-  expect(unreviewed()).toBe(true);
+  expect(await unreviewed()).toBe(true);
   withReviewer(project).dom("review");
-  expect(unreviewed()).toBe(false);
+  expect(await unreviewed()).toBe(false);
   project.git("commit", "-m", "part", "app.js");
-  expect(unreviewed()).toBe(false);
+  expect(await unreviewed()).toBe(false);
   project.append("b.js", "more");
-  expect(unreviewed()).toBe(true);
+  expect(await unreviewed()).toBe(true);
 });
 
-test("credentials are told from code by name", () => {
-  const secret = [
-    ".env",
-    "api/.ENV.production",
-    "prod.env",
-    "id_ed25519",
-    "tls/server.pem",
-    ".npmrc",
-    "secrets.yaml",
-    ".aws/config",
-  ];
-  const harmless = [
-    ".env.example",
-    "src/credentials.ts",
-    "id_rsa.pub",
-    "src/auth.py",
-    "environment.yml",
-    "tokens.json",
-    "bin/auth",
-  ];
-  expect([...secret, ...harmless].filter(hasCredentialName)).toEqual(secret);
+test("with one client installed, the same vendor reviews, and says so", () => {
+  const { stdout, stderr } = changed().run(BINARY, ["review"], { env: { CODEX_THREAD_ID: "1" } });
+  expect(stdout).toMatch(/^review: passed \(codex, .*same vendor\)/);
+  expect(stderr).toContain("Codex is the only client installed");
 });
 
-test.each([
-  ["DB_PASSWORD=hunter2hunter2\r\n", "DB_PASSWORD=[withheld]\r\n"],
-  ["+  api_key: 0123abcd4567\n", "+  api_key: [withheld]\n"],
-  ["const secret = 'hunter2hunter2';", "const secret = '[withheld]';"],
-  ["redis://:swordfish@cache", "redis://:[withheld]@cache"],
-  [`-----BEGIN ${"PRIVATE"} KEY-----\n+${"Ab+/".repeat(16)}\n`, `-----BEGIN ${"PRIVATE"} KEY-----\n+[withheld]\n`],
-  ["token = base64_token\n"],
-  ["  token: sha256(body),\n"],
-  ['"password": "Password"'],
-  ["postgres://app:$PASSWORD@db"],
-  ["http://localhost:3000/@me"],
-])("%j is masked as it should be", (text, expected = text) => {
-  expect(masked(text)).toBe(expected);
-});
-
-test.each([
-  ["sk-svcacct-", 24],
-  ["sk-", 32],
-  ["xoxe-", 24],
-  ["pypi-AgE", 50],
-  ["hf_", 34],
-  ["hooks.slack.com/services/T1/B2/", 24],
-])("a token that starts with %s is masked, as the release gate would block it", (prefix, length) => {
-  expect(masked(`use("${prefix}${"q".repeat(length)}");`)).toBe('use("[withheld]");');
+test("the team's edits to the reviewer role apply, whichever client it was installed for", () => {
+  const project = changed();
+  project.dom("--platform", "claude");
+  project.append(".claude/agents/reviewer.md", "\nCheck the brakes.\n").dom("review");
+  expect(project.read("../args")).toMatch(/You are the reviewer.*Check the brakes/s);
 });

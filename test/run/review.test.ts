@@ -95,18 +95,3 @@ test("a worker that echoes its brief, or has nothing to ask, asks no question", 
   expect(json.slices[0]).toMatchObject({ state: "integrated", follow_ups: [] });
   expect(repo.notes.read("brief")).toContain(slices[0].spec);
 });
-
-test("the installed roles are used, with the user's edits and pins", () => {
-  const repo = project({
-    ".claude/agents/implementer.md":
-      "\ufeff---\r\nname: implementer\r\ndescription: Use when: coding\r\nmodel: haiku\r\n---\r\nMind the tabs.",
-    ".codex/agents/reviewer.toml": 'name = "reviewer"\ndescription = "x"\ndeveloper_instructions = "Mind the commas."',
-  });
-  repo.program(
-    "claude",
-    `[ $1 = auth ] && exit; while [ $1 != --append-system-prompt-file ]; do shift; done; cat $2 > a/role; echo "$*" > a/args`,
-  );
-  expect(run(repo, { executor: "claude", review: PASS }).code).toBe(0);
-  expect(repo.git("show", "domestique/arc")).toMatch(/--model haiku.*Mind the tabs/s);
-  expect(repo.notes.read("reviewer-a-1")).toMatch(/^Mind the commas/);
-});

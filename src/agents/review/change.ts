@@ -59,10 +59,12 @@ export function changedFile(comparison: Comparison, filter: ReviewFilter, path: 
   const byPath = leftOutByPath(filter, path);
   if (byPath) return { ...file, leftOut: byPath };
   const stats = statsAt(join(comparison.newer, path));
-  if (stats?.isDirectory() && statsAt(join(comparison.top, path, ".git"))) return { ...file, leftOut: LEFT_OUT.repository };
+  if (stats?.isDirectory() && statsAt(join(comparison.top, path, ".git")))
+    return { ...file, leftOut: LEFT_OUT.repository };
   if (stats && stats.size > MAX_FILE_BYTES) return { ...file, leftOut: LEFT_OUT.large };
   const content = contentOf(comparison, path);
-  if (/[A?]/.test(status) && filter.scanner.isCredentialsFile(path, content)) return { ...file, leftOut: LEFT_OUT.credential };
+  if (/[A?]/.test(status) && filter.scanner.isCredentialsFile(path, content))
+    return { ...file, leftOut: LEFT_OUT.credential };
   if (sharedFile(comparison, path)?.edited === false) return { ...file, leftOut: LEFT_OUT.own };
   return { ...file, digest: digest(`${Number(stats?.mode) & 0o100} ${content}`) };
 }

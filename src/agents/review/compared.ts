@@ -29,7 +29,11 @@ function namedCommit(top: string, ref: string): string {
 
 /** The uncommitted change. */
 export function workTreeComparison(top: string): Comparison {
-  return { top, base: commitOf(top, "HEAD") || git(top, ["hash-object", "-t", "tree", "--stdin"], { input: "" }).trim(), newer: top };
+  return {
+    top,
+    base: commitOf(top, "HEAD") || git(top, ["hash-object", "-t", "tree", "--stdin"], { input: "" }).trim(),
+    newer: top,
+  };
 }
 
 /** `base` is a commit, or a range such as `main..topic`. Both start where the two histories part. */
@@ -48,13 +52,17 @@ export function comparisonOf(top: string, choice: { base?: string; staged?: bool
 /** `git diff` of the two sides. */
 export function diffOf({ top, base, index }: Comparison, options: string[], pathspecs: string[]): string {
   const sides = index ? ["--cached", base] : [base];
-  return git(top, ["-c", "core.quotePath=false", "diff", "--no-relative", ...options, ...sides, "--", ...pathspecs], { env: index });
+  return git(top, ["-c", "core.quotePath=false", "diff", "--no-relative", ...options, ...sides, "--", ...pathspecs], {
+    env: index,
+  });
 }
 
 /** The newer side's paths that git does not track, or with `tracked`, all of them. Ignored files are not among them. */
 export function pathsOf({ top, index }: Comparison, tracked: boolean, pathspecs: string[] = []): string[] {
   const kinds = [...(tracked ? ["--cached"] : []), ...(index ? [] : ["--others", "--exclude-standard"])];
-  return kinds.length > 0 ? nulSeparated(git(top, ["ls-files", "-z", ...kinds, "--", ...pathspecs], { env: index })) : [];
+  return kinds.length > 0
+    ? nulSeparated(git(top, ["ls-files", "-z", ...kinds, "--", ...pathspecs], { env: index }))
+    : [];
 }
 
 export function statsAt(path: string): Stats | undefined {

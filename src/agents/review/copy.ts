@@ -19,7 +19,12 @@ function linkInward(links: [copy: string, target: string][], destination: string
 }
 
 /** Returns the changed files in which a credential was masked. */
-export function copyForReview(comparison: Comparison, filter: ReviewFilter, changed: ChangedFile[], destination: string): string[] {
+export function copyForReview(
+  comparison: Comparison,
+  filter: ReviewFilter,
+  changed: ChangedFile[],
+  destination: string,
+): string[] {
   const changes = new Map(changed.map(({ path, leftOut }) => [path, leftOut]));
   const isWithheld = (path: string): boolean =>
     (changes.get(path) ?? LEFT_OUT.own) !== LEFT_OUT.own || leftOutByPath(filter, path) !== undefined;

@@ -8,13 +8,7 @@ import { type SharedFile, sharedFile } from "./shared-files.ts";
 const MAX_PATCH = 16 * 2 ** 20;
 const PATHS_PER_CALL = 200;
 /** The user's config must not run a program, or change the format. */
-const PLAIN_DIFF = [
-  "--no-ext-diff",
-  "--no-textconv",
-  "--no-color",
-  "--src-prefix=a/",
-  "--dst-prefix=b/",
-];
+const PLAIN_DIFF = ["--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/"];
 
 export function tooLarge(what: string): UserError {
   return new UserError(`the change is over ${what}. Have git ignore generated files, or review it in parts.`);

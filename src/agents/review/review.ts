@@ -90,9 +90,13 @@ function pathspecsOf({ folder, paths }: ReviewRequest, comparison: Comparison): 
 
 function noChange({ staged, base, paths }: ReviewRequest, isAllLeftOut: boolean): UserError {
   const where = paths.length > 0 ? ` in ${listed(paths)}` : "";
-  const cause = isAllLeftOut ? "every changed file is left out" : `there is no ${staged ? "staged " : ""}change to review${where}`;
+  const cause = isAllLeftOut
+    ? "every changed file is left out"
+    : `there is no ${staged ? "staged " : ""}change to review${where}`;
   if (staged) return new UserError(`${cause}. Stage it with \`git add\`, or drop --staged.`);
-  return new UserError(`${cause}. For work that is committed, pass --base with an earlier commit${base ? "" : ", such as HEAD~1"}.`);
+  return new UserError(
+    `${cause}. For work that is committed, pass --base with an earlier commit${base ? "" : ", such as HEAD~1"}.`,
+  );
 }
 
 /** Makes the copy that the reviewer works in, and the brief. */
@@ -144,8 +148,11 @@ function answerOf<Answer>(reply: AgentReply<Answer>, { executor, route }: Agent,
   if (substitutedFor) review.warnings.push(`${executor} used ${model} in place of ${substitutedFor}.`);
   if (refused.length > 0) review.warnings.push(`The reviewer was refused: ${listed(refused)}.`);
   if (answer) return answer;
-  const fix = failure?.kind === "model" ? ` Choose another: domestique models set ${executor}.reviewer MODEL --user` : "";
-  throw new UserError(`${executor}.reviewer on ${route.model ?? "its default model"} failed: ${failure?.message}${fix}`);
+  const fix =
+    failure?.kind === "model" ? ` Choose another: domestique models set ${executor}.reviewer MODEL --user` : "";
+  throw new UserError(
+    `${executor}.reviewer on ${route.model ?? "its default model"} failed: ${failure?.message}${fix}`,
+  );
 }
 
 async function fillIn(review: Review, request: ReviewRequest, scratch: string): Promise<void> {
@@ -188,8 +195,20 @@ async function fillIn(review: Review, request: ReviewRequest, scratch: string): 
 
 /** Never fails: whatever goes wrong is the reason for a status of `none`. */
 export async function review(request: ReviewRequest): Promise<Review> {
-  const { client: reviewer, sameVendor } = request.reviewer ? { client: request.reviewer, sameVendor: false } : chooseReviewer(request.folder);
-  const result: Review = { status: "none", reviewer, sameVendor, findings: [], risks: [], files: [], leftOut: [], masked: [], warnings: [] };
+  const { client: reviewer, sameVendor } = request.reviewer
+    ? { client: request.reviewer, sameVendor: false }
+    : chooseReviewer(request.folder);
+  const result: Review = {
+    status: "none",
+    reviewer,
+    sameVendor,
+    findings: [],
+    risks: [],
+    files: [],
+    leftOut: [],
+    masked: [],
+    warnings: [],
+  };
   try {
     await withTempFolder((scratch) => fillIn(result, request, scratch));
   } catch (error) {

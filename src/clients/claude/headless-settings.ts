@@ -53,7 +53,11 @@ function mover({ folder, projectFolder }: Launch): (path: string) => string {
 
 /** The user's settings, and then the project's. */
 function settingsFiles(projectFolder: string): [SettingsFile, ...SettingsFile[]] {
-  const user = { settings: read(join(claude.userFolder(), "settings.json")), root: claude.userFolder(), cwd: projectFolder };
+  const user = {
+    settings: read(join(claude.userFolder(), "settings.json")),
+    root: claude.userFolder(),
+    cwd: projectFolder,
+  };
   const folders = ancestors(projectFolder, findRepository(projectFolder)?.top ?? projectFolder).reverse();
   const project = folders.flatMap((at) =>
     [claude.settingsPath("normal"), claude.settingsPath("guest")].map((name) => ({
@@ -80,13 +84,17 @@ function movedRules(rule: string, { root, cwd }: SettingsFile, move: (path: stri
 /** Nobody is there to ask, so `ask` means no. */
 function denyRules(files: SettingsFile[], move: (path: string) => string): string[] {
   const rules = files.flatMap((file) =>
-    [file.settings.permissions?.deny, file.settings.permissions?.ask].flatMap(strings).flatMap((rule) => movedRules(rule, file, move)),
+    [file.settings.permissions?.deny, file.settings.permissions?.ask]
+      .flatMap(strings)
+      .flatMap((rule) => movedRules(rule, file, move)),
   );
   return [...new Set(rules)];
 }
 
 export function unreadablePaths(projectFolder: string): string[] {
-  return denyRules(settingsFiles(projectFolder), (path) => path).flatMap((rule) => /^Read\(\/(\/.*)\)$/.exec(rule)?.[1] ?? []);
+  return denyRules(settingsFiles(projectFolder), (path) => path).flatMap(
+    (rule) => /^Read\(\/(\/.*)\)$/.exec(rule)?.[1] ?? [],
+  );
 }
 
 function sandboxSettings(policy: SandboxPolicy, files: SettingsFile[], launch: Launch, isOpen: boolean): object {
@@ -148,7 +156,10 @@ export function headlessSettings(launch: Launch): { settings: object; env: Envir
     settings: {
       ...Object.fromEntries(Object.entries(user).filter(([key]) => ACCOUNT_SETTINGS.includes(key))),
       // The sandbox takes its list of domains from WebFetch rules, though that tool is not offered.
-      permissions: { allow: ["Bash", ...(isOpen ? ["WebFetch(domain:*)"] : [])], deny: denyRules(files, mover(launch)) },
+      permissions: {
+        allow: ["Bash", ...(isOpen ? ["WebFetch(domain:*)"] : [])],
+        deny: denyRules(files, mover(launch)),
+      },
       sandbox: policy && sandboxSettings(policy, files, launch, isOpen),
     },
     env: { ...env, ...splitEnvironment(policy).set, ...(policy && { CLAUDE_CODE_TMPDIR: policy.temp }) },

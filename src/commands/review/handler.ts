@@ -21,7 +21,9 @@ const EXIT_CODES: Record<Review["status"], number> = {
 };
 
 function describeReviewer({ reviewer, model, files, sameVendor }: Review): string {
-  return [reviewer, model, files.length > 0 && counted(files.length, "file"), sameVendor && "same vendor"].filter(Boolean).join(", ");
+  return [reviewer, model, files.length > 0 && counted(files.length, "file"), sameVendor && "same vendor"]
+    .filter(Boolean)
+    .join(", ");
 }
 
 /** Only some clients give a price. */
@@ -57,7 +59,8 @@ function checkUsage({ ask, focus, base, staged }: ReviewOptions): void {
   if (ask?.trim() === "") throw new UserError("--ask needs a question.", Exit.usage);
   if (focus?.trim() === "") throw new UserError("--focus needs a subject.", Exit.usage);
   if (base?.trim() === "") throw new UserError("--base needs a branch, a tag or a commit id.", Exit.usage);
-  if (staged && base?.includes("..")) throw new UserError("A range holds only commits. Drop it or --staged.", Exit.usage);
+  if (staged && base?.includes(".."))
+    throw new UserError("A range holds only commits. Drop it or --staged.", Exit.usage);
 }
 
 export async function runReview(paths: string[], options: ReviewOptions): Promise<number> {

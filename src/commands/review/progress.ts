@@ -12,7 +12,8 @@ const FIRST_STEPS = 5;
 const QUIET_MS = 20_000;
 
 export async function reviewProgress(): Promise<ReviewProgress> {
-  const live = (await isTerminal(2)) && process.env.TERM !== "dumb" ? (await import("log-update")).logUpdateStderr : undefined;
+  const live =
+    (await isTerminal(2)) && process.env.TERM !== "dumb" ? (await import("log-update")).logUpdateStderr : undefined;
   let [startedAt, printedAt, steps, latest] = [0, 0, 0, "thinking"];
   let timer: NodeJS.Timeout | undefined;
   const draw = (): void => {

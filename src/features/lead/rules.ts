@@ -4,10 +4,14 @@ import { hasUnreviewedChanges } from "../../agents/review/seen.ts";
 import type { Hook, Reply } from "../../hooks/hook.ts";
 
 /** Reminds once, and again only after the changes have been reviewed or committed. It never starts a review. */
-export function remindOfReview({ project: { root, repository, install }, session }: Hook): Reply | undefined {
+export async function remindOfReview({
+  project: { root, repository, install },
+  session,
+}: Hook): Promise<Reply | undefined> {
   const members = (): string[] => readdirSync(root).filter((name) => existsSync(join(root, name, ".git")));
   const repos = repository || !install ? ["."] : members();
-  const unreviewed = repos.filter((name) => hasUnreviewedChanges(join(root, name)));
+  const answers = await Promise.all(repos.map((name) => hasUnreviewedChanges(join(root, name))));
+  const unreviewed = repos.filter((_, index) => answers[index]);
   if (unreviewed.length === 0) session.take("review-reminded");
   if (unreviewed.length === 0 || !session.claim("review-reminded")) return undefined;
   const where = repository ? "" : ` in ${unreviewed.join(", ")}`;

@@ -129,11 +129,6 @@ export function readProjectRoutes(client: ClientId, root: string | undefined): R
   return parseProjectRoutes(client, root && readIfExists(join(root, projectRoutesPath(client))));
 }
 
-/** The layers that apply to a run started in the install at `root`, if there is one. */
-export function layersForRun(client: ClientId, root: string | undefined): Layer[] {
-  return layersOf(client, readProjectRoutes(client, root), true);
-}
-
 /** `pin` is a value that the user has put in the agent's file. */
 export type RouteSource = Layer["source"] | "pin";
 
