@@ -1,5 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { hasUnreviewedChanges } from "../../src/agents/review/seen.ts";
+import { enter } from "../agents/support.ts";
 import { BINARY, folder, repo } from "../support/sandbox.ts";
 
 const PASS = { verdict: "PASS", findings: [] };
@@ -18,6 +19,11 @@ function withReviewer(project, answer = PASS, first = "") {
 }
 const changed = (answer, first) => withReviewer(repo(FILES).write({ "app.js": "let speed = 2;\n" }), answer, first);
 const everythingShown = (project) => project.read("../prompt") + JSON.stringify(project.at("../shown").tree());
+
+function isUnreviewed(project) {
+  enter(project);
+  return hasUnreviewedChanges(project.path);
+}
 
 describe("the change", () => {
   test("has edits, deletions and untracked files, and the repo is left as it was", () => {
@@ -111,7 +117,7 @@ describe("the change", () => {
     expect(project.dom("review", "--json").json.files).toEqual(["app.js"]);
     expect(everythingShown(project)).not.toContain("Orchestration");
     project.append("sessions/2027-01-02-0700-gears.md", "Reviewed.");
-    expect(await hasUnreviewedChanges(project.path)).toBe(false);
+    expect(await isUnreviewed(project)).toBe(false);
   });
 
   test("has the user's own change to settings that we share", () => {
@@ -124,11 +130,11 @@ describe("the change", () => {
     expect(everythingShown(project)).not.toMatch(/domestique|git status/);
   });
 
-  test("keeps the import of the host's instructions, and no block whose markers are broken", () => {
-    const project = changed();
+  test("keeps the host's own instructions, and no block whose markers are broken", () => {
+    const project = changed().write({ "CLAUDE.local.md": "My own notes.\n", ".git/info/exclude": "CLAUDE.local.md\n" });
     project.dom("--guest", "--with", "lead");
     project.edit("CLAUDE.local.md", "<!-- END domestique -->", "").dom("review");
-    expect(project.read("../shown/CLAUDE.local.md")).toContain("@AGENTS.md");
+    expect(project.read("../shown/CLAUDE.local.md")).toContain("My own notes.");
     expect(everythingShown(project)).not.toMatch(/domestique|orchestrat/i);
   });
 
@@ -161,7 +167,7 @@ describe("the part that is reviewed", () => {
     expect(project.dom("review", "--staged", "--json").json.files).toEqual(["app.js"]);
     expect(project.read("../shown/app.js")).toBe("let speed = 2;\n");
     expect(everythingShown(project)).not.toMatch(/speed = 3|loose/);
-    expect(await hasUnreviewedChanges(project.path)).toBe(true);
+    expect(await isUnreviewed(project)).toBe(true);
   });
 
   test("a range shows another branch, and none of the work tree", () => {
@@ -179,9 +185,9 @@ describe("the part that is reviewed", () => {
     const project = changed().write({ "lib/a.js": "one\n", "lib/b.js": "two\n" });
     expect(project.at("lib").dom("review", ".", "--json").json.files).toEqual(["lib/a.js", "lib/b.js"]);
     expect(project.read("../prompt")).not.toContain("speed");
-    expect(await hasUnreviewedChanges(project.path)).toBe(true);
+    expect(await isUnreviewed(project)).toBe(true);
     project.dom("review", "app.js");
-    expect(await hasUnreviewedChanges(project.path)).toBe(false);
+    expect(await isUnreviewed(project)).toBe(false);
     expect(project.dom("review", "app.js", "main").stdout).toMatch(/^review: none: main matches no file.*--base main/);
   });
 
@@ -256,7 +262,7 @@ describe("the result", () => {
     });
     expect(project.read("../prompt")).toContain("Why the knee pain?");
     expect(project.read("../prompt")).not.toContain("<diff>");
-    expect(await hasUnreviewedChanges(project.path)).toBe(true);
+    expect(await isUnreviewed(project)).toBe(true);
   });
 });
 
@@ -282,7 +288,7 @@ test("a repo in a workspace takes the workspace's route", () => {
 
 test("a change is unreviewed until a review has seen it as it is", async () => {
   const project = withReviewer(repo(FILES));
-  const unreviewed = () => hasUnreviewedChanges(project.path);
+  const unreviewed = () => isUnreviewed(project);
   project.write({ ".env": "A=1" }).dom("--with", "lead");
   expect(await unreviewed()).toBe(false);
   project.write({ "app.js": "let speed = 2;\n", "b.js": "" });
