@@ -10,6 +10,7 @@ import { addPluginCommand } from "./plugin/command.ts";
 import { addReviewCommand } from "./review/command.ts";
 import { addRunCommands } from "./run/command.ts";
 import { addScanCommand } from "./scan/command.ts";
+import { addTaskCommands } from "./task/command.ts";
 import { addCompletionsCommand, addUpdateCommand } from "./update/command.ts";
 
 /** Every command and option. An action imports its handler when it runs, and sets `process.exitCode`. */
@@ -30,6 +31,7 @@ export function createProgram(): Command {
   addUpdateCommand(program);
   program.commandsGroup("Getting work done:");
   addRunCommands(program);
+  addTaskCommands(program);
   addFleetCommand(program);
   addReviewCommand(program);
   addScanCommand(program);

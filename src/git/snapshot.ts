@@ -101,7 +101,7 @@ export interface SnapshotOptions {
   /** The commit or tree that the edits are applied to. By default it is what the user's index holds. */
   base?: string;
   /** Which edits count. Paths are from the top of the work tree. */
-  only?(path: string): boolean;
+  only?(path: string, kind: FileEdit["kind"]): boolean;
 }
 
 /** Stores the files of the work tree around `folder`, tracked or not, and returns their tree. Ignored files are left out. */
@@ -115,7 +115,7 @@ export async function snapshotTree(folder: string, { base, only = () => true }: 
     if (base) await index.git(["read-tree", "--reset", base]);
     const edits = await index.edits();
     await index.record(
-      edits.filter(({ path, kind }) => kind !== "ignored" && !path.endsWith("/") && only(decode(path))),
+      edits.filter(({ path, kind }) => kind !== "ignored" && !path.endsWith("/") && only(decode(path), kind)),
     );
     return (await index.git(["write-tree"])).trim();
   });

@@ -8,6 +8,8 @@ export interface TrackedTask {
   title: string;
   /** What to do and how to tell that it is done, in Markdown. */
   body: string;
+  /** The opening prose of the body, for a commit message. */
+  summary: string;
   /** The body without ticks and notes, so it changes only if the work to do does. */
   definition: string;
   /** The paths or globs that it may change. None means any. */

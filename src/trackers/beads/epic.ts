@@ -29,6 +29,7 @@ function taskOf(bead: Bead, isParent: boolean, names: Set<string | undefined>): 
     id,
     title,
     body: paragraphs(definition, { Notes: bead.notes }),
+    summary: bead.description,
     definition,
     files: [],
     forbidden: [],

@@ -81,6 +81,18 @@ function textOf({ lines }: Blocks, { line, end }: LineRange): string {
   return lines.slice(line, end).join("\n").trim();
 }
 
+function summaryOf(blocks: Blocks, section: TaskSection): string {
+  const { lines, literal } = blocks;
+  const listStart = itemsIn(blocks, section)[0]?.line ?? section.end;
+  let end = section.bodyLine;
+  while (end < listStart && !literal.has(end) && !/^(?:#|\*\*Step|---)/.test(lines[end] ?? "")) end++;
+  return lines
+    .slice(section.bodyLine, end)
+    .filter((line) => !FIELD.test(line))
+    .join("\n")
+    .trim();
+}
+
 function acceptanceOf(blocks: Blocks, section: LineRange | undefined): string[] {
   if (!section) return [];
   const range = { line: section.line + 1, end: section.end };
@@ -166,6 +178,7 @@ export function parsePlan(text: string, path: string): PlanState {
       id,
       title,
       body: under && under !== heading ? `${body}\n\nIn the plan, this is under "${under.text}".` : body,
+      summary: summaryOf(blocks, section),
       definition: body
         .replace(/^- \[x\] Done$/m, "")
         .replace(new RegExp(CHECKBOX, "g"), "[ ]")

@@ -1,0 +1,218 @@
+// `task done`: reads the verdict, then records the failure, or commits the task and closes it.
+import { describeFinding, readVerdict, type Verdict } from "../../agents/verdict.ts";
+import { Exit, errorMessage, UserError } from "../../platform/errors.ts";
+import { counted, listed } from "../../platform/output.ts";
+import { loadScanner } from "../../secrets/scanner.ts";
+import { decode } from "../../text/bytes.ts";
+import type { TrackedPlan } from "../../trackers/tracker.ts";
+import { type Change, changesBetween } from "../git/commits.ts";
+import { commitMessage, readCommitStyle } from "../git/message.ts";
+import { bullets, oneLine } from "../output/text.ts";
+import { writeWorkBrief } from "./briefs.ts";
+import { commitAt, fingerprintOf, refuseUnfinishedOperation, treeOf } from "./checkout.ts";
+import { catchUpIndex, commitChanges, tickIn, transplant } from "./commit.ts";
+import type { SessionRun, TaskInFlight, TaskSession } from "./session.ts";
+import { requireTask, type SessionStep, stop, workStep } from "./steps.ts";
+
+export interface DoneRequest {
+  /** The reviewer's reply. */
+  reply: string;
+  commit: boolean;
+  /** Commits the user's earlier edits to the task's files too. */
+  wholeFiles: boolean;
+}
+
+const MAX_REVIEW_FAILURES = 2;
+const MAX_FOLLOW_UPS = 10;
+
+export async function finishTask(session: TaskSession, request: DoneRequest): Promise<SessionStep> {
+  const { repo } = session;
+  const { run, task } = requireTask(session);
+  if (run.stopped) return stop(session, run, run.stopped);
+  const plan = await session.plan(run);
+  const head = await commitAt(repo);
+  // An earlier call got as far as the commit.
+  if (task.passed && head !== task.passed.parent && (await commitAt(repo, "HEAD^")) === task.passed.parent)
+    return close(session, run, task, plan, task.passed.verdict);
+  if (!task.review)
+    throw new UserError(
+      `Task ${task.id} has had no review of its present state. Run \`domestique task review\` first.`,
+    );
+
+  const reading = readVerdict(request.reply);
+  if ("problem" in reading) {
+    throw new UserError(
+      `Nothing was recorded, since ${reading.problem}. Give the reviewer's verdict and findings on standard input. If it gave none, ask it again.`,
+      Exit.usage,
+    );
+  }
+  const { tree, fingerprint } = task.review;
+  const now = await fingerprintOf(repo, run, plan);
+  const changed = Object.keys(now).filter((part) => now[part] !== fingerprint[part]);
+  if (changed.length > 0) {
+    Object.assign(task, { review: undefined, passed: undefined });
+    session.save();
+    session.notes.push(
+      `The verdict is void, because the repo has changed since the review began (${changed.join(", ")}).`,
+    );
+    const next =
+      "stop, undo nothing, and show the user `git status --short`. When they ask you to go on, run `domestique task review`.";
+    return { status: "stopped", task: task.id, next };
+  }
+  const verdict = reading.answer;
+  if (verdict.verdict !== "PASS") return recordFailure(session, run, task, plan, verdict, tree);
+
+  const id = plan && (await presentId(plan, task));
+  if (request.commit) {
+    refuseUnfinishedOperation(repo);
+    const base = await treeOf(repo, head);
+    const { changes, conflicts } = await transplant(
+      repo,
+      await changesBetween(repo, task.start, tree),
+      task.start,
+      base,
+    );
+    if (conflicts.length > 0 && !request.wholeFiles) {
+      throw new UserError(
+        `The task passed, but it builds on the user's uncommitted edits to ${listed(conflicts)}, and the two cannot be parted. Ask the user, ` +
+          "then run this again with --whole-files to commit those edits too, or with --no-commit to leave the commit to them.",
+      );
+    }
+    const all = [...changes, ...(plan && id ? await tickIn(repo, base, plan, id) : [])];
+    if (all.length > 0) {
+      const message = await messageFor(
+        session,
+        task,
+        plan,
+        changes.map(({ path }) => decode(path)),
+      );
+      task.passed = { verdict, parent: head };
+      session.save();
+      await commitChanges(repo, base, all, message);
+      await reportHookEdits(session, base, all);
+    }
+  }
+  return close(session, run, task, plan, verdict);
+}
+
+/** A checkbox task is known by its position, which an edit above it moves. */
+async function presentId(plan: TrackedPlan, task: TaskInFlight): Promise<string> {
+  const { tasks } = await plan.read();
+  const namesakes = tasks.filter(({ title }) => title === task.title);
+  const same = namesakes.find(({ id }) => id === task.id) ?? namesakes.find(({ status }) => status !== "done");
+  const id = plan.file ? same?.id : task.id;
+  if (id) return id;
+  throw new UserError(
+    `The plan no longer has the task "${task.title}". Put it back and run \`domestique task review\`, or run \`domestique task drop\`.`,
+  );
+}
+
+async function messageFor(
+  { repo }: TaskSession,
+  task: TaskInFlight,
+  plan: TrackedPlan | undefined,
+  paths: string[],
+): Promise<string> {
+  const scanner = loadScanner(repo.top);
+  const body = task.tracked?.summary ?? task.spec.replace(/^.*\n?/, "");
+  // A plan file needs no reference, since its tick is in the commit.
+  const trailers = plan && !plan.file ? [`Refs: ${task.id}`] : [];
+  return commitMessage(await readCommitStyle(repo.top), {
+    title: scanner.mask(task.title),
+    body: scanner.mask(body),
+    paths,
+    trailers,
+  });
+}
+
+async function reportHookEdits({ repo, notes }: TaskSession, base: string, meant: Change[]): Promise<void> {
+  const oids = new Map(meant.map(({ path, oid }) => [path, oid]));
+  const edited = (await changesBetween(repo, base, "HEAD")).filter(({ path, oid }) => oids.get(path) !== oid);
+  if (edited.length > 0)
+    notes.push(`A commit hook changed ${listed(edited.map(({ path }) => decode(path)))} after the review.`);
+}
+
+async function recordFailure(
+  session: TaskSession,
+  run: SessionRun,
+  task: TaskInFlight,
+  plan: TrackedPlan | undefined,
+  { verdict, findings }: Verdict,
+  tree: string,
+): Promise<SessionStep> {
+  const listing = bullets(findings.map(describeFinding)).join("\n");
+  Object.assign(task, { review: undefined, passed: undefined, earlier: { tree, findings: listing } });
+  task.reviewFailures++;
+  await writeWorkBrief(session, run, task, {
+    reason: `The reviewer's verdict was ${verdict}:\n\n${listing}`,
+    keepWork: true,
+  });
+  session.save();
+  session.notes.push(`Recorded ${verdict} for task ${task.id}, with ${counted(findings.length, "finding")}.`);
+  await plan?.note?.(task.id, `Review failed:\n${listing}`).catch((error) => session.notes.push(errorMessage(error)));
+  return task.reviewFailures >= MAX_REVIEW_FAILURES
+    ? stop(session, run, `task ${task.id} has failed its second review`)
+    : workStep(session, task, "fix");
+}
+
+async function close(
+  session: TaskSession,
+  run: SessionRun,
+  task: TaskInFlight,
+  plan: TrackedPlan | undefined,
+  verdict: Verdict,
+): Promise<SessionStep> {
+  const { repo, notes } = session;
+  const head = await commitAt(repo);
+  const commit = task.passed && head !== task.passed.parent ? head : undefined;
+  const outcome = commit
+    ? `committed as ${commit.slice(0, 12)}${task.branch && ` on ${task.branch}`}`
+    : "closed with no commit";
+  if (commit) await catchUpIndex(repo, await treeOf(repo, task.passed?.parent ?? ""), commit);
+  await plan?.close(await presentId(plan, task), `Reviewed and ${outcome}`);
+  run.closed++;
+  session.endTask(run);
+  notes.push(`Task ${task.id} passed, and is ${outcome}.`);
+  await fileRisks(session, plan, task, verdict.risks.slice(0, MAX_FOLLOW_UPS).map(oneLine));
+
+  const { tasks = [], ready = [] } = (await plan?.read()) ?? {};
+  const isDone = (id: string): boolean =>
+    tasks.some((it) => it.id === id && it.status === "done" && it.title !== task.title);
+  const unreviewed = task.othersOpen.filter(isDone);
+  if (unreviewed.length > 0)
+    return {
+      ...stop(session, run, `${listed(unreviewed)} got marked done meanwhile, with no review`),
+      task: task.id,
+      commit,
+    };
+  const left = tasks.filter(({ status }) => status !== "done").length;
+  if (plan) notes.push(`${counted(left, "task")} left${ready[0] ? `. Ready: ${ready[0].id}, ${ready[0].title}` : ""}.`);
+  const next = run.once ? "report to the user, and stop." : "run `domestique task next`.";
+  return { status: "closed", task: task.id, commit, next };
+}
+
+/** A risk that cannot be filed is still shown, and must not keep its task open. */
+async function fileRisks(
+  { notes }: TaskSession,
+  plan: TrackedPlan | undefined,
+  task: TaskInFlight,
+  risks: string[],
+): Promise<void> {
+  if (risks.length === 0) return;
+  const filed = await plan?.fileFollowUps?.(risks, task.id).catch((error) => void notes.push(errorMessage(error)));
+  notes.push(filed ? "Filed as follow-ups:" : "Loose ends, for your report:", ...bullets(filed ?? risks));
+}
+
+/** `task drop`: gives the task back to its plan, and leaves its files as they are. */
+export async function dropTask(session: TaskSession): Promise<SessionStep> {
+  const { run, task } = requireTask(session);
+  try {
+    const { status, assignee = "" } = task.tracked ?? {};
+    await (await session.plan(run))?.restore(task.id, "open", status === "claimed" ? "" : assignee);
+  } catch (error) {
+    session.notes.push(`The plan was not updated: ${errorMessage(error)}`);
+  }
+  session.endTask(run);
+  session.notes.push(`Dropped task ${task.id}. Any changes that it made are still in the work tree.`);
+  return { status: "closed", task: task.id, next: "tell the user, and stop." };
+}

@@ -1,0 +1,107 @@
+import { chmodSync } from "node:fs";
+import { expect, test } from "vitest";
+import { briefOf, committed, complete, PLAN, pass, planned, task } from "./support.ts";
+
+const LINES = "1\n2\n3\n4\n5\n6\n7\n";
+
+function withHook(project, name, script) {
+  project.write({ [`.git/hooks/${name}`]: `#!/bin/sh\n${script}\n` });
+  chmodSync(project.join(`.git/hooks/${name}`), 0o755);
+  return project;
+}
+
+test("the user's edits and an uncommitted install neither stop the work nor get committed", () => {
+  const project = planned({ "edited.txt": "1\n", "staged.txt": "1\n", "gone.txt": "1\n" });
+  project.dom("--platform", "both");
+  project
+    .write({ "edited.txt": "2\n", "staged.txt": "2\n", "new é.txt": "mine\n" })
+    .remove("gone.txt")
+    .git("add", "staged.txt");
+  project.append("plan.md", "\n## Ideas\n\nNot for the commit.\n");
+  const before = project.status();
+  expect(briefOf(project, task(project, "next plan.md"))).toContain("`edited.txt`");
+  complete(project, { "en.txt": "hello\n" });
+  expect(committed(project)).toEqual(["en.txt", "plan.md"]);
+  expect(project.git("show", "HEAD:plan.md")).toBe(PLAN.replace("[ ]", "[x]").trimEnd());
+  expect(project.status()).toBe(before);
+});
+
+test("in a file that both changed, only the task's lines are committed, and staged ones stay staged", () => {
+  const project = planned({ "shared.txt": LINES });
+  project.edit("shared.txt", "1", "mine").git("add", "shared.txt");
+  task(project, "next plan.md");
+  complete(project.edit("shared.txt", "7", "the task's"), {});
+  expect(project.git("show", "HEAD:shared.txt")).toBe("1\n2\n3\n4\n5\n6\nthe task's");
+  expect(project.status()).toBe("M  shared.txt");
+});
+
+test("where the two cannot be parted, the user chooses", () => {
+  const project = planned().write({ "draft.txt": "mine\n" });
+  task(project, "next plan.md");
+  task(project.append("draft.txt", "the task's\n"), "review");
+  expect(task(project, "done", { code: 1, input: "PASS" }).stderr).toContain("draft.txt");
+  pass(project, "--whole-files");
+  expect(project.status()).toBe("");
+});
+
+test("deletions, modes, links and odd names are committed as they are", () => {
+  const project = planned({ gone: "1\n", "run.sh": "true\n" });
+  task(project, "next plan.md");
+  chmodSync(project.join("run.sh"), 0o755);
+  complete(project.remove("gone").link("link", "run.sh"), { "gone/inside": "", '-é "x" *.txt': "1\r\n" });
+  expect(project.status()).toBe("");
+});
+
+test("what the checks write is not the task's", () => {
+  const project = planned({ ".domestique/config.yaml": "check_command: echo $$ >coverage.out\n" });
+  task(project, "next plan.md");
+  complete(project, { "en.txt": "hello\n", "coverage.out": "from the worker's run\n", "__pycache__/a.pyc": "" });
+  expect(committed(project)).toEqual(["en.txt", "plan.md"]);
+});
+
+test("a guest's plan is ticked, and stays hidden", () => {
+  const project = planned();
+  project.dom("--guest", "--platform", "claude");
+  task(project.write({ "docs/plans/hi.md": PLAN }), "next");
+  complete(project, { "en.txt": "hello\n" });
+  expect(committed(project)).toEqual(["en.txt"]);
+  expect(project.read("docs/plans/hi.md")).toContain("[x] en.txt");
+  expect(project.status()).toBe("");
+});
+
+test("a checkbox task is still the one that is ticked after another is put above it", () => {
+  const project = planned().write({ "todo.md": "- [ ] Greet\n" });
+  task(project, "next todo.md");
+  complete(project, { "en.txt": "hello\n", "todo.md": "- [ ] Urgent\n- [ ] Greet\n" });
+  expect(project.read("todo.md")).toBe("- [ ] Urgent\n- [x] Greet\n");
+});
+
+test("a commit hook that refuses leaves the task open", () => {
+  const project = withHook(planned(), "pre-commit", "echo 'no greetings' >&2; exit 1");
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  expect(task(project, "done", { code: 1, input: "PASS" }).stderr).toContain("no greetings");
+  expect(project.status()).toBe("?? en.txt");
+  pass(project.remove(".git/hooks/pre-commit"));
+});
+
+test("killed just after its commit, it closes the task next time and makes no second one", () => {
+  const project = withHook(planned(), "post-commit", "kill -KILL $(ls .git/domestique-task.lock)");
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  task(project, "done", { code: null, input: "PASS" });
+  expect(task(project, "next").stdout).toContain("has passed");
+  pass(project);
+  expect(project.git("rev-list", "--count", "HEAD")).toBe("2");
+  expect(project.status()).toBe("");
+});
+
+test("--adopt reviews work that is there already, and --no-commit leaves it uncommitted", () => {
+  const project = planned().write({ "en.txt": "hello\n" });
+  project.dom("--platform", "claude");
+  task(project, "next plan.md --once --adopt");
+  expect(task(project, "review").stdout).toContain("changes en.txt.");
+  pass(project, "--no-commit");
+  expect(project.git("rev-list", "--count", "HEAD")).toBe("1");
+  expect(project.read("plan.md")).toContain("[x] en.txt");
+});

@@ -1,0 +1,166 @@
+import { expect, test } from "vitest";
+import { folder, repo } from "../support/sandbox.ts";
+import { briefOf, committed, complete, PLAN, pass, planned, task } from "./support.ts";
+
+const REJECTION = "NEEDS-WORK\nFindings:\n- en.txt:1: it lacks `touch pwned` and a comma\n";
+
+test("a plan is done in three calls a task, with one commit each on its own branch", () => {
+  const project = planned();
+  const main = project.git("rev-parse", "main");
+
+  const brief = briefOf(project, task(project, "next plan.md"));
+  expect(brief).toContain("en.txt says hello");
+  expect(brief).toContain("Say hello in two languages.");
+  project.write({ "en.txt": "hello\n" });
+  expect(briefOf(project, task(project, "review"))).toContain("+hello");
+  expect(pass(project).stdout).toContain("Next: run `domestique task next`.");
+  expect(committed(project)).toEqual(["en.txt", "plan.md"]);
+  expect(project.git("log", "-1", "--format=%B")).toMatch(/^greet in English\n\nWrite en.txt.$/i);
+
+  expect(task(project, "next").stdout).toContain("Task 2: Greet in French");
+  complete(project, { "fr.txt": "bonjour\n" });
+  expect(task(project, "next").stdout).toContain("Finished");
+  expect(project.read("plan.md")).toBe(PLAN.replaceAll("[ ]", "[x]"));
+  expect(project.git("branch", "--show-current")).toBe("domestique/plan");
+  expect(project.git("rev-parse", "main")).toBe(main);
+  expect(project.status()).toBe("");
+});
+
+test("nothing is committed without a review and a clear verdict", () => {
+  const project = planned();
+  expect(task(project, "done", { code: 1, input: "PASS" }).stderr).toContain("No task is in flight");
+  task(project, "next plan.md");
+  project.write({ "en.txt": "hello\n" });
+  expect(task(project, "done", { code: 1, input: "PASS" }).stderr).toContain("no review");
+  task(project, "review");
+  for (const input of ["", "Looks fine to me", "PASS, once the test is added"])
+    task(project, "done", { code: 2, input });
+  expect(project.git("rev-list", "--count", "HEAD")).toBe("1");
+  task(project, "done", { input: '{"evidence":"Read it","findings":[],"risks":[],"verdict":"PASS"}' });
+});
+
+test.each([
+  ["an edit", (project) => project.write({ "en.txt": "hi\n" })],
+  ["a new file", (project) => project.write({ "note.txt": "" })],
+  ["staging", (project) => project.git("add", "en.txt")],
+  ["a tick", (project) => project.edit("plan.md", "[ ] fr", "[x] fr")],
+  ["another branch", (project) => project.git("switch", "-q", "main")],
+])("%s during the review voids the verdict", (_, change) => {
+  const project = planned();
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  change(project);
+  expect(task(project, "done", { code: 1, input: "PASS" }).stdout).toContain("void");
+  task(project, "done", { code: 1, input: "PASS" });
+  expect(project.git("rev-list", "--count", "HEAD")).toBe("1");
+});
+
+test("a second review sees the findings and the fix alone, and a second failure stops the run", () => {
+  const project = planned();
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n", "other.txt": "untouched by the fix\n" }), "review");
+  expect(briefOf(project, task(project, "done", { code: 6, input: REJECTION }))).toContain("`touch pwned` and a comma");
+
+  const second = briefOf(project, task(project.write({ "en.txt": "hello,\n" }), "review"));
+  expect(second).toContain("`touch pwned` and a comma");
+  expect(second).toContain("-hello\n+hello,");
+  expect(second).not.toContain("untouched by the fix");
+
+  expect(task(project, "done", { code: 1, input: REJECTION }).stdout).toContain("failed its second review");
+  for (const command of ["next", "next plan.md", "review", "done"]) task(project, command, { code: 1, input: "PASS" });
+  task(project, "next --resume");
+  complete(project, { "en.txt": "Hello,\n" });
+  expect(committed(project)).toEqual(["en.txt", "other.txt", "plan.md"]);
+});
+
+test("an empty change and a failing check go back to the worker, until the third time", () => {
+  const project = planned();
+  task(project, "next plan.md");
+  expect(task(project, "review", { code: 6 }).stdout).toContain("changed nothing");
+  expect(briefOf(project, task(project.write({ broken: "" }), "review", { code: 6 }))).toContain("<output>\nchecking");
+  expect(task(project, "review", { code: 1 }).stdout).toContain("Stopped");
+});
+
+test("a change outside the task's files is refused, unless it is the user's", () => {
+  const project = planned({ "plan.md": PLAN.replace("Write en.txt.", "Files: en.txt") });
+  task(project, "next plan.md");
+  project.write({ "en.txt": "hello\n", "mine.txt": "typed meanwhile\n" });
+  expect(task(project, "review", { code: 6 }).stdout).toContain("out of scope: mine.txt");
+  task(project, "review --except mine.txt");
+  pass(project);
+  expect(project.status()).toBe("?? mine.txt");
+});
+
+test("the ceiling holds until the user asks to go on", () => {
+  const project = planned();
+  task(project, "next plan.md --ceiling 1");
+  complete(project, { "en.txt": "hello\n" });
+  expect(task(project, "next", { code: 1 }).stdout).toContain("ceiling of 1 task");
+  task(project, "next plan.md", { code: 1 });
+  expect(task(project, "next --resume").stdout).toContain("Task 2");
+});
+
+test("a red suite stops a run at its start and at its end", () => {
+  const project = planned({ broken: "" });
+  expect(task(project, "next plan.md", { code: 1 }).stderr).toContain("fail before any work");
+  task(project, "next plan.md --allow-red --oracle-command false");
+  complete(project.remove("broken"), {});
+  task(project, "next");
+  complete(project, { "fr.txt": "bonjour\n" });
+  expect(task(project, "next", { code: 1 }).stdout).toContain("the suite is red");
+});
+
+test("a worker's own commit, or a tick of another task, stops the run", () => {
+  const project = planned();
+  task(project, "next plan.md");
+  project.write({ "en.txt": "hello\n" }).commit("by the worker");
+  expect(task(project, "review", { code: 1 }).stderr).toContain("en.txt were committed");
+  project.git("reset", "--soft", "HEAD^");
+  task(project.edit("plan.md", "[ ] fr", "[x] fr"), "review");
+  expect(task(project, "done", { code: 1, input: "PASS" }).stdout).toContain("2 got marked done");
+});
+
+test("next says where a task in flight stands, and starts no other", () => {
+  const project = planned({ "other.md": "- [ ] Else\n" });
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  expect(task(project.at("sub"), "next --json").json).toMatchObject({ status: "review", task: "1" });
+  expect(task(project, "next other.md", { code: 1 }).stderr).toContain("still in flight");
+  task(project, "drop");
+  expect(task(project, "next other.md").stdout).toContain("Else");
+  expect(project.read("en.txt")).toBe("hello\n");
+});
+
+test("--once finds the only plan with work, and stays on the user's branch", () => {
+  const project = repo({
+    "docs/plans/old.md": "- [x] Done\n",
+    "docs/plans/notes.md": "Prose\n",
+    "docs/plans/new.md": PLAN,
+  });
+  task(project, "next --once");
+  expect(complete(project, { "en.txt": "hello\n" }).stdout).toContain("report to the user, and stop");
+  expect(project.git("branch", "--show-current")).toBe("main");
+});
+
+test("with several plans, or none, it asks for one", () => {
+  expect(task(repo(), "next", { code: 2 }).stderr).toContain("No plan");
+  const project = repo({ "docs/plans/a.md": PLAN, "docs/plans/b.md": PLAN });
+  expect(task(project, "next", { code: 2 }).stderr).toContain("docs/plans/a.md, docs/plans/b.md");
+  expect(task(project, "next docs/plans/a.md --task 2", { code: 1 }).stderr).toContain("not ready");
+});
+
+test("a task that is in no plan can make a repo's first commit", () => {
+  const project = folder();
+  project.git("init", "-q", "-b", "main");
+  task(project, "next --new", { input: "Add a readme\n\nSay what this is.\n" });
+  complete(project, { "README.md": "A thing\n" });
+  expect(project.git("log", "--format=%B")).toBe("Add a readme\n\nSay what this is.");
+  expect(project.status()).toBe("");
+});
+
+test("a task that only verifies may change nothing", () => {
+  const project = planned({ "plan.md": "### Task 1: Verify the result\n" });
+  task(project, "next plan.md");
+  complete(project, {});
+  expect(committed(project)).toEqual(["plan.md"]);
+});
