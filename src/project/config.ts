@@ -6,11 +6,11 @@ import { CLIENT_IDS } from "../clients/index.ts";
 import { ancestors, clonePath, type Repository } from "../git/repository.ts";
 import { Exit, UserError } from "../platform/errors.ts";
 import { readIfExists } from "../platform/files.ts";
+import { sandboxShape } from "../sandbox/settings.ts";
 import { inFolder } from "./stacks/commands.ts";
 
 export const CONFIG_PATH = ".domestique/config.yaml";
 
-const sandboxShape = { sandbox: z.enum(["on", "off"]).optional() };
 const executor = z.enum([...CLIENT_IDS, "command"]);
 export const textSchema = z.string().regex(/\S/, "must not be blank");
 /** Flags and some job files give numbers as text. */
@@ -63,6 +63,9 @@ export const settingsSchema = z.strictObject({
     .optional()
     .describe("The suite, which must pass on the whole branch; the check by default"),
   keep: pathsSchema.optional().describe("Folders of build output that a checkout keeps between tasks"),
+  store_limit_mb: numeric(z.number().min(0))
+    .optional()
+    .describe("The size limit of the store of installed dependencies; 10240 by default"),
   allowed_commands: z.array(textSchema).optional().describe("Has no effect: agents may run anything in the sandbox"),
   max_workers: numeric(z.int().min(1).max(64)).optional().describe("Tasks in flight at once; 4 by default"),
   max_calls: calls.optional().describe("The most model launches, over all invocations of the run"),

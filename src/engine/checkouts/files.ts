@@ -1,7 +1,10 @@
-import { spawnSync } from "node:child_process";
-import { lstatSync, readFileSync, rmSync } from "node:fs";
+import { lstatSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { digest } from "../../git/fingerprint.ts";
+import { UserError } from "../../platform/errors.ts";
+import { type ExecResult, exec, execSync, failureText } from "../../platform/exec.ts";
+import { readIfExists } from "../../platform/files.ts";
 import { encode } from "../../text/bytes.ts";
+import { parseJson } from "../../text/json.ts";
 
 const MAX_HASHED_BYTES = 2 ** 24;
 
@@ -10,7 +13,7 @@ export function removeFolder(path: string): void {
     rmSync(path, { recursive: true, force: true });
   } catch {
     // Some tools leave read-only folders behind.
-    spawnSync("chmod", ["-R", "u+rwX", path]);
+    execSync("chmod", ["-R", "u+rwX", path]);
     rmSync(path, { recursive: true, force: true });
   }
 }
@@ -26,4 +29,28 @@ export function stampOf(file: Buffer): string {
   if (found?.isDirectory()) return "folder";
   if (!found?.isFile() || found.size > MAX_HASHED_BYTES) return `${found?.ctimeMs} ${found?.size}`;
   return `${found.mode & 0o100} ${digest(readFileSync(file))}`;
+}
+
+/** Copies files and folders into `folder` with their modes and times, as clones where the file system has them. */
+export async function copyInto(folder: string, sources: string[]): Promise<void> {
+  mkdirSync(folder, { recursive: true });
+  const copy = (flags: string): Promise<ExecResult> => exec("cp", [flags, "--", ...sources, folder]);
+  // GNU cp clones by default. Apple's needs -c, and fails with it on a disk that cannot.
+  const cloned = process.platform === "darwin" && (await copy("-ac")).exitCode === 0;
+  const result = cloned ? undefined : await copy("-a");
+  if (result && result.exitCode !== 0) throw new UserError(`Cannot copy into ${folder}: ${failureText(result)}`);
+}
+
+/** For a folder as large as node_modules, which would block the other tasks for seconds. */
+export async function removeLarge(paths: string[]): Promise<void> {
+  if (paths.length > 0 && (await exec("rm", ["-rf", "--", ...paths])).exitCode !== 0) paths.forEach(removeFolder);
+}
+
+/** A file of our own in the cache. One that a kill has cut short counts as missing. */
+export function readRecord<Value>(path: string): Value | undefined {
+  return parseJson(readIfExists(path) ?? "") as Value | undefined;
+}
+
+export function shortHash(value: unknown): string {
+  return digest(typeof value === "string" ? value : JSON.stringify(value)).slice(0, 16);
 }

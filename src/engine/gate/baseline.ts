@@ -29,7 +29,7 @@ export function cannotStart(failed: CommandResult, key: string, advice: string):
 }
 
 /** Throws if a check or the suite cannot run at all. */
-export function judgeBaseline(commands: ProjectCommands, results: CommandResult[]): Baseline {
+export function judgeBaseline(commands: ProjectCommands, results: CommandResult[], advice = ""): Baseline {
   const failureOf = ({ command }: ProjectCommand): CommandResult | undefined =>
     results.find((result) => result.command === command && !result.passed);
   const warnings = new Set<string>();
@@ -38,7 +38,7 @@ export function judgeBaseline(commands: ProjectCommands, results: CommandResult[
       const failed = failureOf(it);
       if (!failed || !couldNotRun(failed)) return true;
       if (it.origin !== "other")
-        throw cannotStart(failed, key, "Install what is missing, name the install with --setup-command");
+        throw cannotStart(failed, key, `Install what is missing${advice}, name the install with --setup-command`);
       warnings.add(`That package goes unchecked, because its tests cannot run here: ${describeFailure(failed)}.`);
       return false;
     });

@@ -3,6 +3,7 @@ import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { type ChildOptions, readTail, runChild } from "../../platform/supervise.ts";
+import { type Confinement, runConfined } from "../../sandbox/sandbox.ts";
 
 export interface CommandResult {
   command: string;
@@ -14,6 +15,8 @@ export interface CommandResult {
 
 export interface CommandOptions extends Pick<ChildOptions, "cwd" | "env" | "logFile" | "signal"> {
   timeoutSec?: number;
+  /** Absent in a session, where the client's own sandbox holds us. */
+  confinement?: Confinement;
 }
 
 const DEFAULT_TIMEOUT_SEC = 600;
@@ -21,11 +24,11 @@ const DEFAULT_TIMEOUT_SEC = 600;
 const SHELL = ["/bin/sh", "-c", 'command -v bash >/dev/null && exec bash -c "$1"; exec sh -c "$1"', "sh"];
 
 export async function runCommand(command: string, options: CommandOptions): Promise<CommandResult> {
-  const { timeoutSec = DEFAULT_TIMEOUT_SEC, ...rest } = options;
+  const { confinement, timeoutSec = DEFAULT_TIMEOUT_SEC, ...rest } = options;
   mkdirSync(dirname(options.logFile), { recursive: true });
   const child = { ...rest, timeoutMs: timeoutSec * 1000 };
   const argv = [...SHELL, command];
-  const { exitCode, endedBy } = await runChild(argv, child);
+  const { exitCode, endedBy } = await (confinement ? runConfined(argv, confinement, child) : runChild(argv, child));
   return {
     command,
     exit_code: endedBy ? null : exitCode,

@@ -1,14 +1,15 @@
 // Judges a change by its two trees alone: which paths it touches, and what it puts there.
 
 import { posix } from "node:path";
-import { ALL_CLIENTS } from "../../clients/index.ts";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync, nulSeparated } from "../../git/run.ts";
 import { listed } from "../../platform/output.ts";
+import { isClientConfig } from "../../project/own-paths.ts";
 import { hasCredentialsName, isFixture, isSourceCode } from "../../secrets/paths.ts";
+import { STATE_FOLDER_NAME } from "../../state/folders.ts";
 import { type Bytes, decode } from "../../text/bytes.ts";
 import { matcher } from "../../text/globs.ts";
-import { TRACKER_PATHS } from "../../trackers/index.ts";
+import { isTrackerPath } from "../../trackers/index.ts";
 import { type Change, changesBetween, Mode } from "../git/commits.ts";
 import { scopeNames } from "./paths.ts";
 import type { AttemptFailure, GateTask, TreeRange } from "./task.ts";
@@ -26,12 +27,10 @@ export interface ChangeProblem {
   mendInPlace?: boolean;
 }
 
-const isSettings = matcher(
-  [...ALL_CLIENTS.flatMap(({ configPaths }) => configPaths), ".domestique", ...TRACKER_PATHS].map(
-    (glob) => `**/${glob}`,
-  ),
-  { below: true },
-);
+/** What grants permissions, or tells the gate what to check. Changing it is a person's decision. */
+function isSettings(path: string): boolean {
+  return isClientConfig(path) || isTrackerPath(path) || path.split("/").includes(STATE_FOLDER_NAME);
+}
 
 export async function inspectChange(
   repo: Repository,

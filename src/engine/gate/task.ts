@@ -1,4 +1,4 @@
-import type { Failure as AgentFailure } from "../../clients/headless-client.ts";
+import type { AgentFailure } from "../../clients/headless-failure.ts";
 import type { Change } from "../git/commits.ts";
 import type { CommandResult } from "./command.ts";
 

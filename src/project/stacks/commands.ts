@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join, posix, relative } from "node:path";
 import { quote } from "shell-quote";
 import { ancestors, type Repository } from "../../git/repository.ts";
-import { isOnPath } from "../../platform/programs.ts";
+import { findProgram } from "../../platform/programs.ts";
 import type { RunSettings } from "../config.ts";
 import { splitSetup } from "./manifests.ts";
 import { findStacks, type PackageStack } from "./packages.ts";
@@ -70,7 +70,7 @@ export function inFolder(folder: string, command: string): string {
 }
 
 /** A command that reads DOMESTIQUE_TASK judges one task, and can say nothing of a whole commit. */
-export function isPerTask({ command }: ProjectCommand): boolean {
+export function isPerTask({ command }: Pick<ProjectCommand, "command">): boolean {
   return /DOMESTIQUE_(?:TASK|ATTEMPT)/.test(command);
 }
 
@@ -104,7 +104,10 @@ export function projectCommands(
   let stacks = findStacks(top, folder, { trackedOnly: !inPlace, plainPython: inheritPython });
   const managers = (): PackageStack[] =>
     stacks.filter(({ ecosystem, stack }) => ecosystem === "python" && stack !== "python");
-  if (usersOwn && managers().some(({ stack }) => !isOnPath(stack) || (inPlace && process.env.VIRTUAL_ENV)))
+  // A checkout does not have the user's environment on PATH, so a uv that is only there cannot be used.
+  const isUsable = ({ stack }: PackageStack): boolean =>
+    !(findProgram(stack) ?? `${usersOwn}/`).startsWith(`${usersOwn}/`);
+  if (usersOwn && (!managers().every(isUsable) || (inPlace && process.env.VIRTUAL_ENV)))
     stacks = findStacks(top, folder, { trackedOnly: !inPlace, plainPython: true });
 
   const detected = (pick: (stack: PackageStack) => string | undefined | false): ProjectCommand[] =>

@@ -1,0 +1,30 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Repository } from "../../git/repository.ts";
+import { removeEntries, storeEntries } from "./dependencies/store.ts";
+import { removeLarge } from "./files.ts";
+import { forEachUnused, poolFolder } from "./new/pool.ts";
+
+/** Where a pool remembers what has passed. */
+export const PASSED_FILE = "passed.json";
+/** Marks a checkout in which a worker is at work. */
+export const WORK_NOTE = "work.json";
+
+/**
+ * Removes the repository's checkouts that no run is using, and all installed dependencies. Returns how many of each
+ * there were. A checkout that holds the only copy of a killed worker's files stays.
+ */
+export async function cleanCache(
+  repo: Repository,
+  dryRun: boolean,
+): Promise<{ checkouts: number; dependencies: number }> {
+  let checkouts = 0;
+  await forEachUnused(repo, async (folder) => {
+    if (existsSync(join(folder, WORK_NOTE))) return;
+    checkouts++;
+    if (!dryRun) await removeLarge([folder]);
+  });
+  const entries = storeEntries();
+  if (!dryRun) await Promise.all([removeEntries(entries), removeLarge([join(poolFolder(repo), PASSED_FILE)])]);
+  return { checkouts, dependencies: entries.length };
+}

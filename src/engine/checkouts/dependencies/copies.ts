@@ -1,0 +1,108 @@
+// A checkout's own copy of a store entry. It stays from one use to the next, and only what has changed is copied again.
+import {
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { exec } from "../../../platform/exec.ts";
+import { encode } from "../../../text/bytes.ts";
+import { copyInto, readRecord, removeLarge } from "../files.ts";
+import type { Checkout } from "../new/checkout.ts";
+import { filesOf, type StoreEntry } from "./store.ts";
+
+/** Names the entry that the checkout has. It is written last, so a file that is newer has changed since the copy. */
+const RECORD = "dependencies.json";
+
+export function heldCopy(checkout: Checkout): StoreEntry | undefined {
+  return readRecord(join(checkout.folder, RECORD));
+}
+
+export async function dropCopy(checkout: Checkout): Promise<void> {
+  const held = heldCopy(checkout);
+  rmSync(join(checkout.folder, RECORD), { force: true });
+  await removeLarge((held?.paths ?? []).map((path) => join(checkout.path, path)));
+}
+
+/** What must be copied again, each as one of the entry's paths or a child of one, such as `node_modules/lodash`. */
+async function changedParts(checkout: Checkout, entry: StoreEntry): Promise<string[]> {
+  if (entry.paths.length === 0) return [];
+  // The time of the last status change shows any write, deletion or rename, and no program can set it back.
+  const roots = entry.paths.map((path) => join(checkout.path, path));
+  const { exitCode, stdout } = await exec("find", [...roots, "-cnewer", join(checkout.folder, RECORD), "-print0"]);
+  if (exitCode !== 0) return entry.paths;
+  const changed = stdout
+    .split("\0")
+    .slice(0, -1)
+    .map((path) => relative(checkout.path, path));
+  const parts = changed.flatMap((path) => {
+    const root = entry.paths.find((it) => `${path}/`.startsWith(`${it}/`)) as string;
+    if (path !== root) return join(root, path.slice(root.length + 1).split("/")[0] as string);
+    const [ours, stored] = [join(checkout.path, root), join(filesOf(entry), root)];
+    if (!lstatSync(ours).isDirectory() || lstatSync(ours).mode !== lstatSync(stored).mode) return root;
+    const present = new Set(readdirSync(ours));
+    return readdirSync(stored)
+      .filter((name) => !present.has(name))
+      .map((name) => join(root, name));
+  });
+  const distinct = new Set(parts);
+  return [...distinct].filter((part) => !distinct.has(dirname(part)));
+}
+
+/** Scripts in a virtual environment, editable installs and pnpm's launchers all name the checkout they were made in. */
+function relocate(checkout: Checkout, entry: StoreEntry, parts: string[]): void {
+  const isCopied = (path: string): boolean => parts.some((part) => `${path}/`.startsWith(`${part}/`));
+  for (const path of entry.absoluteFiles.filter(isCopied)) {
+    const file = join(checkout.path, path);
+    const { mode, atime, mtime } = statSync(file);
+    const text = readFileSync(file, "latin1").replaceAll(encode(entry.installedIn), () => encode(checkout.path));
+    // It may be read-only.
+    rmSync(file);
+    writeFileSync(file, text, { encoding: "latin1", mode });
+    utimesSync(file, atime, mtime);
+  }
+  for (const path of entry.absoluteLinks.filter(isCopied)) {
+    const link = join(checkout.path, path);
+    const target = checkout.path + readlinkSync(link).slice(entry.installedIn.length);
+    rmSync(link);
+    symlinkSync(target, link);
+  }
+}
+
+/** File times move in ticks. A write in the record's own tick would not be newer than it, so this waits for the next. */
+async function writeRecord(checkout: Checkout, entry: StoreEntry): Promise<void> {
+  const write = (name: string, text: string): number => {
+    writeFileSync(join(checkout.folder, name), text);
+    return statSync(join(checkout.folder, name)).mtimeMs;
+  };
+  const recordedAt = write(RECORD, JSON.stringify(entry));
+  while (write("clock", "x") <= recordedAt) await sleep(1);
+}
+
+/** Leaves the checkout with exactly the entry's files. */
+export async function restoreCopy(checkout: Checkout, entry: StoreEntry): Promise<void> {
+  const isHeld = JSON.stringify(heldCopy(checkout)) === JSON.stringify(entry);
+  if (!isHeld) await dropCopy(checkout);
+  const parts = isHeld ? await changedParts(checkout, entry) : entry.paths;
+  if (isHeld && parts.length === 0) return;
+  rmSync(join(checkout.folder, RECORD), { force: true });
+  await removeLarge(parts.map((part) => join(checkout.path, part)));
+  // Any other part is one that a program added. An entry that has gone from the store fails the copy.
+  const stored = parts.filter(
+    (part) => entry.paths.includes(part) || lstatSync(join(filesOf(entry), part), { throwIfNoEntry: false }),
+  );
+  for (const folder of new Set(stored.map(dirname))) {
+    const sources = stored.filter((part) => dirname(part) === folder).map((part) => join(filesOf(entry), part));
+    await copyInto(join(checkout.path, folder), sources);
+  }
+  statSync(filesOf(entry));
+  relocate(checkout, entry, stored);
+  await writeRecord(checkout, entry);
+}

@@ -1,0 +1,149 @@
+// Runs the project's checks on any commit, each time in a clean checkout.
+import { isPerTask } from "../../project/stacks/commands.ts";
+import { sandboxProblem } from "../../sandbox/sandbox.ts";
+import { decode } from "../../text/bytes.ts";
+import type { Checkout, CheckoutEdit } from "../checkouts/new/checkout.ts";
+import type { CheckoutPool } from "../checkouts/new/pool.ts";
+import { type CommandResult, couldNotRun } from "../gate/command.ts";
+import type { CheckoutSetup, SetupOptions, StepPlace } from "./setup.ts";
+
+export interface CheckRequest {
+  place: StepPlace;
+  commit: string;
+  tree: string;
+  tests: string[];
+  lints: string[];
+  /** What the logs are named. */
+  logName: string;
+  /** Commands whose failure is no news, and so is not tried again. */
+  expectedToFail?: string[];
+}
+
+export interface CheckOutcome {
+  /** If the setup failed, nothing else ran. */
+  failedSetup?: CommandResult;
+  results: CommandResult[];
+  /** The files that the commands wrote, apart from ignored ones. */
+  written: CheckoutEdit[];
+}
+
+/** Lets many jobs run at once, or one alone. */
+class Turns {
+  private readonly running = new Set<Promise<unknown>>();
+  private lastAlone: Promise<unknown> = Promise.resolve();
+
+  take<Result>(isAlone: boolean, job: () => Promise<Result>): Promise<Result> {
+    const result = Promise.all(isAlone ? [...this.running] : [this.lastAlone]).then(job);
+    const ended: Promise<unknown> = result.catch(() => {}).then(() => this.running.delete(ended));
+    this.running.add(ended);
+    if (isAlone) this.lastAlone = ended;
+    return result;
+  }
+}
+
+export class Checker {
+  /** By tree and command. A tree that has passed is not checked again. */
+  private readonly passed = new Map<string, CommandResult>();
+  private readonly inFlight = new Map<string, Promise<unknown>>();
+  private readonly turns = new Turns();
+  /** Set once checks have got in each other's way, as over a port, where they share the machine's network. */
+  private runsAlone = false;
+  /** Cleared once a lint or test has rewritten a source file that the other may be reading. */
+  private lintsBesideTests = true;
+
+  constructor(
+    private readonly pool: CheckoutPool,
+    private readonly setup: CheckoutSetup,
+    private readonly options: SetupOptions,
+  ) {}
+
+  private keyOf(tree: string, command: string, { id, attempt }: StepPlace): string {
+    return JSON.stringify([tree, command, ...(isPerTask({ command }) ? [id, attempt] : [])]);
+  }
+
+  remember(tree: string, result: CommandResult, place: StepPlace): void {
+    this.passed.set(this.keyOf(tree, result.command, place), result);
+  }
+
+  hasPassed(tree: string, command: string, place: StepPlace): boolean {
+    return this.passed.has(this.keyOf(tree, command, place));
+  }
+
+  async check(request: CheckRequest): Promise<CheckOutcome> {
+    const outcome = (this.inFlight.get(request.tree) ?? Promise.resolve()).then(() => this.checkTwice(request));
+    this.inFlight.set(
+      request.tree,
+      outcome.catch(() => {}),
+    );
+    return outcome;
+  }
+
+  /** A failure may be a flake, and a second run costs less than a model's attempt at a fix. */
+  private async checkTwice(request: CheckRequest): Promise<CheckOutcome> {
+    const { signal } = this.options;
+    const failures = ({ failedSetup, results }: CheckOutcome): CommandResult[] =>
+      [failedSetup ?? results]
+        .flat()
+        .filter(({ passed, command }) => !passed && !request.expectedToFail?.includes(command));
+    const first = await this.turns.take(this.runsAlone, () => this.checkOnce(request, this.lintsBesideTests));
+    if (!first.void && (signal?.aborted || failures(first).every(couldNotRun))) return first;
+    const isAlone = await this.sharesNetwork();
+    const second = await this.turns.take(isAlone, () => this.checkOnce(request, false));
+    if (isAlone && failures(second).length < failures(first).length) this.runsAlone = true;
+    return { ...second, written: [...first.written, ...second.written] };
+  }
+
+  /** On Linux each sandboxed command has a loopback of its own, so no two can want one port. */
+  private async sharesNetwork(): Promise<boolean> {
+    const { sandbox, sandbox_network } = this.options.settings;
+    return (
+      process.platform !== "linux" ||
+      sandbox === "off" ||
+      sandbox_network === "host" ||
+      (await sandboxProblem()) !== undefined
+    );
+  }
+
+  private async checkOnce(request: CheckRequest, together: boolean): Promise<CheckOutcome & { void?: boolean }> {
+    const { place, commit, tree, tests, lints, logName } = request;
+    const all = [...tests, ...lints];
+    const results = new Map(all.map((command) => [command, this.passed.get(this.keyOf(tree, command, place))]));
+    const todo = all.filter((command) => !results.get(command));
+    const known = (): CommandResult[] => [...results.values()].filter((result) => result !== undefined);
+    if (todo.length === 0 && all.length > 0) return { results: known(), written: [] };
+
+    return this.pool.use("check", async (checkout: Checkout) => {
+      const written: CheckoutEdit[] = [];
+      const run = async (command: string): Promise<void> => {
+        const number = all.indexOf(command) + 1;
+        results.set(
+          command,
+          await this.setup.run(checkout, place, number > 1 ? `${logName}-${number}` : logName, command),
+        );
+      };
+      // The first test runs beside the lints. Each later command gets the tree as it was, if one has changed it.
+      const [first, ...rest] = todo;
+      const beside =
+        together && first !== undefined && tests.includes(first) ? rest.filter((it) => lints.includes(it)) : [];
+      const steps = [
+        ...(first === undefined ? [] : [[first, ...beside]]),
+        ...rest.filter((it) => !beside.includes(it)).map((it) => [it]),
+      ];
+      let failedSetup = await this.setup.prepare(checkout, place, commit);
+      for (const [index, step] of steps.entries()) {
+        if (failedSetup) break;
+        await Promise.all(step.map(run));
+        const edits = (await checkout.edits().catch(() => [])).filter(({ kind }) => kind !== "ignored");
+        written.push(...edits.map((edit) => ({ ...edit, path: decode(edit.path) })));
+        if (step.length > 1 && edits.some(({ kind }) => kind !== "added")) {
+          this.lintsBesideTests = false;
+          return { results: [], written, void: true };
+        }
+        if (edits.length > 0 && index + 1 < steps.length)
+          failedSetup = await this.setup.prepare(checkout, place, commit);
+      }
+      for (const result of known()) if (result.passed) this.remember(tree, result, place);
+      return { failedSetup, results: known(), written };
+    });
+  }
+}

@@ -1,0 +1,61 @@
+// After a kill, a worker's files are only in its checkout. A note there lets the next run save them.
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Repository } from "../../git/repository.ts";
+import { WORK_NOTE } from "../checkouts/clean.ts";
+import { readRecord, shortHash } from "../checkouts/files.ts";
+import type { Checkout, PreparedState } from "../checkouts/new/checkout.ts";
+import { poolFolder } from "../checkouts/new/pool.ts";
+import type { GateTask } from "../gate/task.ts";
+import type { Change } from "../git/commits.ts";
+import { capture } from "./capture.ts";
+import type { StepPlace } from "./setup.ts";
+
+interface WorkNote {
+  /** Where the change is to be saved. */
+  file: string;
+  start: string;
+  task: GateTask;
+  prepared: PreparedState;
+  byProducts: string[];
+}
+
+function salvageFile(repo: Repository, { id, logPrefix }: StepPlace, start: string): string {
+  return join(poolFolder(repo), "salvaged", `${shortHash([dirname(`${logPrefix}x`), id, start])}.json`);
+}
+
+/** Keeps the note in the checkout for as long as `work` takes. */
+export async function withWorkNote<Result>(
+  repo: Repository,
+  checkout: Checkout,
+  place: StepPlace,
+  { start, task: { id, scope, forbidden, allowEmpty }, byProducts }: Pick<WorkNote, "start" | "task" | "byProducts">,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const file = salvageFile(repo, place, start);
+  const note: WorkNote = {
+    file,
+    start,
+    task: { id, scope, forbidden, allowEmpty, spec: "" },
+    byProducts,
+    prepared: checkout.prepared,
+  };
+  rmSync(file, { force: true });
+  writeFileSync(join(checkout.folder, WORK_NOTE), JSON.stringify(note));
+  return work().finally(() => rmSync(join(checkout.folder, WORK_NOTE), { force: true }));
+}
+
+/** Saves the change in a checkout that a killed run has left, if a worker was at work in it. */
+export async function rescueWork(checkout: Checkout): Promise<void> {
+  const note = readRecord<WorkNote>(join(checkout.folder, WORK_NOTE));
+  if (!note) return;
+  checkout.prepared = note.prepared;
+  rmSync(`${checkout.index.indexFile}.lock`, { force: true });
+  const captured = await capture(checkout, note.start, note.task, note.byProducts).catch(() => undefined);
+  mkdirSync(dirname(note.file), { recursive: true });
+  if (captured) writeFileSync(note.file, JSON.stringify(captured.changes));
+}
+
+export function salvagedWork(repo: Repository, place: StepPlace, start: string): Change[] | undefined {
+  return readRecord(salvageFile(repo, place, start));
+}

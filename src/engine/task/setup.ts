@@ -1,0 +1,178 @@
+// Prepares a checkout for a worker, a check or a judge, and runs the project's commands in it.
+import { existsSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { quote } from "shell-quote";
+import type { Repository } from "../../git/repository.ts";
+import { gitAsync, nulSeparated } from "../../git/run.ts";
+import type { RunSettings } from "../../project/config.ts";
+import type { ProjectCommands } from "../../project/stacks/commands.ts";
+import type { Environment } from "../../sandbox/credentials.ts";
+import type { Confinement } from "../../sandbox/sandbox.ts";
+import { heldCopy } from "../checkouts/dependencies/copies.ts";
+import { DependencyInstaller } from "../checkouts/dependencies/installer.ts";
+import { findUsersPython, type UsersPython } from "../checkouts/dependencies/python.ts";
+import { checkoutEnvironment } from "../checkouts/environment.ts";
+import { copyInto } from "../checkouts/files.ts";
+import type { Checkout } from "../checkouts/new/checkout.ts";
+import { type CommandResult, runCommand } from "../gate/command.ts";
+
+/** Which attempt at which task a step belongs to. */
+export interface StepPlace {
+  id: string;
+  attempt: number;
+  /** What the absolute names of its logs start with. */
+  logPrefix: string;
+}
+
+export interface SetupOptions {
+  repo: Repository;
+  settings: RunSettings;
+  signal?: AbortSignal;
+}
+
+const INCLUDE_FILE = ".worktreeinclude";
+
+/** The ignored files that .worktreeinclude lists, such as `.env`. */
+async function includedFiles({ top }: Repository): Promise<string[]> {
+  if (!existsSync(join(top, INCLUDE_FILE))) return [];
+  const listed = await gitAsync(top, ["ls-files", "-z", "--others", "--ignored", `--exclude-from=${INCLUDE_FILE}`]);
+  const input = nulSeparated(listed)
+    .map((path) => `./${path}\0`)
+    .join("");
+  const ignored = input && (await gitAsync(top, ["check-ignore", "-z", "--stdin"], { input, allow: [1] }));
+  // `.env` in the list also matches node_modules/some-package/.env.
+  return nulSeparated(ignored)
+    .map((path) => path.slice(2))
+    .filter((path) => !/(?:^|\/)(?:node_modules|\.?venv)\/|\/$/.test(path));
+}
+
+/** Checks out the submodules that the user has, from the user's own clones of them. */
+async function submoduleCommands({ top, gitDir }: Repository): Promise<string[]> {
+  const listed = await gitAsync(top, ["config", "-z", "-f", ".gitmodules", "--get-regexp", "^submodule\\..*\\.path$"], {
+    allow: [1, 128],
+  });
+  const present = [...listed.matchAll(/submodule\.([^\n]+)\.path\n([^\0]*)\0/g)].filter(([, name = ""]) =>
+    existsSync(join(gitDir, "modules", name, "HEAD")),
+  );
+  const sources = present.flatMap(([, name = ""]) => ["-c", `submodule.${name}.url=${join(gitDir, "modules", name)}`]);
+  const update = [
+    "submodule",
+    "update",
+    "--quiet",
+    "--init",
+    "--recursive",
+    "--",
+    ...present.map(([, , path = ""]) => path),
+  ];
+  return present.length > 0 ? [quote(["git", "-c", "protocol.file.allow=always", ...sources, ...update])] : [];
+}
+
+export class CheckoutSetup {
+  private readonly installer: DependencyInstaller;
+
+  private constructor(
+    private readonly options: SetupOptions,
+    /** The baseline may drop some, or add a build to the setup. */
+    public commands: ProjectCommands,
+    readonly python: UsersPython | undefined,
+    private readonly included: string[],
+    private readonly submodules: string[],
+  ) {
+    this.installer = new DependencyInstaller(options.repo, commands, python, options.settings.store_limit_mb);
+  }
+
+  static async create(options: SetupOptions, commands: ProjectCommands): Promise<CheckoutSetup> {
+    const { repo } = options;
+    const found = await Promise.all([
+      commands.python?.inherits ? findUsersPython(repo.top, commands.python.usersOwn) : undefined,
+      includedFiles(repo),
+      commands.submodules ? submoduleCommands(repo) : [],
+    ]);
+    return new CheckoutSetup(options, commands, ...found);
+  }
+
+  /** Gives the checkout exactly the files of `commit`, with `head` as its HEAD, and sets it up. Returns what failed. */
+  async prepare(
+    checkout: Checkout,
+    place: StepPlace,
+    commit: string,
+    head = commit,
+  ): Promise<CommandResult | undefined> {
+    const { caches, setup } = this.commands;
+    await checkout.reset(commit, [...caches, ...(heldCopy(checkout)?.paths ?? [])]);
+    await checkout.addPrivateRepo(head, commit !== head);
+    let steps = 0;
+    const run = async (commands: string[]): Promise<CommandResult | undefined> => {
+      for (const command of commands) {
+        const result = await this.run(checkout, place, ++steps > 1 ? `setup-${steps}` : "setup", command, true);
+        if (!result.passed) return result;
+      }
+      return undefined;
+    };
+    await this.copyIncluded(checkout);
+    let failed = await run(this.submodules);
+    const provided = failed ? undefined : await this.installer.provide(checkout, run);
+    checkout.prepared.kept = [...caches, ...(provided?.paths ?? [])];
+    checkout.privateRepo.exclude(checkout.path, checkout.prepared.kept);
+    failed ??= provided?.failed ?? (await run([...(provided?.rebuilds ?? []), ...setup.map(({ command }) => command)]));
+    if (steps + this.included.length > 0) await checkout.acceptSetup();
+    return failed;
+  }
+
+  private async copyIncluded(checkout: Checkout): Promise<void> {
+    for (const folder of new Set(this.included.map(dirname))) {
+      const paths = this.included.filter(
+        (path) => dirname(path) === folder && existsSync(join(this.options.repo.top, path)),
+      );
+      // A task may have committed a link of that name, which the copy would write through.
+      for (const path of paths) rmSync(join(checkout.path, path), { force: true });
+      if (paths.length > 0)
+        await copyInto(
+          join(checkout.path, folder),
+          paths.map((path) => join(this.options.repo.top, path)),
+        );
+    }
+  }
+
+  environment(checkout: Checkout, { id, attempt }: StepPlace): Environment {
+    return {
+      ...checkoutEnvironment(this.options.repo.top, checkout.path, this.commands),
+      ...checkout.protection.environment(),
+      ...{ DOMESTIQUE_WORKER: "1", DOMESTIQUE_TASK: id, DOMESTIQUE_ATTEMPT: String(attempt) },
+    };
+  }
+
+  /** The user's checkout, with its `.env`, is hidden unless their own commands ask for it. */
+  confinement(isSetup = false): Confinement {
+    const { repo, settings } = this.options;
+    const given = [settings.setup_command, settings.check_command, settings.lint_command, settings.oracle_command];
+    const isShown =
+      given.some((command) => command?.includes("DOMESTIQUE_MAIN_CHECKOUT")) ||
+      (isSetup && this.commands.setup.some(({ origin }) => origin === "given"));
+    const python = this.python ? [...this.python.prefixes, ...Object.keys(this.python.sites)] : [];
+    return {
+      settings,
+      hidden: isShown ? [] : [repo.top],
+      readable: [...python, ...(isShown ? [repo.top] : []), ...(isSetup ? [join(repo.gitDir, "modules")] : [])],
+      online: isSetup,
+    };
+  }
+
+  /** Runs one of the project's commands in the sandbox. */
+  run(checkout: Checkout, place: StepPlace, logName: string, command: string, isSetup = false): Promise<CommandResult> {
+    const { settings, signal } = this.options;
+    // Under CI, test runners do not watch. `uv run` would install again, which a check has no network for.
+    const forChecks = {
+      CI: process.env.CI ?? "true",
+      UV_NO_SYNC: this.commands.installs.some((it) => it.command.includes("uv sync")) ? "1" : undefined,
+    };
+    return runCommand(command, {
+      cwd: checkout.path,
+      env: { ...this.environment(checkout, place), ...(isSetup ? {} : forChecks) },
+      logFile: `${place.logPrefix}${logName}.log`,
+      timeoutSec: settings.oracle_timeout_sec,
+      signal,
+      confinement: this.confinement(isSetup),
+    });
+  }
+}
