@@ -61,14 +61,6 @@ export class Checker {
     return JSON.stringify([tree, command, ...(isPerTask({ command }) ? [id, attempt] : [])]);
   }
 
-  remember(tree: string, result: CommandResult, place: StepPlace): void {
-    this.passed.set(this.keyOf(tree, result.command, place), result);
-  }
-
-  hasPassed(tree: string, command: string, place: StepPlace): boolean {
-    return this.passed.has(this.keyOf(tree, command, place));
-  }
-
   async check(request: CheckRequest): Promise<CheckOutcome> {
     const outcome = (this.inFlight.get(request.tree) ?? Promise.resolve()).then(() => this.checkTwice(request));
     this.inFlight.set(
@@ -142,7 +134,7 @@ export class Checker {
         if (edits.length > 0 && index + 1 < steps.length)
           failedSetup = await this.setup.prepare(checkout, place, commit);
       }
-      for (const result of known()) if (result.passed) this.remember(tree, result, place);
+      for (const result of known()) if (result.passed) this.passed.set(this.keyOf(tree, result.command, place), result);
       return { failedSetup, results: known(), written };
     });
   }

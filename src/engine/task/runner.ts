@@ -47,6 +47,8 @@ interface StepRequest {
   task: GateTask;
   /** The commit that the task builds on. */
   start: string;
+  /** The checks that fail already, and that this task need not mend. */
+  tolerated?: string[];
 }
 
 export interface WorkRequest extends StepRequest {
@@ -73,7 +75,9 @@ export interface ReviewRequest extends StepRequest {
   /** Without one, only a change with no concerns passes. */
   reviewer?: Agent;
   context?: PlanContext;
+  /** From `check`. */
   concerns: string[];
+  checks: CommandResult[];
   earlier?: { commit: string; findings: string };
 }
 
@@ -96,8 +100,6 @@ export class TaskRunner {
   commands: ProjectCommands;
   /** The files that checks have been seen to write, by the tree that they ran on. */
   private readonly checkOutput = new Map<string, string[]>();
-  /** The checks that failed already, by the commit that was allowed to fail them. */
-  private readonly stillRed = new Map<string, CommandResult[]>();
 
   /** It starts nothing and writes nothing until a step needs it to, so a dry run can use it. */
   constructor(private readonly options: RunnerOptions) {
@@ -141,9 +143,18 @@ export class TaskRunner {
     return salvagedWork(this.options.repo, at, start);
   }
 
-  async work({ at, task, start, worker, context, changes: before = [], feedback }: WorkRequest): Promise<WorkResult> {
+  async work({
+    at,
+    task,
+    start,
+    worker,
+    context,
+    changes: before = [],
+    feedback,
+    tolerated,
+  }: WorkRequest): Promise<WorkResult> {
     const { repo, warn } = this.options;
-    const { setup, byProducts, tolerated } = await this.started(start, at);
+    const { setup, byProducts } = await this.started(start, at);
     const withTopInstructions = worker.executor === "command";
     const [from, brief] = await Promise.all([
       commitOf(repo, start, before),
@@ -221,24 +232,11 @@ export class TaskRunner {
   }
 
   /** Holds `commit` to the gate, in a checkout of exactly its tree. */
-  async check({
-    at,
-    task,
-    start,
-    commit,
-    tolerate,
-  }: StepRequest & { commit: string; tolerate?: string[] }): Promise<GateResult> {
+  async check({ at, task, start, commit, tolerated }: StepRequest & { commit: string }): Promise<GateResult> {
     const { repo } = this.options;
-    const { checker, tolerated: redAtStart } = await this.started(start, at);
-    const tree = await treeOf(repo, commit);
-    let tolerated = tolerate ?? redAtStart;
-    if (tolerated.length > 0) {
-      // Once a task has turned a check green, it stays green.
-      const startTree = await treeOf(repo, start);
-      tolerated = tolerated.filter((command) => !checker.hasPassed(startTree, command, at));
-    }
+    const [{ checker }, tree] = await Promise.all([this.started(start, at), treeOf(repo, commit)]);
     // Another task may have made the same change meanwhile, which is the caller's to judge.
-    const gated = await runGate({
+    return runGate({
       ...{ repo, task: { ...task, allowEmpty: true }, from: start, to: commit, commands: this.commands, tolerated },
       run: async (tests, lints) => {
         if (tests.length + lints.length === 0) return [];
@@ -248,11 +246,6 @@ export class TaskRunner {
         return failedSetup ? [failedSetup] : results;
       },
     });
-    this.stillRed.set(
-      commit,
-      gated.checks.filter(({ passed }) => !passed),
-    );
-    return gated;
   }
 
   /** The suite on `commit`: its first failure, or else its last pass. Undefined if there is no suite. */
@@ -285,6 +278,7 @@ export class TaskRunner {
     reviewer,
     context,
     concerns,
+    checks,
     earlier,
   }: ReviewRequest): Promise<ReviewResult> {
     const { repo, warn } = this.options;
@@ -294,10 +288,6 @@ export class TaskRunner {
       const detail = `The change was refused, because ${concerns.join("; ")}. Put that back as it was, and make the task work with it.`;
       return { failure: { kind: "unreviewed", reason, detail, keepWork: true } };
     }
-    const red = this.stillRed.get(commit) ?? [];
-    const checks = this.checks.map(
-      (command) => red.find((it) => it.command === command) ?? { command, passed: true, exit_code: 0 },
-    );
     const brief = await reviewBrief({
       ...{ repo, task, context, from: start, to: commit, checks, concerns, warn },
       earlier: earlier && { tree: earlier.commit, findings: earlier.findings },
