@@ -295,9 +295,10 @@ export class TaskRunner {
     });
     const reply = await this.judgeIn({ at, commit, head: start, agent: reviewer, brief }, judge);
     const { answer: verdict, failure } = reply;
+    if (reply.changed.length > 0)
+      return { failure: { kind: "tampering", reason: `${failure?.message}`, keepWork: true } };
     if (!verdict) {
-      const reason =
-        reply.changed.length > 0 ? `${failure?.message}` : `the reviewer gave no verdict: ${failure?.message}`;
+      const reason = `the reviewer gave no verdict: ${failure?.message}`;
       return { failure: withRefusals({ kind: "no-verdict", reason, keepWork: true, agentFailure: failure }, reply) };
     }
     if (verdict.verdict === "PASS") {
