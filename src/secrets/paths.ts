@@ -14,6 +14,8 @@ const TRANSLATIONS = /(?:^|\/)(?:locales?|i18n|l10n|lang|translations?)\/|\.pot?
 const FIXTURE_FOLDER =
   /(?:^|\/)(?:[\w.-]*[_.-])?_*(?:tests?|testing|test_?data|specs?|e2e|fixtures?|mocks?|snapshots?|examples?|samples?|demos?|benchmarks?)_*(?:[_-][\w-]*)?\//i;
 const VENDORED = /(?:^|\/)(?:node_modules|vendor|third[_-]party|site-packages)\//;
+/** Such as `httptest/`. `latest/` is none. */
+const TEST_PACKAGE = /(?<!la|con|at|pro|grea|fas)tests?\//;
 const FIXTURE_NAME = /(?:^|[/_.-])(?:tests?|spec|conftest|fixtures?|mocks?|examples?|snap)(?:[_.-][^/]*)?$/i;
 const TEST_CLASS = /[a-z](?:Tests?|Spec)\.\w+$/;
 const SOURCE_CODE =
@@ -29,7 +31,9 @@ export function hasCredentialsName(path: string): boolean {
 
 /** Tests, their data, examples and templates, and copies of other people's published code. */
 export function isFixture(path: string): boolean {
-  return [FIXTURE_FOLDER, FIXTURE_NAME, TEST_CLASS, TEMPLATE, VENDORED].some((pattern) => pattern.test(path));
+  return [FIXTURE_FOLDER, FIXTURE_NAME, TEST_PACKAGE, TEST_CLASS, TEMPLATE, VENDORED].some((pattern) =>
+    pattern.test(path),
+  );
 }
 
 /** In source code, a value without quotes is the name of something. */

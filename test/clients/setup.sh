@@ -16,16 +16,31 @@ install_clients() {
   cp "$here/package-lock.json" "$folder/installed"
 }
 
-# This bd needs a Dolt server and conda-forge has none, so MySQL stands in for it: see support/dolt-relay.mjs.
-install_beads() {
-  local folder=$tools/beads packages=(beads=0.62.0 mysql-server=9.6.0) conda
-  [ "$(cat "$folder/installed" 2>/dev/null)" = "${packages[*]}" ] && return
+conda_create() {
+  local conda
   conda=$(command -v micromamba || command -v mamba || command -v conda) || {
-    echo "bd comes from conda-forge, and micromamba, mamba and conda are all missing. Install one and run this again." >&2
+    echo "${*:2} come from conda-forge, and micromamba, mamba and conda are all missing. Install one and run this again." >&2
     exit 1
   }
-  rm -rf "$folder"
-  "$conda" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "${packages[@]}"
+  rm -rf "$1"
+  "$conda" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+}
+
+install_hook_managers() {
+  local folder=$tools/hook-managers
+  local from_npm=(husky@9.1.7 lefthook@2.3.3 simple-git-hooks@2.14.0) from_conda=(pre-commit=4.7.0 git-lfs=3.7.1)
+  [ "$(cat "$folder/installed" 2>/dev/null)" = "${from_npm[*]} ${from_conda[*]}" ] && return
+  # Their install scripts would put hooks into the repository around this folder.
+  npm install --prefix "$folder" --ignore-scripts --no-audit --no-fund "${from_npm[@]}"
+  conda_create "$folder/conda" "${from_conda[@]}"
+  echo "${from_npm[*]} ${from_conda[*]}" >"$folder/installed"
+}
+
+# This bd needs a Dolt server and conda-forge has none, so MySQL stands in for it: see support/dolt-relay.mjs.
+install_beads() {
+  local folder=$tools/beads packages=(beads=0.62.0 mysql-server=9.6.0)
+  [ "$(cat "$folder/installed" 2>/dev/null)" = "${packages[*]}" ] && return
+  conda_create "$folder" "${packages[@]}"
   "$folder/bin/mysqld" --no-defaults --initialize-insecure --user="$(id -un)" --datadir="$folder/empty-database" \
     --innodb-redo-log-capacity=8M --innodb-doublewrite=OFF --log-error-verbosity=1 \
     --init-file="$here/support/dolt-tables.sql"
@@ -34,3 +49,4 @@ install_beads() {
 
 install_clients
 install_beads
+install_hook_managers

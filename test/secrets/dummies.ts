@@ -37,6 +37,7 @@ export const TOKENS = `
   ATATT3«a186» PMAK-«h24»-«h34» dapi«h32» hvs.«a90» dp.pt.«a43» glsa_«a32»_«h8» NRAK-«u27» sntrys_«a80» pul-«h40»
   «a14».atlasv1.«a67» sbp_«h40» pscale_tkn_«a43» nfp_«a36» tskey-auth-«a12»-«a32» AGE-SECRET-KEY-1«u58» LTAI«a20»
   «a3»8Q~«a34» pat«a14».«h64» AKCp«a69» EAA«a120» eyJ«a33».eyJ«a60».«a43» sk.eyJ«a60».«a22» squ_«h40» vcp_«a40»
+  acme_live_«a40» CFPAT-«a43» https://mainnet.infura.io/v3/«h32»
 `
   .trim()
   .split(/\s+/);
@@ -121,6 +122,12 @@ export const ASSIGNED = [
   ["a.sh", "git clone https://«h40»@git.example.com/a.git"],
   ["a.ipynb", '"api_key = \\"«a32»\\"\\n",'],
   ["build.gradle", 'storePassword "«a14»"'],
+  ["config/master.key", "«h32»"],
+  ["a.py", 'server.login("bot@example.com", "«a16»")'],
+  ["a.js", 'jwt.sign(payload, "«a32»")'],
+  ["wp-config.php", "define( 'AUTH_SALT', '«p60»' );"],
+  ["env.json", '{"key":"token","value":"«a40»"}'],
+  ["a.http", "Cookie: session=«a40»"],
   ["notes.md", "The token: «a40»"],
   ["id", pem("RSA PRIVATE KEY")],
   ["id", pem("OPENSSH PRIVATE KEY", "\r\n")],

@@ -40,8 +40,8 @@ export function stagedParityProblem(top: string, root: string): string | undefin
   } else {
     const [present, missing] = agentsBlob ? [agents, claude] : [claude, agents];
     const isOnDisk = existsSync(join(top, missing));
-    // Where there never was a CLAUDE.md, Claude Code reads AGENTS.md.
-    if (missing === claude && !isOnDisk && !isTouched(claude)) return undefined;
+    // Without a CLAUDE.md, Claude Code reads AGENTS.md.
+    if (missing === claude && !isOnDisk) return undefined;
     const fix = isOnDisk ? typed(["git", "add"], missing) : copy(present, missing);
     problem = `the commit would hold ${present} without ${missing}.\nTo fix it: ${fix}`;
   }

@@ -3,7 +3,7 @@ import type { Match } from "../match.ts";
 import { hasCredentialsName, isDocumentation, isSourceCode } from "../paths.ts";
 import { looksChosen, looksGenerated, looksLikePassword } from "./values.ts";
 
-const KEYWORD = /pass|pwd?\b|secret|token|key|auth|cred/gi;
+const KEYWORD = /pass|pwd?\b|secret|token|key|auth|cred|salt|psk/gi;
 const NAME_CHARACTER = /[\w.-]/;
 const MAX_NAME = 80;
 
@@ -17,8 +17,8 @@ const SEPARATORS = [
   /(?:["'], ?|["']?[)\]]? (?:\|\||\?\?|\?:|or) |\(|[ \t]+)(?=@?["'])/,
   // <name>v</name>, <add key="name" value="v">, <key>name</key><string>v</string>
   /["']?>|["'] +value=|<\/key>\s*<string>/,
-  // Kubernetes: "name: NAME", and then "value: v"
-  /["']?,?\r?\n[ \t]*"?value"?: */,
+  // "name: NAME", and then "value: v", as in Kubernetes
+  /["']?,?\s{0,40}"?value"?: */,
   // A value on the next line, after a formatter or YAML has folded it
   /["']? ?[:=] ?(?:[>|]-?)?\r?\n[ \t]+/,
   // ENV NAME v, --name v
@@ -29,9 +29,9 @@ const VALUE =
 const ASSIGNMENTS = SEPARATORS.map(({ source }) => new RegExp(`(?:${source})(?:${VALUE.source})`, "yd"));
 
 /** These are tried on a name in lower snake case, once any ending such as `_prod` or `_2` is taken off. */
-const PASSWORD_NAME = /(?:passw(?:or)?d|pass_?phrase|(?:^|_|db|require|store|key|ssh)pass|(?:^|_)pwd?)$/;
+const PASSWORD_NAME = /(?:passw(?:or)?d|pass_?phrase|(?:^|_|db|require|store|key|ssh)pass|(?:^|_)(?:pwd?|psk))$/;
 const SECRET_NAME =
-  /(?:secret|token|credentials?|creds|(?:^|_)auth|authorization|(?:api|access|secret|private|auth|signing|encryption|master|license|app|application|client|account|subscription|service|admin|role|session|jwt|hmac|aes|deploy|shared|write|consumer)_?key)s?$/;
+  /(?:secret|token|credentials?|creds|_salt|(?:^|_)auth|authorization|(?:api|access|secret|private|auth|signing|encryption|master|license|app|application|client|account|subscription|service|admin|role|session|jwt|hmac|aes|deploy|shared|write|consumer)_?key)s?$/;
 const PUBLIC_NAME =
   /(?:^|_)(?:public|pub|publishable|anon|site|cache|page|next|continuation|sync|csrf|xsrf|idempotency|gpg|pgp|host|object|hashed|encrypted|example|sample|fake|dummy|mock|test)_/;
 const NAME_ENDING =

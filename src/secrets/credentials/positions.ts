@@ -37,6 +37,22 @@ const POSITIONS: Position[] = [
     pattern: /(?:IDENTIFIED|identified) (?:\w+ \w+ )?(?:BY|by) ["']([^\s"']{6,200})/dg,
     isReal: looksLikePassword,
   },
+  {
+    rule: "session cookie",
+    pattern: /Cookie["']?: [^\n]{0,200}?(?:sess|sid|SESS|SID)\w{0,12}=([\w.%+/=-]{20,2000})/dg,
+    isReal: looksGenerated,
+  },
+  {
+    rule: "passphrase",
+    pattern: /(?:mnemonic|seed_?phrase)["']? ?[:=] ?["']?((?:[a-z]{3,8} ){11,23}[a-z]{3,8})/dgi,
+    isReal: (words) => new Set(words.split(" ")).size > 8,
+  },
+  {
+    rule: "stored secret",
+    pattern: /^\ufeff?(\S{16,500})\s*$/dg,
+    isReal: looksGenerated,
+    files: /\.key$|(?:^|[/._-])(?:token|secret|password|apikey)(?:\.txt)?$/i,
+  },
   { rule: "stored password", pattern: /\bpassword\s+(\S{6,200})/dg, isReal: looksChosen, files: /[._]netrc$/ },
   {
     rule: "stored password",
@@ -53,6 +69,22 @@ export function findByPosition(text: string, path: string): Match[] {
     for (const found of text.matchAll(pattern)) {
       const [start = 0, end = 0] = found.indices?.[1] ?? [];
       if (isReal(text.slice(start, end))) matches.push({ rule, start, end, commonInFixtures: true });
+    }
+  }
+  return matches;
+}
+
+/** A call that takes a credential among its arguments, as `smtp.login(user, "…")` does. */
+const CALL =
+  /(?:[lL]og[iI]n|[aA]uth\w{0,12}|Credentials?|[cC]onnect(?:ion)?|mysqli|PDO|twilio|\.sign|(?:jwt|JWT)\.\w{4,6}|Hmac|Fernet|SecretKeySpec)\([^\n)]{12,300}|SecureString "[^\n]{8,200}/g;
+
+export function findInCalls(text: string): Match[] {
+  const matches: Match[] = [];
+  for (const call of text.matchAll(CALL)) {
+    for (const { 1: value = "", index } of call[0].matchAll(/(?<=[(,] ?b?|String )["']([^\s"'@/.]{12,200})["']/g)) {
+      const start = call.index + index + 1;
+      if (looksGenerated(value, 12))
+        matches.push({ rule: "secret in a call", start, end: start + value.length, commonInFixtures: true });
     }
   }
   return matches;

@@ -51,6 +51,10 @@ const FORMATS: Record<string, RegExp> = {
   "CI token": /CCIP(?:AT|RJ)_\w{40,}|bk(?:ua|ct)_[\w.]{40,}|pul-[a-f0-9]{40}|[A-Za-z0-9]{14}\.atlasv1\.[\w=-]{60,}/,
   "secret store token": /dp\.(?:pt|st|sa|ct)\.[\w.-]{40,}|hv[sbr]\.[\w-]{24,}|AGE-SECRET-KEY-1[A-Z0-9]{58}/,
   "Tailscale key": /tskey-[a-z]+-[\w-]{20,}/,
+  "blockchain node key": /(?:infura\.io|alchemy(?:api)?\.(?:com|io))\/(?:ws\/)?v[23]\/[\w-]{32}/,
+  // Most newer services start a token with their name and its kind, as in `acme_live_…` and `acme_pat_…`.
+  "service token":
+    /(?!pk_|pub)(?:[a-z]{2,12}[_-](?:live|prod|[po]at|api|key|sk|secret|token|tkn)|sk|ops|[A-Z]{2,4}PAT)[_-][A-Za-z0-9][\w-]{27,}/,
 };
 /** Formats that tests and examples are full of. */
 const FIXTURE_FORMATS: Record<string, RegExp> = {
@@ -58,7 +62,7 @@ const FIXTURE_FORMATS: Record<string, RegExp> = {
   "Stripe test key": /[sr]k_test_\w{20,}/,
 };
 /** Formats with so short a prefix that a name or encoded data could fit them. */
-const LOOSE_FORMATS = new Set(["hosting token", "Meta or Square token", "Discord token"]);
+const LOOSE_FORMATS = new Set(["hosting token", "Meta or Square token", "Discord token", "service token"]);
 
 const NAMES = Object.keys({ ...FORMATS, ...FIXTURE_FORMATS });
 const GROUPS = Object.values({ ...FORMATS, ...FIXTURE_FORMATS }).map(({ source }) => `(${source})`);

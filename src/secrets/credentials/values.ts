@@ -76,7 +76,7 @@ function isSequence(value: string): boolean {
 export function looksGenerated(value: string, minLength = 16): boolean {
   if (value.length < minLength || !/^[\w+/=.~:|!@#$%^&*-]+$/.test(value) || !isLiteral(value)) return false;
   const isMixed =
-    /[a-z]/i.test(value) && (/\d|[a-z][A-Z]{2,}[a-z]/.test(value) || value.split(/[a-z][A-Z]/).length > 3);
+    /[a-z]/i.test(value) && (/\d/.test(value) || (/[a-z]/.test(value) && value.split(/[A-Z]/).length > 4));
   return isMixed && new Set(value).size >= 8 && !isSequence(value) && wordShare(value) < 0.5;
 }
 
