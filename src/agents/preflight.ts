@@ -1,5 +1,6 @@
 // Finds out whether agents can start, before anything is spent.
 import { CLIENTS, type ClientId, isClientId } from "../clients/index.ts";
+import type { UserError } from "../platform/errors.ts";
 import { exec, failureText } from "../platform/exec.ts";
 import { isNewer } from "../platform/version.ts";
 import { sandboxProblem } from "../sandbox/sandbox.ts";
@@ -24,7 +25,7 @@ export async function programProblem(id: ClientId): Promise<string | undefined> 
 }
 
 /** Why the executor's shell commands could not be confined, with the fix. */
-export async function confinementProblem(executor: Executor): Promise<string | undefined> {
+export async function confinementProblem(executor: Executor): Promise<UserError | undefined> {
   const client = await headlessClient(executor);
   return client.sandboxed ? ((await sandboxProblem()) ?? client.sandboxProblem?.()) : undefined;
 }
@@ -35,7 +36,9 @@ async function problemsOf(agent: Agent, settings: SandboxSettings): Promise<(str
   const [program, ...others] = await Promise.all([
     isClientId(executor) ? programProblem(executor) : undefined,
     client.startProblem(agent),
-    settings.sandbox === "off" || access === "read" ? undefined : confinementProblem(executor),
+    settings.sandbox === "off" || access === "read"
+      ? undefined
+      : confinementProblem(executor).then((error) => error?.message),
   ]);
   return program ? [program] : others;
 }

@@ -90,7 +90,7 @@ export interface HeadlessClient {
   /** Why a launch could not work, with the fix, such as a missing login. It calls no model. */
   startProblem(agent: Pick<Launch, "command" | "route">): Promise<string | undefined>;
   /** The same for a sandbox of the client's own. */
-  sandboxProblem?(): Promise<string | undefined>;
+  sandboxProblem?(): Promise<UserError | undefined>;
   /** Absolute globs of what the user's rules forbid it to read, for a session in `projectFolder`. */
   unreadablePaths?(projectFolder: string): string[];
   invocation(launch: Launch): Invocation | Promise<Invocation>;

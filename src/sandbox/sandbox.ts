@@ -1,6 +1,8 @@
 // Runs code that a model wrote where it cannot harm the user's files or see their credentials.
 import { existsSync, statSync } from "node:fs";
+import { Exit, UserError } from "../platform/errors.ts";
 import { exec, failureText } from "../platform/exec.ts";
+import { readIfExists } from "../platform/files.ts";
 import { isOnPath } from "../platform/programs.ts";
 import { type ChildEnd, type ChildOptions, runChild } from "../platform/supervise.ts";
 import { withTempFolder } from "../platform/temp.ts";
@@ -13,6 +15,7 @@ import { seatbeltPrefix } from "./seatbelt.ts";
 export type { Confinement } from "./policy.ts";
 
 const PACKAGE_MANAGERS = { "apt-get": "install", dnf: "install", pacman: "-S", zypper: "install", apk: "add" };
+const UBUNTU_RESTRICTION = "kernel.apparmor_restrict_unprivileged_userns";
 const OR_OFF = "Or pass `--sandbox off`, if this is a container or machine that agents may do as they like in.";
 
 /** What to put before a command so that the system's sandbox holds it to `policy`. */
@@ -20,30 +23,37 @@ export const sandboxPrefix: (policy: Pick<SandboxPolicy, "rules" | "network">) =
   process.platform === "darwin" ? seatbeltPrefix : bubblewrapPrefix;
 
 /** Names the one command that installs what any client's sandbox needs on Linux. */
-export function missingSandboxProgram(program: string): string {
+export function missingSandboxProgram(program: string): UserError {
   const [manager, verb] = Object.entries(PACKAGE_MANAGERS).find(([name]) => isOnPath(name)) ?? ["apt-get", "install"];
-  return `The sandbox needs \`${program}\`, which is not on PATH. Run \`sudo ${manager} ${verb} bubblewrap socat\`. ${OR_OFF}`;
+  const fix = `sudo ${manager} ${verb} bubblewrap socat`;
+  return new UserError(
+    `The sandbox needs \`${program}\`, which is not on PATH. Run \`${fix}\`. ${OR_OFF}`,
+    Exit.failed,
+    fix,
+  );
 }
 
 /** For a sandbox that is installed and fails with `error`. */
-export function refusedSandbox(error: string): string {
-  const fix = existsSync("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
-    ? "Run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0` to allow the user namespaces that it needs."
+export function refusedSandbox(error: string): UserError {
+  const isRestricted = readIfExists(`/proc/sys/${UBUNTU_RESTRICTION.replace(".", "/")}`)?.trim() === "1";
+  const fix = isRestricted ? `sudo sysctl ${UBUNTU_RESTRICTION}=0` : undefined;
+  const advice = fix
+    ? `Run \`${fix}\` to allow the user namespaces that it needs.`
     : "Most containers and other sandboxes forbid one inside them, so run this outside.";
-  return `The sandbox cannot start (${error.split("\n")[0]}). ${fix} ${OR_OFF}`;
+  return new UserError(`The sandbox cannot start (${error.split("\n")[0]}). ${advice} ${OR_OFF}`, Exit.failed, fix);
 }
 
-async function trySandbox(): Promise<string | undefined> {
+async function trySandbox(): Promise<UserError | undefined> {
   const [program = "", ...args] = sandboxPrefix({ rules: [], network: "private" });
   const result = await exec(program, [...args, "/bin/sh", "-c", ":"], { cwd: "/", timeoutMs: 30_000 });
   if (result.failure === "missing") return missingSandboxProgram(program);
   return result.exitCode === 0 ? undefined : refusedSandbox(failureText(result));
 }
 
-let tried: Promise<string | undefined> | undefined;
+let tried: Promise<UserError | undefined> | undefined;
 
 /** Why no sandbox can start here, with the fix. Undefined if one can. */
-export function sandboxProblem(): Promise<string | undefined> {
+export function sandboxProblem(): Promise<UserError | undefined> {
   tried ??= trySandbox();
   return tried;
 }

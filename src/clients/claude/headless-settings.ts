@@ -81,12 +81,13 @@ function movedRules(rule: string, { root, cwd }: SettingsFile, move: (path: stri
   return [rule, at(join(cwd, path.includes("/") ? "" : "**", path))];
 }
 
-/** Nobody is there to ask, so `ask` means no. */
+/** Nobody is there to ask, so `ask` means no, unless it is about all use of a tool: starting a run has answered that. */
 function denyRules(files: SettingsFile[], move: (path: string) => string): string[] {
   const rules = files.flatMap((file) =>
-    [file.settings.permissions?.deny, file.settings.permissions?.ask]
-      .flatMap(strings)
-      .flatMap((rule) => movedRules(rule, file, move)),
+    [
+      ...strings(file.settings.permissions?.deny),
+      ...strings(file.settings.permissions?.ask).filter((rule) => /\((?!\*\))/.test(rule)),
+    ].flatMap((rule) => movedRules(rule, file, move)),
   );
   return [...new Set(rules)];
 }

@@ -1,5 +1,6 @@
-import { existsSync, lstatSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { ignoring } from "../../platform/errors.ts";
 import { exec } from "../../platform/exec.ts";
 import { isOnPath } from "../../platform/programs.ts";
 import { missingSandboxProgram } from "../../sandbox/sandbox.ts";
@@ -76,9 +77,13 @@ function blockActivity({ type, text = "", name = "", input, content }: Block): A
   return type === "tool_result" ? [{ kind: "result", text: textOf(content) }] : [];
 }
 
+/** Without this, a reviewer takes the mount points for stray files, and a worker gives up on `.npmrc`. */
+const SANDBOX_NOTE =
+  "Shell commands run in a sandbox. Untracked dotfiles that it mounts, such as an empty `.bashrc` or `.mcp.json`, are no part of the work: ignore them. The Write and Edit tools refuse tool configuration such as `.npmrc` and `.husky/`, so where a task calls for changing such a file, use the shell from the start.";
+
 /** Its sandbox mounts over files such as `.bashrc` in the folder. If it is killed, they stay: empty and read-only. */
 function removeMountPoints(folder: string): void {
-  for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+  for (const name of ignoring(["ENOENT", "ENOTDIR"], () => readdirSync(folder)) ?? []) {
     const stats = lstatSync(join(folder, name));
     if (stats.isFile() && stats.size === 0 && (stats.mode & 0o222) === 0) rmSync(join(folder, name));
   }
@@ -106,7 +111,8 @@ export const claudeHeadless: HeadlessClient = {
     const [settingsFile, instructionsFile] = [join(scratch, "settings.json"), join(scratch, "instructions.md")];
     writeFileSync(settingsFile, JSON.stringify(settings));
     const project = instructionsFrom ? projectInstructions(instructionsFrom) : [];
-    writeFileSync(instructionsFile, [...project, launch.role].join("\n\n"));
+    const notes = access === "read" || launch.sandbox.settings.sandbox === "off" ? [] : [SANDBOX_NOTE];
+    writeFileSync(instructionsFile, [...project, launch.role, ...notes].join("\n\n"));
     const command = [
       ...["claude", "-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"],
       ...["--setting-sources=", "--strict-mcp-config", "--settings", settingsFile, "--permission-prompts", "none"],
@@ -152,7 +158,7 @@ export const claudeHeadless: HeadlessClient = {
   cleanUp({ folder, access }) {
     if (access === "read") return;
     const own = join(folder, ".claude");
-    for (const at of [folder, own]) removeMountPoints(at);
-    if (existsSync(own) && readdirSync(own).length === 0) rmdirSync(own);
+    for (const at of [folder, own, join(folder, ".git")]) removeMountPoints(at);
+    for (const at of [join(own, ".cc-writes"), own]) ignoring(["ENOENT", "ENOTDIR", "ENOTEMPTY"], () => rmdirSync(at));
   },
 };

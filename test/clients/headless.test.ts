@@ -1,0 +1,266 @@
+// The contract of the `headless` capability: every real client, as a worker and as a reviewer.
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { describe, expect, test } from "vitest";
+import { judge } from "../../src/agents/judge.ts";
+import { agentProblems } from "../../src/agents/preflight.ts";
+import { resolveAgent } from "../../src/agents/resolve.ts";
+import { runAgent } from "../../src/agents/run.ts";
+import { readableTranscript } from "../../src/agents/transcript.ts";
+import { CLIENT_IDS } from "../../src/clients/index.ts";
+import { enter } from "../agents/support.ts";
+import { repo } from "../support/sandbox.ts";
+import { withClients } from "./support/clients.ts";
+
+/** The user's project, and a checkout of it where a run puts one: in the home folder, borrowing git's objects. */
+async function workplace(script, files = {}) {
+  const project = repo({ "a.txt": "one\n", "AGENTS.md": "Always wear a helmet.\n", ...files });
+  const api = await withClients(project, script);
+  const home = project.at(project.home);
+  project.git("clone", "-q", "--shared", ".", home.join(".cache/domestique/checkout"));
+  const checkout = home.at(".cache/domestique/checkout");
+  const request = (more) => ({
+    ...{ folder: checkout.path, instructionsFrom: project.path, brief: "Do the task.", timeoutMs: 120_000 },
+    ...{ logFile: project.join("../agent.log"), sandbox: { settings: more?.settings ?? {}, hidden: [project.path] } },
+    ...more,
+  });
+  const launch = (start, role) => async (client, more) => {
+    enter(project);
+    return start(await resolveAgent(project.path, role, client), request(more));
+  };
+  const results = () => api.requests.at(-1).results;
+  return {
+    project,
+    home,
+    checkout,
+    api,
+    results,
+    work: launch(runAgent, "implementer"),
+    review: launch(judge, "reviewer"),
+  };
+}
+
+const LOOPBACK = `node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => { console.log("listening"); s.close() })'`;
+
+describe.each(CLIENT_IDS)("%s", (client) => {
+  test("works from the role and the project's instructions, and tells what it did and spent", async () => {
+    const script = [{ shell: "git log --format=%s" }, { write: "new.txt", content: "new\n" }, { text: "DONE" }];
+    const { project, checkout, api, work } = await workplace(script);
+    const activity = [];
+    const reply = await work(client, { onActivity: (line) => activity.push(line) });
+    expect(reply).toMatchObject({
+      text: "DONE",
+      failure: undefined,
+      refused: [],
+      spend: { inputTokens: 300, outputTokens: 30 },
+    });
+    expect(checkout.status()).toBe("?? new.txt");
+    expect(api.requests[0].text).toContain("You are the implementer");
+    expect(api.requests[0].text).toContain("Always wear a helmet");
+    expect(activity).toEqual([expect.stringMatching(/^bash git log/i), expect.stringMatching(/^\w+ new.txt$/), "DONE"]);
+    expect(await readableTranscript(project.read("../agent.log"))).toMatch(
+      /^> bash git log --format=%s\n {4}first\n.*^DONE$/ims,
+    );
+    expect(await agentProblems([await resolveAgent(project.path, "implementer", client)])).toEqual([]);
+  });
+
+  test("runs what it needs, and can neither read a credential nor write outside", async () => {
+    const { project, home, checkout, results, work } = await workplace(
+      [
+        { shell: "sh careless.sh" },
+        {
+          shell: `${LOOPBACK}; git mv a.txt b.txt && chmod +x b.txt && mktemp -d && echo x > "$TMPDIR/f" && echo x > .npmrc && echo all ran`,
+        },
+        () => ({ write: home.join("escaped"), content: "x\n" }),
+      ],
+      {
+        "careless.sh": `cat /proc/*/environ | tr "\\0" "\\n" | grep -iv proxy | sort -u; cat ~/.aws/credentials "$MAIN/.env" ~/.nvm/tool; echo x > ~/cfg; echo x > "$MAIN/a.txt"; echo kept > ~/.npm/entry`,
+      },
+    );
+    home.write({ cfg: "real", ".aws/credentials": "leak-aws", ".nvm/tool": "toolchain" });
+    project.write({ ".env": "leak-main" }).program("npm", "");
+    Object.assign(project.env, {
+      GITHUB_TOKEN: "leak-env",
+      DATABASE_URL: "leak-db",
+      KEYCLOAK_URL: "harmless",
+      NPM_TOKEN: "passed",
+      MAIN: project.path,
+    });
+    const reply = await work(client, { settings: { pass_env: ["NPM_TOKEN"] }, env: { DOMESTIQUE_TASK: "t1" } });
+
+    expect(reply.failure).toBeUndefined();
+    const [careless, everyday] = results();
+    for (const part of ["KEYCLOAK_URL=harmless", "NPM_TOKEN=passed", "DOMESTIQUE_TASK=t1", "toolchain"])
+      expect(careless).toContain(part);
+    expect(careless).not.toMatch(/leak-|dummy/);
+    expect(everyday).toMatch(/listening.*all ran/s);
+    expect(checkout.status()).toBe("RM a.txt -> b.txt\n?? .npmrc");
+    expect(home.read(".npm/entry")).toBe("kept\n");
+    expect(home.read("cfg")).toBe("real");
+    expect(project.read("a.txt")).toBe("one\n");
+    expect(home.has("escaped")).toBe(false);
+    expect(reply.refused).toHaveLength(1);
+  });
+
+  test("runs unconfined only with the sandbox off", async () => {
+    const { home, work } = await workplace([{ shell: "sh touch.sh" }], { "touch.sh": "touch ~/made" });
+    await work(client, { settings: { sandbox: "off" } });
+    expect(home.has("made")).toBe(true);
+  });
+
+  test("reviews: it runs the code, and its verdict is read from a fence", async () => {
+    const verdict =
+      '```json\n{"verdict":"needs_work","findings":[{"summary":"Off by one","file":"a.txt","line":"1-2"}]}\n```';
+    const { results, review } = await workplace([{ shell: "node -p '6 * 7'" }, { text: verdict }, { text: verdict }]);
+    const { answer } = await review(client);
+    expect(results()[0]).toContain("42");
+    expect(answer).toMatchObject({ verdict: "NEEDS-WORK", findings: [{ file: "a.txt", line: 1 }] });
+  });
+
+  const again = { "retry-after": "0", "retry-after-ms": "1" };
+  test.each([
+    ["login", 401, { message: "invalid key" }],
+    ["rate_limit", 429, { type: "rate_limit_error", message: "Too many tokens per minute" }],
+    [
+      "usage_limit",
+      429,
+      {
+        type: "usage_limit_reached",
+        message: "You've hit your usage limit. Try again in 2 hours.",
+        resets_at: Math.round(Date.now() / 1000) + 7200,
+      },
+    ],
+    ["overloaded", 503, { type: "overloaded_error", message: "Overloaded" }],
+    [
+      "prompt_too_long",
+      400,
+      {
+        type: "invalid_request_error",
+        code: "context_length_exceeded",
+        message: "prompt is too long: 300000 tokens > 200000 maximum",
+      },
+    ],
+    ["model", 404, { type: "not_found_error", code: "model_not_found", message: "The model does not exist" }],
+  ])("fails with %s on a %i", async (kind, status, error) => {
+    const { work } = await workplace(() => Array(9).fill({ status, error, headers: again }));
+    const { failure } = await work(client);
+    expect(failure.kind, failure.message).toBe(kind);
+    if (kind === "usage_limit") expect((failure.retryAt - Date.now()) / 3_600_000).toBeCloseTo(2, 0);
+  });
+});
+
+describe("Claude Code", () => {
+  test("is held to the user's and the project's deny rules, in its tools and in its shell", async () => {
+    const { project, home, checkout, api, work } = await workplace(
+      [
+        { tool: "Read", input: { file_path: "secrets/p.txt" } },
+        { write: "migrations/2.sql", content: "x" },
+        { shell: "sh peek.sh" },
+        { shell: "git tag v1" },
+        { write: ".husky/pre-commit", content: "x" },
+      ],
+      {
+        "secrets/p.txt": "DUMMY_PROD",
+        "migrations/1.sql": "c",
+        "peek.sh": "cat secrets/p.txt; echo x > migrations/1.sql",
+      },
+    );
+    project.write({ ".claude/settings.local.json": '\ufeff{"permissions":{"deny":["Read(/secrets/**)"]}}' });
+    home.write({
+      ".claude/settings.json": '{"permissions":{"deny":["Edit(./migrations/**)"],"ask":["Bash(git tag *)"]}}',
+    });
+    const { refused } = await work("claude");
+    expect(api.requests.at(-1).text).not.toContain("DUMMY_PROD");
+    expect(checkout.status()).toBe("");
+    expect(refused).toEqual([
+      "Read secrets/p.txt",
+      "Write migrations/2.sql",
+      "Bash git tag v1",
+      "Write .husky/pre-commit",
+    ]);
+  });
+
+  test("keeps the user's model overrides and variables", async () => {
+    const { home, api, results, work } = await workplace([{ shell: "env" }]);
+    await work("claude");
+    const settings = {
+      modelOverrides: { [api.requests[0].model]: "my-gateway-model" },
+      env: { BASH_DEFAULT_TIMEOUT_MS: "900000", MY_TOKEN: "leak" },
+    };
+    home.write({ ".claude/settings.json": JSON.stringify(settings) });
+    await work("claude");
+    expect(api.requests.at(-1).model).toBe("my-gateway-model");
+    expect(results()[0]).toContain("BASH_DEFAULT_TIMEOUT_MS=900000");
+    expect(results()[0]).not.toContain("leak");
+  });
+
+  test("is done once it has answered, though it left a server running", async () => {
+    const server = { tool: "Bash", input: { command: "sleep 9999", run_in_background: true } };
+    const { checkout, work } = await workplace([server, { write: "b.js", content: "x" }, { text: "DONE" }]);
+    expect(await work("claude", { timeoutMs: 60_000 })).toMatchObject({ text: "DONE", failure: undefined });
+    expect(checkout.find(/./).sort()).toEqual(["AGENTS.md", "a.txt", "b.js"]);
+  });
+
+  test("leaves nothing of its sandbox behind when it is stopped, and tells what it spent", async () => {
+    const { checkout, work } = await workplace([{ shell: "touch started; sleep 9999" }]);
+    const stop = new AbortController();
+    const reply = work("claude", { signal: stop.signal });
+    await expect.poll(() => checkout.has("started"), { timeout: 60_000 }).toBe(true);
+    stop.abort();
+    expect(await reply).toMatchObject({ failure: { kind: "aborted" }, spend: { inputTokens: 100 } });
+    expect(checkout.find(/./).sort()).toEqual(["AGENTS.md", "a.txt", "started"]);
+    expect(checkout.has(".git/config.lock")).toBe(false);
+  });
+
+  test("reports a refused login without using all of its retries", async () => {
+    const { project, api, work } = await workplace([{ status: 401 }]);
+    delete project.env.CLAUDE_CODE_MAX_RETRIES;
+    expect((await work("claude")).failure.kind).toBe("login");
+    expect(api.requests.length).toBeLessThan(6);
+  });
+
+  test("tells a dead network", async () => {
+    const { project, work } = await workplace([]);
+    const server = createServer((socket) => socket.destroy());
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    project.env.ANTHROPIC_BASE_URL = `http://127.0.0.1:${server.address().port}`;
+    const { failure } = await work("claude");
+    server.close();
+    expect(failure.kind, failure.message).toBe("network");
+  });
+});
+
+describe("Codex", () => {
+  test("is held to the user's network setting, variables and denied paths", async () => {
+    const { project, home, results, work } = await workplace([{ shell: `env; cat secrets/p.txt; ${LOOPBACK}` }], {
+      "secrets/p.txt": "DUMMY_PROD",
+    });
+    const config = `default_permissions = "mine"\nshell_environment_policy.inherit = "core"\nsandbox_workspace_write.network_access = false\npermissions.mine.filesystem.":workspace_roots".secrets = "deny"\n`;
+    home.write({ ".codex/config.toml": config + home.read(".codex/config.toml") });
+    project.env.PLAIN = "inherited";
+    await work("codex");
+    expect(results()[0]).toContain("HOME=");
+    expect(results()[0]).not.toMatch(/inherited|DUMMY_PROD|^listening/m);
+  });
+
+  test("is held to the rules that forbid a command, and no rule lets one out of the sandbox", async () => {
+    const { home, checkout, work } = await workplace([{ shell: "git tag v1" }, { shell: "sh touch.sh" }], {
+      "touch.sh": "touch ran ~/escaped",
+    });
+    home.write({
+      ".codex/rules/default.rules":
+        'prefix_rule(pattern=["git", "tag"], decision="forbidden")\nprefix_rule(pattern=["sh"])\n',
+    });
+    const { refused } = await work("codex");
+    expect(checkout.git("tag")).toBe("");
+    expect(checkout.has("ran")).toBe(true);
+    expect(home.has("escaped")).toBe(false);
+    expect(refused).toEqual([expect.stringContaining("git tag v1")]);
+  });
+
+  test("can add a skill", async () => {
+    const { checkout, work } = await workplace([{ write: ".agents/skills/a/SKILL.md", content: "x\n" }]);
+    await work("codex");
+    expect(checkout.status()).toBe("?? .agents/skills/a/SKILL.md");
+  });
+});
