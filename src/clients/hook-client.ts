@@ -1,25 +1,80 @@
-import type { Route } from "./client.ts";
+// A client's hooks, in terms that hold for every client.
+import type { Entry } from "../state/entry.ts";
+import type { Mode } from "./client.ts";
 
-export type HookEvent =
-  "SessionStart" | "UserPromptSubmit" | "PreToolUse" | "PostToolUse" | "SubagentStart" | "SubagentStop" | "Stop";
+export const HOOK_EVENTS = [
+  "SessionStart",
+  "UserPromptSubmit",
+  "PreToolUse",
+  "PostToolUse",
+  "SubagentStart",
+  "SubagentStop",
+  "Stop",
+] as const;
+export type HookEvent = (typeof HOOK_EVENTS)[number];
 
-/** A tool call, in terms that hold for every client. */
 export type ToolCall =
   | { kind: "shell"; command: string }
   | { kind: "edit"; paths: string[] }
   | { kind: "spawn"; role?: string; model?: string; effort?: string };
 
-/** How a client's hooks differ from another's. */
+/** What a client tells a hook. */
+export interface HookInput {
+  event: HookEvent;
+  /** The same for the main thread and its subagents. */
+  sessionId: string;
+  cwd?: string;
+  /** The folder where the session started, if the client says. */
+  startedIn?: string;
+  /** Absent on the main thread. `type` is the agent's name, as the client spells it. */
+  subagent?: { id: string; type: string };
+  /** The model of the thread that fired the hook. */
+  model?: string;
+  call?: ToolCall;
+  /** After a spawn: the subagent, the model that its pin stood for, and the model that it ended on. */
+  spawned?: { id?: string; resolvedModel?: string; usedModel?: string };
+  /** A prompt that the client wrote itself, such as the news that a background task has ended. */
+  isAutomatic?: boolean;
+  /** A stop that a hook has already refused once. */
+  wasRefused?: boolean;
+  /** A stop that only waits for a subagent. */
+  isWaiting?: boolean;
+}
+
+/** What a hook has to say. */
+export interface HookReply {
+  /** Why the tool may not run, or why the agent may not stop yet. */
+  refusal?: string;
+  /** For the model. */
+  context?: string;
+  /** For the user. */
+  notice?: string;
+}
+
+/** The hooks that an install needs. */
+export interface HookWiring {
+  events: HookEvent[];
+  /** PostToolUse has to fire after shell commands too. */
+  afterShell: boolean;
+  /** The shell command for an event. It always exits 0. */
+  command(event: HookEvent): string;
+}
+
 export interface HookClient {
-  /** The tools that we listen to. They are the same for every pack, since Codex asks for approval after a change. */
-  matchers: Partial<Record<HookEvent, string>>;
-  /** The variable that names the folder where the session started. */
-  projectVariable?: string;
-  readCall(tool: string, input: Record<string, unknown>): ToolCall | undefined;
-  readPin(agentFile: string): Route | Promise<Route>;
+  /** What makes the client call us: entries in its settings, or whole files. */
+  entries(wiring: HookWiring, mode: Mode): Entry[];
+  /** Undefined for an event that we have no use for. */
+  read(payload: Record<string, unknown>): HookInput | undefined;
+  /** The JSON to print, if any. */
+  write(event: HookEvent, reply: HookReply): object | undefined;
   /** Whether a model id is what a pin asks for. */
   satisfies(model: string, pin: string): boolean;
+  /** The folder of the plugin whose hook is running. */
+  pluginFolder?(): string | undefined;
 }
+
+/** A client or git that starts from a desktop icon may lack the installer's folder on its PATH. */
+export const WIDER_PATH = 'PATH="$PATH:$HOME/.local/bin"';
 
 /** A field of a payload, unless it is blank or no text at all. */
 export function textOf(value: unknown): string | undefined {

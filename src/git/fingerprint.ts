@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { errorCode, UserError } from "../platform/errors.ts";
-import { findRepository } from "./repository.ts";
+import { findRepository, type Repository } from "./repository.ts";
 import { git, nulSeparated } from "./run.ts";
 
 /** Each part is equal between two readings unless that part has changed. */
@@ -58,14 +58,14 @@ function contents(paths: string[]): string {
   return digest(JSON.stringify(paths.sort().map((path) => [path, contentOf(path, paths.length <= MAX_READ_FILES)])));
 }
 
-/** Reads the whole work tree around `folder`, or `folder` itself outside git. `except` names paths in `folder`. */
-export function fingerprintParts(folder: string, except: string[] = []): Fingerprint {
-  const real = realpathSync.native(folder);
-  const skipped = except.map((path) => join(real, path));
-  const repository = findRepository(real);
-  if (!repository) return { HEAD: "", branch: "", index: "", files: contents(walk(real, skipped)) };
+interface StatusEntry {
+  path: string;
+  isUntracked: boolean;
+  /** What the index holds for it, if that differs from HEAD. */
+  staged: string;
+}
 
-  const { top, gitDir } = repository;
+function readStatus({ top, gitDir }: Repository, skipped: string[]): { headers: string[]; entries: StatusEntry[] } {
   const isLarge = (statSync(join(gitDir, "index"), { throwIfNoEntry: false })?.size ?? 0) > THREADED_INDEX_BYTES;
   const status = `-c core.preloadIndex=${isLarge} --no-optional-locks status --porcelain=v2 -z --branch --no-ahead-behind --no-renames -uall`;
   // bd rewrites its own files when it is only asked a question.
@@ -74,7 +74,6 @@ export function fingerprintParts(folder: string, except: string[] = []): Fingerp
     ...skipped.map((path) => `:(exclude,literal)${relative(top, path)}`),
   ];
   const lines = nulSeparated(git(top, [...status.split(" "), "--ignore-submodules=none", "--", ...pathspecs]));
-  const header = (name: string): string => lines.find((line) => line.startsWith(`# branch.${name} `)) ?? "";
   const entries = lines
     .filter((line) => !line.startsWith("#"))
     .map((line) => {
@@ -82,8 +81,29 @@ export function fingerprintParts(folder: string, except: string[] = []): Fingerp
       const [kind = "", states = "", , , stagedMode, , , stagedBlob] = fields;
       const path = fields.slice(FIELD_COUNTS[kind]).join(" ").replace(/\/$/, "");
       const isStaged = kind !== "?" && states !== ".M" && states !== ".D" && states !== ".T";
-      return { path, staged: isStaged ? `${path} ${stagedMode} ${stagedBlob}\0` : "" };
+      return { path, isUntracked: kind === "?", staged: isStaged ? `${path} ${stagedMode} ${stagedBlob}\0` : "" };
     });
+  return { headers: lines.filter((line) => line.startsWith("#")), entries };
+}
+
+/** The state of each file that differs from HEAD, by its path from `top`. An untracked file's starts with `?`. */
+export function uncommittedFiles(top: string): Record<string, string> {
+  const repository = findRepository(top);
+  const entries = repository ? readStatus(repository, []).entries : [];
+  const stateOf = ({ path, isUntracked }: StatusEntry): string =>
+    `${isUntracked ? "?" : ""}${contentOf(join(top, path), entries.length <= MAX_READ_FILES)}`;
+  return Object.fromEntries(entries.map((entry) => [entry.path, stateOf(entry)]));
+}
+
+/** Reads the whole work tree around `folder`, or `folder` itself outside git. `except` names paths in `folder`. */
+export function fingerprintParts(folder: string, except: string[] = []): Fingerprint {
+  const real = realpathSync.native(folder);
+  const skipped = except.map((path) => join(real, path));
+  const repository = findRepository(real);
+  if (!repository) return { HEAD: "", branch: "", index: "", files: contents(walk(real, skipped)) };
+  const { top } = repository;
+  const { headers, entries } = readStatus(repository, skipped);
+  const header = (name: string): string => headers.find((line) => line.startsWith(`# branch.${name} `)) ?? "";
   return {
     HEAD: header("oid"),
     branch: header("head"),

@@ -1,110 +1,71 @@
-// One call from a client, read into the terms that rules use.
+// One call from a client, with all that a rule needs to judge it.
 import { resolve } from "node:path";
-import type { ClientId } from "../clients/client.ts";
-import { type HookEvent, type ToolCall, textOf } from "../clients/hook-client.ts";
-import { HOOK_CLIENTS } from "../clients/hooks.ts";
-import { PLUGIN_NAME } from "../clients/plugin-client.ts";
-import { findProject, globalInstall, type Install, type Project } from "../project/installs.ts";
+import type { Client } from "../clients/client.ts";
+import type { HookClient, HookInput, HookReply } from "../clients/hook-client.ts";
+import { realFolder } from "../platform/files.ts";
+import { findProject, type Project } from "../project/project.ts";
+import { type PackSummary, summarizePacks } from "./pack-summary.ts";
 import { Session } from "./session.ts";
-import { type Effect, effectsOf } from "./shell/effects.ts";
-import { PACKS_BY_EVENT } from "./wiring.ts";
 
-/** The fields that we read. Both clients name them alike, and any may be missing. */
-interface Payload {
-  hook_event_name?: HookEvent;
-  session_id?: string;
-  cwd?: string;
-  model?: string;
-  prompt?: string;
-  agent_id?: string;
-  agent_type?: string;
-  tool_name?: string;
-  tool_input?: Record<string, unknown>;
-  tool_response?: { resolvedModel?: string; agentId?: string; modelsUsed?: string[] };
-  stop_hook_active?: boolean;
-  background_tasks?: { status?: string; agent_type?: string }[];
+/** Where a hook is registered, and who ran it. */
+export interface Registration {
+  /** The client in whose settings it is. */
+  owner: Client;
+  /** The client that ran it. Some run the hooks in another's settings. */
+  sender: Client;
+  isGlobal: boolean;
+  /** A plugin has no install to read its packs from, so its command names them. */
+  pluginPacks?: string[];
 }
 
-export interface Hook {
-  client: ClientId;
-  event: HookEvent;
-  /** Where this hook is registered. One event may reach us from several places. */
+export interface Hook extends HookInput, PackSummary {
+  /** The client whose install the hook acts for. */
+  client: Client;
+  protocol: HookClient;
+  /** One event may reach us from several places. */
   origin: "project" | "global" | "plugin";
-  payload: Payload;
   cwd: string;
   project: Project;
-  /** The project's before the user's. */
-  installs: Install[];
-  packs: string[];
   session: Session;
-  /** Absent on the main thread. */
-  subagent?: { id: string; role: string };
-  call?: ToolCall;
-  /** What the tool call would do. Most calls need no answer to that, so it is worked out on demand. */
-  effects(): Effect[];
 }
 
-/** What a rule has to say. */
-export interface Reply {
-  /** Why the tool may not run, or why the agent may not stop yet. */
-  refusal?: string;
-  /** For the model. */
-  context?: string;
-  /** For the user. */
-  notice?: string;
-}
+export type HookRule = (hook: Hook) => HookReply | undefined | Promise<HookReply | undefined>;
 
-/** A role's name without the prefix that our plugin gives it. Another plugin's agent is none of our roles. */
-export function roleOf(agentType: string | undefined): string {
-  return agentType?.replace(new RegExp(`^${PLUGIN_NAME}:`), "") ?? "";
-}
-
-function effectsOfCall(call: ToolCall | undefined, cwd: string): Effect[] {
-  if (call?.kind === "shell") return effectsOf(call.command, cwd);
-  return call?.kind === "edit" ? call.paths.map((path) => ({ kind: "write", path: resolve(cwd, path) })) : [];
+/** A session keeps the project that it started in, unless that has no install and its current folder has one. */
+function projectOf(client: Client, cwd: string, startedIn = cwd): Project {
+  const find = (folder: string): Project => findProject(realFolder(folder) ?? process.cwd(), [client.id]);
+  const first = find(startedIn || cwd);
+  if (first.installs.length > 0 || startedIn === cwd) return first;
+  const current = find(cwd);
+  return current.installs.length > 0 ? current : first;
 }
 
 /** Undefined if there is nothing for us to do. */
-export function readHook(client: ClientId, args: string[], input: string): Hook | undefined {
-  // The run engine checks its own workers.
-  if (process.env.DOMESTIQUE_WORKER === "1") return undefined;
-  const payload: Payload = JSON.parse(input.trim());
-  const event = payload.hook_event_name;
-  if (!event || !Object.hasOwn(PACKS_BY_EVENT, event)) return undefined;
+export async function readHook(
+  registration: Registration,
+  payload: Record<string, unknown>,
+): Promise<Hook | undefined> {
+  const { owner, sender, isGlobal, pluginPacks } = registration;
+  const protocol = await sender.hooks?.();
+  const input = protocol?.read(payload);
+  if (!protocol || !input) return undefined;
+  const cwd = resolve(input.cwd ?? ".");
+  const project = projectOf(owner, cwd, input.startedIn);
+  // A client that has an install of its own answers to that one's hooks.
+  if (sender !== owner && findProject(project.root, [sender.id]).installs.length > 0) return undefined;
 
-  const { projectVariable, readCall } = HOOK_CLIENTS[client];
-  const cwd = resolve(textOf(payload.cwd) ?? ".");
-  const startedIn = projectVariable && process.env[projectVariable];
-  const home = findProject(startedIn || cwd, client);
-  const current = home.install || !startedIn ? home : findProject(cwd, client);
-  const project = current.install ? current : home;
-  const installs = [project.install, globalInstall(client)].filter((install) => install !== undefined);
-  const words = args.flatMap((arg) => arg.split("="));
-  const named = words.includes("--packs") ? words[words.indexOf("--packs") + 1]?.split(",") : undefined;
-  const id = textOf(payload.agent_id);
-  const call = readCall(payload.tool_name ?? "", payload.tool_input ?? {});
-  return {
-    client,
-    event,
-    origin: named ? "plugin" : args.includes("--global") ? "global" : "project",
-    payload,
-    cwd,
-    project,
-    installs,
-    packs: [...(named ?? []), ...installs.flatMap(({ packs }) => packs)],
-    session: new Session(project, `${client}-${payload.session_id}`),
-    subagent: id ? { id, role: roleOf(payload.agent_type) } : undefined,
-    call,
-    effects: () => effectsOfCall(call, cwd),
-  };
+  const origin = pluginPacks ? "plugin" : isGlobal ? "global" : "project";
+  const session = new Session(project, `${sender.id}-${input.sessionId}`);
+  const summary = await summarizePacks(project, session, input.event, pluginPacks);
+  return { ...input, ...summary, client: owner, protocol, origin, cwd, project, session };
 }
 
 /** Whether this hook speaks on a topic. Of the project's, the user's and a plugin's, the first to ask does. */
-export function speaksOn(topic: string, { session, origin }: Hook): boolean {
+export function claimTopic(topic: string, { session, origin }: Hook): boolean {
   try {
     return session.claim(`speaker-${topic}`, origin) || session.read(`speaker-${topic}`) === origin;
   } catch {
-    // Where nothing can be remembered, twice is better than never.
+    // If the note cannot be written, saying it twice is better than not at all.
     return true;
   }
 }

@@ -1,32 +1,25 @@
 // What hooks remember about one client session: small files, outside the work tree.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, unlinkSync, writeFileSync } from "node:fs";
+
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { errorCode } from "../platform/errors.ts";
-import { userFolder } from "../platform/folders.ts";
-import type { Project } from "../project/installs.ts";
+import { clonePath } from "../git/repository.ts";
+import { ignoring } from "../platform/errors.ts";
+import { readIfExists } from "../platform/files.ts";
+import { userStatePath } from "../platform/folders.ts";
+import type { Project } from "../project/project.ts";
 
 const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 const SWEPT_PER_SESSION = 20;
 
 const fileName = (text: string): string => encodeURIComponent(text).slice(-200);
 
-/** Undefined if `action` fails with this code, as it does when another hook got there first. */
-function unless<Result>(code: string, action: () => Result): Result | undefined {
-  try {
-    return action();
-  } catch (error) {
-    if (errorCode(error) !== code) throw error;
-    return undefined;
-  }
-}
-
 export class Session {
   private readonly folder: string;
 
   constructor({ root, repository }: Project, id: string) {
     this.folder = repository
-      ? join(repository.commonDir, "domestique/sessions", fileName(id))
-      : join(userFolder("XDG_STATE_HOME", ".local/state"), "domestique/sessions", fileName(`${root}-${id}`));
+      ? clonePath(repository, "sessions", fileName(id))
+      : userStatePath("sessions", fileName(`${root}-${id}`));
   }
 
   private path(name: string): string {
@@ -34,7 +27,7 @@ export class Session {
   }
 
   read(name: string): string | undefined {
-    return existsSync(this.path(name)) ? unless("ENOENT", () => readFileSync(this.path(name), "utf8")) : undefined;
+    return readIfExists(this.path(name));
   }
 
   /** By the file system's clock, so that it compares with other files' times. */
@@ -54,13 +47,13 @@ export class Session {
   /** Writes a note unless it exists. Of hooks that run at once, exactly one gets true. */
   claim(name: string, text = ""): boolean {
     if (existsSync(this.path(name))) return false;
-    return unless("EEXIST", () => this.write(name, text, "wx") ?? true) === true;
+    return ignoring(["EEXIST"], () => this.write(name, text, "wx") ?? true) === true;
   }
 
   /** Reads and removes a note. Of hooks that run at once, exactly one gets it. */
   take(name: string): string | undefined {
     const text = this.read(name);
-    return text === undefined ? undefined : unless("ENOENT", () => unlinkSync(this.path(name)) ?? text);
+    return text === undefined ? undefined : ignoring(["ENOENT"], () => unlinkSync(this.path(name)) ?? text);
   }
 
   /** Each new session clears out a few old ones, so that starting never gets slower. */

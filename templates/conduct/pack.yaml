@@ -1,5 +1,4 @@
 description: Machine-wide working habits for each client
-features: [conduct]
 unavailable:
   normal: Conduct applies to the whole machine. Install it with `domestique --global --with conduct`.
   guest: Conduct applies to the whole machine. Install it with `domestique --global --with conduct`.

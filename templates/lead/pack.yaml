@@ -1,3 +1,3 @@
 description: Lead specialist subagents from Claude Code, with Codex as an outside reviewer
-features: [lead]
+features: [lead, substitution]
 clients: [claude]

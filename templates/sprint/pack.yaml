@@ -1,3 +1,3 @@
 description: Turn a spec into a plan, parallel tasks and an evaluation, in at most three rounds
-features: [sprint]
+features: [sprint, substitution]
 creates: [.sprint/]

@@ -1,6 +1,5 @@
 import { renameSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { hookEntries } from "../../src/installer/wanted/hooks.ts";
 import { repo } from "../support/sandbox.ts";
 import { as, installed, session } from "./support.ts";
 
@@ -8,7 +7,9 @@ test("adding packs changes no hook that is already written", () => {
   const project = installed("sprint");
   const before = JSON.parse(project.read(".codex/hooks.json"));
   project.dom("--with", "guard,journal,fleet,lead");
-  expect(JSON.parse(project.read(".codex/hooks.json"))).toMatchObject(before);
+  const after = JSON.parse(project.read(".codex/hooks.json"));
+  for (const [event, groups] of Object.entries(before.hooks))
+    expect(after.hooks[event].slice(0, groups.length), event).toEqual(groups);
   expect(project.read(".codex/hooks.json")).not.toContain(project.scratch);
 });
 
@@ -59,14 +60,11 @@ test("the user's and the project's hooks together say each thing once", () => {
 });
 
 test("a plugin's hooks need no install", () => {
-  const entries = hookEntries("claude", ["loop", "guard"], "normal", { namePacks: true });
-  const project = repo({
-    "kit/hooks.json": JSON.stringify({ hooks: Object.fromEntries(entries.map(({ at, value }) => [at[1], [value]])) }),
-    "kit/agents/reviewer.md": "---\nname: reviewer\ndescription: Reviews\nmodel: opus\n---\n",
-  });
+  const project = repo();
+  project.dom("plugin", "--out", "kit", "--with", "guard");
   const claude = session(project, "claude", {
-    settings: "kit/hooks.json",
-    env: { CLAUDE_PLUGIN_ROOT: project.join("kit") },
+    settings: "kit/plugins/claude/hooks/hooks.json",
+    env: { CLAUDE_PLUGIN_ROOT: project.join("kit/plugins/claude") },
   });
   expect(claude.edit("a", as("domestique:reviewer"))).toContain("read-only");
   expect(claude.spawn("domestique:reviewer", { model: "haiku" })).toContain("pinned to the model opus");

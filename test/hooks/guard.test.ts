@@ -8,7 +8,7 @@ test.each(["claude", "codex"])("%s: roles stay in bounds", (client) => {
   expect(hooks.edit("src/app.js", as("planner"))).toBeUndefined();
   expect(hooks.edit("src/app.js", { agent_type: "reviewer" })).toBeUndefined();
   expect(hooks.shell("npm test && git commit -am x", as("implementer"))).toContain("may not commit");
-  expect(hooks.shell("bd close x-1", as("reviewer"))).toContain("may not close a bead");
+  expect(hooks.shell("bd close x-1", as("reviewer"))).toContain("may not close a task");
   expect(hooks.shell("git commit -am x && bd close x-1 && git push")).toBeUndefined();
 });
 

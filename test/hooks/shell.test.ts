@@ -5,10 +5,10 @@ import { effectsOf } from "../../src/hooks/shell/effects.ts";
 const kinds = (script) =>
   effectsOf(script, "/repo")
     .map(({ kind }) => kind)
-    .filter((kind) => kind !== "write");
+    .filter((kind) => !["write", "remove"].includes(kind));
 const writes = (script) =>
   effectsOf(script, "/repo")
-    .filter(({ kind }) => kind === "write")
+    .filter(({ kind }) => ["write", "remove"].includes(kind))
     .map(({ path }) => path);
 
 test.each([
@@ -36,6 +36,7 @@ test.each([
 test.each([
   ["git commit -m \"$(cat <<'EOF'\nDon't git push (yet)\nEOF\n)\"", "commit"],
   ["git pull", "commit"],
+  ["git stash push", "discard"],
   ["bd duplicate x-1 --of x-2", "close"],
   ["git cherry-pick abc", "commit"],
   ["bd --actor me close x-1 --reason done", "close"],
@@ -48,7 +49,7 @@ test.each([
   "echo git push",
   "echo '$(git push)'",
   "git log --grep commit",
-  "git stash push",
+  "git stash list",
   "git merge-base a b",
   "git push --dry-run",
   "command -v git push",

@@ -18,7 +18,8 @@ export function session(
   { id = "s1", settings = SETTINGS[client], from = project, env } = {},
 ) {
   const fire = (event, fields = {}) => {
-    const matches = ({ matcher }) => !matcher || new RegExp(`^(?:${matcher})$`).test(fields.tool_name);
+    const matches = ({ matcher, hooks }) =>
+      !hooks[0].command.includes("--policy") && (!matcher || new RegExp(`^(?:${matcher})$`).test(fields.tool_name));
     const group = JSON.parse(project.read(settings)).hooks[event]?.find(matches);
     if (!group) return {};
     const input = JSON.stringify({ session_id: id, cwd: from.path, hook_event_name: event, ...fields });

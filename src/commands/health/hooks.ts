@@ -1,16 +1,19 @@
 // Whether hooks can do their work: git's are in place, and all of them reach the binary.
+
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { quote } from "shell-quote";
 import { CLIENTS } from "../../clients/index.ts";
 import { type Finding, fileFinding, type InstalledHooks } from "../../clients/probe-client.ts";
 import { isFile } from "../../clients/probe-files.ts";
+import { featuresNamed } from "../../features/index.ts";
 import { git } from "../../git/run.ts";
-import { GIT_HOOK_PACKS, type GitHook, PACKS_BY_EVENT } from "../../hooks/wiring.ts";
+import { GIT_HOOK_PACKS, type GitHook } from "../../hooks/wiring.ts";
 import { diskView } from "../../installer/disk-view.ts";
 import { Draft } from "../../installer/plan/draft.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
 import type { Target } from "../../installer/target.ts";
+import { needsHooks } from "../../installer/wanted/client-hooks.ts";
 import { planGitHooks } from "../../installer/wanted/hooks.ts";
 import { homeFolder } from "../../platform/folders.ts";
 import { findProgram } from "../../platform/programs.ts";
@@ -20,7 +23,7 @@ import type { Install } from "./install.ts";
 import { fileProblems } from "./install-checks.ts";
 
 export function hooksOf({ id, mode, packs, fate }: ClientGoal, target: Target): InstalledHooks | undefined {
-  if (!PACKS_BY_EVENT.SessionStart.some((pack) => packs.includes(pack))) return undefined;
+  if (!needsHooks(featuresNamed(packs))) return undefined;
   const file = target.absolute(CLIENTS[id].settingsPath(fate === "visit" ? "normal" : mode));
   return { file, flags: ["--platform", id, "--with", packs.join(), ...(mode === "guest" ? ["--guest"] : [])] };
 }

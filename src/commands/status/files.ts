@@ -1,7 +1,8 @@
 // How an install stands, as data.
 
+import { readAgent } from "../../clients/agent-file.ts";
 import type { ClientId, Mode, Route } from "../../clients/client.ts";
-import { routeIn } from "../../hooks/roles.ts";
+import { CLIENTS } from "../../clients/index.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
 import type { Change, Standing } from "../../installer/plan/plan.ts";
 import { preview } from "../../installer/sync.ts";
@@ -26,13 +27,11 @@ export interface FileStatus {
 export const WORST_FIRST: Standing[] = ["conflicted", "missing", "outdated", "edited", "current"];
 
 export async function clientStatus(client: ClientGoal, target: Target): Promise<ClientStatus> {
-  const pins = rolesOf(client).map(({ role, path }) =>
-    routeIn(client.id, target.absolute(path)).then(
-      (route) => [{ role, ...route }],
-      // A file that is missing or does not parse pins nothing.
-      () => [],
-    ),
-  );
+  const pins = rolesOf(client).map(async ({ role, path }) => {
+    const agent = await readAgent(CLIENTS[client.id], target.absolute(path));
+    // A file that is missing or does not parse pins nothing.
+    return agent && "name" in agent ? [{ role, model: agent.model, effort: agent.effort }] : [];
+  });
   const { id, mode, fate, packs } = client;
   return { id, mode, teams: fate === "visit", packs, pins: (await Promise.all(pins)).flat() };
 }

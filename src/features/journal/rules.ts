@@ -1,7 +1,8 @@
 import { lstatSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { HookReply } from "../../clients/hook-client.ts";
 import { fingerprint } from "../../git/fingerprint.ts";
-import { type Hook, type Reply, speaksOn } from "../../hooks/hook.ts";
+import { claimTopic, type Hook } from "../../hooks/hook.ts";
 import { decode, plain } from "../../text/bytes.ts";
 
 const FOLDER = "sessions";
@@ -14,14 +15,12 @@ const RECENT_JOURNALS = 30;
 /** Latest first. The name decides, since a clone or a new work tree resets every file's time. */
 function journals(root: string, count: number): string[] {
   if (!statSync(join(root, FOLDER), { throwIfNoEntry: false })?.isDirectory()) return [];
-  // Sorting every name would take longer than listing them.
-  const recent: string[] = [];
-  for (const name of readdirSync(join(root, FOLDER))) {
-    if (name < (recent[count - 1] ?? "") || !/^\d{4}-\d\d-\d\d.*\.md$/i.test(name)) continue;
-    recent.splice(recent.findLastIndex((later) => later > name) + 1, 0, name);
-    recent.splice(count);
-  }
-  return recent.map((name) => `${FOLDER}/${name}`);
+  const names = readdirSync(join(root, FOLDER)).filter((name) => /^\d{4}-\d\d-\d\d.*\.md$/i.test(name));
+  return names
+    .sort()
+    .slice(-count)
+    .reverse()
+    .map((name) => `${FOLDER}/${name}`);
 }
 
 /** The text under the heading that starts with `title`, as far as the next heading of its rank. */
@@ -53,16 +52,16 @@ function reminder(root: string, latest: string | undefined): string {
   return `${fact} Update ${latest} with ${what}, or start a new journal if this was other work. Then finish.`;
 }
 
-export function pointAtJournal(hook: Hook): Reply | undefined {
-  return speaksOn("journal", hook) ? { context: pointer(hook.project.root) } : undefined;
+export function pointAtJournal(hook: Hook): HookReply | undefined {
+  return claimTopic("journal", hook) ? { context: pointer(hook.project.root) } : undefined;
 }
 
 /** A session that is resumed or compacted keeps the state that it first found. */
-export function noteWhatWasFound({ session, project: { root } }: Hook): undefined {
+export function recordStartFingerprint({ session, project: { root } }: Hook): undefined {
   if (!session.read("journal-found")) session.claim("journal-found", fingerprint(root, [FOLDER]));
 }
 
-export function remindOfJournal({ session, project: { root } }: Hook): Reply | undefined {
+export function remindOfJournal({ session, project: { root } }: Hook): HookReply | undefined {
   const startedAt = session.writtenAt("journal-found");
   if (startedAt === undefined || session.read("journal-reminded") !== undefined) return undefined;
   if (fingerprint(root, [FOLDER]) === session.read("journal-found")) return undefined;

@@ -1,15 +1,12 @@
 // What the lead pack says about the project. Outside reviewers read this, so it has no word of the orchestration.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { AGENTS_BUDGET, activeAgentsFile } from "../../clients/agents-md.ts";
-import { CLIENTS } from "../../clients/index.ts";
-import { type InstallContext, keepsItsOwnFacts } from "../../installer/instructions/files.ts";
-import type { BlockText } from "../../installer/instructions/texts.ts";
-import type { Target } from "../../installer/target.ts";
-import type { Selected } from "../../installer/wanted/selection.ts";
+import { keepsItsOwnFacts } from "../../installer/instructions/files.ts";
 import { detectFacts } from "../../project/stacks/detect.ts";
-import type { BlockEntry } from "../../state/entry.ts";
-import type { JsonEntry } from "../../text/json-edit/entries.ts";
+import type { BlockEntry, Entry } from "../../state/entry.ts";
+import type { Contribution, FeatureContext } from "../feature.ts";
 
 const TASKS = { build: "Build", test: "Test", lint: "Lint", typecheck: "Type check" } as const;
 
@@ -28,13 +25,6 @@ const READ_ONLY_GIT = [
   "ls-files *",
 ];
 
-export interface ProjectFacts {
-  texts: BlockText[];
-  /** Facts for each repo of a workspace. */
-  blocks: BlockEntry[];
-  permissions: JsonEntry[];
-}
-
 function factsText(folder: string): string {
   const lines = detectFacts(folder).flatMap((facts) =>
     Object.entries(TASKS).flatMap(([task, label]) => {
@@ -45,11 +35,7 @@ function factsText(folder: string): string {
   return `## Project facts\n\n${lines.join("") || "- Test: (fill in)\n- Lint: (fill in)\n"}`;
 }
 
-export function projectFacts(
-  client: Selected,
-  target: Target,
-  { view, files, warnings }: InstallContext,
-): ProjectFacts {
+export function projectFacts({ client, mode, target, view, files, warnings }: FeatureContext): Contribution {
   const isRepo = (name: string): boolean =>
     /^[^.`][^`\n\r]*$/.test(name) && existsSync(join(target.root, name, ".git")) && !view.look(name).isLink;
   const found = target.global || target.repository ? [] : view.list(".").filter(isRepo);
@@ -62,14 +48,16 @@ export function projectFacts(
     ...READ_ONLY_GIT.map((rule) => `git ${rule}`),
     ...commands.flatMap((command) => (command ? [command.startsWith("make ") ? command : `${command} *`] : [])),
   ];
-  const { allowCommand, blockFiles, title } = CLIENTS[client.id];
-  const permissions = allowCommand ? [...new Set(allowed)].map(allowCommand) : [];
-  if (target.global) return { texts: [], blocks: [], permissions };
-  if (client.mode === "guest" && (blockFiles("guest").length === 0 || repos.length > 0)) {
+  const { allowCommand, blockFiles, title } = client;
+  const permissions: Entry[] = allowCommand
+    ? [{ kind: "json", path: client.settingsPath(mode), entries: [...new Set(allowed)].map(allowCommand) }]
+    : [];
+  if (target.global) return { entries: permissions };
+  if (mode === "guest" && (blockFiles("guest").length === 0 || repos.length > 0)) {
     warnings.push(`A guest install leaves each AGENTS.md alone, so ${title} gets no project facts.`);
   }
   if (repos.length === 0)
-    return { texts: [{ name: "facts", text: factsText(target.root), portable: true }], blocks: [], permissions };
+    return { texts: [{ name: "facts", text: factsText(target.root), portable: true }], entries: permissions };
 
   const map = `## Workspace\n\n${repos.map((name) => `- \`${name}/\`: (its role)\n`).join("")}\nWhat a change in one repo requires in another: (fill in)\n`;
   const blocks = repos
@@ -78,5 +66,5 @@ export function projectFacts(
       const text = factsText(join(target.root, name));
       return { kind: "block", path: activeAgentsFile(files, `${name}/`), name: "facts", text, budget: AGENTS_BUDGET };
     });
-  return { texts: [{ name: "workspace", text: map }], blocks: client.mode === "guest" ? [] : blocks, permissions };
+  return { texts: [{ name: "workspace", text: map }], entries: [...(mode === "guest" ? [] : blocks), ...permissions] };
 }

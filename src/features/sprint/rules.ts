@@ -1,7 +1,9 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import type { HookReply } from "../../clients/hook-client.ts";
 import { ancestors, findRepository } from "../../git/repository.ts";
-import type { Hook, Reply } from "../../hooks/hook.ts";
+import { effectsOfCall } from "../../hooks/effects.ts";
+import type { Hook } from "../../hooks/hook.ts";
 
 const ABANDONED_AFTER_MS = 2 * 60 * 60 * 1000;
 
@@ -24,11 +26,9 @@ function isRunning(sprint: string): boolean {
   }
 }
 
-export function holdPush({ call, effects, project, cwd }: Hook): Reply | undefined {
-  if (call?.kind !== "shell" || !call.command.includes("push")) return undefined;
-  const pushedFrom = effects()
-    .filter(({ kind }) => kind === "push")
-    .map(({ path }) => path);
+export async function denyPushDuringSprint(hook: Hook): Promise<HookReply | undefined> {
+  const { project, cwd } = hook;
+  const pushedFrom = (await effectsOfCall(hook)).filter(({ kind }) => kind === "push").map(({ path }) => path);
   if (pushedFrom.length === 0) return undefined;
   const places = [project.root, cwd, ...pushedFrom].flatMap((path) =>
     ancestors(path, findRepository(path)?.top ?? path),

@@ -25,7 +25,7 @@ type PlainEffect = "commit" | "push" | "close" | "advance";
 /** Other programs that commit, push or close a task, by their name and operands. */
 const PROGRAMS: [RegExp, PlainEffect][] = [
   [/^(?:domestique|dom) task done\b/, "close"],
-  [/^(?:domestique|dom) task (?:next|review)\b/, "advance"],
+  [/^(?:domestique|dom) task (?:next|review|drop)\b/, "advance"],
   [/^(?:gh|glab|hub) (?:(?:pr|mr) (?:merge|create|update-branch)|repo sync|release create|push|merge|sync)\b/, "push"],
   [/^gh api \S*\/merges?\b/, "push"],
   [/^(?:gt (?:submit|ss|merge)|jj git push|lerna (?:version|publish)|cargo release|changeset publish)\b/, "push"],

@@ -47,7 +47,9 @@ function writtenBy({ words: [program = "", ...args], input, folder }: SimpleComm
     case "dd":
       return args.filter((arg) => arg.startsWith("of=")).map((arg) => arg.slice("of=".length));
     case "patch":
-      return args.includes("--dry-run") ? [] : [join(valueAfter(args, "-d") ?? ".", operandsOf(args, "-i -d -p")[0] ?? "*")];
+      return args.includes("--dry-run")
+        ? []
+        : [join(valueAfter(args, "-d") ?? ".", operandsOf(args, "-i -d -p")[0] ?? "*")];
     default:
       return [];
   }

@@ -31,7 +31,8 @@ function discardsFiles({ verb, operands, folder, has }: GitCall): boolean {
     case "restore":
       return !has("--staged", "-S") || has("--worktree", "-W");
     case "checkout": {
-      const namesPaths = operands.length > 1 || first.includes("*") || (first !== "" && existsSync(resolve(folder, first)));
+      const namesPaths =
+        operands.length > 1 || first.includes("*") || (first !== "" && existsSync(resolve(folder, first)));
       return has("-f", "--force", "--", "-p", "--patch") || (namesPaths && !has("-b", "-B"));
     }
     case "stash":
@@ -73,8 +74,10 @@ function dropsHistory({ verb, operands, has }: GitCall): boolean {
 
 function fileEffects({ verb, operands, folder, has }: GitCall): Effect[] {
   const [first = "", second] = operands;
-  if (verb === "init") return [{ kind: "createRepository", path: resolve(folder, operands.at(-1) ?? ""), bare: has("--bare") }];
-  if (verb === "clone") return [{ kind: "createRepository", path: resolve(folder, second ?? "."), bare: has("--bare") }];
+  if (verb === "init")
+    return [{ kind: "createRepository", path: resolve(folder, operands.at(-1) ?? ""), bare: has("--bare") }];
+  if (verb === "clone")
+    return [{ kind: "createRepository", path: resolve(folder, second ?? "."), bare: has("--bare") }];
   if ((verb === "rm" && !has("--cached")) || verb === "mv")
     return operands.map((path) => ({ kind: "write", path: resolve(folder, path) }));
   const applies =

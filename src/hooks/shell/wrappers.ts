@@ -89,5 +89,8 @@ export function unwrap(command: SimpleCommand, depth = 0): SimpleCommand[] {
   if (!inner) return [named];
   const commands = inner.flatMap((started) => unwrap(started, depth + 1));
   const last = commands.pop() ?? { ...named, words: [], outputs: [] };
-  return [...commands, { ...last, outputs: [...last.outputs, ...command.outputs.map((path) => resolve(command.folder, path))] }];
+  return [
+    ...commands,
+    { ...last, outputs: [...last.outputs, ...command.outputs.map((path) => resolve(command.folder, path))] },
+  ];
 }

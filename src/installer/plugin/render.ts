@@ -1,14 +1,17 @@
 // Packs as one plugin for each client, in a folder that is a marketplace to both.
+import { claudeHooks } from "../../clients/claude/hooks.ts";
 import { claudePlugin } from "../../clients/claude/plugin.ts";
 import { CLIENT_IDS, type ClientId, type RenderedFile } from "../../clients/client.ts";
+import { codexHooks } from "../../clients/codex/hooks.ts";
 import { codexPlugin } from "../../clients/codex/plugin.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import { PLUGIN_NAME, type PluginClient } from "../../clients/plugin-client.ts";
+import { featuresOf } from "../../features/index.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { fill } from "../../packs/render.ts";
 import { VERSION } from "../../platform/version.ts";
 import { layersOf, packRoutes, readProjectRoutes, routeIn } from "../../project/routes/table.ts";
-import { hookEntries } from "../wanted/hooks.ts";
+import { hookEntries } from "../wanted/client-hooks.ts";
 
 export const PLUGINS: Record<ClientId, PluginClient> = { claude: claudePlugin, codex: codexPlugin };
 
@@ -20,7 +23,8 @@ const jsonFile = (path: string, value: object): RenderedFile => ({ path, text: `
 function hooksFile(id: ClientId, packs: Pack[], hasPolicy: boolean): RenderedFile[] {
   const hooks: Record<string, unknown[]> = hasPolicy ? { SessionStart: [POLICY_HOOK] } : {};
   const names = packs.map(({ name }) => name);
-  for (const { at, value } of hookEntries(id, names, "global", { namePacks: true })) {
+  const wired = hookEntries(id, { claude: claudeHooks, codex: codexHooks }[id], featuresOf(packs), "global", names);
+  for (const { at, value } of wired.flatMap((entry) => (entry.kind === "json" ? entry.entries : []))) {
     const event = String(at.at(-1));
     hooks[event] = [...(hooks[event] ?? []), value];
   }

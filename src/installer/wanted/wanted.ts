@@ -1,4 +1,6 @@
 import { CLIENTS } from "../../clients/index.ts";
+import { featuresOf } from "../../features/index.ts";
+import { builtInPacks } from "../../packs/catalog.ts";
 import { choosePacks } from "../../packs/choose.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { renderPack } from "../../packs/render.ts";
@@ -11,14 +13,8 @@ import { mirrorsTwins, packTexts } from "../instructions/texts.ts";
 import type { ClientGoal } from "../plan/goal.ts";
 import type { View } from "../plan/view.ts";
 import type { Target } from "../target.ts";
-import { hookEntries } from "./hooks.ts";
+import { hookEntries, needsHooks } from "./client-hooks.ts";
 import type { Selected } from "./selection.ts";
-
-/** What agents create as they follow a pack, which a guest hides too. */
-const WORK_PRODUCTS: Record<string, string[]> = {
-  journal: ["sessions/????-??-??-????-*.md"],
-  fleet: [".domestique/jobs/"],
-};
 
 function wholeFiles({ id, mode, routes }: Selected, packs: Pack[]): FileEntry[] {
   const layers = layersOf(id, parseProjectRoutes(id, routes), mode !== "normal", packRoutes(id, packs));
@@ -46,26 +42,28 @@ async function wantedFor(
   const lostState = fate === "remove" && client.stateless;
   const strays = strayBlocks(CLIENTS[id], mode, lostState);
   if (client.stateless) strays.push({ kind: "json", path: CLIENTS[id].settingsPath(mode) });
-  const hiddenGlobs = client.packs.flatMap((pack) =>
-    Object.hasOwn(WORK_PRODUCTS, pack) ? (WORK_PRODUCTS[pack] ?? []) : [],
+  const hiddenGlobs = (await builtInPacks()).flatMap(({ name, creates }) =>
+    client.packs.includes(name) ? creates : [],
   );
   const goal = { ...client, entries: [], strays, hiddenGlobs };
   if (fate === "visit" && mode !== "guest") return { goal: { ...goal, strays: [] } };
   if (fate !== "install" && fate !== "stay" && !lostState) return { goal };
 
   const packs = await choosePacks(client.packs, target.root, mode);
-  const facts = client.packs.includes("lead")
-    ? (await import("../../features/lead/project-facts.ts")).projectFacts(client, target, context)
-    : undefined;
-  const settings = [...hookEntries(id, client.packs, mode), ...(facts?.permissions ?? [])];
+  const features = featuresOf(packs);
+  const protocol = needsHooks(features) && (await CLIENTS[id].hooks?.());
+  const contributions = await Promise.all(
+    features.map((feature) => feature.contribute?.({ ...context, client: CLIENTS[id], mode, target })),
+  );
   const entries: Entry[] = [
-    ...(facts?.blocks ?? []),
     ...wholeFiles(client, packs),
-    ...(settings.length > 0
-      ? [{ kind: "json" as const, path: CLIENTS[id].settingsPath(mode), entries: settings }]
-      : []),
+    ...(protocol ? hookEntries(id, protocol, features, mode) : []),
+    ...contributions.flatMap((added) => added?.entries ?? []),
   ];
-  const texts = [...packTexts(CLIENTS[id], mode, packs, context), ...(facts?.texts ?? [])];
+  const texts = [
+    ...packTexts(CLIENTS[id], mode, packs, context),
+    ...contributions.flatMap((added) => added?.texts ?? []),
+  ];
   return { goal: { ...goal, entries }, blocks: { client: CLIENTS[id], mode, texts, mirrored: mirrorsTwins(packs) } };
 }
 

@@ -1,19 +1,19 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { CLIENT_IDS, type ClientId } from "../clients/client.ts";
-import { fleetModePath, readFleetMode } from "../features/fleet/mode.ts";
-import { findRepository } from "../git/repository.ts";
-import { Exit, UserError } from "../platform/errors.ts";
-import { print, printJson, warn } from "../platform/output.ts";
-import { findProject, globalInstall } from "../project/installs.ts";
+import type { ClientId } from "../../clients/index.ts";
+import { fleetModePath, readFleetMode } from "../../features/fleet/mode.ts";
+import { Exit, UserError } from "../../platform/errors.ts";
+import { print, printJson, warn } from "../../platform/output.ts";
+import { installedPacks } from "../../project/packs.ts";
+import { findProject } from "../../project/project.ts";
 
-function hasPack(client: ClientId): boolean {
-  return [findProject(".", client).install, globalInstall(client)].some((install) => install?.packs.includes("fleet"));
-}
-
-export function fleet(action: "on" | "off" | "status", options: { executor?: ClientId; json?: boolean }): void {
+export async function fleet(
+  action: "on" | "off" | "status",
+  options: { executor?: ClientId; json?: boolean },
+): Promise<void> {
   if (options.executor && action !== "on") throw new UserError("--executor goes with `fleet on`.", Exit.usage);
-  const repository = findRepository(process.cwd());
+  const project = findProject(".");
+  const { repository } = project;
   if (!repository) throw new UserError("Fleet mode belongs to a git repository, and this is not one. Run it in one.");
   const path = fleetModePath(repository);
   if (action === "off") rmSync(path, { force: true });
@@ -27,7 +27,7 @@ export function fleet(action: "on" | "off" | "status", options: { executor?: Cli
   else if (!mode) print("Fleet mode is off.");
   else
     print(`Fleet mode is on. Executor: ${mode.executor ?? "whichever client is installed (choose with --executor)"}.`);
-  if (mode && !CLIENT_IDS.some(hasPack))
+  if (mode && !(await installedPacks(project)).some(({ features }) => features.includes("fleet")))
     warn(
       "The fleet pack is not installed here, so only its plugin could enforce the mode. Run `domestique --with fleet`.",
     );

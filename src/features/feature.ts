@@ -1,0 +1,33 @@
+// A feature is the code behind a built-in pack. A `pack.yaml` switches it on by name.
+import type { Client, Mode } from "../clients/client.ts";
+import type { HookEvent } from "../clients/hook-client.ts";
+import type { Repository } from "../git/repository.ts";
+import type { HookRule } from "../hooks/hook.ts";
+import type { InstallContext } from "../installer/instructions/files.ts";
+import type { BlockText } from "../installer/instructions/texts.ts";
+import type { Target } from "../installer/target.ts";
+import type { Entry } from "../state/entry.ts";
+
+export interface FeatureContext extends InstallContext {
+  client: Client;
+  mode: Mode;
+  target: Target;
+}
+
+/** What a feature adds to one client's install. */
+export interface Contribution {
+  /** Text for the instruction files, which the installer places. */
+  texts?: BlockText[];
+  entries?: Entry[];
+}
+
+/** Every hook and install loads each feature's `index.ts`, so that file imports its heavier code on demand. */
+export interface Feature {
+  /** The install wires the events that have a rule. */
+  rules?: Partial<Record<HookEvent, HookRule[]>>;
+  /** Its PostToolUse rules also run after each shell command. */
+  afterShell?: true;
+  contribute?(context: FeatureContext): Promise<Contribution>;
+  /** A setting in git's directory, which is removed with the last install that has the feature. */
+  setting?: { title: string; path(repository: Repository): string };
+}
