@@ -13,6 +13,9 @@ export interface GitOptions extends Pick<ExecOptions, "input" | "env" | "encodin
 /** None of the user's hooks run, and no setting may hide a change or leave part of the tree out. */
 const NEUTRAL_SETTINGS = [
   "core.hooksPath=/dev/null",
+  // Newer versions of git also take hooks from their config. These are the two that plumbing commands run.
+  "hook.reference-transaction.enabled=false",
+  "hook.post-index-change.enabled=false",
   "core.fsmonitor=",
   "core.untrackedCache=false",
   "core.ignoreStat=false",

@@ -1,0 +1,165 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { findRepository } from "../../src/git/repository.ts";
+import { projectCommands } from "../../src/project/stacks/commands.ts";
+import { detectFacts } from "../../src/project/stacks/detect.ts";
+import { splitSetup } from "../../src/project/stacks/manifests.ts";
+import { enter } from "../agents/support.ts";
+import { folder, repo } from "../support/sandbox.ts";
+
+const project = (files) => folder(files).path;
+const detectTestCommand = (path) => detectFacts(path).find((stack) => stack.test)?.test;
+const manifest = (scripts, fields) => ({ "package.json": JSON.stringify({ scripts, ...fields }) });
+const tested = manifest({ test: "vitest" });
+
+test.each([
+  ["npm test", tested],
+  ["pnpm test", { ...tested, "pnpm-lock.yaml": "" }],
+  ["yarn test", { ...manifest({ test: "x" }, { packageManager: "yarn@4" }), "package-lock.json": "" }],
+  ["bun run test", { ...tested, "bun.lock": "" }],
+  ["npm test", manifest({ test: "x" }, { packageManager: "rm -rf@1" })],
+  ["npm test", { "package.json": `\ufeff${tested["package.json"]}\r\n` }],
+  [undefined, manifest({ test: 'echo "Error: no test specified" && exit 1' })],
+  [undefined, manifest({ test: 1 })],
+  [undefined, { "package.json": "null" }],
+  [undefined, { "package.json/folder": "" }],
+  ["cargo test", { "package.json": "{", "Cargo.toml": "" }],
+  ["go test ./...", { "go.mod": "" }],
+  ["pytest", { "requirements.txt": "pytest==8\r\n" }],
+  ["pytest", { "setup.py": "", "tests/conftest.py": "" }],
+  ["poetry run pytest", { "pyproject.toml": "[tool.poetry]\n[tool.pytest.ini_options]" }],
+  [undefined, { "requirements.txt": "flask # no pytest" }],
+  ["make test", { Makefile: "\ufefftest: build\r\n\tgo test\r\n", "go.mod": "" }],
+  ["make test", { makefile: "lint \\\n  test:: ; true" }],
+  [undefined, { GNUmakefile: "all:", Makefile: "test:" }],
+  [undefined, { Makefile: ".PHONY: test\ntest := 1\ntest: A = 1\n# test:\nunit-test:\n\techo test: x\n" }],
+  ["just test", { justfile: 'set shell := ["bash"]\n@test *args: build\n  true\n' }],
+  [undefined, { justfile: "test := 1\ntests name:\n  true\n" }],
+  ["cargo test --workspace", { "Cargo.toml": "[workspace]\n" }],
+  ["pytest", { "setup.py": "", "tests/test_a.py": "def test_a(): pass" }],
+  ["python -m unittest discover -s tests", { "setup.py": "", "tests/test_a.py": "class A(unittest.TestCase): pass" }],
+  ["python manage.py test", { "requirements.txt": "django", "manage.py": "" }],
+  [undefined, {}],
+])("the test command is %s for %j", (command, files) => {
+  expect(detectTestCommand(project(files))).toBe(command);
+});
+
+test("each stack of a folder is reported", () => {
+  const path = project({
+    ...manifest({ build: "x", lint: "x", "type-check": "x", "test; rm": "x" }),
+    "pyproject.toml": '[dependency-groups]\ndev = ["pytest", "ruff", "mypy"]',
+    "uv.lock": "",
+  });
+  expect(detectFacts(path)).toMatchObject([
+    { stack: "npm", build: "npm run build", lint: "npm run lint", typecheck: "npm run type-check" },
+    { stack: "uv", test: "uv run pytest", lint: "uv run ruff check --no-fix", typecheck: "uv run mypy ." },
+  ]);
+});
+
+test("a workspace's package uses the repo's manager, and nothing outside the repo counts", () => {
+  const files = { "yarn.lock": "", "repo/.git": "", "repo/app/package.json": tested["package.json"] };
+  expect(detectTestCommand(join(project(files), "repo/app"))).toBe("npm test");
+  expect(detectTestCommand(join(project({ ...files, "repo/pnpm-lock.yaml": "" }), "repo/app"))).toBe("pnpm test");
+});
+
+test("a missing folder has no facts", () => {
+  expect(detectFacts(join(project({}), "absent"))).toEqual([]);
+});
+
+test.each([
+  ["npm ci", { ...tested, "package-lock.json": "" }],
+  ["npm install --no-package-lock", tested],
+  ["pnpm install --frozen-lockfile", { ...tested, "pnpm-lock.yaml": "" }],
+  ["yarn install --frozen-lockfile", { ...tested, "yarn.lock": "# yarn lockfile v1" }],
+  ["yarn install --immutable", { ...tested, "yarn.lock": "__metadata:\r\n  version: 8" }],
+  ["bun install --frozen-lockfile", { ...tested, "bun.lock": "" }],
+  [
+    "uv sync --group tests",
+    { "pyproject.toml": '[dependency-groups]\ntests = [\n"pytest"]\ndocs = []', "uv.lock": "" },
+  ],
+  ["poetry install", { "pyproject.toml": "", "poetry.lock": "" }],
+  [
+    "python -m pip install -e '.[test]' pytest",
+    { "pyproject.toml": '[project]\n[project.optional-dependencies]\ntest = ["pytest"]' },
+  ],
+  ["python -m pip install -r requirements.txt", { "requirements.txt": "flask" }],
+  ["cargo fetch", { "Cargo.toml": "" }],
+  ["go mod download", { "go.mod": "" }],
+])("the install is %s", (command, files) => {
+  expect(detectFacts(project(files))[0].install.command).toBe(command);
+});
+
+test.each([
+  ["npm ci", "npm ci", undefined],
+  ["npm ci --ignore-scripts && npm run build", "npm ci --ignore-scripts", "npm run build"],
+  ["cd web && pnpm install && make", "cd web && pnpm install", "cd web && make"],
+  [
+    "python3 -m venv .venv && .venv/bin/pip install -e '.[dev]'",
+    "python3 -m venv .venv && .venv/bin/pip install -e '.[dev]'",
+    undefined,
+  ],
+  ["pip install .", undefined, "pip install ."],
+  ["npm ci; npm run build", undefined, "npm ci; npm run build"],
+  ["./generate && npm ci", undefined, "./generate && npm ci"],
+])("of the setup `%s`, only the install is kept", (setup, install, rest) => {
+  expect(splitSetup(setup).install?.command).toBe(install);
+  expect(splitSetup(setup).rest).toBe(rest);
+});
+
+describe("a repository's commands", () => {
+  function commandsOf(created, { from = ".", ...settings } = {}) {
+    enter(created);
+    const found = projectCommands(findRepository(created.path), created.join(from), settings);
+    const names = ["installs", "checks", "lints", "suite"];
+    return Object.fromEntries(names.map((name) => [name, found[name].map(({ command }) => command)]));
+  }
+  const workspace = {
+    ...manifest({ test: "turbo test" }, { workspaces: ["packages/*"] }),
+    "package-lock.json": "",
+    "packages/a/package.json": tested["package.json"],
+  };
+
+  test("cover each stack, and no sample or fixture", () => {
+    const others = {
+      "web app/package.json": tested["package.json"],
+      "examples/x/go.mod": "",
+      "site/package.json": "{}",
+    };
+    expect(commandsOf(repo({ "go.mod": "", ...others }))).toMatchObject({
+      installs: ["go mod download", "cd 'web app' && npm install --no-package-lock"],
+      checks: ["go test ./...", "cd 'web app' && npm test"],
+      lints: ["go vet ./..."],
+    });
+  });
+
+  test("leave out the tests that a Makefile or a workspace's root runs already", () => {
+    expect(commandsOf(repo({ "go.mod": "", Makefile: "test:\n\t$(GO) test -race ./..." })).checks).toEqual([
+      "make test",
+    ]);
+    expect(commandsOf(repo(workspace)).checks).toEqual(["npm test"]);
+  });
+
+  test("check the package that the user is in, and keep the root's tests for the suite", () => {
+    expect(commandsOf(repo(workspace), { from: "packages/a" })).toMatchObject({
+      installs: ["npm ci"],
+      checks: ["cd packages/a && npm test"],
+      suite: ["cd packages/a && npm test", "npm test"],
+    });
+  });
+
+  test("do not rely on a lock file that is not committed", () => {
+    const created = repo(tested).write({ "package-lock.json": "" });
+    expect(commandsOf(created).installs).toEqual(["npm install --no-package-lock"]);
+  });
+
+  test("follow the settings, where an empty one means none", () => {
+    const created = repo(manifest({ test: "x", lint: "x" }));
+    expect(commandsOf(created, { check_command: "sh check.sh", setup_command: "" })).toEqual({
+      installs: [],
+      checks: ["sh check.sh"],
+      lints: ["npm run lint"],
+      suite: ["sh check.sh"],
+    });
+    expect(commandsOf(created, { check_command: "" })).toMatchObject({ checks: [], lints: [], suite: [] });
+  });
+});
