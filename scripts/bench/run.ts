@@ -1,147 +1,205 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { BINARY, type Contender, compare, type Row, runOnce, scratchFolder, timeInterleaved } from "./measure.ts";
+// `domestique run` beside ralphy, with stub agents that only sleep. What matters is the time above the sleeps' own.
+import { execFileSync } from "node:child_process";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { installPackage, PROJECT } from "../project.ts";
+import { BINARY, type Contender, type Row, runOnce, scratchFolder, timeInterleaved } from "./measure.ts";
 
-const WORKER = "echo done > area$DOMESTIQUE_TASK/result.txt";
-const REVIEWED = { check_command: "true", reviewer_command: `echo '{"verdict":"PASS","findings":[]}'` };
+const WORKERS = 4;
+const PASS = `echo '{"verdict":"PASS","findings":[]}'`;
 
-interface Fixture {
+/** Both runners start this. It finds its task in the prompt, sleeps, writes a file, and commits it as ralphy requires. */
+const STUB_AGENT = `#!/bin/sh
+case $1 in --version) echo 2.1.0; exit;; esac
+set -- $({ echo "$*"; cat; } | sed -n 's/.*Write note \\([0-9]*\\) in \\([0-9]*\\) seconds now.*/\\1 \\2/p' | tail -n 1)
+sleep "$2"
+mkdir -p notes
+echo "$1" >"notes/$1.txt"
+git add notes && git commit -qm "Add note $1"
+echo '{"type":"result","result":"DONE","usage":{"input_tokens":1,"output_tokens":1}}'
+`;
+
+const NODE_FILES: Record<string, string> = {
+  "package.json": JSON.stringify({
+    name: "shop",
+    scripts: { test: "mocha" },
+    dependencies: { express: "5.3.0" },
+    devDependencies: { eslint: "10.17.0", mocha: "12.0.3", typescript: "5.9.3" },
+  }),
+  ".gitignore": "node_modules\n.ralphy*\n",
+  "app.js": 'module.exports = require("express")();\n',
+  "test/app.js": 'it("has an app", () => require("assert").ok(require("../app.js").listen));\n',
+};
+
+const CARGO_FILES: Record<string, string> = {
+  "Cargo.toml": '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n',
+  ".gitignore": "target\n.ralphy*\n",
+  "src/lib.rs":
+    "pub fn add(a: u8, b: u8) -> u8 {\n    a + b\n}\n\n#[test]\nfn adds() {\n    assert_eq!(add(1, 2), 3);\n}\n",
+};
+
+interface Workload {
   repo: string;
-  /** Where the engine keeps its worktrees. */
-  cache: string;
+  env: Record<string, string>;
+  /** What each task's agent sleeps, in seconds. */
+  sleeps: number[];
+  /** Each task waits for the one before, and ours are reviewed. */
+  isChain?: boolean;
 }
 
-function sh(cwd: string, script: string): string {
-  return runOnce({ cwd, command: ["sh", "-ec", script] }).stdout;
+function sh(cwd: string, script: string, env?: Record<string, string>): string {
+  return runOnce({ cwd, env, command: ["sh", "-ec", script] }).stdout;
 }
 
-/** Files of about 8 kB, ten to a folder. */
-function fixture(files: number): Fixture {
+/** The scratch HOME has none of the user's settings, so the tools are told where their own files are. */
+function toolEnvironment(): Record<string, string> {
+  const bin = scratchFolder();
+  writeFileSync(join(bin, "claude"), STUB_AGENT, { mode: 0o755 });
+  const npm = (key: string): string => execFileSync("npm", ["config", "get", key], { encoding: "utf8" }).trim();
+  return {
+    PATH: `${bin}:${process.env.PATH}`,
+    npm_config_registry: npm("registry"),
+    npm_config_cache: npm("cache"),
+    npm_config_prefer_offline: "true",
+    npm_config_audit: "false",
+    RUSTUP_HOME: process.env.RUSTUP_HOME ?? join(homedir(), ".rustup"),
+  };
+}
+
+function project(files: Record<string, string>, install: string, env: Record<string, string>): string {
   const repo = scratchFolder();
-  for (let file = 0; file < files; file++) {
-    const folder = Math.floor(file / 10);
-    const path = join(repo, `area${folder % 160}/module${folder}/file${file}.js`);
-    const line = (_: unknown, at: number): string => `export const value${at} = ${Math.sin(file * 200 + at)};\n`;
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, Array.from({ length: 200 }, line).join(""));
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(repo, path)), { recursive: true });
+    writeFileSync(join(repo, path), text);
   }
-  // A checkout in use is older than its index. Until it is, git reads every file at every look.
+  sh(repo, `${install}; git init -qb main; git config gc.auto 0; git add -A; git commit -qm Start; git tag start`, env);
+  sh(repo, "git config user.name bench; git config user.email bench@example.com");
+  return repo;
+}
+
+function titlesOf({ sleeps }: Workload): string[] {
+  return sleeps.map((seconds, at) => `Write note ${at} in ${seconds} seconds now`);
+}
+
+function reset(repo: string): void {
   sh(
     repo,
-    "git init -qb main; git config gc.auto 0; git add -A; git commit -qm files; git gc -q; sleep 1; git status -s",
+    "git checkout -qf main; git reset -q --hard start; rm -rf .git/domestique-runs .ralphy*; git worktree prune",
   );
-  return { repo, cache: scratchFolder() };
+  sh(repo, "git for-each-ref --format='delete %(refname)' refs/heads | grep -v /main | git update-ref --stdin");
 }
 
-function engine({ repo, cache }: Fixture, slices: number, keys: object = {}, cold = false): Contender {
-  const slice = (_: unknown, id: number): object => ({
-    slice_id: id,
-    spec: "Finish it",
-    files_in_scope: [`area${id}`],
-  });
-  const job = join(scratchFolder(), "job.json");
-  writeFileSync(
-    job,
-    JSON.stringify({ arc_id: "bench", worker_command: WORKER, slices: Array.from({ length: slices }, slice), ...keys }),
-  );
-  const prepare = (): void => {
-    sh(repo, "git update-ref -d refs/heads/domestique/bench; rm -rf .git/domestique-runs");
-    if (cold) rmSync(cache, { recursive: true, force: true });
-  };
-  return { name: "domestique", command: [BINARY, "run", job], cwd: repo, env: { XDG_CACHE_HOME: cache }, prepare };
-}
+let runsStarted = 0;
 
-function worktreeAdds({ repo }: Fixture, count: number): Contender {
-  const folder = scratchFolder();
-  const adds = Array.from({ length: count }, (_, at) => `git worktree add -q --detach "$1/${at}"`);
+/** With no flags, so the install and the check are detected. A repeat run starts from a commit that it has checked before. */
+function domestique(workload: Workload, { isFirstRun = false, keys = {} } = {}): Contender {
+  const { repo, env, isChain } = workload;
+  const [job, cache] = [join(scratchFolder(), "job.json"), scratchFolder()];
+  const slices = titlesOf(workload).map((spec, at) => ({
+    slice_id: at,
+    spec,
+    depends_on: isChain && at > 0 ? [at - 1] : [],
+  }));
   const prepare = (): void => {
-    rmSync(folder, { recursive: true, force: true });
-    sh(repo, "git worktree prune");
+    reset(repo);
+    if (isFirstRun) rmSync(cache, { recursive: true, force: true });
+    // Each run's results are new trees, so that no check of a task is remembered from the run before.
+    const worker_command = `claude; echo ${runsStarted++} >>notes/$DOMESTIQUE_TASK.txt`;
+    const review = isChain ? { reviewer_command: PASS } : {};
+    writeFileSync(
+      job,
+      JSON.stringify({ arc_id: "bench", max_workers: WORKERS, worker_command, ...review, ...keys, slices }),
+    );
   };
   return {
-    name: `${count} × git worktree add`,
-    command: ["sh", "-ec", adds.join("\n"), "sh", folder],
+    name: "domestique",
+    command: [BINARY, "run", job],
     cwd: repo,
+    env: { ...env, XDG_CACHE_HOME: cache },
     prepare,
   };
 }
 
-/** What twelve more tasks add, one at a time, so that start-up is left out. The check and reviewer are instant. */
-function reviewedTask(small: Fixture): Row {
-  const serial = (tasks: number): Contender => engine(small, tasks, { ...REVIEWED, max_workers: 1 });
-  const [few, many, add] = timeInterleaved([serial(4), serial(16), worktreeAdds(small, 1)], 5) as [
-    number,
-    number,
-    number,
-  ];
-  const each = (many - few) / 12;
-  const baseline = `1 × git worktree add: ${add.toFixed(1)} ms`;
-  return {
-    job: "Overhead of a reviewed task",
-    ours: `${each.toFixed(1)} ms`,
-    baseline,
-    ratio: (each / add).toFixed(2),
-    target: "≤ 1",
-    met: each <= add,
+/** It runs no check, and its worktrees use the user's own dependencies. */
+function ralphy(workload: Workload): Contender {
+  const { repo, env, isChain } = workload;
+  const tools = resolve(process.env.DOMESTIQUE_TOOLS || join(PROJECT, ".cache/tools"));
+  const program = join(installPackage("ralphy-cli", "4.7.2", join(tools, "ralphy")), "../.bin/ralphy");
+  const tasks = titlesOf(workload).map((title) => `  - title: ${title}\n    completed: false\n    parallel_group: 1\n`);
+  const prepare = (): void => {
+    reset(repo);
+    writeFileSync(join(repo, ".ralphy-tasks.yaml"), `tasks:\n${tasks.join("")}`);
   };
+  const mode = isChain ? [] : ["--parallel", "--max-parallel", String(WORKERS)];
+  return { name: "ralphy", command: [program, "--yaml", ".ralphy-tasks.yaml", ...mode], cwd: repo, env, prepare };
 }
 
-function disk(small: Fixture): Row {
-  // Instant workers would get by with fewer checkouts.
-  runOnce(engine(small, 16, { worker_command: `sleep 1; ${WORKER}`, oracle_command: "true" }, true));
-  const kilobytes = (path: string): number => Number.parseInt(sh(path, "du -sk ."), 10);
-  const checkouts = kilobytes(small.cache) / (kilobytes(small.repo) - kilobytes(join(small.repo, ".git")));
-  return {
-    job: "Disk, with 4 workers and an oracle",
-    ours: `${checkouts.toFixed(1)} checkouts`,
-    target: "≤ 5",
-    met: checkouts <= 5,
-  };
+/** How long the sleeps take if each starts the moment that a worker is free. */
+function boundOf({ sleeps, isChain }: Workload): number {
+  const freeAt: number[] = new Array(isChain ? 1 : WORKERS).fill(0);
+  for (const seconds of sleeps) freeAt[freeAt.indexOf(Math.min(...freeAt))] = Math.min(...freeAt) + seconds;
+  return Math.max(...freeAt);
 }
 
-function memory(small: Fixture): Row {
-  const worker_command = `yes 'a line of output' | head -c 200000000; ${WORKER}`;
-  const noisy = engine(small, 8, { worker_command });
-  noisy.prepare?.();
-  const { resourceUsage, exitCode } = Bun.spawnSync(noisy.command, {
-    cwd: noisy.cwd,
-    env: { PATH: process.env.PATH, HOME: small.cache, ...noisy.env },
-  });
-  if (exitCode !== 0) throw new Error(readFileSync(join(small.repo, ".git/domestique-runs/bench/report.md"), "utf8"));
-  const megabytes = resourceUsage.maxRSS / 1e6;
+function row(job: string, ours: number, theirs: number, atMost?: number): Row {
+  const ratio = ours / theirs;
+  const target = atMost === undefined ? {} : { target: `≤ ${atMost}`, met: ratio <= atMost };
   return {
-    job: "Peak memory, 8 workers printing 200 MB each",
-    ours: `${megabytes.toFixed(0)} MB`,
-    target: "< 150",
-    met: megabytes < 150,
-  };
-}
-
-export function suite(): Row[] {
-  const small = fixture(2400);
-  const baseline = worktreeAdds(small, 17);
-  const alone = (job: string, contender: Contender): Row => ({
     job,
-    ours: `${timeInterleaved([contender], 1)[0]?.toFixed(0)} ms`,
-  });
-  const rows = [
-    compare({
-      job: "16 slices, 2,400 files, cold",
-      ours: engine(small, 16, {}, true),
-      baseline,
-      atMost: 0.333,
-      runs: 5,
-    }),
-    compare({ job: "16 slices, 2,400 files, warm", ours: engine(small, 16), baseline, atMost: 0.166, runs: 5 }),
-    reviewedTask(small),
-    disk(small),
-    memory(small),
-    alone("160 slices, 2,400 files, warm", engine(small, 160)),
+    ours: `${ours.toFixed(1)} s`,
+    baseline: `ralphy: ${theirs.toFixed(1)} s`,
+    ratio: ratio.toFixed(2),
+    ...target,
+  };
+}
+
+function besideRalphy(name: string, workload: Workload, { runs = 1, hasTargets = false } = {}): Row[] {
+  const contenders = [domestique(workload), domestique(workload, { isFirstRun: true }), ralphy(workload)];
+  const [repeat = 0, first = 0, theirs = 0] = timeInterleaved(contenders, runs).map((ms) => ms / 1000);
+  const notes = Number(sh(workload.repo, "git ls-tree -r --name-only main notes | wc -l"));
+  if (runs % 2 === 1 && notes !== workload.sleeps.length) throw new Error(`ralphy landed ${notes} tasks of ${name}.`);
+  const bound = boundOf(workload);
+  return [
+    row(
+      `${name}: repeat run, above the ${bound} s bound`,
+      repeat - bound,
+      theirs - bound,
+      hasTargets ? 0.5 : undefined,
+    ),
+    row(`${name}: first run, with its install`, first, theirs, hasTargets ? 1.25 : undefined),
   ];
-  const large = fixture(25_000);
+}
+
+/** The engine's own peak, so with no check, whose programs would count too. */
+function memory(job: string, workload: Workload, keys: object): Row {
+  const { command, cwd, env, prepare } = domestique(workload, {
+    keys: { setup_command: "", check_command: "", ...keys },
+  });
+  prepare?.();
+  const { resourceUsage, exitCode, stdout } = Bun.spawnSync(command, { cwd, env: { ...env, HOME: scratchFolder() } });
+  if (exitCode !== 0) throw new Error(stdout.toString());
+  const megabytes = resourceUsage.maxRSS / 1e6;
+  return { job, ours: `${megabytes.toFixed(0)} MB`, target: "< 150", met: megabytes < 150 };
+}
+
+const oneToFour = (count: number): number[] => Array.from({ length: count }, (_, at) => (at % 4) + 1);
+
+/** DOMESTIQUE_BENCH_QUICK=1 runs only the workload that has targets. */
+export function suite(): Row[] {
+  const env = toolEnvironment();
+  const node = { repo: project(NODE_FILES, "npm install --silent", env), env };
+  const rows = besideRalphy("12 tasks, npm", { ...node, sleeps: oneToFour(12) }, { runs: 3, hasTargets: true });
+  if (process.env.DOMESTIQUE_BENCH_QUICK) return rows;
+
+  const noisy = { worker_command: "yes 'a line of output' | head -c 200000000; touch $DOMESTIQUE_TASK" };
+  const cargo = Bun.which("cargo") && { repo: project(CARGO_FILES, "cargo test -q", env), env, sleeps: oneToFour(12) };
   return [
     ...rows,
-    alone("16 slices, 25,000 files, cold", engine(large, 16, {}, true)),
-    alone("16 slices, 25,000 files, warm", engine(large, 16)),
+    ...besideRalphy("A chain of 12 reviewed tasks, npm", { ...node, sleeps: new Array(12).fill(1), isChain: true }),
+    ...besideRalphy("120 tasks, npm", { ...node, sleeps: oneToFour(120) }),
+    ...(cargo ? besideRalphy("12 tasks, Cargo", cargo) : [{ job: "12 tasks, Cargo", ours: "cargo is not on PATH" }]),
+    memory("Peak memory, 120 tasks", { ...node, sleeps: new Array(120).fill(0) }, {}),
+    memory("Peak memory, 8 workers printing 200 MB each", { ...node, sleeps: oneToFour(8) }, noisy),
   ];
 }

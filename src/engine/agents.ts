@@ -1,47 +1,78 @@
-import { type Agent, cast, defaultExecutor } from "../agents/resolve.ts";
+import type { Executor } from "../agents/executors.ts";
+import { type Agent, defaultExecutor, resolveAgent } from "../agents/resolve.ts";
 import { readFleetMode } from "../features/fleet/mode.ts";
-import { findRepository } from "../git/repository.ts";
-import type { Executor, Settings, Slice } from "./job/schema.ts";
+import type { Repository } from "../git/repository.ts";
+import type { RunSettings } from "../project/config.ts";
 
-/** Who works and who reviews, for one run. */
-export interface Crew {
+/** The roles that only flags choose. */
+export interface RoleChoices {
+  planner?: Executor;
+  plannerCommand?: string;
+  evaluator?: Executor;
+  evaluatorCommand?: string;
+}
+
+/** Who plays each role in one run. */
+export interface RunAgents {
   executor: Executor;
-  workerFor(slice?: Slice): Promise<Agent>;
+  workerFor(executor?: Executor): Promise<Agent>;
+  /** Present if every task is reviewed. */
   reviewer?: Agent;
+  /** Who looks at a change that weakens the tests, when tasks are not otherwise reviewed. */
+  fallbackReviewer(): Promise<Agent | undefined>;
+  planner(): Promise<Agent>;
+  evaluator(): Promise<Agent>;
 }
 
 /** Giving a role's command is enough to choose it. */
-export function chosen(executor: Executor | undefined, command: string | undefined): Executor | undefined {
-  return executor ?? (command ? "command" : undefined);
+function chosen<Choice>(choice: Choice | undefined, command: string | undefined): Choice | "command" | undefined {
+  return choice ?? (command ? "command" : undefined);
 }
 
-/** The client for a role that must be played and has not been given to anyone. */
-export function standIn(folder: string, executor: Executor): Executor {
-  return executor === "command" ? defaultExecutor(folder) : executor;
+/** Settings such as `claude_model` replace the route of that client's workers. */
+function withOverrides(agent: Agent, settings: RunSettings): Agent {
+  const setting = (name: string): string | undefined =>
+    (settings as Record<string, unknown>)[`${agent.executor}_${name}`] as string | undefined;
+  const { model, effort } = agent.route;
+  return { ...agent, route: { model: setting("model") ?? model, effort: setting("effort") ?? effort } };
 }
 
-export async function hireCrew(folder: string, settings: Settings, alwaysReview: boolean): Promise<Crew> {
-  const armed = readFleetMode(findRepository(folder))?.executor;
-  const executor = chosen(settings.executor, settings.worker_command) ?? armed ?? defaultExecutor(folder);
+export async function resolveAgents(
+  repo: Repository,
+  folder: string,
+  settings: RunSettings,
+  roles: RoleChoices,
+  reviewsByDefault: boolean,
+): Promise<RunAgents> {
+  const executor =
+    chosen(settings.executor, settings.worker_command) ?? readFleetMode(repo)?.executor ?? defaultExecutor(folder);
+  /** For a role that must be played, and has not been given to anyone. */
+  const fallback = (): Executor => (executor === "command" ? defaultExecutor(folder) : executor);
+  const reviews = chosen(settings.reviewer, settings.reviewer_command) ?? (reviewsByDefault ? fallback() : "none");
   const reviewer =
-    chosen(settings.reviewer, settings.reviewer_command) ?? (alwaysReview ? standIn(folder, executor) : undefined);
-  const hire = async (who: Executor): Promise<Agent> => {
-    const agent = await cast(folder, "implementer", who, settings.worker_command);
-    if (who === "command") return agent;
-    const { model, effort } = agent.route;
-    return {
-      ...agent,
-      route: { model: settings[`${who}_model`] ?? model, effort: settings[`${who}_effort`] ?? effort },
-    };
-  };
+    reviews === "none" ? undefined : await resolveAgent(folder, "reviewer", reviews, settings.reviewer_command);
   const workers = new Map<Executor, Promise<Agent>>();
+
   return {
     executor,
-    reviewer: reviewer && (await cast(folder, "reviewer", reviewer, settings.reviewer_command)),
-    workerFor(slice) {
-      const who = slice?.executor ?? executor;
-      if (!workers.has(who)) workers.set(who, hire(who));
+    reviewer,
+    workerFor(who = executor) {
+      const resolve = async (): Promise<Agent> =>
+        withOverrides(await resolveAgent(folder, "implementer", who, settings.worker_command), settings);
+      if (!workers.has(who)) workers.set(who, resolve());
       return workers.get(who) as Promise<Agent>;
+    },
+    // A run of the user's own programs spends nothing on a client that it never named.
+    fallbackReviewer: async () => (executor === "command" ? undefined : resolveAgent(folder, "reviewer", executor)),
+    planner() {
+      const { planner, plannerCommand } = roles;
+      return resolveAgent(folder, "planner", chosen(planner, plannerCommand) ?? fallback(), plannerCommand);
+    },
+    evaluator() {
+      const who = chosen(roles.evaluator, roles.evaluatorCommand);
+      if (who) return resolveAgent(folder, "evaluator", who, roles.evaluatorCommand);
+      const standIn = executor === "command" ? (reviewer?.executor ?? fallback()) : executor;
+      return resolveAgent(folder, "evaluator", standIn, settings.reviewer_command);
     },
   };
 }

@@ -1,142 +1,232 @@
-import { type Agent, castProblems } from "../agents/resolve.ts";
+import type * as z from "zod";
+import { jsonAnswer } from "../agents/answer.ts";
+import { agentProblems } from "../agents/preflight.ts";
+import type { Agent } from "../agents/resolve.ts";
+import type { AgentReply } from "../agents/run.ts";
 import type { Repository } from "../git/repository.ts";
-import { Exit, UserError } from "../platform/errors.ts";
+import { Exit, errorMessage, UserError } from "../platform/errors.ts";
+import { homeFolder, userCachePath } from "../platform/folders.ts";
 import { counted } from "../platform/output.ts";
-import type { Crew } from "./agents.ts";
-import { type Pool, shortHash } from "./checkouts/pool.ts";
-import type { BranchCommit, ResultBranch } from "./git/branch.ts";
-import type { Task } from "./job/schedule.ts";
-import type { Settings } from "./job/schema.ts";
-import type { Display } from "./output/display.ts";
-import type { CommandRecord, CriterionRecord, Outcome, TaskRecord } from "./records.ts";
-import type { Store } from "./store.ts";
+import type { RunSettings } from "../project/config.ts";
+import { loadScanner, type Scanner } from "../secrets/scanner.ts";
+import type { RunAgents } from "./agents.ts";
+import { type BaseBranch, catchUpWithBase } from "./finish/base.ts";
+import { runningManifest } from "./finish/manifest.ts";
+import type { Baseline } from "./gate/baseline.ts";
+import { type CommandResult, describeFailure } from "./gate/command.ts";
+import type { AttemptFailure } from "./gate/task.ts";
+import type { ResultBranch } from "./git/branch.ts";
+import type { Committer } from "./git/committer.ts";
+import { type RunControl, RunEnded } from "./limits/control.ts";
+import { Launcher } from "./limits/launcher.ts";
+import type { RunDisplay } from "./output/display.ts";
+import type { CriterionRecord } from "./records/manifest.ts";
+import type { RunState } from "./records/run-state.ts";
+import type { RunStore } from "./records/store.ts";
+import { TaskRecords } from "./records/task-records.ts";
+import { type StepPlace, TaskRunner } from "./task/runner.ts";
 
-/** Thrown to leave a task unfinished once the run is stopping. What the task has so far is kept for the next run. */
-export class Halt extends Error {}
-
-export interface Parts {
+/** What an invocation has found out before it looks at any task. */
+export interface RunSetup {
   repo: Repository;
-  settings: Settings;
-  crew: Crew;
-  store: Store;
+  folder: string;
+  settings: RunSettings;
+  agents: RunAgents;
+  store: RunStore;
+  state: RunState;
   branch: ResultBranch;
-  display: Display;
-  signal: AbortSignal;
+  base: BaseBranch;
+  committer: Committer;
+  refs: Map<string, string>;
+  display: RunDisplay;
+  control: RunControl;
+  deadline?: number;
   dryRun: boolean;
-  /** Where the arc's first run started. */
-  origin: string;
-  /** Where the branch leaves the user's history. */
-  base: string;
-  /** Each must pass on each task's result. */
-  checks: string[];
-  /** The full suite. */
-  oracle?: string;
-  openPool(): Promise<Pool>;
 }
 
-/** What the tasks of one run share: the budget, the records, and the reason to stop. */
+/** What the tasks of one invocation share. */
 export class Run {
-  readonly records = new Map<string, TaskRecord>();
+  readonly repo: Repository;
+  readonly settings: RunSettings;
+  readonly agents: RunAgents;
+  readonly store: RunStore;
+  readonly state: RunState;
+  readonly branch: ResultBranch;
+  readonly base: BaseBranch;
+  readonly committer: Committer;
+  readonly display: RunDisplay;
+  readonly control: RunControl;
+  readonly dryRun: boolean;
+  readonly records: TaskRecords;
+  readonly launcher: Launcher;
+  readonly runner: TaskRunner;
+
+  title: string;
+  goal = "";
+  criteria: CriterionRecord[] = [];
   readonly warnings: string[] = [];
   readonly nextCommands: string[] = [];
-  readonly suiteResults = new Map<string, CommandRecord>();
-  criteria: CriterionRecord[] = [];
-  ending?: { outcome: Outcome; reason: string };
-  private callLimit = 0;
-  private readonly startTimes = new Map<TaskRecord, number | undefined>();
+  /** What the commands did before any work. It is known once `start` has returned. */
+  baseline?: Baseline;
+  /** Detected checks that have failed since before any work. A task may land without them, until they first pass. */
+  tolerated: string[] = [];
 
-  constructor(readonly parts: Parts) {}
+  private readonly suiteResults = new Map<string, CommandResult>();
+  private readonly scanner: Scanner;
+  private started?: Promise<void>;
+
+  constructor(setup: RunSetup) {
+    this.repo = setup.repo;
+    this.settings = setup.settings;
+    this.agents = setup.agents;
+    this.store = setup.store;
+    this.state = setup.state;
+    this.branch = setup.branch;
+    this.base = setup.base;
+    this.committer = setup.committer;
+    this.display = setup.display;
+    this.control = setup.control;
+    this.dryRun = setup.dryRun;
+    this.title = setup.store.name;
+    this.scanner = loadScanner(setup.folder);
+    this.records = new TaskRecords(setup.store, setup.display, setup.dryRun);
+    this.launcher = new Launcher(this, setup.deadline);
+    this.runner = new TaskRunner({
+      ...setup,
+      signal: this.control.signal,
+      warn: (text) => this.warn(text),
+      launch: (id, agent, start) => this.launcher.launch(id, agent, start),
+      onActivity: (id, line) => this.display.showActivity(id, line),
+    });
+  }
+
+  /** What each task must pass, apart from lints, which count only where they passed at the start. */
+  get checks(): string[] {
+    return this.runner.commands.checks.map(({ command }) => command);
+  }
 
   warn(text: string): void {
     if (this.warnings.includes(text)) return;
     this.warnings.push(text);
-    this.parts.display.warn(text);
+    this.display.warn(text);
   }
 
-  /** No launch starts after this. Those in flight are paid for, so they finish. The first reason stands. */
-  end(outcome: Outcome, reason: string): Halt {
-    this.ending ??= { outcome, reason };
-    return new Halt(reason);
+  /** Text for a commit or a pull request: with no secret, and none of this machine's folders. */
+  forPublishing(text: string): string {
+    return this.scanner.mask(text).replace(localFolders(this.repo), "");
   }
 
-  throwIfEnded(): void {
-    if (this.ending) throw new Halt(this.ending.reason);
+  /** Once work has begun, an error ends the run with a manifest and a report like any other. */
+  async attempt<Result>(step: () => Promise<Result>): Promise<Result | undefined> {
+    try {
+      return await step();
+    } catch (error) {
+      const exitCode = error instanceof UserError ? error.exitCode : Exit.failed;
+      if (!(error instanceof RunEnded)) this.control.end("stopped", errorMessage(error), exitCode);
+      return undefined;
+    }
   }
 
   async requireAgents(agents: (Agent | undefined)[]): Promise<void> {
-    const problems = await castProblems(agents.filter((agent) => agent !== undefined));
-    if (problems.length > 0 && !this.parts.dryRun) throw new UserError(problems.join("\n"), Exit.usage);
+    const present = agents.filter((agent) => agent !== undefined);
+    const problems = await agentProblems(present, this.settings);
+    if (problems.length === 0) return;
+    const { reviewer, executor } = this.agents;
+    const isOnlyForReviews = reviewer && reviewer.executor !== executor && present.includes(reviewer);
+    if (isOnlyForReviews && !this.settings.reviewer && !this.settings.reviewer_command)
+      problems.push(
+        `Each task is reviewed, by ${reviewer.executor} unless you name another. For no reviews, pass \`--reviewer none\`.`,
+      );
+    if (!this.dryRun) throw new UserError(problems.join("\n"), Exit.usage);
     for (const problem of problems) this.warn(problem);
   }
 
-  /** Sets the cap on launches, and says what it is. */
-  budget(worstCase: number, purpose = ""): void {
-    const { settings, store, display } = this.parts;
-    const given = settings.max_calls ?? settings.max_codex_calls;
-    const { calls } = store.totals();
-    this.callLimit = given ?? calls + worstCase;
-    const cap = given === undefined ? "The run is capped at that" : `The arc's budget is ${given}, with ${calls} spent`;
-    display.say(`Worst case: ${counted(worstCase, "model call")}${purpose && ` ${purpose}`}. ${cap}.`);
+  sayWorstCase(calls: number, qualifier: string): void {
+    const cap = this.settings.max_calls ?? this.settings.max_codex_calls;
+    const budget = cap === undefined ? "" : ` The budget is ${cap}, with ${this.store.ledger.totals().calls} spent.`;
+    this.display.say(
+      `Worst case: ${counted(calls, "model call")}${qualifier}. Each is a whole agent session.${budget}`,
+    );
   }
 
-  /** Launches of one task, at worst. */
-  worstCase(task?: Task): number {
-    return (task?.no_retry ? 1 : 2) * (this.parts.crew.reviewer ? 2 : 1);
+  /** Lets `runs` see a run that is in flight, or was killed. */
+  checkpoint(): void {
+    this.store.write("manifest.json", runningManifest(this));
   }
 
-  requireBudget(): void {
-    this.throwIfEnded();
-    if (this.parts.store.totals().calls < this.callLimit) return;
-    throw this.end("stopped", `the budget of ${this.callLimit} model calls is spent. Raise max_calls to go on`);
+  /** Where a step of the whole run's keeps its logs. */
+  place(prefix: string, id = "", attempt = 1): StepPlace {
+    return { id, attempt, logPrefix: this.store.file(prefix) };
   }
 
-  /** The newest commit of each task on the branch since `origin`. */
-  async landed(origin = this.parts.origin): Promise<Map<string | undefined, BranchCommit>> {
-    return new Map((await this.parts.branch.commits(origin)).map((commit) => [commit.id, commit]));
+  /** Fails unless the project's commands can run and commits can be signed. It spends nothing. */
+  async start(): Promise<void> {
+    this.checkpoint();
+    this.started ??= this.tryStartingPoint();
+    await this.started;
   }
 
-  saved(id: string): TaskRecord | undefined {
-    return this.parts.store.read(`tasks/${id}/record.json`);
+  private async tryStartingPoint(): Promise<void> {
+    const { control, branch, base, runner } = this;
+    control.throwIfAborted();
+    await this.committer.requireSigning(branch.tip);
+    this.baseline = await runner.baseline(base.tip, this.place("start-")).finally(() => control.throwIfAborted());
+    const { red, tolerated } = this.baseline;
+    this.tolerated = tolerated;
+    if (red) this.warn(`${describeFailure(red)} before any work.`);
+    if (runner.checks.length + runner.commands.suite.length === 0)
+      this.warn("No test command was found, so nothing checks the work. Give one with --check-command.");
+
+    const outOfDate = await catchUpWithBase(this);
+    if (outOfDate) this.warn(`${outOfDate}.`);
+    // Earlier tasks may have turned the checks green.
+    const mayBeGreen = tolerated.length > 0 && branch.tip !== base.tip;
+    if (mayBeGreen && !(await this.checkCommit(branch.tip, this.place("branch-"), []))) this.tolerated = [];
   }
 
-  /** Starts a task's record, as pending. */
-  enlist(task: Task): TaskRecord {
-    const { store, crew, display } = this.parts;
-    const record: TaskRecord = {
-      slice_id: task.slice_id,
-      title: task.title,
-      spec_sha: shortHash(task.spec),
-      agent_id: `${store.arcId}-${task.slice_id}`,
-      executor: task.executor ?? crew.executor,
-      model: null,
-      state: "pending",
-      status: "no_status",
-      validated: false,
-      reason: null,
-      branch: null,
-      worktree: null,
-      commit_sha: null,
-      changed_paths: [],
-      attempts: 0,
-      verdicts: [],
-      follow_ups: [],
-      seconds: 0,
-      ...store.totals(task.slice_id),
-    };
-    this.records.set(task.slice_id, record);
-    display.show(record);
-    return record;
+  /** Runs each task's checks on a commit as it stands. */
+  async checkCommit(commit: string, at: StepPlace, tolerated = this.tolerated): Promise<AttemptFailure | undefined> {
+    const task = { id: at.id, spec: "", scope: [], forbidden: [], allowEmpty: true };
+    const { failure } = await this.runner.check({ at, task, start: commit, commit, tolerated });
+    this.control.throwIfAborted();
+    return failure;
   }
 
-  /** Changes a record, saves it and shows it. */
-  update(record: TaskRecord, fields: Partial<TaskRecord>, activity?: string): void {
-    const { store, display, dryRun } = this.parts;
-    Object.assign(record, fields, store.totals(record.slice_id));
-    if (dryRun) return;
-    const started = this.startTimes.get(record) ?? (record.state === "running" ? Date.now() : undefined);
-    if (started) record.seconds = Math.round((Date.now() - started) / 100) / 10;
-    this.startTimes.set(record, record.state === "running" ? started : undefined);
-    display.show(record, activity);
-    store.write(`tasks/${record.slice_id}/record.json`, record);
+  /** The full suite on a commit. It runs once for each. */
+  async suite(commit = this.branch.tip): Promise<CommandResult | undefined> {
+    const { suite } = this.runner.commands;
+    if (suite.length === 0 || this.suiteResults.has(commit)) return this.suiteResults.get(commit);
+    this.display.say(`Running the full suite: ${suite.map(({ command }) => command).join(" and ")}`);
+    const result = await this.runner.suite(commit, this.place(""));
+    this.control.throwIfAborted();
+    if (result) this.suiteResults.set(commit, result);
+    return result;
   }
+
+  /** The suite's result on the branch as it stands, if it has run. */
+  suiteRecord(): CommandResult | null {
+    return this.suiteResults.get(this.branch.tip) ?? null;
+  }
+
+  /** Asks a planner or an evaluator about the branch as it stands. If it changes anything, the run stops. */
+  async consult<Answer>(
+    agent: Agent,
+    id: string,
+    attempt: number,
+    brief: string,
+    schema: z.ZodType<Answer>,
+  ): Promise<AgentReply<Answer>> {
+    const at = this.place(`${attempt}-`, id, attempt);
+    const reply = await this.runner.consult({ at, agent, commit: this.branch.tip, brief, format: jsonAnswer(schema) });
+    if (reply.changed.length > 0) throw this.control.end("stopped", `${reply.failure?.message}`);
+    return reply;
+  }
+}
+
+/** Matches this machine's folders at the start of a path: the checkouts that agents work in, the user's, and their home. */
+function localFolders({ top }: Repository): RegExp {
+  const literal = (path: string): string => path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const checkout = `${literal(userCachePath())}/(?:\\S*?/tree/)?`;
+  const others = [top, homeFolder()].filter((path) => path !== "/").map((path) => `${literal(path)}/`);
+  return new RegExp(`(?<![\\w.-])(?:${[checkout, ...others].join("|")})`, "g");
 }

@@ -4,7 +4,7 @@ import { job, landed, launches, project, run, slice, states, WRITE, waitFor } fr
 
 const BOTH = [slice("a"), slice("b")];
 
-test("slices land as one commit each, and nothing of the user's is touched", () => {
+test("tasks land as one commit each, and nothing of the user's is touched", () => {
   const repo = project().write({ "a/one.txt": "mine\n", "staged.txt": "" });
   repo.git("add", "staged.txt");
   for (const hook of ["pre-commit", "commit-msg", "post-checkout", "reference-transaction"]) {
@@ -19,19 +19,20 @@ test("slices land as one commit each, and nothing of the user's is touched", () 
   const before = snapshot();
   const { code, json, stderr } = run(repo, {
     slices: BOTH,
+    max_workers: 1,
     oracle_command: "[[ $(cat a/one.txt) == one ]] && ls a/new.txt b/new.txt",
   });
   expect(code, stderr).toBe(0);
   expect(snapshot()).toEqual(before);
-  expect(repo.git("log", "--format=%s", "main..domestique/arc")).toBe("b: Work on b\na: Work on a");
+  expect(repo.git("log", "--format=%s", "main..domestique/arc")).toBe("Work on b\nWork on a");
   expect(stderr).toContain("Workers do not see uncommitted changes: a/one.txt, staged.txt");
   expect(stderr).toContain("git merge --no-ff domestique/arc");
   expect(json).toMatchObject({
     arc_id: "arc",
     base_commit: repo.git("rev-parse", "main"),
-    codex_calls: 2,
+    calls: 2,
     slices: [
-      { slice_id: "a", status: "ok", validated: true, changed_paths: ["a/new.txt"] },
+      { slice_id: "a", status: "ok", changed_paths: ["a/new.txt"] },
       { commit_sha: repo.git("rev-parse", "domestique/arc") },
     ],
     integration: {
@@ -56,18 +57,20 @@ test("a reused worktree keeps nothing from the task before, and neither does the
   const litter = `echo x > a/one.txt; git stash -q; touch ${gone.at(-1)}`;
   const unseen =
     "case $DOMESTIQUE_TASK in a) git init -q b;; b) chmod a-w a;; c) mkfifo pipe;; d) mkdir empty;; e) touch cache;; esac";
-  const worker = `${clean} -a ! -e a/new.txt || exit 1; ${litter}; ${unseen}; ${WRITE}`;
+  const worker = `${clean} || exit 1; ${litter}; ${unseen}; ${WRITE}`;
   const slices = [..."abcde"].map((id) => slice(id));
   expect(run(repo, { worker, slices, max_workers: 1, oracle_command: clean }).json).toMatchObject({
     outcome: "finished",
     calls: 5,
   });
-  expect(repo.at(repo.home).find(/one\.txt$/)).toHaveLength(1);
+  // One checkout for the workers, and one for the checks.
+  expect(repo.at(repo.home).find(/one\.txt$/)).toHaveLength(2);
 });
 
 test("a failing oracle fails the run", () => {
   const { code, json } = run(project(), { oracle_command: "exit 4" });
-  expect([code, json.integration]).toMatchObject([1, { integrated: true, oracle: { passed: false, exit_code: 4 } }]);
+  expect(code).toBe(1);
+  expect(json.integration).toMatchObject({ integrated: true, oracle: { passed: false, exit_code: 4 } });
 });
 
 test("a slice starts from those it depends on, and waits if they fail", () => {
@@ -100,20 +103,22 @@ test("what the setup leaves is there for worker, check and oracle, and is not th
   expect(landed(repo)).toEqual(["A a/new.txt"]);
 });
 
-test("a worker's edit to a file of the setup's is still its change", () => {
-  const { json } = run(project(), { setup_command: "echo one > lock", worker: `echo two > lock; ${WRITE}` });
-  expect(json.slices[0].reason).toBe("out of scope: lock");
+test("a worker's edit to a file of the setup's does not land, and is reported", () => {
+  const repo = project();
+  const { stderr } = run(repo, { setup_command: "echo one > lock", worker: `echo two > lock; ${WRITE}` });
+  expect(stderr).toContain("They do not land: lock");
+  expect(landed(repo)).toEqual(["A a/new.txt"]);
 });
 
 test("what a worker writes in the user's checkout is reported", () => {
   const repo = project().write({ "a/one.txt": "mine\n", "draft.txt": "" });
-  const worker = `git -C "$REPO" show HEAD:a/one.txt > "$REPO/a/one.txt"; touch "$REPO/b/x"; ${WRITE}`;
+  const worker = `echo more >> "$REPO/a/one.txt"; touch "$REPO/b/x"; ${WRITE}`;
   expect(run(repo, { worker }).stderr).toContain("Your checkout changed during the run: a/one.txt, b/x.");
 });
 
 test("a failing setup costs nothing", () => {
   const { json } = run(project(), { setup_command: "exit 9" });
-  expect(json).toMatchObject({ calls: 0, slices: [{ state: "error", reason: "setup failed: `exit 9` exited 9" }] });
+  expect(json).toMatchObject({ calls: 0, stop_reason: expect.stringContaining("`exit 9` exited 9") });
 });
 
 test("an arc's runs add up, around the user's own commits, and a finished slice is not paid for twice", () => {
@@ -176,10 +181,12 @@ test("during a run the user may commit, but not run the arc again or clean it aw
   await waitFor(() => launches(repo).length);
   expect(repo.dom(...args)).toMatchObject({ code: 1, stderr: expect.stringContaining("already running") });
   expect(repo.dom("runs").stdout).toMatch(/arc +running +0\/2 +1 call/);
-  expect(repo.dom("runs", "clean", "--force").stdout).toBe("Kept arc: it is running.\nRemoved 0 idle worktrees.\n");
+  expect(repo.dom("runs", "clean", "--force").stdout).toBe(
+    "Kept arc: it is running.\nRemoved 0 idle checkouts and 0 stored installs.\n",
+  );
   repo.write({ "later.txt": "" }).commit().notes.write({ go: "" });
-  const { code, json } = await first.done;
-  expect([code, json.warnings]).toEqual([0, [expect.stringContaining("main moved during the run")]]);
+  expect((await first.done).code).toBe(0);
+  expect(repo.git("rev-list", "domestique/arc..main")).toBe("");
   expect(landed(repo)).toEqual(["A a/new.txt", "A b/new.txt"]);
 });
 
@@ -208,10 +215,8 @@ test("runs are listed and shown, and cleaned only once merged", () => {
   repo.git("merge", "-q", "domestique/arc");
   expect(repo.dom("runs", "clean").stdout).toMatch(/Kept bad.*\nRemoved arc/);
   repo.dom("runs", "clean", "bad", "--force");
-  expect([repo.git("for-each-ref", "--format=%(refname)"), repo.dom("runs", "--json").json]).toEqual([
-    "refs/heads/main",
-    [],
-  ]);
+  expect(repo.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
+  expect(repo.dom("runs", "--json").json).toEqual([]);
 });
 
 test("two repos with one arc id keep out of each other's way", () => {
@@ -220,7 +225,8 @@ test("two repos with one arc id keep out of each other's way", () => {
   const other = repo.at("../other");
   expect([repo, other].map((it) => it.dom(...job(repo, { max_calls: 1 })).code)).toEqual([0, 0]);
   other.dom("runs", "clean", "--force");
-  expect([landed(repo), repo.at(repo.home).find(/one\.txt$/).length]).toEqual([["A a/new.txt"], 1]);
+  expect(landed(repo)).toEqual(["A a/new.txt"]);
+  expect(repo.dom("runs", "clean", "--json").json.worktrees).toBeGreaterThan(0);
 });
 
 test.runIf(process.platform === "linux")("a terminal gets a table, and a pipe gets lines", () => {
@@ -228,5 +234,5 @@ test.runIf(process.platform === "linux")("a terminal gets a table, and a pipe ge
   const [, file] = job(repo);
   const { stdout } = repo.run("script", ["-qec", `domestique run ${file}`, "/dev/null"], { env: { NO_COLOR: "1" } });
   expect(stdout).toMatch(/TASK +STATE +TIME +SPEND\s+a +integrated +0:\d\d +1 call/);
-  expect(repo.dom("run", file, "--arc-id", "piped").stdout).toContain("a: working\na: integrated\n");
+  expect(repo.dom("run", file, "--arc-id", "piped").stdout).toContain("a: working\na: landing\na: integrated\n");
 });

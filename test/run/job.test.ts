@@ -1,11 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { publishedJobSchema } from "../../src/engine/job/published.ts";
-import { schedule } from "../../src/engine/job/schedule.ts";
-import { jobSchema, settingsSchema } from "../../src/engine/job/schema.ts";
-import { commonPath, matcher, shapesOf } from "../../src/text/globs.ts";
+import { jobSchema } from "../../src/engine/job/schema.ts";
+import { settingsSchema } from "../../src/project/config.ts";
+import { matcher } from "../../src/text/globs.ts";
 import { PROJECT } from "../support/sandbox.ts";
 import { job, landed, launches, project, run, slice, WRITE } from "./support.ts";
 
@@ -14,7 +13,8 @@ test.each([
   ["an unknown key in a slice", { slices: [slice("a", { scope: [] })] }, "slices[0]"],
   ["an id that climbs out", { arc_id: "../x" }, "arc_id"],
   ["ids that differ only in case", { slices: [slice("a"), slice("A")] }, "duplicate"],
-  ["overlapping scopes", { slices: [slice("a"), slice("b", { files_in_scope: ["**/*.txt"] })] }, "overlap at a/"],
+  ["an empty scope", { slices: [slice("a", { files_in_scope: [] })] }, "Leave it out"],
+  ["a deadline that is no time", { until: "soon" }, "such as 8h"],
   ["a scope outside the repo", { slices: [slice("a", { files_in_scope: ["../a"] })] }, "inside the repo"],
   ["a scope that is all forbidden", { slices: [slice("a", { forbidden_paths: ["*"] })] }, "forbidden_paths"],
   ["an unknown dependency", { slices: [slice("a", { depends_on: ["z"] })] }, '"z"'],
@@ -40,7 +40,7 @@ test("a client that is logged out is found before anything is spent", () => {
     code: 2,
     stderr: expect.stringContaining("claude auth login"),
   });
-  expect(launches(repo)).toEqual(["auth status"]);
+  expect(launches(repo).sort()).toEqual(["--version", "auth status"]);
 });
 
 test("a job that names no executor gets the fleet's", () => {
@@ -72,12 +72,6 @@ test("a linked worktree uses the roles of a guest install in the main checkout",
   repo.git("worktree", "add", "-q", "../side");
   const [, file] = job(repo, { executor: "claude" });
   expect(repo.at("../side").dom("run", file, "--dry-run").stdout).toContain("claude (haiku");
-});
-
-test("a file with no extension is not taken for a folder that a glob could reach into", () => {
-  const slices = [slice("a", { files_in_scope: ["**/*.md"] }), slice("b", { files_in_scope: ["Makefile"] })];
-  const repo = project({ Makefile: "" });
-  expect(repo.dom(...job(repo, { slices }), "--dry-run").code).toBe(0);
 });
 
 const COMMENTED = `// a job
@@ -123,7 +117,9 @@ test("a dry run prints the schedule and its worst case, and leaves no trace", ()
   const { code, stdout } = repo.dom("run", file, "--dry-run");
   expect(code).toBe(0);
   expect(stdout).toMatch(/1 +a +command +a\n2 +b +command +a +b\nWorst case: 6 model calls/);
-  expect([launches(repo), repo.has(".git/domestique-runs"), repo.at(repo.home).tree()]).toEqual([[], false, {}]);
+  expect(launches(repo)).toEqual([]);
+  expect(repo.has(".git/domestique-runs")).toBe(false);
+  expect(repo.at(repo.home).tree()).toEqual({});
 });
 
 test.each([
@@ -140,35 +136,6 @@ test.each([
   ["**", "odd\nname", true],
 ])("%s covers %j: %s", (pattern, path, covered) => {
   expect(matcher([pattern])(path)).toBe(covered);
-});
-
-test.each([
-  [["src/**/*.ts"], ["src/cli"], true],
-  [["src/a*"], ["src/*b"], true],
-  [["lib.v2"], ["lib.v2/a.ts"], true],
-  [["{src,lib}/**"], ["lib/a.ts"], true],
-  [["src/*.ts"], ["src/*.md", "src/cli"], false],
-  [["**/*.md"], ["src/main.ts"], false],
-  [["app/[id]"], ["app/[uid]"], false],
-])("%j overlaps %j: %s", (one, other, overlap) => {
-  const { slices } = jobSchema.parse({
-    arc_id: "x",
-    slices: [slice("a", { files_in_scope: one }), slice("b", { files_in_scope: other })],
-  });
-  expect(schedule(slices).problems).toHaveLength(overlap ? 1 : 0);
-});
-
-test("two globs that match one path are always found to overlap", () => {
-  const globFor = (path) =>
-    fc
-      .tuple(...path.map((name) => fc.constantFrom(name, "*", "**", `${name[0]}*`, `?${name[1]}`)))
-      .map((it) => it.join("/"));
-  const paths = fc.array(fc.constantFrom("ab", "ba", "aa"), { minLength: 1, maxLength: 4 });
-  const pairs = paths.chain((path) => fc.tuple(globFor(path), globFor(path)));
-  const property = fc.property(pairs, ([a, b]) => {
-    expect(commonPath(shapesOf([a])[0], shapesOf([b])[0])).toBeDefined();
-  });
-  fc.assert(property, { seed: 7, numRuns: 300 });
 });
 
 test("every setting has a flag of its name", () => {
@@ -192,6 +159,6 @@ test("a job that is missing, or too large on standard input, is refused with the
   const here = project();
   expect(here.dom("run", "missing.yaml")).toMatchObject({ code: 2, stderr: expect.stringContaining("no such file") });
   const { code, stderr } = here.run("domestique", ["run", "-"], { input: "#".repeat(17 * 2 ** 20) });
-  expect([code, stderr]).toEqual([2, expect.stringContaining("16 MiB")]);
-  expect(here.dom("runs", "clean", "--json").json).toEqual({ dryRun: false, runs: [], worktrees: 0 });
+  expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining("16 MiB") });
+  expect(here.dom("runs", "clean", "--json").json).toEqual({ dryRun: false, runs: [], worktrees: 0, dependencies: 0 });
 });

@@ -20,19 +20,24 @@ test("the budget holds across retries and re-runs", () => {
   });
 });
 
-test.each(["SIGINT", "SIGTERM", "SIGKILL"])("%s ends the worker's children, and a re-run goes on", async (signal) => {
-  const repo = project();
-  const args = job(repo, { worker: `${hangOnce("b")}; ${WRITE}`, slices: THREE, max_workers: 1 });
-  const first = repo.start("domestique", args);
-  await waitFor(() => repo.notes.has("child"));
-  first.child.kill(signal);
-  expect((await first.done).code).not.toBe(0);
-  await waitFor(() => !isRunning(repo, repo.notes.read("child")));
-  expect(repo.dom("runs").stdout).toMatch(/arc +stopped/);
-  expect(repo.dom(...args).json).toMatchObject({ outcome: "finished", calls: 4 });
-  expect(launches(repo)).toEqual(["a", "b", "b", "c"].map((id) => `implementer-${id}-1`));
-  expect(landed(repo)).toEqual(["A a/new.txt", "A b/new.txt", "A c/new.txt"]);
-});
+test.each(["SIGINT", "SIGTERM", "SIGKILL"])(
+  "%s ends the worker's children, and a re-run goes on from its files",
+  async (signal) => {
+    const repo = project();
+    const slices = [..."abc"].map((id) => slice(id, { files_in_scope: [`${id}.txt`] }));
+    const args = job(repo, { worker: `echo part >> $DOMESTIQUE_TASK.txt; ${hangOnce("b")}`, slices, max_workers: 1 });
+    const first = repo.start("domestique", args);
+    await waitFor(() => repo.notes.has("child"));
+    first.child.kill(signal);
+    expect((await first.done).code).not.toBe(0);
+    await waitFor(() => !isRunning(repo, repo.notes.read("child")));
+    expect(repo.dom("runs").stdout).toMatch(/arc +stopped/);
+    expect(repo.dom(...args).json).toMatchObject({ outcome: "finished", calls: 4 });
+    expect(launches(repo)).toEqual(["a", "b", "b", "c"].map((id) => `implementer-${id}-1`));
+    expect(landed(repo)).toEqual(["A a.txt", "A b.txt", "A c.txt"]);
+    expect(repo.git("show", "domestique/arc:b.txt")).toBe("part\npart");
+  },
+);
 
 test("a kill during the review does not cost the work", async () => {
   const repo = project();
@@ -59,17 +64,4 @@ test("endless output neither fills the disk nor hides the end", () => {
   const { json } = run(repo, { worker: `head -c 70000000 /dev/zero; echo; echo FOLLOW-UP: Tidy; ${WRITE}` });
   expect(json.slices[0]).toMatchObject({ state: "integrated", follow_ups: ["Tidy"] });
   expect(repo.read(".git/domestique-runs/arc/tasks/a/1-implementer-output.log").length).toBeLessThan(2 ** 23);
-});
-
-test.each([
-  ["login", "unexpected status 401 Unauthorized"],
-  ["quota", "You've hit your usage limit."],
-])("a %s error stops the run and uses up no retry", (kind, message) => {
-  const event = JSON.stringify({ type: "turn.failed", error: { message } });
-  const repo = project().program("codex", `[ $1 = login ] && exit; cat "$NOTES/event"; exit 1`);
-  repo.notes.write({ event });
-  const keys = { executor: "codex", slices: THREE, max_workers: 1 };
-  expect(run(repo, keys).json).toMatchObject({ calls: 1, stop_reason: expect.stringContaining(`${kind} error`) });
-  repo.program("codex", `[ $1 = login ] && exit; ${WRITE}`);
-  expect(run(repo, keys).json.slices).toMatchObject(THREE.map(() => ({ state: "integrated", attempts: 1 })));
 });

@@ -2,6 +2,7 @@
 # A small stand-in for `bd`. Each bead is a file in $NOTES/beads that holds: status, type, parent, blocker, assignee, title.
 # With $KILL_AT set, it kills the engine after that many calls that change something.
 # $AUTO_CLOSE names a bead that takes the epic with it, $RIVAL someone who claims first, and $REFUSE_CREATE fails `create`.
+# $ACCEPTANCE is every bead's acceptance criteria.
 cd "$NOTES/beads" || exit 1
 command=$1 id=$2
 [ -n "$DOMESTIQUE_WORKER" ] || echo $PPID >../engine
@@ -11,7 +12,7 @@ save() {
   echo "$command $id $status" >>../changes
   [ "$(wc -l <../changes)" -eq "${KILL_AT:-0}" ] && kill -KILL "$(cat ../engine)"
 }
-json() { printf '{"id":"%s","title":"%s","status":"%s","issue_type":"%s","assignee":"%s","dependencies":[%s]}' "$1" "$title" "$status" "$type" "${assignee#-}" "$waits"; }
+json() { printf '{"id":"%s","title":"%s","status":"%s","issue_type":"%s","assignee":"%s","acceptance_criteria":"%s","dependencies":[%s]}' "$1" "$title" "$status" "$type" "${assignee#-}" "$ACCEPTANCE" "$waits"; }
 
 case $command in
 show)

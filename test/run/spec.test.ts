@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { landed, launches, noted, project, slice, WRITE } from "./support.ts";
+import { landed, launches, noted, PASS, project, slice, WRITE } from "./support.ts";
 
 const PLAN = { criteria: ["Has a", " ", "Has b"], slices: [slice("a"), slice("b")] };
 const judged = (id, status, evidence = "looked", slices = []) => ({ id, status, evidence, slices });
@@ -8,28 +8,39 @@ const B_FAILS = [ALL_PASS[0], judged("AC-2", "FAIL", "b is too short", ["b"])];
 const WORKER = `case $DOMESTIQUE_TASK in repair*) echo more >> b/new.txt;; *) ${WRITE};; esac`;
 
 /** The planner and the evaluator give their nth answer, or their last, at their nth attempt. */
-function sprint(repo, { plans = [PLAN], rounds = [ALL_PASS], planner = "", evaluator = "", flags = ["--yes"] } = {}) {
+function sprint(
+  repo,
+  { spec = "Build a and b", plans = [PLAN], rounds = [ALL_PASS], planner = "", evaluator = "", flags = ["--yes"] } = {},
+) {
   const lines = (answers) => answers.map((answer) => `${JSON.stringify(answer)}\n`).join("");
   repo.notes.write({ planner: lines(plans), evaluator: lines(rounds.map((criteria) => ({ criteria }))) });
   const answer = 'head -n $DOMESTIQUE_ATTEMPT "$NOTES/$DOMESTIQUE_ROLE" | tail -n 1';
-  const commands = { worker: WORKER, planner: `${planner}${answer}`, evaluator: `${answer}${evaluator}` };
+  const commands = {
+    worker: WORKER,
+    reviewer: PASS,
+    planner: `${planner}${answer}`,
+    evaluator: `${answer}${evaluator}`,
+  };
   const given = Object.entries(commands).flatMap(([role, script]) => [`--${role}-command`, noted(script)]);
-  return repo.dom("run", "--spec", "Build a and b", "--arc-id", "arc", "--json", ...given, ...flags);
+  return repo.dom("run", "--spec", spec, "--arc-id", "arc", "--json", ...given, ...flags);
 }
 
 test("a plan is saved and shown, waits for approval, and is not paid for again", () => {
   const repo = project();
   const first = sprint(repo, { flags: [] });
-  expect(first).toMatchObject({ code: 1, stderr: expect.stringMatching(/AC-2: Has b.*- a: Work on a.*--yes/s) });
+  expect(first).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/AC-2: Has b.*- a: Work on a.*plan\.md.*--yes/s),
+  });
   expect(launches(repo)).toHaveLength(1);
-  repo.edit(".git/domestique-runs/arc/job.json", "Work on a", "Work on a, gently");
+  repo.edit(".git/domestique-runs/arc/plan.md", "Work on a", "Work on a, gently");
   expect(sprint(repo).json).toMatchObject({
     outcome: "finished",
-    calls: 4,
+    calls: 6,
     criteria: [{ passed: true }, { evidence: "looked" }],
   });
   expect(repo.notes.read("implementer-a-1")).toContain("gently");
-  expect(sprint(repo).json).toMatchObject({ outcome: "finished", calls: 4 });
+  expect(sprint(repo).json).toMatchObject({ outcome: "finished", calls: 6 });
   expect(landed(repo)).toEqual(["A a/new.txt", "A b/new.txt"]);
 });
 
@@ -40,15 +51,18 @@ test("a planner has no say in commands, executors or budget", () => {
   const plan = { ...PLAN, slices, oracle_command: touch, setup_command: touch, worker_command: touch, max_calls: 0 };
   expect(sprint(repo, { plans: [plan] }).code).toBe(0);
   expect(repo.notes.has("ran")).toBe(false);
-  expect(repo.read(".git/domestique-runs/arc/job.json")).not.toMatch(/touch|codex|max_calls|allow_noop/);
+  expect(repo.read(".git/domestique-runs/arc/plan.md")).not.toMatch(/touch|codex|max_calls|allow_noop/);
 });
 
 test("an invalid plan goes back once with its faults", () => {
-  const overlapping = { ...PLAN, slices: [slice("a"), slice("repair-round-2", { files_in_scope: ["."] })] };
+  const invalid = { ...PLAN, slices: [slice("a"), slice("repair-round-2", { depends_on: ["z"] })] };
   const repo = project();
-  expect(sprint(repo, { plans: [overlapping] })).toMatchObject({ code: 2, stderr: expect.stringContaining("overlap") });
-  expect(sprint(repo, { plans: [overlapping, PLAN] }).code).toBe(0);
-  expect(repo.notes.read("planner-(plan)-2")).toMatch(/overlap.*may start with/s);
+  expect(sprint(repo, { plans: [invalid] })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('depends on "z"'),
+  });
+  expect(sprint(repo, { plans: [invalid, PLAN] }).code).toBe(0);
+  expect(repo.notes.read("planner-(plan)-2")).toMatch(/depends on "z".*may start with.*Work on a/s);
 });
 
 test("a planner that writes is void", () => {
@@ -58,7 +72,7 @@ test("a planner that writes is void", () => {
   });
 });
 
-test("a failed criterion goes round again, within the scope of the slices at fault", () => {
+test("a failed criterion goes round again, within the scope of the tasks at fault", () => {
   const repo = project();
   expect(sprint(repo, { rounds: [B_FAILS, ALL_PASS] }).code).toBe(0);
   expect(repo.notes.read("implementer-repair-round-2-1")).toMatch(/AC-2: Has b.*too short.*change only: `b`\n/s);
@@ -71,7 +85,7 @@ test("a criterion that is skipped, blocked or has no evidence fails, for three r
   for (const _ of ["first run", "re-run"]) {
     expect(sprint(repo, { rounds }).json).toMatchObject({
       stop_reason: "AC-1, AC-2 still failed after 3 rounds",
-      calls: 8,
+      calls: 12,
     });
   }
   expect(repo.notes.read("implementer-repair-round-2-1")).toContain("AC-1: Has a");
@@ -83,5 +97,12 @@ test("an evaluator that crashes passes nothing", () => {
 
 test("a red suite goes to a repair, whatever the evaluator says", () => {
   const flags = ["--yes", "--check-command", "true", "--oracle-command", "grep more b/new.txt"];
-  expect(sprint(project(), { flags }).json).toMatchObject({ outcome: "finished", calls: 6 });
+  expect(sprint(project(), { flags }).json).toMatchObject({ outcome: "finished", calls: 9 });
+});
+
+test("a spec may be a file, and the name of a missing one is not taken for the spec", () => {
+  const repo = project().write({ "spec.md": "\ufeff# Both\r\n\r\nBuild a and b.\r\n" });
+  expect(sprint(repo, { spec: "spce.md" })).toMatchObject({ code: 2, stderr: expect.stringContaining("no such file") });
+  expect(sprint(repo, { spec: "spec.md" }).json).toMatchObject({ outcome: "finished", title: "Both" });
+  expect(repo.notes.read("reviewer-b-1")).toMatch(/Build a and b\..*Has a/s);
 });

@@ -1,13 +1,25 @@
+import { join } from "node:path";
 import { expect } from "vitest";
 import { repo } from "../support/sandbox.ts";
 
 /** Workers' scripts see the project as $REPO, and a folder to leave notes in as $NOTES. */
-export function project(files = {}) {
-  const created = repo({ "a/one.txt": "one\n", "b/two.txt": "two\n", ...files });
+export function withNotes(created) {
   created.notes = created.at("../notes");
   Object.assign(created.env, { REPO: created.path, NOTES: created.notes.path });
   return created;
 }
+
+export function project(files = {}) {
+  return withNotes(repo({ "a/one.txt": "one\n", "b/two.txt": "two\n", ...files }));
+}
+
+export function withScriptedBd(folder) {
+  return folder.program("bd", `exec sh ${JSON.stringify(join(import.meta.dirname, "scripted-bd.sh"))} "$@"`);
+}
+
+/** Waits, in a worker's script, until that task is on the branch. */
+export const afterLanding = (id) =>
+  `until git -C "$REPO" log --branches --format=%b | grep -q "^Domestique-Task: [^ ]* ${id} "; do sleep 0.02; done`;
 
 export const WRITE = 'mkdir -p $DOMESTIQUE_TASK; echo "attempt $DOMESTIQUE_ATTEMPT" > $DOMESTIQUE_TASK/new.txt';
 export const PASS = `echo '{"verdict":"PASS","findings":[]}'`;

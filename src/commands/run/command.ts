@@ -1,76 +1,90 @@
 import { type Command, Option } from "commander";
-import { CLIENT_IDS } from "../../clients/client.ts";
-
-const EXECUTORS = [...CLIENT_IDS, "command"];
-
-/** Each stands in for the job key of its name, which also checks its value. */
-const JOB_FLAGS: Record<string, string> = {
-  "--arc-id <id>": "name of the run",
-  "--executor <who>": "who writes the code",
-  "--worker-command <command>": "the worker, for --executor command",
-  "--reviewer <who>": "who reviews each task",
-  "--reviewer-command <command>": "the reviewer, for --reviewer command",
-  "--setup-command <command>": "installs dependencies in a fresh worktree",
-  "--check-command <command>": "must pass on each task's result",
-  "--oracle-command <command>": "the full suite, which must pass on the combined result",
-  "--allowed-commands <command...>": "more shell commands that Claude may run",
-  "--max-workers <n>": "tasks in flight at once (default: 4)",
-  "--max-calls <n>": "most model launches, over all runs of the arc",
-  "--max-codex-calls <n>": "another name for --max-calls",
-  "--timeout-sec <n>": "limit for one launch (default: 1800)",
-  "--oracle-timeout-sec <n>": "limit for a setup, check or suite (default: 600)",
-  "--claude-model <model>": "model of Claude workers",
-  "--claude-effort <effort>": "effort of Claude workers",
-  "--codex-model <model>": "model of Codex workers",
-  "--codex-effort <effort>": "effort of Codex workers",
-};
+import { EXECUTORS } from "../../agents/executors.ts";
 
 const SOURCE_FLAGS: Record<string, string> = {
-  "--epic <id>": "drain a beads epic onto the branch epic/<id>",
-  "--ceiling <n>": "most beads to close in one run (default: 15)",
-  "--spec <text>": "plan, build and evaluate a spec",
-  "--planner <who>": "who plans the spec",
-  "--planner-command <command>": "the planner, for --planner command",
-  "--evaluator <who>": "who judges the result",
-  "--evaluator-command <command>": "the evaluator, for --evaluator command",
-  "-y, --yes": "run the plan without asking",
+  "--epic <id>": "run a beads epic, onto the branch epic/<id>",
+  "--spec <text>": "plan and build a spec, given as text or as a file",
+  "--arc-id <name>": "name of the run",
+};
+
+/** Each that has the name of a job key stands in for that key, which also checks its value. */
+const FLAG_GROUPS: Record<string, Record<string, string>> = {
+  "Running unattended:": {
+    "--until <when>": "stop for now after a time such as 8h, or at one such as 07:00",
+    "--max-cost <usd>": "stop for now once this much is spent",
+    "--max-calls <n>": "most model launches, over all invocations of the run",
+    "--max-codex-calls <n>": "another name for --max-calls",
+    "--max-workers <n>": "agents at work at once (default: 4, or 1 for an epic)",
+    "--ceiling <n>": "most tasks of an epic to start (default: 15)",
+    "--keep-going": "park a stuck task and go on with the others (default, except for an epic)",
+    "--no-keep-going": "stop at the first stuck task",
+    "--max-wait-sec <n>": "longest wait for a limit or an outage (default: 21600)",
+    "--backoff-sec <n>": "first pause after a limit or an outage (default: 5)",
+    "--timeout-sec <n>": "limit for one launch (default: 1800)",
+    "--detach": "run in the background",
+    "--on-finish <command>": "run this when the run ends, with the report on its standard input",
+  },
+  "Agents:": {
+    "--executor <who>": "who writes the code",
+    "--worker-command <command>": "the worker, for --executor command",
+    "--reviewer <who>": "who reviews each task",
+    "--reviewer-command <command>": "the reviewer, for --reviewer command",
+    "--planner <who>": "who plans a spec",
+    "--planner-command <command>": "the planner, for --planner command",
+    "--evaluator <who>": "who judges the acceptance criteria",
+    "--evaluator-command <command>": "the evaluator, for --evaluator command",
+    "--claude-model <model>": "model of Claude workers",
+    "--claude-effort <effort>": "effort of Claude workers",
+    "--codex-model <model>": "model of Codex workers",
+    "--codex-effort <effort>": "effort of Codex workers",
+  },
+  'Checks (each is detected by default, and "" means none):': {
+    "--setup-command <command>": "prepares a checkout",
+    "--check-command <command>": "must pass on each task's result",
+    "--lint-command <command>": "must pass too, if it does at the start",
+    "--oracle-command <command>": "the full suite, which must pass on the whole branch",
+    "--oracle-timeout-sec <n>": "limit for a setup, a check or the suite (default: 600)",
+    "--keep <folder...>": "build output that a checkout keeps between tasks",
+    "--store-limit-mb <n>": "most disk space for stored dependencies",
+  },
+  "Sandbox:": {
+    "--sandbox <on|off>": "off runs agents and checks unconfined (default: on)",
+    "--sandbox-network <mode>": "private, host or none (default: private)",
+    "--sandbox-read <path...>": "more that sandboxed commands may read",
+    "--sandbox-write <path...>": "more that sandboxed commands may write",
+    "--pass-env <name...>": "variables that sandboxed commands keep, though they look like credentials",
+    "--allowed-commands <command...>": "has no effect: agents may run anything in the sandbox",
+  },
+};
+
+const OUTPUT_FLAGS: Record<string, string> = {
+  "-y, --yes": "run a spec's plan without asking",
   "--dry-run": "print the schedule, and spend nothing",
   "--json": "print the manifest",
 };
 
-export function addRunCommands(program: Command): void {
+function addFlags(command: Command, flags: Record<string, string>, group?: string): void {
+  for (const [flag, description] of Object.entries(flags)) {
+    const option = new Option(flag, description);
+    if (flag.endsWith("<who>")) option.choices(flag.startsWith("--reviewer") ? [...EXECUTORS, "none"] : EXECUTORS);
+    command.addOption(group ? option.helpGroup(group) : option);
+  }
+}
+
+/** The options that `run` and `runs resume` share. */
+export function addRunOptions(command: Command): void {
+  addFlags(command, OUTPUT_FLAGS);
+  for (const [group, flags] of Object.entries(FLAG_GROUPS)) addFlags(command, flags, group);
+}
+
+export function addRunCommand(program: Command): void {
   const run = program
     .command("run")
-    .description("run a job, an epic or a spec through isolated workers and checks")
-    .argument("[job]", "a JSON or YAML job file, or - for standard input")
-    .action(async (job, flags) => {
-      process.exitCode = await (await import("./handler.ts")).runCommand(job, flags);
+    .description("run a plan, a job, an epic or a spec unattended, onto a branch")
+    .argument("[plan]", "a Markdown plan, a JSON or YAML job, or - for a job on standard input")
+    .action(async (target, flags) => {
+      process.exitCode = await (await import("./handler.ts")).startRun(target, flags);
     });
-  for (const [flag, description] of Object.entries({ ...SOURCE_FLAGS, ...JOB_FLAGS })) {
-    const option = new Option(flag, description);
-    run.addOption(flag.endsWith("<who>") ? option.choices(EXECUTORS) : option);
-  }
-
-  const handlers = (): Promise<typeof import("../runs/handlers.ts")> => import("../runs/handlers.ts");
-  const runs = program
-    .command("runs")
-    .description("list this repository's runs")
-    .option("--json", "print their manifests")
-    .action(async (flags) => (await handlers()).listRuns(flags));
-  runs
-    .command("show")
-    .description("show a run's report and the end of each log")
-    .argument("[run]", "the run's id (default: the latest)")
-    .argument("[task]", "one task, with its logs in full")
-    .option("--logs", "print every log in full")
-    .option("--json", "print the manifest")
-    .action(async (id, task, flags) => (await handlers()).showRun(id, task, flags));
-  runs
-    .command("clean")
-    .description("remove idle worktrees, and runs that are finished and merged")
-    .argument("[run]", "only this run")
-    .option("--force", "remove unmerged and unfinished work too")
-    .option("--dry-run", "say what would be removed")
-    .option("--json", "print what became of each run")
-    .action(async (id, flags) => (await handlers()).cleanRuns(id, flags));
+  addFlags(run, SOURCE_FLAGS);
+  addRunOptions(run);
 }

@@ -9,8 +9,6 @@ import { instructionsFor } from "./instructions.ts";
 import { reviewDiff } from "./review-diff.ts";
 import type { AttemptFailure, GateTask, PlanContext, TreeRange } from "./task.ts";
 
-export { brief, MAX_FOLLOW_UPS } from "../task/old-briefs.ts";
-
 const MAX_DONE_LINES = 40;
 
 interface BriefRequest {

@@ -1,7 +1,8 @@
 import type { Repository } from "../../git/repository.ts";
+import { gitAsync } from "../../git/run.ts";
 import { encode } from "../../text/bytes.ts";
 import { gitQuoted } from "../../text/quoting.ts";
-import { gitIn, linesOf } from "./repo.ts";
+import { linesOf } from "./repo.ts";
 
 /** One path's new state. The path is in bytes, as git gave it. */
 export interface Change {
@@ -12,7 +13,7 @@ export interface Change {
 
 export const Mode = { deleted: "000000", link: "120000", repository: "160000" } as const;
 
-export interface Draft {
+interface CommitDraft {
   message: string;
   changes: Change[];
 }
@@ -23,23 +24,18 @@ export function parseChanges(raw: string): Change[] {
   return [...entries].map(([, mode = "", oid = "", path = ""]) => ({ path, mode, oid }));
 }
 
-export function engineIdentity(): string {
+function engineIdentity(): string {
   return `domestique <domestique@localhost> ${Math.floor(Date.now() / 1000)} +0000`;
 }
 
 const SCRATCH_REF = "refs/domestique-scratch";
 
 /** Writes a line of commits on `parent` with one process and no checkout, index or hook. It moves no ref. */
-export async function writeCommits(
-  repo: Repository,
-  parent: string,
-  drafts: Draft[],
-  identity = engineIdentity(),
-): Promise<string[]> {
+export async function writeCommits(repo: Repository, parent: string, drafts: CommitDraft[]): Promise<string[]> {
   const commits = drafts.flatMap(({ message, changes }, index) => {
     const body = encode(`${message.replaceAll("\0", "")}\n`);
     return [
-      ...[`commit ${SCRATCH_REF}`, `mark :${index + 1}`, `committer ${identity}`, `data ${body.length}`, body],
+      ...[`commit ${SCRATCH_REF}`, `mark :${index + 1}`, `committer ${engineIdentity()}`, `data ${body.length}`, body],
       ...(index === 0 ? [`from ${parent}`] : []),
       // Deletions go first, since a file may give way to a folder of its name, or a folder to a file.
       ...changes.filter(({ mode }) => mode === Mode.deleted).map(({ path }) => `D ${gitQuoted(path)}`),
@@ -52,7 +48,9 @@ export async function writeCommits(
   const input = [...commits, `reset ${SCRATCH_REF}`, "", "done", ""].join("\n");
   // Left as a pack, since unpacking takes a second process.
   const unpack = drafts.length > 1 ? ["-c", "fastimport.unpackLimit=0"] : [];
-  return linesOf(await gitIn(repo, [...unpack, "fast-import", "--quiet", "--done"], { input }));
+  return linesOf(
+    await gitAsync(repo.top, [...unpack, "fast-import", "--quiet", "--done"], { input, encoding: "latin1" }),
+  );
 }
 
 /** `parent` with some changes, as a commit that no branch holds. */
@@ -64,7 +62,9 @@ export async function commitOf(repo: Repository, parent: string, ...steps: Chang
 export async function changesBetween(repo: Repository, from: string, to: string): Promise<Change[]> {
   return from === to
     ? []
-    : parseChanges(await gitIn(repo, ["diff-tree", "-r", "--raw", "-z", "--no-renames", from, to]));
+    : parseChanges(
+        await gitAsync(repo.top, ["diff-tree", "-r", "--raw", "-z", "--no-renames", from, to], { encoding: "latin1" }),
+      );
 }
 
 /** A path that one set of changes needs as a file and the other touches, or uses as a folder. */

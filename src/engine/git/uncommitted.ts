@@ -1,29 +1,145 @@
-import { lstatSync } from "node:fs";
-import { join } from "node:path";
+// A copy of the user's uncommitted work, made before a run and compared with their checkout after it.
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  type Stats,
+} from "node:fs";
+import { dirname, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
-import { nulSeparated } from "../../git/run.ts";
-import { decode } from "../../text/bytes.ts";
-import { gitIn } from "./repo.ts";
+import { gitAsync, nulSeparated } from "../../git/run.ts";
+import { ignoring } from "../../platform/errors.ts";
+import { readIfExists } from "../../platform/files.ts";
 
-/** The uncommitted paths of the user's checkout, each with the time of its last change. */
-export type Uncommitted = Map<string, number | undefined>;
+export const BACKUP_PREFIX = "uncommitted-";
+const MAX_FILE_BYTES = 20 * 2 ** 20;
+const MAX_TOTAL_BYTES = 200 * 2 ** 20;
+const MAX_FILES = 5000;
+/** Ignored files that editors and tools rewrite by themselves. */
+const TOOL_OUTPUT =
+  /(?:\.(?:log|out|pid|lock|sw[a-p]|pyc|[oa]|class|tsbuildinfo|DS_Store|coverage|db|sqlite3?)(?:-\w+)?|cache|~)$/;
 
-function changedAt(repo: Repository, path: string): number | undefined {
-  try {
-    return lstatSync(join(repo.top, path)).ctimeMs;
-  } catch {
-    return undefined;
+export interface CheckoutStatus {
+  /** Changed and untracked files. */
+  uncommitted: string[];
+  /** Files such as `.env`. Those in an ignored folder, such as `node_modules`, are left out. */
+  ignored: string[];
+  staged: string[];
+}
+
+export async function readCheckoutStatus(repo: Repository): Promise<CheckoutStatus> {
+  const args = ["status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames"];
+  const entries = nulSeparated(await gitAsync(repo.top, args));
+  const paths = (code: RegExp): string[] => entries.filter((it) => code.test(it)).map((it) => it.slice(3));
+  return {
+    uncommitted: paths(/^[^!]/),
+    ignored: paths(/^!!.*[^/]$/s).filter((path) => !TOOL_OUTPUT.test(path)),
+    staged: paths(/^[^ ?!]/),
+  };
+}
+
+export interface CheckoutDamage {
+  /** Files that had uncommitted content which is now neither there nor in any commit or stash. */
+  lost: string[];
+  /** Whatever else was written to. */
+  changed: string[];
+}
+
+export class UncommittedBackup {
+  /** The files that are over the size limits. */
+  readonly skipped: string[] = [];
+  private readonly copied = new Set<string>();
+  private readonly changeTimes = new Map<string, number | undefined>();
+  private readonly config: string | undefined;
+  private readonly takenAt = new Date();
+  readonly folder: string;
+
+  /** Copies the files into a new private folder below `parent`. `isWatched` leaves out those that the run itself writes. */
+  constructor(
+    private readonly repo: Repository,
+    private readonly before: CheckoutStatus,
+    parent: string,
+    private readonly isWatched: (path: string) => boolean,
+  ) {
+    mkdirSync(parent, { recursive: true });
+    this.folder = mkdtempSync(join(parent, BACKUP_PREFIX));
+    this.config = this.readConfig();
+    let bytes = 0;
+    for (const path of [...before.uncommitted, ...before.ignored].filter(isWatched)) {
+      const stats = this.stat(path);
+      this.changeTimes.set(path, stats?.ctimeMs);
+      if (!stats?.isFile()) continue;
+      const fits = stats.size <= MAX_FILE_BYTES && bytes + stats.size <= MAX_TOTAL_BYTES;
+      if (fits && this.copied.size < MAX_FILES && this.copy(path)) bytes += stats.size;
+      else this.skipped.push(path);
+    }
   }
-}
 
-export async function readUncommitted(repo: Repository): Promise<Uncommitted> {
-  const status = await gitIn(repo, ["status", "--porcelain", "-z", "-uall", "--no-renames"]).catch(() => "");
-  const paths = nulSeparated(decode(status)).map((entry) => entry.slice(3));
-  return new Map(paths.filter((path) => !path.startsWith(".beads/")).map((path) => [path, changedAt(repo, path)]));
-}
+  private copy(path: string): boolean | undefined {
+    return ignoring(["ENOENT", "EACCES"], () => {
+      mkdirSync(dirname(join(this.folder, path)), { recursive: true });
+      copyFileSync(join(this.repo.top, path), join(this.folder, path), constants.COPYFILE_FICLONE);
+      return this.copied.add(path).has(path);
+    });
+  }
 
-/** The paths written to since `before`, by anyone. Committing a file is not writing to it. */
-export async function writtenSince(repo: Repository, before: Uncommitted): Promise<string[]> {
-  const paths = new Set([...before.keys(), ...(await readUncommitted(repo)).keys()]);
-  return [...paths].filter((path) => !before.has(path) || before.get(path) !== changedAt(repo, path));
+  private stat(path: string): Stats | undefined {
+    return ignoring(["ENOENT", "ENOTDIR", "EACCES"], () => lstatSync(join(this.repo.top, path)));
+  }
+
+  private readConfig(): string | undefined {
+    return readIfExists(join(this.repo.commonDir, "config"));
+  }
+
+  /** What has happened to the checkout since, by anyone's hand. The copy is removed unless something is lost. */
+  async compare(): Promise<CheckoutDamage> {
+    const now = await readCheckoutStatus(this.repo);
+    const paths = new Set([...this.changeTimes.keys(), ...now.uncommitted.filter(this.isWatched)]);
+    const written = [...paths].filter(
+      (path) => !this.changeTimes.has(path) || this.changeTimes.get(path) !== this.stat(path)?.ctimeMs,
+    );
+    const lost: string[] = [];
+    for (const path of written) if (await this.isLost(path)) lost.push(path);
+    if (lost.length === 0) this.remove();
+    const changed = [
+      ...written.filter((path) => !lost.includes(path)),
+      ...(now.staged.some((path) => !this.before.staged.includes(path)) ? ["the index"] : []),
+      ...(this.readConfig() === this.config ? [] : ["git's config"]),
+    ];
+    return { lost, changed };
+  }
+
+  remove(): void {
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  /** Commands that put the copies of `paths` back, each as its words. */
+  restoreCommands(paths: string[]): string[][] {
+    const { top } = this.repo;
+    const copies = paths.filter((path) => this.copied.has(path));
+    const isSimple = copies.length <= 10 && copies.every((path) => existsSync(dirname(join(top, path))));
+    if (!isSimple) return [["cp", "-R", `${this.folder}/.`, top]];
+    return copies.map((path) => ["cp", join(this.folder, path), join(top, path)]);
+  }
+
+  /** Adding to a file loses nothing, and neither does committing or stashing it. */
+  private async isLost(path: string): Promise<boolean> {
+    const exists = this.stat(path)?.isFile() === true;
+    if (!this.copied.has(path)) return !exists && this.skipped.includes(path);
+    const { top } = this.repo;
+    const linesOf = (file: string): string[] => readFileSync(file, "latin1").split(/\r?\n/);
+    const committed = await gitAsync(top, ["cat-file", "blob", `HEAD:${path}`], { allow: [128], encoding: "latin1" });
+    const kept = new Set(["", ...committed.split(/\r?\n/), ...(exists ? linesOf(join(top, path)) : [])]);
+    if (linesOf(join(this.folder, path)).every((line) => kept.has(line))) return false;
+
+    const blob = (await gitAsync(top, ["hash-object", `--path=${path}`, join(this.folder, path)])).trim();
+    const since = `--since=@${Math.floor(this.takenAt.getTime() / 1000) - 1}`;
+    const search = ["log", "--branches", "--glob=refs/stas[h]", "-m", "-1", "--format=%H", since];
+    return (await gitAsync(top, [...search, `--find-object=${blob}`], { allow: [128] })) === "";
+  }
 }

@@ -1,11 +1,13 @@
+import { isUtf8 } from "node:buffer";
 import { createReadStream, existsSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { type ParseError, parse, printParseErrorCode, visit } from "jsonc-parser";
 import type * as z from "zod";
 import { Exit, errorMessage, UserError } from "../../platform/errors.ts";
-import { type Job, jobSchema, type Settings, settingsSchema } from "./schema.ts";
+import { type RunSettings, settingsSchema } from "../../project/config.ts";
+import { type Job, jobSchema } from "./schema.ts";
 
-const MAX_JOB_BYTES = 16 * 2 ** 20;
+const MAX_INPUT_BYTES = 16 * 2 ** 20;
 
 export function invalid(subject: string, problems: string[]): UserError {
   const lines = problems.slice(0, 20).map((problem) => `\n  - ${problem}`);
@@ -63,34 +65,41 @@ export function describeIssues(error: z.ZodError, name = (path: string): string 
   });
 }
 
-async function readUpToLimit(path: string): Promise<Buffer> {
-  if (path !== "-" && !existsSync(path))
-    throw new Error("there is no such file. Name a job file, or pass --epic or --spec");
-  const bytes = await buffer(createReadStream(path, { fd: path === "-" ? 0 : undefined, end: MAX_JOB_BYTES }));
-  if (bytes.length > MAX_JOB_BYTES) throw new Error("it is over the 16 MiB limit");
-  return bytes;
+function unreadable(path: string, kind: string, cause: string): UserError {
+  return new UserError(`${path === "-" ? "Standard input" : path} cannot be read as a ${kind}: ${cause}`, Exit.usage);
 }
 
-/** Reads JSON with comments, or YAML. The path `-` is standard input. */
-export async function readJob(path: string): Promise<Job> {
+/** The text of a job or a spec. The path `-` is standard input. */
+export async function readInput(path: string, kind: "job" | "spec"): Promise<string> {
+  if (path !== "-" && !existsSync(path))
+    throw unreadable(path, kind, "there is no such file. Name a plan or a job, or pass --epic or --spec");
+  const stream = createReadStream(path, { fd: path === "-" ? 0 : undefined, end: MAX_INPUT_BYTES });
+  const bytes = await buffer(stream).catch((error) => {
+    throw unreadable(path, kind, errorMessage(error));
+  });
+  if (bytes.length > MAX_INPUT_BYTES) throw unreadable(path, kind, "it is over the 16 MiB limit");
+  if (!isUtf8(bytes) || bytes.includes(0)) throw unreadable(path, kind, "it is not UTF-8 text. Save it as UTF-8");
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+}
+
+/** Reads JSON with comments, or YAML. */
+export async function parseJob(path: string, text: string): Promise<Job> {
   const subject = path === "-" ? "The job" : path;
   let document: unknown;
   try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(await readUpToLimit(path)).replace(/\r(?!\n)/g, "\n");
     const isJson = !/\.ya?ml$/i.test(path) && /^\s*[{[/]/.test(text);
     document = isJson ? parseJsonWithComments(text) : await parseYaml(text);
-    if (document === null) throw new Error("it is empty. It needs arc_id and slices");
   } catch (error) {
-    const cause = error instanceof TypeError ? "it is not UTF-8 text. Save it as UTF-8" : errorMessage(error);
-    throw new UserError(`${subject} cannot be read as a job: ${cause.trim()}`, Exit.usage);
+    throw unreadable(path, "job", errorMessage(error).trim());
   }
+  if (document === null) throw unreadable(path, "job", "it is empty. It needs arc_id and slices");
   const { data, error } = jobSchema.safeParse(withoutBlanks(document));
   if (error) throw invalid(subject, describeIssues(error));
   return data;
 }
 
 /** The job keys among a command line's options, which name them in camel case. */
-export function settingsFromFlags(options: Record<string, unknown>): Settings {
+export function settingsFromFlags(options: Record<string, unknown>): RunSettings {
   const given = Object.entries(options)
     .map(([name, value]) => [name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`), value] as const)
     .filter(([key]) => key in settingsSchema.shape);

@@ -1,97 +1,87 @@
-import { cast, describeAgent } from "../../agents/resolve.ts";
+// A spec: a planner turns it into a plan file, which runs like any other once the user approves it.
+import { existsSync } from "node:fs";
+import { describeAgent } from "../../agents/resolve.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
+import { readIfExists } from "../../platform/files.ts";
 import { isTerminal } from "../../platform/output.ts";
-import { chosen, standIn } from "../agents.ts";
-import { shortHash } from "../checkouts/pool.ts";
-import type { Source } from "../execute.ts";
-import { checkpoint, runSuite } from "../finish.ts";
-import type { Task } from "../job/schedule.ts";
-import type { Executor, Settings } from "../job/schema.ts";
-import { oneLine } from "../output/display.ts";
-import { bullets } from "../output/report.ts";
+import type { RunSettings } from "../../project/config.ts";
+import { numberedCriteria } from "../finish/acceptance.ts";
+import { bullets } from "../output/text.ts";
+import { textHash } from "../queue/task.ts";
 import type { Run } from "../run.ts";
-import { enlist, printSchedule, runFleet } from "../scheduler.ts";
-import { describeFailure } from "../task/launch.ts";
-import { detectedCommands } from "./detected.ts";
-import { makePlan, PLANNER_CALLS, type Plan, savedPlan } from "./spec-plan.ts";
-import { evaluateAndRepair, MAX_ROUNDS, numbered } from "./spec-rounds.ts";
+import { openPlanFile, PlanBacklog } from "./plan.ts";
+import { askForPlan, PLANNER_CALLS } from "./planner.ts";
+import type { RunSource } from "./source.ts";
 
-export interface SpecFlags {
-  planner?: Executor;
-  plannerCommand?: string;
-  evaluator?: Executor;
-  evaluatorCommand?: string;
-  yes?: boolean;
-}
+const PLAN_FILE = "plan.md";
+const SPEC_FILE = "spec.md";
 
-export function fromSpec(given: string, settings: Settings, flags: SpecFlags): Source {
-  const spec = given.trim();
-  if (!spec) throw new UserError("--spec is empty. Say what to build.", Exit.usage);
-  const folder = process.cwd();
-  const words = spec.toLowerCase().match(/[a-z0-9]{1,16}/g) ?? ["spec"];
-  // The same spec gives the same arc, so that running it again goes on with it.
-  const arcId = settings.arc_id ?? [...words.slice(0, 4), shortHash(spec).slice(0, 6)].join("-");
-  const { check, oracle } = detectedCommands(folder, settings);
-
-  async function plan(run: Run): ReturnType<Source["plan"]> {
-    const { crew, display } = run.parts;
-    const hire = (role: "planner" | "evaluator"): ReturnType<typeof cast> => {
-      const command = flags[`${role}Command`];
-      return cast(folder, role, chosen(flags[role], command) ?? standIn(folder, crew.executor), command);
-    };
-    const [planner, evaluator, worker] = await Promise.all([hire("planner"), hire("evaluator"), crew.workerFor()]);
-    const saved = await savedPlan(run, spec);
-    await run.requireAgents([saved ? undefined : planner, worker, crew.reviewer, evaluator]);
-    display.say(`Planner: ${describeAgent(planner)}\nEvaluator: ${describeAgent(evaluator)}`);
-    if (!saved) run.budget(PLANNER_CALLS, "for the plan");
-    const shown = saved && (await present(run, saved));
-
-    return async () => {
-      await checkpoint(run);
-      const suite = saved ? undefined : await runSuite(run);
-      if (suite?.passed === false) run.warn(`The suite is red before any work: ${describeFailure(suite)}.`);
-      const planned = saved ?? (await makePlan(run, planner, spec));
-      const todo = shown ?? (await present(run, planned));
-      if (!flags.yes && todo.length > 0) await requireApproval(run, planned);
-      await checkpoint(run);
-      await runFleet(run, planned.tasks, todo);
-      await evaluateAndRepair(run, evaluator, planned);
-    };
-  }
-  return { folder, arcId, branch: `domestique/${arcId}`, settings, checks: [check], oracle, plan };
-}
-
-/** Shows the plan and its budget, and returns the tasks that remain. */
-async function present(run: Run, plan: Plan): Promise<Task[]> {
-  const { display } = run.parts;
+/** Shows the saved plan, with whatever the user has changed in it. */
+async function presentPlan(run: Run): Promise<PlanBacklog> {
+  const path = run.store.path(PLAN_FILE);
+  const backlog = await PlanBacklog.read(run, await openPlanFile(path));
   const lines = [
     "Criteria:",
-    ...bullets(numbered(plan).map(({ id, criterion }) => `${id}: ${criterion}`)),
-    ...bullets(plan.assumptions.map((assumption) => `Assumed: ${assumption}`)),
-    "Slices:",
-    ...plan.tasks.map(({ slice_id, spec }) => `- ${slice_id}: ${oneLine(spec)}`),
-    `The job is saved as ${plan.jobFile}`,
+    ...bullets(numberedCriteria(backlog.context).map(({ id, criterion }) => `${id}: ${criterion}`)),
+    "Tasks:",
+    ...bullets(backlog.tasks.map(({ id, title }) => `${id}: ${title}`)),
+    `The plan is saved as ${path}`,
   ];
-  display.say(lines.join("\n"));
-  const todo = await enlist(run, plan.tasks);
-  await printSchedule(run, plan.tasks, todo);
-  const repairs = (MAX_ROUNDS - 1) * run.worstCase();
-  run.budget(todo.reduce((sum, task) => sum + run.worstCase(task), MAX_ROUNDS + repairs));
-  return todo;
+  run.display.say(lines.join("\n"));
+  return backlog;
 }
 
-async function requireApproval(run: Run, { jobFile }: Plan): Promise<void> {
-  run.parts.display.pause();
+async function requireApproval(run: Run): Promise<void> {
+  run.display.pause();
   if ((await isTerminal(0)) && (await isTerminal(2))) {
     const { confirm } = await import("@clack/prompts");
-    const question = {
-      message: "Run this plan?",
-      initialValue: false,
-      output: process.stderr,
-      signal: run.parts.signal,
-    };
-    if ((await confirm(question)) === true) return;
+    const { signal } = run.control;
+    if ((await confirm({ message: "Run this plan?", initialValue: false, output: process.stderr, signal })) === true)
+      return;
   }
   run.records.clear();
-  throw run.end("stopped", `the plan is not approved. Read or edit ${jobFile}, then run the same command with --yes`);
+  const how = `Read or edit ${run.store.path(PLAN_FILE)}, then run the same command with --yes`;
+  throw run.control.end("stopped", `the plan is not approved. ${how}`);
+}
+
+export function fromSpec(given: string, settings: RunSettings, isApproved: boolean, file?: string): RunSource {
+  const spec = given.trim();
+  if (!spec) throw new UserError("--spec is empty. Say what to build.", Exit.usage);
+  const words = spec.toLowerCase().match(/[a-z0-9]{1,16}/g) ?? ["spec"];
+  // The same spec gives the same name, so that running it again goes on with it.
+  const name = settings.arc_id ?? [...words.slice(0, 4), textHash(spec).slice(0, 6)].join("-");
+
+  async function prepare(run: Run): ReturnType<RunSource["prepare"]> {
+    const { agents, store } = run;
+    const isPlanned = existsSync(store.path(PLAN_FILE));
+    if (isPlanned && readIfExists(store.path(SPEC_FILE)) !== spec)
+      throw new UserError(`${name} was planned for another spec. Use another --arc-id.`, Exit.usage);
+    const [planner, evaluator, worker] = await Promise.all([agents.planner(), agents.evaluator(), agents.workerFor()]);
+    run.display.say(`Planner: ${describeAgent(planner)}\nEvaluator: ${describeAgent(evaluator)}`);
+    if (!isPlanned) {
+      await run.requireAgents([planner, worker, agents.reviewer, evaluator]);
+      run.sayWorstCase(PLANNER_CALLS, " for the plan");
+    }
+    let backlog = isPlanned ? await presentPlan(run) : undefined;
+
+    return async () => {
+      if (!backlog) {
+        await run.start();
+        store.write(SPEC_FILE, spec);
+        store.write(PLAN_FILE, await askForPlan(run, planner, spec));
+        backlog = await presentPlan(run);
+      }
+      if (!isApproved && backlog.todo.length > 0) {
+        const shown = readIfExists(store.path(PLAN_FILE));
+        await requireApproval(run);
+        // The user may have edited it while the question was open.
+        if (readIfExists(store.path(PLAN_FILE)) !== shown) {
+          run.records.clear();
+          backlog = await presentPlan(run);
+        }
+      }
+      await backlog.carryOut();
+    };
+  }
+  return { folder: process.cwd(), name, branch: `domestique/${name}`, settings, isReviewed: true, file, prepare };
 }

@@ -1,0 +1,51 @@
+import { spawn } from "node:child_process";
+import { closeSync, existsSync, openSync, readFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
+import { repositoryAt } from "../../engine/git/repo.ts";
+import { readRunState } from "../../engine/records/run-state.ts";
+import { RunStore } from "../../engine/records/store.ts";
+import type { RunSource } from "../../engine/sources/source.ts";
+import { Exit, type ExitCode } from "../../platform/errors.ts";
+import { print, printError, printJson } from "../../platform/output.ts";
+
+const MARK = "DOMESTIQUE_DETACHED";
+const POLL_MS = 20;
+
+/** Whether this is the background process. Its own children must not think so too. */
+export function isDetached(): boolean {
+  const isMarked = MARK in process.env;
+  delete process.env[MARK];
+  return isMarked;
+}
+
+/** Repeats this command in a session of its own. It waits until the run has begun, so that a refusal is still seen. */
+export async function detach(
+  source: RunSource,
+  { cwd, input, json }: { cwd: string; input?: string; json?: boolean },
+): Promise<ExitCode> {
+  const store = await RunStore.open(repositoryAt(source.folder), source.name);
+  store.requireIdle();
+  const logFile = store.file("detached.txt");
+  const log = openSync(logFile, "w", 0o600);
+  // The compiled binary is its own script. The npm package has Node run one.
+  const args = process.argv.slice(process.versions.bun ? 2 : 1);
+  const env = { ...process.env, [MARK]: "1" };
+  const child = spawn(process.execPath, args, { cwd, env, detached: true, stdio: ["pipe", log, log] });
+  closeSync(log);
+  child.stdin?.on("error", () => {}).end(input);
+
+  const hasBegun = (): boolean => readRunState(store)?.pid === child.pid && existsSync(store.path("manifest.json"));
+  while (!hasBegun() && child.exitCode === null && child.signalCode === null) await setTimeout(POLL_MS);
+  child.unref();
+  if (!hasBegun()) {
+    printError(readFileSync(logFile, "utf8").trimEnd());
+    return (child.exitCode ?? Exit.failed) as ExitCode;
+  }
+  const { name } = store;
+  if (json) printJson({ arc_id: name, outcome: "running", pid: child.pid });
+  else {
+    const hints = [`Watch it: domestique runs show ${name} --follow`, `Stop it:  domestique runs stop ${name}`];
+    print([`${name} is running in the background, as process ${child.pid}.`, ...hints].join("\n"));
+  }
+  return Exit.done;
+}

@@ -1,0 +1,64 @@
+// Watches over the user's own checkout and branches, which a run must leave alone.
+import { fstatSync, lstatSync } from "node:fs";
+import { resolve } from "node:path";
+import { quote } from "shell-quote";
+import { Exit, ignoring } from "../../platform/errors.ts";
+import { listed } from "../../platform/output.ts";
+import { isTrackerPath } from "../../trackers/index.ts";
+import { type CheckoutStatus, UncommittedBackup } from "../git/uncommitted.ts";
+import type { Run } from "../run.ts";
+
+export class CheckoutWatch {
+  private backup?: UncommittedBackup;
+
+  /** `sourceFile` is the plan or job, which the run reads where it lies, and may tick. */
+  constructor(
+    private readonly run: Run,
+    private readonly status: CheckoutStatus,
+    private readonly sourceFile?: string,
+  ) {
+    const unseen = status.uncommitted.filter((path) => this.isWatched(path));
+    if (unseen.length > 0) run.warn(`Workers do not see uncommitted changes: ${listed(unseen)}`);
+  }
+
+  private isWatched(path: string): boolean {
+    const file = resolve(this.run.repo.top, path);
+    return !isTrackerPath(path) && file !== this.sourceFile && !isOurOutput(file);
+  }
+
+  backUp(): void {
+    const { repo, store } = this.run;
+    this.backup = new UncommittedBackup(repo, this.status, store.folder, (path) => this.isWatched(path));
+    const { skipped } = this.backup;
+    if (skipped.length > 0)
+      this.run.warn(`These uncommitted files are too large or too many to back up: ${listed(skipped)}`);
+  }
+
+  /** Fails the run if uncommitted work is lost, unless the sandbox shows that only the user can have done it. */
+  async compare(): Promise<void> {
+    const { backup, run } = this;
+    if (!backup) return;
+    const { lost, changed } = await backup.compare();
+    const isSuspected = run.launcher.ranUnconfined;
+    if (changed.length > 0 && isSuspected)
+      run.warn(`Your checkout changed during the run: ${listed(changed)}. If that was not you, an agent left its own.`);
+    if (lost.length === 0) return;
+    if (!isSuspected) return backup.remove();
+    const reason = `uncommitted work in your checkout was overwritten or deleted during the run: ${listed(lost)}`;
+    run.warn(
+      `A copy of your uncommitted work from before the run is in ${backup.folder}. If the change was your own, run again.`,
+    );
+    run.nextCommands.push(...backup.restoreCommands(lost).map((words) => quote(words)));
+    // This matters more than any other reason to stop, and must not look like a pause.
+    run.control.ending = { outcome: "failed", reason, exitCode: Exit.failed };
+  }
+}
+
+/** As with `nohup.out`, or `> run.txt`. */
+function isOurOutput(path: string): boolean {
+  const file = ignoring(["ENOENT", "ENOTDIR", "EACCES"], () => lstatSync(path));
+  return [1, 2].some((descriptor) => {
+    const { dev, ino } = fstatSync(descriptor);
+    return file?.dev === dev && file.ino === ino;
+  });
+}

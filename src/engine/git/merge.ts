@@ -1,0 +1,79 @@
+// Three-way merges that need no checkout.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Repository } from "../../git/repository.ts";
+import { gitAsync, nulSeparated } from "../../git/run.ts";
+import { UserError } from "../../platform/errors.ts";
+import { withTempFolder } from "../../platform/temp.ts";
+import { type Bytes, decode } from "../../text/bytes.ts";
+import { type Change, changesBetween, collision, commitOf } from "./commits.ts";
+
+export interface MergedTree {
+  /** Files in conflict hold git's markers. */
+  tree: string;
+  conflicts: string[];
+}
+
+/** What the two sides are called in conflict markers. */
+const OURS = "branch";
+const THEIRS = "incoming";
+
+/**
+ * Git's own merge, with its rename detection and the repo's merge drivers. `merge-tree --write-tree` needs git 2.38,
+ * so this runs in an empty work tree of its own, where git writes only the files that it merges.
+ */
+export function mergeCommits(repo: Repository, bases: string[], ours: string, theirs: string): Promise<MergedTree> {
+  return withTempFolder(async (folder) => {
+    const files = join(folder, "files");
+    mkdirSync(files);
+    writeFileSync(join(folder, "commondir"), repo.commonDir);
+    writeFileSync(join(folder, "HEAD"), `${ours}\n`);
+    const env = { GIT_DIR: folder, GIT_WORK_TREE: files, [`GITHEAD_${ours}`]: OURS, [`GITHEAD_${theirs}`]: THEIRS };
+    const run = (args: string[], options: { input?: string; allow?: number[] } = {}): Promise<Bytes> =>
+      gitAsync(files, ["-c", "core.sparseCheckout=false", ...args], { ...options, env, encoding: "latin1" });
+
+    await run(["read-tree", ours]);
+    await run(["merge-recursive", ...bases, "--", ours, theirs], { allow: [1] });
+    const entries = nulSeparated(await run(["ls-files", "--unmerged", "-z"]));
+    const conflicts = [...new Set(entries.map((entry) => entry.slice(entry.indexOf("\t") + 1)))];
+    if (conflicts.length > 0) {
+      const input = `${conflicts.join("\0")}\0`;
+      await run(["update-index", "--force-remove", "-z", "--stdin"], { input });
+      await run(["add", "--force", "--ignore-removal", "."]);
+    }
+    return { tree: (await run(["write-tree"])).trim(), conflicts: conflicts.map(decode) };
+  });
+}
+
+export interface Rebased {
+  changes: Change[];
+  conflicts: string[];
+}
+
+/** Carries changes that were made on `start` over to `onto`. */
+export async function rebaseChanges(
+  repo: Repository,
+  start: string,
+  changes: Change[],
+  onto: string,
+): Promise<Rebased> {
+  if (!collision(changes, await changesBetween(repo, start, onto))) return { changes, conflicts: [] };
+  const { tree, conflicts } = await mergeCommits(repo, [start], onto, await commitOf(repo, start, changes));
+  return { changes: await changesBetween(repo, onto, tree), conflicts };
+}
+
+/** Those of `paths` that still hold the markers of one of our merges. */
+export async function withMarkers(repo: Repository, commit: string, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const marker = `^(<{7} ${OURS}|>{7} ${THEIRS})`;
+  const args = ["--literal-pathspecs", "grep", "--no-color", "-lzE", marker, commit, "--", ...paths];
+  return nulSeparated(await gitAsync(repo.top, args, { allow: [1] })).map((entry) => entry.slice(commit.length + 1));
+}
+
+/** The commits where two histories last met. */
+export async function mergeBases(repo: Repository, a: string, b: string): Promise<string[]> {
+  if (a === b) return [a];
+  const bases = (await gitAsync(repo.top, ["merge-base", "--all", a, b], { allow: [1] })).split("\n").filter(Boolean);
+  if (bases.length > 0) return bases;
+  throw new UserError(`${a.slice(0, 12)} and ${b.slice(0, 12)} share no history. Use another --arc-id.`);
+}

@@ -1,0 +1,172 @@
+// Takes one task through its steps, and decides what follows a failure: wait, try again, or park it.
+import { fillText } from "../../packs/texts.ts";
+import { errorMessage } from "../../platform/errors.ts";
+import { feedbackOn } from "../gate/briefs.ts";
+import type { AttemptFailure } from "../gate/task.ts";
+import { RunEnded } from "../limits/control.ts";
+import { isInterruption } from "../limits/launcher.ts";
+import { oneLine } from "../output/text.ts";
+import { isDone, isParked, type TaskRecord, type TaskState } from "../records/manifest.ts";
+import type { Run } from "../run.ts";
+import { withAnswers } from "./answers.ts";
+import { type Clash, placeOf, type StepFailure, type TaskInFlight } from "./in-flight.ts";
+import { land } from "./land.ts";
+import { dropProgress, freshProgress, keepWork, loadProgress, type Progress, saveProgress } from "./progress.ts";
+import { recheck, review } from "./review.ts";
+import type { RunTask } from "./task.ts";
+import { work } from "./work.ts";
+
+const MAX_FAILURES = 2;
+/** A clash is no fault of the task's, so it has a count of its own. */
+const MAX_CLASHES = 3;
+
+/** The most launches that a task can take, if it meets no clash. */
+export function worstCaseCalls(run: Run, task?: RunTask): number {
+  return (task?.noRetry ? 1 : MAX_FAILURES) * (run.agents.reviewer ? 2 : 1);
+}
+
+type TaskStart = Pick<TaskInFlight, "run" | "backlog" | "queue" | "reservations" | "slot" | "task">;
+
+/** Whatever comes of the task is in its record. */
+export async function runTask(start: TaskStart): Promise<void> {
+  const { run } = start;
+  const task = withAnswers(run, start.task);
+  const record = run.records.of(task);
+  const saved = run.records.saved(task.id);
+  if (saved && staysParked(run, task, saved)) return run.records.update(record, saved);
+
+  const landedAs = record.commit_sha;
+  const resumed = await loadProgress(run, task);
+  if (resumed) Object.assign(record, saved, { title: task.title, spec_sha: task.hash, state: "pending" });
+  else if (!landedAs) run.store.remove(`tasks/${task.id}`);
+  const progress = resumed ?? freshProgress(run, task);
+  const flight: TaskInFlight = { ...start, task, record, progress, reviewer: run.agents.reviewer, checks: 0 };
+  try {
+    if (progress.isWorking) await salvage(flight);
+    let failure: StepFailure | undefined = landedAs && !resumed ? await recheck(flight, landedAs) : undefined;
+    if (failure && !(await prepareFix(flight, failure))) return;
+    while (!isDone(record)) {
+      run.control.throwIfAborted();
+      failure = await nextStep(flight);
+      if (failure && !(await recover(flight, failure))) return;
+      // The record goes first: an invocation that finds the progress relies on it.
+      run.records.update(record);
+      if (!isDone(record)) saveProgress(run, task.id, progress);
+    }
+    dropProgress(run, task.id);
+  } catch (error) {
+    const reason = errorMessage(error);
+    const status = record.status === "running" ? "killed" : record.status;
+    const branch = await keepWork(run, task.id, progress, reason).catch(() => null);
+    run.records.update(record, { state: "pending", reason, status, branch });
+    if (!(error instanceof RunEnded)) throw error;
+  }
+}
+
+function nextStep(flight: TaskInFlight): Promise<StepFailure | undefined> {
+  const { isWorked, isApproved } = flight.progress;
+  if (!isWorked) return work(flight);
+  return flight.reviewer && !isApproved ? review(flight) : land(flight);
+}
+
+/** Going on after a pause does not pay again for a task that is stuck. Running an ended run again does try it again. */
+function staysParked({ state }: Run, task: RunTask, saved: TaskRecord): boolean {
+  return isParked(saved) && saved.spec_sha === task.hash && (saved.ended_at ?? "") > (state.unfinishedSince ?? "");
+}
+
+/** After a kill, the worker's files are only in its checkout. */
+async function salvage(flight: TaskInFlight): Promise<void> {
+  const { run, task, progress } = flight;
+  const changes = await run.runner.salvage(placeOf(flight), progress.start);
+  Object.assign(progress, { changes: changes ?? progress.changes, isWorking: false });
+  noteInterruption(progress);
+  saveProgress(run, task.id, progress);
+}
+
+function noteInterruption(progress: Progress): void {
+  progress.interruptions++;
+  progress.wasInterrupted = true;
+}
+
+/** For a task that has landed, and fails today's gate. Returns whether a worker is to fix it. */
+async function prepareFix(flight: TaskInFlight, failure: AttemptFailure | Clash): Promise<boolean> {
+  if (failure.kind !== "check" && failure.kind !== "review") return park(flight, "rejected", failure.reason);
+  flight.record.reason = failure.reason;
+  flight.progress.feedback = await fillText("engine-landed", { reason: failure.detail ?? failure.reason });
+  return true;
+}
+
+async function park(
+  { run, task, record, progress }: TaskInFlight,
+  state: TaskState,
+  reason: string,
+  { keepProgress = false } = {},
+): Promise<false> {
+  const branch = await keepWork(run, task.id, progress, reason);
+  run.records.update(record, { state, reason, branch });
+  if (keepProgress) saveProgress(run, task.id, progress);
+  else dropProgress(run, task.id);
+  return false;
+}
+
+/** Readies the next attempt, and returns true, or parks the task. */
+async function recover(flight: TaskInFlight, failure: StepFailure): Promise<boolean> {
+  const { run, task, record, progress } = flight;
+  if (failure.kind === "clash") return recoverFromClash(flight, failure);
+  const { kind, reason } = failure;
+  if (isInterruption(failure.agentFailure) || run.control.signal.aborted) {
+    noteInterruption(progress);
+    run.records.update(record, { state: "pending", reason: failure.agentFailure?.message ?? reason });
+    return true;
+  }
+  if (kind === "setup") return park(flight, "error", reason);
+  if (kind === "no-verdict") return park(flight, "rejected", reason, { keepProgress: true });
+  if (kind === "question") {
+    record.question = failure.detail ?? reason;
+    progress.hasAsked = true;
+    progress.feedback = await fillText("engine-asked", { question: record.question });
+    return park(flight, "needs_decision", oneLine(reason), { keepProgress: true });
+  }
+  if (task.noRetry || progress.failures + 1 >= MAX_FAILURES)
+    return park(flight, kind === "agent" || kind === "incomplete" ? "worker_failed" : "rejected", reason);
+
+  await endAttempt(flight, reason);
+  progress.failures++;
+  progress.feedback = await feedbackOn(failure);
+  progress.changes = failure.keepWork ? (failure.kept ?? progress.changes) : [];
+  if (!failure.keepWork) progress.reviewed = progress.conflicts = undefined;
+  return true;
+}
+
+async function endAttempt(flight: TaskInFlight, reason: string): Promise<void> {
+  const { run, task, record, progress } = flight;
+  const { status, changed_paths } = record;
+  const branch = await keepWork(run, task.id, progress, reason);
+  record.first_attempt ??= { status, reason, changed_paths, branch };
+  record.reason = reason;
+  flight.checks = 0;
+  Object.assign(progress, { attempt: progress.attempt + 1, interruptions: 0, isWorked: false, isApproved: false });
+}
+
+async function recoverFromClash(flight: TaskInFlight, { reason, detail, candidate }: Clash): Promise<boolean> {
+  const { run, task, record, progress, reservations, queue, slot } = flight;
+  if (task.noRetry || progress.clashes >= MAX_CLASHES) return park(flight, "rejected", reason);
+  if (candidate && !reservations.has(task.id)) {
+    slot.release();
+    run.records.update(record, { state: "queued" }, `waiting its turn, as ${reason}`);
+    await reservations.waitFor(task.id, record.changed_paths, { reserve: true });
+    await queue.flush();
+    // The worker should meet the branch as it is now, so the step is taken again.
+    if (candidate.onto !== run.branch.tip) return true;
+  }
+  await endAttempt(flight, reason);
+  Object.assign(progress, {
+    clashes: progress.clashes + 1,
+    start: candidate?.onto ?? run.branch.tip,
+    changes: candidate?.changes ?? [],
+    conflicts: candidate?.conflicts,
+    reviewed: undefined,
+    feedback: candidate ? detail : await feedbackOn({ reason, keepWork: false }),
+  });
+  return true;
+}

@@ -1,0 +1,93 @@
+// The commit that a task would add to the branch: building it, checking it, and saying why it may not land.
+import { fillText } from "../../packs/texts.ts";
+import { listed } from "../../platform/output.ts";
+import { decode } from "../../text/bytes.ts";
+import type { GateResult } from "../gate/gate.ts";
+import type { AttemptFailure } from "../gate/task.ts";
+import { commitOf } from "../git/commits.ts";
+import { rebaseChanges } from "../git/merge.ts";
+import { bullets } from "../output/text.ts";
+import { isDone } from "../records/manifest.ts";
+import { placeOf, resultOf, type StepFailure, type TaskInFlight } from "./in-flight.ts";
+import type { Candidate, QueueResult } from "./merge-queue.ts";
+
+const MAX_COMMITS_NAMED = 20;
+
+function messageOf(flight: TaskInFlight, paths: string[]): string {
+  const { run, task, record, progress, backlog } = flight;
+  const { title: plan } = backlog.context;
+  const body = [record.summary || task.summary, plan && plan !== task.title && `Part of "${plan}".`];
+  return run.committer.message({
+    title: run.forPublishing(task.title),
+    body: run.forPublishing(body.filter(Boolean).join("\n\n")),
+    paths,
+    trailers: [run.branch.trailerFor(task, progress.isApproved)],
+  });
+}
+
+export async function buildCandidate(flight: TaskInFlight, onto: string): Promise<Candidate> {
+  const { run, backlog, task, progress } = flight;
+  const rebased = await rebaseChanges(run.repo, progress.start, progress.changes, onto);
+  if (rebased.conflicts.length > 0) return { ...rebased, onto };
+  const bookkeeping = (await backlog.bookkeeping?.(task, onto, rebased.changes)) ?? [];
+  const files = await commitOf(run.repo, onto, [...rebased.changes, ...bookkeeping]);
+  if (files === onto) return { ...rebased, onto };
+  const paths = rebased.changes.map(({ path }) => decode(path));
+  return { ...rebased, onto, commit: await run.committer.commit(files, [onto], messageOf(flight, paths)) };
+}
+
+/** The last task to land must turn the suite green, since no other will. */
+export function toleratedChecks({ run, record }: TaskInFlight): string[] {
+  const isLast = run.records.all().every((other) => other === record || isDone(other));
+  const isSuite = (check: string): boolean => run.runner.commands.suite.some(({ command }) => command === check);
+  return run.tolerated.filter((check) => !(isLast && isSuite(check)));
+}
+
+/** The gate on exactly a candidate's tree. */
+export async function checkCandidate(
+  flight: TaskInFlight,
+  { onto, commit = onto }: Pick<Candidate, "onto" | "commit">,
+): Promise<GateResult> {
+  const { run, backlog, task } = flight;
+  const scope = task.scope.length > 0 ? [...task.scope, ...(backlog.bookkeepingPaths ?? [])] : [];
+  // Checks of one task may overlap in the merge queue, so each has logs of its own.
+  const at = placeOf(flight, flight.checks++ > 0 ? `${flight.checks}-` : "");
+  const request = { at, task: { ...task, scope }, start: onto, commit, tolerated: toleratedChecks(flight) };
+  const result = await run.runner.check(request);
+  run.control.throwIfAborted();
+  return result;
+}
+
+/** The gate on the work as the worker left it, without what has landed since. */
+async function checkAlone(flight: TaskInFlight): Promise<GateResult> {
+  return checkCandidate(flight, { onto: flight.progress.start, commit: await resultOf(flight) });
+}
+
+async function landedMeanwhile({ run, progress }: TaskInFlight): Promise<string> {
+  const commits = (await run.branch.commits(progress.start)).slice(-MAX_COMMITS_NAMED);
+  return bullets(commits.map(({ sha, subject }) => `${sha.slice(0, 7)} ${subject}`)).join("\n");
+}
+
+/** Tells a fault of the task's own from a clash with what has landed since it started. */
+export async function diagnose(
+  flight: TaskInFlight,
+  candidate: QueueResult<AttemptFailure>,
+): Promise<StepFailure | undefined> {
+  const { run, progress } = flight;
+  const { conflicts, failure, onto } = candidate;
+  if (conflicts.length > 0) {
+    const values = { landed: await landedMeanwhile(flight), files: bullets(conflicts).join("\n") };
+    const detail = await fillText("engine-conflict", values);
+    return { kind: "clash", reason: `it conflicts with the branch in ${listed(conflicts)}`, detail, candidate };
+  }
+  if (failure?.kind !== "check") return failure && { ...failure, kept: undefined };
+
+  const own = onto === progress.start ? failure : (await checkAlone(flight)).failure;
+  if (own) {
+    const wasRed = own.result !== undefined && own.result.command === run.baseline?.red?.command;
+    return wasRed ? { ...own, reason: `${own.reason}, as it did before any work` } : own;
+  }
+  const values = { landed: await landedMeanwhile(flight), failure: failure.detail ?? failure.reason };
+  const reason = `it passes alone, but beside the tasks that landed first, the ${failure.reason}`;
+  return { kind: "clash", reason, detail: await fillText("engine-clash", values), candidate };
+}

@@ -1,0 +1,97 @@
+// A night in small: the real clients work through a 30-task plan, while the API fails and the engine is killed.
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { repo } from "../support/sandbox.ts";
+import { withClients } from "./support/clients.ts";
+
+const IDS = Array.from({ length: 30 }, (_, at) => `${at + 1}`);
+/** Six chains of five. */
+const PLAN = `# The night\n\n${IDS.map((id) => `### Task ${id}: Write note ${id}\nAfter: ${id > 6 ? id - 6 : "none"}\n`).join("\n")}`;
+
+const FAULTS = [
+  { status: 429, error: { type: "rate_limit_error", message: "Rate limit reached" }, headers: { "retry-after": "1" } },
+  { status: 429, error: { type: "usage_limit_reached", message: "You have hit your usage limit. Try again in 2s." } },
+  { status: 529, error: { type: "overloaded_error", message: "Overloaded" } },
+  { status: 503, error: { message: "Service unavailable" } },
+  { drop: true },
+];
+
+/** A worker takes two steps. The first leaves a file, and says whether an earlier worker had left it already. */
+function stepsOf(id) {
+  const first = `mkdir -p notes; if [ -e notes/${id}.txt ]; then echo FOUND; else echo begun > notes/${id}.txt; echo BEGUN $(od -An -N8 -tx8 /dev/urandom); fi`;
+  return [
+    { shell: first },
+    { shell: `grep -q ended notes/${id}.txt || echo ended >> notes/${id}.txt` },
+    { text: "DONE" },
+  ];
+}
+
+test.each([
+  ["claude", "codex", 1],
+  ["codex", "claude", 2],
+])(
+  "with %s working and %s reviewing, every task lands once and no finished work is paid for twice",
+  { timeout: 900_000 },
+  async (executor, reviewer, seed) => {
+    const project = repo({ "plan.md": PLAN });
+    const dice = fc.sample(fc.noBias(fc.nat(99)), { seed, numRuns: 5000 });
+    const [begun, reviewed] = [new Set(), new Set()];
+    const seen = { faults: 0, kills: 0, begunAgain: [], workedAfterReview: [], askedAfterLanding: [] };
+    const landedIds = () =>
+      [...project.git("log", "--branches", "--format=%b").matchAll(/^Domestique-Task: \S+ (\d+)/gm)].map(
+        ([, id]) => id,
+      );
+    let engine = null;
+
+    await withClients(project, ({ client, text, turn, results }) => {
+      const id = /^# (?:Task|Review of task) (\d+)/m.exec(text)?.[1];
+      const isReview = client === reviewer;
+      if (landedIds().includes(id)) seen.askedAfterLanding.push(id);
+      if (isReview) reviewed.add(id);
+      else if (reviewed.has(id)) seen.workedAfterReview.push(id);
+      // A client may send one turn twice, so each beginning has a random mark.
+      const mark = !isReview && turn === 1 && /BEGUN (\w{16})/.exec(results[0])?.[1];
+      if (mark && begun.has(id) && !begun.has(`${id} ${mark}`)) seen.begunAgain.push(id);
+      if (mark) begun.add(id).add(`${id} ${mark}`);
+
+      const roll = dice.pop();
+      if (roll < 4) {
+        seen.kills += Number(engine.child.kill(roll < 3 ? "SIGKILL" : "SIGTERM"));
+        return [0, 1, 2].map(() => ({ drop: true }));
+      }
+      if (roll >= 20)
+        return isReview
+          ? [{ answer: { evidence: "Read it.", findings: [], risks: [], verdict: "PASS" } }]
+          : stepsOf(id);
+      seen.faults++;
+      return [0, 1, 2].map(() => FAULTS[roll % FAULTS.length]);
+    });
+
+    const flags = [
+      "--executor",
+      executor,
+      "--reviewer",
+      reviewer,
+      "--backoff-sec",
+      "0.2",
+      "--check-command",
+      "! grep -Ls ended notes/*.txt | grep .",
+    ];
+    let result = null;
+    do {
+      engine = project.start("domestique", ["run", "plan.md", "--json", ...flags]);
+      result = await engine.done;
+    } while (result.code === null || /^interrupted/.test(result.json?.stop_reason));
+
+    expect(result.code, result.stderr).toBe(0);
+    expect(landedIds().sort()).toEqual(IDS.toSorted());
+    expect(project.git("show", ...IDS.map((id) => `domestique/plan:notes/${id}.txt`))).toBe(
+      "begun\nended\n".repeat(30).trim(),
+    );
+    expect(result.json.slices.filter(({ attempts }) => attempts !== 1)).toEqual([]);
+    expect(seen).toMatchObject({ begunAgain: [], workedAfterReview: [], askedAfterLanding: [] });
+    expect(seen.faults).toBeGreaterThan(10);
+    expect(seen.kills).toBeGreaterThan(1);
+    console.log(`${executor}: ${seen.faults} faults, ${seen.kills} kills, ${result.json.calls} calls for 60 needed`);
+  },
+);

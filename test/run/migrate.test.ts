@@ -1,0 +1,75 @@
+// The runs in v1/ are what the released 1.0.0 left behind: see v1/record.sh.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { folder } from "../support/sandbox.ts";
+import { landed, launches, noted, PASS, run, slice, states, WRITE, withNotes, withScriptedBd } from "./support.ts";
+
+function leftByOldVersion(name) {
+  const { pack, refs, runs, notes } = JSON.parse(readFileSync(join(import.meta.dirname, `v1/${name}.json`), "utf8"));
+  const repo = withNotes(folder());
+  repo.git("init", "-q", "-b", "main");
+  repo.run("git", ["index-pack", "--stdin"], { input: Buffer.from(pack, "base64") });
+  repo.run("git", ["update-ref", "--stdin"], { input: refs });
+  repo.git("reset", "-q", "--hard");
+  repo.at(".git/domestique-runs").write(runs);
+  repo.notes.write(notes);
+  return repo;
+}
+
+test("a killed job goes on where it was, and nothing finished is paid for again", () => {
+  const repo = leftByOldVersion("job");
+  expect(repo.dom("runs").stdout).toMatch(/arc +stopped +1\/4 +8 calls/);
+  expect(repo.dom("runs", "--json").stdout).not.toMatch(/codex_calls|codex_status|worktree|agent_id|retry_of/);
+  expect(repo.dom("runs", "resume", "arc").stderr).toContain("Run the command that started it");
+
+  const result = run(repo, { review: PASS, max_workers: 1, slices: [..."abcd"].map((id) => slice(id)) });
+  expect(states(result)).toEqual({ a: "memoized", b: "integrated", c: "integrated", d: "integrated" });
+  expect(launches(repo)).toEqual(["reviewer-c-2", "implementer-d-1", "reviewer-d-1"]);
+  expect(repo.notes.read("reviewer-c-2")).toContain("Add a line");
+  expect(repo.git("show", "domestique/arc:c/new.txt")).toBe("by 1.0.0\nby 1.0.0");
+  expect(result.json.calls).toBe(11);
+});
+
+test("a spec keeps its plan, its landed tasks and its first round", () => {
+  const repo = leftByOldVersion("spec");
+  const passes = ["AC-1", "AC-2"].map((id) => ({ id, status: "PASS", evidence: "ok" }));
+  const roles = {
+    worker: "echo more >> b/new.txt",
+    planner: "false",
+    evaluator: `echo '${JSON.stringify({ criteria: passes })}'`,
+  };
+  const flags = Object.entries(roles).flatMap(([role, script]) => [`--${role}-command`, noted(script)]);
+  const { code, stderr } = repo.dom(
+    "run",
+    "--spec",
+    "Build a and b",
+    "--arc-id",
+    "arc",
+    "--reviewer",
+    "none",
+    ...flags,
+  );
+  expect(code, stderr).toBe(0);
+  expect(launches(repo)).toEqual(["implementer-repair-round-2-1", "evaluator-(evaluation)-2"]);
+  expect(repo.read(".git/domestique-runs/arc/plan.md")).toMatch(
+    /Text files.*Has b.*Task b: .*Forbidden: `b\/old`.*After: a/s,
+  );
+});
+
+test("an epic's claimed bead is reviewed and closed, with the work that it had", () => {
+  const repo = withScriptedBd(leftByOldVersion("epic"));
+  const { code, stderr } = repo.dom(
+    "run",
+    "--epic",
+    "e",
+    "--worker-command",
+    noted(WRITE),
+    "--reviewer-command",
+    noted(PASS),
+  );
+  expect(code, stderr).toBe(0);
+  expect(launches(repo)).toEqual(["reviewer-t2-1"]);
+  expect(landed(repo, "epic/e")).toEqual(["A t1/new.txt", "A t2/new.txt"]);
+  expect(repo.notes.read("beads/t2")).toMatch(/^closed/);
+});
