@@ -92,3 +92,21 @@ test("a substituted model is reported once", () => {
   expect(claude.returned(ran("claude-haiku-5-5")).context).toContain("ran on claude-haiku-5-5, in place of opus");
   expect(claude.stop()).toBeUndefined();
 });
+
+test.each(["claude", "codex"])("%s: a team's role is held to its access", (client) => {
+  const role = (access) => `---\ndescription: Works\naccess: ${access}\n---\nWork.\n`;
+  const team = {
+    "team/pack.yaml": "description: Ours\n",
+    "team/roles/auditor.md": role("read"),
+    "team/roles/fixer.md": role("write"),
+  };
+  const hooks = session(installed("guard,./team", team), client);
+  expect(hooks.edit("src/app.js", as("auditor"))).toContain("the auditor is read-only");
+  expect(hooks.edit("src/app.js", as("fixer"))).toBeUndefined();
+});
+
+test("a pin is read as YAML", () => {
+  const project = installed("guard").edit(".claude/agents/reviewer.md", "model: opus", "model: >-\n  opus");
+  expect(session(project).spawn("reviewer", { model: "opus" })).toBeUndefined();
+  expect(project.dom("status").stdout).not.toContain(">-");
+});
