@@ -42,6 +42,7 @@ test("a plan has a goal, acceptance criteria and tasks", () => {
 describe.each([
   ["CRLF", (text) => text.replaceAll("\n", "\r\n")],
   ["CR", (text) => text.replaceAll("\n", "\r")],
+  ["no-break spaces", (text) => text.replace(/(?<=#|:) /g, "\u00a0")],
   ["a BOM", (text) => `\uFEFF${text}`],
   ["no final newline", (text) => text.trimEnd()],
 ])("with %s", (_, saved) => {

@@ -49,7 +49,9 @@ async function expectStableUnderPrettier(files) {
 }
 
 test("Prettier leaves the sources alone", async () => {
-  const paths = readdirSync(TEMPLATES, { recursive: true }).filter((path) => /\.(md|yaml)$/.test(path));
+  // A brief is filled in for one launch, and never installed.
+  const isBrief = (path) => /texts\/(?:brief|engine)-/.test(path);
+  const paths = readdirSync(TEMPLATES, { recursive: true }).filter((path) => /\.(md|yaml)$/.test(path) && !isBrief(path));
   await expectStableUnderPrettier(paths.map((path) => ({ path, text: readFileSync(join(TEMPLATES, path), "utf8") })));
 });
 
@@ -153,22 +155,21 @@ describe.each(CLIENTS)("awkward text for $title", (client) => {
 });
 
 describe("the review fingerprint", () => {
-  const skill = named.loop.workflows.find((workflow) => workflow.name === "domestique");
+  const skill = named.loop.workflows.find((workflow) => workflow.name === "manual-dispatch");
   const [, command] = /```sh\n(.*?)```/s.exec(skill.body);
 
   function fingerprint(place) {
     const { stdout, stderr } = place.run("sh", ["-c", command]);
-    expect({ stdout, stderr }).toEqual({ stdout: expect.stringMatching(/^[0-9a-f]{40}\n$/), stderr: "" });
+    expect({ stdout, stderr }).toEqual({ stdout: expect.stringMatching(/^(\d+ \d+\n){2}$/), stderr: "" });
     return stdout;
   }
 
   /** A repo as an implementer leaves it. */
   function awaitingReview() {
     return repo({ ".gitignore": "cache/\n", "edited.txt": "1\n", "clean.txt": "1\n", "sub/gone.txt": "1\n" })
-      .program("bd", 'cat "$HOME/beads"')
       .commit("second")
       .remove("sub/gone.txt")
-      .write({ "../home/beads": "open\n", "edited.txt": "2\n", "-new é 'file'.txt": "1\n", "sub/new.txt": "1\n" });
+      .write({ "edited.txt": "2\n", "-new é 'file'.txt": "1\n", "sub/new.txt": "1\n" });
   }
 
   test.each([
@@ -182,7 +183,6 @@ describe("the review fingerprint", () => {
     ["a commit", (work) => work.git("commit", "--allow-empty", "-m", "third")],
     ["a detached HEAD", (work) => work.git("checkout", "--detach")],
     ["another branch", (work) => work.git("switch", "-c", "other")],
-    ["a changed bead", (work) => work.write({ "../home/beads": "closed\n" })],
   ])("notices %s", (_, change) => {
     const work = awaitingReview();
     const before = fingerprint(work);
@@ -190,12 +190,14 @@ describe("the review fingerprint", () => {
     expect(fingerprint(work)).not.toBe(before);
   });
 
-  test("ignores caches, time stamps and the current folder, and writes nothing", () => {
+  test("ignores caches and time stamps, and writes nothing", () => {
     const work = awaitingReview();
     const before = fingerprint(work);
-    work.write({ "cache/run": "1", ".beads/last-touched": "1" }).run("touch", ["-t", "200101010000", "clean.txt"]);
+    work
+      .write({ "cache/run": "1", ".beads/last-touched": "1", ".beads.gate.lock": "" })
+      .run("touch", ["-t", "200101010000", "clean.txt"]);
     const gitFolder = work.tree(".git");
-    expect(fingerprint(work.at("sub"))).toBe(before);
+    expect(fingerprint(work)).toBe(before);
     expect(work.tree(".git")).toEqual(gitFolder);
   });
 });

@@ -1,2 +1,3 @@
-description: Plan in beads, implement one task at a time, and have each reviewed independently
+description: Plan, implement one task at a time, and have each reviewed independently
 default: true
+creates: ["docs/plans/*.md"]

@@ -12,7 +12,8 @@ function commandsInPrompts() {
   const prompts = readdirSync(TEMPLATES, { recursive: true }).filter((path) => path.endsWith(".md"));
   const found = [...new Set(prompts.flatMap((path) => prompt(path).match(/(?<=`)bd [^`]+|(?<=^ *)bd .+/gm) ?? []))];
   const isBareName = (name) => /^bd \w+$/.test(name) && found.some((command) => command.startsWith(`${name} `));
-  return found.filter((command) => !isBareName(command));
+  // The prompts forbid `bd init`, and `bd bootstrap` is for a clone that has no database.
+  return found.filter((command) => !isBareName(command) && !["bd init", "bd bootstrap"].includes(command));
 }
 
 function plan(project) {
@@ -37,11 +38,12 @@ test("the real bd accepts every command in the prompts", async () => {
 test("the fingerprint holds still while a reviewer reads, and moves when a bead changes", async () => {
   const project = initBeads(await withBeads(repo()));
   const { epic, id, blocked } = plan(project);
-  const [script] = prompt("loop/parts/fingerprint.md").match(/(?<=```sh\n)[^`]+/);
+  const manual = prompt("loop/workflows/manual-dispatch.md");
+  const script = manual.match(/(?<=```sh\n)[^`]+/)[0] + manual.match(/bd export \|[^`]+/)[0];
   const fingerprint = () => project.run("sh", ["-c", script]).output;
 
   const first = fingerprint();
-  expect(first).toMatch(/^[0-9a-f]{40}\n$/);
+  expect(first).toMatch(/^(\d+ \d+\n){3}$/);
   bd(project, "show", id);
   bd(project, "ready", "--parent", epic);
   expect(fingerprint()).toBe(first);

@@ -30,7 +30,8 @@ describe.each(MODES)("--with-beads and the real bd, %s", (mode) => {
   test("works outside git, and makes no repository", async () => {
     const project = await withBeads(folder());
     install(project, mode, "--with-beads");
-    expect([project.has(".git"), project.has(".gitignore")]).toEqual([false, false]);
+    expect(project.has(".git")).toBe(false);
+    expect(project.has(".gitignore")).toBe(false);
     expectWorkingDatabase(project);
   });
 });

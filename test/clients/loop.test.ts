@@ -62,7 +62,8 @@ describe.each(MODES)("Claude Code, %s", (mode) => {
     expect(model).toContain(`claude-${models.defaults.claude[role].model}-`);
     expect(text).toContain(lineOf(project, `.claude/agents/${role}.md`));
     const tools = body.tools.map(({ name }) => name);
-    expect([tools.includes("Edit"), tools.includes("Agent")]).toEqual([role === "implementer", false]);
+    expect(tools.includes("Edit")).toBe(role === "implementer");
+    expect(tools).not.toContain("Agent");
   });
 });
 
@@ -73,6 +74,7 @@ describe.each(MODES)("Codex, %s", (mode) => {
     expect(requests[0].text.match(/domestique[\w-]*(?=\/SKILL\.md)/g).sort()).toEqual([
       "domestique",
       "domestique-decompose",
+      "domestique-manual-dispatch",
     ]);
     expect(events.filter(({ item }) => item?.type === "error")).toEqual([]);
   });

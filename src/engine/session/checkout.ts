@@ -8,9 +8,10 @@ import { type FileEdit, snapshotTree } from "../../git/snapshot.ts";
 import { errorMessage, UserError } from "../../platform/errors.ts";
 import { listed } from "../../platform/output.ts";
 import { bookkeepingPaths, isClientConfig, ownPaths } from "../../project/own-paths.ts";
+import { findProject } from "../../project/project.ts";
 import { isInstructionFile } from "../../state/entry.ts";
 import { decode } from "../../text/bytes.ts";
-import { isTrackerPath } from "../../trackers/index.ts";
+import { isTrackerPath, TRACKER_PATHS } from "../../trackers/index.ts";
 import type { TrackedPlan } from "../../trackers/tracker.ts";
 import { MAX_FILE_BYTES } from "../gate/inspect.ts";
 import { isJunk, scopeNames } from "../gate/paths.ts";
@@ -151,7 +152,9 @@ export async function fingerprintOf(
   run: SessionRun,
   plan?: TrackedPlan,
 ): Promise<Record<string, string | undefined>> {
+  const root = relative(repo.top, findProject(run.folder).root);
+  const trackerFiles = TRACKER_PATHS.map((path) => join(root.startsWith("..") ? "" : root, path));
   // First, because a tracker's program may write files as it starts.
   const tracker = await plan?.tracker.fingerprint?.(run.folder);
-  return { ...fingerprintParts(repo.top, run.except), tracker };
+  return { ...fingerprintParts(repo.top, [...run.except, ...trackerFiles]), tracker };
 }

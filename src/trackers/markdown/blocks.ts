@@ -30,14 +30,18 @@ export interface Blocks {
 }
 
 /** Marks such as `[~]` and `[-]` are not ticks, so the work counts as open. */
-export const CHECKBOX = /\[([ xX~/!?>-])\](?=\s|$)/;
+export const CHECKBOX = /\[([ \u00a0xX~/!?>-])\](?=\s|$)/;
 const LEADING_CHECKBOX = new RegExp(`^${CHECKBOX.source}\\s*`);
 
 const parser = new MarkdownIt("commonmark");
 parser.core.ruler.enableOnly(["normalize", "block"]);
 
 export function readBlocks(text: string): Blocks {
-  const lines = text.replace(/^\uFEFF/, "").split(/\r\n?|\n/);
+  // A Mac types a no-break space after `#` if Option is still held, and Markdown would see no heading.
+  const lines = text
+    .replace(/^\uFEFF/, "")
+    .replaceAll("\u00a0", " ")
+    .split(/\r\n?|\n/);
   const blocks: Blocks = { lines, headings: [], items: [], literal: new Set() };
   // Only a block that is left open takes in the two lines added here.
   const tokens = parser.parse(`${lines.join("\n")}\n\n***`, {});

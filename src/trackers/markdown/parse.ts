@@ -11,7 +11,7 @@ const MAX_TASKS = 2000;
 /** `After: 1, 3`, `**Files:** src/a.ts` or `- after: none`. */
 const FIELD = /^\s*(?:[-*+]\s+)?([*_]{0,2})(after|files|forbidden)(?::\1|\1:)(.*)$/i;
 const NOTHING = /^(?:none|nothing|n\/a|[-–—])?\.?$/i;
-const DEPENDS_ON = /\(depends on:? ([^)]*)\)/i;
+const DEPENDS_ON = /\(depends on:? ([^()]*)\)/i;
 
 type Fail = (line: number, message: string) => never;
 
@@ -35,8 +35,10 @@ function fieldsOf({ lines, literal }: Blocks, { bodyLine, end }: TaskSection, na
  */
 function pathsOf(blocks: Blocks, task: TaskSection, name: string): string[] {
   return fieldsOf(blocks, task, name).flatMap(({ line, value, isBold }) => {
-    const entries = value ? (value.match(/(?:`[^`]*`|\{[^}]*\}|\([^)]*\)|[^,])+/g) ?? []) : listBelow(blocks, line);
-    const paths = entries.map((entry) => entry.replace(/\s\([^)]*\)\s*$/, "").trim()).filter((it) => !NOTHING.test(it));
+    const entries = value ? (value.match(/(?:`[^`]*`|\{[^{}]*\}|\([^()]*\)|[^,])+/g) ?? []) : listBelow(blocks, line);
+    const paths = entries
+      .map((entry) => entry.replace(/\s\([^()]*\)\s*$/, "").trim())
+      .filter((it) => !NOTHING.test(it));
     if (isBold || !paths.every((path) => /^(?:`[^`]+`|[^`:]+)$/.test(path))) return [];
     // A formatter escapes the stars and underscores of a path that is not in backticks.
     return paths.map((path) => /^`(.*)`$/.exec(path)?.[1] ?? path.replace(/\\([*_])/g, "$1"));
@@ -61,7 +63,7 @@ function idKey(id: string): string {
 
 function statedOrder(fields: Field[], ids: Map<string, string>, fail: Fail): string[] | undefined {
   const stated = fields.flatMap(({ line, value }) => {
-    const list = value.replace(/\([^)]*\)|(?<![\w.-])(?:tasks?|and)\s|[`*#&]|\.$/gi, " ").trim();
+    const list = value.replace(/\([^()]*\)|(?<![\w.-])(?:tasks?|and)\s|[`*#&]|\.$/gi, " ").trim();
     if (value && NOTHING.test(list)) return [[]];
     const words = list.split(/[\s,;]+/).filter(Boolean);
     // `After:` also labels the second half of a before-and-after example.
@@ -102,7 +104,7 @@ function acceptanceOf(blocks: Blocks, section: LineRange | undefined): string[] 
     .map((text) =>
       text
         .replace(/^(?:[-*+]|\d+[.)])\s+(?:\[.\]\s+)?/, "")
-        .replace(/(?:^|\n)\s*[-=]{3,}$/, "")
+        .replace(/(?:^|\n) *[-=]{3,}$/, "")
         .trim(),
     )
     .filter(Boolean);

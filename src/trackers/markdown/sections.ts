@@ -54,6 +54,7 @@ function titleOf(text: string): string {
 
 function headingTasks(blocks: Blocks): TaskSection[] {
   const tasks: TaskSection[] = [];
+  const ids = new Set<string>();
   const taskLevel = blocks.headings.find(({ text }) => TASK_HEADING.test(text))?.level;
   let open: { task: TaskSection; level: number } | undefined;
   for (const heading of blocks.headings) {
@@ -67,7 +68,8 @@ function headingTasks(blocks: Blocks): TaskSection[] {
     if (open) open.task.end = heading.line;
     open = undefined;
     // Without a separator it is prose, such as `Task 3 results`, unless the number is new.
-    if (!id || (/^\s+\p{L}/u.test(rest) && tasks.some((task) => task.id === id))) continue;
+    if (!id || (/^\s+\p{L}/u.test(rest) && ids.has(id))) continue;
+    ids.add(id);
     const range = { line: heading.line, bodyLine: heading.end, end: blocks.lines.length };
     const task = { id, title: titleOf(rest) || `Task ${id}`, ...range, isParallel: PARALLEL.test(rest), boxes: [] };
     tasks.push(task);
