@@ -51,7 +51,9 @@ async function expectStableUnderPrettier(files) {
 test("Prettier leaves the sources alone", async () => {
   // A brief is filled in for one launch, and never installed.
   const isBrief = (path) => /texts\/(?:brief|engine)-/.test(path);
-  const paths = readdirSync(TEMPLATES, { recursive: true }).filter((path) => /\.(md|yaml)$/.test(path) && !isBrief(path));
+  const paths = readdirSync(TEMPLATES, { recursive: true }).filter(
+    (path) => /\.(md|yaml)$/.test(path) && !isBrief(path),
+  );
   await expectStableUnderPrettier(paths.map((path) => ({ path, text: readFileSync(join(TEMPLATES, path), "utf8") })));
 });
 
