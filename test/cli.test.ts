@@ -19,15 +19,15 @@ test.each([
   [["--uninstall", "--no-guest"], /Error: --uninstall is only combinable with/],
   [["--uninstall", "--with-beads"], /Error: --uninstall is only combinable with/],
   [["--platform"], /--platform/],
-  [["--platform", "vim"], /claude, codex or both/],
+  [["--platform", "vim"], /--platform takes claude, codex/],
   [["--with", "nope"], /no pack "nope"/],
   [["--with", "beads"], /--with-beads/],
-  [["--platform", ""], /claude, codex or both/],
+  [["--platform", ""], /--platform takes claude, codex/],
   [["--global", "."], /--global/],
   [["undo", "--global", "."], /--global/],
   [["--dryrun"], /Did you mean --dry-run/],
   [["udno"], /Did you mean `domestique undo`/],
-  [[".", "."], /too many arguments/],
+  [[".", "."], /Name one folder/],
 ])("%j is wrong usage, and writes nothing", (args, message) => {
   const here = folder();
   expect(here.dom(...args)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
@@ -94,13 +94,15 @@ test("a subfolder is pointed to the install above it", () => {
   expect(sub.dom("undo").stderr).toContain("`domestique undo ..`");
   expect(sub.dom("--uninstall").stdout).toContain("`domestique .. --uninstall`");
   expect(sub.dom("update").stdout).toContain("`domestique update ..`");
-  expect(sub.dom().stderr).toContain("a second install");
-  expect(sub.dom().stderr).toBe("");
+  expect(sub.dom()).toMatchObject({ code: 2, stderr: expect.stringContaining("`domestique ..`") });
+  expect(sub.tree()).toEqual({});
+  expect(sub.dom(".").code).toBe(0);
+  expect(sub.dom()).toMatchObject({ code: 0, stderr: "" });
 });
 
 test("an install says what to do next, once, and a rerun lists only what is edited", () => {
   const here = repo();
-  expect(here.dom("--platform", "both").stdout).toMatch(/--with-beads\nIn Claude Code: type \/decompose/);
+  expect(here.dom("--platform", "both").stdout).toMatch(/Done\.\nIn Claude Code: .*\/decompose/);
   expect(here.dom("--with", "guard").stdout).toMatch(/Done\.\nIn Codex: approve any new hooks in \/hooks\n$/);
   here.append(".claude/agents/reviewer.md", "Mine.\n");
   expect(here.dom().stdout).toMatch(/Skipped:\n.*reviewer\.md.*\n +- \d+ already current\nDone\.\n$/);

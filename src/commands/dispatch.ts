@@ -4,9 +4,9 @@ import { readPlainly } from "./install/options.ts";
 
 async function run(args: string[]): Promise<number> {
   const install = readPlainly(args);
-  if (install) return (await import("./install/install.ts")).install(install.folder, install.options);
+  if (install) return (await import("./install/install.ts")).install(install.paths, install.options);
   const status = args[0] === "status" && readPlainly(args.slice(1), ["json", "global"]);
-  if (status) return (await import("./status/handler.ts")).status(status.folder, status.options);
+  if (status) return (await import("./status/handler.ts")).status(status.paths, status.options);
   return (await import("./program.ts")).runProgram(args);
 }
 

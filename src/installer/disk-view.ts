@@ -1,18 +1,24 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { CLIENTS } from "../clients/index.ts";
+import { MODES } from "../clients/client.ts";
+import { ALL_CLIENTS } from "../clients/index.ts";
 import { findRepository } from "../git/repository.ts";
 import { git } from "../git/run.ts";
 import { errorCode, UserError } from "../platform/errors.ts";
 import { isInstructionFile } from "../state/entry.ts";
-import { lastRunAt } from "./apply/write-ahead.ts";
-import type { Seen, View } from "./plan/view.ts";
+import { SNAPSHOTS_FILE, STATE_FOLDER_NAME } from "../state/folders.ts";
+import { gitView } from "./git-view.ts";
+import type { FileInfo, View } from "./plan/view.ts";
 import type { Target } from "./target.ts";
-import { trackedPaths } from "./tracked.ts";
 
-const MAX_FILE_BYTES = 32 * 1024 * 1024;
+const MAX_FILE_MIB = 32;
+const MAX_SNAPSHOTS_MIB = 256;
 const MAX_LINK_HOPS = 40;
-const CLIENT_FOLDERS = Object.values(CLIENTS).flatMap(({ promptFolders }) => promptFolders.map(dirname));
+const CLIENT_FOLDERS = ALL_CLIENTS.flatMap(({ promptFolders }) => promptFolders.map(dirname));
+const USUAL_PLACES = [
+  STATE_FOLDER_NAME,
+  ...ALL_CLIENTS.flatMap((client) => [...client.promptFolders, ...MODES.flatMap((mode) => client.blockFiles(mode))]),
+].map((path) => path.replace(/\/.*/, ""));
 
 interface Resolved {
   real: string;
@@ -24,9 +30,8 @@ interface Resolved {
 /** Reads the target, each path at most once. It follows links one at a time, to see where each leads. */
 export function diskView(target: Target): View {
   const { root, repository } = target;
-  const isTracked = trackedPaths(target);
   const resolved = new Map<string, Resolved>([[root, { real: root, stats: lstatSync(root), isLink: false }]]);
-  const seen = new Map<string, Seen>();
+  const seen = new Map<string, FileInfo>();
   const listed = new Map<string, string[]>();
 
   /** A link that came with a repo may lead only to another place of the same kind in that repo. */
@@ -70,16 +75,17 @@ export function diskView(target: Target): View {
     return found;
   }
 
-  function read(path: string): Seen {
+  function read(path: string): FileInfo {
     const { stats, real, isLink, refusal } = resolvePath(target.absolute(path));
     if (!stats || refusal) return { real, isLink, refusal };
     if (stats.isDirectory()) return { real, isLink, isFolder: true };
     if (!stats.isFile()) return { real, isLink, refusal: "not a regular file; move it away" };
-    if (stats.size > MAX_FILE_BYTES) return { real, isLink, refusal: "over the 32 MiB limit; shorten it" };
-    return { real, isLink, bytes: readFileSync(real, "latin1"), mode: stats.mode & 0o7777, modifiedAt: stats.mtimeMs };
+    const limit = path.endsWith(`/${SNAPSHOTS_FILE}`) ? MAX_SNAPSHOTS_MIB : MAX_FILE_MIB;
+    if (stats.size > limit * 2 ** 20) return { real, isLink, refusal: `over the ${limit} MiB limit; shorten it` };
+    return { real, isLink, bytes: readFileSync(real, "latin1"), mode: stats.mode & 0o7777 };
   }
 
-  function look(path: string): Seen {
+  function look(path: string): FileInfo {
     try {
       const found = seen.get(path) ?? read(path);
       seen.set(path, found);
@@ -97,9 +103,6 @@ export function diskView(target: Target): View {
       listed.set(folder, names);
       return names;
     },
-    lastRunAt: () => lastRunAt(target),
-    isOursInIndex: (path) =>
-      git(root, ["grep", "--cached", "-il", "domestique", "--", `:(literal)${look(path).real}`], { allow: [1] }) !== "",
-    isTracked: (path) => isTracked(look(path).real) || (look(path).isLink && isTracked(target.absolute(path))),
+    ...gitView(target, look, USUAL_PLACES),
   };
 }

@@ -1,4 +1,4 @@
-import type { ClientId } from "../clients/client.ts";
+import type { ClientId } from "../clients/index.ts";
 import type { Routes } from "../project/routes/table.ts";
 import type { Side } from "./plan/item.ts";
 
@@ -9,12 +9,16 @@ export interface Request {
   guest?: boolean;
   with?: string[];
   without?: string[];
-  withBeads?: boolean;
-  /** bd is about to create `.beads/`, which a guest has to hide first. */
-  addingBeads?: boolean;
+  /** Also set up the tracker that has a database. */
+  setUpTracker?: boolean;
   force?: boolean;
+  /** `--force` for these files and folders alone. They are relative to the target. */
+  forcePaths?: string[];
+  /** Merge this release's templates into an install that a later release made. */
+  downgrade?: boolean;
   uninstall?: boolean;
-  purgeBeads?: boolean;
+  /** With `uninstall`, remove that tracker's database too. */
+  purgeTracker?: boolean;
   /** `path` is relative to the target. */
   resolve?: { path: string; side: Side };
   /** A client's new project routes, whole. */

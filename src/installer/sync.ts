@@ -4,60 +4,12 @@ import { UserError } from "../platform/errors.ts";
 import { contentAt } from "./apply/apply.ts";
 import { preflight } from "./apply/preflight.ts";
 import { commit, interruptedRun, isUnsettled, lastSettled, purgedPath, resume, withLock } from "./apply/write-ahead.ts";
-import { planBeadsRemoval, refuseExposure, refuseRollback } from "./checks.ts";
-import { diskView } from "./disk-view.ts";
-import { adviceOn } from "./instructions/advice.ts";
-import { Draft } from "./plan/draft.ts";
-import type { Goal } from "./plan/goal.ts";
-import { hasEffect, type Plan, planOf } from "./plan/plan.ts";
-import { planGoal } from "./plan/planner.ts";
-import type { View } from "./plan/view.ts";
+import { hasEffect, planOf } from "./plan/plan.ts";
+import { preview, type Run } from "./preview.ts";
 import type { Request } from "./request.ts";
 import type { Target } from "./target.ts";
-import { goalOf } from "./wanted/goal.ts";
-import { planGitHooks } from "./wanted/hooks.ts";
 
-export interface Run {
-  request: Request;
-  goal: Goal;
-  plan: Plan;
-}
-
-/** Local time as YYYYMMDDHHMMSS, for the names of backups. */
-function timestamp(): string {
-  const now = new Date();
-  const parts = [now.getMonth() + 1, now.getDate(), now.getHours(), now.getMinutes(), now.getSeconds()];
-  return now.getFullYear() + parts.map((part) => String(part).padStart(2, "0")).join("");
-}
-
-async function planWith(view: View, target: Target, request: Request): Promise<Run> {
-  const draft = new Draft(view, timestamp);
-  const goal = await goalOf(view, target, request, draft.warnings);
-  await planGitHooks(draft, goal, target);
-  const plan = await planGoal(draft, goal);
-  planBeadsRemoval(plan, draft, goal, request);
-  plan.warnings = [...new Set([...plan.warnings, ...(await adviceOn(draft, goal, target, request))])];
-  return { request, goal, plan };
-}
-
-/** Plans a request without writing anything. */
-export async function preview(target: Target, request: Request): Promise<Run> {
-  const view = diskView(target);
-  // Starting git would double the time of a run that has nothing to do, so first see whether its answers can matter.
-  let asked = false;
-  const isTracked = (): boolean => {
-    asked = true;
-    return false;
-  };
-  const guess = await planWith({ ...view, isTracked }, target, request).catch((error) => {
-    if (!asked) throw error;
-  });
-  const quiet = guess && !hasEffect(guess.plan) && guess.plan.changes.every(({ action }) => action === "skipped");
-  const run = guess && (quiet || !asked) ? guess : await planWith(view, target, request);
-  refuseRollback(run.plan, run.goal);
-  refuseExposure(run.plan, target);
-  return run;
-}
+export { preview, type Run };
 
 export async function dryRun(target: Target, request: Request): Promise<Run> {
   const interrupted = interruptedRun<Request>(target);
@@ -86,8 +38,8 @@ export async function sync(target: Target, request: Request): Promise<Run> {
   return withLock(target, async () => {
     const interrupted = resume<Request>(target);
     const isBare = Object.values(request).every((value) => value === undefined);
-    const { uninstall, platforms, withBeads } = (isBare && interrupted?.intent) || {};
-    const meant = isBare && interrupted ? { uninstall, platforms, withBeads } : request;
+    const { uninstall, platforms, setUpTracker } = (isBare && interrupted?.intent) || {};
+    const meant = isBare && interrupted ? { uninstall, platforms, setUpTracker } : request;
     if (isBare && interrupted && !interrupted.intent)
       throw new UserError("Finished an undo that was cut short. Run this again to install.");
     // The plan still stands if no run has ended since, and no other work tree has changed the exclude file.
@@ -106,7 +58,7 @@ export async function sync(target: Target, request: Request): Promise<Run> {
 function carryOut(target: Target, { plan, request, goal }: Run): void {
   const overtaken = commit(target, {
     intent: request,
-    guest: goal.clients.every(({ mode, fate }) => mode === "guest" || fate === "visit"),
+    guest: goal.clients.every(({ mode, ownedByTeam }) => mode === "guest" || ownedByTeam),
     writes: plan.writes,
     folders: preflight(plan.writes, { permissions: true }),
     prune: plan.prune.map(target.absolute),

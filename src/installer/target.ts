@@ -1,9 +1,14 @@
-import { realpathSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { CLIENTS } from "../clients/index.ts";
-import { findRepository, type Repository } from "../git/repository.ts";
+import { ALL_CLIENTS, CLIENT_IDS } from "../clients/index.ts";
+import { ancestors, findRepository, type Repository } from "../git/repository.ts";
 import { UserError } from "../platform/errors.ts";
-import { homeFolder, userFolder } from "../platform/folders.ts";
+import { realFolder } from "../platform/files.ts";
+import { homeFolder, isHome, userStatePath } from "../platform/folders.ts";
+import { stateFolder } from "../state/folders.ts";
+import { readInstall } from "../state/installed.ts";
+
+export { isHome };
 
 /** The place that a run works on: a project folder, or the user's own client folders. */
 export interface Target {
@@ -18,14 +23,6 @@ export interface Target {
   absolute(path: string): string;
 }
 
-function realFolder(path: string): string | undefined {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ? realpathSync.native(path) : undefined;
-}
-
-export function isHome(realPath: string): boolean {
-  return realPath === realFolder(homeFolder());
-}
-
 export function projectTarget(folder: string): Target {
   const root = realFolder(folder);
   if (!root) throw new UserError(`${folder} is not a directory. Create it, or name one that exists.`);
@@ -35,7 +32,7 @@ export function projectTarget(folder: string): Target {
     );
   }
   const repository = findRepository(root);
-  if (repository && `${root}/`.startsWith(`${repository.commonDir}/`)) {
+  if ((repository && `${root}/`.startsWith(`${repository.commonDir}/`)) || isInBareRepository(root, repository)) {
     throw new UserError(`${folder} is inside git's own directory. Name a folder in the work tree.`);
   }
   // Without git, the temp folder is the one place that is neither the project nor the home directory.
@@ -44,6 +41,18 @@ export function projectTarget(folder: string): Target {
   // Work trees share one exclude file, so they share the lock.
   const lockPath = repository ? join(repository.commonDir, "domestique/install.lock") : join(localFolder, "lock");
   return { root, global: false, repository, localFolder, lockPath, absolute: (path) => join(root, path) };
+}
+
+function isInBareRepository(root: string, repository: Repository | undefined): boolean {
+  const isGitDirectory = (folder: string): boolean =>
+    ["HEAD", "objects", "refs"].every((name) => existsSync(join(folder, name)));
+  return ancestors(root, repository?.top).some((folder) => folder !== repository?.top && isGitDirectory(folder));
+}
+
+/** Whether the target has an install, even one whose state is incomplete. */
+export function isInstalled(target: Target): boolean {
+  const hasStateFolder = CLIENT_IDS.some((id) => existsSync(target.absolute(stateFolder(id))));
+  return hasStateFolder || (!target.global && readInstall(target.root, target.repository).length > 0);
 }
 
 function privateTempFolder(): string {
@@ -57,12 +66,10 @@ function privateTempFolder(): string {
 export function globalTarget(): Target {
   const root = realFolder(homeFolder());
   if (!root) throw new UserError(`The home directory ${homeFolder()} does not exist. Set HOME.`);
-  const localFolder = join(userFolder("XDG_STATE_HOME", ".local/state"), "domestique/global");
+  const localFolder = userStatePath("global");
   const absolute = (path: string): string => {
-    const client = Object.values(CLIENTS).find(({ folder }) => `${path}/`.startsWith(`${folder}/`));
-    return client
-      ? userFolder(client.folderVariable, client.folder) + path.slice(client.folder.length)
-      : join(root, path);
+    const client = ALL_CLIENTS.find(({ folder }) => `${path}/`.startsWith(`${folder}/`));
+    return client ? client.userFolder() + path.slice(client.folder.length) : join(root, path);
   };
   return { root, global: true, localFolder, lockPath: join(localFolder, "lock"), absolute };
 }

@@ -4,13 +4,13 @@ import { CLIENT_GROUPS, type ClientId } from "../clients/index.ts";
 import { isNewer } from "../platform/version.ts";
 import { type Address, BLOCK_NAMES } from "../state/entry.ts";
 import { emptyManifest, formatsOf, type Manifest } from "../state/manifest.ts";
+import { HOST_TRAITS, type InstalledEntry } from "../state/state.ts";
 import { type Bytes, decode, plain } from "../text/bytes.ts";
 
 /** Reads a file in a state folder. */
 export type ReadStateFile = (name: string) => Bytes | undefined;
 
 const OLD_FILE = /^(?:base\/|conflicts\/|(?:platforms|mode|beads-owned|guest-excludes)$)/;
-const HOST_TRAITS = ["created", "copied", "unterminated", "tight"];
 
 /** Whether a file in a state folder belongs to an older format, and so goes once the state is converted. */
 export function isOldStateFile(name: string): boolean {
@@ -63,9 +63,34 @@ export function readOldManifest(manifest: Bytes, read: ReadStateFile, client: Cl
 }
 
 /** The entry that a name under `base/` stands for, such as `CLAUDE.md.facts.block`. */
-export function oldAddress(name: string): Address {
+function oldAddress(name: string): Address {
   if (name.endsWith(".entries")) return { kind: "json", path: name.slice(0, -".entries".length) };
   if (!name.endsWith(".block")) return { kind: "file", path: name };
   const block = BLOCK_NAMES.find((known) => name.endsWith(`.${known}.block`));
   return { kind: "block", name: block ?? "policy", path: name.slice(0, -`${block ? `.${block}` : ""}.block`.length) };
+}
+
+/** The entries of an old state, from the names of its files. */
+export function readOldEntries(names: string[], read: ReadStateFile): InstalledEntry[] {
+  const manifest = read("manifest") ?? "";
+  const isBash = !formatsOf(manifest).includes(2);
+  const adopted = listIn(manifest, "adopted");
+  // domestique.sh took snapshots of the user's own files too. For Codex alone, it listed those that it had created.
+  const created = isBash ? read("guest-excludes")?.split(/\r?\n/) : undefined;
+  return names
+    .filter((name) => name.startsWith("base/"))
+    .map((name) => {
+      const key = name.slice("base/".length);
+      const address = oldAddress(key);
+      const base = plain(read(name) ?? "");
+      const [ours, theirs] = [read(`conflicts/${key}.ours`), read(`conflicts/${key}.theirs`)];
+      const isAdopted = adopted.includes(address.path) || created?.includes(address.path) === false;
+      return {
+        address,
+        base: address.kind === "block" ? base.replace(/^\n+/, "") : base,
+        adopted: (address.kind === "file" && isAdopted) || undefined,
+        unproven: isBash || undefined,
+        conflict: ours === undefined || theirs === undefined ? undefined : { ours: plain(ours), theirs: plain(theirs) },
+      };
+    });
 }

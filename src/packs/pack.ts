@@ -15,6 +15,8 @@ export interface Pack {
   description: string;
   /** Whether a fresh install starts with it. */
   default: boolean;
+  /** What to do first, said after the pack is installed. It may use `{{invoke WORKFLOW}}`. */
+  start?: string;
   /** The built-in code that it switches on, such as hooks. */
   features: string[];
   /** Globs of what agents create as they follow the pack, which a guest install hides too. */

@@ -18,6 +18,7 @@ export const manifestSchema = z.strictObject({
   name,
   description,
   default: z.boolean().default(false),
+  start: z.string().optional(),
   features: z.array(name).default([]),
   creates: z.array(createdGlob).default([]),
   clients,

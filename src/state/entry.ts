@@ -17,6 +17,8 @@ export interface FileEntry extends FileTraits {
   text: string;
   /** The content of a binary file, whose `text` is empty. It is never merged, and keeps its line endings. */
   bytes?: Bytes;
+  /** Leave the file exactly as it is, present or not, as when the user has not consented to it. */
+  held?: true;
 }
 
 export const BLOCK_NAMES = ["import", "contract", "facts", "workspace", "conduct", "pointer", "policy"] as const;
@@ -46,17 +48,20 @@ export type Entry = FileEntry | BlockEntry | JsonFileEntry;
 /** Which entry is meant, without its content. */
 export type Address = Pick<FileEntry | JsonFileEntry, "kind" | "path"> | Pick<BlockEntry, "kind" | "path" | "name">;
 
-/** The name of an entry's snapshot under `base/`. */
-export function keyOf(address: Address): string {
-  if (address.kind !== "block") return address.kind === "file" ? address.path : `${address.path}.entries`;
-  return address.name === "policy" ? `${address.path}.block` : `${address.path}.${address.name}.block`;
+export function addressOf(entry: Address): Address {
+  const { path } = entry;
+  return entry.kind === "block" ? { kind: "block", path, name: entry.name } : { kind: entry.kind, path };
 }
 
-export function addressOf(key: string): Address {
-  if (key.endsWith(".entries")) return { kind: "json", path: key.slice(0, -".entries".length) };
-  if (!key.endsWith(".block")) return { kind: "file", path: key };
-  const name = BLOCK_NAMES.find((known) => key.endsWith(`.${known}.block`)) ?? "policy";
-  return { kind: "block", name, path: key.slice(0, -keyOf({ kind: "block", name, path: "" }).length) };
+/** A string that is the same for equal addresses. */
+export function keyOf(address: Address): string {
+  return `${address.kind === "block" ? address.name : address.kind}:${address.path}`;
+}
+
+/** The user is meant to write in these, so `--force` spares them unless it names the file. */
+export function isFilledInByUser(address: Address): boolean {
+  if (address.kind === "block") return ["contract", "facts", "workspace"].includes(address.name);
+  return address.path.startsWith(".domestique/");
 }
 
 const INSTRUCTION_FILE =

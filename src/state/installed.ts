@@ -1,11 +1,10 @@
 // What is installed at a root. Every hook asks this, so it starts no git and reads no snapshot.
-
-import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Mode } from "../clients/client.ts";
 import { CLIENT_IDS, CLIENTS, type ClientId } from "../clients/index.ts";
 import { inMainCheckout, type Repository } from "../git/repository.ts";
 import { oldSnapshot, type ReadStateFile } from "../migrate/old-state.ts";
+import { readIfExists } from "../platform/files.ts";
 import type { Bytes } from "../text/bytes.ts";
 import { guestFolder, ROUTES_FILE, STATE_FOLDER_NAME, stateFolder, worktreeFolder, worktreeName } from "./folders.ts";
 import type { Choices } from "./manifest.ts";
@@ -31,7 +30,7 @@ export interface InstalledClient extends Pick<Choices, "version" | "packs" | "pa
 }
 
 function filesIn(folder: string): ReadStateFile {
-  return (name) => (existsSync(`${folder}/${name}`) ? readFileSync(`${folder}/${name}`, "latin1") : undefined);
+  return (name) => readIfExists(`${folder}/${name}`, "latin1");
 }
 
 function snapshotIn(stored: StoredState | undefined, path: string): Bytes | undefined {

@@ -40,8 +40,8 @@ export interface EntryLine extends FileTraits {
 export interface CopyLine {
   path: string;
   content: string;
-  /** It came from another work tree, and has not been edited here. */
   inherited?: true;
+  rescued?: true;
 }
 
 export interface Manifest extends Choices {
@@ -111,12 +111,17 @@ function addText(manifest: Manifest, kind: string, text: string): void {
 }
 
 function addObject(manifest: Manifest, kind: string, fields: Record<string, unknown>): void {
-  const { path, traits, content, inherited } = fields;
+  const { path, traits, content, inherited, rescued } = fields;
   if (kind === "ref") manifest.packRefs.push(fields);
   else if (kind === "host" && isPlainPath(path) && Array.isArray(traits))
     manifest.hosts.push({ path, traits: traits.filter(isText) });
   else if (kind === "copy" && isPlainPath(path) && isText(content))
-    manifest.copies.push({ path, content, inherited: inherited === true || undefined });
+    manifest.copies.push({
+      path,
+      content,
+      inherited: inherited === true || undefined,
+      rescued: rescued === true || undefined,
+    });
   else {
     const entry = entryIn(kind, fields);
     if (entry) manifest.entries.push(entry);
@@ -191,6 +196,3 @@ export function formatManifest(lines: Bytes[]): Bytes {
   const notice = "# Written by domestique. Commit it, and do not edit it.";
   return `snapshot_format=${STATE_FORMAT}\n${notice}\n${lines.map((line) => `${line} ${digest(line)}\n`).join("")}`;
 }
-
-/** @deprecated Use `pathsInManifest`. */
-export { parseManifest } from "../migrate/key-value.ts";

@@ -1,98 +1,128 @@
-import { CLIENT_IDS, type ClientId } from "../clients/client.ts";
-import { HOST_TRAITS, type HostTrait } from "../installer/plan/host-file.ts";
+// Reads a state in full, snapshots included, for the planner.
+import type { ClientId } from "../clients/index.ts";
 import type { View } from "../installer/plan/view.ts";
-import { packsOf, parseManifest } from "../migrate/key-value.ts";
-import { DEFAULT_PACK } from "../packs/pack.ts";
+import { hasOldGuestMark, type ReadStateFile, readOldEntries } from "../migrate/old-state.ts";
+import { type PackRef, readPackRefs } from "../packs/ref.ts";
 import { UserError } from "../platform/errors.ts";
-import { type Bytes, decode, plain } from "../text/bytes.ts";
-import { addressOf } from "./entry.ts";
-import { type Snapshot, STATE_FORMAT, type State, stateFolder } from "./state.ts";
+import { type Bytes, plain } from "../text/bytes.ts";
+import { digest } from "../text/digest.ts";
+import { keyOf } from "./entry.ts";
+import { MANIFEST_FILE, ROUTES_FILE, SNAPSHOTS_FILE } from "./folders.ts";
+import { type EntryLine, formatManifest, type Manifest, STATE_FORMAT } from "./manifest.ts";
+import { readRoutes } from "./routes.ts";
+import { readSnapshots } from "./snapshots.ts";
+import { type ClientState, HOST_TRAITS, type InstalledEntry, type SavedCopy } from "./state.ts";
+import { readStored, type StoredState } from "./stored.ts";
 
 const MAX_STATE_FILES = 10_000;
 
-/** Every file in a client's state folder, by its path there. */
-export function stateFiles(view: View, client: ClientId): Map<string, Bytes> {
-  const top = stateFolder(client);
-  const files = new Map<string, Bytes>();
-  const visit = (path: string): void => {
-    const { isLink, isFolder, refusal, bytes } = view.look(path);
-    // A link here could pass one of the host's files off as ours.
-    if (isLink)
-      throw new UserError(`${path} is a symbolic link, which domestique's state never holds. Delete the link.`);
-    if (refusal) throw new UserError(`${path}: ${refusal}`);
-    if (files.size > MAX_STATE_FILES)
-      throw new UserError(`${top} holds over ${MAX_STATE_FILES} files. Move the others out.`);
-    if (isFolder) for (const name of view.list(path)) visit(`${path}/${name}`);
-    else if (bytes !== undefined && path !== top) files.set(path.slice(top.length + 1), bytes);
-  };
-  visit(top);
-  return files;
+function lookInState(view: View, path: string): ReturnType<View["look"]> {
+  const found = view.look(path);
+  // A link here could pass one of the host's files off as ours.
+  if (found.isLink)
+    throw new UserError(`${path} is a symbolic link, which domestique's state never holds. Delete the link.`);
+  if (found.refusal) throw new UserError(`${path}: ${found.refusal}`);
+  return found;
 }
 
-/** Reads a client's state, or that of domestique.sh, which is format 1. Undefined if the client is not installed. */
-export function readState(view: View, client: ClientId, warnings: string[]): State | undefined {
-  const files = stateFiles(view, client);
-  if (files.size === 0) return undefined;
-  const folder = stateFolder(client);
-  const text = (name: string): string | undefined =>
-    files.has(name) ? decode(plain(files.get(name) ?? "")) : undefined;
-  const word = (name: string): string | undefined => text(name)?.trim().toLowerCase();
+/** The name of every file in a state folder. */
+export function stateFileNames(view: View, folder: string): string[] {
+  const names: string[] = [];
+  const visit = (path: string): void => {
+    if (names.length > MAX_STATE_FILES)
+      throw new UserError(`${folder} holds over ${MAX_STATE_FILES} files. Move the others out.`);
+    const { isFolder, bytes } = lookInState(view, path);
+    if (isFolder) for (const name of view.list(path)) visit(`${path}/${name}`);
+    else if (bytes !== undefined && path !== folder) names.push(path.slice(folder.length + 1));
+  };
+  visit(folder);
+  return names;
+}
 
-  const manifest = parseManifest(files.get("manifest") ?? "snapshot_format=1");
-  const format = Number(manifest.value("snapshot_format"));
-  if (format > STATE_FORMAT) {
-    throw new UserError(
-      `${folder} is in state format ${format}, newer than this domestique reads (${STATE_FORMAT}). ` +
-        "Nothing was changed. Run `domestique update`.",
-    );
-  }
-  if (!(format >= 1) || files.get("manifest")?.includes("<<<<<<< ")) {
-    throw new UserError(
-      `${folder}/manifest is damaged: it needs a snapshot_format line, in UTF-8, and no conflict markers. ` +
-        `Restore it from git, or delete ${folder} to have the installed files adopted.`,
-    );
-  }
+/** A manifest that is gone or unreadable is rebuilt from the copies of its lines, the only snapshots of one line. */
+function rebuilt(read: ReadStateFile, client: ClientId): StoredState | undefined {
+  const lines = [...readSnapshots(read(SNAPSHOTS_FILE)).values()].filter((text) => /^\w+ ["{][^\n]*$/.test(text));
+  return readStored((name) => (name === MANIFEST_FILE ? formatManifest(lines) : read(name)), client);
+}
 
-  const legacy = format === 1;
-  const createdByLegacy = legacy ? text("guest-excludes")?.split("\n") : undefined;
-  const listed = new Set(manifest.list("files"));
-  const adopted = new Set(manifest.list("adopted"));
-  const snapshots = new Map<string, Snapshot>();
-  const hosts = new Map<string, Set<HostTrait>>();
-  for (const [name, base] of files) {
-    if (!name.startsWith("base/")) continue;
-    const key = name.slice("base/".length);
-    const { kind, path } = addressOf(key);
-    const [ours, theirs] = [files.get(`conflicts/${key}.ours`), files.get(`conflicts/${key}.theirs`)];
-    snapshots.set(key, {
-      base: kind === "block" ? plain(base).replace(/^\n+/, "") : plain(base),
-      adopted: kind === "file" && (adopted.has(path) || createdByLegacy?.includes(path) === false),
-      legacy,
-      conflict: ours === undefined || theirs === undefined ? undefined : { ours: plain(ours), theirs: plain(theirs) },
-    });
-    if (kind !== "file" && !legacy && listed.has(path))
-      hosts.set(path, new Set(HOST_TRAITS.filter((trait) => manifest.list(trait).includes(path))));
-  }
-
-  const mode = word("mode");
-  if (mode !== undefined && mode !== "guest") {
-    warnings.push(`${folder}/mode has unexpected content; staying in guest mode. Pass --no-guest to leave it.`);
-  }
-  const named = word("platforms") ?? client;
-  const platforms = CLIENT_IDS.filter((id) => named === "both" || named === id);
-  if (platforms.length === 0) warnings.push(`${folder}/platforms has unexpected content, and is ignored.`);
-
+function entryOf(view: View, { base: name, conflict, ...rest }: EntryLine, texts: Map<string, Bytes>): InstalledEntry {
+  const live = (): Bytes[] => {
+    const bytes = view.look(rest.address.path).bytes ?? "";
+    return [plain(bytes), bytes];
+  };
+  const base = texts.get(name) ?? live().find((text) => digest(text) === name);
+  const [ours, theirs] = conflict ? [texts.get(conflict.ours), texts.get(conflict.theirs)] : [];
   return {
-    format,
-    version: legacy ? "0" : (manifest.value("domestique_version") ?? "0"),
-    guest: mode !== undefined,
-    platforms,
-    packs: packsOf(manifest, DEFAULT_PACK),
-    snapshots,
-    listed,
-    hosts,
-    keptFolders: manifest.list("kept_folders"),
-    beadsOwned: files.has("beads-owned"),
-    routes: text("models.json"),
+    ...rest,
+    base: base ?? "",
+    lostBase: base === undefined ? name : undefined,
+    conflict: ours === undefined || theirs === undefined ? undefined : { ours, theirs },
+  };
+}
+
+/** After a merge, an entry can have a line from each branch. */
+function byKey(entries: InstalledEntry[]): Map<string, InstalledEntry> {
+  const found = new Map<string, InstalledEntry>();
+  for (const entry of entries) {
+    const first = found.get(keyOf(entry.address));
+    if (!first || first.lostBase) found.set(keyOf(entry.address), entry);
+    else if (!entry.lostBase && entry.base !== first.base) first.otherBases = [...(first.otherBases ?? []), entry.base];
+  }
+  return found;
+}
+
+/** So can a pack. The first one's commit stands, and a part that either branch dropped stays dropped. */
+export function mergeRefs(refs: PackRef[]): PackRef[] {
+  const found = new Map<string, PackRef>();
+  for (const ref of refs) {
+    const first = found.get(ref.pack);
+    const without = first && ref.without && [...new Set([...(first.without ?? []), ...ref.without])].sort();
+    found.set(ref.pack, without ? { ...first, without } : (first ?? ref));
+  }
+  return [...found.values()];
+}
+
+function copiesOf({ copies }: Manifest, texts: Map<string, Bytes>): Map<string, SavedCopy> {
+  return new Map(
+    copies.flatMap(({ path, content, ...flags }) => {
+      const bytes = texts.get(content);
+      return bytes === undefined ? [] : [[path, { bytes, ...flags }] as const];
+    }),
+  );
+}
+
+/** The state in a folder, with its `models.json` for routes. Undefined if the folder records no install. */
+export function readState(
+  view: View,
+  folder: string,
+  client: ClientId,
+): (ClientState & { optedOut?: boolean }) | undefined {
+  const names = stateFileNames(view, folder);
+  const read: ReadStateFile = (name) => (names.includes(name) ? view.look(`${folder}/${name}`).bytes : undefined);
+  if (names.length === 0) return undefined;
+  const recorded = readStored(read, client) ?? rebuilt(read, client);
+  const oldEntries = recorded && !recorded.isOld ? [] : readOldEntries(names, read);
+  const isBareOld = !recorded && (oldEntries.length > 0 || hasOldGuestMark(read));
+  const stored = isBareOld
+    ? readStored((name) => (name === MANIFEST_FILE ? "snapshot_format=1" : read(name)), client)
+    : recorded;
+  if (!stored) return undefined;
+
+  const { manifest, format, paths } = stored;
+  const texts = stored.texts();
+  return {
+    ...manifest,
+    guest: manifest.guest || hasOldGuestMark(read),
+    packRefs: mergeRefs(readPackRefs(manifest.packRefs)),
+    entries: byKey([...manifest.entries.map((line) => entryOf(view, line, texts)), ...oldEntries]),
+    hosts: new Map(
+      manifest.hosts.map(({ path, traits }) => [path, new Set(HOST_TRAITS.filter((trait) => traits.includes(trait)))]),
+    ),
+    copies: copiesOf(manifest, texts),
+    routes: manifest.routes ?? readRoutes(read(ROUTES_FILE)),
+    listed: new Set(paths),
+    isSketchy: format === 1,
+    lacksPacks: isBareOld,
+    isNewerFormat: format > STATE_FORMAT,
   };
 }

@@ -63,6 +63,10 @@ function markerLines(host: Bytes, markdown: boolean): { lines: (Span & { text: s
   return { lines, endsInFence: open !== undefined };
 }
 
+export function mentionsMarker(line: Bytes): boolean {
+  return /^<!-- (?:begin|end) domestique/i.test(line);
+}
+
 export function endsInFence(host: Bytes): boolean {
   return markerLines(host, true).endsInFence;
 }

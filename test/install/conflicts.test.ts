@@ -20,7 +20,7 @@ const DIFF3 = /^<{7} .*mine.*^\|{7} .*^={7}$.*theirs.*^>{7} /ms;
 const settle = (here, path, blend) =>
   here.write({ [path]: here.read(`${path}.new`).replace(HUNK, blend) }).remove(`${path}.new`);
 
-test("a clash leaves the file and its snapshot, and writes a .new and a backup", () => {
+test("a clash leaves the file, and writes a .new and a backup", () => {
   const here = installed(folder(), "--platform", "both").append(IMPLEMENTER, "mine\n");
   appendToBlock(here, "CLAUDE.md", "mine").edit(CODEX_IMPLEMENTER, /description = .*/, 'description = "mine"');
   upstream(here)
@@ -35,7 +35,6 @@ test("a clash leaves the file and its snapshot, and writes a .new and a backup",
     expect(here.read(`${path}.new`)).toMatch(DIFF3);
     expect(here.find(new RegExp(`^${path}.bak`)).map((backup) => here.read(backup))).toEqual([here.read(path)]);
   }
-  expect(here.read(`.codex/.domestique/base/${CODEX_IMPLEMENTER}`)).not.toContain("theirs");
 });
 
 test("while it is open, runs exit 3 and leave a half-edited .new alone", () => {
@@ -46,20 +45,17 @@ test("while it is open, runs exit 3 and leave a half-edited .new alone", () => {
   expect(here.tree()).toEqual(before);
 });
 
-test.each(["mine\n", "theirs\n", "mine\ntheirs\n", "something else\n", ""])(
-  "the blend %j settles it for good",
-  (blend) => {
-    const here = settle(conflicted(folder()), IMPLEMENTER, blend);
-    const resolution = here.read(IMPLEMENTER);
-    const { code, stderr } = here.dom();
-    expect([code, here.read(IMPLEMENTER)]).toEqual([0, resolution]);
-    expect(stderr.includes("leaves out 1 upstream line")).toBe(!blend.includes("theirs"));
-    expect(actions(here)).toEqual({});
-    prependToBody(upstream(here), "roles/implementer.md", "next release");
-    expect(installed(here).read(IMPLEMENTER).replace("next release\n", "")).toBe(resolution);
-    expect(here.read(IMPLEMENTER)).toContain("next release");
-  },
-);
+test.each(["theirs\n", "mine\ntheirs\n", "something else\n", ""])("the blend %j settles it for good", (blend) => {
+  const here = settle(conflicted(folder()), IMPLEMENTER, blend);
+  const resolution = here.read(IMPLEMENTER);
+  const { code, stderr } = here.dom();
+  expect([code, here.read(IMPLEMENTER)]).toEqual([0, resolution]);
+  expect(stderr.includes("leaves out 1 upstream line")).toBe(!blend.includes("theirs"));
+  expect(actions(here)).toEqual({});
+  prependToBody(upstream(here), "roles/implementer.md", "next release");
+  expect(installed(here).read(IMPLEMENTER).replace("next release\n", "")).toBe(resolution);
+  expect(here.read(IMPLEMENTER)).toContain("next release");
+});
 
 test("a block's conflict settles the same way", () => {
   const here = appendToBlock(installed(folder({ "CLAUDE.md": "host\n" })), "CLAUDE.md", "mine");
@@ -119,7 +115,7 @@ test("copies of a private file are private", () => {
   chmodSync(here.join("CLAUDE.md"), 0o600);
   upstream(here).append("policy.md", "theirs\n");
   here.dom();
-  const copies = [...here.find(SIDE_FILE), ...here.find(/\.ours$/)];
+  const copies = [...here.find(SIDE_FILE), ".claude/.domestique/snapshots"];
   expect(copies.map((path) => statSync(here.join(path)).mode & 0o777)).toEqual([0o600, 0o600, 0o600]);
 });
 
@@ -146,10 +142,10 @@ test("a global conflict is resolved by the path that is listed", () => {
   expect(actions(installed(here, "resolve", IMPLEMENTER, "--ours"), "--global")).toEqual({});
 });
 
-test("keeping all of one's own side settles it, with the backup tidied away too", () => {
-  const here = conflicted(repo());
-  settle(here, IMPLEMENTER, "mine\n").remove(here.find(/\.bak\./)[0]);
-  expect(actions(installed(here))).toEqual({});
+test("a file's time settles nothing, and the run names the command that keeps one's own side", () => {
+  const here = settle(conflicted(repo()), IMPLEMENTER, "mine\n");
+  expect(here.dom()).toMatchObject({ code: 3, stdout: expect.stringContaining(`resolve ${IMPLEMENTER} --ours`) });
+  expect(here.read(NEW)).toMatch(DIFF3);
 });
 
 test("a switch of branch and back settles nothing", () => {

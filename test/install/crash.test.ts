@@ -98,7 +98,7 @@ test("after a real kill, a guest is unseen and a bare run takes the dead run's l
   for (let files = 0; files < 6; files++) {
     const here = repo();
     const { child, done } = here.start(BINARY, ["--guest", "--platform", "both"]);
-    const cue = here.join(Object.keys(whole)[files * 7]);
+    const cue = here.join(Object.keys(whole)[files * 4]);
     for (const deadline = Date.now() + 20_000; !existsSync(cue) && Date.now() < deadline; );
     child.kill("SIGKILL");
     await done;
@@ -111,12 +111,14 @@ test("after a real kill, a guest is unseen and a bare run takes the dead run's l
 test("runs at once take turns", async () => {
   const here = repo({ "CLAUDE.md": "host\n" });
   const runs = [
-    ...["claude", "codex", "both", "claude"].map((platform) => here.start(BINARY, ["--platform", platform])),
-    ...["a", "b", "c"].map((name) => here.at(name).start(BINARY, ["--guest"])),
+    ...["claude", "codex", "both", "claude"].map((platform) =>
+      here.start(BINARY, ["--no-guest", "--platform", platform]),
+    ),
+    ...["a", "b", "c"].map((name) => here.at(name).start(BINARY, [".", "--guest"])),
   ];
   for (const { done } of runs) expect(await done).toMatchObject({ code: 0 });
   expect(occurrences(here.read("CLAUDE.md"), BEGIN)).toBe(1);
-  expect(here.find(SIDE_FILE).map((path) => here.read(path))).toEqual(["host\n"]);
+  expect(here.find(SIDE_FILE)).toEqual([]);
   expect(here.status()).not.toMatch(/\?\? [abc]\//);
   expect(here.dom("--check").stdout).toMatch(/platforms=both.*Summary \(planned\):\n {2}Skipped/s);
 });

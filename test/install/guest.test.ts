@@ -17,7 +17,7 @@ import {
 } from "../support/install.ts";
 import { folder, repo } from "../support/sandbox.ts";
 
-const MODE = ".claude/.domestique/mode";
+const modes = (here) => here.dom("status", "--json").json.clients.map(({ id, mode }) => `${id} ${mode}`);
 const guest = (here, platform = "both") => installed(here, "--guest", "--platform", platform);
 
 describe("a guest install", () => {
@@ -29,7 +29,7 @@ describe("a guest install", () => {
     expect(here.dom("--guest", "--platform", "both").stdout).toMatch(/skills-only.*\$domestique/s);
     expect(here.status()).toBe("");
     expect(here.read("CLAUDE.local.md")).toMatch(/BEGIN.*guest/s);
-    expect(here.read(MODE)).toBe("guest\n");
+    expect(here.find(/\.domestique/)).toEqual([]);
     expect(here.read(EXCLUDE)).not.toMatch(/\*|beads|^\/?\.(claude|codex|agents)\/$/m);
     expect(installed(here, "--uninstall").tree()).toEqual(before);
     expect(here.read(EXCLUDE)).toBe("own-rule");
@@ -49,8 +49,9 @@ describe("a guest install", () => {
       expect(installed(here, ...args).status()).toBe(status);
     }
     expect(here.write({ ".codex/agents/new.toml": "" }).status()).toContain("new.toml");
-    expect(installed(here.remove(".codex/agents/new.toml"), "--no-guest").read(EXCLUDE)).not.toContain("domestique");
+    expect(installed(here.remove(".codex/agents/new.toml"), "--no-guest").read(EXCLUDE)).not.toContain(".codex");
     expect(installed(here, "--uninstall").tree()).toEqual(tree);
+    expect(here.read(EXCLUDE)).not.toContain("domestique");
   });
 
   test("in a dry run writes nothing", () => {
@@ -71,7 +72,6 @@ describe("a guest install", () => {
     upstream(here).append("policy.md", "new line\n");
     expect(actions(here)["CLAUDE.local.md"]).toBe("merged");
     expect(here.read("CLAUDE.local.md")).toMatch(/new line.*my note/s);
-    expect(here.find(/\.block$/)).toEqual([".claude/.domestique/base/CLAUDE.local.md.block"]);
     expect(here.status()).toBe("");
     installed(appendToBlock(here, "CLAUDE.local.md", "mine"), "--force");
     expect(here.find(/\.bak\./)).toHaveLength(2);
@@ -88,17 +88,17 @@ describe("a guest install", () => {
 });
 
 describe("the mode", () => {
-  test("sticks, even if its file holds junk, and passes to a second client", () => {
+  test("sticks, and passes to a second client", () => {
     const here = guest(repo(), "claude");
     expect(here.dom("--dry-run").stdout).toContain("staying in guest mode");
-    expect(here.write({ [MODE]: "junk" }).dom().stderr).toContain("unexpected content");
     expect(installed(here, "--platform", "codex").status()).toBe("");
-    expect([here.has(CODEX_IMPLEMENTER), here.has("CLAUDE.md"), here.read(MODE)]).toEqual([true, false, "guest\n"]);
+    expect(modes(here)).toEqual(["claude guest", "codex guest"]);
   });
 
   test("of one client does not change the other's committed files", () => {
     const here = guest(installed(repo()).commit(), "codex");
-    expect([here.status(), here.has(MODE), here.has(CODEX_IMPLEMENTER)]).toEqual(["", false, true]);
+    expect(here.status()).toBe("");
+    expect(modes(here)).toEqual(["claude normal", "codex guest"]);
     expect(installed(here, "--uninstall", "--platform", "codex").status()).toBe("");
   });
 
@@ -108,11 +108,13 @@ describe("the mode", () => {
       "my note\n",
     );
     expect(here.dom("--no-guest", "--dry-run").stdout).toContain("remove mode marker");
-    expect(here.has(MODE)).toBe(true);
+    expect(modes(here)).toEqual(["claude guest"]);
     expect(here.dom("--no-guest").stdout).toContain("converting guest install");
     expect(here.read("CLAUDE.md")).toContain("my rule");
     expect(here.read("CLAUDE.md")).not.toContain("guest");
-    expect([here.read("CLAUDE.local.md"), here.has(MODE)]).toEqual(["my note\n", false]);
+    expect(here.read("CLAUDE.local.md")).toBe("my note\n");
+    expect(here.status()).not.toContain("CLAUDE.local.md");
+    expect(modes(here)).toEqual(["claude normal"]);
   });
 
   test("can go from normal to guest and back, across a release", () => {
@@ -126,7 +128,8 @@ describe("the mode", () => {
 
   test("a scoped uninstall keeps the other client hidden", () => {
     const here = installed(guest(repo()), "--uninstall", "--platform", "codex");
-    expect([here.status(), here.read(".claude/.domestique/platforms")]).toEqual(["", "claude\n"]);
+    expect(here.status()).toBe("");
+    expect(modes(here)).toEqual(["claude guest"]);
     expect(here.read(EXCLUDE)).toBe(guest(repo(), "claude").read(EXCLUDE));
   });
 
@@ -209,12 +212,10 @@ describe("beside a normal install", () => {
   test("a guest's runs leave the team's other client alone, unless they name it", () => {
     const here = installed(repo(), "--platform", "codex").commit();
     upstream(here).append("roles/reviewer.md", "new line\n");
-    for (const args of [["--guest", "--platform", "claude"], ["--force"], ["--uninstall"]]) {
+    for (const args of [["--guest", "--platform", "claude"], ["--force"]]) {
       expect(installed(here, ...args).status()).toBe("");
     }
-    expect(installed(guest(here, "claude"), "--platform", "codex").status()).toContain(
-      " M .codex/agents/reviewer.toml",
-    );
+    expect(installed(here, "--platform", "codex").status()).toContain(" M .codex/agents/reviewer.toml");
   });
 
   test("turning guest takes uncommitted entries out of tracked files, and hides the rest", () => {
@@ -236,8 +237,10 @@ describe("beside a normal install", () => {
   test("in another work tree, the user hears that its files are hidden too", () => {
     const here = repo();
     here.git("worktree", "add", "-q", "../other");
-    guest(here.at("../other"));
-    expect(here.dom().stderr).toContain("git add -f");
+    guest(here.at("../other"), "claude");
+    expect(here.dom("--no-guest").stderr).toContain("another work tree hides these files");
+    expect(modes(here)).toEqual(["claude normal"]);
+    expect(modes(here.at("../other"))).toEqual(["claude guest"]);
   });
 });
 

@@ -140,7 +140,7 @@ test("a backup has its source's mode", () => {
   const here = folder({ "CLAUDE.md": "secret\n" });
   chmodSync(here.join("CLAUDE.md"), 0o600);
   expect(
-    installed(here)
+    installed(installed(here).edit("CLAUDE.md", "\n<!-- END", "mine\n\n<!-- END"), "--force")
       .find(SIDE_FILE)
       .map((path) => statSync(here.join(path)).mode & 0o777),
   ).toEqual([0o600]);

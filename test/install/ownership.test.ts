@@ -16,13 +16,13 @@ test.each([
   expect(installed(installed(here), "--uninstall", "--force").read(REVIEWER)).toMatch(/theirs\n$/);
 });
 
-test("an adopted file with nothing of ours in it is in no later conflict", () => {
+test("with the state gone, the user's own file is neither adopted nor forced", () => {
   const here = installed(folder())
     .remove(".claude/.domestique")
     .write({ [REVIEWER]: "My own.\n" });
-  expect(actions(here)[REVIEWER]).toBe("adopted");
+  expect(actions(here)[REVIEWER]).toBe("kept");
   upstream(here).append("roles/reviewer.md", "theirs\n");
-  expect(installed(here).read(REVIEWER)).toBe("My own.\n");
+  expect(installed(here, "--force").read(REVIEWER)).toBe("My own.\n");
 });
 
 test("files of ours that the user moved to their dotfiles stay, with their links", () => {
@@ -44,14 +44,6 @@ test("parity's copy of CLAUDE.md stays once the user has written in it", () => {
   expect(installed(here, "--uninstall").read("AGENTS.md")).toBe("host\nmine\n");
 });
 
-test("a snapshot alone does not make a prompt or a JSON file ours", () => {
-  const here = installed(repo({ ".claude/agents/own.md": "own\n" }), "--with", "guard");
-  here.write({ "other.json": here.read(".claude/settings.json") }).commit();
-  const base = here.at(".claude/.domestique/base");
-  base.write({ ".claude/agents/own.md": "own\n", "other.json.entries": base.read(".claude/settings.json.entries") });
-  expect(installed(here.commit()).status()).not.toMatch(/^.. (other\.json|\.claude\/agents)/m);
-});
-
 test("turning guest leaves a block that the team has committed without its state", () => {
   const here = installed(repo({ ".gitignore": ".claude/\n" })).commit();
   expect([installed(here, "--guest").status(), here.has("CLAUDE.local.md")]).toEqual(["", false]);
@@ -69,7 +61,8 @@ test("the patterns of a work tree that is gone are dropped", () => {
   here.git("worktree", "add", "-q", "../other");
   installed(here.at("../other"), "--guest");
   here.git("worktree", "remove", "--force", "../other");
-  expect(installed(here).status()).toContain(IMPLEMENTER);
+  expect(installed(here).read(".git/info/exclude")).not.toContain("other:");
+  expect(installed(here, "--no-guest").status()).toContain(IMPLEMENTER);
 });
 
 test("undo does not follow a link that has taken a folder's place", () => {

@@ -1,6 +1,6 @@
 import { parse } from "smol-toml";
 import { describe, expect, test } from "vitest";
-import { actions, BEGIN, IMPLEMENTER, installed, REVIEWER, treeWithoutSideFiles } from "../support/install.ts";
+import { actions, BEGIN, IMPLEMENTER, installed, packsOf, REVIEWER, treeWithoutSideFiles } from "../support/install.ts";
 import { folder, repo } from "../support/sandbox.ts";
 
 const ANY_MODE = "guard,journal,release-gate,lead,sprint,fleet,models";
@@ -248,13 +248,14 @@ test("with the state gone, uninstall still finds other packs' files and hooks", 
 test.each([
   ["codex", []],
   ["codex", ["--guest"]],
+  ["claude", ["--guest", "--with", "sprint"]],
   ["claude", ["--with", "guard,lead"]],
 ])("an install for %s %j is found again once its state is gone", (platform, flags) => {
   const here = installed(repo(), "--platform", platform, ...flags);
-  const packs = () => /packs=.*/.exec(here.read(`.${platform}/.domestique/manifest`))[0];
-  const before = [packs(), here.status().replace(/.*\.entries\n/, "")];
-  installed(here.remove(`.${platform}/.domestique`));
-  expect([packs(), here.status().replace(/.*\.entries\n/, "")]).toEqual(before);
+  const [packs, status] = [packsOf(here), here.status()];
+  installed(here.remove(flags.includes("--guest") ? ".git/domestique" : `.${platform}/.domestique`));
+  expect(packsOf(here)).toEqual(packs);
+  expect(here.status()).toBe(status);
   expect(JSON.stringify(installed(here, "--uninstall").tree())).not.toMatch(/domestique|agents/);
 });
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { appendBlock, prependBlock, removeBlock } from "../../src/installer/plan/host-file.ts";
 import { dryRun, sync } from "../../src/installer/sync.ts";
 import { UserError } from "../../src/platform/errors.ts";
+import { appendBlock, prependBlock, removeBlock } from "../../src/text/host-file.ts";
 import { endsInFence, lacksFinalNewline, markersOf, scan } from "../../src/text/markers.ts";
 import { inProcess } from "../support/in-process.ts";
 import { BEGIN, CODEX_REVIEWER, END, IMPLEMENTER } from "../support/install.ts";
@@ -128,28 +128,33 @@ test("any bytes in the state give a plan or a message for a person", async () =>
   await sync(target, { platforms: ["claude"] });
   const state = here.at(".claude/.domestique");
   const manifest = state.read("manifest");
-  const key = fc.constantFrom(
-    "snapshot_format",
-    "packs",
-    "files",
-    "created",
-    "adopted",
-    "kept_folders",
-    "domestique_version",
+  const kind = fc.constantFrom(
+    "version",
+    "mode",
+    "client",
+    "pack",
+    "ref",
+    "file",
+    "block",
+    "json",
+    "host",
+    "copy",
+    "routes",
+  );
+  const text = fc.oneof(
+    fc.string({ unit: "binary" }),
+    fc.constantFrom("__proto__", "constructor", "../..", "./\0", "CLAUDE.md", ".claude/agents", "guest", "1"),
   );
   const value = fc.oneof(
-    fc.string({ unit: "binary" }),
-    fc.constantFrom("%", "%2C", "__proto__", "constructor", "../..", "./\0", "1", "-1"),
+    text,
+    fc.jsonValue(),
+    fc.record({ path: text, name: text, base: text, pack: text, traits: fc.jsonValue() }),
   );
-  const garbled = fc.asyncProperty(
-    key,
-    value,
-    fc.constantFrom("platforms", "models.json", "base/CLAUDE.md.block"),
-    async (name, text, other) => {
-      state.write({ manifest: `${manifest}${name}=${text}\n`, [other]: text });
-      await dryRun(target, {}).catch((error) => expect(error).toBeInstanceOf(UserError));
-      state.remove(other);
-    },
-  );
+  const other = fc.constantFrom("snapshots", "models.json", "mode", "base/CLAUDE.md.block");
+  const garbled = fc.asyncProperty(kind, value, other, text, async (name, json, file, junk) => {
+    state.write({ manifest: `${manifest}${name} ${JSON.stringify(json)} 0000000000000000\n`, [file]: junk });
+    await dryRun(target, {}).catch((error) => expect(error).toBeInstanceOf(UserError));
+    state.remove(file);
+  });
   await fc.assert(garbled, { ...SETTINGS, numRuns: SETTINGS.numRuns * 5 });
 });

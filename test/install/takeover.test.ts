@@ -59,7 +59,7 @@ function bashInstall(here, { guest = false, host = "" } = {}) {
 
 test("an unedited install is swapped for ours, and uninstalls without a trace", () => {
   const here = installed(bashInstall(folder()));
-  const outsideState = (tree) => Object.entries(tree).filter(([path]) => !path.endsWith("/manifest"));
+  const outsideState = (tree) => Object.entries(tree).filter(([path]) => !/\/(manifest|snapshots)$/.test(path));
   expect(outsideState(here.tree())).toEqual(outsideState(installed(folder(), "--platform", "both").tree()));
   expect(installed(here, "--uninstall").tree()).toEqual({});
 });
@@ -103,7 +103,7 @@ test("a guest stays hidden, by exact paths, and its other work trees too", () =>
     .append("CLAUDE.local.md", "notes\n");
   expect([installed(here).status(), other.status()]).toEqual(["", ""]);
   expect([installed(other).status(), here.status()]).toEqual(["", "?? .claude/own.md"]);
-  here.remove(`${REVIEWER}.bak.20260101000000`);
+  here.remove(`${REVIEWER}.bak.20260101000000`).edit("CLAUDE.local.md", "notes\n", "");
   for (const checkout of [here, other]) installed(checkout, "--uninstall");
   expect(here.read(EXCLUDE)).toBe("own-rule\n");
 });
@@ -111,5 +111,5 @@ test("a guest stays hidden, by exact paths, and its other work trees too", () =>
 test("a guest install whose state is gone stays a guest, and gives up its broad pattern", () => {
   const here = bashInstall(repo(), { guest: true }).remove(".claude/.domestique").remove(".codex/.domestique");
   expect(here.dom("--force").stdout).toMatch(/claude: mode=guest.*codex: mode=guest/s);
-  expect(here.write({ ".claude/own.md": "" }).status()).toMatch(/^(\?\? .*(own|drain)\.md\n?)+$/);
+  expect(here.write({ ".claude/own.md": "" }).status()).toBe("?? .claude/own.md");
 });

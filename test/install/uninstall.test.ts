@@ -13,9 +13,9 @@ import {
 } from "../support/install.ts";
 import { folder, repo } from "../support/sandbox.ts";
 
-test("gives a tracked CLAUDE.md back, leaving only the install's backup", () => {
+test("gives a tracked CLAUDE.md back, and leaves nothing for git to show", () => {
   const here = installed(installed(repo({ "CLAUDE.md": "host\n" }), "--platform", "both"), "--uninstall");
-  expect(here.status()).toMatch(/^\?\? CLAUDE\.md\.bak\.\d{14}$/);
+  expect(here.status()).toBe("");
   expect(here.find(/\/$/)).toEqual([]);
 });
 

@@ -1,6 +1,14 @@
 import { expect, test } from "vitest";
-import { conflicted, IMPLEMENTER, installed, REVIEWER } from "../support/install.ts";
+import { digest } from "../../src/text/digest.ts";
+import { conflicted, IMPLEMENTER, installed, MANIFEST, REVIEWER } from "../support/install.ts";
 import { folder, repo } from "../support/sandbox.ts";
+
+/** Adds a line to the state which says that we installed `content` at `path`. */
+function forge(here, kind, path, content) {
+  const line = `${kind} ${JSON.stringify({ path, name: "policy", base: digest(content) })}`;
+  here.append(MANIFEST, `${line} ${digest(line)}\n`);
+  here.append(".claude/.domestique/snapshots", `${digest(content)} ${btoa(content)}\n`);
+}
 
 const EVERY_RUN = [
   ["--platform", "both", "--force"],
@@ -19,7 +27,7 @@ test.each([
   [".claude", ".git"],
   [".claude/agents", "../src"],
   [".claude/.domestique", "../src"],
-  [".claude/.domestique/base/CLAUDE.md.block", "../../../README.md"],
+  [".claude/.domestique/snapshots", "../../README.md"],
 ])("the tracked link %s -> %s leads no write there", (path, target) => {
   const here = repo({ "README.md": "host\n", "src/main.c": "host\n", "src/reviewer.md": "host\n" })
     .link(path, target)
@@ -63,20 +71,24 @@ test("a forged state cannot claim the host's files", () => {
   const claimed = {
     ...host,
     ".git/HEAD": here.read(".git/HEAD"),
-    "README.md.block": "host\n",
-    "src/CLAUDE.md.block": "host\n",
+    "../outside/file.md": "private\n",
+    [outside.join("file.md")]: "private\n",
   };
-  const names = [...Object.keys(host), ".git/HEAD", "../outside/file.md", outside.join("file.md")].join();
   for (const args of [[], ["--uninstall", "--force"]]) {
-    here.at(".claude/.domestique/base").write(claimed);
-    installed(here.append(".claude/.domestique/manifest", `files=${names}\ncreated=${names}\n`), ...args);
-    expect([here.git("diff"), outside.read("file.md")]).toEqual(["", "private\n"]);
+    for (const [path, content] of Object.entries(claimed))
+      for (const kind of ["file", "block"]) forge(here, kind, path, content);
+    installed(here, ...args);
+    expect(here.git("diff")).toBe("");
+    expect(outside.read("file.md")).toBe("private\n");
   }
 });
 
-test("a damaged manifest is refused with its fix", () => {
-  const here = installed(repo()).write({ ".claude/.domestique/manifest": "<<<<<<< HEAD\nsnapshot_format=2\n" });
-  expect(here.dom()).toMatchObject({ code: 1, stderr: expect.stringContaining("Restore it from git") });
+test("a committed state cannot take a rule out of the user's own settings", () => {
+  const own = '{"permissions":{"deny":["Read(.env)"]}}\n';
+  const here = installed(repo()).write({ ".claude/settings.local.json": own });
+  const record = JSON.stringify({ entries: [{ at: ["permissions", "deny"], value: "Read(.env)" }] });
+  forge(here, "json", ".claude/settings.local.json", record);
+  expect(installed(here).read(".claude/settings.local.json")).toBe(own);
 });
 
 test("a tracked link in one repo of a workspace leads no write out of it", () => {

@@ -9,24 +9,28 @@ import {
   CODEX_REVIEWER,
   IMPLEMENTER,
   installed,
+  packsOf,
   prependToBody,
   REVIEWER,
   SIDE_FILE,
+  stampVersion,
   upstream,
 } from "../support/install.ts";
 import { folder, repo } from "../support/sandbox.ts";
 
-const BASE = ".claude/.domestique/base";
-
 describe("install", () => {
-  test("defaults to Claude, with snapshots and a manifest", () => {
+  test("defaults to Claude, with four files of state", () => {
     const here = installed(folder());
     for (const path of [IMPLEMENTER, REVIEWER, ".claude/commands/decompose.md", ".claude/commands/goal.md"]) {
-      expect(here.read(`${BASE}/${path}`)).toBe(here.read(path));
+      expect(here.has(path), path).toBe(true);
     }
-    expect(here.read("CLAUDE.md")).toContain(here.read(`${BASE}/CLAUDE.md.block`));
     expect(here.read("CLAUDE.md", "latin1").length).toBeLessThanOrEqual(2100);
-    expect(here.read(".claude/.domestique/manifest")).toContain("platform=claude");
+    expect(Object.keys(here.at(".claude/.domestique").tree()).sort()).toEqual([
+      ".gitattributes",
+      ".gitignore",
+      "manifest",
+      "snapshots",
+    ]);
     expect(here.find(/codex|^\.agents|AGENTS/)).toEqual([]);
     expect(here.at(here.home).tree()).toEqual({});
   });
@@ -61,11 +65,14 @@ describe("install", () => {
     const here = installed(folder(), "--platform", "codex").remove(CODEX_REVIEWER);
     expect(actions(here)).toEqual({ [CODEX_REVIEWER]: "created" });
     expect(here.dom("--platform", "claude").stdout).toContain("platforms=both");
-    expect(here.read(".codex/.domestique/platforms")).toBe("both\n");
+    expect(packsOf(here)).toEqual({ claude: ["loop"], codex: ["loop"] });
   });
 
-  test.each([[[]], [["--guest"]]])("again writes nothing and starts no git, edits or not %j", (flags) => {
+  test.each([[[]], [["--guest"]]])("again writes nothing, and starts git only for a guest %j", (flags) => {
     const here = installed(repo({ "CLAUDE.md": "mine\n" }), "--platform", "both", ...flags).append(REVIEWER, "mine\n");
+    // A guest keeps a copy of the edit.
+    if (flags.length > 0) installed(here);
+    else here.program("git", "exit 9");
     const stamps = () =>
       [".", ".git"].flatMap((top) =>
         here
@@ -74,8 +81,9 @@ describe("install", () => {
           .map((path) => statSync(here.at(top).join(path)).mtimeMs),
       );
     const before = stamps();
-    const { code, stdout } = here.program("git", "exit 9").dom(...flags);
-    expect([code, stamps()]).toEqual([0, before]);
+    const { code, stdout } = here.dom(...flags);
+    expect(code).toBe(0);
+    expect(stamps()).toEqual(before);
     expect(stdout).toContain("Skipped:");
     expect(stdout).not.toMatch(/Created|Updated|Merged|Conflicted/);
   });
@@ -101,7 +109,7 @@ describe("upgrade", () => {
     expect(here.tree()).toEqual(before);
     expect(actions(here)).toEqual({ [IMPLEMENTER]: "updated" });
     expect(here.read(IMPLEMENTER)).toContain("new line");
-    expect(here.read(`${BASE}/${IMPLEMENTER}`)).toContain("new line");
+    expect(actions(here)).toEqual({});
   });
 
   test("merges edits to a file and a block, and keeps the notes around it", () => {
@@ -124,13 +132,17 @@ describe("upgrade", () => {
     expect(parse(here.read(CODEX_IMPLEMENTER))).toMatchObject({ description: "New words", model: "gpt-6-luna" });
   });
 
-  test("removes what is no longer shipped, keeping edits", () => {
-    const here = installed(folder()).append(".claude/commands/goal.md", "mine\n");
-    upstream(here).remove("workflows/goal.md").remove("workflows/decompose.md");
-    expect(actions(here)).toEqual({ ".claude/commands/goal.md": "kept", ".claude/commands/decompose.md": "removed" });
-    expect(here.find(/^\.claude\/commands\/./).map((path) => here.read(path))).toEqual([
-      expect.stringContaining("mine"),
-    ]);
+  test.each([[[]], [["--force"]]])("removes what is no longer shipped, keeping edits %j", (flags) => {
+    const here = folder();
+    const workflow = "---\ndescription: Old\n---\n\nOld text.\n";
+    upstream(here).write({ "workflows/edited.md": workflow, "workflows/plain.md": workflow });
+    installed(here).append(".claude/commands/edited.md", "mine\n");
+    upstream(here).remove("workflows/edited.md").remove("workflows/plain.md");
+    expect(actions(here, ...flags)).toEqual({
+      ".claude/commands/edited.md": "kept",
+      ".claude/commands/plain.md": "removed",
+    });
+    expect(here.find(/edited|plain/).map((path) => here.read(path))).toEqual([expect.stringContaining("mine")]);
   });
 
   test("--force takes the templates, and every backup survives", () => {
@@ -145,7 +157,6 @@ describe("upgrade", () => {
       "first edit",
       "second edit",
       "second edit",
-      undefined,
     ]);
     expect(here.read("CLAUDE.md")).toMatch(/^# Mine\n/);
   });
@@ -158,15 +169,26 @@ describe("upgrade", () => {
     expect(here.tree()).toEqual(before);
   });
 
-  test("does not roll back a newer release's templates unless forced", () => {
-    const here = folder();
+  test("an older release shows status and sets up git hooks, and goes back only when told to", () => {
+    const here = repo();
     upstream(here).append("roles/reviewer.md", "newer\n");
-    installed(here).edit(".claude/.domestique/manifest", /version=.*/, "version=99.0.0");
-    expect(actions(here)).toEqual({});
+    stampVersion(prependToBody(installed(here), REVIEWER, "mine"), "99.0.0").append(
+      ".claude/.domestique/manifest",
+      ['pack "from-the-future"', 'pack "release-gate"'].map((line) => `${line} 0000000000000000\n`).join(""),
+    );
     here.env.DOMESTIQUE_TEMPLATES = "";
-    expect(here.dom()).toMatchObject({ code: 1, stderr: expect.stringContaining("99.0.0") });
-    expect(here.read(REVIEWER)).toContain("newer");
-    expect(installed(here, "--force").read(REVIEWER)).not.toMatch(/^newer$/m);
+    const before = here.tree();
+    const status = here.dom("status");
+    expect(status).toMatchObject({ code: 0, stdout: expect.stringMatching(/edited +.*reviewer/) });
+    expect(status.stderr).toContain("99.0.0");
+    for (const flags of [[], ["--check"], ["--with", "guard"]])
+      expect(here.dom(...flags)).toMatchObject({ code: 1, stderr: expect.stringContaining("--downgrade") });
+    expect(here.tree()).toEqual(before);
+    expect(here.has(".git/hooks/pre-push")).toBe(true);
+
+    here.edit(".claude/.domestique/manifest", /pack "from-the-future".*\n/, "");
+    expect(installed(here, "--downgrade").read(REVIEWER)).not.toMatch(/^newer$/m);
+    expect(here.read(REVIEWER)).toMatch(/^mine$/m);
   });
 });
 
@@ -178,7 +200,6 @@ describe("with the state gone", () => {
     expect(actions(here)).toEqual({ [IMPLEMENTER]: "adopted", "CLAUDE.md": "adopted" });
     expect(here.tree()).toMatchObject(before);
     expect(here.find(SIDE_FILE)).toEqual([]);
-    expect(here.read(`${BASE}/${IMPLEMENTER}`)).not.toContain("WebFetch");
 
     upstream(here).append("roles/implementer.md", "theirs\n").append("policy.md", "theirs\n");
     expect(installed(here).read(IMPLEMENTER)).toMatch(/WebFetch.*theirs/s);
@@ -204,7 +225,7 @@ describe("previews", () => {
     origin.git("clone", "-q", ".", "../clone");
     const clone = origin.at("../clone");
     expect(clone.dom("--check").code).toBe(0);
-    upstream(clone).remove("workflows/goal.md");
+    upstream(clone).append("workflows/goal.md", "new line\n");
     expect(clone.dom("--check").code).toBe(5);
     expect(clone.status()).toBe("");
     expect(clone.has(".git/domestique")).toBe(false);

@@ -2,8 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { editEntries } from "../../src/text/json-edit/entries.ts";
+import { editEntries as edit } from "../../src/text/json-edit/entries.ts";
 
+const editEntries = async (live, record, wanted, options) => {
+  const { leftOut: _, ...edited } = edit(live, record === undefined ? [] : [record], wanted, options);
+  return edited;
+};
 const handler = (fields) => ({ type: "command", command: "domestique hook tool", timeout: 10, ...fields });
 const hook = (fields, matcher = "Edit", event = "PreToolUse") => ({
   at: ["hooks", event],
@@ -70,20 +74,53 @@ describe("install and removal", () => {
     expect(JSON.parse((await editEntries(text, undefined, [])).text)).toEqual({ permissions: { allow: ["A"] } });
   });
 
-  test("a forged record removes nothing of the user's", async () => {
-    const group = { matcher: "Edit", hooks: [MINE] };
-    const text = JSON.stringify({ hooks: { Stop: [group] }, permissions: { deny: ["A"] }, list: ["A"] });
-    const entries = [
-      { at: ["hooks", "Stop"], value: group },
-      { at: ["permissions", "deny"], value: "A" },
-      { at: ["list"], value: "A" },
-      null,
-    ];
+  test("a forged record reaches no other kind of place, and adds no text", async () => {
+    const text = JSON.stringify({ model: "opus", list: ["A"] });
+    const entries = [{ at: [], key: "model", value: "opus" }, { at: ["list"], value: "A" }, null];
     for (const record of [JSON.stringify({ created: true, blank: "", entries }), "null", "<<<<<<<"]) {
       expect((await editEntries(text, record, [])).text).toBe(text);
     }
     const injected = JSON.stringify({ blank: "x", empty: { "/": '"evil": 1' } });
     expect((await editEntries(settings(hook().value), injected, [])).text).toBe("{}");
+  });
+});
+
+describe("whose entry it is", () => {
+  const server = (command) => ({ at: ["mcpServers"], key: "db", value: { command } });
+
+  test("a hook that only mentions us, or that the user has extended, is the user's", async () => {
+    const { record } = await installed("{}");
+    const own = [
+      { hooks: [{ ...MINE, command: "echo domestique hook fired" }] },
+      hook({ command: "domestique hook tool; ./mine" }).value,
+    ];
+    const edited = { text: settings(...own), record };
+    expect(await next(edited, [hook()])).toEqual(edited);
+    expect(groupsOf(await next(edited, []))).toEqual(own);
+    expect(groupsOf(await installed(edited.text, []))).toEqual(own);
+  });
+
+  test("what the user removed stays removed, through an upgrade, until it is forced", async () => {
+    const { record } = await installed("{}", [hook(), rule("A"), server("a")]);
+    const wanted = [hook({ timeout: 5 }), rule("A"), server("b")];
+    const upgraded = await next({ text: "{}", record }, wanted);
+    expect((await next(upgraded, wanted)).text).toBe("{}");
+    const forced = await editEntries("{}", upgraded.record, wanted, { restoresRemoved: true });
+    expect(Object.keys(JSON.parse(forced.text))).toEqual(["hooks", "permissions", "mcpServers"]);
+  });
+
+  test("a pack's hook and server come and go, and a server that the user changed stays", async () => {
+    const theirs = { at: ["hooks", "Stop"], value: { hooks: [MINE] } };
+    const upgraded = await next(await installed("{}", [theirs, server("a")]), [theirs, server("b")]);
+    expect(JSON.parse(upgraded.text).mcpServers).toEqual({ db: { command: "b" } });
+    expect((await next(upgraded, [])).text).toBe("{}");
+    const changed = await next({ ...upgraded, text: upgraded.text.replace('"b"', '"mine"') }, []);
+    expect(JSON.parse(changed.text)).toEqual({ mcpServers: { db: { command: "mine" } } });
+  });
+
+  test("a held entry is never written, even to a missing file", async () => {
+    const { record } = await installed("{}", [server("a")]);
+    expect((await editEntries(undefined, record, [{ ...server("a"), held: true }])).text).toBe(undefined);
   });
 });
 

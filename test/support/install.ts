@@ -10,6 +10,7 @@ export const REVIEWER = ".claude/agents/reviewer.md";
 export const CODEX_IMPLEMENTER = ".codex/agents/implementer.toml";
 export const CODEX_REVIEWER = ".codex/agents/reviewer.toml";
 export const EXCLUDE = ".git/info/exclude";
+export const MANIFEST = ".claude/.domestique/manifest";
 export const SIDE_FILE = /\.(new|bak\.\d{14}|uninstalled\.\d{14})$/;
 
 /** Runs the binary, which has to succeed, and returns the folder. */
@@ -60,4 +61,14 @@ export function occurrences(text, part) {
 /** The tree without backups and other side files. */
 export function treeWithoutSideFiles(here) {
   return Object.fromEntries(Object.entries(here.tree()).filter(([path]) => !SIDE_FILE.test(path)));
+}
+
+/** Rewrites a folder's state as the release `version` would have written it. */
+export function stampVersion(here, version) {
+  return here.edit(MANIFEST, /^version .*/m, `version "${version}" 0000000000000000`);
+}
+
+/** The packs that each client has, as `status` gives them. */
+export function packsOf(here, ...args) {
+  return Object.fromEntries(here.dom("status", "--json", ...args).json.clients.map(({ id, packs }) => [id, packs]));
 }

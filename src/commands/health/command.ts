@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { withInstallOptions } from "../install/command.ts";
+import { addStatusCommand } from "../status/command.ts";
 
 function healthCommand(program: Command, name: string, description: string): Command {
   return withInstallOptions(program.command(name), ["global"])
@@ -9,11 +10,7 @@ function healthCommand(program: Command, name: string, description: string): Com
 }
 
 export function addHealthCommands(program: Command): void {
-  healthCommand(program, "status", "show the clients, packs and model pins, and how each file stands").action(
-    async (folder: string | undefined, options) => {
-      process.exitCode = await (await import("../status/handler.ts")).status(folder, options);
-    },
-  );
+  addStatusCommand(program);
 
   healthCommand(program, "doctor", "find what would keep the workflow from working, and print each fix")
     .option("--network", "also check that each client's API is reachable, and from which region")

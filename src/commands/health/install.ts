@@ -7,10 +7,10 @@ import { CLIENTS } from "../../clients/index.ts";
 import type { ClientGoal, Goal } from "../../installer/plan/goal.ts";
 import type { Plan } from "../../installer/plan/plan.ts";
 import { preview } from "../../installer/sync.ts";
-import { globalTarget, isHome, projectTarget, type Target } from "../../installer/target.ts";
+import { globalTarget, isHome, isInstalled, projectTarget, type Target } from "../../installer/target.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
-import { isInstalled, nearestInstall } from "../../project/locate.ts";
-import { type Address, addressOf } from "../../state/entry.ts";
+import { findProject } from "../../project/project.ts";
+import type { Address } from "../../state/entry.ts";
 
 export interface HealthOptions {
   json?: boolean;
@@ -39,21 +39,22 @@ export function locate(folder: string | undefined, { global }: HealthOptions): P
     return { target, start: target.root };
   }
   const here = projectTarget(named);
-  const root = nearestInstall(here.root) ?? here.root;
-  return { target: root === here.root ? here : projectTarget(root), start: here.root };
+  const root = isInstalled(here) ? here.root : findProject(here.root).root;
+  const above = root === here.root ? here : projectTarget(root);
+  return { target: isInstalled(above) ? above : here, start: here.root };
 }
 
 export async function inspect(place: Place): Promise<Install> {
   if (!isInstalled(place.target)) return { ...place, clients: [] };
   const { goal, plan } = await preview(place.target, {});
-  return goal.clients.some(({ state }) => state)
+  return goal.clients.some(({ state, teamState }) => state ?? teamState)
     ? { ...place, clients: goal.clients, goal, plan }
     : { ...place, clients: [] };
 }
 
 /** What a client should have. A guest in a team's install wants nothing itself, so the team's record speaks. */
-export function addressesOf({ fate, entries, state }: ClientGoal): Address[] {
-  return fate === "visit" ? [...(state?.snapshots.keys() ?? [])].map(addressOf) : entries;
+export function addressesOf({ entries, teamState }: ClientGoal): Address[] {
+  return teamState ? [...teamState.entries.values()].map(({ address }) => address) : entries;
 }
 
 export function rolesOf(client: ClientGoal): { role: string; path: string }[] {

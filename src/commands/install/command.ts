@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
 import { INSTALL_OPTIONS, type InstallOptions } from "./options.ts";
 
+const DIR_HELP = "the project (default: the current directory); with --force, also the files to reset";
+
 const EXAMPLES = `
 Examples:
   domestique                            install for Claude Code, or upgrade
@@ -9,10 +11,11 @@ Examples:
   domestique ../their-repo --guest      leave nothing for git to see
   domestique --with guard,journal       add packs; \`domestique print\` lists them
   domestique --check --diff             in CI: fail if it is not current
-  domestique --uninstall
+  domestique --force CLAUDE.md          reset one file to its template
+  domestique uninstall
 
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 conflict, 4 update source,
-            5 --check found changes, 6 review has findings`;
+            5 --check found changes, 6 review has findings, 7 run paused`;
 
 /** Gives a command some of the main command's options, with their help. */
 export function withInstallOptions(command: Command, keys: (keyof InstallOptions)[]): Command {
@@ -28,15 +31,44 @@ export function withInstallOptions(command: Command, keys: (keyof InstallOptions
 }
 
 export function addInstallCommands(program: Command): void {
-  withInstallOptions(program, Object.keys(INSTALL_OPTIONS) as (keyof InstallOptions)[])
-    .description("Install, upgrade or remove a plan, implement and review workflow for Claude Code and Codex.")
+  const all = Object.keys(INSTALL_OPTIONS) as (keyof InstallOptions)[];
+  const run = async (paths: string[], options: InstallOptions): Promise<void> => {
+    process.exitCode = await (await import("./install.ts")).install(paths, options);
+  };
+  withInstallOptions(program, all)
+    .description("Install, upgrade or remove a plan, implement and review workflow for coding agents.")
     .usage("[dir] [options] | <command>")
-    .argument("[dir]", "the project (default: the current directory)")
+    .argument("[dir...]", DIR_HELP)
     .addHelpText("after", EXAMPLES)
-    .action(async (folder: string | undefined, options: InstallOptions) => {
-      if (folder !== undefined && /^[\w-]+$/.test(folder) && !existsSync(folder)) await refuseMistyped(program, folder);
-      process.exitCode = await (await import("./install.ts")).install(folder, options);
+    .action(async (paths: string[], options: InstallOptions) => {
+      const [word = ""] = paths;
+      if (/^[\w-]+$/.test(word) && !existsSync(word)) await refuseMistyped(program, word);
+      await run(paths, options);
     });
+
+  withInstallOptions(
+    program.command("install"),
+    all.filter((key) => key !== "uninstall" && key !== "purgeBeads"),
+  )
+    .description("install or upgrade, as domestique does with no command")
+    .argument("[dir...]", DIR_HELP)
+    .action(run);
+
+  withInstallOptions(program.command("uninstall"), [
+    "platform",
+    "global",
+    "force",
+    "purgeBeads",
+    "dryRun",
+    "diff",
+    "json",
+    "quiet",
+  ])
+    .description("remove what domestique installed, as --uninstall does")
+    .argument("[dir]", "the project (default: the current directory)")
+    .action((folder: string | undefined, options: InstallOptions) =>
+      run(folder === undefined ? [] : [folder], { ...options, uninstall: true }),
+    );
 
   withInstallOptions(program.command("resolve"), ["dryRun", "diff", "json"])
     .description("settle a conflict by taking one side where they clash")
@@ -68,15 +100,13 @@ export function addInstallCommands(program: Command): void {
 /** A word that names no directory but is close to a command is taken for a slip. */
 async function refuseMistyped(program: Command, word: string): Promise<void> {
   const { diffChars } = await import("diff");
-  const names = [...program.commands.map((command) => command.name()), "help", "--uninstall", "--version"];
+  const names = [...program.commands.map((command) => command.name()), "help", "--version"];
   const distance = (name: string): number =>
     diffChars(word.toLowerCase(), name.replace("--", "")).reduce(
       (sum, part) => sum + (part.added || part.removed ? part.count : 0),
       0,
     );
   const [closest = ""] = names.sort((a, b) => distance(a) - distance(b));
-  const hint = /^(?:install|init|setup|upgrade)$/.test(word)
-    ? "domestique"
-    : distance(closest) <= 2 && `domestique ${closest}`;
+  const hint = /^(?:init|setup|upgrade)$/.test(word) ? "domestique" : distance(closest) <= 2 && `domestique ${closest}`;
   if (hint) program.error(`"${word}" is neither a command nor a directory. Did you mean \`${hint}\`?`);
 }

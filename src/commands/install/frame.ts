@@ -1,86 +1,81 @@
 // What the main command says before and after its summary.
-import { existsSync } from "node:fs";
 import { CLIENTS } from "../../clients/index.ts";
-import { ancestors } from "../../git/repository.ts";
+import { formatSelector } from "../../clients/selector.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
+import type { Run } from "../../installer/preview.ts";
 import type { Frame } from "../../installer/report/report.ts";
 import type { Request } from "../../installer/request.ts";
-import type { Run } from "../../installer/sync.ts";
 import type { Target } from "../../installer/target.ts";
+import { builtInPacks } from "../../packs/catalog.ts";
+import type { Pack } from "../../packs/pack.ts";
 import { placeName, pointerUp } from "./place.ts";
 
-/** What to type first, for each pack that is started by hand. */
-const FIRST_USE = [
-  { pack: "loop", workflow: "decompose", text: "<what you want built>" },
-  { pack: "lead", workflow: "task", text: "<what you want done>", only: "claude" },
-  { pack: "sprint", workflow: "sprint", text: "<what you want built>" },
-  { pack: "fleet", workflow: "fleet", text: "on" },
-];
+/** A client that has no file for a guest's policy gets the workflows alone. */
+function isSkillsOnly({ id, mode }: ClientGoal): boolean {
+  return CLIENTS[id].blockFiles(mode).length === 0;
+}
 
-function describe({ id, fate, mode, state, packs, entries }: ClientGoal, request: Request): string {
+function describe(client: ClientGoal, request: Request): string {
+  const { id, ownedByTeam, mode, state, packs, entries } = client;
   const policies = entries.filter((entry) => entry.kind === "block" && entry.name === "policy").map(({ path }) => path);
   const notes = [
-    fate === "visit" && "the team's install is tracked, and stays as it is",
+    ownedByTeam && "the team's install is tracked, and stays as it is",
     state?.guest && mode === "guest" && request.guest === undefined && "staying in guest mode",
     state?.guest && mode !== "guest" && "converting guest install: git sees it from now on",
   ].filter(Boolean);
-  const absent = id === "codex" && mode === "guest" ? "skills-only" : "none";
-  const where = policies.join() || (fate === "visit" ? "team" : absent);
+  const where = policies.join() || (ownedByTeam ? "team" : isSkillsOnly(client) ? "skills-only" : "none");
   return `  ${id}: mode=${mode} policy=${where} packs=${packs.join(",") || "none"}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
 }
 
-function isNew({ fate, packs, state }: ClientGoal, pack: string): boolean {
-  return fate === "install" && packs.includes(pack) && !state?.packs.includes(pack);
-}
-
-function clientSteps(client: ClientGoal, { plan }: Run): string[] {
-  const { id, mode, state } = client;
-  const { title, invocation } = CLIENTS[id];
-  const first = FIRST_USE.find(({ pack, only = id }) => only === id && isNew(client, pack));
-  const hooksChanged = plan.writes.some(({ path, after }) => path === ".codex/hooks.json" && after !== undefined);
-  const codexSteps = [
-    !state && mode !== "global" && "trust the project",
-    hooksChanged && "approve any new hooks in /hooks",
-    isNew(client, "loop") && mode === "guest" && `start each session with ${invocation("domestique", mode)}`,
-  ];
+function clientSteps(client: ClientGoal, { plan }: Run, builtIn: Pack[]): string[] {
+  const { id, mode, state, action, ownedByTeam } = client;
+  if (action !== "install" || ownedByTeam) return [];
+  const { title, invocation, setupSteps, settingsPath } = CLIENTS[id];
+  const added = builtIn
+    .filter(({ name, clients }) => clients.includes(id) && client.packs.includes(name) && !state?.packs.includes(name))
+    .sort((a, b) => Number(b.default) - Number(a.default));
+  const hooksChanged = plan.writes.some(({ path, after }) => path === settingsPath(mode) && after !== undefined);
+  const start = added.find((pack) => pack.start)?.start;
+  const needsReminder = isSkillsOnly(client) && added.some((pack) => pack.default);
   const steps = [
-    ...(id === "codex" ? codexSteps : []),
-    first && `type ${invocation(first.workflow, mode)} ${first.text}`,
+    ...(setupSteps?.({ mode, isFirstInstall: !state, hooksChanged }) ?? []),
+    needsReminder && `start each session with ${invocation("domestique", mode)}`,
+    start?.replace(/\{\{invoke ([\w-]+)\}\}/g, (_, workflow: string) => invocation(workflow, mode)),
   ].filter(Boolean);
   return steps.length > 0 ? [`In ${title}: ${steps.join(", then ")}`] : [];
 }
 
-function beadsStep({ goal, request }: Run, { root, global, repository }: Target): string[] {
-  if (request.withBeads || !goal.clients.some((client) => isNew(client, "loop"))) return [];
-  if (!global && ancestors(root, repository?.top).some((folder) => existsSync(`${folder}/.beads`))) return [];
-  return [
-    `The loop keeps its plan in beads. With bd installed, run in ${global ? "each" : "the"} project: domestique --with-beads`,
-  ];
-}
-
-/** `folder` is undefined for the global install. */
-export function frameOf(run: Run, target: Target, folder: string | undefined): Frame {
-  const { goal, request, plan } = run;
-  const place = folder === "." ? folder : placeName(folder);
-  const names = goal.clients
-    .filter(({ fate }) => !request.uninstall || fate === "remove" || fate === "leave")
-    .map(({ id }) => id);
-  const platforms = names.length > 1 ? "both" : names.join();
-  if (request.uninstall && names.length === 0 && plan.changes.length === 0) {
+function uninstallFrame({ goal, plan }: Run, target: Target, folder: string | undefined, place: string): Frame {
+  const removed = goal.clients.filter(({ action }) => action === "remove");
+  if (removed.length === 0 && plan.changes.length === 0) {
     const pointer = target.global ? "" : pointerUp(folder, (root) => `${root} --uninstall`);
     return { opening: [`domestique: no domestique install detected in ${placeName(folder)}.${pointer}`], closing: [] };
   }
-  if (request.uninstall) {
-    return {
-      opening: [`domestique: uninstalling from ${place}${platforms && ` (platforms=${platforms})`}`],
-      closing: ["Done."],
-    };
-  }
+  const elsewhere = [...new Set(removed.flatMap(({ guestHome }) => guestHome?.otherWorktrees ?? []))];
+  const platforms = formatSelector(removed.map(({ id }) => id));
+  return {
+    opening: [`domestique: uninstalling from ${place}${platforms && ` (platforms=${platforms})`}`],
+    closing: [
+      "Done.",
+      removed.some(({ ownedByTeam }) => ownedByTeam) &&
+        "The team's install stays, since you are a guest here. To change or remove it, first run `domestique --no-guest`.",
+      elsewhere.length > 0 &&
+        `The guest install is still in these work trees: ${elsewhere.map((name) => name || "the main one").join(", ")}.`,
+    ].filter((line) => line !== false),
+  };
+}
+
+/** `folder` is undefined for the global install. */
+export async function frameOf(run: Run, target: Target, folder: string | undefined): Promise<Frame> {
+  const { goal, request } = run;
+  const place = folder === "." ? folder : placeName(folder);
+  if (request.uninstall) return uninstallFrame(run, target, folder, place);
+  const builtIn = await builtInPacks();
   return {
     opening: [
-      `domestique: installing into ${place} (platforms=${platforms})`,
+      `domestique: installing into ${place} (platforms=${formatSelector(goal.clients.map(({ id }) => id))})`,
       ...goal.clients.map((client) => describe(client, request)),
     ],
-    closing: ["Done.", ...beadsStep(run, target), ...goal.clients.flatMap((client) => clientSteps(client, run))],
+    closing: ["Done.", ...goal.clients.flatMap((client) => clientSteps(client, run, builtIn))],
   };
 }

@@ -1,85 +1,115 @@
 // The main command: install, upgrade or uninstall.
-
 import type { Plan } from "../../installer/plan/plan.ts";
+import type { Run } from "../../installer/preview.ts";
 import { report } from "../../installer/report/report.ts";
 import type { Request } from "../../installer/request.ts";
-import { dryRun, preview, type Run, sync } from "../../installer/sync.ts";
+import { dryRun, sync } from "../../installer/sync.ts";
 import { globalTarget, projectTarget, type Target } from "../../installer/target.ts";
+import { setUpRequest } from "../../installer/wanted/goal.ts";
 import { builtInPack, isFolderPack, storedNames } from "../../packs/choose.ts";
 import { Exit, type ExitCode, UserError } from "../../platform/errors.ts";
+import { DATABASE_TRACKER } from "../../trackers/index.ts";
 import { frameOf } from "./frame.ts";
 import { INSTALL_OPTIONS, type InstallOptions, platformsNamed } from "./options.ts";
-import { installAbove, placeName } from "./place.ts";
+import { installAbove, isInstalledPath, locateFile, placeName } from "./place.ts";
 
-function checkUsage(folder: string | undefined, options: InstallOptions): void {
-  const usage = (message: string): UserError => new UserError(message, Exit.usage);
+const usage = (message: string): UserError => new UserError(message, Exit.usage);
+
+function checkUsage(folders: string[], files: string[], options: InstallOptions): void {
   const given = (...keys: (keyof InstallOptions)[]): string | undefined =>
     keys.flatMap((key) => (options[key] === undefined ? [] : [INSTALL_OPTIONS[key].flag]))[0];
   if (options.guest && options.noGuest) throw usage("--guest and --no-guest contradict each other. Pass one of them.");
   if (options.purgeBeads && !options.uninstall) throw usage("--purge-beads works only with --uninstall.");
-  const notForUninstall = options.uninstall && given("guest", "noGuest", "withBeads", "with", "without");
+  const notForUninstall =
+    options.uninstall && (given("guest", "noGuest", "withBeads", "with", "without", "downgrade") ?? files[0]);
   if (notForUninstall) {
     throw usage(
       `--uninstall is only combinable with --platform, --global, --purge-beads, --force and the preview options, not ${notForUninstall}.`,
     );
   }
-  const notForGlobal = options.global && (folder ?? given("guest", "noGuest", "withBeads", "purgeBeads"));
+  const notForGlobal = options.global && (folders[0] ?? given("guest", "noGuest", "withBeads", "purgeBeads"));
   if (notForGlobal) throw usage(`--global works on no project, so leave out ${notForGlobal}.`);
+  if (folders.length > 1 && !options.check) throw usage("Name one folder. Only --check and status take several.");
 }
 
-async function requestOf(options: InstallOptions, target: Target): Promise<Request> {
+async function requestOf(options: InstallOptions, target: Target, forcePaths: string[] = []): Promise<Request> {
   const [added, dropped] = [options.with, options.without].map((list) => storedNames(list, target.root));
-  if (added?.includes("beads")) throw new UserError("beads is no pack. Pass --with-beads.", Exit.usage);
+  if (added?.includes(DATABASE_TRACKER.id)) throw usage(`${DATABASE_TRACKER.id} is no pack. Pass --with-beads.`);
   for (const name of [...(added ?? []), ...(dropped ?? [])]) if (!isFolderPack(name)) await builtInPack(name);
   const twice = added?.find((name) => dropped?.includes(name));
-  if (twice) throw new UserError(`${twice} is in both --with and --without. Leave it out of one.`, Exit.usage);
-  const { withBeads, force, uninstall, purgeBeads } = options;
-  const guest = options.noGuest ? false : options.guest;
+  if (twice) throw usage(`${twice} is in both --with and --without. Leave it out of one.`);
   return {
     platforms: platformsNamed(options.platform),
-    guest,
+    guest: options.noGuest ? false : options.guest,
     with: added,
     without: dropped,
-    withBeads,
-    force,
-    uninstall,
-    purgeBeads,
+    setUpTracker: options.withBeads,
+    force: forcePaths.length > 0 ? undefined : options.force,
+    forcePaths: forcePaths.length > 0 ? forcePaths : undefined,
+    downgrade: options.downgrade,
+    uninstall: options.uninstall,
+    purgeTracker: options.purgeBeads,
   };
 }
 
-async function addBeads(target: Target, { goal }: Run, isDry: boolean): Promise<Pick<Plan, "changes" | "warnings">> {
-  const { setUpBeads } = await import("../../trackers/beads/init.ts");
-  const guest = goal.clients.some(({ mode }) => mode === "guest");
-  return setUpBeads({ root: target.root, guest, clients: goal.clients.map(({ id }) => id), dryRun: isDry });
+/** With no folder named, a run below an install must not start a second one by accident. */
+function defaultFolder(options: InstallOptions): string {
+  const above = options.uninstall ? undefined : installAbove(projectTarget("."));
+  if (!above) return ".";
+  // A guest install is the whole clone's, so any folder below it stands for it.
+  if (above.clients.some(({ mode }) => mode === "guest")) return above.path;
+  throw usage(
+    `This folder is inside the install in ${placeName(above.path)}. Nothing was changed. ` +
+      `Run \`domestique ${above.path}\` for that one, or \`domestique .\` to make a second install here.`,
+  );
 }
 
-export async function install(folder: string | undefined, options: InstallOptions): Promise<ExitCode> {
-  checkUsage(folder, options);
-  const place = options.global ? undefined : (folder ?? ".");
-  const target = place === undefined ? globalTarget() : projectTarget(place);
+/** The target, what to call it, and the paths in it that `--force` names. */
+function locate(
+  folder: string | undefined,
+  files: string[],
+  options: InstallOptions,
+): { target: Target; place?: string; forcePaths: string[] } {
+  const named = options.global ? globalTarget() : folder === undefined ? undefined : projectTarget(folder);
+  if (files.length === 0) {
+    const place = options.global ? undefined : (folder ?? defaultFolder(options));
+    return { target: named ?? projectTarget(place ?? "."), place, forcePaths: [] };
+  }
+  const located = files.map((file) => locateFile(file, named));
+  const target = named ?? located[0]?.target ?? globalTarget();
+  const stranger = located.findIndex((file) => file.target.root !== target.root);
+  if (stranger >= 0) throw usage(`${files[stranger]} is in another install. Give it a command of its own.`);
+  return {
+    target,
+    place: target.global ? undefined : (folder ?? target.root),
+    forcePaths: located.map(({ path }) => path),
+  };
+}
+
+/** The tracker's own program runs after the plan is carried out. Its report is shown as part of the plan's. */
+async function withTrackerSetUp({ plan, goal }: Run, target: Target, isDry: boolean): Promise<Plan> {
+  const { changes = [], warnings = [] } =
+    (await DATABASE_TRACKER.setUp?.(setUpRequest(target, goal.clients, isDry))) ?? {};
+  return { ...plan, changes: [...plan.changes, ...changes], warnings: [...plan.warnings, ...warnings] };
+}
+
+/** `paths` are the project's folder and, with `--force`, the files to reset. */
+export async function install(paths: string[], options: InstallOptions): Promise<ExitCode> {
+  const files = options.force ? paths.filter(isInstalledPath) : [];
+  const folders = paths.filter((path) => !files.includes(path));
+  checkUsage(folders, files, options);
+  if (folders.length > 1)
+    return (await import("./check-many.ts")).checkMany(folders, options, (target) => requestOf(options, target));
+
+  const { target, place, forcePaths } = locate(folders[0], files, options);
   const isDry = options.dryRun === true || options.check === true;
-  const request = await requestOf(options, target);
-  if (request.withBeads) {
-    const { changes } = await addBeads(target, await preview(target, request), true);
-    request.addingBeads = changes.some(({ action }) => action === "created");
-  }
-  const above = folder || options.global || options.uninstall ? undefined : installAbove();
-  const run = await (isDry ? dryRun : sync)(target, request);
-  if (above) {
-    const back = isDry ? "" : "`domestique undo` and then ";
-    run.plan.warnings.push(
-      `This makes a second install, below the one in ${placeName(above)}. If you meant that one, run ${back}\`domestique ${above}\`.`,
-    );
-  }
-  const frame = frameOf(run, target, place);
-  try {
-    const beads = run.request.withBeads ? await addBeads(target, run, isDry) : undefined;
-    run.plan.changes.push(...(beads?.changes ?? []));
-    run.plan.warnings.push(...(beads?.warnings ?? []));
-  } catch (error) {
-    // The install has happened by now, so it is reported even though bd failed.
+  const run = await (isDry ? dryRun : sync)(target, await requestOf(options, target, forcePaths));
+  const frame = await frameOf(run, target, place);
+  if (!run.request.setUpTracker) return report(run.plan, frame, options);
+  const plan = await withTrackerSetUp(run, target, isDry).catch(async (error) => {
+    // The install has happened by now, so it is reported even though the tracker failed.
     if (!options.json) await report(run.plan, { ...frame, closing: [] }, options);
     throw error;
-  }
-  return report(run.plan, frame, options);
+  });
+  return report(plan, frame, options);
 }

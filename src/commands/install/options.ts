@@ -1,6 +1,6 @@
-import { CLIENT_IDS, type ClientId } from "../../clients/client.ts";
+import type { ClientId } from "../../clients/index.ts";
+import { parseSelector, SELECTOR_HELP } from "../../clients/selector.ts";
 import type { ReportOptions } from "../../installer/report/report.ts";
-import { Exit, UserError } from "../../platform/errors.ts";
 
 export interface InstallOptions extends ReportOptions {
   platform?: string;
@@ -10,6 +10,7 @@ export interface InstallOptions extends ReportOptions {
   without?: string;
   withBeads?: boolean;
   force?: boolean;
+  downgrade?: boolean;
   global?: boolean;
   uninstall?: boolean;
   purgeBeads?: boolean;
@@ -20,7 +21,7 @@ export const INSTALL_OPTIONS: Record<keyof InstallOptions, { flag: string; value
   platform: {
     flag: "--platform",
     value: "client",
-    help: "claude, codex or both (default: those installed, else claude)",
+    help: `${SELECTOR_HELP} (default: those installed, else claude)`,
   },
   guest: { flag: "--guest", help: "hide everything from git, for a repo that is not yours; remembered" },
   noGuest: { flag: "--no-guest", help: "turn a guest install into a normal one" },
@@ -28,21 +29,25 @@ export const INSTALL_OPTIONS: Record<keyof InstallOptions, { flag: string; value
   without: { flag: "--without", value: "packs", help: "remove packs" },
   withBeads: { flag: "--with-beads", help: "also set up the beads tracker, without a commit" },
   global: { flag: "--global", help: "work on your user-level client folders, not on a project" },
-  force: { flag: "--force", help: "take the templates over your edits, after a backup" },
+  force: {
+    flag: "--force",
+    help: "take the templates over your edits, after a backup; in the named files, else in all",
+  },
+  downgrade: {
+    flag: "--downgrade",
+    help: "go back to this release's templates from a later one's, keeping your edits",
+  },
   uninstall: { flag: "--uninstall", help: "remove what domestique installed, for all clients or for --platform" },
   purgeBeads: { flag: "--purge-beads", help: "with --uninstall, remove .beads/ too" },
   dryRun: { flag: "--dry-run", help: "print the plan and write nothing" },
-  check: { flag: "--check", help: "a dry run that exits 5 if anything would change" },
+  check: { flag: "--check", help: "a dry run that exits 5 if anything would change; it takes several folders" },
   diff: { flag: "--diff", help: "also print the changes as a unified diff" },
   json: { flag: "--json", help: "print one JSON document" },
   quiet: { flag: "--quiet", help: "print nothing if nothing changed" },
 };
 
 export function platformsNamed(platform: string | undefined): ClientId[] | undefined {
-  if (platform === undefined) return undefined;
-  const named = CLIENT_IDS.filter((id) => [id, "both"].includes(platform.toLowerCase()));
-  if (named.length === 0) throw new UserError(`--platform takes claude, codex or both, not "${platform}".`, Exit.usage);
-  return named;
+  return platform === undefined ? undefined : parseSelector(platform);
 }
 
 /**
@@ -52,16 +57,16 @@ export function platformsNamed(platform: string | undefined): ClientId[] | undef
 export function readPlainly(
   args: string[],
   allowed = Object.keys(INSTALL_OPTIONS),
-): { folder?: string; options: InstallOptions } | undefined {
+): { paths: string[]; options: InstallOptions } | undefined {
   const options: Record<string, string | boolean> = {};
   const rest = [...args];
-  let folder: string | undefined;
+  const paths: string[] = [];
   for (let arg = rest.shift(); arg !== undefined; arg = rest.shift()) {
     const [key, option] = Object.entries(INSTALL_OPTIONS).find(([, { flag }]) => flag === arg) ?? [];
     const value = option?.value ? rest.shift() : true;
     if (key && value && allowed.includes(key) && !(key in options)) options[key] = value;
-    else if (folder === undefined && /^[./]/.test(arg)) folder = arg;
+    else if (/^[./]/.test(arg)) paths.push(arg);
     else return undefined;
   }
-  return { folder, options };
+  return { paths, options };
 }

@@ -1,33 +1,15 @@
 // The commands that settle a conflict, and take a run back.
 
-import { existsSync, realpathSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
-import { CLIENTS } from "../../clients/index.ts";
-import { ancestors } from "../../git/repository.ts";
 import { diskView } from "../../installer/disk-view.ts";
 import type { Action, Plan } from "../../installer/plan/plan.ts";
+import { preview } from "../../installer/preview.ts";
 import { type ReportOptions, report } from "../../installer/report/report.ts";
 import type { Request } from "../../installer/request.ts";
-import { dryRun, preview, sync } from "../../installer/sync.ts";
-import { globalTarget, isHome, projectTarget, type Target } from "../../installer/target.ts";
+import { dryRun, sync } from "../../installer/sync.ts";
+import { globalTarget, isInstalled, projectTarget } from "../../installer/target.ts";
 import { undo } from "../../installer/undo.ts";
 import { Exit, type ExitCode, UserError } from "../../platform/errors.ts";
-import { hasInstall, isInstalled } from "../../project/locate.ts";
-import { placeName, pointerUp } from "./place.ts";
-
-/** The install that a file belongs to, and its path there. */
-function locateFile(typed: string): { target: Target; path: string } {
-  const name = typed.replace(/\.new$/, "");
-  const file = existsSync(name) ? resolve(name) : globalTarget().absolute(name);
-  if (!existsSync(file)) throw new UserError(`${typed} does not exist. Name the file that is listed as conflicted.`);
-  // Going up by name finds the install even if the file's folder is a link to somewhere else.
-  const owner = ancestors(dirname(file)).find((folder) => hasInstall(folder) && !isHome(realpathSync.native(folder)));
-  if (owner) return { target: projectTarget(owner), path: relative(owner, file) };
-
-  const target = globalTarget();
-  const folder = Object.values(CLIENTS).find((client) => file.startsWith(`${target.absolute(client.folder)}/`))?.folder;
-  return { target, path: folder ? join(folder, relative(target.absolute(folder), file)) : relative(target.root, file) };
-}
+import { locateFile, placeName, pointerUp } from "./place.ts";
 
 export async function resolveConflict(
   file: string,
@@ -35,7 +17,7 @@ export async function resolveConflict(
 ): Promise<ExitCode> {
   if (options.ours === options.theirs)
     throw new UserError("Pass either --ours (your edits) or --theirs (the new template).", Exit.usage);
-  const { target, path } = locateFile(file);
+  const { target, path } = locateFile(file.replace(/\.new$/, ""));
   const request: Request = { resolve: { path, side: options.ours ? "ours" : "theirs" } };
   const view = diskView(target);
   const actionOn = ({ changes }: Plan): Action[] =>

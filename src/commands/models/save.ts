@@ -77,7 +77,7 @@ export function saveProjectRoutes(roster: Roster, changes: RouteChange[]): Promi
     for (const id of clients) routes[id] = await changed(findProject(root), "project", id, changes);
     const request = { routes, repin: agentPaths(changes) };
     const { goal } = await preview(target, request);
-    if (goal.clients.some(({ id, fate }) => clients.includes(id) && fate !== "install"))
+    if (goal.clients.some(({ id, ownedByTeam }) => clients.includes(id) && ownedByTeam))
       throw new UserError("This install is the team's, which a guest leaves alone. Pass --user for your own routes.");
     return (await sync(target, request)).plan;
   });

@@ -47,5 +47,5 @@ export async function writePluginFolder(options: PluginOptions): Promise<ExitCod
     opening: [`domestique: writing a plugin to ${out} (packs=${packs.map(({ name }) => name).join(",")})`],
     closing: ["", CANNOT_CARRY, "", "To install it:", ...installs],
   };
-  return report({ changes, warnings: [], writes: [], prune: [], newlyHidden: [] }, frame, options);
+  return report({ changes, warnings: [], writes: [], prune: [] }, frame, options);
 }

@@ -32,8 +32,8 @@ export async function clientStatus(client: ClientGoal, target: Target): Promise<
     // A file that is missing or does not parse pins nothing.
     return agent && "name" in agent ? [{ role, model: agent.model, effort: agent.effort }] : [];
   });
-  const { id, mode, fate, packs } = client;
-  return { id, mode, teams: fate === "visit", packs, pins: (await Promise.all(pins)).flat() };
+  const { id, mode, ownedByTeam, packs } = client;
+  return { id, mode, teams: ownedByTeam, packs, pins: (await Promise.all(pins)).flat() };
 }
 
 /** A change that the planner gives no standing, such as one to the exclude file, is judged by its action. */
@@ -63,7 +63,7 @@ export function fileStatuses(changes: Change[] = []): FileStatus[] {
 
 /** How the files of a team's install stand. A guest's own plan leaves them out, since it may not change them. */
 export async function teamsFiles({ target, clients }: Install): Promise<FileStatus[]> {
-  const platforms = clients.filter(({ fate }) => fate === "visit").map(({ id }) => id);
+  const platforms = clients.filter(({ ownedByTeam }) => ownedByTeam).map(({ id }) => id);
   if (platforms.length === 0) return [];
   const { plan } = await preview(target, { platforms, guest: false });
   const theirs = plan.changes.filter((change) => change.clients?.some((id) => platforms.includes(id)));

@@ -1,11 +1,24 @@
 import type { Route } from "../../clients/client.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import { isInterrupted } from "../../installer/apply/write-ahead.ts";
-import type { Standing } from "../../installer/plan/plan.ts";
-import { Exit, type ExitCode } from "../../platform/errors.ts";
+import type { ClientGoal } from "../../installer/plan/goal.ts";
+import type { Reason, Standing } from "../../installer/plan/plan.ts";
+import { Exit, type ExitCode, errorCode, errorMessage, UserError } from "../../platform/errors.ts";
 import { type Palette, palette, print, printable, printJson, warn } from "../../platform/output.ts";
-import { type HealthOptions, inspect, installCommand, locate, notInstalled, type Place } from "../health/install.ts";
+import { isNewer } from "../../platform/version.ts";
+import {
+  type HealthOptions,
+  type Install,
+  inspect,
+  installCommand,
+  locate,
+  notInstalled,
+  type Place,
+} from "../health/install.ts";
 import { type ClientStatus, clientStatus, type FileStatus, fileStatuses, teamsFiles, WORST_FIRST } from "./files.ts";
+import type { FolderStatus } from "./table.ts";
+
+const EDITED: Reason[] = ["edited", "mandatory-edited", "conflict", "set-aside"];
 
 const COLOURS: Record<Standing, keyof Palette> = {
   current: "dim",
@@ -43,27 +56,85 @@ function adviceOn(files: FileStatus[], place: Place): string[] {
   ];
 }
 
-/** It only reports, so it exits 0 whatever it finds. `--check` is the gate. */
-export async function status(folder: string | undefined, options: HealthOptions): Promise<ExitCode> {
-  const install = await inspect(locate(folder, options));
-  const { target, plan } = install;
-  const clients = await Promise.all(install.clients.map((client) => clientStatus(client, target)));
-  const own = fileStatuses(plan?.changes);
-  const files = [...own, ...(await teamsFiles(install))];
-  const warnings = [...(plan?.warnings ?? [])];
-  if (isInterrupted(target)) warnings.push("The last run was cut short. The next one finishes it first.");
-  if (options.json) {
-    printJson({ installed: plan !== undefined, root: target.root, global: target.global, clients, files, warnings });
-    return Exit.done;
+export interface InstallStatus {
+  installed: boolean;
+  root: string;
+  global: boolean;
+  /** The release that last changed the install. */
+  version?: string;
+  isFromLaterRelease?: boolean;
+  /** Those from git have their commit, as in `kit@1a2b3c4`. */
+  packs: string[];
+  clients: ClientStatus[];
+  files: (FileStatus & { edited?: true })[];
+  warnings: string[];
+}
+
+function packLabels({ packs, packRefs }: ClientGoal): string[] {
+  return packs.map((name) => {
+    const commit = packRefs.find(({ pack }) => pack === name)?.git?.commit;
+    return commit ? `${name}@${commit.slice(0, 7)}` : name;
+  });
+}
+
+async function statusOf(install: Install): Promise<InstallStatus> {
+  const { target, plan, clients } = install;
+  const versions = clients.map(({ state, teamState }) => (teamState ?? state)?.version ?? "0");
+  const version = versions.reduce((newest, other) => (isNewer(other, newest) ? other : newest), "0");
+  const edited = new Set(
+    plan?.changes.filter(({ reason }) => reason && EDITED.includes(reason)).map(({ path }) => path),
+  );
+  const files = [...fileStatuses(plan?.changes), ...(await teamsFiles(install))];
+  return {
+    installed: plan !== undefined,
+    root: target.root,
+    global: target.global,
+    version: version === "0" ? undefined : version,
+    isFromLaterRelease: plan?.isFromLaterRelease || undefined,
+    packs: [...new Set(clients.flatMap(packLabels))],
+    clients: await Promise.all(clients.map((client) => clientStatus(client, target))),
+    files: files.map((file) => ({ ...file, edited: edited.has(file.path) || file.standing === "edited" || undefined })),
+    warnings: [
+      ...(plan?.warnings ?? []),
+      ...(isInterrupted(target) ? ["The last run was cut short. The next one finishes it first."] : []),
+    ],
+  };
+}
+
+/** A folder that cannot be read is a row of the table too. */
+async function statusOfMany(folders: string[], options: HealthOptions): Promise<void> {
+  if (options.global) locate(folders[0], options);
+  const statuses: FolderStatus[] = [];
+  for (const folder of folders) {
+    try {
+      statuses.push({ folder, ...(await statusOf(await inspect(locate(folder, options)))) });
+    } catch (error) {
+      if (!(error instanceof UserError) && errorCode(error) === undefined) throw error;
+      statuses.push({ folder, error: errorMessage(error) });
+    }
   }
+  if (options.json) printJson({ installs: statuses });
+  else print((await import("./table.ts")).tableLines(statuses, await palette()).join("\n"));
+}
+
+async function statusOfOne(folder: string | undefined, options: HealthOptions): Promise<void> {
+  const install = await inspect(locate(folder, options));
+  const found = await statusOf(install);
+  if (options.json) return printJson(found);
   const colours = await palette();
+  const place = found.global ? "your user folders" : found.root;
   const lines = [
-    plan ? printable(`domestique in ${target.global ? "your user folders" : target.root}`) : notInstalled(install),
-    ...clients.flatMap((client) => clientLines(client, colours)),
-    ...fileLines(files, colours),
-    ...adviceOn(own, install),
+    found.installed ? printable(`domestique in ${place}`) : notInstalled(install),
+    ...found.clients.flatMap((client) => clientLines(client, colours)),
+    ...fileLines(found.files, colours),
+    ...(found.isFromLaterRelease ? [] : adviceOn(fileStatuses(install.plan?.changes), install)),
   ];
   print(lines.join("\n"));
-  for (const warning of warnings) warn(printable(warning));
+  for (const warning of found.warnings) warn(printable(warning));
+}
+
+/** It only reports, so it exits 0 whatever it finds. `--check` is the gate. */
+export async function status(folders: string[], options: HealthOptions): Promise<ExitCode> {
+  await (folders.length > 1 ? statusOfMany(folders, options) : statusOfOne(folders[0], options));
   return Exit.done;
 }

@@ -4,11 +4,10 @@ import { hasConflict, hasEffect } from "../../installer/plan/plan.ts";
 import { planDocument } from "../../installer/report/report.ts";
 import type { Request } from "../../installer/request.ts";
 import { dryRun, preview, sync } from "../../installer/sync.ts";
-import { globalTarget, isHome, projectTarget } from "../../installer/target.ts";
+import { globalTarget, isHome, isInstalled, projectTarget } from "../../installer/target.ts";
 import { Exit, type ExitCode, errorMessage, UserError } from "../../platform/errors.ts";
 import { print, printable, printError, printJson, warn } from "../../platform/output.ts";
 import { VERSION } from "../../platform/version.ts";
-import { isInstalled } from "../../project/locate.ts";
 import { install } from "../install/install.ts";
 import { platformsNamed } from "../install/options.ts";
 import { placeName, pointerUp } from "../install/place.ts";
@@ -82,9 +81,10 @@ async function updatePlace(folder: string | undefined, request: Request, options
     }
   }
 
-  if (options.dryRun || options.quiet || unsettled) return { exitCode: await install(folder, run) };
+  const folders = folder === undefined ? [] : [folder];
+  if (options.dryRun || options.quiet || unsettled) return { exitCode: await install(folders, run) };
   print("--- Preview (dry run) ---");
-  await install(folder, { ...run, dryRun: true });
+  await install(folders, { ...run, dryRun: true });
   print("--- Applying ---");
-  return { exitCode: await install(folder, { ...run, diff: false }) };
+  return { exitCode: await install(folders, { ...run, diff: false }) };
 }

@@ -75,7 +75,7 @@ function moveFolder(from: string, to: string): void {
 
 /**
  * Carries out a transaction, or the rest of one when `resuming`. A file that someone has changed since it was read
- * is left alone, and so is its snapshot, so that the next run merges it. Returns the paths of such files.
+ * is left alone, and so is the state, so that the next run merges it. Returns the paths of such files.
  */
 export function apply(target: Target, { writes, folders, prune, move }: Transaction, resuming: boolean): string[] {
   const overtaken = new Map<string, Write>();
@@ -84,8 +84,8 @@ export function apply(target: Target, { writes, folders, prune, move }: Transact
   for (const folder of folders) fs.mkdirSync(folder, { recursive: true });
   for (const write of writes) {
     if (resuming) fs.rmSync(write.real + SIBLING_SUFFIX, { force: true });
-    const described = write.describes === undefined ? undefined : overtaken.get(write.describes);
-    if (described?.before !== undefined) continue;
+    const isStale = [...overtaken.values()].some(({ before }) => before !== undefined);
+    if (isStale && write.state && write.before !== undefined) continue;
     const current = made.has(dirname(write.real)) ? undefined : contentAt(write.real);
     if (current === write.after) continue;
     if (current !== write.before) overtaken.set(write.real, write);

@@ -32,7 +32,6 @@ function withPaths<Intent>(record: RunRecord<Intent>, convert: (path: string) =>
     writes: writes.map((write) => ({
       ...write,
       real: convert(write.real),
-      describes: write.describes && convert(write.describes),
     })),
     folders: folders.map(convert),
     prune: prune.map(convert),

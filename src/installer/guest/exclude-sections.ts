@@ -1,5 +1,6 @@
 // Our block in git's exclude file. All work trees and subdirectories share it, so each install has a section.
 import { dirname, join, relative } from "node:path";
+import { STATE_FOLDER_NAME } from "../../state/folders.ts";
 import { type Bytes, decode, encode } from "../../text/bytes.ts";
 import { bodyWithoutNotes, withHashBlock } from "../../text/hash-block.ts";
 import { HASH_MARKERS, scan } from "../../text/markers.ts";
@@ -10,6 +11,8 @@ import type { View } from "../plan/view.ts";
 const HEADING = "# install ";
 
 export const pathIn = (pattern: string): string => pattern.slice(1).replace(/\\(.)/g, "$1");
+
+export const isGlob = (pattern: string): boolean => /[*?[]/.test(pattern.replace(/\\./g, ""));
 
 export function parseSections(body: Bytes): Map<string, string[]> {
   let lines: string[] = [];
@@ -55,6 +58,13 @@ export function hiddenPaths(view: View, scope: ExcludeScope): string[] {
   const sections = sectionsOf(view.look(scope.path).bytes);
   const own = sections.get(headingOf(scope))?.map((pattern) => pathIn(pattern).slice(prefixOf(scope).length));
   return own ?? sections.get("") ?? [];
+}
+
+/** Whether any folder in any work tree of this clone has a guest install. Each of them hides a state folder. */
+export function hasGuestSection(view: View, scope: ExcludeScope): boolean {
+  return [...sectionsOf(view.look(scope.path).bytes).values()]
+    .flat()
+    .some((pattern) => pattern.endsWith(`/${STATE_FOLDER_NAME}/`));
 }
 
 /** Whether the work tree or the folder that another section is for has gone. */

@@ -1,6 +1,7 @@
 // Brings this install's section of the exclude file in line with what has to be hidden.
 
 import { join, relative } from "node:path";
+import { wasBashGuests } from "../../migrate/format-1-guests.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
 import type { Bytes } from "../../text/bytes.ts";
 import { bodyWithoutNotes, withHashBlock } from "../../text/hash-block.ts";
@@ -9,10 +10,10 @@ import { literalPattern } from "../../text/quoting.ts";
 import type { Draft } from "../plan/draft.ts";
 import type { ExcludeScope } from "../plan/goal.ts";
 import type { Write } from "../plan/plan.ts";
-import { formatSections, headingOf, isAbandoned, parseSections, pathIn, prefixOf } from "./exclude-sections.ts";
+import { formatSections, headingOf, isAbandoned, isGlob, parseSections, pathIn, prefixOf } from "./exclude-sections.ts";
 
 /** What to hide. Paths are relative to the target, and a folder's ends in a slash. */
-export interface Hiding {
+export interface ExcludeSpec {
   paths: string[];
   /** A guest install cannot go ahead unless these are hidden. */
   required: boolean;
@@ -21,8 +22,12 @@ export interface Hiding {
   globs: string[];
   /** Whether a path that we hid before, and that is still there, stays hidden. */
   keeps(path: string): boolean;
-  /** This install was made by domestique.sh, whose patterns have no heading. */
-  replacesLegacy: boolean;
+  /** Whether the files that a glob hid stay hidden once the glob goes, as a guest's journals do after an uninstall. */
+  keepsMatches: boolean;
+  /** The patterns that have no heading were this install's. */
+  replacesUnheaded: boolean;
+  /** Every path that an install like this one writes. */
+  names: string[];
 }
 
 export interface ExcludeWrites {
@@ -30,11 +35,15 @@ export interface ExcludeWrites {
   first?: Write;
   /** Shows old paths once they are gone. */
   last?: Write;
-  /** Paths that this run hides, relative to the work tree. */
+  /** The paths that this run starts to hide. */
   added: string[];
+  /** Whether a pattern is in one of our sections. */
+  isOurs(pattern: string): boolean;
 }
 
-export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): ExcludeWrites {
+const UNCHANGED: ExcludeWrites = { added: [], isOurs: () => false };
+
+export function planExclude(draft: Draft, scope: ExcludeScope, hiding: ExcludeSpec): ExcludeWrites {
   const { path, top, root } = scope;
   const { bytes: before, real, mode, refusal } = draft.view.look(path);
   const { block, problem = refusal } = scan(before ?? "", HASH_MARKERS);
@@ -42,9 +51,9 @@ export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): 
     const note = `${problem}; leave one "${HASH_MARKERS.begin}" line, then one "${HASH_MARKERS.end}" line`;
     if (hiding.required) throw new UserError(`${path}: ${note}. Nothing was changed.`, Exit.conflict);
     draft.changes.push({ path, action: "conflicted", note, local: true });
-    return { added: [] };
+    return UNCHANGED;
   }
-  if (!block && hiding.paths.length === 0) return { added: [] };
+  if (!block && hiding.paths.length === 0) return UNCHANGED;
 
   const prefix = prefixOf(scope);
   if (/[\n\r]/.test(prefix) && hiding.paths.length > 0) {
@@ -66,27 +75,42 @@ export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): 
   const sections = parseSections(bodyWithoutNotes(block));
   const heading = headingOf(scope);
   const old = sections.get(heading) ?? [];
-  const exact = hiding.paths.flatMap(patternFor);
-  const wanted = new Set([...exact, ...hiding.globs.map((glob) => `/${literalPattern(prefix)}${glob}`)]);
+  const everyPattern = new Set([...sections.values()].flat());
+  const globs = hiding.globs.map((glob) => `/${literalPattern(prefix)}${glob}`);
+  const droppedGlobs = old.filter((pattern) => isGlob(pattern) && !globs.includes(pattern));
+  const leftBehind = hiding.keepsMatches ? draft.view.untrackedMatches(droppedGlobs) : [];
+  const unheaded = hiding.replacesUnheaded ? (sections.get("") ?? []) : [];
+  const inherited = draft.view
+    .untrackedMatches(unheaded)
+    .filter(
+      (found) =>
+        !found.startsWith("../") &&
+        draft.read(found) !== undefined &&
+        hiding.keeps(found) &&
+        wasBashGuests(found, unheaded, hiding.names),
+    );
+  const exact = [...hiding.paths, ...leftBehind, ...inherited].flatMap(patternFor);
+  const wanted = new Set([...exact, ...globs]);
   const kept = old.filter((pattern) => wanted.has(pattern) || stillThere(pattern));
-  const fresh = [...wanted].filter((pattern) => !old.includes(pattern));
+  const known = new Set(old);
+  const fresh = [...wanted].filter((pattern) => !known.has(pattern));
 
   const fileWith = (patterns: string[]): Bytes | undefined => {
     sections.set(heading, patterns);
     return withHashBlock(before, block, formatSections(sections));
   };
   const widened = fresh.length > 0 ? fileWith([...old, ...fresh]) : before;
-  if (hiding.replacesLegacy && sections.get("")?.length && !scope.legacyPatternsInUse()) sections.delete("");
+  if (hiding.replacesUnheaded && sections.get("")?.length && !scope.isUnheadedInUse()) sections.delete("");
   for (const title of sections.keys()) {
     if (title !== "" && title !== heading && isAbandoned(draft.view, scope, title)) sections.delete(title);
   }
   const after = fileWith([...kept, ...fresh]);
 
-  const shown = hiding.shown.flatMap(patternFor);
-  if ([...sections.values()].flat().some((pattern) => shown.includes(pattern))) {
+  const shown = new Set(hiding.shown.flatMap(patternFor));
+  if ([...sections].some(([title, patterns]) => title !== heading && patterns.some((pattern) => shown.has(pattern)))) {
     draft.warnings.push(
       "A guest install in another work tree hides these files from git here too (see `git worktree list`). " +
-        "Stage them with `git add -f`, or uninstall there.",
+        "Uninstall it there, and git will see them.",
     );
   }
 
@@ -96,6 +120,11 @@ export function planExclude(draft: Draft, scope: ExcludeScope, hiding: Hiding): 
     const action = kept.length + fresh.length > 0 ? "updated" : "removed";
     draft.changes.push({ path, action, note: "managed block", local: true });
   }
-  const added = fresh.filter((pattern) => exact.includes(pattern)).map((pattern) => pathIn(pattern).replace(/\/$/, ""));
-  return { first: write(before, widened), last: write(widened, after), added };
+  const added = hiding.paths.filter((hidden) => patternFor(hidden).some((pattern) => !known.has(pattern)));
+  return {
+    first: write(before, widened),
+    last: write(widened, after),
+    added,
+    isOurs: (pattern) => everyPattern.has(pattern),
+  };
 }

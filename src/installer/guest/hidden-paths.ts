@@ -1,68 +1,99 @@
+// Decides what git must not see: what guest installs made, and nothing that was the host's.
 import { basename, dirname, join } from "node:path";
-import { addressOf } from "../../state/entry.ts";
-import { stateFolder } from "../../state/state.ts";
+import type { InstalledFiles } from "../../state/state.ts";
 import type { Draft } from "../plan/draft.ts";
-import { type ClientGoal, staysInstalled } from "../plan/goal.ts";
-import type { NextState } from "../plan/write-state.ts";
-import type { Hiding } from "./exclude.ts";
+import { type ClientGoal, type Goal, hasOwnFiles, staysInstalled, type TrackerGoal } from "../plan/goal.ts";
+import { createdTracker } from "../plan/trackers.ts";
+import type { ExcludeSpec } from "./exclude.ts";
 
 const BACKUP = /\.bak\.\d+$/;
 const SIDE_FILE = /\.(?:new|(?:bak|uninstalled)\.\d+)$/;
 
-function managedPaths(state: Pick<NextState, "snapshots"> | undefined): string[] {
-  return [...(state?.snapshots.keys() ?? [])].map((key) => addressOf(key).path);
+function managedPaths(files: InstalledFiles | undefined): string[] {
+  return [...(files?.entries.values() ?? [])].map(({ address }) => address.path);
 }
 
 /** A guest install that has no record of which files it created: domestique.sh's, or one whose state is gone. */
 function isUnrecordedGuest({ state, stateless, mode }: ClientGoal): boolean {
-  return state ? state.format === 1 && state.guest : stateless && mode === "guest";
+  return state ? state.isSketchy === true && state.guest : stateless && mode === "guest";
 }
 
-function madeByGuest({ view }: Draft, client: ClientGoal, state: NextState | undefined): string[] {
-  if (!state) return [`${stateFolder(client.id)}/mode`];
-  const ours = [...state.snapshots].flatMap(([key, { adopted }]) => {
-    const { kind, path } = addressOf(key);
-    const created = state.hosts.get(path)?.has("created") || view.look(path).bytes === undefined;
-    return (kind === "file" ? !adopted : created || isUnrecordedGuest(client)) ? [path] : [];
+function madeByGuest({ view }: Draft, client: ClientGoal, { entries, hosts }: InstalledFiles): string[] {
+  const ours = [...entries.values()].filter(({ address: { kind, path }, adopted }) => {
+    if (kind === "file") return !adopted || isUnrecordedGuest(client);
+    return hosts.get(path)?.has("created") || view.look(path).bytes === undefined || isUnrecordedGuest(client);
   });
-  return [`${stateFolder(client.id)}/`, ...ours, ...(state.beadsOwned ? [".beads/"] : [])];
+  return [...(client.ownedByTeam ? [] : [`${client.stateFolder}/`]), ...ours.map(({ address }) => address.path)];
 }
 
 /** The backups and `.new` files of a client's entries that the exclude file may not list yet. */
-function sideFilesOf(draft: Draft, client: ClientGoal, state: NextState | undefined): string[] {
-  const managed = [...managedPaths(state), ...managedPaths(client.state), ...client.strays.map(({ path }) => path)];
+function sideFilesOf(draft: Draft, client: ClientGoal, files: InstalledFiles | undefined): string[] {
+  const departed = client.guestHome?.removedWorktrees.map((removed) => removed.files) ?? [];
+  const managed = new Set([
+    ...[files, client.state, ...departed].flatMap(managedPaths),
+    ...client.strays.map(({ path }) => path),
+  ]);
   const siblings = (path: string): string[] =>
     draft.view
       .list(dirname(path))
       .filter((name) => name.startsWith(`${basename(path)}.`))
       .map((name) => join(dirname(path), name));
   const listedAlready = !client.state || (client.state.guest && !isUnrecordedGuest(client));
-  return [...draft.sideFiles, ...(listedAlready ? [] : managed.flatMap(siblings))].filter(
-    (path) => SIDE_FILE.test(path) && managed.includes(path.replace(SIDE_FILE, "")) && draft.read(path) !== undefined,
+  return [...draft.sideFiles, ...(listedAlready ? [] : [...managed].flatMap(siblings))].filter(
+    (path) => SIDE_FILE.test(path) && managed.has(path.replace(SIDE_FILE, "")) && draft.read(path) !== undefined,
   );
 }
 
-/** Decides what git must not see: what guest installs made, and nothing that was the host's. */
-export function whatToHide(draft: Draft, clients: ClientGoal[], states: Map<ClientGoal, NextState>): Hiding {
-  const isGuest = (client: ClientGoal): boolean => client.mode === "guest" && staysInstalled(client);
-  const guests = clients.filter(isGuest);
-  const formerGuests = clients.filter((client) => client.state?.guest && !isGuest(client));
-  const shown = clients
-    .filter((client) => client.mode !== "guest" && states.has(client))
-    .flatMap((client) => [stateFolder(client.id), ...managedPaths(states.get(client))]);
-  const released = [...shown, ...formerGuests.map(({ id }) => stateFolder(id)), ".beads"];
-  const refused = draft.changes.filter(({ action }) => action === "conflicted").map(({ path }) => path);
-  const sideFiles = (client: ClientGoal): string[] => sideFilesOf(draft, client, states.get(client));
+/** `purged` is a folder that this run takes away. */
+export function whatToHide(
+  draft: Draft,
+  goal: Goal,
+  installed: Map<ClientGoal, InstalledFiles>,
+  purged?: string,
+): ExcludeSpec {
+  const all = [...installed];
+  const guests = all.filter(([client]) => client.mode === "guest");
+  const staying = guests.filter(([client]) => staysInstalled(client));
+  const converted = all.filter(([client]) => client.mode !== "guest" && client.state?.guest);
+  const shown = all
+    .filter(([client]) => client.mode !== "guest" && hasOwnFiles(client))
+    .flatMap(([client, files]) => [`${client.stateFolder}/.gitignore`, ...managedPaths(files)]);
+  const tracker = createdTracker(draft, goal)?.folder;
+  const isInUse = ({ folder, action }: TrackerGoal): boolean =>
+    action === "create" || (folder !== purged && draft.view.look(folder).isFolder === true);
+  const isLeavingGuestMode = converted.length > 0 && staying.length === 0;
+  const released = new Set([
+    ...shown,
+    ...guests.flatMap(([{ stateFolder, ownedByTeam }]) =>
+      ownedByTeam || !hasStrangers(draft, stateFolder) ? stateFolder : [],
+    ),
+    ...converted.map(([{ stateFolder }]) => stateFolder),
+    ...(isLeavingGuestMode ? [tracker] : []),
+    purged,
+  ]);
   return {
-    required: guests.length > 0,
+    required: staying.length > 0,
     paths: [
-      ...guests.flatMap((client) => [...madeByGuest(draft, client, states.get(client)), ...sideFiles(client)]),
+      ...staying.flatMap(([client, files]) => madeByGuest(draft, client, files)),
+      ...guests.flatMap(([client, files]) => sideFilesOf(draft, client, files)),
+      ...(staying.length > 0 ? [...draft.hidden, ...(tracker ? [`${tracker}/`] : [])] : []),
+      ...(goal.clients.some(staysInstalled)
+        ? goal.trackers.filter(isInUse).flatMap(({ localFiles }) => localFiles)
+        : []),
       // A backup may hold private notes, so it stays hidden for as long as it is there.
-      ...formerGuests.flatMap(sideFiles).filter((path) => BACKUP.test(path)),
+      ...converted.flatMap(([client, files]) => sideFilesOf(draft, client, files)).filter((path) => BACKUP.test(path)),
     ],
-    globs: guests.flatMap((client) => client.hiddenGlobs),
-    keeps: (path) => !released.includes(path) && (guests.length > 0 || refused.includes(path) || BACKUP.test(path)),
+    globs: staying.flatMap(([client]) => client.hiddenGlobs),
+    keeps: (path) => !released.has(path),
+    keepsMatches: !isLeavingGuestMode,
     shown,
-    replacesLegacy: clients.some(isUnrecordedGuest),
+    names: goal.clients.flatMap(({ entries }) => entries.map(({ path }) => path)),
+    replacesUnheaded: goal.clients.some(isUnrecordedGuest),
   };
+}
+
+/** Whether a state folder will still hold a file, which the user must have put there. */
+function hasStrangers(draft: Draft, folder: string): boolean {
+  const isLeft = (name: string): boolean => draft.read(`${folder}/${name}`) !== undefined;
+  return draft.view.list(folder).some(isLeft);
 }

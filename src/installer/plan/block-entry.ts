@@ -1,63 +1,73 @@
-import type { BlockEntry } from "../../state/entry.ts";
+// Plans a marked block in an instruction file.
+import { type BlockEntry, isFilledInByUser } from "../../state/entry.ts";
 import type { Snapshot } from "../../state/state.ts";
 import { type Bytes, encode } from "../../text/bytes.ts";
 import type { Block } from "../../text/markers.ts";
 import { clearProposal } from "./conflict.ts";
-import { type Outcome, refused } from "./item.ts";
+import { type ItemOutcome, refused } from "./item.ts";
+import { withOneBase } from "./likeness.ts";
 import type { PlacedBlock } from "./placed-block.ts";
-import { reconcile } from "./reconcile.ts";
+import { ADOPTED, reconcile } from "./reconcile.ts";
 
-/** The user fills these in, so what they wrote stays in the file when the block goes. */
-const FILLED_IN_BY_USER = ["contract", "facts", "workspace"];
-
-/** The policy as it stood in the file that it is moving out of. */
+/** A block as it stood in the file that it is moving out of. */
 export interface MovedBlock {
   body: Bytes;
-  snapshot?: Snapshot;
+  base?: Bytes;
+  isEdited: boolean;
+  from: { path: string; bytes: Bytes };
+  /** Set once another file has its text. */
+  hasArrived?: boolean;
 }
 
 function labelOf({ item }: PlacedBlock): string {
   return item.address.name === "policy" ? "managed block" : `${item.address.name} block`;
 }
 
-function refuseMarkers({ item, markers }: PlacedBlock, problem: string): Outcome {
+function refuseMarkers({ item, markers }: PlacedBlock, problem: string): ItemOutcome {
   return refused(item, `${problem}; leave one ${markers.begin} line, then one ${markers.end} line`);
 }
 
-export async function installBlock(place: PlacedBlock, entry: BlockEntry, moved?: MovedBlock): Promise<Outcome> {
+export async function installBlock(place: PlacedBlock, entry: BlockEntry, moved?: MovedBlock): Promise<ItemOutcome> {
   const { draft, item, path } = place;
   if (/^(?:\xff\xfe|\xfe\xff)/.test(place.host))
     return refused(item, "UTF-16, which the clients garble; save it as UTF-8");
   const { block, problem } = place.scan();
   if (problem) return refuseMarkers(place, problem);
 
-  const bringsEdits = moved !== undefined && moved.body !== moved.snapshot?.base && moved.body !== block?.body;
-  if (block && !(bringsEdits && block.body === item.snapshot?.base)) {
-    if (bringsEdits)
-      draft.warnings.push(`${path} now holds the one policy. Your edits to the other are in its backup.`);
-    return updateBlock(place, entry, block, item.snapshot);
-  }
+  const snapshot = item.snapshot && withOneBase(item.snapshot, block?.body ?? "", encode(entry.text));
+  if (moved && moved.body === block?.body) moved.hasArrived = true;
+  const takesMovedText = moved?.isEdited && !moved.hasArrived && block?.body === snapshot?.base;
+  if (block && !takesMovedText) return updateBlock(place, entry, block, snapshot);
 
   const body = moved?.body ?? encode(entry.text);
   if (block) place.rewrite(block, body);
   else place.add(body, entry);
   const added = place.scan().block;
   if (added && moved) {
-    const outcome = await updateBlock(place, entry, added, moved.snapshot && { base: moved.snapshot.base });
+    moved.hasArrived = true;
+    const outcome = await updateBlock(place, entry, added, moved.base === undefined ? undefined : { base: moved.base });
     return outcome.action === "skipped" ? { ...outcome, action: "merged", standing: "outdated" } : outcome;
   }
-  if (added && item.snapshot?.conflict) await clearProposal(draft, place.site(added), item.snapshot);
+  if (added && snapshot?.conflict) await clearProposal(draft, place.mergeTarget(added), snapshot);
   const action = draft.view.look(path).bytes === undefined ? "created" : "updated";
   return { action, standing: "missing", note: labelOf(place), snapshot: { base: body } };
 }
 
-async function updateBlock(place: PlacedBlock, entry: BlockEntry, block: Block, snapshot?: Snapshot): Promise<Outcome> {
+async function updateBlock(
+  place: PlacedBlock,
+  entry: BlockEntry,
+  block: Block,
+  snapshot?: Snapshot,
+): Promise<ItemOutcome> {
   const wanted = encode(entry.text);
-  if (!snapshot && block.body !== wanted && !place.item.force) {
-    const note = `${labelOf(place)} left as it is: later upstream changes merge in, earlier ones need --force`;
-    return { action: "adopted", standing: "edited", note, snapshot: { base: wanted } };
-  }
-  const { content, ...outcome } = await reconcile(place.draft, place.site(block), wanted, snapshot ?? { base: wanted });
+  if (!snapshot && block.body !== wanted && !place.item.force)
+    return { ...ADOPTED, note: `${labelOf(place)} ${ADOPTED.note}`, snapshot: { base: wanted } };
+  const { content, ...outcome } = await reconcile(
+    place.draft,
+    place.mergeTarget(block),
+    wanted,
+    snapshot ?? { base: wanted },
+  );
   if (outcome.action === "conflicted") return outcome;
   place.rewrite(block, content ?? block.body);
   const raised = place.raiseInto(entry.budget);
@@ -67,21 +77,27 @@ async function updateBlock(place: PlacedBlock, entry: BlockEntry, block: Block, 
   return merged ? { ...outcome, action: "merged", standing: "outdated", note } : { ...outcome, note };
 }
 
-/** Also returns the block's text, in case it goes on in another file. */
-export async function uninstallBlock(place: PlacedBlock): Promise<Outcome & { moved?: MovedBlock }> {
+/** For a block that `isMoving` to another file, it also returns the text to put there. */
+export async function uninstallBlock(
+  place: PlacedBlock,
+  isMoving: boolean,
+): Promise<ItemOutcome & { moved?: MovedBlock }> {
   const { draft, item, path } = place;
   const { block, problem } = place.scan();
   if (problem) return refuseMarkers(place, problem);
   if (!block) return {};
-  if (item.snapshot?.conflict) await clearProposal(draft, place.site(block), item.snapshot);
+  const snapshot = item.snapshot && withOneBase(item.snapshot, block.body, undefined);
+  if (snapshot?.conflict) await clearProposal(draft, place.mergeTarget(block), snapshot);
 
-  const edited = block.body !== item.snapshot?.base;
-  if (edited && !item.force && FILLED_IN_BY_USER.includes(item.address.name)) {
+  const isEdited = block.body !== snapshot?.base;
+  if (isEdited && !isMoving && !item.discardsEdits && isFilledInByUser(item.address)) {
     place.unwrap(block);
-    return { action: "kept", standing: "outdated", note: `${labelOf(place)} has your edits, so only its markers went` };
+    const note = `${labelOf(place)} has your edits, so only its markers went`;
+    return { action: "kept", reason: "unwrapped", standing: "outdated", note };
   }
-  if (edited) draft.backUp(path);
+  const moved = { body: block.body, base: snapshot?.base, isEdited, from: { path, bytes: place.host } };
+  if (isEdited && !isMoving) draft.backUp(path);
   place.remove(block);
   const note = draft.read(path) === undefined ? undefined : labelOf(place);
-  return { action: "removed", standing: "outdated", note, moved: { body: block.body, snapshot: item.snapshot } };
+  return { action: "removed", standing: "outdated", note, moved };
 }

@@ -3,12 +3,16 @@ import type { Bytes } from "../../text/bytes.ts";
 import type { Change, Write } from "./plan.ts";
 import type { View } from "./view.ts";
 
-type WriteDetails = Pick<Write, "mode" | "describes" | "state" | "local" | "prunesFolder">;
+type WriteDetails = Pick<Write, "mode" | "userText" | "state" | "local" | "prunesFolder">;
 
 /** The target as it will be once the plan so far is carried out. */
 export class Draft {
   readonly changes: Change[] = [];
   readonly warnings: string[] = [];
+  /** What the user should know, though nothing is wrong. */
+  readonly notes: string[] = [];
+  /** Paths besides the entries that a guest has to hide. */
+  readonly hidden: string[] = [];
   /** Backups and `.new` files that this plan makes. */
   readonly sideFiles: string[] = [];
   private readonly pending = new Map<string, Write>();
@@ -35,9 +39,14 @@ export class Draft {
     this.pending.set(real, { path, real, before, after, mode, ...details });
   }
 
+  /** In a guest install, keeps this file out of git's sight. */
+  hide(path: string): void {
+    this.hidden.push(path);
+  }
+
   /** Writes a file next to `path` that is no more readable than it. */
   writeBeside(path: string, suffix: string, content: Bytes): void {
-    this.write(path + suffix, content, { mode: this.view.look(path).mode });
+    this.write(path + suffix, content, { mode: this.view.look(path).mode, userText: true });
     this.sideFiles.push(path + suffix);
   }
 
@@ -52,15 +61,20 @@ export class Draft {
     }
   }
 
-  /** The backups that hold exactly what `path` holds. */
-  backupsOf(path: string): string[] {
+  /** The backups of `path` that hold exactly this content. */
+  backupsOf(path: string, content = this.read(path)): string[] {
     const onDisk = this.view.list(dirname(path)).map((name) => path.slice(0, -basename(path).length) + name);
     return [...onDisk, ...this.sideFiles]
       .filter((other) => other.replace(/\.bak\.\d{14}$/, "") === path && other !== path)
-      .filter((backup) => !this.view.look(backup).isLink && this.read(backup) === this.read(path));
+      .filter((backup) => !this.view.look(backup).isLink && this.read(backup) === content);
   }
 
-  backUp(path: string): void {
-    if (this.backupsOf(path).length === 0) this.changes.push({ path: this.setAside(path, "bak"), action: "backed-up" });
+  /** For when the user's text is about to be replaced, or is in conflict. Returns the backup. */
+  backUp(path: string, content = this.read(path)): string {
+    const [existing] = this.backupsOf(path, content);
+    if (existing) return existing;
+    const backup = this.setAside(path, "bak", content);
+    this.changes.push({ path: backup, action: "backed-up" });
+    return backup;
   }
 }

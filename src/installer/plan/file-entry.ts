@@ -1,67 +1,105 @@
+// Plans a whole file.
 import type { FileEntry } from "../../state/entry.ts";
 import type { Snapshot } from "../../state/state.ts";
 import { type Bytes, encode, plain, styledLike } from "../../text/bytes.ts";
-import { clearProposal, type Site } from "./conflict.ts";
+import { clearProposal, type MergeTarget } from "./conflict.ts";
 import type { Draft } from "./draft.ts";
-import type { Item, Outcome } from "./item.ts";
-import { reconcile } from "./reconcile.ts";
+import type { Item, ItemOutcome } from "./item.ts";
+import { derivesFrom, withOneBase } from "./likeness.ts";
+import { ADOPTED, reconcile } from "./reconcile.ts";
 
-/** Whether `live` began as a copy of `template`: it still has a third of the template's lines of text. */
-function derivesFrom(live: Bytes, template: Bytes): boolean {
-  const present = new Set(live.split("\n"));
-  const lines = template.split("\n").filter((line) => /\w/.test(line) && !/^(?:name|model|tools)\b/.test(line));
-  return lines.filter((line) => present.has(line)).length * 3 >= lines.length;
+const USERS_OWN: ItemOutcome = {
+  action: "kept",
+  reason: "users-own",
+  standing: "edited",
+  note: "your own file; move it away to get ours",
+};
+
+/** The file exactly as it is created. */
+export function contentOf({ text, bytes }: FileEntry): Bytes {
+  return bytes ?? encode(text);
 }
 
-const USERS_OWN: Outcome = { action: "kept", standing: "edited", note: "your own file; move it away to get ours" };
-
-export async function planFile(draft: Draft, item: Item<FileEntry>): Promise<Outcome> {
+export async function planFile(draft: Draft, item: Item<FileEntry>): Promise<ItemOutcome> {
   const { path } = item.address;
-  const wanted = item.wanted && encode(item.wanted.text);
   const bytes = draft.read(path);
-  const site: Site = { item, live: plain(bytes ?? ""), fileWith: (content) => styledLike(bytes ?? "", content) };
-  if (bytes === undefined) {
-    if (item.snapshot?.conflict) await clearProposal(draft, site, item.snapshot);
-    if (wanted === undefined) return {};
-    draft.write(path, wanted);
-    return { action: "created", standing: "missing", snapshot: { base: wanted } };
+  const binary = item.wanted ? item.wanted.bytes !== undefined : item.snapshot?.binary === true;
+  const normalized = (content: Bytes): Bytes => (binary ? content : plain(content));
+  const live = normalized(bytes ?? "");
+  const file: MergeTarget = {
+    item,
+    live,
+    binary,
+    fileWith: (content) => (binary ? content : styledLike(bytes ?? "", content)),
+  };
+  if (!item.wanted) return removeFile(draft, file);
+
+  const wanted = normalized(contentOf(item.wanted));
+  // A full disk or a power cut can leave a file empty, and nobody means that as an edit.
+  const isTruncated = bytes === "" && wanted !== "" && item.snapshot !== undefined && !item.snapshot.adopted;
+  if (bytes === undefined || isTruncated) {
+    if (item.snapshot?.conflict) await clearProposal(draft, file, item.snapshot);
+    draft.write(path, contentOf(item.wanted), item.wanted.executable ? { mode: 0o755 } : {});
+    const reason = item.snapshot ? "restored" : undefined;
+    return { action: "created", reason, standing: "missing", snapshot: { base: wanted } };
   }
 
-  const unproven = item.snapshot?.legacy || item.snapshot?.adopted;
-  const unrelated = unproven && site.live !== wanted && !derivesFrom(site.live, item.snapshot?.base ?? "");
-  if (wanted === undefined) return item.snapshot ? removeFile(draft, site, item.snapshot, unrelated) : {};
-  if (unrelated && item.snapshot?.legacy) return USERS_OWN;
-
-  if (!item.snapshot) {
-    const identical = site.live === wanted;
-    if (identical)
-      return { action: "skipped", standing: "current", snapshot: { base: wanted, adopted: !item.installedBefore } };
-    if (!item.installedBefore && !derivesFrom(site.live, wanted)) return USERS_OWN;
-  }
-  const snapshot = item.snapshot ?? { base: wanted, adopted: true };
-  if (!item.force && (!item.snapshot || unrelated)) {
-    const note = "left as it is: later upstream changes merge in, earlier ones need --force";
-    return item.snapshot ? { ...USERS_OWN, snapshot } : { action: "adopted", standing: "edited", note, snapshot };
-  }
-  const { content, ...outcome } = await reconcile(draft, site, wanted, snapshot);
-  if (content !== undefined && content !== site.live) draft.write(path, site.fileWith(content));
-  return outcome;
+  const { content, ...outcome } = await updateFile(draft, file, wanted);
+  if (content !== undefined && content !== live)
+    draft.write(path, file.fileWith(content), { userText: content !== wanted, ...modeChange(draft, item) });
+  if (!item.wanted.mandatory || !outcome.snapshot || (content ?? live) === wanted || outcome.action === "conflicted")
+    return outcome;
+  return { ...outcome, reason: "mandatory-edited", note: "edited, but its pack makes it mandatory" };
 }
 
-async function removeFile(draft: Draft, site: Site, snapshot: Snapshot, unrelated = false): Promise<Outcome> {
-  const { path } = site.item.address;
-  if (snapshot.conflict) await clearProposal(draft, site, snapshot);
-  if (snapshot.adopted || unrelated) return { action: "kept", note: "was here before domestique" };
-  if (draft.view.look(path).isLink) return { action: "kept", note: "a link of yours" };
+/** The user's mode stays, unless upstream has changed whether the file is executable. */
+function modeChange({ view }: Draft, { address, wanted, snapshot }: Item<FileEntry>): { mode?: number } {
+  const { mode = 0o644 } = view.look(address.path);
+  if (wanted?.executable === snapshot?.executable) return {};
+  return { mode: wanted?.executable ? mode | ((mode & 0o444) >> 2) : mode & ~0o111 };
+}
+
+/** A snapshot does not prove that the file is ours if we adopted it, or if domestique.sh took the snapshot. */
+function isUnrelated(live: Bytes, { base, adopted, unproven }: Snapshot): boolean {
+  return (adopted || unproven) === true && live !== base && !derivesFrom(live, base);
+}
+
+async function updateFile(draft: Draft, file: MergeTarget, wanted: Bytes): ReturnType<typeof reconcile> {
+  const { item, live } = file;
+  if (item.snapshot) {
+    const snapshot = withOneBase(item.snapshot, live, wanted);
+    if (live !== wanted && isUnrelated(live, snapshot)) {
+      if (snapshot.unproven) return USERS_OWN;
+      if (!item.force) return { ...USERS_OWN, snapshot };
+    }
+    return reconcile(draft, file, wanted, snapshot);
+  }
+  const snapshot: Snapshot = { base: wanted, adopted: item.hadInstall ? undefined : true };
+  if (live === wanted) return { action: "skipped", standing: "current", snapshot };
+  if (!item.isListed && (file.binary || !derivesFrom(live, wanted))) return USERS_OWN;
+  const adopted: Snapshot = { base: wanted, adopted: item.isListed ? undefined : true };
+  return item.force ? reconcile(draft, file, wanted, adopted) : { ...ADOPTED, snapshot: adopted };
+}
+
+async function removeFile(draft: Draft, file: MergeTarget): Promise<ItemOutcome> {
+  const { item, live } = file;
+  const { path } = item.address;
+  if (!item.snapshot) return {};
+  const snapshot = withOneBase(item.snapshot, live, undefined);
+  if (snapshot.conflict) await clearProposal(draft, file, snapshot);
+  if (draft.read(path) === undefined) return {};
+  if (snapshot.adopted || isUnrelated(live, snapshot))
+    return { action: "kept", reason: "users-own", note: "was here before domestique" };
+  if (draft.view.look(path).isLink) return { action: "kept", reason: "users-own", note: "a link of yours" };
 
   // The conflict's backup only repeats the file.
   for (const backup of snapshot.conflict ? draft.backupsOf(path) : []) {
     draft.write(backup, undefined);
     draft.changes.push({ path: backup, action: "removed", note: "the same as the file" });
   }
-  const edited = site.live !== snapshot.base;
-  const copy = edited && !site.item.force ? draft.setAside(path, "uninstalled") : undefined;
+  const edited = live !== snapshot.base;
+  const copy = edited && !item.discardsEdits ? draft.setAside(path, "uninstalled") : undefined;
   draft.write(path, undefined);
-  if (copy) return { action: "kept", standing: "outdated", note: `modified; now ${copy}` };
+  if (copy) return { action: "kept", reason: "set-aside", standing: "outdated", note: `modified; now ${copy}` };
   return { action: "removed", standing: "outdated", note: edited ? "modified, --force" : undefined };
 }

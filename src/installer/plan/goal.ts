@@ -1,22 +1,49 @@
-import type { ClientId, Mode } from "../../clients/client.ts";
+import type { Mode } from "../../clients/client.ts";
+import type { ClientId } from "../../clients/index.ts";
+import type { PackRef } from "../../packs/ref.ts";
 import type { Address, Entry } from "../../state/entry.ts";
-import type { State } from "../../state/state.ts";
+import type { ClientState, InstalledFiles } from "../../state/state.ts";
+import type { Draft } from "./draft.ts";
 import type { Side } from "./item.ts";
+
+/** Where a client's guest state is in git's directory, and what the clone's other work trees have there. */
+export interface GuestHome {
+  /** The clone's choices, and this work tree's record. Both are relative to the target. */
+  choicesFolder: string;
+  recordFolder: string;
+  /** The clone has a guest install of this client. */
+  exists: boolean;
+  /** The names of the other work trees that have its files. */
+  otherWorktrees: string[];
+  /** The records of work trees that have since been removed. */
+  removedWorktrees: { name: string; folder: string; files: InstalledFiles }[];
+}
 
 /** What a run wants for one client. */
 export interface ClientGoal {
   id: ClientId;
-  /**
-   * `stay` is for a client that outlives another's uninstall: only its blocks may have to move.
-   * `visit` and `leave` are for a guest in a team's committed install, of which only what git does not track is ours.
-   */
+  /** `keep` is for a client that outlives another's uninstall: only its blocks may have to move. */
+  action: "install" | "remove" | "keep";
+  /** A guest's run has found the team's committed install. It changes only what the guest put beside it. */
+  ownedByTeam: boolean;
+  /** @deprecated Use `action` and `ownedByTeam`. */
   fate: "install" | "remove" | "stay" | "visit" | "leave";
   mode: Mode;
-  state?: State;
+  /** What was installed by, and is changed by, this kind of run. */
+  state?: ClientState;
+  /** With `ownedByTeam`, the committed state. */
+  teamState?: ClientState;
+  /** The state's folder in the target. */
+  stateFolder: string;
+  /** Undefined outside git. */
+  guestHome?: GuestHome;
   /** There is no state, but markers show that the client was installed. */
   stateless: boolean;
+  /** A later release wrote the state, so what is wanted is what the state has, and the state is not written. */
+  isFromLaterRelease: boolean;
   force: boolean;
   packs: string[];
+  packRefs: PackRef[];
   /** For a removal without state: what an install would have put here. */
   entries: Entry[];
   /** Where a block of ours may be with no snapshot to show it. */
@@ -35,24 +62,43 @@ export interface ExcludeScope {
   root: string;
   /** The work tree's name, empty for the main one. */
   worktree: string;
-  /** Whether another install still relies on the patterns that domestique.sh wrote. */
-  legacyPatternsInUse(): boolean;
+  /** Whether another install still relies on the patterns that have no heading, which domestique.sh wrote. */
+  isUnheadedInUse(): boolean;
+}
+
+/** What a run does about a tracker that has a folder of its own. */
+export interface TrackerGoal {
+  id: string;
+  folder: string;
+  /** Files beside the folder that stay on one machine, so git has to ignore them in every mode. */
+  localFiles: string[];
+  purgeFlag: string;
+  /** `create` comes after the plan, by the tracker's own program, so a guest hides the folder in advance. */
+  action?: "create" | "purge" | "leave";
 }
 
 /** What a run wants. Install, upgrade, dropping a pack and uninstall differ only in this. */
 export interface Goal {
   clients: ClientGoal[];
   version: string;
-  /** Whether a snapshot may speak for this address. State can come from a stranger. */
+  /** Whether we write to such a place at all. State can come from a stranger, and claim any file. */
   mayOwn(client: ClientGoal, address: Address): boolean;
   resolve?: { real: string; side: Side };
+  /** The files, and folders of files, that `--force` names. */
+  forcedPaths: string[];
   /** Agent files whose route the user has just set. */
   repin: string[];
-  /** This run is about to create `.beads/`. */
-  addingBeads: boolean;
+  trackers: TrackerGoal[];
   exclude?: ExcludeScope;
+  /** The parts of the plan that are not entries, such as git hooks. They run after the entries, in order. */
+  steps: ((draft: Draft, goal: Goal) => unknown)[];
 }
 
-export function staysInstalled({ fate }: ClientGoal): boolean {
-  return fate !== "remove" && fate !== "leave";
+export function staysInstalled({ action }: Pick<ClientGoal, "action">): boolean {
+  return action !== "remove";
+}
+
+/** Whether the client has files of its own after this run. */
+export function hasOwnFiles(client: Pick<ClientGoal, "action" | "ownedByTeam">): boolean {
+  return staysInstalled(client) && !client.ownedByTeam;
 }

@@ -1,7 +1,7 @@
-import type { ClientId } from "../../clients/client.ts";
+import type { ClientId } from "../../clients/index.ts";
 import type { Address, Entry } from "../../state/entry.ts";
 import type { Snapshot } from "../../state/state.ts";
-import type { Action, Standing } from "./plan.ts";
+import type { Change } from "./plan.ts";
 
 export type Side = "ours" | "theirs";
 
@@ -10,28 +10,33 @@ export interface Item<Wanted extends Entry = Entry> {
   address: Address & { kind: Wanted["kind"] };
   /** Undefined means: take it out. */
   wanted?: Wanted;
-  snapshot?: Snapshot;
+  snapshot?: Snapshot & { binary?: true; executable?: true };
   /** The clients that want it, or else that had it. */
   clients: ClientId[];
   /** It belongs to guest installs only. */
   guest: boolean;
+  /** Take the template over the user's edits. */
   force: boolean;
+  /** `--uninstall --force`: an edited file goes without a copy beside it. */
+  discardsEdits: boolean;
   /** The side that takes the conflicting hunks. */
   resolve?: Side;
   /** The user has just chosen this agent's model, so that wins over a pin edited by hand. */
   repin: boolean;
-  /** An install was here, though it left no snapshot of this entry. */
-  installedBefore: boolean;
+  /** An install was here, though it may have left no snapshot of this entry. */
+  hadInstall: boolean;
+  /** That install's state is gone. */
+  isStateless: boolean;
+  /** The manifest names its path. */
+  isListed: boolean;
 }
 
 /** What became of an item. With no action there is nothing to tell; with no snapshot we no longer manage it. */
-export interface Outcome {
-  action?: Action;
-  note?: string;
-  standing?: Standing;
+export interface ItemOutcome extends Partial<Pick<Change, "action" | "reason" | "note" | "standing">> {
   snapshot?: Snapshot;
 }
 
-export function refused(item: Item, note: string): Outcome {
-  return { action: "conflicted", standing: "conflicted", note, snapshot: item.snapshot };
+/** The file is left as it is, and `note` says what the user has to do about it. */
+export function refused(item: Item, note: string): ItemOutcome {
+  return { action: "conflicted", reason: "refused", standing: "conflicted", note, snapshot: item.snapshot };
 }

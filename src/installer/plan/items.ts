@@ -1,70 +1,97 @@
-import { type Address, addressOf, BLOCK_NAMES, type Entry, keyOf } from "../../state/entry.ts";
-import { type Snapshot, stateFolder } from "../../state/state.ts";
+// Pairs what is wanted with what was installed.
+import { type Address, addressOf, BLOCK_NAMES, type Entry, isFilledInByUser, keyOf } from "../../state/entry.ts";
+import type { InstalledEntry } from "../../state/state.ts";
 import { encode, plain } from "../../text/bytes.ts";
-import type { ClientGoal, Goal } from "./goal.ts";
+import { type ClientGoal, type Goal, hasOwnFiles } from "./goal.ts";
 import type { Item } from "./item.ts";
 import type { View } from "./view.ts";
 
-/** An item, with the key under which each client that wants or had it files its snapshot. */
-export interface Claimed {
+/** One client's interest in an entry: it wants it, it had it, or both. */
+export interface Claim {
+  client: ClientGoal;
+  address: Address;
+  wanted?: Entry;
+  installed?: InstalledEntry;
+  /** Who needs the entry to stay as it is: a client that this run does not update, or the team. */
+  heldBy?: "client" | "team";
+}
+
+export interface ClaimedItem {
   item: Item;
-  claims: { client: ClientGoal; key: string; wants: boolean }[];
-  /** A client that this run does not update still needs it. */
-  held: boolean;
+  claims: Claim[];
 }
 
-function isHeld(view: View, { id, fate, mode }: ClientGoal, address: Address): boolean {
-  if (fate === "stay") return address.kind !== "block";
-  if (fate !== "visit" && fate !== "leave") return false;
-  return mode !== "guest" || view.isTracked(`${stateFolder(id)}/base/${keyOf(address)}`);
+/** With no snapshot, only a file that is exactly the template is taken to be ours. */
+function guessInstalled(view: View, entry: Entry): InstalledEntry[] {
+  const { bytes } = view.look(entry.path);
+  if (bytes === undefined) return [];
+  const address = addressOf(entry);
+  if (entry.kind === "json") return [{ address, base: encode(JSON.stringify({ entries: entry.entries })) }];
+  const base = plain(encode(entry.text));
+  return [{ address, base, adopted: (entry.kind === "file" && plain(bytes) !== base) || undefined }];
 }
 
-/** Pairs what is wanted with what was installed. Paths that lead to one file make one item. */
-export function gatherItems(view: View, goal: Goal): Claimed[] {
-  const gathered = new Map<string, Claimed>();
-  const claim = (client: ClientGoal, address: Address, wanted?: Entry, snapshot?: Snapshot, held = false): void => {
-    const { real } = view.look(address.path);
-    const identity = keyOf({ ...address, path: real });
-    const resolve = goal.resolve?.real === real ? goal.resolve.side : undefined;
-    const repin = goal.repin.includes(address.path);
-    const blank: Item = { address, clients: [], guest: true, force: false, installedBefore: false, resolve, repin };
-    const found = gathered.get(identity) ?? { item: blank, claims: [], held };
-    gathered.set(identity, found);
-    const { item } = found;
-    if (!item.clients.includes(client.id) && (wanted || !item.wanted)) item.clients.push(client.id);
-    item.wanted ??= wanted;
-    item.snapshot ??= snapshot;
-    item.guest &&= client.mode === "guest";
-    item.force ||= client.force;
-    item.installedBefore ||= client.stateless || client.state?.listed.has(address.path) === true;
-    found.held ||= held;
-    found.claims.push({ client, key: keyOf(address), wants: wanted !== undefined });
+function claimsOf(view: View, goal: Goal, client: ClientGoal): Claim[] {
+  const { action, state, teamState, stateless, entries, strays } = client;
+  const recorded =
+    action === "remove" && stateless
+      ? entries.flatMap((entry) => guessInstalled(view, entry))
+      : [...(state?.entries.values() ?? [])];
+  const own = (address: Address, wanted?: Entry, installed?: InstalledEntry): Claim => {
+    const isHeld = (action === "keep" && address.kind !== "block") || (wanted?.kind === "file" && wanted.held);
+    return { client, address, wanted, installed, heldBy: isHeld ? "client" : undefined };
   };
+  return [
+    ...(hasOwnFiles(client) ? entries : []).map((entry) => own(addressOf(entry), entry)),
+    ...recorded
+      .filter(({ address }) => goal.mayOwn(client, address))
+      .map((entry) => own(entry.address, undefined, entry)),
+    ...strays.filter(({ path }) => view.look(path).bytes !== undefined).map((address) => own(address)),
+    ...[...(teamState?.entries.values() ?? [])].map(({ address }): Claim => ({ client, address, heldBy: "team" })),
+  ];
+}
 
-  for (const client of goal.clients.filter(({ fate }) => fate === "install" || fate === "stay")) {
-    for (const entry of client.entries) if (!isHeld(view, client, entry)) claim(client, entry, entry);
-  }
-  for (const client of goal.clients) {
-    for (const [key, snapshot] of client.state?.snapshots ?? []) {
-      const address = addressOf(key);
-      if (goal.mayOwn(client, address)) claim(client, address, undefined, snapshot, isHeld(view, client, address));
-    }
-    if (client.fate === "remove" && client.stateless) {
-      // With no snapshot, only a file that is exactly ours is taken to be ours.
-      for (const entry of client.entries) {
-        if (entry.kind === "json" || view.look(entry.path).bytes === undefined) continue;
-        const base = encode(entry.text);
-        const adopted = entry.kind === "file" && plain(view.look(entry.path).bytes ?? "") !== base;
-        claim(client, entry, undefined, { base, adopted });
-      }
-    }
-    for (const address of client.strays) if (view.look(address.path).bytes !== undefined) claim(client, address);
-  }
-  return [...gathered.values()].sort((a, b) => turn(a.item) - turn(b.item));
+export function isAtOrBelow(view: View, path: string, folder: string): boolean {
+  return `${view.look(path).real}/`.startsWith(`${view.look(folder).real}/`);
+}
+
+function itemOf(view: View, goal: Goal, claims: [Claim, ...Claim[]]): Item {
+  const wanting = claims.filter(({ wanted }) => wanted);
+  const { address, wanted } = wanting[0] ?? claims[0];
+  const { real } = view.look(address.path);
+  const clients = claims.map(({ client }) => client);
+  const isNamed = goal.forcedPaths.some((path) => isAtOrBelow(view, address.path, path));
+  const discardsEdits = !wanted && clients.some(({ force, action }) => force && action === "remove");
+  return {
+    address,
+    wanted,
+    snapshot: claims.find(({ installed }) => installed)?.installed,
+    clients: [...new Set((wanted ? wanting : claims).map(({ client }) => client.id))],
+    guest: clients.every(({ mode }) => mode === "guest"),
+    force: isNamed || (clients.some(({ force }) => force) && !isFilledInByUser(address)),
+    discardsEdits,
+    resolve: goal.resolve?.real === real ? goal.resolve.side : undefined,
+    repin: goal.repin.includes(address.path),
+    hadInstall: clients.some(({ state, stateless }) => state !== undefined || stateless),
+    isStateless: clients.some(({ stateless }) => stateless),
+    isListed: clients.some(({ state }) => state?.listed.has(address.path)),
+  };
 }
 
 /** Blocks come out first, last added first, so that a block which moves can take its edits along. */
-function turn({ address, wanted }: Item): number {
+function order({ address, wanted }: Item): number {
   if (address.kind !== "block") return BLOCK_NAMES.length + 1;
   return (wanted ? 1 : -1) * (BLOCK_NAMES.indexOf(address.name) + 1);
+}
+
+/** The items to plan, in order. Claims on one file make one item, even through links and from several clients. */
+export function gatherItems(view: View, goal: Goal): ClaimedItem[] {
+  const byEntry = new Map<string, [Claim, ...Claim[]]>();
+  for (const claim of goal.clients.flatMap((client) => claimsOf(view, goal, client))) {
+    const key = keyOf({ ...claim.address, path: view.look(claim.address.path).real });
+    if (!byEntry.get(key)?.push(claim)) byEntry.set(key, [claim]);
+  }
+  return [...byEntry.values()]
+    .map((claims) => ({ item: itemOf(view, goal, claims), claims }))
+    .sort((a, b) => order(a.item) - order(b.item));
 }

@@ -1,5 +1,7 @@
 import { BLOCK_NAMES, type BlockEntry, TWINS } from "../../state/entry.ts";
+import type { HostTrait } from "../../state/state.ts";
 import { BOM, type Bytes, lineEnding } from "../../text/bytes.ts";
+import { appendBlock, prependBlock, removeBlock } from "../../text/host-file.ts";
 import {
   type Block,
   endsInFence,
@@ -12,9 +14,8 @@ import {
   scan,
   withBody,
 } from "../../text/markers.ts";
-import type { Site } from "./conflict.ts";
+import type { MergeTarget } from "./conflict.ts";
 import type { Draft } from "./draft.ts";
-import { appendBlock, type HostTrait, prependBlock, removeBlock } from "./host-file.ts";
 import type { Item } from "./item.ts";
 
 /** One block's place in its instruction file: the edits to the draft that put it in, move it and take it out. */
@@ -40,7 +41,7 @@ export class PlacedBlock {
     return scan(this.host, this.markers);
   }
 
-  site(block: Block): Site {
+  mergeTarget(block: Block): MergeTarget {
     const { host } = this;
     return { item: this.item, live: block.body, fileWith: (body) => withBody(host, block, body, this.markers) };
   }
@@ -75,7 +76,7 @@ export class PlacedBlock {
   unwrap(block: Block): void {
     const { host } = this;
     const inner = host.slice(block.inner.start, block.inner.end).replace(/^\r?\n|(?<=\n)\r?\n$/g, "");
-    this.draft.write(this.path, host.slice(0, block.start) + inner + host.slice(block.end));
+    this.change(host.slice(0, block.start) + inner + host.slice(block.end));
   }
 
   /** Takes the block out, and the file too if it has nothing left that the user would miss. */
@@ -84,14 +85,11 @@ export class PlacedBlock {
     const words = (text: Bytes): Bytes => text.replace(BOM, "").replace(/[ \t\r\n]+/g, "");
     const isOurs = (this.traits.has("created") || this.traits.has("copied")) && !this.draft.view.look(this.path).isLink;
     const isLeftOver = isOurs && words(rest) === (this.traits.has("copied") ? words(this.twinsOwnText()) : "");
-    this.draft.write(this.path, isLeftOver ? undefined : rest);
+    this.change(isLeftOver ? undefined : rest);
   }
 
-  /** A guest's lossless changes get no backup, which would have to be hidden and would outlast the install. */
-  private change(content: Bytes): void {
-    const untouched = this.draft.read(this.path) === this.draft.view.look(this.path).bytes;
-    if (untouched && !this.item.guest && hasOwnText(this.host)) this.draft.backUp(this.path);
-    this.draft.write(this.path, content);
+  private change(content: Bytes | undefined): void {
+    this.draft.write(this.path, content, { userText: hasOwnText(content) });
   }
 
   /** The block goes at the end, or at the top where the end would be cut off or quoted. */

@@ -17,11 +17,38 @@ export type Action = (typeof ACTIONS)[number];
 /** How an entry stood before the run. */
 export type Standing = "current" | "edited" | "outdated" | "conflicted" | "missing";
 
+/** Why an entry got its action, where the action alone does not tell. */
+export type Reason =
+  /** The user's edits and the template's clash, and the merge is in `FILE.new`. */
+  | "conflict"
+  /** Something about the file stops us from changing it. */
+  | "refused"
+  /** A `!` rule makes git show a guest's file. */
+  | "exposed"
+  | "edited"
+  | "mandatory-edited"
+  | "forced"
+  /** It had gone missing. */
+  | "restored"
+  /** Only its name is ours. */
+  | "users-own"
+  /** A guest found it tracked by git. */
+  | "tracked"
+  /** It is no longer wanted, and was renamed because it has edits. */
+  | "set-aside"
+  /** It is no longer wanted, and lost only its markers because the user filled it in. */
+  | "unwrapped"
+  | "state";
+
 /** One line of the summary. */
 export interface Change {
   path: string;
   action: Action;
+  reason?: Reason;
+  /** For people. No code reads it. */
   note?: string;
+  /** The part of a pack that it comes from. */
+  part?: string;
   standing?: Standing;
   clients?: ClientId[];
   /** Git does not carry this path, so `--check` ignores it. */
@@ -35,8 +62,8 @@ export interface Write {
   before?: Bytes;
   after?: Bytes;
   mode?: number;
-  /** For a snapshot: the real path of the file that it describes. */
-  describes?: string;
+  /** It holds the user's own text, which no run can write again. */
+  userText?: boolean;
   /** Our own bookkeeping, which a diff leaves out. */
   state?: boolean;
   local?: boolean;
@@ -48,14 +75,15 @@ export interface Write {
 export interface Plan {
   changes: Change[];
   warnings: string[];
+  notes?: string[];
   /** In the order in which they have to happen. */
   writes: Write[];
   /** Folders to remove if they end up empty, deepest first. */
   prune: string[];
-  /** Paths that the exclude file hides from now on, relative to the work tree. */
-  newlyHidden: string[];
   /** A folder to take out of the target whole. */
   purge?: string;
+  /** A later release made this install, so this one can neither upgrade nor check it. */
+  isFromLaterRelease?: boolean;
 }
 
 export function hasEffect(plan: Plan): boolean {
@@ -71,8 +99,11 @@ export function planOf(writes: Write[]): Plan {
   const changes = new Map<string, Change>();
   for (const { path, before, after, state, local } of writes) {
     const action = before === undefined ? "created" : after === undefined ? "removed" : "updated";
-    const folder = path.replace(/(?<=\/\.domestique)\/.*/, "");
-    changes.set(folder, state ? { path: folder, action: "updated", note: "state" } : { path, action, local });
+    const folder = state ? path.replace(/(?<=\/\.domestique|\/domestique\/guest)\/.*/, "") : path;
+    changes.set(
+      folder,
+      state ? { path: folder, action: "updated", reason: "state", note: "state", local } : { path, action, local },
+    );
   }
-  return { changes: [...changes.values()], warnings: [], writes, prune: [], newlyHidden: [] };
+  return { changes: [...changes.values()], warnings: [], writes, prune: [] };
 }

@@ -1,93 +1,108 @@
+// Works out every write that takes the target to the goal. It does no I/O, and sees only the draft's view.
 import { dirname } from "node:path";
-import { addressOf } from "../../state/entry.ts";
-import { type Snapshot, stateFolder } from "../../state/state.ts";
+import { Exit, UserError } from "../../platform/errors.ts";
+import { keyOf } from "../../state/entry.ts";
+import type { InstalledEntry, InstalledFiles, Snapshot } from "../../state/state.ts";
+import { copiesToKeep, rescueCopies, restoreCopies } from "../guest/copies.ts";
 import { planExclude } from "../guest/exclude.ts";
 import { whatToHide } from "../guest/hidden-paths.ts";
 import type { Draft } from "./draft.ts";
 import { EntryPlanner } from "./entry-planner.ts";
 import { type ClientGoal, type Goal, staysInstalled } from "./goal.ts";
-import { gatherItems } from "./items.ts";
+import { type Claim, gatherItems, isAtOrBelow } from "./items.ts";
 import type { Plan, Write } from "./plan.ts";
-import { markAsGuest, type NextState, writeState } from "./write-state.ts";
+import { planState } from "./state-files.ts";
+import { planPurge } from "./trackers.ts";
+import { checkVisibility } from "./visibility.ts";
 
-/** Works out every write that would take the target to the goal. It does no I/O, and sees only the draft's view. */
 export async function planGoal(draft: Draft, goal: Goal): Promise<Plan> {
-  const entries = new EntryPlanner(draft, goal);
-  const snapshots = new Map(goal.clients.map((client) => [client, new Map<string, Snapshot>()]));
-  for (const { item, claims, held } of gatherItems(draft.view, goal)) {
-    const { snapshot, action, ...details } = held ? { snapshot: item.snapshot } : await entries.plan(item);
-    if (action) draft.changes.push({ path: item.address.path, action, ...details, clients: item.clients });
-    for (const { client, key, wants } of claims) {
-      const keeps = wants || (held ? client.fate === "stay" && client.state?.snapshots.has(key) : !item.wanted);
-      if (snapshot && keeps) snapshots.get(client)?.set(key, snapshot);
-    }
-  }
+  for (const client of goal.clients) restoreCopies(draft, client);
+  const installed = await planEntries(draft, goal);
+  for (const client of goal.clients) rescueCopies(draft, client);
+  for (const step of goal.steps) await step(draft, goal);
+  for (const [client, files] of installed) planState(draft, goal, client, files);
+  const purge = planPurge(draft, goal);
 
-  const states = new Map<ClientGoal, NextState>();
-  for (const [client, own] of snapshots) {
-    if (client.fate === "install" || client.fate === "stay")
-      states.set(client, nextState(draft, goal, client, own, entries));
-    planState(draft, client, states.get(client));
-  }
-
-  const exclude = goal.exclude && planExclude(draft, goal.exclude, whatToHide(draft, goal.clients, states));
-  const { changes, warnings, writes } = draft;
+  const hiding = whatToHide(draft, goal, installed, purge);
+  const exclude = goal.exclude && planExclude(draft, goal.exclude, hiding);
+  if (exclude) checkVisibility(draft, hiding, exclude);
+  const writes = [exclude?.first, ...draft.writes, exclude?.last].filter((write) => write !== undefined);
+  const isFromLaterRelease = goal.clients.some((client) => client.isFromLaterRelease);
   return {
-    changes,
-    warnings,
-    writes: [exclude?.first, ...writes, exclude?.last].filter((write) => write !== undefined),
+    changes: draft.changes,
+    warnings: [...new Set(draft.warnings)],
+    notes: [...new Set(draft.notes)],
+    // Of a later release's install, the changes show how the files stand, and only git hooks and the like are written.
+    writes: isFromLaterRelease ? writes.filter(({ local, state }) => local && !state) : writes,
     prune: emptiedFolders(draft, goal),
-    newlyHidden: exclude?.added ?? [],
+    purge,
+    isFromLaterRelease,
   };
 }
 
-function nextState(
-  draft: Draft,
-  goal: Goal,
-  client: ClientGoal,
-  snapshots: Map<string, Snapshot>,
-  entries: EntryPlanner,
-): NextState {
-  const { view } = draft;
-  const guest = client.mode === "guest";
-  const addresses = [...snapshots.keys()].map(addressOf);
-  const hosts = addresses.filter(({ kind }) => kind !== "file").map(({ path }) => path);
-  const created = addresses.map(({ path }) => path).filter((path) => view.look(path).bytes === undefined);
-  const foundEmpty = created
-    .flatMap(parents)
-    .filter((folder) => view.look(folder).isFolder && view.list(folder).length === 0);
-  const hadBeads = goal.clients.some(({ state }) => state?.beadsOwned) && view.look(".beads").isFolder === true;
-  return {
-    version: goal.version,
-    guest,
-    // What a team commits does not mention one member's guest install.
-    platforms: goal.clients
-      .filter((other) => staysInstalled(other) && (guest || other.mode !== "guest"))
-      .map(({ id }) => id),
-    packs: client.packs,
-    snapshots,
-    hosts: new Map(hosts.map((path) => [path, entries.traitsOf(path)])),
-    keptFolders: client.state?.keptFolders ?? foundEmpty,
-    beadsOwned: guest && (goal.addingBeads || hadBeads),
-    routes: client.routes,
-  };
-}
-
-function planState(draft: Draft, client: ClientGoal, state: NextState | undefined): void {
-  const path = stateFolder(client.id);
-  const before = draft.writes.length;
-  if (client.fate === "visit" || client.fate === "leave") {
-    if (client.mode === "guest") markAsGuest(draft, client.id, client.fate === "visit");
-  } else writeState(draft, client.id, state, client.state?.version);
-  if (draft.writes.length === before) return;
-
-  const told = draft.changes.some(
-    ({ clients, action }) => clients?.includes(client.id) && action !== "skipped" && action !== "kept",
+/** Plans every item, and returns what each client will then have. */
+async function planEntries(draft: Draft, goal: Goal): Promise<Map<ClientGoal, InstalledFiles>> {
+  const claimed = gatherItems(draft.view, goal);
+  const stray = goal.forcedPaths.find(
+    (path) => !claimed.some(({ item }) => isAtOrBelow(draft.view, item.address.path, path)),
   );
-  if (client.fate === "remove") draft.changes.push({ path, action: "removed" });
-  else if (client.fate === "leave" || (client.state?.guest && client.mode !== "guest")) {
-    draft.changes.push({ path: `${path}/mode`, action: "removed", note: "remove mode marker" });
-  } else if (!told) draft.changes.push({ path, action: "updated", note: "state" });
+  if (stray)
+    throw new UserError(
+      `${stray} is not a file that domestique installs. \`domestique status\` lists those.`,
+      Exit.usage,
+    );
+  const planner = new EntryPlanner(
+    draft,
+    goal,
+    claimed.map(({ item }) => item),
+  );
+  const entries = new Map(goal.clients.map((client) => [client, new Map<string, InstalledEntry>()]));
+  const record = ({ client, address }: Claim, entry: InstalledEntry | undefined): void => {
+    if (entry) entries.get(client)?.set(keyOf(address), entry);
+  };
+
+  for (const { item, claims } of claimed) {
+    if (claims.some(({ heldBy }) => heldBy === "team")) continue;
+    if (claims.some(({ heldBy }) => heldBy)) {
+      for (const claim of claims) if (staysInstalled(claim.client)) record(claim, claim.installed);
+      continue;
+    }
+    const { snapshot, action, ...details } = await planner.plan(item);
+    const part = item.wanted?.kind === "file" ? item.wanted.part : undefined;
+    if (action) draft.changes.push({ path: item.address.path, action, ...details, clients: item.clients, part });
+    // An entry that could not be taken out stays in the state of those who had it.
+    const owners = claims.filter(({ wanted }) => wanted || !item.wanted);
+    for (const claim of owners) record(claim, snapshot && installedEntry(claim, snapshot));
+  }
+  planner.backUpStrandedBlocks();
+  return new Map([...entries].map(([client, own]) => [client, installedFiles(draft, client, own, planner)]));
+}
+
+function installedEntry({ address, wanted, installed }: Claim, snapshot: Snapshot): InstalledEntry {
+  if (wanted?.kind !== "file") return { ...installed, ...snapshot, address };
+  const { executable, mandatory, part, bytes } = wanted;
+  return { ...snapshot, address, executable, mandatory, part, binary: bytes === undefined ? undefined : true };
+}
+
+function installedFiles(
+  draft: Draft,
+  client: ClientGoal,
+  entries: InstalledFiles["entries"],
+  planner: EntryPlanner,
+): InstalledFiles {
+  const { view } = draft;
+  const addresses = [...entries.values()].map(({ address }) => address);
+  const hosts = addresses.filter(({ kind }) => kind !== "file").map(({ path }) => path);
+  const foundEmpty = (): string[] =>
+    [...new Set(addresses.flatMap(({ path }) => parents(path)))].filter(
+      (folder) => view.look(folder).isFolder && view.list(folder).length === 0,
+    );
+  return copiesToKeep(draft, client, {
+    entries,
+    hosts: new Map(hosts.map((path) => [path, planner.traitsOf(path)])),
+    keptFolders: client.state?.keptFolders ?? foundEmpty(),
+    copies: new Map(),
+  });
 }
 
 /** The folders that a path lies in, deepest first. */

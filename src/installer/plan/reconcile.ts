@@ -1,81 +1,108 @@
 import type { Snapshot } from "../../state/state.ts";
 import { type Bytes, isUtf8, plain } from "../../text/bytes.ts";
-import { clearProposal, hasLeftoverMarkers, linesLeftOut, merge, type Site, wasSavedAgain } from "./conflict.ts";
+import { clearProposal, hasLeftoverMarkers, type MergeTarget, merge } from "./conflict.ts";
 import type { Draft } from "./draft.ts";
-import { type Outcome, refused } from "./item.ts";
+import { type ItemOutcome, refused } from "./item.ts";
+import { linesOnlyIn } from "./likeness.ts";
 
 const MAX_MERGE_BYTES = 1024 * 1024;
 
+/** For an edited copy of ours that has no snapshot. */
+export const ADOPTED: ItemOutcome = {
+  action: "adopted",
+  standing: "edited",
+  note: "left as it is: later upstream changes merge in, earlier ones need --force FILE",
+};
+
 /** An outcome, and the content to write if there is any. */
-export type Reconciled = Outcome & { content?: Bytes };
+export type Reconciled = ItemOutcome & { content?: Bytes };
 
 /** The three-way decision for a file or a block that exists and has a snapshot. */
-export async function reconcile(draft: Draft, site: Site, wanted: Bytes, snapshot: Snapshot): Promise<Reconciled> {
-  const { item, live } = site;
+export async function reconcile(
+  draft: Draft,
+  target: MergeTarget,
+  wanted: Bytes,
+  snapshot: Snapshot,
+): Promise<Reconciled> {
+  const { item, live } = target;
   const { path } = item.address;
-  // A conflict that the user has settled by going back to the old template is no file to upgrade.
+  // A user who settled a conflict by restoring the old template chose that text, so it does not count as unedited.
   const chosen = snapshot.conflict && !item.resolve && draft.read(`${path}.new`) === undefined;
   if (live === wanted || item.force || (live === snapshot.base && !chosen)) {
     const current: Snapshot = { base: wanted, adopted: snapshot.adopted };
-    if (snapshot.conflict) await clearProposal(draft, site, snapshot);
+    if (snapshot.conflict) await clearProposal(draft, target, snapshot);
     if (live === wanted) return { action: "skipped", standing: "current", snapshot: current };
     if (live === snapshot.base) return { action: "updated", standing: "outdated", content: wanted, snapshot: current };
-    // What was the user's is in the backup from here on, so the file is ours.
+    // The backup now holds the user's text, so an adopted file becomes ours.
     draft.backUp(path);
-    return { action: "updated", standing: "edited", note: "forced", content: wanted, snapshot: { base: wanted } };
+    return {
+      action: "updated",
+      reason: "forced",
+      standing: "edited",
+      note: "forced",
+      content: wanted,
+      snapshot: { base: wanted },
+    };
   }
-  if (snapshot.conflict) return followUpConflict(draft, site, wanted, snapshot, snapshot.conflict);
-  return mergeEdits(draft, site, wanted, snapshot);
+  if (snapshot.conflict) return followUpConflict(draft, target, wanted, snapshot, snapshot.conflict);
+  return mergeEdits(draft, target, wanted, snapshot);
 }
 
 async function mergeEdits(
   draft: Draft,
-  site: Site,
+  target: MergeTarget,
   wanted: Bytes,
   snapshot: Snapshot,
-  ours = site.live,
+  ours = target.live,
 ): Promise<Reconciled> {
-  const { item } = site;
+  const { item } = target;
   const current: Snapshot = { base: wanted, adopted: snapshot.adopted };
   if (snapshot.base === wanted && !item.repin)
-    return { action: "skipped", standing: "edited", note: "your edits kept", snapshot: current };
-  if (Math.max(ours.length, snapshot.base.length) > MAX_MERGE_BYTES) {
-    return refused(item, "over the 1 MiB limit for a merge; shorten it, or pass --force to replace it");
-  }
-  if (!isUtf8(ours)) return refused(item, "not UTF-8, so it cannot be merged; save it as UTF-8");
-  const { content, clean } = await merge(item, snapshot.base, ours, wanted, item.resolve);
-  if (clean) return { action: "merged", standing: "outdated", content, snapshot: current };
+    return { action: "skipped", reason: "edited", standing: "edited", note: "your edits kept", snapshot: current };
+  if (!target.binary && Math.max(ours.length, snapshot.base.length) > MAX_MERGE_BYTES)
+    return refused(item, "over the 1 MiB limit for a merge; shorten it, or pass --force FILE to replace it");
+  if (!target.binary && !isUtf8(ours)) return refused(item, "not UTF-8, so it cannot be merged; save it as UTF-8");
+  const { content, clean } = target.binary
+    ? { content: item.resolve === "ours" ? ours : wanted, clean: item.resolve !== undefined }
+    : await merge(item, snapshot.base, ours, wanted, item.resolve);
+  if (clean) return { action: "merged", reason: "edited", standing: "outdated", content, snapshot: current };
 
   const { path } = item.address;
   const proposal = draft.view.look(`${path}.new`);
   if (proposal.isLink || proposal.isFolder || proposal.refusal || (item.guest && draft.view.isTracked(`${path}.new`))) {
     return refused(item, `conflict, and ${path}.new is in the way; move it`);
   }
-  await clearProposal(draft, site, snapshot);
+  await clearProposal(draft, target, snapshot);
   draft.backUp(path);
-  draft.writeBeside(path, ".new", site.fileWith(content));
+  draft.writeBeside(path, ".new", target.fileWith(content));
   return stillOpen(path, { ...snapshot, conflict: { ours, theirs: wanted } });
 }
 
-function stillOpen(path: string, snapshot: Snapshot): Outcome {
-  return { action: "conflicted", standing: "conflicted", note: `conflict; see ${path}.new`, snapshot };
+function stillOpen(path: string, snapshot: Snapshot): ItemOutcome {
+  return {
+    action: "conflicted",
+    reason: "conflict",
+    standing: "conflicted",
+    note: `conflict; see ${path}.new`,
+    snapshot,
+  };
 }
 
 async function followUpConflict(
   draft: Draft,
-  site: Site,
+  target: MergeTarget,
   wanted: Bytes,
   snapshot: Snapshot,
   conflict: NonNullable<Snapshot["conflict"]>,
 ): Promise<Reconciled> {
-  const { item, live } = site;
+  const { item, live } = target;
   const { path } = item.address;
-  const unreconciled = hasLeftoverMarkers(live, conflict.ours + conflict.theirs);
+  const unreconciled = !target.binary && hasLeftoverMarkers(live, conflict.ours + conflict.theirs);
   if (item.resolve) {
-    await clearProposal(draft, site, snapshot);
+    await clearProposal(draft, target, snapshot);
     draft.backUp(path);
     const ours = unreconciled ? conflict.ours : live;
-    const resolved = await mergeEdits(draft, site, wanted, snapshot, ours);
+    const resolved = await mergeEdits(draft, target, wanted, snapshot, ours);
     return resolved.action === "skipped" ? { ...resolved, action: "merged", content: ours } : resolved;
   }
   if (unreconciled) return refused(item, "conflict markers are still in the file; reconcile them");
@@ -92,17 +119,18 @@ async function followUpConflict(
     return stillOpen(path, snapshot);
   }
   // Deleting the .new file alone decides nothing, so the conflict is raised again.
-  if (proposal === undefined && live === conflict.ours && !wasSavedAgain(draft, item)) {
-    return mergeEdits(draft, site, wanted, snapshot);
+  if (proposal === undefined && live === conflict.ours) {
+    draft.notes.push(`To keep your version of ${path} where the two clash: domestique resolve ${path} --ours`);
+    return mergeEdits(draft, target, wanted, snapshot);
   }
 
-  await clearProposal(draft, site, snapshot);
-  const leftOut = linesLeftOut(snapshot.base, conflict.theirs, live);
+  await clearProposal(draft, target, snapshot);
+  const leftOut = target.binary ? 0 : linesOnlyIn(conflict.theirs, [snapshot.base, live]).length;
   if (leftOut > 0) {
     draft.warnings.push(
-      `${path}: the conflict is taken as settled, by a version that leaves out ${leftOut} upstream line(s). --force takes upstream.`,
+      `${path}: the conflict is taken as settled, by a version that leaves out ${leftOut} upstream line(s). domestique --force ${path} takes upstream.`,
     );
   }
-  const settled = await mergeEdits(draft, site, wanted, { base: conflict.theirs, adopted: snapshot.adopted });
+  const settled = await mergeEdits(draft, target, wanted, { base: conflict.theirs, adopted: snapshot.adopted });
   return settled.action === "skipped" ? { ...settled, action: "merged", note: "conflict settled" } : settled;
 }

@@ -1,13 +1,12 @@
 import type { Bytes } from "../../text/bytes.ts";
 
 /** What is at a path in the target. */
-export interface Seen {
+export interface FileInfo {
   /** The absolute path after following links. Two paths with one `real` are one file. */
   real: string;
   /** Undefined unless a file is there and may be read. */
   bytes?: Bytes;
   mode?: number;
-  modifiedAt?: number;
   isFolder?: boolean;
   /** The last part of the path is a symbolic link. */
   isLink: boolean;
@@ -15,15 +14,30 @@ export interface Seen {
   refusal?: string;
 }
 
+/** The last line of git's ignore files that matches a path. A pattern that starts with `!` shows the path. */
+export interface IgnoreRule {
+  source: string;
+  line: string;
+  pattern: string;
+}
+
 /** The planner's only window on the target. Paths are relative to the target, and answers never change. */
 export interface View {
-  look(path: string): Seen;
+  look(path: string): FileInfo;
   /** The names in a folder; none if it is missing. */
   list(folder: string): string[];
+
+  // These start git, so a run with nothing to do does not ask them, unless it is a guest's.
   /** Whether git tracks the file, or anything in the folder. */
   isTracked(path: string): boolean;
+  /** Whether a sparse checkout leaves this tracked file out of the work tree. */
+  isSparse(path: string): boolean;
+  /** A tracked file as git's index has it. */
+  indexed(path: string): Bytes | undefined;
   /** Whether git's own copy of a tracked file has anything of ours. */
   isOursInIndex(path: string): boolean;
-  /** When the last run that changed something here ended. */
-  lastRunAt(): number | undefined;
+  /** The rule for each of these paths that has one. */
+  ignoreRules(paths: string[]): Map<string, IgnoreRule>;
+  /** The untracked files that match these lines of an exclude file. */
+  untrackedMatches(patterns: string[]): string[];
 }

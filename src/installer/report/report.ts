@@ -30,18 +30,20 @@ export interface Frame {
 }
 
 function exitCodeOf(plan: Plan, { check }: ReportOptions): ExitCode {
-  if (check && hasEffect(plan)) return Exit.pending;
+  if (plan.isFromLaterRelease) return Exit.failed;
+  if (check && (hasEffect(plan) || plan.changes.some(({ reason }) => reason === "mandatory-edited")))
+    return Exit.pending;
   return hasConflict(plan) ? Exit.conflict : Exit.done;
 }
 
 /** `--check` judges and shows only what git carries: no fresh clone has the git hooks. */
-function carriedByGit(plan: Plan): Plan {
+export function checkedPart(plan: Plan): Plan {
   const isCarried = ({ local }: { local?: boolean }): boolean => !local;
   return { ...plan, changes: plan.changes.filter(isCarried), writes: plan.writes.filter(isCarried) };
 }
 
 /** A plan as `--json` gives it. */
-export interface PlanDocument extends Pick<Plan, "changes" | "warnings"> {
+export interface PlanDocument extends Pick<Plan, "changes" | "warnings" | "notes"> {
   dryRun: boolean;
   diff?: string;
   exitCode: ExitCode;
@@ -56,33 +58,57 @@ async function diffOf(plan: Plan, { diff }: ReportOptions, colours: Palette): Pr
 export async function planDocument(plan: Plan, options: ReportOptions): Promise<PlanDocument> {
   return {
     dryRun: isDry(options),
-    changes: plan.changes.map(({ path, action, note }) => ({ path, action, note })),
+    changes: plan.changes.map(({ path, action, reason, note }) => ({ path, action, reason, note })),
     warnings: plan.warnings,
+    notes: plan.notes?.length ? plan.notes : undefined,
     diff: await diffOf(plan, options, NO_COLOURS),
     exitCode: exitCodeOf(plan, options),
   };
 }
 
+/** What the user may want to do about some of the changes. */
+function notesOn({ changes, notes = [] }: Plan): string[] {
+  const restored = new Set(changes.flatMap(({ reason, part }) => (reason === "restored" && part) || []));
+  const mandatory = changes.filter(({ reason }) => reason === "mandatory-edited").map(({ path }) => path);
+  return [
+    ...notes,
+    ...(restored.size > 0
+      ? [`To be rid of what was missing for good: domestique --without ${[...restored].join(",")}`]
+      : []),
+    ...(mandatory.length > 0
+      ? [`--check fails while a mandatory file has edits. To reset: domestique --force ${mandatory.join(" ")}`]
+      : []),
+  ];
+}
+
 export async function report(whole: Plan, { opening, closing }: Frame, options: ReportOptions): Promise<ExitCode> {
-  const plan = options.check ? carriedByGit(whole) : whole;
+  const plan = options.check ? checkedPart(whole) : whole;
   const exitCode = exitCodeOf(plan, options);
   if (options.json) {
     printJson(await planDocument(plan, options));
     return exitCode;
   }
   const eventful = plan.changes.some(({ action }) => action !== "skipped" && action !== "kept");
-  if (options.quiet && !eventful) return exitCode;
+  if (options.quiet && !eventful && exitCode === Exit.done) return exitCode;
 
   const [dryRun, colours] = [isDry(options), await palette()];
   const diff = await diffOf(plan, options, colours);
-  const summary = summaryLines(plan.changes, colours, dryRun);
+  const summary = summaryLines(
+    plan.isFromLaterRelease ? plan.changes.filter(({ local }) => local) : plan.changes,
+    colours,
+    dryRun,
+  );
   const body = summary.length > 0 ? ["", colours.bold(dryRun ? "Summary (planned):" : "Summary:"), ...summary] : [];
   const ending = dryRun ? ["This was a dry run: nothing was changed."] : exitCode === Exit.done ? closing : [];
-  print([...opening, ...(diff ? ["", diff] : []), ...body, ...ending].join("\n"));
+  print(
+    [...opening, ...(diff ? ["", diff] : []), ...body, ...notesOn(plan).map((note) => printable(note)), ...ending].join(
+      "\n",
+    ),
+  );
   for (const warning of plan.warnings) warn(printable(warning));
-  if (exitCode === Exit.pending)
+  if (exitCode === Exit.pending && hasEffect(plan))
     printError("The install is not current. Run this again without --check, and commit what it changes.");
-  else if (!dryRun && plan.changes.some(({ note }) => note?.endsWith(".new"))) {
+  else if (!dryRun && plan.changes.some(({ reason }) => reason === "conflict")) {
     printError(
       "To settle a conflict, reconcile FILE.new, copy it over FILE, delete it and run domestique again.\n" +
         "Or take one side where they clash: domestique resolve FILE --ours|--theirs",

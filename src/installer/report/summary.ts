@@ -19,7 +19,7 @@ export function summaryLines(changes: Change[], colours: Palette, dryRun: boolea
   return ACTIONS.flatMap((action) => {
     const [title, colour] = HEADINGS[action];
     const group = changes.filter((change) => change.action === action);
-    const modified = action === "kept" && group.every(({ note }) => note?.startsWith("modified"));
+    const modified = action === "kept" && group.every(({ reason }) => reason === "set-aside");
     const bullet = dryRun && action !== "skipped" ? "- [dry-run]" : "-";
     // Listing what needed nothing would bury what happened. `status` has that list.
     const listed = group.filter(({ standing }) => action !== "skipped" || standing !== "current");

@@ -1,60 +1,70 @@
-import { basename, dirname, join, relative } from "node:path";
-import { MODES } from "../../clients/client.ts";
-import { CLIENTS } from "../../clients/index.ts";
+// Turns a request into the goal that the planner works towards.
+import { join, relative } from "node:path";
 import { hasOtherLegacyGuest } from "../../migrate/format-1-guests.ts";
 import { builtInPacks } from "../../packs/catalog.ts";
 import { VERSION } from "../../platform/version.ts";
-import { type Address, isInstructionFile } from "../../state/entry.ts";
-import { stateFolder } from "../../state/state.ts";
-import { installContext, keepsItsOwnFacts } from "../instructions/files.ts";
-import type { ClientGoal, ExcludeScope, Goal } from "../plan/goal.ts";
-import type { View } from "../plan/view.ts";
+import { worktreeName } from "../../state/folders.ts";
+import { DATABASE_TRACKER, TRACKERS } from "../../trackers/index.ts";
+import type { SetUpRequest } from "../../trackers/tracker.ts";
+import { adviceOn } from "../instructions/advice.ts";
+import { installContext } from "../instructions/files.ts";
+import type { Draft } from "../plan/draft.ts";
+import type { ClientGoal, ExcludeScope, Goal, TrackerGoal } from "../plan/goal.ts";
 import type { Request } from "../request.ts";
 import type { Target } from "../target.ts";
+import { planGitHooks } from "./hooks.ts";
+import { isOurKindOfPlace } from "./ownership.ts";
+import { goalFromState } from "./recorded.ts";
 import { selectClients } from "./selection.ts";
 import { shareLinkedFiles, wantedByClient } from "./wanted.ts";
 
-export async function goalOf(view: View, target: Target, request: Request, warnings: string[]): Promise<Goal> {
+/** Of the draft, it uses only the view and the lists of what to tell the user. */
+export async function goalOf({ view, warnings }: Draft, target: Target, request: Request): Promise<Goal> {
   const [builtIn, exclude] = [await builtInPacks(), excludeScope(target)];
-  const selected = selectClients({ view, global: target.global, exclude, builtIn }, request, warnings);
-  const clients = await wantedByClient(selected, target, installContext(view, target, warnings));
-
-  shareLinkedFiles(view, clients);
-
-  const packFiles = builtIn.flatMap((pack) => Object.keys(pack.files));
+  const selected = selectClients({ view, target, exclude, builtIn, request });
+  const isOutOfReach = selected.some(({ isFromLaterRelease }) => isFromLaterRelease);
+  const clients = isOutOfReach
+    ? selected.map(goalFromState)
+    : await wantedByClient(selected, target, installContext(view, target, warnings));
+  if (!isOutOfReach) shareLinkedFiles(view, clients);
   return {
     clients,
     version: VERSION,
-    mayOwn: (client, address) =>
-      (address.kind === "file" && packFiles.includes(address.path)) || isClientsPlace(view, client, address),
+    mayOwn: isOurKindOfPlace(view, builtIn),
     resolve: request.resolve && { real: view.look(request.resolve.path).real, side: request.resolve.side },
+    forcedPaths: request.forcePaths ?? [],
     repin: request.repin ?? [],
-    addingBeads: request.addingBeads === true,
+    trackers: target.global ? [] : await trackerGoals(target, request, clients),
     exclude,
+    steps: [
+      (draft, goal) => planGitHooks(draft, goal, target),
+      async (draft, goal) => draft.warnings.push(...(await adviceOn(draft, goal, target, request))),
+    ],
   };
 }
 
-/** Snapshots count only for the kinds of place that we write to, whatever else a state claims. */
-function isClientsPlace(view: View, { id, state, entries }: ClientGoal, { kind, path }: Address): boolean {
-  if (/(?:^|\/)\.git\//i.test(path)) return false;
-  if (kind === "block")
-    return isInstructionFile(path) && !(path.includes("/") && keepsItsOwnFacts(view, dirname(path)));
-  if (kind === "json") return MODES.some((mode) => CLIENTS[id].settingsPath(mode) === path);
-  if (entries.some((entry) => entry.path === path)) return true;
-  const isPrompt =
-    /\.(?:md|toml|yaml)$/.test(path) && CLIENTS[id].promptFolders.some((folder) => path.startsWith(`${folder}/`));
-  // Git can replace a guest's manifest with the team's, so a snapshot that git did not bring needs no listing.
-  return isPrompt && (state?.listed.has(path) === true || !view.isTracked(`${stateFolder(id)}/base/${path}`));
+export function setUpRequest({ root }: Target, clients: ClientGoal[], dryRun: boolean): SetUpRequest {
+  return { root, guest: clients.some(({ mode }) => mode === "guest"), clients: clients.map(({ id }) => id), dryRun };
+}
+
+async function trackerGoals(target: Target, request: Request, clients: ClientGoal[]): Promise<TrackerGoal[]> {
+  const setUp = request.setUpTracker ? await DATABASE_TRACKER.setUp?.(setUpRequest(target, clients, true)) : undefined;
+  const creates = setUp?.changes.some(({ action }) => action === "created");
+  return TRACKERS.flatMap(({ id, store }): TrackerGoal[] => {
+    if (!store) return [];
+    const isNamed = id === DATABASE_TRACKER.id;
+    if (request.uninstall) return [{ id, ...store, action: isNamed && request.purgeTracker ? "purge" : "leave" }];
+    return [{ id, ...store, action: isNamed && creates ? "create" : undefined }];
+  });
 }
 
 function excludeScope({ root, repository }: Target): ExcludeScope | undefined {
   if (!repository) return undefined;
-  const { top, gitDir, commonDir } = repository;
   return {
-    path: relative(root, join(commonDir, "info/exclude")),
-    top,
+    path: relative(root, join(repository.commonDir, "info/exclude")),
+    top: repository.top,
     root,
-    worktree: gitDir === commonDir ? "" : basename(gitDir),
-    legacyPatternsInUse: () => hasOtherLegacyGuest(root),
+    worktree: worktreeName(repository),
+    isUnheadedInUse: () => hasOtherLegacyGuest(root),
   };
 }

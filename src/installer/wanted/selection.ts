@@ -1,99 +1,207 @@
-// Which clients a run is about, in which mode and with which packs: the request laid over the state.
-import { CLIENT_IDS, type ClientId, type Mode } from "../../clients/client.ts";
-import { DEFAULT_PACK, type Pack } from "../../packs/pack.ts";
+// Which clients a run is about, in which mode and with which packs: the request laid over what is installed.
+import type { Mode } from "../../clients/client.ts";
+import { CLIENT_GROUPS, CLIENT_IDS, type ClientId, DEFAULT_CLIENT } from "../../clients/index.ts";
+import type { Pack } from "../../packs/pack.ts";
+import type { PackSelection } from "../../packs/ref.ts";
 import { UserError } from "../../platform/errors.ts";
-import { readState } from "../../state/read.ts";
-import { stateFolder } from "../../state/state.ts";
+import { isNewer, VERSION } from "../../platform/version.ts";
+import { MANIFEST_FILE, ROUTES_FILE, stateFolder } from "../../state/folders.ts";
+import { mergeRefs } from "../../state/read.ts";
+import { formatRoutes, readRoutes } from "../../state/routes.ts";
+import type { ClientState } from "../../state/state.ts";
+import { hasGuestSection } from "../guest/exclude-sections.ts";
 import type { ClientGoal, ExcludeScope } from "../plan/goal.ts";
+import { laterReleaseAdvice } from "../plan/later-release.ts";
 import type { View } from "../plan/view.ts";
 import type { Request } from "../request.ts";
-import { modeByTraces, packsByTraces } from "./traces.ts";
+import type { Target } from "../target.ts";
+import { type FoundClient, findClients, statesOf } from "./found.ts";
+import { packsByTraces } from "./traces.ts";
 
-export type Selected = Pick<ClientGoal, "id" | "fate" | "mode" | "state" | "stateless" | "force" | "packs" | "routes">;
+export type Selected = Omit<ClientGoal, "entries" | "strays" | "hiddenGlobs">;
 
-export interface Place {
+export interface SelectionContext {
   view: View;
-  global: boolean;
+  target: Target;
   exclude?: ExcludeScope;
   builtIn: Pack[];
+  request: Request;
 }
 
-export function selectClients(
-  { view, global, exclude, builtIn }: Place,
-  request: Request,
-  warnings: string[],
-): Selected[] {
-  const states = new Map(CLIENT_IDS.map((id) => [id, readState(view, id, warnings)]));
-  const known = [...states.values()].filter((state) => state !== undefined);
-  const traces = new Map(
-    CLIENT_IDS.map((id) => [id, global || states.get(id) ? undefined : modeByTraces(view, id, known, exclude)]),
+/** A client with its mode decided. `isNamed` means that the request's flags are meant for it. */
+interface ClientInMode extends FoundClient {
+  isNamed: boolean;
+  mode: Mode;
+}
+
+export function selectClients(context: SelectionContext): Selected[] {
+  const { view, target, exclude, request } = context;
+  const found = findClients(view, target, exclude);
+  const named = namedClients(context, found);
+  const clients = found
+    .filter((client) => takesPart(client, found, named, request))
+    .map((client) => ({ ...client, isNamed: named.includes(client.id) }))
+    .map((client) => ({ ...client, mode: modeOf(context, client, found) }));
+  const selected = clients.map((client) => withAction(context, client, clients));
+  return withPacks(
+    context,
+    selected,
+    clients.filter(({ isNamed }) => isNamed).map(({ mode }) => mode),
   );
-  const recorded = CLIENT_IDS.filter((id) => states.get(id) || known.some(({ platforms }) => platforms.includes(id)));
-  // A new guest is no heir to what the team has left in its files.
-  const traced = CLIENT_IDS.filter((id) => traces.get(id) && (!request.guest || traces.get(id) === "guest"));
-  const fresh = global && request.with?.includes("conduct") ? CLIENT_IDS : CLIENT_IDS.slice(0, 1);
-  const named =
-    request.platforms ?? (request.uninstall ? CLIENT_IDS : ([recorded, traced].find((ids) => ids.length > 0) ?? fresh));
-  const present = (id: ClientId): boolean =>
-    request.uninstall
-      ? states.get(id) !== undefined || (named.includes(id) && traces.get(id) !== undefined)
-      : named.includes(id) || recorded.includes(id);
+}
 
-  const modeOf = (id: ClientId): Mode => {
-    if (global) return "global";
-    const inherited = known.some(({ guest }) => guest) || [...traces.values()].includes("guest");
-    const guest = (named.includes(id) ? request.guest : undefined) ?? states.get(id)?.guest ?? inherited;
-    return guest ? "guest" : "normal";
+/** Whether any state records the client, its own or that of one installed with it. */
+function isRecorded({ id }: FoundClient, found: FoundClient[]): boolean {
+  return found.some((other) => statesOf(other).some(({ clients }) => other.id === id || clients.includes(id)));
+}
+
+/** Those of `--platform`, else the installed ones, else the default. */
+function namedClients({ request, target, builtIn }: SelectionContext, found: FoundClient[]): ClientId[] {
+  if (request.platforms) return request.platforms;
+  if (request.uninstall) return CLIENT_IDS;
+  const recorded = found.filter((client) => isRecorded(client, found));
+  // With --guest, ignore a client that only the team's committed files show, such as a block in a tracked AGENTS.md.
+  const traced = found.filter((client) => client.traced === "guest" || (client.traced && !request.guest));
+  const installed = recorded.length > 0 ? recorded : traced;
+  if (installed.length > 0) return installed.map(({ id }) => id);
+  // A pack that exists only for the whole machine, such as rules of conduct, is wanted whichever client is in use.
+  const isMachineWide = builtIn.some(({ name, unavailable }) => request.with?.includes(name) && unavailable.normal);
+  return target.global && isMachineWide ? CLIENT_GROUPS.both : [DEFAULT_CLIENT];
+}
+
+function takesPart(client: FoundClient, found: FoundClient[], named: ClientId[], { uninstall }: Request): boolean {
+  if (!uninstall) return named.includes(client.id) || isRecorded(client, found);
+  return statesOf(client).length > 0 || (named.includes(client.id) && client.traced !== undefined);
+}
+
+function isCommitted(view: View, id: ClientId): boolean {
+  return view.isTracked(`${stateFolder(id)}/${MANIFEST_FILE}`);
+}
+
+function modeOf(context: SelectionContext, client: FoundClient & { isNamed: boolean }, found: FoundClient[]): Mode {
+  const { view, target, exclude, request } = context;
+  const { id, inTree, clone, traced, isNamed } = client;
+  const guestIf = (isGuest: boolean): Mode => (isGuest ? "guest" : "normal");
+  if (target.global) return "global";
+  if (isNamed && request.guest !== undefined) return guestIf(request.guest);
+  // A normal install that is not committed yet is the user's own, even if another work tree is a guest.
+  if (inTree && clone?.state) return guestIf(inTree.guest || clone.isSetUpHere || isCommitted(view, id));
+  const [state] = statesOf(client);
+  if (state) return guestIf(state.guest);
+  // A new client is a guest beside another. A first install is one if the clone has a guest install anywhere.
+  const others = found.flatMap(statesOf);
+  if (traced === "guest" || others.some(({ guest }) => guest)) return "guest";
+  return guestIf(others.length === 0 && exclude !== undefined && hasGuestSection(view, exclude));
+}
+
+function isOwnedByTeam({ view, request }: SelectionContext, client: ClientInMode, clients: ClientInMode[]): boolean {
+  const { id, mode, inTree } = client;
+  if (mode === "guest") {
+    if (!inTree && isCommitted(view, id) && view.indexed(`${stateFolder(id)}/${MANIFEST_FILE}`) === undefined)
+      throw new UserError(
+        `${stateFolder(id)} is inside a submodule, where a guest cannot hide its files. Use --global.`,
+      );
+    return inTree !== undefined && isCommitted(view, id);
+  }
+  // A guest's runs leave the team's committed client alone, unless they are aimed at it.
+  const isAimedAt =
+    request.platforms?.includes(id) || request.routes?.[id] || request.resolve || request.guest === false;
+  return !isAimedAt && clients.some((other) => other.mode === "guest") && isCommitted(view, id);
+}
+
+/** The state that this run changes. One that is leaving git's directory, or entering it, is the two together. */
+function ownState(
+  { inTree, clone }: ClientInMode,
+  action: Selected["action"],
+  ownedByTeam: boolean,
+): ClientState | undefined {
+  const guest = clone?.state;
+  if (ownedByTeam || !inTree) {
+    return guest && !clone.isSetUpHere && !ownedByTeam && action === "install"
+      ? { ...guest, ...clone.inheritance() }
+      : guest;
+  }
+  if (!guest || !clone.isSetUpHere) return inTree;
+  const entries = new Map([...guest.entries, ...inTree.entries]);
+  return { ...inTree, guest: true, entries, hosts: new Map([...guest.hosts, ...inTree.hosts]) };
+}
+
+function withAction(context: SelectionContext, client: ClientInMode, clients: ClientInMode[]): Selected {
+  const { view, request } = context;
+  const { id, mode, inTree, clone, traced, isNamed } = client;
+  const ownedByTeam = isOwnedByTeam(context, client, clients);
+  const isRemoved = isNamed && !(ownedByTeam && mode !== "guest");
+  const action = !request.uninstall ? "install" : isRemoved ? "remove" : "keep";
+  const state = ownState(client, action, ownedByTeam);
+  const current = ownedByTeam ? inTree : state;
+  const force = request.force === true && isNamed;
+  const newRoutes = request.routes?.[id];
+  return {
+    id,
+    action,
+    ownedByTeam,
+    fate: ownedByTeam
+      ? action === "remove" && mode === "guest"
+        ? "leave"
+        : "visit"
+      : action === "keep"
+        ? "stay"
+        : action,
+    mode,
+    state,
+    teamState: ownedByTeam ? inTree : undefined,
+    stateFolder: stateFolder(id),
+    guestHome: clone?.home,
+    stateless: traced !== undefined,
+    isFromLaterRelease: !ownedByTeam && state !== undefined && isFromLaterRelease(state, action, force, request),
+    force,
+    packs: current?.packs ?? [],
+    packRefs: current?.packRefs ?? [],
+    routes: newRoutes
+      ? formatRoutes(newRoutes)
+      : (current?.routes ?? readRoutes(view.look(`${stateFolder(id)}/${ROUTES_FILE}`).bytes)),
   };
+}
 
-  const packsBefore = (id: ClientId): string[] => {
-    const state = states.get(id);
-    const lostManifest = state !== undefined && view.look(`${stateFolder(id)}/manifest`).bytes === undefined;
-    if (lostManifest || traces.get(id)) return packsByTraces(view, id, modeOf(id), builtIn);
-    return state?.packs ?? (known.length > 0 ? known.flatMap(({ packs }) => packs) : [DEFAULT_PACK]);
-  };
+/** An older binary must not roll a teammate's templates back unasked. */
+function isFromLaterRelease(state: ClientState, action: Selected["action"], force: boolean, request: Request): boolean {
+  const { version, isNewerFormat } = state;
+  if (!isNewerFormat && (!isNewer(version, VERSION) || force || request.downgrade || action === "remove")) return false;
+  const { platforms, guest, routes, resolve, uninstall, forcePaths } = request;
+  const asksForChange = [request.with, request.without, routes, resolve, forcePaths].some(Boolean) || force;
+  const changesClients =
+    uninstall || platforms?.some((id) => !state.clients.includes(id)) || (guest ?? state.guest) !== state.guest;
+  if (asksForChange || changesClients || request.downgrade)
+    throw new UserError(`${laterReleaseAdvice(version, isNewerFormat)} Nothing was changed.`);
+  return true;
+}
 
-  const fateOf = (id: ClientId, removed: boolean): Selected["fate"] => {
-    const folder = stateFolder(id);
-    if (modeOf(id) === "guest" && view.isTracked(folder)) {
-      const inSubmodule = view.look(`${folder}/mode`).bytes === undefined && view.isTracked(`${folder}/mode`);
-      if (inSubmodule || !states.get(id)) {
-        throw new UserError(
-          `${folder} belongs to the repo or a submodule, so a guest cannot keep its state there. Use --global.`,
-        );
-      }
-      return removed ? "leave" : "visit";
-    }
-    // A guest's runs leave the team's committed client alone, unless they are aimed at it.
-    const aimedAt =
-      request.platforms?.includes(id) || request.routes?.[id] || request.resolve || request.guest === false;
-    const besideGuest = CLIENT_IDS.some((other) => present(other) && modeOf(other) === "guest");
-    if (besideGuest && !aimedAt && modeOf(id) === "normal" && view.isTracked(folder)) return "visit";
-    return removed ? "remove" : request.uninstall ? "stay" : "install";
-  };
+/** The packs that the clients in one mode have, taken together, so that a client added on another branch gets them all. */
+function packsBefore(
+  { view, builtIn, exclude }: SelectionContext,
+  client: Selected,
+  selected: Selected[],
+): PackSelection {
+  const { id, mode, state, stateless } = client;
+  if (stateless || state?.lacksPacks) return { packs: packsByTraces(view, id, mode, builtIn, exclude), packRefs: [] };
+  const installed = selected.filter((other) => (other.teamState ?? other.state) && !other.state?.lacksPacks);
+  const alike = installed.filter((other) => other.mode === mode && !other.ownedByTeam);
+  const sources = alike.length > 0 ? alike : installed;
+  if (sources.length === 0)
+    return { packs: builtIn.filter((pack) => pack.default).map(({ name }) => name), packRefs: [] };
+  // What a pack installed is each client's own record.
+  const borrowed = sources.flatMap(({ packRefs }) => packRefs.map(({ installed: _, ...ref }) => ref));
+  return { packs: sources.flatMap(({ packs }) => packs), packRefs: mergeRefs([...client.packRefs, ...borrowed]) };
+}
 
-  return CLIENT_IDS.filter(present).map((id) => {
-    const [state, mode] = [states.get(id), modeOf(id)];
-    const removed = request.uninstall === true && named.includes(id);
-    const fate = fateOf(id, removed);
-
-    const before = packsBefore(id);
-    // A guest's choice of packs does not reach the team's install, nor the reverse.
-    const addressed = fate !== "visit" && named.some((other) => modeOf(other) === mode);
-    const packs = addressed
-      ? [...before, ...(request.with ?? [])].filter((pack) => !request.without?.includes(pack))
-      : before;
-    const routes = request.routes?.[id];
-    const routesText = routes && Object.keys(routes).length > 0 ? `${JSON.stringify(routes, null, 2)}\n` : undefined;
-    return {
-      id,
-      fate,
-      mode,
-      state,
-      stateless: traces.get(id) !== undefined,
-      force: request.force === true && named.includes(id),
-      packs: [...new Set(packs)].sort(),
-      routes: routes ? routesText : state?.routes,
-    };
+/** A guest's choice of packs does not reach the team's install, nor the reverse. */
+function withPacks(context: SelectionContext, selected: Selected[], namedModes: Mode[]): Selected[] {
+  const { request } = context;
+  return selected.map((client) => {
+    if (client.ownedByTeam || client.isFromLaterRelease) return client;
+    const { packs, packRefs } = packsBefore(context, client, selected);
+    const asked = namedModes.includes(client.mode) ? request : {};
+    const chosen = [...packs, ...(asked.with ?? [])].filter((pack) => !asked.without?.includes(pack));
+    return { ...client, packs: [...new Set(chosen)].sort(), packRefs };
   });
 }

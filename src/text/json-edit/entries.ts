@@ -1,114 +1,164 @@
+// Puts our entries into a JSON file that may be the user's, and takes them out again, changing no other byte.
 import { JsonDraft } from "./draft.ts";
 import { editHooks } from "./hooks.ts";
 import {
   BLANK,
   containersOf,
   isHookEntry,
-  isObject,
+  isMemberEntry,
   isOurKind,
   isRuleEntry,
+  isSame,
   type JsonEntry,
   type JsonObject,
   type JsonRecord,
-  readRecord,
+  readRecords,
   writeRecord,
 } from "./record.ts";
+import { checkText, editText } from "./text.ts";
 
 export type { JsonEntry };
 
-const ALLOW = ["permissions", "allow"];
 const BOM = "\ufeff";
 
-/** Leaves each wanted rule in the draft, and returns those that are ours rather than the user's own. */
-function editRules(draft: JsonDraft, recorded: JsonEntry[], wanted: JsonEntry[]): JsonEntry[] {
-  const ours = new Set(recorded.map(({ value }) => value));
-  for (const { value } of wanted) {
-    if (draft.list(ALLOW).includes(value)) continue;
-    draft.append(ALLOW, value);
-    ours.add(value);
-  }
-  const rules = [...draft.list(ALLOW)];
-  for (const [index, rule] of [...rules.entries()].reverse()) {
-    const spare = ours.has(rule) && (rules.indexOf(rule) < index || !wanted.some(({ value }) => value === rule));
-    if (spare) draft.remove([...ALLOW, index]);
-  }
-  return wanted.filter(({ value }) => ours.has(value));
+export interface EditOptions {
+  /** Put back the entries that the user has removed. */
+  restoresRemoved?: boolean;
+  /** The record is lost, so a wanted entry that is already there is ours, not the user's own. */
+  claimsPresent?: boolean;
 }
 
-function countStrings(json: string): number {
-  return json.replace(/\\./g, "").split('"').length;
+export interface EditedEntries {
+  /** Undefined is an absent file. */
+  text: string | undefined;
+  record: string | undefined;
+  /** How many wanted entries are not in the file, because the user removed them. */
+  leftOut: number;
 }
 
-/** Whether JSON.parse alone shows that the file is sound. It drops a repeated key in silence, hence the count. */
-function isPlainlySound(json: string, arrays: string[][]): boolean {
-  try {
-    const root: unknown = JSON.parse(json);
-    if (!isObject(root) || countStrings(JSON.stringify(root)) !== countStrings(json)) return false;
-    const draft = new JsonDraft(root, {});
-    return arrays.every((at) => {
-      const [parent = {}, list = []] = [draft.get(at.slice(0, 1)), draft.get(at)];
-      return isObject(parent) && Array.isArray(list);
-    });
-  } catch {
-    return false;
+/** What the editors of each kind of entry share. */
+export interface EntryEdit extends EditOptions {
+  draft: JsonDraft;
+  recorded: JsonEntry[];
+  /** For an entry that is not in the file: whether to leave it out. `base` is its recorded version. */
+  staysOut(entry: JsonEntry, base: JsonEntry | undefined): boolean;
+}
+
+/** Returns the wanted rules that are ours rather than the user's own. */
+function editRules({ draft, recorded, staysOut, claimsPresent }: EntryEdit, wanted: JsonEntry[]): JsonEntry[] {
+  const known = recorded.filter(isRuleEntry);
+  const ours = wanted.filter((entry) => {
+    const base = known.find((other) => isSame(other, entry));
+    if (draft.list(entry.at).includes(entry.value)) return base !== undefined || claimsPresent;
+    if (!staysOut(entry, base)) draft.append(entry.at, entry.value);
+    return true;
+  });
+  for (const entry of known) {
+    const copiesWanted = wanted.some((other) => isSame(other, entry)) ? 1 : 0;
+    const places = draft.list(entry.at).flatMap((rule, index) => (rule === entry.value ? [index] : []));
+    for (const index of places.slice(copiesWanted).reverse()) draft.remove([...entry.at, index]);
   }
+  return ours;
+}
+
+/** The same for the members of an object. One that the user has changed is neither upgraded nor removed. */
+function editMembers({ draft, recorded, staysOut, claimsPresent }: EntryEdit, wanted: JsonEntry[]): JsonEntry[] {
+  const pathOf = ({ at, key = "" }: JsonEntry): string[] => [...at, key];
+  const isLive = (entry: JsonEntry): boolean => isSame(entry, { ...entry, value: draft.get(pathOf(entry)) });
+  const samePlace = (a: JsonEntry) => (b: JsonEntry) => pathOf(a).join("\0") === pathOf(b).join("\0");
+  const known = recorded.filter(isMemberEntry);
+  const ours = wanted.filter((entry) => {
+    const bases = known.filter(samePlace(entry));
+    const isAbsent = draft.get(pathOf(entry)) === undefined;
+    if (isAbsent ? !staysOut(entry, bases[0]) : !isLive(entry) && bases.some(isLive))
+      draft.set(pathOf(entry), entry.value);
+    return isAbsent || bases.length > 0 || (claimsPresent && isLive(entry));
+  });
+  for (const entry of known) if (!wanted.some(samePlace(entry)) && isLive(entry)) draft.remove(pathOf(entry));
+  return ours;
 }
 
 function editDraft(
   root: JsonObject,
   before: JsonRecord,
   wanted: JsonEntry[],
-): { draft: JsonDraft; entries: JsonEntry[] } {
+  options: EditOptions,
+): { draft: JsonDraft; entries: JsonEntry[]; leftOut: number } {
   const draft = new JsonDraft(root, before.empty);
+  let leftOut = 0;
+  const staysOut = (entry: JsonEntry, base: JsonEntry | undefined): boolean => {
+    const wasRemoved = base !== undefined && !options.restoresRemoved && !before.unsure?.includes(base);
+    if (wasRemoved && !entry.held) leftOut++;
+    return wasRemoved || entry.held === true;
+  };
+  const edit: EntryEdit = { ...options, draft, recorded: before.entries, staysOut };
   const hooks = wanted.filter(isHookEntry);
-  editHooks(draft, before.entries.filter(isHookEntry), hooks);
-  const rules = editRules(draft, before.entries.filter(isRuleEntry), wanted.filter(isRuleEntry));
-  return { draft, entries: [...hooks, ...rules] };
+  editHooks(edit, hooks);
+  const entries = [
+    ...hooks,
+    ...editRules(edit, wanted.filter(isRuleEntry)),
+    ...editMembers(edit, wanted.filter(isMemberEntry)),
+  ];
+  return { draft, entries, leftOut };
 }
 
-function startFile(blank: string | undefined, wanted: JsonEntry[]): { text: string; record: string } {
-  const { draft, entries } = editDraft({}, { empty: {}, entries: [] }, wanted);
+/** A missing file comes back whole. */
+function startFile(blank: string | undefined, wanted: JsonEntry[]): EditedEntries {
+  const { draft, entries } = editDraft({}, { empty: {}, entries: [] }, wanted, {});
   const json = `${JSON.stringify(draft.root, null, 2)}\n`.replaceAll("\n", blank?.includes("\r\n") ? "\r\n" : "\n");
   const record = writeRecord({ created: blank === undefined || undefined, blank, empty: {}, entries });
-  return { text: blank?.startsWith(BOM) ? BOM + json : json, record };
+  const text = draft.edits.length === 0 ? blank : blank?.startsWith(BOM) ? BOM + json : json;
+  return { text, record, leftOut: 0 };
 }
 
 /**
- * Makes `wanted` our entries in the user's JSON file, whose text is `live`, and changes nothing else. `record` is what
- * the last call returned. An undefined text is an absent file. Rejects with a SyntaxError if the file is not fit to edit.
+ * Makes `wanted` our entries in the user's JSON file, whose text is `live`. `records` has what the last call returned,
+ * or after a merge that of each branch. Throws a SyntaxError if the file is not fit to edit.
  */
-export async function editEntries(
+export function editEntries(
   live: string | undefined,
-  record: string | undefined,
+  records: string[],
   wanted: JsonEntry[],
-): Promise<{ text: string | undefined; record: string | undefined }> {
+  options: EditOptions = {},
+): EditedEntries {
   const foreign = wanted.find((entry): boolean => !isOurKind(entry));
   if (foreign)
-    throw new Error(`Not a domestique hook or an allow rule, so it could never be removed: ${JSON.stringify(foreign)}`);
-  const distinct = [...new Map(wanted.map((entry) => [JSON.stringify(entry), entry])).values()];
-  if (live === undefined || BLANK.test(live)) {
-    return wanted.length > 0 ? startFile(live, distinct) : { text: live, record: undefined };
-  }
+    throw new Error(`Not a hook, a rule or a member, so it could never be removed: ${JSON.stringify(foreign)}`);
+  const isLost = options.claimsPresent && records.length === 0 && live !== undefined && wanted.length > 0;
+  const created = isLost && usersPart(live, [JSON.stringify({ entries: wanted })]) === "{}" && !/^\W*$/.test(live);
+  const before: JsonRecord = { ...readRecords(records), ...(created && { created }) };
+  const distinct = wanted
+    .filter((entry, index) => wanted.findIndex((other) => isSame(other, entry)) === index)
+    .filter((entry) => !entry.held || before.entries.some((other) => isSame(other, entry)));
+  if (live === undefined || BLANK.test(live))
+    return distinct.length > 0 ? startFile(live, distinct) : { text: live, record: undefined, leftOut: 0 };
 
-  const before = readRecord(record);
   const bom = live.startsWith(BOM) ? BOM : "";
   const json = live.slice(bom.length);
-  const arrays = [...wanted, ...before.entries].map(({ at }) => at);
-  if (!isPlainlySound(json, arrays)) (await import("./text.ts")).checkText(json, arrays);
-
-  const { draft, entries } = editDraft(JSON.parse(json), before, distinct);
-  const { text, filled } =
-    draft.edits.length > 0
-      ? (await import("./text.ts")).editText(json, draft.edits, before.empty)
-      : { text: json, filled: {} };
-  if (wanted.length === 0) {
+  checkText(
+    json,
+    [...distinct, ...before.entries].map(({ at, key }) => [...at, key ?? 0]),
+  );
+  const { draft, entries, leftOut } = editDraft(JSON.parse(json), before, distinct, options);
+  const { text, filled } = editText(json, draft.edits, before.empty);
+  if (distinct.length === 0) {
     const bare = Object.keys(draft.root).length === 0;
-    if (bare && before.created) return { text: undefined, record: undefined };
-    return { text: (bare ? before.blank : undefined) ?? bom + text, record: undefined };
+    const rest = bare && before.created ? undefined : ((bare ? before.blank : undefined) ?? bom + text);
+    return { text: rest, record: undefined, leftOut };
   }
   // A container that held our entries and that the user has emptied is still not theirs.
   const held = containersOf(before.entries);
   const found = Object.entries(filled).filter(([container]) => !held.has(container));
   const empty = { ...before.empty, ...Object.fromEntries(found) };
-  return { text: bom + text, record: writeRecord({ ...before, empty, entries }) };
+  return { text: bom + text, record: writeRecord({ ...before, empty, entries }), leftOut };
+}
+
+/** The file without the recorded entries, in one line. Undefined if it is not fit to edit. */
+export function usersPart(text: string, records: string[]): string | undefined {
+  try {
+    return JSON.stringify(JSON.parse(editEntries(text, records, []).text?.trim() || "{}"));
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
 }

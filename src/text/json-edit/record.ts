@@ -1,8 +1,15 @@
 import { parseJson } from "../json.ts";
-/** One element of the array at a key path: a hook group under `hooks.<event>`, or a rule in `permissions.allow`. */
+
+/**
+ * One thing of ours in a JSON file: a hook group in the list at `hooks.<event>`, a rule in a list under `permissions`,
+ * or, given a `key`, a member of the object `at`, such as one of `mcpServers`.
+ */
 export interface JsonEntry {
   at: string[];
+  key?: string;
   value: unknown;
+  /** Leave it exactly as it is, present or not, as when the user has not consented to it. */
+  held?: true;
 }
 
 export type JsonObject = Record<string, unknown>;
@@ -16,6 +23,8 @@ export interface JsonRecord {
   /** The white space within each container that was there and empty, by `pointer`. */
   empty: Record<string, string>;
   entries: JsonEntry[];
+  /** After a merge, the entries that only some branches had. The file may lack them without anyone having removed them. */
+  unsure?: JsonEntry[];
 }
 
 export const BLANK: RegExp = /^\ufeff?[ \t\r\n]*$/;
@@ -28,23 +37,33 @@ export function pointer(path: (string | number)[]): string {
   return `/${path.join("/")}`;
 }
 
-export function isHookEntry({ at, value }: JsonEntry): boolean {
-  const isGroup = isObject(value) && Array.isArray(value.hooks) && value.hooks.every(isOurHandler);
-  return at.length === 2 && at[0] === "hooks" && isGroup;
+export function isSame(a: JsonEntry, b: JsonEntry): boolean {
+  return a.key === b.key && pointer(a.at) === pointer(b.at) && JSON.stringify(a.value) === JSON.stringify(b.value);
 }
 
-export function isRuleEntry({ at, value }: JsonEntry): boolean {
-  return at.length === 2 && pointer(at) === "/permissions/allow" && typeof value === "string";
+export function isHookEntry({ at, key, value }: JsonEntry): boolean {
+  return key === undefined && at.length === 2 && at[0] === "hooks" && isObject(value) && Array.isArray(value.hooks);
 }
 
+export function isRuleEntry({ at, key, value }: JsonEntry): boolean {
+  return key === undefined && at.length === 2 && at[0] === "permissions" && typeof value === "string";
+}
+
+export function isMemberEntry({ at, key, value }: JsonEntry): boolean {
+  return typeof key === "string" && at.length > 0 && value !== undefined && ![...at, key].includes("__proto__");
+}
+
+const OUR_COMMAND =
+  /^(?:PATH="[^"]*";? )?domestique hook [\w ,-]+?(?: 2>\/dev\/null)?(?: \|\| (?:true|echo '[^']*'|cat [^;&]*))?$/;
+
+/** Whether a hook runs `domestique hook` and nothing else. Where there is a record, that decides instead. */
 export function isOurHandler(handler: unknown): handler is JsonObject {
-  return isObject(handler) && typeof handler.command === "string" && handler.command.includes("domestique hook");
+  return isObject(handler) && typeof handler.command === "string" && OUR_COMMAND.test(handler.command);
 }
 
 export function isOurKind(entry: unknown): entry is JsonEntry {
   if (!isObject(entry) || !Array.isArray(entry.at) || entry.at.some((key) => typeof key !== "string")) return false;
-  const candidate = { at: entry.at, value: entry.value };
-  return isHookEntry(candidate) || isRuleEntry(candidate);
+  return [isHookEntry, isRuleEntry, isMemberEntry].some((isKind) => isKind(entry as unknown as JsonEntry));
 }
 
 /** A record may come from a stranger's repo, so only what we could have written counts. */
@@ -62,6 +81,16 @@ export function readRecord(text: string | undefined): JsonRecord {
   };
 }
 
+/** The records of several branches as one. */
+export function readRecords(texts: string[]): JsonRecord {
+  const [first = readRecord(undefined), ...others] = texts.map(readRecord);
+  const all = [first, ...others].flatMap(({ entries }) => entries);
+  const entries = all.filter((entry, index) => all.findIndex((other) => isSame(other, entry)) === index);
+  const isInAll = (entry: JsonEntry): boolean =>
+    [first, ...others].every((record) => record.entries.some((other) => isSame(other, entry)));
+  return { ...first, entries, unsure: entries.filter((entry) => !isInAll(entry)) };
+}
+
 /** The pointers of the containers that lead to these entries, the root included. */
 export function containersOf(entries: JsonEntry[]): Set<string> {
   return new Set(entries.flatMap(({ at }) => [pointer([]), pointer(at.slice(0, 1)), pointer(at)]));
@@ -70,6 +99,11 @@ export function containersOf(entries: JsonEntry[]): Set<string> {
 export function writeRecord({ created, blank, empty, entries }: JsonRecord): string {
   const used = containersOf(entries);
   const spaces = Object.entries(empty).filter(([container]) => used.has(container));
-  const record = { created, blank, empty: spaces.length > 0 ? Object.fromEntries(spaces) : undefined, entries };
+  const record = {
+    created,
+    blank,
+    empty: spaces.length > 0 ? Object.fromEntries(spaces) : undefined,
+    entries: entries.map(({ at, key, value }) => ({ at, key, value })),
+  };
   return `${JSON.stringify(record, null, 2)}\n`;
 }

@@ -74,10 +74,10 @@ function remove(text: string, container: Node, member: Node, spaceWhenEmpty: str
   return splice(text, container.offset + 1, endOf(container) - 1, space);
 }
 
-/** Refuses text that is not strict JSON, or in which one of these arrays is ambiguous or of another type. */
-export function checkText(text: string, arrays: JsonPath[]): void {
+/** Refuses text that is not strict JSON, or in which the way to one of these places is ambiguous or of another type. */
+export function checkText(text: string, places: JsonPath[]): void {
   const root = strictTree(text);
-  for (const path of [[""], ...arrays.map((at) => [...at, 0])]) containerOf(text, root, path);
+  for (const path of [[""], ...places]) containerOf(text, root, path);
 }
 
 /**

@@ -1,3 +1,4 @@
+import { type FrontMatterParts, splitAtFences } from "../front-matter.ts";
 import { mergeKeys } from "./keys.ts";
 import { allPresent, type Hunk, type LineMerger, mapSides, type Sides, undisputed } from "./lines.ts";
 import type { Syntax } from "./syntax.ts";
@@ -30,30 +31,9 @@ export function keysFormat(path: string, upstream: string, syntax: Syntax, merge
   };
 }
 
-interface Page {
-  /** Anything before the first fence, which keeps a client from seeing the keys. */
-  preamble: string;
-  opening: string;
-  keys: string;
-  closing: string;
-  body: string;
-}
-
-function splitPage(text: string): Page | undefined {
-  const [first, second] = text.matchAll(/(?<=^|\n)---[ \t]*\n/g);
-  if (!first || !second) return undefined;
-  return {
-    preamble: text.slice(0, first.index),
-    opening: first[0],
-    keys: text.slice(first.index + first[0].length, second.index),
-    closing: second[0],
-    body: text.slice(second.index + second[0].length),
-  };
-}
-
 /** Front matter that has lost its closing fence is taken to end at the first blank line. */
 function bodyOf(text: string): string {
-  return splitPage(text)?.body ?? (text.startsWith("---") ? text.slice(text.indexOf("\n\n") + 1) : text);
+  return splitAtFences(text)?.body ?? (text.startsWith("---") ? text.slice(text.indexOf("\n\n") + 1) : text);
 }
 
 export function frontMatterFormat(
@@ -62,20 +42,20 @@ export function frontMatterFormat(
   syntax: Syntax,
   mergeLines: LineMerger,
 ): Format | undefined {
-  const upstreamPage = splitPage(upstream);
+  const upstreamPage = splitAtFences(upstream);
   if (!upstreamPage) return undefined;
   const keys = keysFormat(path, upstreamPage.keys, syntax, mergeLines);
   return {
     loads(text) {
-      const page = splitPage(text);
+      const page = splitAtFences(text);
       if (page) return page.preamble === "" && keys.loads(page.keys);
       return !text.startsWith("---") && keys.loads("");
     },
     mergeByKey(sides) {
-      const pages = mapSides(sides, splitPage);
+      const pages = mapSides(sides, splitAtFences);
       if (!allPresent(pages)) return undefined;
-      const part = (name: keyof Page): Sides => mapSides(pages, (page) => page[name]);
-      const fence = (name: keyof Page): string => undisputed(part(name)) ?? pages.ours[name];
+      const part = (name: keyof FrontMatterParts): Sides => mapSides(pages, (page) => page[name]);
+      const fence = (name: keyof FrontMatterParts): string => undisputed(part(name)) ?? pages.ours[name];
       const merged = keys.mergeByKey(part("keys"));
       const preamble = pages.ours.preamble === "" ? "" : part("preamble");
       return merged && [preamble, fence("opening"), ...merged, fence("closing"), ...mergeLines(part("body"))];

@@ -1,5 +1,7 @@
 // Adding a block to someone else's text, in such a way that taking it out gives every byte back.
-import { BOM, type Bytes, lineEnding } from "../../text/bytes.ts";
+import type { HostTrait } from "../state/state.ts";
+import { BOM, type Bytes, lineEnding } from "./bytes.ts";
+import { splitFrontMatter } from "./front-matter.ts";
 import {
   type Block,
   hasOwnText,
@@ -9,16 +11,7 @@ import {
   markersOf,
   renderBlock,
   scan,
-} from "../../text/markers.ts";
-
-/**
- * What a file cannot tell about itself once our block is in it: that we created it, that we made it as a copy of its
- * twin, that we ended its last line, or that we put no blank line next to the block.
- */
-export const HOST_TRAITS = ["created", "copied", "unterminated", "tight"] as const;
-export type HostTrait = (typeof HOST_TRAITS)[number];
-
-const FRONT_MATTER = /^(?:\xef\xbb\xbf)?---\r?\n(?:.*\r?\n){0,200}?---\r?\n/;
+} from "./markers.ts";
 
 export function appendBlock(host: Bytes, body: Bytes, markers: Markers): Bytes {
   const eol = lineEnding(host);
@@ -31,9 +24,12 @@ export function appendBlock(host: Bytes, body: Bytes, markers: Markers): Bytes {
 export function prependBlock(host: Bytes, body: Bytes, markers: Markers): Bytes {
   const eol = lineEnding(host);
   const block = renderBlock(body, markers, eol);
-  const frontMatter = FRONT_MATTER.exec(host)?.[0];
-  if (frontMatter) return frontMatter + eol + block + host.slice(frontMatter.length);
   const bom = host.startsWith(BOM) ? BOM : "";
+  const frontMatter = splitFrontMatter(host.slice(bom.length).replaceAll("\r\n", "\n"));
+  if (frontMatter?.closing.endsWith("\n")) {
+    const lines = host.split(/(?<=\n)/, frontMatter.keys.split("\n").length + 1).join("");
+    return lines + eol + block + host.slice(lines.length);
+  }
   return bom + block + (isEmpty(host) ? "" : eol) + host.slice(bom.length);
 }
 
@@ -54,12 +50,12 @@ export function removeBlock(host: Bytes, block: Block, traits: ReadonlySet<HostT
 }
 
 /** Reads a file's traits off its content, where no state records them. */
-export function guessTraits(host: Bytes | undefined, legacy: boolean): Set<HostTrait> {
+export function guessTraits(host: Bytes | undefined, hasNoBlankLines: boolean): Set<HostTrait> {
   const traits = new Set<HostTrait>();
   if (!host || !/BEGIN domestique/i.test(host)) return traits;
   if (!hasOwnText(host)) traits.add("created");
   // domestique.sh put no blank line before or inside its block.
   const { block } = scan(host, markersOf("policy"));
-  if (block && (legacy || !/[\r\n]/.test(host.charAt(block.inner.start)))) traits.add("tight");
+  if (block && (hasNoBlankLines || !/[\r\n]/.test(host.charAt(block.inner.start)))) traits.add("tight");
   return traits;
 }

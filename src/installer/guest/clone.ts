@@ -1,0 +1,86 @@
+// Reads a client's guest state, which belongs to the clone: one set of choices, and a record for each work tree.
+import { join, relative } from "node:path";
+import type { ClientId } from "../../clients/index.ts";
+import { inMainCheckout, type Repository } from "../../git/repository.ts";
+import { guestFolder, ROUTES_FILE, stateFolder, worktreeFolder, worktreeName } from "../../state/folders.ts";
+import { readState } from "../../state/read.ts";
+import { guestRoutes, readRoutes } from "../../state/routes.ts";
+import { type ClientState, type InstalledFiles, noFiles } from "../../state/state.ts";
+import { plain } from "../../text/bytes.ts";
+import type { GuestHome } from "../plan/goal.ts";
+import { derivesFrom } from "../plan/likeness.ts";
+import type { View } from "../plan/view.ts";
+import { holdsUsersText } from "./users-text.ts";
+
+export interface CloneGuest {
+  home: GuestHome;
+  /** The clone's choices with this work tree's files. Undefined if it is no guest here. */
+  state?: ClientState;
+  /** This work tree has been given the guest's files. */
+  isSetUpHere: boolean;
+  /** The edited files that this work tree gets when it is set up. */
+  inheritance(): InstalledFiles;
+}
+
+/** The edited files of another work tree. `folder` is where they are, if that is known, and has the latest edits. */
+function editedFiles(view: View, source: ClientState, folder: string | undefined): InstalledFiles {
+  const files = noFiles();
+  for (const [key, entry] of source.entries) {
+    const { kind, path } = entry.address;
+    const live = folder === undefined ? undefined : view.look(join(folder, path)).bytes;
+    const isStillOurs =
+      live !== undefined && (kind === "file" ? derivesFrom(plain(live), entry.base) : /domestique/.test(live));
+    const bytes = isStillOurs ? live : source.copies.get(path)?.bytes;
+    if (bytes === undefined || !holdsUsersText(source, path, bytes) || view.look(path).bytes !== undefined) continue;
+    files.entries.set(key, { ...entry, conflict: undefined });
+    files.copies.set(path, { bytes, inherited: true });
+    const traits = source.hosts.get(path);
+    if (traits) files.hosts.set(path, traits);
+  }
+  return files;
+}
+
+export function readCloneGuest(view: View, root: string, repository: Repository, id: ClientId): CloneGuest {
+  const choicesFolder = relative(root, join(guestFolder(root, repository), id));
+  const folderOf = (name: string): string => `${choicesFolder}/${worktreeFolder(name)}`;
+  const here = worktreeName(repository);
+  const mainRoot = inMainCheckout(root, repository);
+  const main = mainRoot && relative(root, mainRoot);
+
+  const stored = readState(view, choicesFolder, id);
+  // Release 1.0.0 kept a guest's state in the work tree where it was installed.
+  const inMain = stored || !main ? undefined : readState(view, join(main, stateFolder(id)), id);
+  const choices = stored ?? (inMain?.guest ? inMain : undefined);
+  const record = stored && readState(view, folderOf(here), id);
+  const others = (stored ? ["", ...view.list(`${choicesFolder}/worktrees`)] : []).flatMap((name) => {
+    const found = name === here ? undefined : readState(view, folderOf(name), id);
+    return found && !found.optedOut ? [{ name, folder: folderOf(name), files: found }] : [];
+  });
+  const exists = (name: string): boolean =>
+    name === "" || view.look(relative(root, join(repository.commonDir, "worktrees", name))).isFolder === true;
+
+  const home: GuestHome = {
+    choicesFolder,
+    recordFolder: folderOf(here),
+    exists: stored !== undefined,
+    otherWorktrees: others.map(({ name }) => name).filter(exists),
+    removedWorktrees: others.filter(({ name }) => !exists(name)),
+  };
+  const inheritance = (): InstalledFiles => {
+    const [source = inMain && { name: "", files: inMain }] = others;
+    return source ? editedFiles(view, source.files, source.name === "" ? main : undefined) : noFiles();
+  };
+  if (!choices || record?.optedOut) return { home, isSetUpHere: false, inheritance };
+
+  const routesPath = `${stateFolder(id)}/${ROUTES_FILE}`;
+  const file = view.isTracked(routesPath) ? undefined : readRoutes(view.look(routesPath).bytes);
+  const { guest, clients, packs, packRefs, tracker } = choices;
+  const files = record ?? { ...noFiles(), version: "0", listed: new Set<string>() };
+  const routes = guestRoutes(choices.routes, record?.routes, file);
+  return {
+    home,
+    state: { ...files, guest, clients, packs, packRefs, tracker, routes },
+    isSetUpHere: record !== undefined,
+    inheritance,
+  };
+}

@@ -1,0 +1,28 @@
+// Reads the target, works out what is wanted, and plans the writes. It changes nothing.
+import { diskView } from "./disk-view.ts";
+import { Draft } from "./plan/draft.ts";
+import type { Goal } from "./plan/goal.ts";
+import type { Plan } from "./plan/plan.ts";
+import { planGoal } from "./plan/planner.ts";
+import type { Request } from "./request.ts";
+import type { Target } from "./target.ts";
+import { goalOf } from "./wanted/goal.ts";
+
+export interface Run {
+  request: Request;
+  goal: Goal;
+  plan: Plan;
+}
+
+/** Local time as YYYYMMDDHHMMSS, for the names of backups. */
+export function timestamp(): string {
+  const now = new Date();
+  const parts = [now.getMonth() + 1, now.getDate(), now.getHours(), now.getMinutes(), now.getSeconds()];
+  return now.getFullYear() + parts.map((part) => String(part).padStart(2, "0")).join("");
+}
+
+export async function preview(target: Target, request: Request): Promise<Run> {
+  const draft = new Draft(diskView(target), timestamp);
+  const goal = await goalOf(draft, target, request);
+  return { request, goal, plan: await planGoal(draft, goal) };
+}

@@ -1,0 +1,49 @@
+// What each client has installed now, by its state or, failing that, by its traces.
+import type { Mode } from "../../clients/client.ts";
+import { CLIENT_IDS, type ClientId } from "../../clients/index.ts";
+import { fixableError } from "../../platform/errors.ts";
+import { MANIFEST_FILE, stateFolder } from "../../state/folders.ts";
+import { readState } from "../../state/read.ts";
+import type { ClientState } from "../../state/state.ts";
+import type { CloneGuest } from "../guest/clone.ts";
+import { readCloneGuest } from "../guest/clone.ts";
+import type { ExcludeScope } from "../plan/goal.ts";
+import type { View } from "../plan/view.ts";
+import type { Target } from "../target.ts";
+import { modeByTraces } from "./traces.ts";
+
+export interface FoundClient {
+  id: ClientId;
+  /** The state beside the client's files. */
+  inTree?: ClientState;
+  /** What git's directory has. Undefined outside git. */
+  clone?: CloneGuest;
+  /** With no state, the mode that our markers or exclude patterns show. */
+  traced?: Mode;
+}
+
+export function statesOf({ inTree, clone }: FoundClient): ClientState[] {
+  return [inTree, clone?.state].filter((state) => state !== undefined);
+}
+
+export function findClients(view: View, { root, repository, global }: Target, exclude?: ExcludeScope): FoundClient[] {
+  const found = CLIENT_IDS.map((id) => ({
+    id,
+    inTree: readState(view, stateFolder(id), id),
+    clone: repository && readCloneGuest(view, root, repository, id),
+  }));
+  const known = found.flatMap(statesOf);
+  return found.map((client) => {
+    const traced = global || statesOf(client).length > 0 ? undefined : modeByTraces(view, client.id, known, exclude);
+    if (traced === "normal") refuseAbsentState(view, stateFolder(client.id));
+    return { ...client, traced };
+  });
+}
+
+/** Starting afresh would forget the packs and routes that the committed state records. */
+function refuseAbsentState(view: View, folder: string): void {
+  const manifest = `${folder}/${MANIFEST_FILE}`;
+  if (view.look(manifest).bytes !== undefined || !view.isTracked(manifest)) return;
+  const fix = view.isSparse(manifest) ? `git sparse-checkout add ${folder}` : `git restore ${folder}`;
+  throw fixableError(`${folder} is tracked by git, but missing from disk. Nothing was changed.`, fix);
+}

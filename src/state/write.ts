@@ -1,0 +1,54 @@
+// Turns a state into the files of its folder.
+import type { Bytes } from "../text/bytes.ts";
+import { digest } from "../text/digest.ts";
+import { MANIFEST_FILE, SNAPSHOTS_FILE } from "./folders.ts";
+import { type Choices, emptyManifest, formatManifest, type Manifest, manifestLines } from "./manifest.ts";
+import { formatSnapshots } from "./snapshots.ts";
+import type { InstalledFiles } from "./state.ts";
+
+/** For a folder that a team commits. No ignore rule for names, such as Python's `MANIFEST`, may hide part of it. */
+export const GIT_FILES: [name: string, content: Bytes][] = [
+  [".gitattributes", `/${MANIFEST_FILE} merge=union\n/${SNAPSHOTS_FILE} merge=union -diff linguist-generated\n`],
+  [
+    ".gitignore",
+    [".gitattributes", ".gitignore", MANIFEST_FILE, "models.json", SNAPSHOTS_FILE]
+      .map((name) => `!/${name}\n`)
+      .join(""),
+  ],
+];
+
+export type Recorded = Partial<Choices & InstalledFiles & Pick<Manifest, "routes" | "optedOut">>;
+
+/** The snapshots file, then the manifest that refers to it. */
+export function stateFiles(state: Recorded): [name: string, content: Bytes][] {
+  const texts = new Map<string, Bytes>();
+  const stored = (text: Bytes): string => {
+    const name = digest(text);
+    texts.set(name, text);
+    return name;
+  };
+  const entries = [...(state.entries?.values() ?? [])].flatMap(({ base, lostBase, otherBases, conflict, ...rest }) =>
+    [lostBase ?? stored(base), ...(otherBases ?? []).map(stored)].map((name) => ({
+      ...rest,
+      base: name,
+      conflict: conflict && { ours: stored(conflict.ours), theirs: stored(conflict.theirs) },
+    })),
+  );
+  const lines = manifestLines({
+    ...emptyManifest(),
+    ...state,
+    entries,
+    hosts: [...(state.hosts ?? [])].map(([path, traits]) => ({ path, traits: [...traits].sort() })),
+    copies: [...(state.copies ?? [])].map(([path, { bytes, inherited, rescued }]) => ({
+      path,
+      content: stored(bytes),
+      inherited,
+      rescued,
+    })),
+  });
+  for (const line of lines) stored(line);
+  return [
+    [SNAPSHOTS_FILE, formatSnapshots(texts)],
+    [MANIFEST_FILE, formatManifest(lines)],
+  ];
+}
