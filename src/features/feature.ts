@@ -1,12 +1,14 @@
 // A feature is the code behind a built-in pack. A `pack.yaml` switches it on by name.
 import type { Client, Mode } from "../clients/client.ts";
 import type { HookEvent } from "../clients/hook-client.ts";
+import type { GitHookName } from "../git/hook-names.ts";
 import type { Repository } from "../git/repository.ts";
 import type { HookRule } from "../hooks/hook.ts";
 import type { InstallContext } from "../installer/instructions/files.ts";
 import type { BlockText } from "../installer/instructions/texts.ts";
 import type { Target } from "../installer/target.ts";
 import type { Entry } from "../state/entry.ts";
+import type { Bytes } from "../text/bytes.ts";
 
 export interface FeatureContext extends InstallContext {
   client: Client;
@@ -21,12 +23,24 @@ export interface Contribution {
   entries?: Entry[];
 }
 
+/** A check that git runs. The installer puts it into the clone's hooks. */
+export interface GitHookCheck {
+  name: GitHookName;
+  /** It runs even while a branch that lacks the feature is checked out. */
+  runsOnEveryBranch?: true;
+  /** The reasons to refuse, as lines to print. `roots` are the installs, and `args` are git's arguments to the hook. */
+  check(call: { repository: Repository; roots: string[]; args: string[] }): Promise<string[]>;
+}
+
 /** Every hook and install loads each feature's `index.ts`, so that file imports its heavier code on demand. */
 export interface Feature {
   /** The install wires the events that have a rule. */
   rules?: Partial<Record<HookEvent, HookRule[]>>;
   /** Its PostToolUse rules also run after each shell command. */
   afterShell?: true;
+  gitHook?: GitHookCheck;
+  /** Warnings about the project's files, as they will be after the install. */
+  advise?(read: (path: string) => Bytes | undefined): Promise<string[]>;
   contribute?(context: FeatureContext): Promise<Contribution>;
   /** A setting in git's directory, which is removed with the last install that has the feature. */
   setting?: { title: string; path(repository: Repository): string };

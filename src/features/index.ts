@@ -6,6 +6,8 @@ import { fleet } from "./fleet/index.ts";
 import { guard } from "./guard/index.ts";
 import { journal } from "./journal/index.ts";
 import { lead } from "./lead/index.ts";
+import { parity } from "./parity/index.ts";
+import { releaseGate } from "./release-gate/index.ts";
 import { sprint } from "./sprint/index.ts";
 import { substitution } from "./substitution/index.ts";
 
@@ -17,9 +19,11 @@ const FEATURES: Record<string, Feature> = {
   sprint,
   fleet,
   lead,
-  parity: {},
-  "release-gate": {},
+  parity,
+  "release-gate": releaseGate,
 };
+
+export const ALL_FEATURES: Feature[] = Object.values(FEATURES);
 
 export function featuresNamed(names: string[]): Feature[] {
   return Object.entries(FEATURES).flatMap(([name, feature]) => (names.includes(name) ? feature : []));

@@ -1,16 +1,29 @@
-import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
+import type { Feature } from "../features/feature.ts";
+import { ALL_FEATURES, featuresOf } from "../features/index.ts";
 import { findRepository } from "../git/repository.ts";
 import { Exit, UserError } from "../platform/errors.ts";
+import { realFolder } from "../platform/files.ts";
 import { printError } from "../platform/output.ts";
-import { hasPack } from "../project/installs.ts";
-import { GIT_HOOK_PACKS } from "./wiring.ts";
+import { installedPacks } from "../project/packs.ts";
+import { findProject } from "../project/project.ts";
 
-/** Runs a check for git. Each `--in` names an install, from the top of the work tree. */
-export async function runGitHook(name: string | undefined, args: string[]): Promise<number> {
-  if (name !== "pre-commit" && name !== "pre-push")
-    throw new UserError("`hook` takes claude, codex, pre-commit or pre-push. See `domestique hook --help`.");
+/** All work trees and branches share a hook, and some may not have the feature. */
+async function rootsWith(feature: Feature, roots: string[]): Promise<string[]> {
+  const found: string[] = [];
+  for (const root of roots.filter(realFolder)) {
+    const project = findProject(root);
+    if (project.root === root && featuresOf(await installedPacks(project)).includes(feature)) found.push(root);
+  }
+  return found;
+}
+
+/** Runs the checks of a git hook. Each `--in` names an install, from the top of the work tree. */
+export async function runGitHook(name: string, args: string[]): Promise<number> {
+  const features = ALL_FEATURES.filter(({ gitHook }) => gitHook?.name === name);
+  if (features.length === 0)
+    throw new UserError("`hook` takes a client's name, pre-commit or pre-push. See `domestique hook --help`.");
   const repository = findRepository(process.cwd());
   if (!repository) throw new UserError(`The ${name} check needs a git work tree.`);
   const { values, positionals } = parseArgs({
@@ -18,18 +31,12 @@ export async function runGitHook(name: string | undefined, args: string[]): Prom
     options: { in: { type: "string", multiple: true } },
     allowPositionals: true,
   });
-  const roots = (values.in ?? ["."]).map((folder) => resolve(repository.top, decodeURIComponent(folder)));
-  // All work trees and branches share the hook, and some may not have the pack.
-  const isInstalled = (root: string | undefined): root is string =>
-    root !== undefined && hasPack(root, GIT_HOOK_PACKS[name]);
+  const named = (values.in ?? ["."]).map((folder) => resolve(repository.top, decodeURIComponent(folder)));
 
-  let problems: string[];
-  if (name === "pre-commit") {
-    const { stagedParityProblem } = await import("../features/parity/staged.ts");
-    problems = roots.filter(isInstalled).flatMap((root) => stagedParityProblem(repository.top, root) ?? []);
-  } else {
-    const { pushProblems } = await import("../features/release-gate/push.ts");
-    problems = await pushProblems(repository, roots, positionals, readFileSync(0, "utf8"));
+  const problems: string[] = [];
+  for (const feature of features) {
+    const roots = feature.gitHook?.runsOnEveryBranch ? named : await rootsWith(feature, named);
+    problems.push(...((await feature.gitHook?.check({ repository, roots, args: positionals })) ?? []));
   }
   for (const problem of problems) printError(problem);
   return problems.length > 0 ? Exit.failed : Exit.done;

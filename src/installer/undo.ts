@@ -6,6 +6,7 @@ import { contentAt } from "./apply/apply.ts";
 import { preflight } from "./apply/preflight.ts";
 import { commit, isInterrupted, lastRun, lastRunAt, resume, withLock } from "./apply/write-ahead.ts";
 import { diskView } from "./disk-view.ts";
+import { changesIncludes, rebaseIncludes } from "./git-hooks/config-include.ts";
 import { rebaseExclude } from "./guest/exclude-sections.ts";
 import { type Plan, planOf, type Write } from "./plan/plan.ts";
 import type { Target } from "./target.ts";
@@ -63,10 +64,11 @@ function reverse(writes: Write[]): Write[] {
     // A mode that the user has set since is theirs.
     const mode = statSync(write.real, { throwIfNoEntry: false })?.mode ?? write.mode;
     const back = { ...write, before: write.after, after: write.before, mode: mode && mode & 0o7777 };
-    if (!write.path.endsWith("info/exclude")) return back;
-    // The user and other installs write to the exclude file too, so only our section goes back.
+    const rebase = write.path.endsWith("info/exclude") ? rebaseExclude : changesIncludes(write) && rebaseIncludes;
+    if (!rebase) return back;
+    // Others write to git's exclude and config files too, so only our section goes back.
     const before = excludes.has(write.real) ? excludes.get(write.real) : (contentAt(write.real) ?? undefined);
-    const after = before === back.before ? back.after : rebaseExclude(back, before);
+    const after = before === back.before ? back.after : rebase(back, before);
     excludes.set(write.real, after);
     return { ...back, before, after };
   });

@@ -1,4 +1,6 @@
 import { createTwoFilesPatch } from "diff";
+import { TWINS } from "../../state/entry.ts";
+import { type Bytes, decode } from "../../text/bytes.ts";
 
 const MAX_SHOWN_LINES = 40;
 
@@ -14,4 +16,12 @@ export function parityDifference(agents: string, claude: string): string | undef
     maxEditLength: 2000,
   });
   return patch?.split("\n").slice(1, MAX_SHOWN_LINES).join("\n").trimEnd() ?? "They differ in over 2,000 lines.";
+}
+
+export function adviceOnDifference(read: (path: string) => Bytes | undefined): string[] {
+  const [agents, claude] = TWINS.map(read);
+  const difference = agents !== undefined && claude !== undefined && parityDifference(decode(agents), decode(claude));
+  return difference
+    ? [`AGENTS.md and CLAUDE.md differ, and neither was overwritten. Make them the same:\n${difference}`]
+    : [];
 }

@@ -1,79 +1,108 @@
-// Our block in a git hook's script. Several installs may share it, so it names each one's folder.
-
-import { type GitHook, WIDER_PATH } from "../../hooks/wiring.ts";
+// Adds our block to a hook's script, beside the user's own lines, and takes it out again.
+import { basename, relative } from "node:path";
 import type { Bytes } from "../../text/bytes.ts";
 import { bodyWithoutNotes, CREATED, withHashBlock } from "../../text/hash-block.ts";
-import { type Block, HASH_MARKERS, renderBlock } from "../../text/markers.ts";
+import { type Block, HASH_MARKERS, renderBlock, scan } from "../../text/markers.ts";
+import type { Draft } from "../plan/draft.ts";
+import type { Write } from "../plan/plan.ts";
+import { type Clone, isInside, isInWorkTree } from "./clone.ts";
 
-const SHEBANG = "#!/bin/sh\n";
-export const CREATED_FOLDER = "# domestique created this folder.\n";
-const OWN_NAME = /basename\W+(?:0|PROGRAM_NAME|__file__|__filename|sys\.argv|process\.argv)/i;
+export const SHEBANG = "#!/bin/sh\n";
 const SHELL_SHEBANG = /^#!.*\b(?:ba|da|z|k|a)?sh\b.*\n/;
-/** The name that a hook takes when it cannot hold our block, and runs after it. Node would refuse a new extension. */
-export const SET_ASIDE_SUFFIX = "-before-domestique";
-const CHAIN = `if [ -x "$0${SET_ASIDE_SUFFIX}" ]; then exec "$0${SET_ASIDE_SUFFIX}" "$@"; fi\n`;
-
-/** Folders are percent-encoded, which leaves nothing that a shell acts on between double quotes. */
-export function hookCommand(hook: GitHook, folders: string[]): string {
-  const options = folders.map((folder) => ` --in="${folder.split("/").map(encodeURIComponent).join("/")}"`);
-  return `domestique hook ${hook}${folders.join() === "." ? "" : options.join("")}`;
-}
-
-export function foldersIn(block: Block | undefined): string[] {
-  const named = [...(block?.body ?? "").matchAll(/--in="([^"]*)"/g)].map(([, folder = ""]) =>
-    decodeURIComponent(folder),
-  );
-  return block && named.length === 0 ? ["."] : named;
-}
-
-function bodyFor(hook: GitHook, folders: string[]): Bytes {
-  const command = `${WIDER_PATH} ${hookCommand(hook, folders)}`;
-  // Git gives the refs once, on standard input, and the rest of the script may want them too.
-  const check =
-    hook === "pre-commit"
-      ? [`  ${command} || exit 1`]
-      : [
-          "  domestique_refs=$(cat)",
-          `  printf '%s\\n' "$domestique_refs" | ${command} -- "$@" || exit 1`,
-          '  [ -z "$domestique_refs" ] || exec <<DOMESTIQUE_REFS',
-          "$domestique_refs",
-          "DOMESTIQUE_REFS",
-        ];
-  const missing = `  echo "domestique is not installed, so its ${hook} check was skipped." >&2`;
-  return [`if (${WIDER_PATH}; command -v domestique >/dev/null); then`, ...check, "else", missing, "fi", ""].join("\n");
-}
-
-export function canHoldBlock(script: Bytes): boolean {
-  return !script.includes("\0") && (!script.startsWith("#!") || SHELL_SHEBANG.test(script));
-}
-
 /** One script may serve every hook, as overcommit's does, and then fails under another name. */
-export function readsOwnName(script: Bytes): boolean {
-  return OWN_NAME.test(script);
-}
+const READS_OWN_NAME = /basename\W+(?:0|PROGRAM_NAME|__file__|__filename|sys\.argv|process\.argv)/i;
+/** The name that a hook takes when it cannot hold our block, and runs after it. Node would refuse a new extension. */
+const SET_ASIDE_SUFFIX = "-before-domestique";
+const CHAIN = `if [ -x "$0${SET_ASIDE_SUFFIX}" ]; then exec "$0${SET_ASIDE_SUFFIX}" "$@"; fi\n`;
+const CREATED_FOLDER = "# domestique created this folder.\n";
 
-/** The script with our block first, since the user's own lines may end in `exit` or `exec`. */
-export function withCheck(
-  script: Bytes | undefined,
-  block: Block | undefined,
-  hook: GitHook,
-  folders: string[],
-  ownsFolder = block?.body.includes(CREATED_FOLDER),
-): Bytes | undefined {
-  const body = (ownsFolder ? CREATED_FOLDER : "") + bodyFor(hook, folders);
-  if (block) return body === bodyWithoutNotes(block) ? script : withHashBlock(script, block, body);
-  if (script === undefined) return SHEBANG + renderBlock(CREATED + body, HASH_MARKERS, "\n");
-  const shebang = SHELL_SHEBANG.exec(script)?.[0] ?? "";
-  return shebang + renderBlock(body, HASH_MARKERS, "\n") + script.slice(shebang.length);
-}
+/** A hook's script in the draft. It need not exist. */
+export class HookScript {
+  /** From the install's folder. */
+  readonly path: string;
 
-export function chainingScript(hook: GitHook, folders: string[]): Bytes {
-  return withCheck(undefined, undefined, hook, folders) + CHAIN;
-}
+  /** `isQuiet` keeps a script out of the run's summary. */
+  constructor(
+    private readonly draft: Draft,
+    private readonly clone: Clone,
+    private readonly absolute: string,
+    private readonly isQuiet = false,
+  ) {
+    this.path = relative(clone.root, absolute);
+  }
 
-/** Undefined if nothing of the user's is left. */
-export function withoutCheck(script: Bytes, block: Block): Bytes | undefined {
-  const rest = script.slice(0, block.start) + script.slice(block.end);
-  const isOurs = block.body.includes(CREATED) && rest.replaceAll("\r", "").replace(CHAIN, "") === SHEBANG;
-  return isOurs ? undefined : rest;
+  get text(): Bytes | undefined {
+    return this.draft.read(this.path);
+  }
+
+  get block(): Block | undefined {
+    return scan(this.text ?? "", HASH_MARKERS).block;
+  }
+
+  /** Whether the script is one that we create, and so stands where another tool may want its own. */
+  get isOurs(): boolean {
+    return this.text === undefined || (this.block?.body.includes(CREATED) ?? false);
+  }
+
+  get isInWorkTree(): boolean {
+    return isInWorkTree(this.clone, this.draft.view.look(this.path).real);
+  }
+
+  /** Gives our block this body, or returns why it cannot. husky runs a script even if it is not executable. */
+  setBlock(body: Bytes, { needsExecutable = true } = {}): string | undefined {
+    const { path, text } = this;
+    const { real, refusal, isFolder, isLink, mode = 0o755 } = this.draft.view.look(path);
+    const { block, problem } = scan(text ?? "", HASH_MARKERS);
+    if (problem) return `${path}: ${problem}; correct or delete our block`;
+    if (refusal || isFolder) return `${path}: ${refusal ?? "it is a directory"}`;
+    const isInRepository = [this.clone.top, this.clone.commonDir].some((folder) => isInside(folder, real));
+    if (!isInRepository || (isLink && basename(real) !== basename(path)))
+      return `${path} is a link to a script that has other uses`;
+
+    const created = SHEBANG + renderBlock(CREATED + body, HASH_MARKERS, "\n");
+    if (text === undefined) return this.write(created, { mode: 0o755 });
+    if (block) {
+      const kept = (block.body.includes(CREATED_FOLDER) ? CREATED_FOLDER : "") + body;
+      return this.write(kept === bodyWithoutNotes(block) ? text : withHashBlock(text, block, kept));
+    }
+    const shebang = SHELL_SHEBANG.exec(text)?.[0] ?? "";
+    const isShell = !text.includes("\0") && (shebang !== "" || !text.startsWith("#!"));
+    // The block goes first, since the user's own lines may end in `exit` or `exec`.
+    if (isShell && (mode & 0o100 || !needsExecutable))
+      return this.write(shebang + renderBlock(body, HASH_MARKERS, "\n") + text.slice(shebang.length), { mode });
+
+    // Git skips a hook that is not executable. Set aside with its mode, it stays off.
+    const aside = this.setAside();
+    if (isLink || READS_OWN_NAME.test(text) || this.isInWorkTree || aside.text !== undefined)
+      return `${path} is not an executable shell script`;
+    aside.write(text, { mode });
+    return this.write(created + CHAIN, { mode: 0o755 });
+  }
+
+  /** Takes out our block, and the script too if nothing of the user's is left in it. */
+  removeBlock(): void {
+    const { text, block } = this;
+    if (text === undefined || !block) return;
+    const rest = text.slice(0, block.start) + text.slice(block.end);
+    const aside = this.setAside();
+    if (!this.isOurs || rest.replaceAll("\r", "").replace(CHAIN, "") !== SHEBANG) this.write(rest);
+    else if (aside.text === undefined) this.write(undefined, { prunesFolder: block.body.includes(CREATED_FOLDER) });
+    else {
+      this.write(aside.text, { mode: this.draft.view.look(aside.path).mode });
+      aside.write(undefined);
+    }
+  }
+
+  /** Undefined content deletes the script. */
+  write(content: Bytes | undefined, details: Pick<Write, "mode" | "prunesFolder"> = {}): undefined {
+    const { path, text } = this;
+    if (content === text) return;
+    this.draft.write(path, content, { local: true, state: this.isQuiet, ...details });
+    const action = content === undefined ? "removed" : text === undefined ? "created" : "updated";
+    if (!this.isQuiet) this.draft.changes.push({ path, action, note: "git hook", local: true });
+  }
+
+  private setAside(): HookScript {
+    return new HookScript(this.draft, this.clone, this.absolute + SET_ASIDE_SUFFIX);
+  }
 }

@@ -2,12 +2,12 @@
 import { CLIENTS } from "../../clients/index.ts";
 import { globalPolicyFile } from "../../clients/instruction-files.ts";
 import { isFolderPack } from "../../packs/choose.ts";
-import { isInstructionFile, TWINS } from "../../state/entry.ts";
-import { decode } from "../../text/bytes.ts";
+import { isInstructionFile } from "../../state/entry.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type ClientGoal, type Goal, staysInstalled } from "../plan/goal.ts";
 import type { Request } from "../request.ts";
 import type { Target } from "../target.ts";
+import { builtInFeatures } from "../wanted/feature-settings.ts";
 
 async function budgetAdvice(draft: Draft, { id, entries }: ClientGoal): Promise<string[]> {
   const remedy = (await CLIENTS[id].instructions?.())?.budgetAdvice;
@@ -53,13 +53,8 @@ export async function adviceOn(draft: Draft, goal: Goal, target: Target, request
       advice.push(`${lookalike} is not ${path}: here the clients read only that spelling. Move its text over.`);
   }
 
-  if (staying.some(({ packs }) => packs.includes("parity")) && TWINS.every((path) => draft.read(path) !== undefined)) {
-    const [agents = "", claude = ""] = TWINS.map((path) => decode(draft.read(path) ?? ""));
-    const { parityDifference } = await import("../../features/parity/compare.ts");
-    const difference = parityDifference(agents, claude);
-    if (difference)
-      advice.push(`AGENTS.md and CLAUDE.md differ, and neither was overwritten. Make them the same:\n${difference}`);
-  }
+  for (const { advise } of await builtInFeatures(staying.flatMap(({ packs }) => packs)))
+    advice.push(...((await advise?.((path) => draft.read(path))) ?? []));
   for (const pack of request.without ?? []) {
     const known = !isFolderPack(pack) || goal.clients.some(({ state }) => state?.packs.includes(pack));
     if (!known) advice.push(`${pack} is not one of this install's packs.`);

@@ -14,10 +14,11 @@ export async function builtInFeatures(packs: string[]): Promise<Feature[]> {
 }
 
 /** The packs of the same install in the clone's other work trees. */
-async function packsElsewhere(root: string, top: string): Promise<string[]> {
+export async function packsElsewhere(root: string, top: string): Promise<string[]> {
   const others = (await import("../../git/run.ts")).workTrees(top).filter((other) => other !== top);
   const installs = others.flatMap((other) => readInstall(join(other, relative(top, root)), findRepository(other)));
-  return installs.flatMap(({ packs }) => packs);
+  // A guest's work tree that has no files of its own is using this install's.
+  return installs.filter(({ filesRoot }) => filesRoot !== root).flatMap(({ packs }) => packs);
 }
 
 /** Removes what a feature keeps in git's directory, once no work tree has the feature. */

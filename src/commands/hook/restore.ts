@@ -1,0 +1,26 @@
+// Git calls this, by our reference-transaction hook, when another tool has overwritten a script that held our check.
+
+import { rmSync } from "node:fs";
+import { findRepository } from "../../git/repository.ts";
+import { replaceFile } from "../../installer/apply/apply.ts";
+import { diskView } from "../../installer/disk-view.ts";
+import { readClone } from "../../installer/git-hooks/clone.ts";
+import { GitHookPlanner } from "../../installer/git-hooks/plan.ts";
+import { Draft } from "../../installer/plan/draft.ts";
+import { projectTarget } from "../../installer/target.ts";
+import { printError } from "../../platform/output.ts";
+
+/** It writes only in git's `hooks` folder, and is no step in the history that `undo` goes through. */
+export function restoreGitHooks(): void {
+  const repository = findRepository(process.cwd());
+  if (!repository) return;
+  const draft = new Draft(diskView(projectTarget(repository.top)), () => "");
+  const obstacles = new GitHookPlanner(draft, readClone(repository.top, repository)).restore();
+  for (const { path, real, after, mode } of draft.writes) {
+    if (after === undefined) rmSync(real);
+    else replaceFile(real, `${real}.domestique-tmp`, after, mode);
+    if (after?.includes("domestique hook pre-"))
+      printError(`domestique: its check was overwritten, and is back in ${path}.`);
+  }
+  for (const obstacle of Object.values(obstacles)) printError(`domestique: ${obstacle}`);
+}

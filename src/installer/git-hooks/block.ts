@@ -1,0 +1,61 @@
+// The text of our block in a git hook's script. Several installs may share it, so it names each one's folder.
+import { WIDER_PATH } from "../../clients/hook-client.ts";
+import type { GitHookName } from "../../git/hook-names.ts";
+import type { Bytes } from "../../text/bytes.ts";
+import type { Block } from "../../text/markers.ts";
+
+/** Folders are percent-encoded, which leaves nothing that a shell acts on between double quotes. */
+export function hookCommand(hook: GitHookName, folders: string[]): string {
+  const options = folders.map((folder) => ` --in="${folder.split("/").map(encodeURIComponent).join("/")}"`);
+  return `domestique hook ${hook}${folders.join() === "." ? "" : options.join("")}`;
+}
+
+export function foldersIn(block: Block | undefined): string[] {
+  const named = [...(block?.body ?? "").matchAll(/--in="([^"]*)"/g)].map(([, folder = ""]) =>
+    decodeURIComponent(folder),
+  );
+  return block && named.length === 0 ? ["."] : named;
+}
+
+/** A commit can be mended later, so it goes on without the binary. A push cannot be taken back. */
+export function withoutBinary(hook: GitHookName): string {
+  return hook === "pre-commit"
+    ? `echo "domestique is not installed, so its ${hook} check was skipped." >&2`
+    : `echo "domestique is not on PATH, so this push was not checked and nothing was pushed. Install domestique or link it into ~/.local/bin, or push unchecked with --no-verify." >&2; exit 1`;
+}
+
+/** Git LFS installs its own hook only where there is none, so a script that we created has to call it. */
+const CALL_LFS = [
+  'if [ -d "$(git rev-parse --git-common-dir)/lfs" ] && command -v git-lfs >/dev/null; then',
+  `  printf '%s\\n' "$domestique_refs" | git lfs pre-push "$@" || exit 1`,
+  "fi",
+];
+
+export function checkBody(hook: GitHookName, folders: string[], { callsLfs = false } = {}): Bytes {
+  const command = `${WIDER_PATH} ${hookCommand(hook, folders)}`;
+  const isInstalled = `(${WIDER_PATH}; command -v domestique >/dev/null)`;
+  if (hook === "pre-commit")
+    return `if ${isInstalled}; then\n  ${command} || exit 1\nelse\n  ${withoutBinary(hook)}\nfi\n`;
+  return [
+    `if ! ${isInstalled}; then\n  ${withoutBinary(hook)}\nfi`,
+    // Git gives the refs once, on standard input, and the rest of the script may want them too.
+    "domestique_refs=$(cat)",
+    `printf '%s\\n' "$domestique_refs" | ${command} -- "$@" || exit 1`,
+    ...(callsLfs ? CALL_LFS : []),
+    '[ -z "$domestique_refs" ] || exec <<DOMESTIQUE_REFS\n$domestique_refs\nDOMESTIQUE_REFS\n',
+  ].join("\n");
+}
+
+/** For the hook that git runs whenever a ref moves. pre-commit renames a script to `.legacy`, and still runs it. */
+export function restoreBody(hooks: GitHookName[]): Bytes {
+  return `# If another tool has overwritten our check, put it back before the new commit can be pushed.
+if [ "$1" = committed ]; then
+  for domestique_hook in ${hooks.join(" ")}; do
+    domestique_script="\${0%/*}/$domestique_hook"
+    [ ! -f "$domestique_script" ] ||
+      grep -qs "domestique hook $domestique_hook" "$domestique_script" "$domestique_script.legacy" ||
+      ${WIDER_PATH} domestique restore-git-hooks </dev/null || true
+  done
+fi
+`;
+}

@@ -1,0 +1,47 @@
+// The facts about a clone that decide where its git hooks go. They are read before planning, which runs no git.
+import { join, relative, resolve } from "node:path";
+import { clonePath, type Repository } from "../../git/repository.ts";
+import { git, nulSeparated } from "../../git/run.ts";
+
+export interface Clone {
+  /** Real paths of the install, the top of its work tree, and git's directory. */
+  root: string;
+  top: string;
+  commonDir: string;
+  /** The install's folder from the top, or ".". */
+  folder: string;
+  /** The folder of our forwarding hooks. */
+  forwarding: string;
+  /** The folder that `core.hooksPath` names, our own setting aside. Undefined if git uses its `hooks` folder. */
+  hooksPath?: string;
+  /** `core.hooksPath` is set where it wins over the repository's config file, as in a work tree's own. */
+  isHooksPathFixed: boolean;
+}
+
+export const FORWARDING_FOLDER = "domestique/hooks";
+
+export function readClone(root: string, repository: Repository): Clone {
+  const { top, commonDir } = repository;
+  const query = ["config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath"];
+  const fields = nulSeparated(git(top, query, { allow: [1], asUser: true }));
+  const last = fields.findLastIndex((field, index) => index % 2 === 1 && !field.endsWith(`/${FORWARDING_FOLDER}`));
+  const [scope, configured] = [fields[last - 1], fields[last]];
+  const hooksPath = configured ? resolve(top, configured) : undefined;
+  return {
+    root,
+    top,
+    commonDir,
+    folder: relative(top, root) || ".",
+    forwarding: clonePath(repository, "hooks"),
+    hooksPath: hooksPath === join(commonDir, "hooks") ? undefined : hooksPath,
+    isHooksPathFixed: scope === "worktree" || scope === "command",
+  };
+}
+
+export function isInside(folder: string, path: string): boolean {
+  return `${path}/`.startsWith(`${folder}/`);
+}
+
+export function isInWorkTree({ top, commonDir }: Clone, path: string): boolean {
+  return isInside(top, path) && !isInside(commonDir, path);
+}
