@@ -1,5 +1,9 @@
 import { bundleForNode, compile } from "./compile.ts";
-import { BINARY, NODE_BUNDLE } from "./project.ts";
+import { BINARY, BYTECODE_BINARY, NODE_BUNDLE } from "./project.ts";
+import { HOST } from "./targets.ts";
 
-await bundleForNode(NODE_BUNDLE);
-if (!process.argv.includes("--npm-only")) await compile(BINARY);
+if (process.argv.includes("--bytecode")) await compile(BYTECODE_BINARY, { target: HOST }, "bytecode");
+else {
+  await bundleForNode(NODE_BUNDLE);
+  if (!process.argv.includes("--npm-only")) await compile(BINARY, { target: HOST });
+}

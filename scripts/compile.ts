@@ -21,22 +21,33 @@ function bundleOptions(stamp: Stamp): Bun.BuildConfig {
   };
 }
 
+/**
+ * `native` is machine code without Bun's own command-line tools: it starts a third faster, at half the download.
+ * Bun marks both options experimental, so only the target that the whole test suite runs on gets them.
+ */
+type BuildKind = "native" | "bytecode";
+
+function buildKindOf(target: Target): BuildKind {
+  // Machine code cannot be cross-compiled.
+  return target === HOST && target === "linux-x64" ? "native" : "bytecode";
+}
+
 /** Writes the standalone binary. Tests and releases get it from here alike, so what is shipped is what was tested. */
-export async function compile(outfile: string, target: Target = HOST, releaseUrl?: string): Promise<void> {
+export async function compile(
+  outfile: string,
+  stamp: Stamp & { target: Target },
+  kind = buildKindOf(stamp.target),
+): Promise<void> {
   const executable = {
     outfile,
-    ...runtimeOptions(target),
+    ...runtimeOptions(stamp.target),
     // With autoloading on, the binary would read a repo's .env and run what its bunfig.toml preloads.
     autoloadDotenv: false,
     autoloadBunfig: false,
-    // Leaves out Bun's own command-line tools, which are nearly half of the download.
-    trim: true,
+    // A run is over before compiling its bytecode pays. Hot loops still reach the compiler, a little later.
+    ...(kind === "native" ? { aot: true, trim: true } : { jitPolicy: 8 }),
   };
-  // Machine code starts a third faster than bytecode. It cannot be cross-compiled, and is used only where it is tested.
-  const aot = target === HOST && target === "linux-x64";
-  // A run is over before compiling its bytecode pays. Hot loops still reach the compiler, a little later.
-  const startUp = aot ? { aot } : { jitPolicy: 8 };
-  await Bun.build({ ...bundleOptions({ target, releaseUrl }), compile: { ...executable, ...startUp }, bytecode: !aot });
+  await Bun.build({ ...bundleOptions(stamp), compile: executable, bytecode: kind === "bytecode" });
 }
 
 /** Writes the code of the npm package, with every dependency inside it. */

@@ -4,6 +4,7 @@ import { join } from "node:path";
 
 export const PROJECT: string = join(import.meta.dirname, "..");
 export const BINARY: string = join(PROJECT, "dist/domestique");
+export const BYTECODE_BINARY: string = join(PROJECT, "dist/bytecode/domestique");
 export const NODE_BUNDLE: string = join(PROJECT, "dist/npm");
 
 /** Installs an npm package under `prefix`, apart from the project's own and for any platform. Returns its folder. */

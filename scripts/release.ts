@@ -39,7 +39,7 @@ mkdirSync(out, { recursive: true });
 const manifest: Manifest = { version: VERSION, sha256: {} };
 for (const target of targets) {
   const binary = join(out, `domestique-${target}`);
-  await compile(binary, target, baseUrl);
+  await compile(binary, { target, releaseUrl: baseUrl });
   const archive = Bun.gzipSync(readFileSync(binary), { library: "libdeflate", level: 12 });
   rmSync(binary);
   writeFileSync(join(out, archiveName(target)), archive);

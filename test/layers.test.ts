@@ -1,35 +1,95 @@
+// Holds the source to docs/architecture.md.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { CLIENT_IDS } from "../src/clients/index.ts";
+import { TRACKERS } from "../src/trackers/index.ts";
 import { PROJECT } from "./support/sandbox.ts";
 
 const SRC = join(PROJECT, "src");
 const table = /^## Layout$.*?^## /ms.exec(readFileSync(join(PROJECT, "docs/architecture.md"), "utf8"))[0];
 const layers = [...table.matchAll(/^\| (`.*?)\|/gm)].map(([, names]) => names.match(/[\w-]+/g));
-const layerOf = (path) => layers.findIndex((names) => names.includes(path.split("/")[0]));
+const folderOf = (path) => path.split("/")[0];
+const layerOf = (path) => layers.findIndex((names) => names.includes(folderOf(path)));
 
-const imports = readdirSync(SRC, { recursive: true })
+const sources = readdirSync(SRC, { recursive: true })
   .filter((file) => file.endsWith(".ts") && file !== "main.ts")
-  .flatMap((file) =>
-    [...readFileSync(join(SRC, file), "utf8").matchAll(/(?:from |import\(|require\()"([^"]+)"/g)].map(([, name]) => ({
-      file,
-      imported: name.startsWith(".") ? join(dirname(file), name) : name,
-    })),
-  );
+  .map((file) => ({ file, text: readFileSync(join(SRC, file), "utf8") }));
 
-test("imports run the way that the architecture page says", () => {
+/** Imports of types alone load no code, so they may point either way. */
+const imports = sources.flatMap(({ file, text }) =>
+  [...text.replace(/^import type [^;]*;/gm, "").matchAll(/(?:from |import\(|require\()"([^"]+)"/g)].map(([, name]) => ({
+    file,
+    imported: name.startsWith(".") ? join(dirname(file), name) : name,
+  })),
+);
+const shown = (found) => found.map(({ file, imported }) => `${file} imports ${imported}`);
+
+/** Names that are not ours to choose: released flags and job keys, and files and variables that several clients read. */
+const FIXED_NAMES =
+  /--[a-z-]+|\b(?:claude|codex)_(?:model|effort)|max_codex_calls|CLAUDE\.md|CLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)|"(?:domestique|debug)", "models"/g;
+
+/** The lines of code that match, outside the files that may. Comments may give examples. */
+function mentions(pattern, allowed) {
+  return sources
+    .filter(({ file }) => !allowed.test(file))
+    .flatMap(({ file, text }) =>
+      text
+        .replace(/\/\*\*.*?\*\/|(?<![:"'`\\])\/\/ [^\n]*/gs, "")
+        .split("\n")
+        .filter((line) => pattern.test(line.replace(FIXED_NAMES, "")))
+        .map((line) => `${file}: ${line.trim()}`),
+    );
+}
+
+test("a folder imports only from its own row and those above", () => {
   const across = imports.filter(
-    ({ file, imported }) => imported.endsWith(".ts") && imported.split("/")[0] !== file.split("/")[0],
+    ({ file, imported }) => imported.endsWith(".ts") && folderOf(imported) !== folderOf(file),
   );
   expect(across.length).toBeGreaterThan(100);
-  expect(across.filter(({ file, imported }) => layerOf(imported) < 0 || layerOf(imported) > layerOf(file))).toEqual([]);
+  expect(
+    shown(across.filter(({ file, imported }) => layerOf(imported) < 0 || layerOf(imported) > layerOf(file))),
+  ).toEqual([]);
 });
 
 test("planning and merging do no I/O", () => {
-  const pure = imports.filter(({ file }) => /^(installer\/plan|text)\//.test(file));
-  expect(
-    pure.filter(({ imported }) =>
-      /^node:(?!path|util)|^execa|^git\/run|^platform\/(supervise|output|lock)/.test(imported),
-    ),
-  ).toEqual([]);
+  const pure = imports.filter(({ file }) => /^(installer\/plan|text\/(merge|json-edit))\//.test(file));
+  const io = /^node:(?!path|util)|^execa|^git\/run|^platform\/(exec|files|supervise|output|lock)/;
+  expect(shown(pure.filter(({ imported }) => io.test(imported)))).toEqual([]);
+});
+
+test("only platform/ starts programs, and only git/ starts git", () => {
+  const starting = imports.filter(({ imported }) => /^(execa|node:child_process)$/.test(imported));
+  expect(shown(starting.filter(({ file }) => folderOf(file) !== "platform"))).toEqual([]);
+  expect(mentions(/exec(Sync)?\("git"/, /^git\//)).toEqual([]);
+});
+
+/** Registries, other tools' and older formats, and the files that define the command line's flags and help. */
+const MAY_NAME_ANY = String.raw`^(clients|trackers|features)/index\.ts|^migrate/|^packs/collection/|^commands/.*(command|options)\.ts`;
+
+test.each(CLIENT_IDS)("%s is named only in its own folder", (id) => {
+  expect(mentions(new RegExp(id, "i"), new RegExp(`${MAY_NAME_ANY}|^clients/${id}/`))).toEqual([]);
+});
+
+test.each(TRACKERS.map(({ id }) => id))("the %s tracker is named only in its own folder", (id) => {
+  const name = id === "beads" ? /\bbeads?\b|\bbd\b|Bead/ : new RegExp(`"${id}"|trackers/${id}/`);
+  expect(mentions(name, new RegExp(`${MAY_NAME_ANY}|^trackers/${id}/`))).toEqual([]);
+});
+
+test.each(readdirSync(join(PROJECT, "templates")).filter((name) => !name.includes(".")))(
+  "the %s pack is named only in its own folders",
+  (pack) => {
+    const name = new RegExp(`"${pack}"|features/${pack}/|\\.\\./${pack}/`);
+    expect(mentions(name, new RegExp(`${MAY_NAME_ANY}|^(features|commands)/${pack}/`))).toEqual([]);
+  },
+);
+
+test("no exported type name means two things", () => {
+  const declared = sources.flatMap(({ file, text }) =>
+    [...text.matchAll(/^export (?:interface|type|class) (\w+)/gm)].map(([, name]) => ({ file, name })),
+  );
+  const twice = declared.filter(({ file, name }) =>
+    declared.some((other) => other.name === name && other.file !== file),
+  );
+  expect(twice.map(({ file, name }) => `${name} in ${file}`).sort()).toEqual([]);
 });

@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 
 export const PROJECT = resolve(import.meta.dirname, "../..");
-export const BINARY = join(PROJECT, "dist/domestique");
+export const BINARY = resolve(PROJECT, process.env.DOMESTIQUE_TEST_BINARY || "dist/domestique");
 
 /** A folder in a scratch area that has its own HOME, TMPDIR and `bin` folder on PATH. */
 export class Folder {
