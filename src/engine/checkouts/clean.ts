@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { removeEntries, storeEntries } from "./dependencies/store.ts";
 import { removeLarge } from "./files.ts";
-import { forEachUnused, poolFolder } from "./new/pool.ts";
+import { forEachUnused, poolFolder } from "./pool.ts";
 
 /** Where a pool remembers what has passed. */
 export const PASSED_FILE = "passed.json";

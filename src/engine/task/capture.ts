@@ -3,7 +3,7 @@ import { existsSync, lstatSync } from "node:fs";
 import { nulSeparated } from "../../git/run.ts";
 import { isLockFile } from "../../project/stacks/manifests.ts";
 import { type Bytes, decode } from "../../text/bytes.ts";
-import type { Checkout, CheckoutEdit } from "../checkouts/new/checkout.ts";
+import type { Checkout, CheckoutEdit } from "../checkouts/checkout.ts";
 import { type ChangeProblem, MAX_FILE_BYTES, TOO_LARGE } from "../gate/inspect.ts";
 import { isJunk, scopeNames } from "../gate/paths.ts";
 import type { GateTask } from "../gate/task.ts";

@@ -2,8 +2,8 @@
 import { isPerTask } from "../../project/stacks/commands.ts";
 import { sandboxProblem } from "../../sandbox/sandbox.ts";
 import { decode } from "../../text/bytes.ts";
-import type { Checkout, CheckoutEdit } from "../checkouts/new/checkout.ts";
-import type { CheckoutPool } from "../checkouts/new/pool.ts";
+import type { Checkout, CheckoutEdit } from "../checkouts/checkout.ts";
+import type { CheckoutPool } from "../checkouts/pool.ts";
 import { type CommandResult, couldNotRun } from "../gate/command.ts";
 import type { CheckoutSetup, SetupOptions, StepPlace } from "./setup.ts";
 

@@ -2,10 +2,10 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
+import type { Checkout, PreparedState } from "../checkouts/checkout.ts";
 import { WORK_NOTE } from "../checkouts/clean.ts";
 import { readRecord, shortHash } from "../checkouts/files.ts";
-import type { Checkout, PreparedState } from "../checkouts/new/checkout.ts";
-import { poolFolder } from "../checkouts/new/pool.ts";
+import { poolFolder } from "../checkouts/pool.ts";
 import type { GateTask } from "../gate/task.ts";
 import type { Change } from "../git/commits.ts";
 import { capture } from "./capture.ts";

@@ -8,12 +8,12 @@ import type { RunSettings } from "../../project/config.ts";
 import type { ProjectCommands } from "../../project/stacks/commands.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
 import type { Confinement } from "../../sandbox/sandbox.ts";
+import type { Checkout } from "../checkouts/checkout.ts";
 import { heldCopy } from "../checkouts/dependencies/copies.ts";
 import { DependencyInstaller } from "../checkouts/dependencies/installer.ts";
 import { findUsersPython, type UsersPython } from "../checkouts/dependencies/python.ts";
 import { checkoutEnvironment } from "../checkouts/environment.ts";
 import { copyInto } from "../checkouts/files.ts";
-import type { Checkout } from "../checkouts/new/checkout.ts";
 import { type CommandResult, runCommand } from "../gate/command.ts";
 
 /** Which attempt at which task a step belongs to. */

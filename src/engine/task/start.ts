@@ -7,7 +7,7 @@ import { sandboxProblem } from "../../sandbox/sandbox.ts";
 import { PASSED_FILE } from "../checkouts/clean.ts";
 import { toolchainStamp } from "../checkouts/dependencies/installer.ts";
 import { readRecord, shortHash } from "../checkouts/files.ts";
-import type { CheckoutPool } from "../checkouts/new/pool.ts";
+import type { CheckoutPool } from "../checkouts/pool.ts";
 import { type Baseline, baselineTests, cannotStart, judgeBaseline } from "../gate/baseline.ts";
 import { describeFailure } from "../gate/command.ts";
 import { Checker, type CheckOutcome } from "./checker.ts";

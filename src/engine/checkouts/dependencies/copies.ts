@@ -14,8 +14,8 @@ import { dirname, join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { exec } from "../../../platform/exec.ts";
 import { encode } from "../../../text/bytes.ts";
+import type { Checkout } from "../checkout.ts";
 import { copyInto, readRecord, removeLarge } from "../files.ts";
-import type { Checkout } from "../new/checkout.ts";
 import { filesOf, type StoreEntry } from "./store.ts";
 
 /** Names the entry that the checkout has. It is written last, so a file that is newer has changed since the copy. */

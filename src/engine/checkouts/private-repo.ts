@@ -1,11 +1,11 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Repository } from "../../../git/repository.ts";
-import { gitAsync } from "../../../git/run.ts";
-import { readIfExists } from "../../../platform/files.ts";
-import { type Bytes, decode } from "../../../text/bytes.ts";
-import { gitQuoted, literalPattern } from "../../../text/quoting.ts";
-import { removeFolder, shortHash } from "../files.ts";
+import type { Repository } from "../../git/repository.ts";
+import { gitAsync } from "../../git/run.ts";
+import { readIfExists } from "../../platform/files.ts";
+import { type Bytes, decode } from "../../text/bytes.ts";
+import { gitQuoted, literalPattern } from "../../text/quoting.ts";
+import { removeFolder, shortHash } from "./files.ts";
 import { NO_PUSH } from "./ref-protection.ts";
 
 const WORK_BRANCH = "refs/heads/domestique-task";

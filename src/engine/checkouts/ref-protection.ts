@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Repository } from "../../../git/repository.ts";
-import { gitAsync } from "../../../git/run.ts";
-import { gitQuoted, literalPattern } from "../../../text/quoting.ts";
+import type { Repository } from "../../git/repository.ts";
+import { gitAsync } from "../../git/run.ts";
+import { gitQuoted, literalPattern } from "../../text/quoting.ts";
 
 export const NO_PUSH = '[url "no-push://"]\npushInsteadOf =\n';
 

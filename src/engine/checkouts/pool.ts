@@ -9,11 +9,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join } from "node:path";
-import type { Repository } from "../../../git/repository.ts";
-import { userCachePath } from "../../../platform/folders.ts";
-import { tryLock } from "../../../platform/lock.ts";
-import { removeLarge, shortHash } from "../files.ts";
+import type { Repository } from "../../git/repository.ts";
+import { userCachePath } from "../../platform/folders.ts";
+import { tryLock } from "../../platform/lock.ts";
 import { Checkout } from "./checkout.ts";
+import { removeLarge, shortHash } from "./files.ts";
 import { PrivateRepo } from "./private-repo.ts";
 
 /** Checks never run where an agent has, so nothing that it leaves in a kept folder can decide one. */

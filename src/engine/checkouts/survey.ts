@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync } from "node:fs";
-import type { PrivateIndex } from "../../../git/snapshot.ts";
-import type { Bytes } from "../../../text/bytes.ts";
-import { stampOf } from "../files.ts";
+import type { PrivateIndex } from "../../git/snapshot.ts";
+import type { Bytes } from "../../text/bytes.ts";
+import { stampOf } from "./files.ts";
 
 const OWNER_RIGHTS = 0o700;
 
