@@ -1,5 +1,5 @@
 // The registry of what can play a role: each client, and the user's own command.
-import type { Executor as Launchable } from "../clients/client.ts";
+import type { Launchable } from "../clients/client.ts";
 import { command } from "../clients/command/index.ts";
 import type { HeadlessClient } from "../clients/headless-client.ts";
 import { CLIENT_IDS, CLIENTS, type ClientId } from "../clients/index.ts";

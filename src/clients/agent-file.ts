@@ -1,8 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { errorMessage } from "../platform/errors.ts";
-import { parseClaudeAgent } from "./claude/agent-file.ts";
-import type { Client, ClientId, Route } from "./client.ts";
-import { parseCodexAgent } from "./codex/agent-file.ts";
+import type { Client, Route } from "./client.ts";
 
 /** An installed agent as it stands, with the user's edits. A model or effort that is inherited is absent. */
 export interface AgentFile extends Route {
@@ -44,9 +42,4 @@ export async function parseAgent(client: Client, text: string, path: string): Pr
 export async function readAgent(client: Client, path: string): Promise<AgentReading | undefined> {
   const parse = existsSync(path) ? await client.agentFiles?.() : undefined;
   return parse && readAgentWith(parse, path);
-}
-
-/** @deprecated Use `readAgent`. */
-export function readAgentFile(client: ClientId, path: string): AgentReading | undefined {
-  return readAgentWith(client === "claude" ? parseClaudeAgent : parseCodexAgent, path);
 }

@@ -4,9 +4,9 @@ import type { Carrier } from "./carrier.ts";
 import type { HeadlessClient } from "./headless-client.ts";
 import type { HookClient } from "./hook-client.ts";
 import type { ClientId } from "./index.ts";
-import type { InstructionRules } from "./instructions.ts";
+import type { InstructionFiles, InstructionRules } from "./instructions.ts";
 import type { PluginClient } from "./plugin-client.ts";
-import type { Probe } from "./probe-client.ts";
+import type { Probe } from "./probe/probe.ts";
 
 export { CLIENT_IDS, type ClientId } from "./index.ts";
 
@@ -55,13 +55,13 @@ export interface RenderedFile {
 type Lazy<Capability> = () => Promise<Capability>;
 
 /** What can do a task without a person: a client, or a plain command. */
-export interface Executor {
+export interface Launchable {
   title: string;
   headless?: Lazy<HeadlessClient>;
 }
 
 /** A coding agent that we install for. Paths are relative to the target. A client lacks each capability that it omits. */
-export interface Client extends Executor {
+export interface Client extends Launchable {
   id: ClientId;
   /** The name of its program on PATH. */
   program: string;
@@ -78,8 +78,6 @@ export interface Client extends Executor {
   folder: string;
   /** The absolute path that `folder` stands for in a global install. */
   userFolder(): string;
-  /** @deprecated Use `userFolder()`. */
-  folderVariable: string;
   /** Every file that we write whole for this client is below one of these. */
   promptFolders: string[];
   /** The file that holds our hooks. */
@@ -88,8 +86,6 @@ export interface Client extends Executor {
   configPaths: string[];
   /** The instruction files that can hold our blocks in this mode, the usual one first. */
   blockFiles(mode: Mode): string[];
-  /** Files that the client itself creates once `folder` exists, which a guest hides too. */
-  generatedPaths?: string[];
 
   /** What `{{arguments}}` becomes in a workflow. */
   argumentsPhrase: string;
@@ -97,12 +93,18 @@ export interface Client extends Executor {
   delegationPhrase: string;
   /** What a person types to start a workflow. */
   invocation(workflowName: string, mode: Mode): string;
+  /** The client as it is in one project, where that changes what a person types. */
+  inProject?(files: InstructionFiles): Client;
+  /** Why the client could not use a model of this name. */
+  modelProblem?(model: string): string | undefined;
   /** What a person must do in the client before an install works there, such as "trust the project". */
   setupSteps?(change: { mode: Mode; isFirstInstall: boolean; hooksChanged: boolean }): string[];
 
   agentPath(roleName: string): string;
   renderAgent(role: Role, route: Route): string;
   renderWorkflow(workflow: Workflow, mode: Mode): RenderedFile[];
+  /** Files that the client needs beside the prompts, given every workflow of the install. */
+  supportFiles?(workflows: Workflow[]): RenderedFile[];
   /** Where always-loaded text goes that only this client may see, if it has such a place. */
   rulesPath?(packName: string): string;
   /** The entry in `settingsPath` that lets a shell command run unasked. A trailing ` *` allows any arguments. */

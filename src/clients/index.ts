@@ -3,8 +3,10 @@
 import { claude } from "./claude/index.ts";
 import type { Client } from "./client.ts";
 import { codex } from "./codex/index.ts";
+import { copilot } from "./copilot/index.ts";
+import { opencode } from "./opencode/index.ts";
 
-export const CLIENTS = { claude, codex };
+export const CLIENTS = { claude, codex, copilot, opencode };
 
 export type ClientId = keyof typeof CLIENTS;
 export const CLIENT_IDS = Object.keys(CLIENTS) as [ClientId, ...ClientId[]];

@@ -1,6 +1,6 @@
 // The instruction files around a folder, for the rules of each client to judge.
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { ancestors, inMainCheckout, type Repository } from "../git/repository.ts";
 import { git, nulSeparated } from "../git/run.ts";
 import { ignoring } from "../platform/errors.ts";
@@ -89,7 +89,7 @@ export function sessionFiles(start: string, repository: Repository | undefined):
 
 /** The real paths of those of `paths` that exist, each once. */
 export function existingFiles(folder: string, paths: string[]): string[] {
-  const real = paths.flatMap((path) => ignoring(UNREADABLE, () => realpathSync.native(join(folder, path))) ?? []);
+  const real = paths.flatMap((path) => ignoring(UNREADABLE, () => realpathSync.native(resolve(folder, path))) ?? []);
   return [...new Set(real)];
 }
 

@@ -3,9 +3,9 @@
 import { withFrontMatter } from "../text/front-matter.ts";
 import type { Carried, Carrier, PublishedPrompt } from "./carrier.ts";
 import type { Client, Role } from "./client.ts";
+import { SKILL_ARGUMENTS } from "./skills.ts";
 
 const SKILLS = ".agents/skills";
-const ARGUMENTS = "(the text that follows the skill's name in the user's message)";
 /** Keys of a skill that only Claude Code acts on. */
 const CLAUDE_SKILL_KEYS = ["allowed-tools", "hooks", "model", "effort", "context", "agent", "user-invocable"];
 const MANUAL = "disable-model-invocation";
@@ -53,7 +53,7 @@ export function portableCarrier(client: Client): Carrier {
     command(prompt) {
       const name = prompt.name.replaceAll("/", "-");
       const fields = { name, description: prompt.description, [MANUAL]: prompt.fields[MANUAL] === true || undefined };
-      const text = withFrontMatter(fields, `${prompt.body.trim().replaceAll("$ARGUMENTS", ARGUMENTS)}\n`);
+      const text = withFrontMatter(fields, `${prompt.body.trim().replaceAll("$ARGUMENTS", SKILL_ARGUMENTS)}\n`);
       const isPositional = "argument-hint" in prompt.fields && /\$\d/.test(prompt.body);
       return {
         files: [{ path: `${SKILLS}/${name}/SKILL.md`, text }, ...(manualOnly(name, prompt) ?? [])],

@@ -1,5 +1,5 @@
 import type { Command, Option } from "commander";
-import { CLIENT_IDS } from "../clients/client.ts";
+import { SELECTOR_WORDS } from "../clients/selector.ts";
 import { builtInPacks } from "../packs/catalog.ts";
 
 export type Shell = "bash" | "zsh" | "fish";
@@ -49,7 +49,7 @@ function valueAfter(option: Option, packs: string[]): Value {
   const flag = flagOf(option);
   if (option.flags.endsWith("<packs>")) return { flag, choices: packs, takesFiles: true };
   // `--platform` declares no choices, because it accepts any letter case.
-  const choices = option.argChoices ?? (flag === "--platform" ? [...CLIENT_IDS, "both"] : []);
+  const choices = option.argChoices ?? (flag === "--platform" ? SELECTOR_WORDS : []);
   return { flag, choices, takesFiles: choices.length === 0 };
 }
 

@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { CLIENT_IDS, type ClientId } from "../clients/client.ts";
 import { CLIENTS } from "../clients/index.ts";
 import { ancestors, findRepository, inMainCheckout, type Repository } from "../git/repository.ts";
-import { homeFolder, userFolder } from "../platform/folders.ts";
+import { homeFolder } from "../platform/folders.ts";
 import { stateFolder } from "../state/state.ts";
 
 export interface Install {
@@ -39,7 +39,7 @@ export function hasPack(root: string, pack: string): boolean {
 }
 
 export function globalInstall(client: ClientId): Install | undefined {
-  return installIn(userFolder(CLIENTS[client].folderVariable, CLIENTS[client].folder), client);
+  return installIn(CLIENTS[client].userFolder(), client);
 }
 
 export function findProject(folder: string, client: ClientId): Project {

@@ -27,7 +27,12 @@ export const claudeHooks: HookClient = {
     return input && { ...input, startedIn: process.env.CLAUDE_PROJECT_DIR };
   },
 
-  write: standardReply,
+  write(event, reply) {
+    const output = standardReply(event, reply);
+    // This reply is also what the shell prints if our binary is missing, whichever client runs the hook. Some of them
+    // take context only from the top level.
+    return event === "SessionStart" && reply.notice ? { ...output, additionalContext: reply.context } : output;
+  },
 
   // An alias is part of each id that it stands for, unless the user has pointed it at another.
   satisfies: (model, pin) =>

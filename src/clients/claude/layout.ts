@@ -1,6 +1,7 @@
 import { userFolder } from "../../platform/folders.ts";
 import { withFrontMatter } from "../../text/front-matter.ts";
 import type { Client, Mode, Role } from "../client.ts";
+import { skillName } from "../skills.ts";
 
 export const TOOLS: Record<Role["access"], string> = {
   write: "Read, Write, Edit, Bash, Glob, Grep",
@@ -21,6 +22,8 @@ const BLOCK_FILES: Record<Mode, string[]> = {
   global: [FOLDER_FILE],
 };
 
+const GOAL_ELSEWHERE = `Outside Claude Code, \`/goal\` can be the client's own autopilot. There, tell the user to type \`/${skillName("goal")}\`.\n`;
+
 export const claude: Client = {
   id: "claude",
   title: "Claude Code",
@@ -33,7 +36,6 @@ export const claude: Client = {
 
   folder: ".claude",
   userFolder: () => userFolder("CLAUDE_CONFIG_DIR", ".claude"),
-  folderVariable: "CLAUDE_CONFIG_DIR",
   promptFolders: [".claude/agents", ".claude/commands", ".claude/skills", ".claude/rules", ".claude/packs"],
   settingsPath: (mode) => (mode === "guest" ? ".claude/settings.local.json" : ".claude/settings.json"),
   configPaths: [".claude/settings*.json", ".mcp.json"],
@@ -57,13 +59,16 @@ export const claude: Client = {
   renderWorkflow({ name, description, kind, argumentHint, manual, body }, mode) {
     const path = kind === "command" ? `.claude/commands/${name}.md` : `.claude/skills/${name}/SKILL.md`;
     const fields = {
-      name: kind === "skill" ? name : undefined,
+      // Claude Code names a command after its file. Other clients that read this folder go by this key, so they list
+      // the command once with their own copy, and under a name that hides none of their built-in ones.
+      name: kind === "skill" ? name : skillName(name),
       description,
       "argument-hint": argumentHint,
       "disable-model-invocation": manual || undefined,
     };
     // A user's command wins over a project's, which would switch the project's edits off.
     const deference = `If the project has its own \`${path}\`, read that and follow it in place of the text below.\n\n`;
-    return [{ path, text: withFrontMatter(fields, mode === "global" ? deference + body : body) }];
+    const note = body.includes("`/goal") ? `\n${GOAL_ELSEWHERE}` : "";
+    return [{ path, text: withFrontMatter(fields, mode === "global" ? deference + body : body + note) }];
   },
 };

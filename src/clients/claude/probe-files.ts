@@ -1,17 +1,17 @@
 // What Claude Code would skip or shadow, read off the files.
 import { basename, dirname, join, relative } from "node:path";
-import { type Finding, fileFinding, type Scope, setAsideCommand } from "../probe-client.ts";
-import { filesBelow, isFile, type Named, projectFolders, sharingNames, textOf } from "../probe-files.ts";
-import { examineAgents, instructionFindings, jsonProblem, letterCaseFinding, parseFinding } from "../probe-findings.ts";
+import { filesBelow, isFile, type NamedFile, projectFolders, sharingNames, textOf } from "../probe/files.ts";
+import { examineAgents, instructionFindings, jsonProblem, letterCaseFinding, parseFinding } from "../probe/findings.ts";
+import { fileFinding, type HealthFinding, type ProbeScope, setAsideCommand } from "../probe/probe.ts";
 import { parseClaudeAgent } from "./agent-file.ts";
 import { claude } from "./layout.ts";
-import { projectSettingsFiles, userClaudeFolder } from "./probe-session.ts";
+import { projectSettingsFiles } from "./probe-session.ts";
 
 const { title } = claude;
 
 /** The `.claude` folders that a session reads, in the order in which their commands win. */
-function clientFolders(scope: Scope): string[] {
-  return [userClaudeFolder(), ...projectFolders(scope).map((folder) => join(folder, claude.folder))];
+function clientFolders(scope: ProbeScope): string[] {
+  return [claude.userFolder(), ...projectFolders(scope).map((folder) => join(folder, claude.folder))];
 }
 
 function skillFiles(folder: string): string[] {
@@ -20,7 +20,7 @@ function skillFiles(folder: string): string[] {
 }
 
 /** A skill wins over a command of the same name. */
-function commandsIn(folder: string): Named[] {
+function commandsIn(folder: string): NamedFile[] {
   const commands = join(folder, "commands");
   const skills = skillFiles(folder).filter((path) => basename(path) === "SKILL.md");
   return [
@@ -34,18 +34,18 @@ function commandsIn(folder: string): Named[] {
 
 /** A global install's command hands over to the project's, so it hides nothing. */
 function defersToProject(path: string): boolean {
-  const user = userClaudeFolder();
+  const user = claude.userFolder();
   return path.startsWith(`${user}/`) && textOf(path).includes(`\`${claude.folder}/${relative(user, path)}\``);
 }
 
 /** Each command file that another of the same name keeps from loading. */
-export function shadowedCommands(scope: Scope): (Named & { winner: string })[] {
+export function shadowedCommands(scope: ProbeScope): (NamedFile & { winner: string })[] {
   const commands = clientFolders(scope).flatMap(commandsIn);
   const shadows = sharingNames(commands).map((group) => group.filter(({ path }) => !defersToProject(path)));
   return shadows.flatMap(([winner, ...losers]) => losers.map((loser) => ({ ...loser, winner: winner?.path ?? "" })));
 }
 
-function frontMatterFinding({ path }: Named): Finding[] {
+function frontMatterFinding({ path }: NamedFile): HealthFinding[] {
   const text = textOf(path)
     .replace(/^\ufeff/, "")
     .replace(/\r\n?/g, "\n");
@@ -59,21 +59,26 @@ function frontMatterFinding({ path }: Named): Finding[] {
   }
 }
 
-export function settingsFiles(scope: Scope): string[] {
-  return [...projectSettingsFiles(scope), join(userClaudeFolder(), "settings.json")].filter(isFile);
+/** Whether a command file takes the place of the built-in command of this name. */
+export function hasCommand(scope: ProbeScope, name: string): boolean {
+  return clientFolders(scope).some((folder) => commandsIn(folder).some((command) => command.name === name));
 }
 
-export function examineFiles(scope: Scope): Record<"files" | "names", Finding[]> {
+export function settingsFiles(scope: ProbeScope): string[] {
+  return [...projectSettingsFiles(scope), join(claude.userFolder(), "settings.json")].filter(isFile);
+}
+
+export function examineFiles(scope: ProbeScope): Record<"files" | "names", HealthFinding[]> {
   const folders = clientFolders(scope);
   const agents = folders.map((folder) =>
-    examineAgents("claude", title, filesBelow(join(folder, "agents"), /^(?!README\.md$).*\.md$/)),
+    examineAgents(parseClaudeAgent, title, filesBelow(join(folder, "agents"), /^(?!README\.md$).*\.md$/)),
   );
   const settings = settingsFiles(scope).flatMap((path) => {
     const problem = jsonProblem(path);
     return problem ? fileFinding("error", path, `${title} ignores the whole file: ${problem}`) : [];
   });
   const files = [
-    ...[userClaudeFolder(), ...projectFolders(scope)].flatMap((folder) =>
+    ...[claude.userFolder(), ...projectFolders(scope)].flatMap((folder) =>
       instructionFindings(folder, "CLAUDE.md", title),
     ),
     ...settings,

@@ -1,13 +1,12 @@
-// Asks Claude Code about a session over its control channel. No prompt is sent, so no model can be called.
+// Asks Claude Code about a session over its control channel. It runs offline, so no model can be called.
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../../platform/errors.ts";
-import { userFolder } from "../../platform/folders.ts";
 import { parseJson } from "../../text/json.ts";
-import type { Scope } from "../probe-client.ts";
-import { projectFolders, textOf } from "../probe-files.ts";
-import { converse, offline } from "../probe-session.ts";
+import { projectFolders, textOf } from "../probe/files.ts";
+import type { ProbeScope } from "../probe/probe.ts";
+import { converse, offline } from "../probe/program.ts";
 import { claude } from "./layout.ts";
 
 interface Answers {
@@ -17,6 +16,7 @@ interface Answers {
 }
 
 interface Line {
+  type?: string;
   response?: { request_id: string; error?: string; response?: unknown };
 }
 
@@ -36,31 +36,28 @@ const HELPERS = [
 ];
 const CLOUDS = ["BEDROCK", "VERTEX", "FOUNDRY"];
 
-export function userClaudeFolder(): string {
-  return userFolder(claude.folderVariable, claude.folder);
-}
-
 export function settingsIn(path: string): Settings {
   return parseJson(textOf(path).trim()) ?? {};
 }
 
 /** The project's settings files, strongest first. */
-export function projectSettingsFiles(scope: Scope): string[] {
+export function projectSettingsFiles(scope: ProbeScope): string[] {
   return projectFolders(scope).flatMap((folder) =>
     [claude.settingsPath("guest"), claude.settingsPath("normal")].map((path) => join(folder, path)),
   );
 }
 
 /** A project's variables could start its code through a child such as git, so only those that switch loading off stay. */
-function withoutProjectVariables(scope: Scope): Record<string, string> {
+function withoutProjectVariables(scope: ProbeScope): Record<string, string> {
   const names = projectSettingsFiles(scope).flatMap((path) => Object.keys(settingsIn(path).env ?? {}));
   const undone = names.filter((name) => !name.startsWith("CLAUDE_CODE_DISABLE_"));
   return Object.fromEntries(undone.map((name) => [name, process.env[name] ?? ""]));
 }
 
 export function askClaude<Question extends keyof Answers>(
-  scope: Scope,
+  scope: ProbeScope,
   questions: Question[],
+  { waitForFiles = false } = {},
 ): Promise<Pick<Answers, Question>> {
   return offline(async ({ env: noNetwork, url, scratch }) => {
     const env = {
@@ -75,8 +72,6 @@ export function askClaude<Question extends keyof Answers>(
     const settings = {
       ...Object.fromEntries(HELPERS.map((key) => [key, ""])),
       disableAllHooks: true,
-      // Its fallback to AGENTS.md races with our questions, and a whole install never relies on it.
-      enabledPlugins: { "cc-plugin-agents-md@builtin": false },
       env: { ...withoutProjectVariables(scope), ...env },
     };
     // In a file, since anyone can read arguments.
@@ -86,11 +81,19 @@ export function askClaude<Question extends keyof Answers>(
       ...["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"],
       ...["--no-session-persistence", "--strict-mcp-config", "--settings", settingsFile],
     ];
-    const lines = await converse("claude", args, {
+    const requests = questions.map((subtype) => ({
+      type: "control_request",
+      request_id: subtype,
+      request: { subtype },
+    }));
+    // Its fallback to AGENTS.md is sure to have loaded only once a turn has run, and /context runs without a model.
+    const turn = { type: "user", request_id: undefined, message: { role: "user", content: "/context" } };
+    const lines = await converse(claude.program, args, {
       cwd: scope.start,
       env,
-      messages: questions.map((subtype) => ({ type: "control_request", request_id: subtype, request: { subtype } })),
-      answers: ({ response }: Line, { request_id }) => response?.request_id === request_id,
+      messages: [...requests.slice(0, -1), ...(waitForFiles ? [turn] : []), ...requests.slice(-1)],
+      answers: ({ type, response }: Line, { request_id }) =>
+        request_id ? response?.request_id === request_id : type === "result",
     });
     const answers = questions.map((question) => {
       const { response, error } = lines.find((line) => line.response?.request_id === question)?.response ?? {};

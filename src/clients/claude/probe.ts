@@ -1,17 +1,14 @@
 import { join } from "node:path";
 import { quote } from "shell-quote";
 import { errorMessage } from "../../platform/errors.ts";
-import { type Finding, fileFinding, oncePerFile, type Probe, type Scope } from "../probe-client.ts";
-import { isSameFile, textOf } from "../probe-files.ts";
-import { claudeHeadless } from "./headless.ts";
+import { isSameFile, textOf } from "../probe/files.ts";
+import { fileFinding, type HealthFinding, oncePerFile, type Probe, type ProbeScope } from "../probe/probe.ts";
 import { claude } from "./layout.ts";
-import { examineFiles, settingsFiles, shadowedCommands } from "./probe-files.ts";
-import { askClaude, settingsIn, userClaudeFolder } from "./probe-session.ts";
-
-const INSTALL_COMMAND = "npm install -g @anthropic-ai/claude-code";
+import { examineFiles, hasCommand, settingsFiles, shadowedCommands } from "./probe-files.ts";
+import { askClaude, settingsIn } from "./probe-session.ts";
 
 /** Only the client knows its settings' types, and one wrong type voids a file. */
-async function refusedSettings(scope: Scope): Promise<Finding[]> {
+async function refusedSettings(scope: ProbeScope): Promise<HealthFinding[]> {
   const { get_settings } = await askClaude(scope, ["initialize", "get_settings"]);
   return (get_settings.errors ?? []).flatMap(({ file, path, message }) =>
     file
@@ -20,11 +17,16 @@ async function refusedSettings(scope: Scope): Promise<Finding[]> {
   );
 }
 
-function hookFindings(scope: Scope, hooksFile: string): Finding[] {
-  const { root, start } = scope;
-  const findings: Finding[] = [];
+function fileDisablingHooks(scope: ProbeScope): string | undefined {
   const decider = settingsFiles(scope).find((path) => settingsIn(path).disableAllHooks !== undefined);
-  if (decider && settingsIn(decider).disableAllHooks) {
+  return decider && settingsIn(decider).disableAllHooks ? decider : undefined;
+}
+
+function hookFindings(scope: ProbeScope, hooksFile: string): HealthFinding[] {
+  const { root, start } = scope;
+  const findings: HealthFinding[] = [];
+  const decider = fileDisablingHooks(scope);
+  if (decider) {
     findings.push(fileFinding("error", decider, "disableAllHooks switches the hooks off; take that key out"));
   }
   if (root && start !== root && hooksFile === join(root, claude.settingsPath("normal"))) {
@@ -35,15 +37,16 @@ function hookFindings(scope: Scope, hooksFile: string): Finding[] {
 }
 
 export const claudeProbe: Probe = {
-  installCommand: INSTALL_COMMAND,
-  loginCommand: claudeHeadless.loginCommand,
   hookLimits: (mode) => (mode === "normal" ? "not loaded by a session that starts in a subfolder" : undefined),
 
   async load(scope) {
-    const { initialize, get_context_usage: context } = await askClaude(scope, ["initialize", "get_context_usage"]);
+    const { initialize, get_context_usage: context } = await askClaude(scope, ["initialize", "get_context_usage"], {
+      waitForFiles: !hasCommand(scope, "context"),
+    });
     const shadowed = shadowedCommands(scope);
     return {
       instructions: context.memoryFiles.map(({ path }) => textOf(path)).join("\n"),
+      hooksOff: fileDisablingHooks(scope) !== undefined,
       warnings: [],
       absence(kind, name, path) {
         if (kind === "agent") {
@@ -64,8 +67,12 @@ export const claudeProbe: Probe = {
   async examine(scope, installed) {
     const { files, names } = examineFiles(scope);
     const asked = scope.runnable
-      ? await refusedSettings(scope).catch((error): Finding[] => [
-          { level: "warning", message: `settings were not checked: ${errorMessage(error)}`, fix: INSTALL_COMMAND },
+      ? await refusedSettings(scope).catch((error): HealthFinding[] => [
+          {
+            level: "warning",
+            message: `settings were not checked: ${errorMessage(error)}`,
+            fix: claude.installCommand,
+          },
         ])
       : [];
     const hooks = installed?.hooks && { hooks: hookFindings(scope, installed.hooks.file) };
@@ -73,7 +80,7 @@ export const claudeProbe: Probe = {
   },
 
   async endpoint() {
-    const configured = settingsIn(join(userClaudeFolder(), "settings.json")).env?.ANTHROPIC_BASE_URL;
+    const configured = settingsIn(join(claude.userFolder(), "settings.json")).env?.ANTHROPIC_BASE_URL;
     return String(configured || process.env.ANTHROPIC_BASE_URL || "https://api.anthropic.com");
   },
 };

@@ -2,12 +2,11 @@
 import { basename, dirname, join } from "node:path";
 import { parse, TomlError } from "smol-toml";
 import { errorMessage } from "../../platform/errors.ts";
-import { userFolder } from "../../platform/folders.ts";
-import type { Scope } from "../probe-client.ts";
-import { projectFolders, textOf } from "../probe-files.ts";
+import { projectFolders, textOf } from "../probe/files.ts";
+import type { ProbeScope } from "../probe/probe.ts";
 import { codex } from "./layout.ts";
 
-export interface Config {
+export interface CodexConfig {
   projects?: Record<string, { trust_level?: string }>;
   project_doc_max_bytes?: number;
   features?: { hooks?: boolean };
@@ -18,17 +17,13 @@ export interface Config {
   chatgpt_base_url?: string;
 }
 
-export interface ConfigFile {
+export interface CodexConfigFile {
   path: string;
-  config: Config;
+  config: CodexConfig;
   error?: string;
 }
 
-export function userCodexFolder(): string {
-  return userFolder(codex.folderVariable, codex.folder);
-}
-
-function readConfig(folder: string): ConfigFile {
+function readConfig(folder: string): CodexConfigFile {
   const path = join(folder, "config.toml");
   try {
     return { path, config: parse(textOf(path).replace(/^\ufeff/, "")) };
@@ -38,21 +33,21 @@ function readConfig(folder: string): ConfigFile {
   }
 }
 
-export function userConfig(): ConfigFile {
-  return readConfig(userCodexFolder());
+export function userConfig(): CodexConfigFile {
+  return readConfig(codex.userFolder());
 }
 
 /** The config files of a trusted project's session, strongest first. */
-export function configFiles(scope: Scope): ConfigFile[] {
+export function configFiles(scope: ProbeScope): CodexConfigFile[] {
   return [...projectFolders(scope).map((folder) => readConfig(join(folder, codex.folder))), userConfig()];
 }
 
 /** The checkout whose trust and hooks a linked worktree uses. */
-export function mainCheckout({ repository }: Scope): string | undefined {
+export function mainCheckout({ repository }: ProbeScope): string | undefined {
   return repository && basename(repository.commonDir) === ".git" ? dirname(repository.commonDir) : repository?.top;
 }
 
-export function trustLevel(scope: Scope): string | undefined {
+export function trustLevel(scope: ProbeScope): string | undefined {
   const { projects } = userConfig().config;
   const folders = [scope.root, scope.repository?.top, mainCheckout(scope)];
   return folders.map((folder) => projects?.[folder ?? ""]?.trust_level).find(Boolean);

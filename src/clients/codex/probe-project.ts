@@ -5,18 +5,25 @@ import { quote } from "shell-quote";
 import { defaults } from "../../../templates/models.json";
 import { isOurHandler } from "../../text/json-edit/record.ts";
 import { AGENTS_BUDGET } from "../agents-md.ts";
-import { editCommand, type Finding, fileFinding, type InstalledHooks, type Pin, type Scope } from "../probe-client.ts";
-import { isFile, isSameFile, projectFolders, textOf } from "../probe-files.ts";
+import { isFile, isSameFile, projectFolders, textOf } from "../probe/files.ts";
+import {
+  editCommand,
+  fileFinding,
+  type HealthFinding,
+  type InstalledHooks,
+  type Pin,
+  type ProbeScope,
+} from "../probe/probe.ts";
 import { codex } from "./layout.ts";
 import { configFiles, mainCheckout, trustLevel, userConfig } from "./probe-config.ts";
-import type { CatalogModel, Survey } from "./probe-session.ts";
+import type { CatalogModel, CodexSurvey } from "./probe-session.ts";
 
 /** A model that is current, for a pin or a question that needs one. */
 export const CURRENT_MODEL = defaults.codex.reviewer.model;
 
-const openCodex = ({ root }: Scope): string => quote(root ? ["codex", "-C", root] : ["codex"]);
+const openCodex = ({ root }: ProbeScope): string => quote(root ? ["codex", "-C", root] : ["codex"]);
 
-export function trustFindings(scope: Scope): Finding[] {
+export function trustFindings(scope: ProbeScope): HealthFinding[] {
   const level = trustLevel(scope);
   if (level === "trusted") return [];
   if (level) {
@@ -28,7 +35,7 @@ export function trustFindings(scope: Scope): Finding[] {
   return [{ level: "error", message, fix: openCodex(scope) }];
 }
 
-export function budgetFindings(scope: Scope): Finding[] {
+export function budgetFindings(scope: ProbeScope): HealthFinding[] {
   const configs = trustLevel(scope) === "trusted" ? configFiles(scope) : [userConfig()];
   const budget =
     configs.map(({ config }) => config.project_doc_max_bytes).find((bytes) => bytes !== undefined) ?? AGENTS_BUDGET;
@@ -46,7 +53,7 @@ export function budgetFindings(scope: Scope): Finding[] {
   return [fileFinding("warning", cut, message)];
 }
 
-export function pinFindings(pins: Pin[], models: CatalogModel[], { root }: Scope): Finding[] {
+export function pinFindings(pins: Pin[], models: CatalogModel[], { root }: ProbeScope): HealthFinding[] {
   return pins.flatMap(({ role, path, model, effort }) => {
     if (!model) return [];
     const repin = (...route: string[]): string =>
@@ -70,7 +77,11 @@ export function pinFindings(pins: Pin[], models: CatalogModel[], { root }: Scope
   });
 }
 
-export function hookFindings(scope: Scope, { file: hooksFile, flags }: InstalledHooks, survey?: Survey): Finding[] {
+export function hookFindings(
+  scope: ProbeScope,
+  { file: hooksFile, flags }: InstalledHooks,
+  survey?: CodexSurvey,
+): HealthFinding[] {
   const decider = configFiles(scope).find(({ config }) => config.features?.hooks !== undefined);
   if (decider?.config.features?.hooks === false) {
     return [fileFinding("error", decider.path, "features.hooks = false switches the hooks off; take that key out")];

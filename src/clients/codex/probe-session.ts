@@ -1,9 +1,9 @@
 // Asks Codex what it finds. No thread is started, so no hook fires and no model is called.
 import { UserError } from "../../platform/errors.ts";
 import { quoted } from "../../text/quoting.ts";
-import type { Scope } from "../probe-client.ts";
-import { askOnce, converse, offline } from "../probe-session.ts";
-import { type Config, trustLevel } from "./probe-config.ts";
+import type { ProbeScope } from "../probe/probe.ts";
+import { askOnce, converse, offline } from "../probe/program.ts";
+import { type CodexConfig, trustLevel } from "./probe-config.ts";
 
 interface Hook {
   command?: string;
@@ -13,15 +13,15 @@ interface Hook {
 }
 
 /** What Codex's app server reports for one folder. */
-export interface Survey {
-  config: Config;
+export interface CodexSurvey {
+  config: CodexConfig;
   skills: { name: string; path: string; enabled: boolean }[];
   hooks: Hook[];
   /** What it says about files that it could not use. */
   complaints: string[];
 }
 
-interface Listing extends Partial<Pick<Survey, "skills" | "hooks">> {
+interface Listing extends Partial<Pick<CodexSurvey, "skills" | "hooks">> {
   warnings?: string[];
   errors?: { path: string; message: string }[];
 }
@@ -30,7 +30,7 @@ interface Line {
   id?: string;
   method?: string;
   params?: { summary?: string };
-  result?: { config?: Config; data?: Listing[] };
+  result?: { config?: CodexConfig; data?: Listing[] };
   error?: { message: string };
 }
 
@@ -43,14 +43,14 @@ export interface CatalogModel {
 const QUIET = ["features.plugins=false", "features.apps=false", "analytics.enabled=false"];
 
 /** A project with no entry is trusted for this run alone, to show what it will load. One that the user distrusts is not. */
-function flags(scope: Scope, settings: string[] = []): string[] {
+function flags(scope: ProbeScope, settings: string[] = []): string[] {
   const folders = new Set(scope.root && !trustLevel(scope) ? [scope.root, scope.repository?.top ?? scope.root] : []);
   const trusted = [...folders].map((folder) => `${quoted(folder)}={trust_level="trusted"}`);
   const trust = trusted.length > 0 ? [`projects={${trusted.join(",")}}`] : [];
   return [...QUIET, ...trust, ...settings].flatMap((setting) => ["-c", setting]);
 }
 
-export async function survey(scope: Scope): Promise<Survey> {
+export async function survey(scope: ProbeScope): Promise<CodexSurvey> {
   const { start: cwd } = scope;
   const questions = {
     initialize: { clientInfo: { name: "domestique", version: "1" } },
@@ -88,7 +88,7 @@ function strings(value: unknown): string[] {
 }
 
 /** All the text that a model would be given. Codex starts every MCP server to build it, so each is switched off. */
-export async function promptText(scope: Scope, config: Config, model?: string): Promise<string> {
+export async function promptText(scope: ProbeScope, config: CodexConfig, model?: string): Promise<string> {
   const servers = Object.keys(config.mcp_servers ?? {}).map((name) => `${quoted(name)}={enabled=false}`);
   const settings = [
     "features.hooks=false",

@@ -1,36 +1,36 @@
 import { join } from "node:path";
 import { errorMessage } from "../../platform/errors.ts";
-import { readAgentFile } from "../agent-file.ts";
-import { type Finding, fileFinding, oncePerFile, type Probe } from "../probe-client.ts";
-import { isSameFile, textOf } from "../probe-files.ts";
-import { inScratch } from "../probe-session.ts";
-import { codexHeadless } from "./headless.ts";
-import { trustLevel, userCodexFolder, userConfig } from "./probe-config.ts";
+import { withTempFolder } from "../../platform/temp.ts";
+import { readAgentWith } from "../agent-file.ts";
+import { isSameFile, textOf } from "../probe/files.ts";
+import { fileFinding, type HealthFinding, oncePerFile, type Probe } from "../probe/probe.ts";
+import { parseCodexAgent } from "./agent-file.ts";
+import { codex } from "./layout.ts";
+import { trustLevel, userConfig } from "./probe-config.ts";
 import { examineFiles, linkFinding } from "./probe-files.ts";
 import { budgetFindings, CURRENT_MODEL, hookFindings, pinFindings, trustFindings } from "./probe-project.ts";
-import { catalog, promptText, type Survey, survey } from "./probe-session.ts";
+import { type CodexSurvey, catalog, promptText, survey } from "./probe-session.ts";
 
-const INSTALL_COMMAND = "npm install -g @openai/codex";
 const ROLES_HEADING = "Available roles:\n";
 
-function agentAbsence(name: string, path: string, prompt: string, { complaints }: Survey): string | undefined {
+function agentAbsence(name: string, path: string, prompt: string, { complaints }: CodexSurvey): string | undefined {
   const roles = prompt.includes(ROLES_HEADING) ? prompt.slice(prompt.indexOf(ROLES_HEADING)) : "";
   // The list names no files, and a user-level agent of the same name would stand in for a broken one.
-  const agent = readAgentFile("codex", path);
+  const agent = readAgentWith(parseCodexAgent, path);
   const isSound = agent && "name" in agent && agent.name === name && !complaints.some((text) => text.includes(path));
   return isSound && roles.includes(`\n${name}: {`) ? linkFinding(path, "it cannot be spawned")?.message : "not loaded";
 }
 
-function skillAbsence(name: string, path: string, { skills }: Survey): string | undefined {
-  const namesakes = skills.filter((skill) => skill.enabled && skill.name === name);
-  if (!namesakes.some((skill) => isSameFile(skill.path, path))) return "not loaded";
-  const other = namesakes.find((skill) => !isSameFile(skill.path, path));
+/** In a repo that is itself a plugin, a skill's name starts with the plugin's, as in `acme:domestique-goal`. */
+function skillAbsence(name: string, path: string, { skills }: CodexSurvey): string | undefined {
+  const enabled = skills.filter((skill) => skill.enabled);
+  const ours = enabled.find((skill) => isSameFile(skill.path, path) && skill.name.replace(/.*:/, "") === name);
+  if (!ours) return "not loaded";
+  const other = enabled.find((skill) => skill.name === ours.name && !isSameFile(skill.path, path));
   return other && `${other.path} has the same name, so neither starts`;
 }
 
 export const codexProbe: Probe = {
-  installCommand: INSTALL_COMMAND,
-  loginCommand: codexHeadless.loginCommand,
   hookLimits: (mode) =>
     mode === "global" ? undefined : "a linked worktree runs the main checkout's, if it has a .codex/ of its own",
 
@@ -52,15 +52,15 @@ export const codexProbe: Probe = {
   },
 
   async examine(scope, installed) {
-    const { files, names, candidates } = examineFiles(scope);
+    const { files, names, candidates, cannotStart } = examineFiles(scope);
     const unanswered = (error: unknown): undefined => {
-      const finding: Finding = {
+      const finding: HealthFinding = {
         level: "warning",
         message: `some checks did not run: ${errorMessage(error)}`,
-        fix: INSTALL_COMMAND,
+        fix: codex.installCommand,
       };
       // A file that stops Codex is the likelier cause, and has its own finding.
-      if (!files.some(({ message }) => message.includes("cannot start"))) files.push(finding);
+      if (!cannotStart) files.push(finding);
       return undefined;
     };
     const [found, models] = scope.runnable
@@ -84,9 +84,9 @@ export const codexProbe: Probe = {
   },
 
   async endpoint(runnable) {
-    const { config } = runnable ? await inScratch((start) => survey({ start, runnable })) : userConfig();
+    const { config } = runnable ? await withTempFolder((start) => survey({ start, runnable })) : userConfig();
     const custom = config.model_providers?.[config.model_provider ?? ""]?.base_url ?? config.openai_base_url;
-    const usesChatGpt = textOf(join(userCodexFolder(), "auth.json")).includes("refresh_token");
+    const usesChatGpt = textOf(join(codex.userFolder(), "auth.json")).includes("refresh_token");
     const usual = usesChatGpt ? (config.chatgpt_base_url ?? "https://chatgpt.com") : "https://api.openai.com";
     return custom || process.env.OPENAI_BASE_URL || usual;
   },

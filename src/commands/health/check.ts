@@ -1,5 +1,5 @@
 import type { ClientId } from "../../clients/client.ts";
-import type { Finding } from "../../clients/probe-client.ts";
+import type { HealthFinding } from "../../clients/probe/probe.ts";
 
 /** One thing that doctor looked at. */
 export interface Check {
@@ -7,9 +7,9 @@ export interface Check {
   client?: ClientId;
   /** What it saw, such as a version. */
   detail?: string;
-  findings: Finding[];
+  findings: HealthFinding[];
 }
 
-export function failing(name: string, level: Finding["level"], message: string, fix: string): Check {
+export function failing(name: string, level: HealthFinding["level"], message: string, fix: string): Check {
   return { name, findings: [{ level, message, fix }] };
 }

@@ -1,11 +1,10 @@
 // Runs every check, and prints each finding with its fix.
 
+import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { quote } from "shell-quote";
-import { CLIENT_IDS, type ClientId } from "../../clients/client.ts";
-import { CLIENTS } from "../../clients/index.ts";
-import { PROBES } from "../../clients/probe.ts";
-import type { Finding } from "../../clients/probe-client.ts";
+import { CLIENT_GROUPS, CLIENT_IDS, CLIENTS, type ClientId } from "../../clients/index.ts";
+import type { HealthFinding } from "../../clients/probe/probe.ts";
 import { Exit, type ExitCode, errorCode, errorMessage, UserError } from "../../platform/errors.ts";
 import { type Palette, palette, print, printable, printJson } from "../../platform/output.ts";
 import { isOnPath } from "../../platform/programs.ts";
@@ -13,6 +12,7 @@ import { type Check, failing } from "./check.ts";
 import { checkBinary, checkGitHooks, hooksOf } from "./hooks.ts";
 import { addressesOf, type HealthOptions, type Install, inspect, installCommand, locate } from "./install.ts";
 import { checkGuest, checkInstall } from "./install-checks.ts";
+import { instructionFindings } from "./instructions.ts";
 import { checkNetwork, checkProxy } from "./network.ts";
 import { checkClient, checkGit } from "./programs.ts";
 import { inScope, pinsOf } from "./scope.ts";
@@ -23,20 +23,24 @@ function asFinding(name: string, fix: string): (error: unknown) => Check[] {
   return (error) => {
     if (!(error instanceof UserError) && !errorCode(error)) throw error;
     const { code, path } = error as NodeJS.ErrnoException;
-    const named =
-      code === "EACCES" && path ? quote(["chmod", "u+rX", path]) : /Run `(.*?)`/.exec(errorMessage(error))?.[1];
-    return [failing(name, "error", errorMessage(error), named ?? fix)];
+    const named = error instanceof UserError ? error.fix : code === "EACCES" && path && quote(["chmod", "u+rX", path]);
+    return [failing(name, "error", errorMessage(error), named || fix)];
   };
 }
 
 async function examineClient(install: Install, id: ClientId): Promise<Check[]> {
   const { target } = install;
   const client = install.clients.find((goal) => goal.id === id);
-  const installed = client && { pins: pinsOf(client, target), hooks: hooksOf(client, target) };
-  const found = await inScope(install, id, (scope) => PROBES[id].examine(scope, installed));
+  const probe = await CLIENTS[id].probe?.();
+  const setup = client && { pins: await pinsOf(client, target), hooks: hooksOf(client, target) };
+  const found = await inScope(install, id, async (scope) => ({
+    ...(await probe?.examine(scope, setup)),
+    ...(client &&
+      scope.root && { policy: await instructionFindings(CLIENTS[id], client.mode, scope, installCommand(install)) }),
+  }));
   const ours = (client ? addressesOf(client) : []).map(({ path }) => target.absolute(path));
   // A prompt of the user's own that does not load leaves the workflow whole.
-  const weighed = (finding: Finding): Finding =>
+  const weighed = (finding: HealthFinding): HealthFinding =>
     finding.path &&
     /\/(?:agents|commands|skills)\//.test(relative(target.root, finding.path)) &&
     !ours.includes(finding.path)
@@ -44,28 +48,37 @@ async function examineClient(install: Install, id: ClientId): Promise<Check[]> {
       : finding;
   return Object.entries(found).map(([name, findings]) => ({
     name,
-    detail: name === "hooks" && client ? PROBES[id].hookLimits(client.mode) : undefined,
+    detail: name === "hooks" && client ? probe?.hookLimits(client.mode) : undefined,
     findings: findings.map(weighed),
   }));
 }
 
 async function clientChecks(install: Install, network: boolean): Promise<Check[]> {
-  const present = CLIENT_IDS.filter(isOnPath);
-  const unconfigured = present.length > 0 ? present : CLIENT_IDS;
+  const present = CLIENT_IDS.filter((id) => isOnPath(CLIENTS[id].program));
+  const unconfigured = present.length > 0 ? present : CLIENT_GROUPS.both;
   const ids = install.clients.length > 0 ? install.clients.map(({ id }) => id) : unconfigured;
   const checks = ids.map(async (id) => {
-    // A team may install for both clients, and each member use one.
+    // A team may install for several clients, and each member use one.
     const isUnused = !present.includes(id) && ids.some((other) => present.includes(other));
     const [program, examined, reach] = await Promise.all([
-      checkClient(id, isUnused ? "warning" : "error"),
+      checkClient(CLIENTS[id], isUnused ? "warning" : "error"),
       examineClient(install, id).catch(asFinding("files", installCommand(install))),
-      network && !isUnused ? checkNetwork(id) : [],
+      network && !isUnused ? checkNetwork(CLIENTS[id]) : [],
     ]);
     const soften = (check: Check): Check =>
       isUnused ? { ...check, findings: check.findings.map((finding) => ({ ...finding, level: "warning" })) } : check;
     return [program, examined, reach].flat().map((check) => ({ ...soften(check), client: id }));
   });
-  return (await Promise.all(checks)).flat();
+  const others = present.filter((id) => !ids.includes(id)).map((id) => checkUninstalled(install, id));
+  return (await Promise.all([...checks, ...others])).flat();
+}
+
+/** A client that the user works with may pick up part of an install that was made for others. */
+async function checkUninstalled(install: Install, id: ClientId): Promise<Check[]> {
+  const problem = existsSync(CLIENTS[id].userFolder()) && (await CLIENTS[id].probe?.())?.withoutInstall;
+  if (!problem || install.target.global) return [];
+  const fix = `${installCommand(install)} --platform ${id}`;
+  return [{ ...failing("install", "warning", `nothing is installed for this client: ${problem}`, fix), client: id }];
 }
 
 function checkLines({ name, detail, findings }: Check, colours: Palette, shown: (path: string) => string): string[] {

@@ -4,8 +4,8 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { quote } from "shell-quote";
 import { CLIENTS } from "../../clients/index.ts";
-import { type Finding, fileFinding, type InstalledHooks } from "../../clients/probe-client.ts";
-import { isFile } from "../../clients/probe-files.ts";
+import { isFile } from "../../clients/probe/files.ts";
+import { fileFinding, type HealthFinding, type InstalledHooks } from "../../clients/probe/probe.ts";
 import { featuresNamed } from "../../features/index.ts";
 import { git } from "../../git/run.ts";
 import { GIT_HOOK_PACKS, type GitHook } from "../../hooks/wiring.ts";
@@ -22,9 +22,9 @@ import { type Check, failing } from "./check.ts";
 import type { Install } from "./install.ts";
 import { fileProblems } from "./install-checks.ts";
 
-export function hooksOf({ id, mode, packs, fate }: ClientGoal, target: Target): InstalledHooks | undefined {
+export function hooksOf({ id, mode, packs, ownedByTeam }: ClientGoal, target: Target): InstalledHooks | undefined {
   if (!needsHooks(featuresNamed(packs))) return undefined;
-  const file = target.absolute(CLIENTS[id].settingsPath(fate === "visit" ? "normal" : mode));
+  const file = target.absolute(CLIENTS[id].settingsPath(ownedByTeam ? "normal" : mode));
   return { file, flags: ["--platform", id, "--with", packs.join(), ...(mode === "guest" ? ["--guest"] : [])] };
 }
 
@@ -33,7 +33,7 @@ function gitHooksOf({ clients }: Install): GitHook[] {
   return (Object.keys(GIT_HOOK_PACKS) as GitHook[]).filter((hook) => packs.includes(GIT_HOOK_PACKS[hook]));
 }
 
-function scriptFindings(root: string, hook: GitHook, obstacle: string | undefined): Finding[] {
+function scriptFindings(root: string, hook: GitHook, obstacle: string | undefined): HealthFinding[] {
   const script = resolve(root, git(root, ["rev-parse", "--git-path", `hooks/${hook}`], { asUser: true }).trim());
   if (obstacle) {
     const unset = quote(["git", "-C", root, "config", "--unset", "core.hooksPath"]);

@@ -1,7 +1,7 @@
 // Whether the install itself is whole and current.
 import { resolve } from "node:path";
 import { quote } from "shell-quote";
-import { editCommand, type Finding, fileFinding } from "../../clients/probe-client.ts";
+import { editCommand, fileFinding, type HealthFinding } from "../../clients/probe/probe.ts";
 import { inMainCheckout } from "../../git/repository.ts";
 import { git, nulSeparated } from "../../git/run.ts";
 import { isInterrupted } from "../../installer/apply/write-ahead.ts";
@@ -11,7 +11,7 @@ import { type FileStatus, fileStatuses } from "../status/files.ts";
 import { type Check, failing } from "./check.ts";
 import { type Install, installCommand } from "./install.ts";
 
-export function fileProblems(install: Install, { path: relative, standing, note }: FileStatus): Finding[] {
+export function fileProblems(install: Install, { path: relative, standing, note }: FileStatus): HealthFinding[] {
   const path = install.target.absolute(relative);
   const message = note ? `${standing} (${note})` : standing;
   if (standing === "conflicted") {
@@ -30,7 +30,7 @@ function absenceOf({ target: { root, repository } }: Install): string {
 }
 
 /** `reported` are the findings of other checks, whose files this one leaves out. */
-export function checkInstall(install: Install, reported: Finding[]): Check {
+export function checkInstall(install: Install, reported: HealthFinding[]): Check {
   const command = installCommand(install);
   if (!install.plan) return failing("install", "warning", absenceOf(install), command);
   if (isInterrupted(install.target)) return failing("install", "error", "the last run was cut short", command);
@@ -46,12 +46,12 @@ export function checkInstall(install: Install, reported: Finding[]): Check {
 
 /** A `!` rule in a .gitignore outranks the exclude file that hides a guest. */
 export async function checkGuest({ target: { root, repository }, clients }: Install): Promise<Check[]> {
-  const guests = clients.filter(({ mode, fate }) => mode === "guest" && fate !== "visit");
+  const guests = clients.filter(({ mode, ownedByTeam }) => mode === "guest" && !ownedByTeam);
   if (!repository || guests.length === 0) return [];
   const ours = guests.flatMap(({ id, entries }) => [stateFolder(id), ...entries.map(({ path }) => path)]);
   const input = git(root, ["--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", "--", ...ours]);
   const fields = nulSeparated(git(root, ["check-ignore", "-z", "--verbose", "--stdin"], { input, allow: [1] }));
-  const findings = new Map<string, Finding>();
+  const findings = new Map<string, HealthFinding>();
   for (let at = 0; at < fields.length; at += 4) {
     const [source = "", line, rule, path] = fields.slice(at, at + 4);
     const message = `git sees guest files such as ${path}, because of ${rule} on line ${line}; narrow that rule`;

@@ -1,7 +1,7 @@
 // The install that status, doctor and smoke look at.
 
 import { existsSync, realpathSync } from "node:fs";
-import { basename, extname } from "node:path";
+import { basename } from "node:path";
 import { quote } from "shell-quote";
 import { CLIENTS } from "../../clients/index.ts";
 import type { ClientGoal, Goal } from "../../installer/plan/goal.ts";
@@ -59,7 +59,7 @@ export function addressesOf({ entries, teamState }: ClientGoal): Address[] {
 
 export function rolesOf(client: ClientGoal): { role: string; path: string }[] {
   return addressesOf(client)
-    .map(({ path }) => ({ role: basename(path, extname(path)), path }))
+    .map(({ path }) => ({ role: basename(path).replace(/\..*/, ""), path }))
     .filter(({ role, path }) => CLIENTS[client.id].agentPath(role) === path);
 }
 

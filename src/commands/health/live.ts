@@ -1,7 +1,9 @@
-import { launchHeadless, launchProblem } from "../../agents/launch.ts";
+import { agentProblems } from "../../agents/preflight.ts";
+import type { Agent } from "../../agents/resolve.ts";
+import { runAgent } from "../../agents/run.ts";
 import type { ClientId } from "../../clients/client.ts";
-import type { Pin } from "../../clients/probe-client.ts";
-import { inScratch } from "../../clients/probe-session.ts";
+import type { Pin } from "../../clients/probe/probe.ts";
+import { withTempFolder } from "../../platform/temp.ts";
 
 const TIMEOUT_MS = 120_000;
 
@@ -13,20 +15,23 @@ interface Call {
 /** One short call for each distinct model, from an empty folder, so that nothing of the project is sent. */
 export async function callPinnedModels(client: ClientId, pins: Pin[]): Promise<Call[]> {
   const models = [...new Set(pins.flatMap(({ model }) => model ?? []))];
-  const cannotLaunch = models.length > 0 ? await launchProblem(client) : undefined;
+  const agent: Agent = { role: "reviewer", executor: client, command: "", access: "read", body: "", route: {} };
+  const [cannotLaunch] = models.length > 0 ? await agentProblems([agent]) : [];
   const call = async (model: string): Promise<Call> => {
     const sharing = pins.filter((pin) => pin.model === model);
     const name = `${model} for ${sharing.map(({ role }) => role).join(", ")}`;
     if (cannotLaunch) return { name, problem: cannotLaunch };
-    const reply = await inScratch((folder) =>
-      launchHeadless(client, {
-        folder,
-        prompt: "Reply with the one word: ok",
-        route: { model, effort: sharing[0]?.effort },
-        access: "read",
-        projectInstructions: false,
-        timeoutMs: TIMEOUT_MS,
-      }),
+    const reply = await withTempFolder((folder) =>
+      runAgent(
+        { ...agent, route: { model, effort: sharing[0]?.effort } },
+        {
+          folder,
+          brief: "Reply with the one word: ok",
+          timeoutMs: TIMEOUT_MS,
+          sandbox: { settings: {} },
+          instructions: "none",
+        },
+      ),
     );
     if (reply.failure)
       return { name, problem: `${reply.failure.kind === "model" ? "refused" : "failed"}: ${reply.failure.message}` };

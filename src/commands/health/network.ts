@@ -1,10 +1,9 @@
 // Proxy settings, which need no network to check, and the clients' APIs, which do.
 import { join } from "node:path";
-import type { ClientId } from "../../clients/client.ts";
-import { PROBES } from "../../clients/probe.ts";
-import { type Finding, fileFinding } from "../../clients/probe-client.ts";
-import { textOf } from "../../clients/probe-files.ts";
-import { PROXY_VARIABLES } from "../../clients/probe-session.ts";
+import type { Client } from "../../clients/client.ts";
+import { textOf } from "../../clients/probe/files.ts";
+import { fileFinding, type HealthFinding } from "../../clients/probe/probe.ts";
+import { PROXY_VARIABLES } from "../../clients/probe/program.ts";
 import { errorMessage } from "../../platform/errors.ts";
 import { homeFolder } from "../../platform/folders.ts";
 import { isOnPath } from "../../platform/programs.ts";
@@ -23,7 +22,7 @@ function isHttp(address: string): boolean {
 }
 
 /** A variable that a profile sets without `export` shows in the shell, and never reaches a client. */
-function unexported(name: string): Finding[] {
+function unexported(name: string): HealthFinding[] {
   if (process.env[name] !== undefined) return [];
   return PROFILES.map((profile) => join(homeFolder(), profile)).flatMap((path) => {
     const text = textOf(path);
@@ -71,10 +70,12 @@ export function checkProxy(): Check {
 }
 
 /** Any answer shows that the API is reachable. The vendors' hosts also say, at this path, where they see us from. */
-export async function checkNetwork(client: ClientId): Promise<Check> {
+export async function checkNetwork(client: Client): Promise<Check> {
   let origin = "its API";
   try {
-    origin = new URL(await PROBES[client].endpoint(isOnPath(client))).origin;
+    const endpoint = await (await client.probe?.())?.endpoint(isOnPath(client.program));
+    if (!endpoint) return { name: "network", detail: "not checked, as its settings name no address", findings: [] };
+    origin = new URL(endpoint).origin;
     const response = await fetch(`${origin}/cdn-cgi/trace`, {
       redirect: "manual",
       signal: AbortSignal.timeout(TIMEOUT_MS),

@@ -1,38 +1,33 @@
-// The programs that the workflow needs: git, the clients and bd.
+// The programs that the workflow needs: git and the clients.
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { execa } from "execa";
 import { quote } from "shell-quote";
-import { launchProblem } from "../../agents/launch.ts";
-import type { ClientId } from "../../clients/client.ts";
-import { CLIENTS } from "../../clients/index.ts";
-import { PROBES } from "../../clients/probe.ts";
-import type { Finding } from "../../clients/probe-client.ts";
+import { confinementProblem } from "../../agents/preflight.ts";
+import type { Client } from "../../clients/client.ts";
+import type { HealthFinding } from "../../clients/probe/probe.ts";
+import { gitVersionProblem } from "../../git/version.ts";
 import type { Target } from "../../installer/target.ts";
-import { errorMessage } from "../../platform/errors.ts";
+import { UserError } from "../../platform/errors.ts";
+import { type ExecResult, exec, failureText } from "../../platform/exec.ts";
 import { userFolder } from "../../platform/folders.ts";
 import { findProgram } from "../../platform/programs.ts";
+import { isNewer } from "../../platform/version.ts";
 import { type Check, failing } from "./check.ts";
 
 const INSTALL_GIT = process.platform === "darwin" ? "xcode-select --install" : "sudo apt-get install git";
 
-export interface Said {
-  failed: boolean;
-  /** Standard output, or for a failure all that was printed. */
-  text: string;
+function ask(program: string, args: string[], cwd = "/"): Promise<ExecResult> {
+  return exec(program, args, { cwd, timeoutMs: 30_000 });
 }
 
-export async function ask(program: string, args: string[], cwd = "/", env: Record<string, string> = {}): Promise<Said> {
-  const options = { cwd, env, stdin: "ignore", all: true, reject: false, timeout: 30_000 } as const;
-  const { failed, stdout, all, shortMessage = "" } = await execa(program, args, options);
-  return { failed, text: stripVTControlCharacters(failed ? all || shortMessage : stdout).trim() };
+function firstLine(result: ExecResult): string {
+  const text = result.exitCode === 0 ? result.stdout : failureText(result);
+  return stripVTControlCharacters(text).trim().split("\n")[0] ?? "";
 }
-
-export const firstLine = ({ text }: Said): string => text.split("\n")[0] ?? "";
 
 /** nvm keeps global packages apart for each Node version, so changing version takes them off PATH. */
-export function missingProgram(name: string, level: Finding["level"], installCommand: string): Finding {
+function missingProgram(name: string, level: HealthFinding["level"], installCommand: string): HealthFinding {
   const versions = join(userFolder("NVM_DIR", ".nvm"), "versions/node");
   const folders = existsSync(versions) ? readdirSync(versions).map((version) => join(versions, version, "bin")) : [];
   const hidden = findProgram(
@@ -47,34 +42,56 @@ export function missingProgram(name: string, level: Finding["level"], installCom
 
 export async function checkGit({ root, global, repository }: Target): Promise<Check> {
   const version = await ask("git", ["--version"]);
-  if (version.failed) return failing("git", "error", "`git` is not on PATH, or does not start", INSTALL_GIT);
+  if (version.exitCode !== 0) return failing("git", "error", "`git` is not on PATH, or does not start", INSTALL_GIT);
+  const tooOld = gitVersionProblem();
+  if (tooOld) return failing("git", "error", tooOld, INSTALL_GIT);
   if (!global && !repository) {
-    return failing(
-      "git",
-      "warning",
-      "this is not a git repository, and reviews work from its diffs",
-      quote(["git", "init", root]),
-    );
+    const message = "this is not a git repository, and reviews work from its diffs";
+    return failing("git", "warning", message, quote(["git", "init", root]));
   }
   const opened = repository && (await ask("git", ["rev-parse", "--git-dir"], root));
-  if (!opened?.failed) return { name: "git", detail: firstLine(version), findings: [] };
+  if (!opened || opened.exitCode === 0) return { name: "git", detail: firstLine(version), findings: [] };
+  // For a repository of another user's, git prints the command that makes it trust that one.
   const fix =
-    /git config --global --add safe\.directory .*/.exec(opened.text)?.[0] ??
+    /git config --global --add safe\.directory .*/.exec(opened.stderr)?.[0] ??
     quote(["git", "-C", root, "config", "--edit"]);
   return failing("git", "error", `git cannot open this repository: ${firstLine(opened)}`, fix);
 }
 
-/** `level` is for a client that is missing or logged out. */
-export async function checkClient(client: ClientId, level: Finding["level"]): Promise<Check[]> {
-  const { installCommand, loginCommand } = PROBES[client];
-  if (!findProgram(client)) return [{ name: "program", findings: [missingProgram(client, level, installCommand)] }];
-  const [version, login] = await Promise.all([ask(client, ["--version"]), launchProblem(client).catch(errorMessage)]);
-  if (version.failed)
-    return [failing("program", "error", `\`${client}\` does not start: ${firstLine(version)}`, installCommand)];
-  const program = { name: "program", detail: firstLine(version), findings: [] };
-  if (!login) return [program, { name: "login", findings: [] }];
-  // Any other problem is with a settings file, which has a finding of its own.
-  return login.includes(loginCommand)
-    ? [program, failing("login", level, `${CLIENTS[client].title} is not logged in`, loginCommand)]
-    : [program];
+/** Sessions work without a sandbox, so only `domestique run` is in trouble. */
+async function checkSandbox({ id }: Client): Promise<Check> {
+  const problem = await confinementProblem(id);
+  return problem
+    ? failing("sandbox", "warning", problem.message, problem.fix ?? "domestique run --sandbox off")
+    : { name: "sandbox", findings: [] };
+}
+
+/** The client's program, version, login and sandbox. `level` is for a client that is missing or logged out. */
+export async function checkClient(client: Client, level: HealthFinding["level"]): Promise<Check[]> {
+  const { program, title, installCommand } = client;
+  if (!findProgram(program)) return [{ name: "program", findings: [missingProgram(program, level, installCommand)] }];
+  const [answer, headless] = await Promise.all([ask(program, ["--version"]), client.headless?.()]);
+  if (answer.exitCode !== 0)
+    return [failing("program", "error", `\`${program}\` does not start: ${firstLine(answer)}`, installCommand)];
+  const current: Check = { name: "program", detail: firstLine(answer), findings: [] };
+  if (!headless) return [current];
+
+  const { minVersion, loginCommand } = headless;
+  const version = /\d+\.\d+\.\d+/.exec(answer.stdout)?.[0];
+  const tooOld = `${title} ${version} is too old for runs and reviews, which need ${minVersion} or later`;
+  const isOld = version && minVersion && isNewer(minVersion, version);
+  const [login, sandbox] = await Promise.all([
+    headless.startProblem({ route: {}, command: "" }).then(
+      (problem) => [
+        problem ? failing("login", level, `${title} is not logged in`, loginCommand) : { name: "login", findings: [] },
+      ],
+      (error) => {
+        // A settings file that cannot be read has a finding of its own.
+        if (error instanceof UserError) return [];
+        throw error;
+      },
+    ),
+    checkSandbox(client),
+  ]);
+  return [isOld ? failing("program", "warning", tooOld, installCommand) : current, ...login, sandbox];
 }

@@ -1,25 +1,36 @@
 // Asks each real client whether it loaded what is installed.
 
-import { basename } from "node:path";
+import { basename, relative } from "node:path";
 import type { ClientId } from "../../clients/client.ts";
 import { CLIENTS } from "../../clients/index.ts";
-import { PROBES } from "../../clients/probe.ts";
-import type { Loaded } from "../../clients/probe-client.ts";
-import { isFile } from "../../clients/probe-files.ts";
+import { globalPolicyFile } from "../../clients/instruction-files.ts";
+import { isFile, textOf } from "../../clients/probe/files.ts";
+import type { LoadedContext, ProbeScope } from "../../clients/probe/probe.ts";
 import { diskView } from "../../installer/disk-view.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
-import type { Target } from "../../installer/target.ts";
+import { projectTarget, type Target } from "../../installer/target.ts";
 import { Exit, type ExitCode, errorMessage, UserError } from "../../platform/errors.ts";
 import { type Palette, palette, print, printable, printJson, warn } from "../../platform/output.ts";
+import { findProject } from "../../project/project.ts";
 import type { Address } from "../../state/entry.ts";
 import { decode } from "../../text/bytes.ts";
 import { markersOf, scan } from "../../text/markers.ts";
-import { addressesOf, type HealthOptions, type Install, inspect, locate, notInstalled, rolesOf } from "./install.ts";
+import {
+  addressesOf,
+  type HealthOptions,
+  type Install,
+  inspect,
+  locate,
+  notInstalled,
+  type Place,
+  rolesOf,
+} from "./install.ts";
+import { hidingFiles, ownInstructions, policyFromHook } from "./instructions.ts";
 import { callPinnedModels } from "./live.ts";
 import { inScope, pinsOf } from "./scope.ts";
 
 interface Item {
-  kind: "policy" | "agent" | "command" | "model" | "client";
+  kind: "policy" | "project" | "agent" | "command" | "model" | "client";
   name: string;
   path?: string;
   /** Why it failed. */
@@ -38,9 +49,10 @@ const POLICY_BLOCKS = ["policy", "conduct", "contract"];
 const COMMAND_FILE = /\/commands\/([^/]+)\.md$|\/skills\/([^/]+)\/SKILL\.md$/;
 const NO_FILE = "the file is missing";
 
-function policyItems(addresses: Address[], target: Target, { instructions }: Loaded): Item[] {
+const words = (text: string): string => text.replace(/\s+/g, " ").trim();
+
+function policyItems(addresses: Address[], target: Target, instructions: string): Item[] {
   const view = diskView(target);
-  const words = (text: string): string => text.replace(/\s+/g, " ").trim();
   const loaded = words(instructions);
   const items = addresses.flatMap((address): Item[] => {
     const { path } = address;
@@ -59,14 +71,43 @@ function policyItems(addresses: Address[], target: Target, { instructions }: Loa
   return items.filter((item) => item === best(item.name));
 }
 
-function loadedItems(client: ClientGoal, target: Target, loaded: Loaded): Item[] {
+/** The policy is loaded once, and so is everything of the project's own that would load without us. */
+async function instructionItems(
+  client: ClientGoal,
+  target: Target,
+  scope: ProbeScope,
+  loaded: LoadedContext,
+): Promise<Pick<ClientResult, "items" | "warnings">> {
+  const definition = CLIENTS[client.id];
+  const fromHook = loaded.hooksOff ? "" : await policyFromHook(definition, client.mode, target, scope.start);
+  const items = policyItems(addressesOf(client), target, `${loaded.instructions}\n${fromHook}`);
+  const warnings: string[] = [];
+
+  // In a client with no standby hook, nothing can keep a global install's policy out of a project's session.
+  const isUnavoidable = scope.root && !(await definition.instructions?.())?.standby && globalPolicyFile(definition);
+  const copies = loaded.instructions.split(markersOf("policy").begin).length - 1;
+  const policy = items.find(({ name, problem }) => name === "policy" && !problem);
+  if (policy && copies > (isUnavoidable ? 2 : 1)) policy.problem = `loaded ${copies} times`;
+  else if (policy && copies > 1) warnings.push(`${definition.title} loads the global policy as well as the project's.`);
+
+  const shown = (path: string): string => relative(target.root, path);
+  const all = words(loaded.instructions);
+  for (const path of await ownInstructions(definition, scope)) {
+    const isLoaded = all.includes(words(textOf(path)));
+    items.push({ kind: "project", name: shown(path), problem: isLoaded ? undefined : "not loaded, or cut short" });
+  }
+  for (const path of await hidingFiles(definition, client.mode, scope))
+    items.push({ kind: "project", name: shown(path), problem: "it switches off the project's own instruction files" });
+  return { items, warnings };
+}
+
+function promptItems(client: ClientGoal, target: Target, loaded: LoadedContext): Item[] {
   const addresses = addressesOf(client);
   const item = (kind: "agent" | "command", name: string, path: string): Item => {
     const file = target.absolute(path);
     return { kind, name, path, problem: isFile(file) ? loaded.absence(kind, name, file) : NO_FILE };
   };
   return [
-    ...policyItems(addresses, target, loaded),
     ...rolesOf(client).map(({ role, path }) => item("agent", role, path)),
     ...addresses.flatMap(({ path }) => {
       const [, command, name = command] = COMMAND_FILE.exec(path) ?? [];
@@ -78,19 +119,22 @@ function loadedItems(client: ClientGoal, target: Target, loaded: Loaded): Item[]
 function askClient(install: Install, client: ClientGoal, live: boolean): Promise<ClientResult> {
   const { id } = client;
   return inScope(install, id, async (scope) => {
-    if (!scope.runnable) {
-      return {
-        id,
-        skipped: `\`${id}\` is not on PATH. To install it: ${PROBES[id].installCommand}`,
-        items: [],
-        warnings: [],
-      };
+    const { program, installCommand, probe: loadProbe } = CLIENTS[id];
+    const probe = await loadProbe?.();
+    if (!scope.runnable || !probe) {
+      const skipped = probe ? `\`${program}\` is not on PATH. To install it: ${installCommand}` : "it cannot be asked";
+      return { id, skipped, items: [], warnings: [] };
     }
     try {
-      const loaded = await PROBES[id].load(scope);
-      const calls = live ? await callPinnedModels(id, pinsOf(client, install.target)) : [];
+      const loaded = await probe.load(scope);
+      const { items, warnings } = await instructionItems(client, install.target, scope, loaded);
+      const calls = live ? await callPinnedModels(id, await pinsOf(client, install.target)) : [];
       const models = calls.map((call): Item => ({ kind: "model", ...call }));
-      return { id, items: [...loadedItems(client, install.target, loaded), ...models], warnings: loaded.warnings };
+      return {
+        id,
+        items: [...items, ...promptItems(client, install.target, loaded), ...models],
+        warnings: [...loaded.warnings, ...warnings],
+      };
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       return { id, items: [{ kind: "client", name: id, problem: errorMessage(error) }], warnings: [] };
@@ -106,11 +150,17 @@ function resultLines({ id, skipped, items }: ClientResult, colours: Palette): st
   return [colours.bold(CLIENTS[id].title), ...(skipped ? [`  skipped: ${skipped}`] : items.map(line)), ""];
 }
 
+/** A guest's files are not in a new worktree, whose sessions get what the client takes from the main checkout. */
+function withFiles(place: Place): Place {
+  const filesRoot = place.target.global ? undefined : findProject(place.start).installs[0]?.filesRoot;
+  return filesRoot && filesRoot !== place.target.root ? { ...place, target: projectTarget(filesRoot) } : place;
+}
+
 export async function smoke(
   folder: string | undefined,
   options: HealthOptions & { live?: boolean },
 ): Promise<ExitCode> {
-  const install = await inspect(locate(folder, options));
+  const install = await inspect(withFiles(locate(folder, options)));
   const results = await Promise.all(install.clients.map((client) => askClient(install, client, options.live === true)));
   const failed = results.flatMap(({ items }) => items).filter(({ problem }) => problem).length;
   const problem =

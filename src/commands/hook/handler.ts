@@ -12,13 +12,16 @@ import { print, printError } from "../../platform/output.ts";
 async function answerClient(owner: Client, args: string[]): Promise<string | undefined> {
   const words = args.flatMap((arg) => arg.split("="));
   const isGlobal = words.includes("--global");
-  if (words.includes("--policy"))
-    return (await import("../../hooks/policy.ts")).missingPolicy(owner, owner, process.cwd(), isGlobal);
   // The run engine checks its own workers.
   if (process.env.DOMESTIQUE_WORKER === "1") return undefined;
 
   const payload = JSON.parse(readFileSync(0, "utf8").trim());
   const sender = ALL_CLIENTS.find((client) => client.sentHook?.(payload)) ?? owner;
+  if (words.includes("--policy")) {
+    const context = await (await import("../../hooks/policy.ts")).missingPolicy(owner, sender, process.cwd(), isGlobal);
+    const output = context && (await sender.hooks?.())?.write("SessionStart", { context });
+    return output ? JSON.stringify(output) : undefined;
+  }
   const pluginPacks = words.includes("--packs") ? words[words.indexOf("--packs") + 1]?.split(",") : undefined;
   const hook = await readHook({ owner, sender, isGlobal, pluginPacks }, payload);
   if (!hook) return undefined;

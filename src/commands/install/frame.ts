@@ -1,5 +1,6 @@
 // What the main command says before and after its summary.
 import { CLIENTS } from "../../clients/index.ts";
+import { sessionFiles } from "../../clients/instruction-files.ts";
 import { formatSelector } from "../../clients/selector.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
 import type { Run } from "../../installer/preview.ts";
@@ -27,10 +28,11 @@ function describe(client: ClientGoal, request: Request): string {
   return `  ${id}: mode=${mode} policy=${where} packs=${packs.join(",") || "none"}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
 }
 
-function clientSteps(client: ClientGoal, { plan }: Run, builtIn: Pack[]): string[] {
+function clientSteps(client: ClientGoal, { plan }: Run, builtIn: Pack[], { root, repository }: Target): string[] {
   const { id, mode, state, action, ownedByTeam } = client;
   if (action !== "install" || ownedByTeam) return [];
-  const { title, invocation, setupSteps, settingsPath } = CLIENTS[id];
+  const { title, invocation, setupSteps, settingsPath } =
+    CLIENTS[id].inProject?.(sessionFiles(root, repository)) ?? CLIENTS[id];
   const added = builtIn
     .filter(({ name, clients }) => clients.includes(id) && client.packs.includes(name) && !state?.packs.includes(name))
     .sort((a, b) => Number(b.default) - Number(a.default));
@@ -76,6 +78,6 @@ export async function frameOf(run: Run, target: Target, folder: string | undefin
       `domestique: installing into ${place} (platforms=${formatSelector(goal.clients.map(({ id }) => id))})`,
       ...goal.clients.map((client) => describe(client, request)),
     ],
-    closing: ["Done.", ...goal.clients.flatMap((client) => clientSteps(client, run, builtIn))],
+    closing: ["Done.", ...goal.clients.flatMap((client) => clientSteps(client, run, builtIn, target))],
   };
 }

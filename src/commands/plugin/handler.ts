@@ -1,9 +1,8 @@
 import { resolve } from "node:path";
 import { quote } from "shell-quote";
-import { CLIENT_IDS } from "../../clients/client.ts";
 import { PLUGIN_NAME } from "../../clients/plugin-client.ts";
 import { writeFolder } from "../../installer/plugin/folder.ts";
-import { PLUGINS, renderMarketplace } from "../../installer/plugin/render.ts";
+import { pluginTargets, renderMarketplace } from "../../installer/plugin/render.ts";
 import { type ReportOptions, report } from "../../installer/report/report.ts";
 import { builtInPack, choosePacks, isFolderPack, storedNames } from "../../packs/choose.ts";
 import { DEFAULT_PACK, type Pack } from "../../packs/pack.ts";
@@ -38,10 +37,10 @@ export async function writePluginFolder(options: PluginOptions): Promise<ExitCod
   const { out, dryRun = false } = options;
   if (!out) throw new UserError("--out needs a folder.", Exit.usage);
   const packs = await chosenPacks(options);
-  const changes = writeFolder(out, renderMarketplace(packs, nearestInstall(process.cwd())), dryRun);
-  const installs = CLIENT_IDS.map(
-    (id) =>
-      `  ${id} plugin marketplace add ${quote([resolve(out)])} && ${id} plugin ${PLUGINS[id].installVerb} ${PLUGIN_NAME}@${PLUGIN_NAME}`,
+  const changes = writeFolder(out, await renderMarketplace(packs, nearestInstall(process.cwd())), dryRun);
+  const installs = (await pluginTargets()).map(
+    ({ client: { program }, plugin }) =>
+      `  ${program} plugin marketplace add ${quote([resolve(out)])} && ${program} plugin ${plugin.installVerb} ${PLUGIN_NAME}@${PLUGIN_NAME}`,
   );
   const frame = {
     opening: [`domestique: writing a plugin to ${out} (packs=${packs.map(({ name }) => name).join(",")})`],

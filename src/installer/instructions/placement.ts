@@ -143,7 +143,11 @@ async function twinsInUse({ view, files }: InstallContext): Promise<string[]> {
 
 /** With a standby hook, the policy waits in a file that the client does not load, and a pointer stands in for it. */
 function placeOnStandby(placement: Placement, reader: Reader, files: InstructionFiles): void {
-  const text = reader.texts.flatMap((one) => (one.name === "policy" ? [one.text] : [])).join("\n");
+  // The hook sends each section that the project's policy lacks, so every pack's text needs a heading.
+  const sections = reader.texts
+    .filter(({ name }) => name === "policy")
+    .map(({ text, pack }) => (text.startsWith("## ") ? text : `## ${pack}\n\n${text}`));
+  const text = sections.join("\n");
   placement.add(reader, { kind: "block", name: "policy", path: `${reader.client.folder}/${STANDBY_FILE}`, text });
   const [home] = reader.client.blockFiles("global");
   if (home && reader.rules.loads(files, "global").includes(home))

@@ -1,10 +1,6 @@
-// Packs as one plugin for each client, in a folder that is a marketplace to both.
-import { claudeHooks } from "../../clients/claude/hooks.ts";
-import { claudePlugin } from "../../clients/claude/plugin.ts";
-import { CLIENT_IDS, type ClientId, type RenderedFile } from "../../clients/client.ts";
-import { codexHooks } from "../../clients/codex/hooks.ts";
-import { codexPlugin } from "../../clients/codex/plugin.ts";
-import { CLIENTS } from "../../clients/index.ts";
+// Packs as one plugin for each client, in a folder that is a marketplace to all of them.
+import type { Client, RenderedFile } from "../../clients/client.ts";
+import { ALL_CLIENTS } from "../../clients/index.ts";
 import { PLUGIN_NAME, type PluginClient } from "../../clients/plugin-client.ts";
 import { featuresOf } from "../../features/index.ts";
 import type { Pack } from "../../packs/pack.ts";
@@ -13,17 +9,21 @@ import { VERSION } from "../../platform/version.ts";
 import { layersOf, packRoutes, readProjectRoutes, routeIn } from "../../project/routes/table.ts";
 import { hookEntries } from "../wanted/client-hooks.ts";
 
-export const PLUGINS: Record<ClientId, PluginClient> = { claude: claudePlugin, codex: codexPlugin };
+interface PluginTarget {
+  client: Client;
+  plugin: PluginClient;
+}
 
-/** Neither client loads a plugin's instruction files, but both add what this hook prints to the session. */
+/** No client loads a plugin's instruction files, but each adds what this hook prints to the session. */
 const POLICY_HOOK = { hooks: [{ type: "command", command: 'cat "$CLAUDE_PLUGIN_ROOT/policy.md"' }] };
 
 const jsonFile = (path: string, value: object): RenderedFile => ({ path, text: `${JSON.stringify(value, null, 2)}\n` });
 
-function hooksFile(id: ClientId, packs: Pack[], hasPolicy: boolean): RenderedFile[] {
+async function hooksFile(client: Client, packs: Pack[], hasPolicy: boolean): Promise<RenderedFile[]> {
   const hooks: Record<string, unknown[]> = hasPolicy ? { SessionStart: [POLICY_HOOK] } : {};
   const names = packs.map(({ name }) => name);
-  const wired = hookEntries(id, { claude: claudeHooks, codex: codexHooks }[id], featuresOf(packs), "global", names);
+  const protocol = await client.hooks?.();
+  const wired = protocol ? hookEntries(client.id, protocol, featuresOf(packs), "global", names) : [];
   for (const { at, value } of wired.flatMap((entry) => (entry.kind === "json" ? entry.entries : []))) {
     const event = String(at.at(-1));
     hooks[event] = [...(hooks[event] ?? []), value];
@@ -31,10 +31,20 @@ function hooksFile(id: ClientId, packs: Pack[], hasPolicy: boolean): RenderedFil
   return Object.keys(hooks).length > 0 ? [jsonFile("hooks/hooks.json", { hooks })] : [];
 }
 
-function pluginFiles(id: ClientId, packs: Pack[], root: string | undefined): RenderedFile[] {
-  const plugin = PLUGINS[id];
+async function pluginFiles(
+  { client, plugin }: PluginTarget,
+  packs: Pack[],
+  root: string | undefined,
+): Promise<RenderedFile[]> {
+  const { id } = client;
   // A plugin follows its user into every project, as a global install does.
-  const filled = (text: string): string => fill(text, { ...CLIENTS[id], invocation: plugin.invocation }, "global");
+  const filled = (text: string): string =>
+    fill(
+      text,
+      { ...client, invocation: plugin.invocation },
+      "global",
+      packs.map(({ name }) => name),
+    );
   // Others install a plugin, so it takes nothing from the user's own routes.
   const layers = layersOf(id, readProjectRoutes(id, root), false, packRoutes(id, packs));
   const served = packs.filter(({ clients }) => clients.includes(id));
@@ -47,27 +57,35 @@ function pluginFiles(id: ClientId, packs: Pack[], root: string | undefined): Ren
       ...offered.flatMap((workflow) => plugin.renderWorkflow({ ...workflow, body: filled(workflow.body) + note })),
     ];
   });
-  const rules = CLIENTS[id].rulesPath ? served.map((pack) => pack.rules) : [];
-  const texts = [...packs.flatMap((pack) => [pack.name === "conduct" && pack.texts[id], pack.policy]), ...rules];
+  const rules = client.rulesPath ? served.map((pack) => pack.rules) : [];
+  const texts = [...packs.flatMap((pack) => [pack.texts[id], pack.policy]), ...rules];
   const policy = texts.flatMap((text) => (text ? [filled(text)] : [])).join("\n");
   const prefixNote = `\nThe skills and roles named above come from a plugin: their names start with \`${PLUGIN_NAME}:\`.\n`;
   return [
     ...prompts,
     ...(policy ? [{ path: "policy.md", text: policy + prefixNote }] : []),
-    ...hooksFile(id, packs, policy !== ""),
+    ...(await hooksFile(client, packs, policy !== "")),
   ];
 }
 
+/** The clients that take plugins. */
+export async function pluginTargets(): Promise<PluginTarget[]> {
+  const all = await Promise.all(ALL_CLIENTS.map(async (client) => ({ client, plugin: await client.plugin?.() })));
+  return all.flatMap(({ client, plugin }) => (plugin ? { client, plugin } : []));
+}
+
 /** `root` is the install whose routes the roles take, if there is one. */
-export function renderMarketplace(packs: Pack[], root: string | undefined): RenderedFile[] {
+export async function renderMarketplace(packs: Pack[], root: string | undefined): Promise<RenderedFile[]> {
   const description = `The domestique packs: ${packs.map(({ name }) => name).join(", ")}`;
   const manifest = { name: PLUGIN_NAME, version: VERSION, description, author: { name: PLUGIN_NAME } };
-  return CLIENT_IDS.flatMap((id) => {
-    const { marketplacePath, marketplace, manifestPath } = PLUGINS[id];
-    const files = [jsonFile(manifestPath, manifest), ...pluginFiles(id, packs, root)];
+  const plugins = (await pluginTargets()).map(async (target) => {
+    const { marketplacePath, marketplace, manifestPath } = target.plugin;
+    const folder = `plugins/${target.client.id}`;
+    const files = [jsonFile(manifestPath, manifest), ...(await pluginFiles(target, packs, root))];
     return [
-      jsonFile(marketplacePath, marketplace(`./plugins/${id}`, description)),
-      ...files.map(({ path, text }) => ({ path: `plugins/${id}/${path}`, text })),
+      jsonFile(marketplacePath, marketplace(`./${folder}`, description)),
+      ...files.map(({ path, text }) => ({ path: `${folder}/${path}`, text })),
     ];
   });
+  return (await Promise.all(plugins)).flat();
 }

@@ -1,3 +1,4 @@
+import type { Client } from "../../clients/client.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import { featuresOf } from "../../features/index.ts";
 import { builtInPacks } from "../../packs/catalog.ts";
@@ -16,11 +17,11 @@ import type { Target } from "../target.ts";
 import { hookEntries, needsHooks } from "./client-hooks.ts";
 import type { Selected } from "./selection.ts";
 
-function wholeFiles({ id, mode, routes }: Selected, packs: Pack[]): FileEntry[] {
+function wholeFiles({ id, mode, routes }: Selected, definition: Client, packs: Pack[]): FileEntry[] {
   const layers = layersOf(id, parseProjectRoutes(id, routes), mode !== "normal", packRoutes(id, packs));
   const owners = new Map<string, string>();
-  return packs.flatMap((pack) =>
-    renderPack(pack, CLIENTS[id], mode, (role) => routeIn(layers, role.name)).map((file): FileEntry => {
+  const prompts = packs.flatMap((pack) =>
+    renderPack(pack, definition, mode, (role) => routeIn(layers, role.name)).map((file): FileEntry => {
       const other = owners.get(file.path);
       if (other)
         throw new UserError(
@@ -30,6 +31,8 @@ function wholeFiles({ id, mode, routes }: Selected, packs: Pack[]): FileEntry[] 
       return { kind: "file", ...file };
     }),
   );
+  const support = definition.supportFiles?.(packs.flatMap(({ workflows }) => workflows)) ?? [];
+  return [...prompts, ...support.map((file): FileEntry => ({ kind: "file", ...file }))];
 }
 
 /** What one client should have, but for its blocks, whose places depend on the other clients. */
@@ -56,7 +59,7 @@ async function wantedFor(
     features.map((feature) => feature.contribute?.({ ...context, client: CLIENTS[id], mode, target })),
   );
   const entries: Entry[] = [
-    ...wholeFiles(client, packs),
+    ...wholeFiles(client, CLIENTS[id].inProject?.(context.files) ?? CLIENTS[id], packs),
     ...(protocol ? hookEntries(id, protocol, features, mode) : []),
     ...contributions.flatMap((added) => added?.entries ?? []),
   ];

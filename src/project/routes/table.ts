@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Route } from "../../clients/client.ts";
-import { CLIENT_IDS, type ClientId, isClientId } from "../../clients/index.ts";
+import { CLIENT_IDS, CLIENTS, type ClientId, isClientId } from "../../clients/index.ts";
 import { modelCatalog } from "../../packs/models.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { errorMessage, UserError } from "../../platform/errors.ts";
@@ -68,6 +68,8 @@ export function checkRoutes(client: ClientId, routes: unknown, origin: string): 
       if (model !== undefined && (typeof model !== "string" || !MODEL_ID.test(model))) {
         throw bad(`${JSON.stringify(model)} is not a model id; name one, or ${INHERIT}`);
       }
+      const problem = model && model.toLowerCase() !== INHERIT && CLIENTS[client].modelProblem?.(model);
+      if (problem) throw bad(problem);
       if (effort !== undefined && (typeof effort !== "string" || !levels.includes(effort))) {
         throw bad(`the effort ${JSON.stringify(written)} is not one of ${levels.join(", ")}`);
       }

@@ -1,4 +1,4 @@
-// The real `claude` and `codex` on a folder's PATH, talking to a mock API. See mock-api.ts for scripts.
+// The real clients on a folder's PATH, talking to a mock API. See mock-api.ts for scripts.
 //
 //   const project = repo();
 //   const api = await withClients(project, [{ shell: "ls" }]);
@@ -16,6 +16,8 @@ import { installed } from "./tools.ts";
 const HEADLESS = {
   claude: ["-p", "--output-format", "stream-json", "--verbose"],
   codex: ["exec", "--json", "--skip-git-repo-check"],
+  copilot: ["--output-format", "json"],
+  opencode: ["run", "--format", "json", "--title", "test"],
 };
 
 function setUpClaude(folder, url, trusted) {
@@ -52,11 +54,49 @@ function setUpCodex(folder, url, trusted) {
   });
 }
 
-/** Returns the mock, with a method for each client that runs one prompt. Both clients trust `folder` by default. */
+/** Copilot unpacks itself into its cache on first start, so all tests share one. */
+function setUpCopilot(folder, url, trusted) {
+  const program = quote([installed("clients/node_modules/.bin/copilot")]);
+  folder.program("copilot", `XDG_CACHE_HOME=${quote([join(installed("clients"), "cache")])} exec ${program} "$@"`);
+  Object.assign(folder.env, {
+    COPILOT_OFFLINE: "true",
+    COPILOT_AUTO_UPDATE: "false",
+    COPILOT_PROVIDER_BASE_URL: `${url}/copilot`,
+    COPILOT_PROVIDER_API_KEY: "dummy",
+    COPILOT_MODEL: "claude-fable-5.1",
+  });
+  const config = { trustedFolders: trusted ? [folder.path] : [] };
+  folder.write({ [join(folder.home, ".copilot/config.json")]: JSON.stringify(config) });
+}
+
+/** Its provider is `mock`, with the models `main` (the default) and `strong`. */
+function setUpOpencode(folder, url) {
+  folder.program("opencode", `exec ${quote([installed("clients/node_modules/.bin/opencode")])} "$@"`);
+  const models = { main: {}, strong: { reasoning: true, variants: { high: { reasoningEffort: "high" } } } };
+  const mock = { npm: "@ai-sdk/openai-compatible", options: { baseURL: `${url}/opencode`, apiKey: "dummy" }, models };
+  const config = {
+    $schema: "https://opencode.ai/config.json",
+    model: "mock/main",
+    enabled_providers: ["mock"],
+    provider: { mock },
+  };
+  folder.write({ [join(folder.home, ".config/opencode/opencode.json")]: JSON.stringify(config) });
+  Object.assign(folder.env, {
+    OPENCODE_DISABLE_AUTOUPDATE: "1",
+    OPENCODE_DISABLE_MODELS_FETCH: "1",
+    OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+    // It tries to install its plugin package into each of its folders.
+    npm_config_offline: "true",
+  });
+}
+
+/** Returns the mock, with a method for each client that runs one prompt. Every client trusts `folder` by default. */
 export async function withClients(folder, script = [], { trusted = true } = {}) {
   const api = await mockApi(script);
   setUpClaude(folder, api.url, trusted);
   setUpCodex(folder, api.url, trusted);
+  setUpCopilot(folder, api.url, trusted);
+  setUpOpencode(folder, api.url);
   for (const [client, headless] of Object.entries(HEADLESS)) {
     api[client] = async (prompt, { args = [], from = folder, env } = {}) => {
       const earlier = api.requests.length;

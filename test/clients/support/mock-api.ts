@@ -1,4 +1,4 @@
-// One loopback server that stands in for both model APIs and follows a script. Most tests get it from withClients().
+// One loopback server that stands in for every model API and follows a script. Most tests get it from withClients().
 //
 // A script is a list of steps, or a function from a request to such a list, which gives each conversation its own:
 //
@@ -7,7 +7,7 @@
 //
 // A request gets the step at its `turn`, so parallel conversations and retries need no state. Past the end of the list
 // it gets the text "done". A step is an action, a list of actions for one reply, or an (async) function of the request
-// that returns either. Each action works for both clients:
+// that returns either. Each action works for every client:
 //
 //   { text }                            a message
 //   { shell }                           run a command
@@ -16,6 +16,7 @@
 //   { answer }                          the structured answer under --json-schema or --output-schema
 //   { tool, input, namespace? }         any other tool, by the client's own name for it
 //   { status, error?, headers? }        an HTTP error
+//   { drop: true }                      close the connection with no answer
 //
 // An action may add `usage: { input_tokens, output_tokens }`; the default is 100 and 10.
 //
@@ -26,6 +27,7 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { anthropic } from "./anthropic.ts";
+import { copilot, opencode } from "./chat.ts";
 import { openai } from "./openai.ts";
 
 function strings(value) {
@@ -62,17 +64,18 @@ function sendError(response, { status, error, headers }) {
 export async function mockApi(script = []) {
   const api = { script, requests: [] };
   const server = createServer(async (incoming, response) => {
-    const protocol = [anthropic, openai].find(({ path }) => path === incoming.url.split("?")[0]);
+    const protocol = [anthropic, openai, copilot, opencode].find(({ path }) => path === incoming.url.split("?")[0]);
     if (!protocol) return sendError(response, { status: 404 });
     const request = await readRequest(protocol, incoming);
     api.requests.push(request);
     const actions = await nextActions(api.script, request);
+    if (actions[0].drop) return response.destroy();
     if (actions[0].status) return sendError(response, actions[0]);
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of protocol.events(actions, request)) {
-      response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+      response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
     }
-    response.end();
+    response.end(protocol.ending);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close().closeAllConnections());

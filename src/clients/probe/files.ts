@@ -1,13 +1,13 @@
 // Reading the files that a client would load.
 import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { ancestors } from "../git/repository.ts";
-import type { Scope } from "./probe-client.ts";
+import { ancestors } from "../../git/repository.ts";
+import type { ProbeScope } from "./probe.ts";
 
 const MAX_DEPTH = 6;
 
 /** A file and the name that a client knows it by. */
-export interface Named {
+export interface NamedFile {
   name: string;
   path: string;
 }
@@ -47,12 +47,12 @@ export function filesBelow(folder: string, name: RegExp, above: string[] = []): 
 }
 
 /** The project's folders that a session reads, from where it starts up to the git root. */
-export function projectFolders({ start, root, repository }: Scope): string[] {
+export function projectFolders({ start, root, repository }: ProbeScope): string[] {
   return root ? ancestors(start, repository?.top ?? root) : [];
 }
 
 /** The groups of two or more different files that share a name. */
-export function sharingNames<File extends Named>(files: File[]): [File, File, ...File[]][] {
+export function sharingNames<File extends NamedFile>(files: File[]): [File, File, ...File[]][] {
   const groups = new Map<string, File[]>();
   for (const file of files) {
     const group = groups.get(file.name) ?? [];

@@ -1,9 +1,9 @@
 import { quote } from "shell-quote";
-import type { Repository } from "../git/repository.ts";
-import type { Mode, Route } from "./client.ts";
+import type { Repository } from "../../git/repository.ts";
+import type { Mode, Route } from "../client.ts";
 
 /** Something that is wrong, and the shell command that fixes it. */
-export interface Finding {
+export interface HealthFinding {
   /** An error stops part of the workflow. A warning may be intended. */
   level: "error" | "warning";
   /** The absolute path of the file that it is about. */
@@ -13,7 +13,7 @@ export interface Finding {
 }
 
 /** Where a client is asked about. Paths are real. */
-export interface Scope {
+export interface ProbeScope {
   /** The folder that a session would start in. For a global install it is an empty one. */
   start: string;
   /** The project, unless the install is global. */
@@ -29,7 +29,7 @@ export interface Pin extends Route {
 }
 
 /** What an install has put in place for one client. */
-export interface Installed {
+export interface ClientSetup {
   pins: Pin[];
   hooks?: InstalledHooks;
 }
@@ -42,8 +42,10 @@ export interface InstalledHooks {
 }
 
 /** What a client says that it loaded. */
-export interface Loaded {
+export interface LoadedContext {
   instructions: string;
+  /** Its settings switch all hooks off. */
+  hooksOff?: boolean;
   /** Why the prompt in this file is not available under this name. Undefined if it is. */
   absence(kind: "agent" | "command", name: string, path: string): string | undefined;
   warnings: string[];
@@ -51,15 +53,15 @@ export interface Loaded {
 
 /** All that differs between clients when they are examined. None of it calls a model, or starts a hook or server. */
 export interface Probe {
-  installCommand: string;
-  loginCommand: string;
-  /** Where the hooks of a project's install do not load. */
+  /** What goes wrong when the client is used in a project that is installed only for others, whose files it reads. */
+  withoutInstall?: string;
+  /** What our hooks cannot do in this client, or where they do not load. */
   hookLimits(mode: Mode): string | undefined;
-  load(scope: Scope): Promise<Loaded>;
+  load(scope: ProbeScope): Promise<LoadedContext>;
   /** Findings by the name of their check. A check that did not run is left out. */
-  examine(scope: Scope, installed?: Installed): Promise<Record<string, Finding[]>>;
-  /** The address of the API, from the user's own settings and never a project's. */
-  endpoint(runnable: boolean): Promise<string>;
+  examine(scope: ProbeScope, setup?: ClientSetup): Promise<Record<string, HealthFinding[]>>;
+  /** The address of the API, from the user's own settings and never a project's. Undefined if it cannot be told. */
+  endpoint(runnable: boolean): Promise<string | undefined>;
 }
 
 export function editCommand(path: string): string {
@@ -70,11 +72,16 @@ export function setAsideCommand(path: string): string {
   return quote(["mv", path, `${path}.off`]);
 }
 
-export function fileFinding(level: Finding["level"], path: string, message: string, fix = editCommand(path)): Finding {
+export function fileFinding(
+  level: HealthFinding["level"],
+  path: string,
+  message: string,
+  fix = editCommand(path),
+): HealthFinding {
   return { level, path, message, fix };
 }
 
 /** The first finding for each file. */
-export function oncePerFile(findings: Finding[]): Finding[] {
+export function oncePerFile(findings: HealthFinding[]): HealthFinding[] {
   return findings.filter(({ path }, index) => findings.findIndex((other) => other.path === path) === index);
 }

@@ -2,25 +2,24 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { quote } from "shell-quote";
-import { errorMessage } from "../platform/errors.ts";
-import { strictTree } from "../text/json-edit/syntax.ts";
-import { readAgentFile } from "./agent-file.ts";
-import type { ClientId } from "./client.ts";
-import { type Finding, fileFinding, setAsideCommand } from "./probe-client.ts";
-import { isFile, type Named, sharingNames, textOf } from "./probe-files.ts";
+import { errorMessage } from "../../platform/errors.ts";
+import { strictTree } from "../../text/json-edit/syntax.ts";
+import { type ParseAgent, readAgentWith } from "../agent-file.ts";
+import { isFile, type NamedFile, sharingNames, textOf } from "./files.ts";
+import { fileFinding, type HealthFinding, setAsideCommand } from "./probe.ts";
 
 /** A parser's error, without the excerpt that follows its first line. */
-export function parseFinding(path: string, effect: string, error: unknown): Finding {
+export function parseFinding(path: string, effect: string, error: unknown): HealthFinding {
   return fileFinding("error", path, `${effect}: ${errorMessage(error).replace(/:?\n.*/s, "")}`);
 }
 
-export function bomFinding(path: string, effect: string): Finding | undefined {
+export function bomFinding(path: string, effect: string): HealthFinding | undefined {
   if (!textOf(path).startsWith("\ufeff")) return undefined;
   const fix = `perl -0777 -pi -e 's/\\A\\xEF\\xBB\\xBF//' ${quote([path])}`;
   return fileFinding("error", path, `it starts with a byte order mark, so ${effect}`, fix);
 }
 
-export function letterCaseFinding(path: string, name: string, effect: string): Finding | undefined {
+export function letterCaseFinding(path: string, name: string, effect: string): HealthFinding | undefined {
   const expected = join(dirname(path), name);
   if (isFile(expected)) return undefined;
   return fileFinding("warning", path, `it is not spelled ${name}, so ${effect}`, quote(["mv", path, expected]));
@@ -41,7 +40,7 @@ export function jsonProblem(path: string): string | undefined {
 }
 
 /** An instruction file that is spelled in another letter case, or saved as UTF-16. */
-export function instructionFindings(folder: string, name: string, title: string): Finding[] {
+export function instructionFindings(folder: string, name: string, title: string): HealthFinding[] {
   const spellings = existsSync(folder)
     ? readdirSync(folder).filter((other) => other.toLowerCase() === name.toLowerCase())
     : [];
@@ -57,14 +56,14 @@ export function instructionFindings(folder: string, name: string, title: string)
 
 /** The agents in one folder: those that the client skips, and names that it finds twice. */
 export function examineAgents(
-  client: ClientId,
+  parse: ParseAgent,
   title: string,
   paths: string[],
-): Record<"skipped" | "doubled", Finding[]> {
-  const skipped: Finding[] = [];
-  const named: Named[] = [];
+): Record<"skipped" | "doubled", HealthFinding[]> {
+  const skipped: HealthFinding[] = [];
+  const named: NamedFile[] = [];
   for (const path of paths) {
-    const agent = readAgentFile(client, path);
+    const agent = readAgentWith(parse, path);
     if (agent && "error" in agent)
       skipped.push(fileFinding("error", path, `${title} skips this agent: ${agent.error}`));
     else if (agent) named.push({ name: agent.name, path });

@@ -1,17 +1,15 @@
 // Putting questions to a client's program, with the network shut off.
 
 import { once } from "node:events";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { execa } from "execa";
-import { UserError } from "../platform/errors.ts";
-import { parseJson } from "../text/json.ts";
+import { UserError } from "../../platform/errors.ts";
+import { type ExecResult, exec, failureText } from "../../platform/exec.ts";
+import { withTempFolder } from "../../platform/temp.ts";
+import { parseJson } from "../../text/json.ts";
 
-const TIMEOUT_MS = 60_000;
+export const PROBE_TIMEOUT_MS = 60_000;
 export const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
 
 export interface ProgramOptions {
@@ -27,11 +25,6 @@ interface Offline {
   scratch: string;
 }
 
-export async function inScratch<Result>(action: (folder: string) => Promise<Result>): Promise<Result> {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), "domestique-")));
-  return action(folder).finally(() => rmSync(folder, { recursive: true, force: true }));
-}
-
 export async function offline<Result>(action: (offline: Offline) => Promise<Result>): Promise<Result> {
   const server = createServer((_, response) => response.writeHead(404).end("{}"));
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -39,25 +32,28 @@ export async function offline<Result>(action: (offline: Offline) => Promise<Resu
   const variables = PROXY_VARIABLES.flatMap((name) => [name, name.toLowerCase()]);
   const env = { ...Object.fromEntries(variables.map((name) => [name, url])), NO_PROXY: "", no_proxy: "" };
   try {
-    return await inScratch((scratch) => action({ env, url, scratch }));
+    return await withTempFolder((scratch) => action({ env, url, scratch }));
   } finally {
     server.close();
     server.closeAllConnections();
   }
 }
 
-function silence(program: string, { stderr, timedOut }: { stderr: string; timedOut: boolean }): UserError {
-  const why = timedOut
-    ? `${TIMEOUT_MS / 1000} s passed`
-    : stripVTControlCharacters(stderr).trim().split("\n").slice(-3).join(" ");
-  return new UserError(`${program} did not answer: ${why || "it ended without a word"}`);
+function noAnswerError(program: string, result: ExecResult): UserError {
+  const lines = stripVTControlCharacters(failureText(result)).split("\n");
+  return new UserError(
+    `${program} did not answer: ${lines
+      .filter((line) => line.trim())
+      .slice(-3)
+      .join(" ")}`,
+  );
 }
 
 /** Runs a program that prints one JSON document. */
 export async function askOnce<Answer>(program: string, args: string[], options: ProgramOptions): Promise<Answer> {
-  const result = await execa(program, args, { ...options, stdin: "ignore", reject: false, timeout: TIMEOUT_MS });
-  const answer = parseJson(result.stdout ?? "");
-  if (result.failed || !answer) throw silence(program, result);
+  const result = await exec(program, args, { ...options, timeoutMs: PROBE_TIMEOUT_MS });
+  const answer = parseJson(result.stdout);
+  if (result.exitCode !== 0 || !answer) throw noAnswerError(program, result);
   return answer as Answer;
 }
 
@@ -68,7 +64,8 @@ export async function converse<Message, Line>(
   options: ProgramOptions & { messages: Message[]; answers(line: Line, message: Message): boolean },
 ): Promise<Line[]> {
   const { cwd, env, messages, answers } = options;
-  const child = execa(program, args, { cwd, env, reject: false, timeout: TIMEOUT_MS });
+  const { execa } = await import("execa");
+  const child = execa(program, args, { cwd, env, reject: false, timeout: PROBE_TIMEOUT_MS });
   const waiting = [...messages];
   // A client stops work as soon as its input ends.
   const sendNext = (): unknown =>
@@ -83,7 +80,8 @@ export async function converse<Message, Line>(
       sendNext();
     }
   }
-  const result = await child;
-  if (waiting.length > 0) throw silence(program, result);
+  const { stderr, exitCode, timedOut } = await child;
+  if (waiting.length > 0)
+    throw noAnswerError(program, { stdout: "", stderr, exitCode, failure: timedOut ? "timeout" : undefined });
   return lines;
 }
