@@ -59,3 +59,14 @@ test("the plan that decompose shows is one that the commands read", () => {
   const { stdout } = project.write({ "docs/plans/sample.md": sample }).dom("task", "next", "--once");
   expect(stdout).toContain("Task 1: <Verb and object>");
 });
+
+test("the team's checklist reaches a run's reviewer and its evaluator", () => {
+  const project = installed().append(".claude/agents/reviewer.md", "\nMoney is in cents.\n");
+  project.write({ "plan.md": "## Acceptance\n\n- It exists\n\n### Task 1: Add it\n" }).commit();
+  const answer = JSON.stringify({ verdict: "PASS", criteria: [{ id: "AC-1", status: "PASS", evidence: "Seen" }] });
+  const judges = ["reviewer", "evaluator"];
+  const flags = judges.flatMap((role) => [`--${role}-command`, `cat >${project.scratch}/${role}; echo '${answer}'`]);
+  const { code, output } = project.dom("run", "plan.md", "--worker-command", "echo it >it.txt", ...flags);
+  expect(code, output).toBe(0);
+  for (const role of judges) expect(project.read(`../${role}`), role).toContain("Money is in cents.");
+});

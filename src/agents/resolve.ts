@@ -4,7 +4,7 @@ import { CLIENTS, type ClientId, isClientId } from "../clients/index.ts";
 import { Exit, UserError } from "../platform/errors.ts";
 import { isOnPath } from "../platform/programs.ts";
 import { findProject, installsOf } from "../project/project.ts";
-import { projectRole } from "../project/role.ts";
+import { type ProjectRole, projectRole } from "../project/role.ts";
 import { CLIENTS_BY_PREFERENCE, type Executor, PREFERRED_CLIENT } from "./executors.ts";
 import { agentProblems } from "./preflight.ts";
 
@@ -41,8 +41,17 @@ export async function resolveAgent(folder: string, role: RoleName, executor: Exe
     const key = COMMAND_KEYS[role];
     throw new UserError(`The ${role} is "${executor}", so give ${key} (--${key.replace("_", "-")}).`, Exit.usage);
   }
-  const { access, body, route } = await projectRole(findProject(folder), role, client);
-  return { role, executor, command: client ? "" : command, access, body, route };
+  const project = findProject(folder);
+  const { access, body, route } = await projectRole(project, role, client);
+  const checklist = role === "evaluator" ? checksMissingFrom(body, await projectRole(project, "reviewer", client)) : "";
+  return { role, executor, command: client ? "" : command, access, body: body + checklist, route };
+}
+
+/** The evaluator extends the reviewer as it was shipped, and so lacks the lines that a team has added to that. */
+function checksMissingFrom(body: string, reviewer: ProjectRole): string {
+  const known = new Set(body.split(/\r?\n/));
+  const added = reviewer.body.split(/\r?\n/).filter((line) => line.trim() && !known.has(line));
+  return added.length > 0 ? `\n## The team's own checks\n\n${added.join("\n")}\n` : "";
 }
 
 export function describeAgent({ executor, route }: Agent): string {

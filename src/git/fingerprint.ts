@@ -23,17 +23,25 @@ const MAX_WALKED_FILES = 100_000;
 const THREADED_INDEX_BYTES = 512 * 1024;
 /** The fields before the path, for each kind of line in `git status --porcelain=v2`. */
 const FIELD_COUNTS: Record<string, number> = { "1": 8, u: 10, "?": 1 };
-const UNWALKED = [".git", ".beads", "node_modules", "__pycache__", ".venv"];
+const UNWALKED = [".git", "node_modules", "__pycache__", ".venv"];
+
+/** What does not count as a change. */
+export interface Unwatched {
+  /** From the folder that is read. */
+  paths?: string[];
+  /** Files and folders of these names, at any depth. */
+  names?: string[];
+}
 
 export function digest(content: string | Buffer): string {
   return createHash("sha256").update(content).digest("hex");
 }
 
-function contentOf(path: string, mayRead: boolean): string {
+function contentOf(path: string, mayRead: boolean, names: string[]): string {
   try {
     const stats = lstatSync(path);
     if (stats.isSymbolicLink()) return `link ${readlinkSync(path)}`;
-    if (stats.isDirectory()) return findRepository(path)?.top === path ? fingerprint(path) : "folder";
+    if (stats.isDirectory()) return findRepository(path)?.top === path ? fingerprint(path, { names }) : "folder";
     const isReadable = mayRead && stats.isFile() && stats.size <= MAX_READ_BYTES;
     return `${stats.mode & 0o100} ${isReadable ? digest(readFileSync(path)) : `${stats.size} ${stats.mtimeMs}`}`;
   } catch (error) {
@@ -41,11 +49,11 @@ function contentOf(path: string, mayRead: boolean): string {
   }
 }
 
-function walk(folder: string, skipped: string[], found: string[] = []): string[] {
+function walk(folder: string, skipped: string[], names: string[], found: string[] = []): string[] {
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
     const path = join(folder, entry.name);
-    if (UNWALKED.includes(entry.name) || skipped.includes(path)) continue;
-    if (entry.isDirectory() && !findRepository(path)) walk(path, skipped, found);
+    if ([...UNWALKED, ...names].includes(entry.name) || skipped.includes(path)) continue;
+    if (entry.isDirectory() && !findRepository(path)) walk(path, skipped, names, found);
     else if (found.push(path) > MAX_WALKED_FILES)
       throw new UserError(
         "Outside git, at most 100,000 files can be watched for changes. Run git init, or work in a smaller folder.",
@@ -54,8 +62,10 @@ function walk(folder: string, skipped: string[], found: string[] = []): string[]
   return found;
 }
 
-function contents(paths: string[]): string {
-  return digest(JSON.stringify(paths.sort().map((path) => [path, contentOf(path, paths.length <= MAX_READ_FILES)])));
+function contents(paths: string[], names: string[]): string {
+  return digest(
+    JSON.stringify(paths.sort().map((path) => [path, contentOf(path, paths.length <= MAX_READ_FILES, names)])),
+  );
 }
 
 interface StatusEntry {
@@ -65,12 +75,15 @@ interface StatusEntry {
   staged: string;
 }
 
-function readStatus({ top, gitDir }: Repository, skipped: string[]): { headers: string[]; entries: StatusEntry[] } {
+function readStatus(
+  { top, gitDir }: Repository,
+  skipped: string[],
+  names: string[],
+): { headers: string[]; entries: StatusEntry[] } {
   const isLarge = (statSync(join(gitDir, "index"), { throwIfNoEntry: false })?.size ?? 0) > THREADED_INDEX_BYTES;
   const status = `-c core.preloadIndex=${isLarge} --no-optional-locks status --porcelain=v2 -z --branch --no-ahead-behind --no-renames -uall`;
-  // bd rewrites its own files when it is only asked a question.
   const pathspecs = [
-    ":(exclude,glob)**/.beads/**",
+    ...names.flatMap((name) => [`:(exclude,glob)**/${name}`, `:(exclude,glob)**/${name}/**`]),
     ...skipped.map((path) => `:(exclude,literal)${relative(top, path)}`),
   ];
   const lines = nulSeparated(git(top, [...status.split(" "), "--ignore-submodules=none", "--", ...pathspecs]));
@@ -87,32 +100,35 @@ function readStatus({ top, gitDir }: Repository, skipped: string[]): { headers: 
 }
 
 /** The state of each file that differs from HEAD, by its path from `top`. An untracked file's starts with `?`. */
-export function uncommittedFiles(top: string): Record<string, string> {
+export function uncommittedFiles(top: string, names: string[]): Record<string, string> {
   const repository = findRepository(top);
-  const entries = repository ? readStatus(repository, []).entries : [];
+  const entries = repository ? readStatus(repository, [], names).entries : [];
   const stateOf = ({ path, isUntracked }: StatusEntry): string =>
-    `${isUntracked ? "?" : ""}${contentOf(join(top, path), entries.length <= MAX_READ_FILES)}`;
+    `${isUntracked ? "?" : ""}${contentOf(join(top, path), entries.length <= MAX_READ_FILES, names)}`;
   return Object.fromEntries(entries.map((entry) => [entry.path, stateOf(entry)]));
 }
 
-/** Reads the whole work tree around `folder`, or `folder` itself outside git. `except` names paths in `folder`. */
-export function fingerprintParts(folder: string, except: string[] = []): Fingerprint {
+/** Reads the whole work tree around `folder`, or `folder` itself outside git. */
+export function fingerprintParts(folder: string, { paths = [], names = [] }: Unwatched): Fingerprint {
   const real = realpathSync.native(folder);
-  const skipped = except.map((path) => join(real, path));
+  const skipped = paths.map((path) => join(real, path));
   const repository = findRepository(real);
-  if (!repository) return { HEAD: "", branch: "", index: "", files: contents(walk(real, skipped)) };
+  if (!repository) return { HEAD: "", branch: "", index: "", files: contents(walk(real, skipped, names), names) };
   const { top } = repository;
-  const { headers, entries } = readStatus(repository, skipped);
+  const { headers, entries } = readStatus(repository, skipped, names);
   const header = (name: string): string => headers.find((line) => line.startsWith(`# branch.${name} `)) ?? "";
   return {
     HEAD: header("oid"),
     branch: header("head"),
     index: digest(entries.map(({ staged }) => staged).join("")),
-    files: contents(entries.map(({ path }) => join(top, path))),
+    files: contents(
+      entries.map(({ path }) => join(top, path)),
+      names,
+    ),
   };
 }
 
 /** One hash of HEAD, the branch, the index, and tracked and untracked content. */
-export function fingerprint(folder: string, except: string[] = []): string {
-  return digest(JSON.stringify(fingerprintParts(folder, except)));
+export function fingerprint(folder: string, unwatched: Unwatched): string {
+  return digest(JSON.stringify(fingerprintParts(folder, unwatched)));
 }

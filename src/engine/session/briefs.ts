@@ -2,10 +2,10 @@ import { ownPaths } from "../../project/own-paths.ts";
 import { feedbackOn, workBrief } from "../gate/briefs.ts";
 import type { AttemptFailure } from "../gate/task.ts";
 import { pathsBetween, treeOf } from "./checkout.ts";
-import type { SessionRun, TaskInFlight, TaskSession } from "./session.ts";
+import type { SessionRun, SessionTask, TaskSession } from "./session.ts";
 
 /** The paths that were changed before the task began, apart from our own. */
-export async function otherPaths({ repo }: TaskSession, task: TaskInFlight): Promise<string[]> {
+export async function otherPaths({ repo }: TaskSession, task: SessionTask): Promise<string[]> {
   const head = await treeOf(repo, task.head);
   const [paths, isOurs] = await Promise.all([pathsBetween(repo, head, task.start), ownPaths(repo.top, head)]);
   return paths.filter((path) => !isOurs(path));
@@ -14,7 +14,7 @@ export async function otherPaths({ repo }: TaskSession, task: TaskInFlight): Pro
 export async function writeWorkBrief(
   session: TaskSession,
   { commands, tolerated }: SessionRun,
-  task: TaskInFlight,
+  task: SessionTask,
   failure?: Omit<AttemptFailure, "kind">,
 ): Promise<void> {
   const feedback = failure && (await feedbackOn({ ...failure, keepWork: true }));

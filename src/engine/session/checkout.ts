@@ -8,7 +8,6 @@ import { type FileEdit, snapshotTree } from "../../git/snapshot.ts";
 import { errorMessage, UserError } from "../../platform/errors.ts";
 import { listed } from "../../platform/output.ts";
 import { bookkeepingPaths, isClientConfig, ownPaths } from "../../project/own-paths.ts";
-import { findProject } from "../../project/project.ts";
 import { isInstructionFile } from "../../state/entry.ts";
 import { decode } from "../../text/bytes.ts";
 import { isTrackerPath, TRACKER_PATHS } from "../../trackers/index.ts";
@@ -16,7 +15,7 @@ import type { TrackedPlan } from "../../trackers/tracker.ts";
 import { MAX_FILE_BYTES } from "../gate/inspect.ts";
 import { isJunk, scopeNames } from "../gate/paths.ts";
 import { changesBetween } from "../git/commits.ts";
-import type { SessionRun, TaskInFlight } from "./session.ts";
+import type { SessionRun, SessionTask } from "./session.ts";
 
 const UNDER_WAY = {
   MERGE_HEAD: "merge",
@@ -70,7 +69,7 @@ export async function switchTo(repo: Repository, branch: string): Promise<boolea
 }
 
 /** The task's commit must follow what it started from. The user may commit their own earlier edits meanwhile. */
-export async function requireSamePlace(repo: Repository, run: SessionRun, task: TaskInFlight): Promise<void> {
+export async function requireSamePlace(repo: Repository, run: SessionRun, task: SessionTask): Promise<void> {
   refuseUnfinishedOperation(repo);
   const [branch, head] = await Promise.all([currentBranch(repo), commitAt(repo)]);
   if (branch !== task.branch) {
@@ -131,7 +130,7 @@ export interface TaskTree {
 export async function taskTree(
   repo: Repository,
   run: SessionRun,
-  task: TaskInFlight,
+  task: SessionTask,
   plan?: TrackedPlan,
 ): Promise<TaskTree> {
   const isBookkeeping = await bookkeepingPaths();
@@ -152,9 +151,7 @@ export async function fingerprintOf(
   run: SessionRun,
   plan?: TrackedPlan,
 ): Promise<Record<string, string | undefined>> {
-  const root = relative(repo.top, findProject(run.folder).root);
-  const trackerFiles = TRACKER_PATHS.map((path) => join(root.startsWith("..") ? "" : root, path));
   // First, because a tracker's program may write files as it starts.
   const tracker = await plan?.tracker.fingerprint?.(run.folder);
-  return { ...fingerprintParts(repo.top, [...run.except, ...trackerFiles]), tracker };
+  return { ...fingerprintParts(repo.top, { paths: run.except, names: TRACKER_PATHS }), tracker };
 }

@@ -11,7 +11,7 @@ import { bullets, oneLine } from "../output/text.ts";
 import { writeWorkBrief } from "./briefs.ts";
 import { commitAt, fingerprintOf, refuseUnfinishedOperation, treeOf } from "./checkout.ts";
 import { catchUpIndex, commitChanges, tickIn, transplant } from "./commit.ts";
-import type { SessionRun, TaskInFlight, TaskSession } from "./session.ts";
+import type { SessionRun, SessionTask, TaskSession } from "./session.ts";
 import { requireTask, type SessionStep, stop, workStep } from "./steps.ts";
 
 export interface DoneRequest {
@@ -96,7 +96,7 @@ export async function finishTask(session: TaskSession, request: DoneRequest): Pr
 }
 
 /** A checkbox task is known by its position, which an edit above it moves. */
-async function presentId(plan: TrackedPlan, task: TaskInFlight): Promise<string> {
+async function presentId(plan: TrackedPlan, task: SessionTask): Promise<string> {
   const { tasks } = await plan.read();
   const namesakes = tasks.filter(({ title }) => title === task.title);
   const same = namesakes.find(({ id }) => id === task.id) ?? namesakes.find(({ status }) => status !== "done");
@@ -109,7 +109,7 @@ async function presentId(plan: TrackedPlan, task: TaskInFlight): Promise<string>
 
 async function messageFor(
   { repo }: TaskSession,
-  task: TaskInFlight,
+  task: SessionTask,
   plan: TrackedPlan | undefined,
   paths: string[],
 ): Promise<string> {
@@ -135,7 +135,7 @@ async function reportHookEdits({ repo, notes }: TaskSession, base: string, meant
 async function recordFailure(
   session: TaskSession,
   run: SessionRun,
-  task: TaskInFlight,
+  task: SessionTask,
   plan: TrackedPlan | undefined,
   { verdict, findings }: Verdict,
   tree: string,
@@ -158,7 +158,7 @@ async function recordFailure(
 async function close(
   session: TaskSession,
   run: SessionRun,
-  task: TaskInFlight,
+  task: SessionTask,
   plan: TrackedPlan | undefined,
   verdict: Verdict,
 ): Promise<SessionStep> {
@@ -195,7 +195,7 @@ async function close(
 async function fileRisks(
   { notes }: TaskSession,
   plan: TrackedPlan | undefined,
-  task: TaskInFlight,
+  task: SessionTask,
   risks: string[],
 ): Promise<void> {
   if (risks.length === 0) return;

@@ -22,7 +22,7 @@ import {
   switchTo,
 } from "./checkout.ts";
 import { checksRunner } from "./checks.ts";
-import type { SessionRun, TaskInFlight, TaskSession } from "./session.ts";
+import type { SessionRun, SessionTask, TaskSession } from "./session.ts";
 import { reviewStep, type SessionStep, stop, workStep } from "./steps.ts";
 
 export interface NextRequest {
@@ -41,7 +41,7 @@ export interface NextRequest {
 const DEFAULT_CEILING = 15;
 
 type Unstarted = Pick<
-  TaskInFlight,
+  SessionTask,
   "id" | "title" | "spec" | "scope" | "forbidden" | "allowEmpty" | "tracked" | "context" | "othersOpen"
 >;
 
@@ -192,7 +192,7 @@ async function start(
 async function takeUpAgain(
   session: TaskSession,
   run: SessionRun,
-  task: TaskInFlight,
+  task: SessionTask,
   request: NextRequest,
 ): Promise<SessionStep> {
   const named = request.plan === undefined ? undefined : await openPlan(request.plan, session.folder);

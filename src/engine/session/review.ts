@@ -9,7 +9,7 @@ import type { AttemptFailure } from "../gate/task.ts";
 import { otherPaths, writeWorkBrief } from "./briefs.ts";
 import { fingerprintOf, requireSamePlace, taskTree } from "./checkout.ts";
 import { checksRunner } from "./checks.ts";
-import type { SessionRun, TaskInFlight, TaskSession } from "./session.ts";
+import type { SessionRun, SessionTask, TaskSession } from "./session.ts";
 import { requireTask, reviewStep, type SessionStep, stop, workStep } from "./steps.ts";
 
 export interface TaskReviewRequest {
@@ -38,6 +38,7 @@ export async function reviewTask(session: TaskSession, request: TaskReviewReques
   const { commands, tolerated } = run;
   const gate = (to: string): ReturnType<typeof runGate> =>
     runGate({ repo, task, commands, tolerated, from: task.start, to, run: checksRunner(session, run) });
+  const excepted = new Set(run.except);
   const before = await taskTree(repo, run, task, plan);
   let result = await gate(before.tree);
   const { tree, leftOut } = await taskTree(repo, run, task, plan);
@@ -59,6 +60,8 @@ export async function reviewTask(session: TaskSession, request: TaskReviewReques
   session.save();
   notes.push(`Task ${task.id} changes ${listed(paths) || "nothing"}.`);
   if (leftOut.length > 0) notes.push(`Left out, as the workflow's own files: ${listed(leftOut)}.`);
+  const written = run.except.filter((path) => !excepted.has(path));
+  if (written.length > 0) notes.push(`Left out, as output of the checks: ${listed(written)}.`);
   const passed = checks.filter((check) => check.passed).map(({ command }) => `\`${command}\``);
   if (passed.length > 0) notes.push(`Passed: ${passed.join(", ")}.`);
   return reviewStep(session, task);
@@ -67,7 +70,7 @@ export async function reviewTask(session: TaskSession, request: TaskReviewReques
 async function sendBack(
   session: TaskSession,
   run: SessionRun,
-  task: TaskInFlight,
+  task: SessionTask,
   failure: AttemptFailure,
 ): Promise<SessionStep> {
   session.notes.push(`Task ${task.id} is not ready for review: ${failure.reason}.`);

@@ -12,7 +12,7 @@ import { openPlan } from "../../trackers/index.ts";
 import type { TrackedPlan, TrackedTask } from "../../trackers/tracker.ts";
 import type { GateTask, PlanContext } from "../gate/task.ts";
 
-export interface TaskInFlight extends GateTask {
+export interface SessionTask extends GateTask {
   title: string;
   /** As it was when it was taken. A change that is in no plan has none. */
   tracked?: TrackedTask;
@@ -51,7 +51,7 @@ export interface SessionRun {
   except: string[];
   /** Why it waits for the user. */
   stopped?: string;
-  task?: TaskInFlight;
+  task?: SessionTask;
 }
 
 const FORMAT = 1;

@@ -1,6 +1,6 @@
 // Each command ends by naming the one next step.
 import { UserError } from "../../platform/errors.ts";
-import type { SessionRun, TaskInFlight, TaskSession } from "./session.ts";
+import type { SessionRun, SessionTask, TaskSession } from "./session.ts";
 
 export interface SessionStep {
   status: "work" | "fix" | "review" | "closed" | "finished" | "blocked" | "stopped";
@@ -11,13 +11,13 @@ export interface SessionStep {
   next: string;
 }
 
-export function workStep(session: TaskSession, task: TaskInFlight, status: "work" | "fix"): SessionStep {
+export function workStep(session: TaskSession, task: SessionTask, status: "work" | "fix"): SessionStep {
   const brief = session.file("work.md");
   const next = `start a new implementer with the line below. When it replies DONE, run \`domestique task review\`.`;
   return { status, task: task.id, brief, next };
 }
 
-export function reviewStep(session: TaskSession, task: TaskInFlight): SessionStep {
+export function reviewStep(session: TaskSession, task: SessionTask): SessionStep {
   const brief = session.file("review.md");
   const next =
     "start a new reviewer with the line below. Then give its verdict to `domestique task done`, on standard input.";
@@ -33,7 +33,7 @@ export function stop(session: TaskSession, run: SessionRun, reason: string): Ses
   return { status: "stopped", task: run.task?.id, next };
 }
 
-export function requireTask({ run }: TaskSession): { run: SessionRun; task: TaskInFlight } {
+export function requireTask({ run }: TaskSession): { run: SessionRun; task: SessionTask } {
   if (!run?.task) throw new UserError("No task is in flight. Run `domestique task next` to start one.");
   return { run, task: run.task };
 }

@@ -1,9 +1,11 @@
 // Keeps the main thread from changing source: beforehand where a command's text shows it, and otherwise afterwards.
+
 import type { HookReply } from "../../clients/hook-client.ts";
 import { findRepository } from "../../git/repository.ts";
 import { effectsOfCall } from "../../hooks/effects.ts";
 import type { Hook } from "../../hooks/hook.ts";
 import { listed } from "../../platform/output.ts";
+import { TRACKER_PATHS } from "../../trackers/index.ts";
 import { HOW_TO_DELEGATE } from "./mode.ts";
 
 const BEFORE_COMMAND = "fleet-before";
@@ -15,7 +17,7 @@ interface TreeBefore {
 }
 
 async function uncommittedFiles(top: string): Promise<Record<string, string>> {
-  return (await import("../../git/fingerprint.ts")).uncommittedFiles(top);
+  return (await import("../../git/fingerprint.ts")).uncommittedFiles(top, TRACKER_PATHS);
 }
 
 /** A command such as `npx prettier --write .` or a script may write anything, so the tree is read before it runs. */

@@ -6,7 +6,7 @@ import { findRepository } from "../../git/repository.ts";
 import type { Hook } from "../../hooks/hook.ts";
 import { leaveReport } from "../../hooks/reports.ts";
 import { ourRole } from "../../hooks/roles.ts";
-import { trackerOf } from "../../trackers/index.ts";
+import { TRACKER_PATHS, trackerOf } from "../../trackers/index.ts";
 import { idleNote, VOIDED } from "./void-review.ts";
 
 type RepoState = Record<string, string | undefined>;
@@ -15,7 +15,7 @@ async function read(folder: string, root: string): Promise<RepoState> {
   // First, because a tracker's program may write files as it starts.
   const tracker = trackerOf(root);
   const tracked = await tracker.fingerprint?.(root);
-  return { ...fingerprintParts(folder), [tracker.id]: tracked };
+  return { ...fingerprintParts(folder, { names: TRACKER_PATHS }), [tracker.id]: tracked };
 }
 
 export async function watchJudge(hook: Hook): Promise<HookReply | undefined> {

@@ -4,8 +4,10 @@ import type { HookReply } from "../../clients/hook-client.ts";
 import { fingerprint } from "../../git/fingerprint.ts";
 import { claimTopic, type Hook } from "../../hooks/hook.ts";
 import { decode, plain } from "../../text/bytes.ts";
+import { TRACKER_PATHS } from "../../trackers/index.ts";
 
 const FOLDER = "sessions";
+const UNWATCHED = { paths: [FOLDER], names: TRACKER_PATHS };
 const NEW_JOURNAL = `${FOLDER}/YYYY-MM-DD-HHMM-<slug>.md, from the template in ${FOLDER}/README.md`;
 const MAX_READ_BYTES = 4 * 1024 * 1024;
 const MAX_QUOTED_CHARACTERS = 2000;
@@ -58,13 +60,13 @@ export function pointAtJournal(hook: Hook): HookReply | undefined {
 
 /** A session that is resumed or compacted keeps the state that it first found. */
 export function recordStartFingerprint({ session, project: { root } }: Hook): undefined {
-  if (!session.read("journal-found")) session.claim("journal-found", fingerprint(root, [FOLDER]));
+  if (!session.read("journal-found")) session.claim("journal-found", fingerprint(root, UNWATCHED));
 }
 
 export function remindOfJournal({ session, project: { root } }: Hook): HookReply | undefined {
   const startedAt = session.writtenAt("journal-found");
   if (startedAt === undefined || session.read("journal-reminded") !== undefined) return undefined;
-  if (fingerprint(root, [FOLDER]) === session.read("journal-found")) return undefined;
+  if (fingerprint(root, UNWATCHED) === session.read("journal-found")) return undefined;
   const recent = journals(root, RECENT_JOURNALS);
   const isUpdated = (journal: string): boolean => {
     const { mtimeMs, ctimeMs } = lstatSync(join(root, journal));

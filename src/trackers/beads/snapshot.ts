@@ -12,7 +12,7 @@ import { dirname } from "node:path";
 import { ancestors } from "../../git/repository.ts";
 
 /** A file that bd may write to, and its bytes beforehand. */
-export interface Snapshot {
+export interface SavedFile {
   path: string;
   bytes: Buffer | undefined;
   /** The folders above it that were not there, deepest first. */
@@ -23,18 +23,18 @@ function contentOf(path: string): Buffer | undefined {
   return existsSync(path) && statSync(path).isFile() ? readFileSync(path) : undefined;
 }
 
-export function snapshot(path: string): Snapshot {
+export function snapshot(path: string): SavedFile {
   const missingFolders = ancestors(dirname(path)).filter((folder) => !existsSync(folder));
   return { path, bytes: contentOf(path), missingFolders };
 }
 
-export function hasChanged({ path, bytes }: Snapshot): boolean {
+export function hasChanged({ path, bytes }: SavedFile): boolean {
   const now = contentOf(path);
   return now && bytes ? !now.equals(bytes) : now !== bytes;
 }
 
 /** bd writes through a link, so the link stays and its target is put back. */
-export function restore(snapshots: Snapshot[]): void {
+export function restore(snapshots: SavedFile[]): void {
   for (const { path, bytes } of snapshots.filter(hasChanged)) {
     if (bytes) writeFileSync(path, bytes);
     else rmSync(realpathSync(path));

@@ -110,6 +110,12 @@ function acceptanceOf(blocks: Blocks, section: LineRange | undefined): string[] 
     .filter(Boolean);
 }
 
+/** Headings such as `## Tasks`, which have nothing but tasks below them. */
+function taskListHeadings({ headings, lines }: Blocks, sections: TaskSection[]): LineRange[] {
+  const starts = new Set(sections.map(({ line }) => line));
+  return headings.filter(({ end }) => starts.has(lines[end]?.trim() ? end : end + 1));
+}
+
 /** All that is in none of `ranges`. */
 function textOutside({ lines }: Blocks, ranges: LineRange[]): string {
   const kept: (string | undefined)[] = [...lines];
@@ -197,7 +203,11 @@ export function parsePlan(text: string, path: string): PlanState {
   const open = new Set(tasks.filter(({ status }) => status === "open").map(({ id }) => id));
   return {
     title: heading?.text ?? basename(path).replace(PLAN_EXTENSION, ""),
-    context: textOutside(blocks, [...sections, ...[heading ?? [], acceptance ?? []].flat()]),
+    context: textOutside(blocks, [
+      ...sections,
+      ...taskListHeadings(blocks, sections),
+      ...[heading ?? [], acceptance ?? []].flat(),
+    ]),
     acceptance: acceptanceOf(blocks, acceptance),
     tasks,
     ready: tasks.filter((task) => open.has(task.id) && !task.after.some((id) => open.has(id))),
