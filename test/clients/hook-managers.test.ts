@@ -118,5 +118,9 @@ test.each([
   shell(project, `${commands} && git lfs track '*.bin'`);
   expect(push(project.write({ "model.bin": "big" }).commit()).code).toBe(0);
   expect(project.at("../remote.git/lfs/objects").find(/[\da-f]{64}$/)).toHaveLength(1);
-  expect(push(leak(project)).output).toContain("BLOCKED");
+  expect(push(leak(project).write({ "other.bin": "bigger" }).commit()).output).toContain("BLOCKED");
+  project.dom("--uninstall");
+  expect(push(project).code).toBe(0);
+  expect(project.at("../remote.git/lfs/objects").find(/[\da-f]{64}$/)).toHaveLength(2);
+  shell(project, "git lfs install");
 });

@@ -69,8 +69,8 @@ test("a clone that has moved runs the user's hooks, and the next run puts the ch
   const project = withRemote(withScript(repo(), "hooks/pre-push", "#!/bin/sh\necho theirs >&2\n").commit());
   project.git("config", "core.hooksPath", "hooks");
   project.dom("--with", "release-gate");
-  renameSync(project.path, project.join('../ü "moved"'));
-  const moved = project.at('../ü "moved"');
+  renameSync(project.path, project.join('../[ü] "moved"'));
+  const moved = project.at('../[ü] "moved"');
   expect(push(moved).output).toBe("theirs\n");
   moved.dom();
   expect(push(leak(moved)).stderr).toContain("BLOCKED");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { installed } from "../hooks/support.ts";
+import { installed, session } from "../hooks/support.ts";
 import { AWS_KEY, filled } from "./dummies.ts";
 import { LIST, leak, push, withRemote } from "./support.ts";
 
@@ -140,4 +140,11 @@ test("the gate, doctor and a run refuse a git that is too old", () => {
     expect(output, args[0]).toContain("needs git 2.34 or later");
     expect(code, args[0]).not.toBe(0);
   }
+});
+
+test("an agent may scan, but may neither skip the gate nor allow a finding", () => {
+  const agent = session(installed("release-gate"));
+  expect(agent.shell("domestique scan src")).toBeUndefined();
+  expect(agent.shell("git push --no-verify")).toContain("may not push");
+  expect(agent.shell("dom scan --allow 0123456789ab && git push")).toContain("may not allow");
 });

@@ -20,7 +20,7 @@ export function restoreGitHooks(): void {
     if (after === undefined) rmSync(real);
     else replaceFile(real, `${real}.domestique-tmp`, after, mode);
     if (after?.includes("domestique hook pre-"))
-      printError(`domestique: its check was overwritten, and is back in ${path}.`);
+      printError(`domestique: its check was overwritten, and is back in ${path}. To turn it off, remove its pack.`);
   }
   for (const obstacle of Object.values(obstacles)) printError(`domestique: ${obstacle}`);
 }

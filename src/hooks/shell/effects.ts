@@ -50,7 +50,7 @@ function programEffects(command: SimpleCommand): Effect[] {
   return kind ? [{ kind, path }] : [];
 }
 
-function commandsIn(script: string, folder: string): SimpleCommand[] {
+export function commandsIn(script: string, folder: string): SimpleCommand[] {
   return simpleCommands(script, folder).flatMap((command) => unwrap(command));
 }
 

@@ -26,10 +26,13 @@ export function withoutBinary(hook: GitHookName): string {
 
 /** Git LFS installs its own hook only where there is none, so a script that we created has to call it. */
 const CALL_LFS = [
-  'if [ -d "$(git rev-parse --git-common-dir)/lfs" ] && command -v git-lfs >/dev/null; then',
+  'if [ -d "$(git rev-parse --git-common-dir)/lfs/objects" ] && command -v git-lfs >/dev/null; then',
   `  printf '%s\\n' "$domestique_refs" | git lfs pre-push "$@" || exit 1`,
   "fi",
 ];
+
+/** What takes the place of such a script when we leave. Git LFS knows this text as its own, and upgrades it. */
+export const LFS_SCRIPT = '#!/bin/sh\ngit lfs pre-push "$@"\n';
 
 export function checkBody(hook: GitHookName, folders: string[], { callsLfs = false } = {}): Bytes {
   const command = `${WIDER_PATH} ${hookCommand(hook, folders)}`;

@@ -1,30 +1,39 @@
 // Our section in the repository's config file. It has no markers, since git moves and deletes comments there.
-import type { Bytes } from "../../text/bytes.ts";
+import { type Bytes, encode } from "../../text/bytes.ts";
 import type { Write } from "../plan/plan.ts";
 
-/** The condition always holds. In a plain `[include]`, `git config` would add the user's own paths to our section. */
-const HEADER = '[includeIf "gitdir:/"]\n';
-const SECTION = /^\[includeIf "gitdir:\/"\]\r?\n((?:[ \t]*path = .*\/domestique\/hooks\/config"?\r?\n)+)/m;
+const SECTION = /^\[includeIf ".*"\]\r?\n(?:[ \t]*path = .*\/domestique\/hooks\/config"?\r?\n)+/m;
 
-/** The `path = …` lines of our section. */
-function includesIn(config: Bytes | undefined): Bytes {
-  return SECTION.exec(config ?? "")?.[1] ?? "";
+/** A value as git's config files quote it. */
+export function quoted(value: string): Bytes {
+  return encode(`"${value.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`);
 }
 
-/** The config with these lines in our section, which has to follow every `hooksPath`. No lines take it out. */
-export function withIncludes(config: Bytes, lines: Bytes): Bytes {
+/** Includes these files for as long as git's directory is in `folder`. So a clone that is moved or copied ignores them. */
+export function includeSection(folder: string, paths: string[]): Bytes {
+  const condition = quoted(`gitdir/i:${folder.replace(/[[\]*?\\]/g, "\\$&")}/`);
+  return paths.length === 0
+    ? ""
+    : `[includeIf ${condition}]\n${paths.map((path) => `\tpath = ${quoted(path)}\n`).join("")}`;
+}
+
+function sectionIn(config: Bytes | undefined): Bytes {
+  return SECTION.exec(config ?? "")?.[0] ?? "";
+}
+
+/** The config with this as our section, which has to follow every `hooksPath`. An empty one takes it out. */
+export function withSection(config: Bytes, section: Bytes): Bytes {
   const found = SECTION.exec(config);
-  if (found && !/^\s*hooksPath/im.test(config.slice(found.index)))
-    return config.replace(SECTION, () => lines && HEADER + lines);
+  if (found && !/^\s*hooksPath/im.test(config.slice(found.index))) return config.replace(SECTION, () => section);
   const rest = config.replace(SECTION, "");
-  return lines ? `${rest}${/[^\n]$/.test(rest) ? "\n" : ""}${HEADER}${lines}` : rest;
+  return section && /[^\n]$/.test(rest) ? `${rest}\n${section}` : rest + section;
 }
 
 /** Whether a write is to our section. Git changes the rest of the file often, so an undo puts back only the section. */
 export function changesIncludes({ real, before, after }: Write): boolean {
-  return real.endsWith("/config") && includesIn(before) !== includesIn(after);
+  return real.endsWith("/config") && sectionIn(before) !== sectionIn(after);
 }
 
 export function rebaseIncludes({ after }: Write, current: Bytes | undefined): Bytes {
-  return withIncludes(current ?? "", includesIn(after));
+  return withSection(current ?? "", sectionIn(after));
 }

@@ -4,11 +4,10 @@
 // have run. The folder also records which checks this clone has, since no other tool overwrites it.
 import { dirname, join, relative } from "node:path";
 import { GIT_HOOK_NAMES, type GitHookName } from "../../git/hook-names.ts";
-import { encode } from "../../text/bytes.ts";
 import type { Draft } from "../plan/draft.ts";
 import { checkBody, foldersIn } from "./block.ts";
 import { type Clone, FORWARDING_FOLDER } from "./clone.ts";
-import { withIncludes } from "./config-include.ts";
+import { includeSection, quoted, withSection } from "./config-include.ts";
 import { HookScript, SHEBANG } from "./script.ts";
 
 const USUAL_HOOKS = [
@@ -45,10 +44,6 @@ hooks=$(git config --type=path --get-all core.hooksPath | grep -v '/${FORWARDING
 hook="\${hooks:-$(git rev-parse --git-common-dir)/hooks}/\${0##*/}"
 if [ -x "$hook" ]; then exec "$hook" "$@"; fi
 `;
-
-function quoted(path: string): string {
-  return encode(`"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`);
-}
 
 export class ForwardingHooks {
   constructor(
@@ -87,9 +82,9 @@ export class ForwardingHooks {
   }
 
   /**
-   * Git ignores an include whose path leads nowhere. The paths are absolute, so that a clone that has moved goes back
-   * to the user's hooks. Without `core.hooksPath`, which pre-commit and lefthook refuse, each path goes through a
-   * manager's folder and out again, as in `.husky/_/../../.git/…`, and so counts only once that folder exists.
+   * pre-commit and lefthook refuse to install while `core.hooksPath` is set, so we do not set it ahead of a manager.
+   * Instead each path goes through a manager's folder and out again, as in `.husky/_/../../.git/…`. Git ignores an
+   * include whose path leads nowhere, so it counts only once that folder exists.
    */
   private includePaths(): string[] {
     const { hooksPath, forwarding, commonDir, top } = this.clone;
@@ -102,7 +97,7 @@ export class ForwardingHooks {
   private include(paths: string[]): void {
     const path = relative(this.clone.root, join(this.clone.commonDir, "config"));
     const before = this.draft.read(path) ?? "";
-    const after = withIncludes(before, paths.map((included) => `\tpath = ${quoted(included)}\n`).join(""));
+    const after = withSection(before, includeSection(dirname(this.clone.commonDir), paths));
     if (after === before) return;
     this.draft.write(path, after, { local: true });
     this.draft.changes.push({ path, action: "updated", note: "git hook", local: true });

@@ -8,7 +8,7 @@
 import { basename, dirname, join, relative } from "node:path";
 import { GIT_HOOK_NAMES, type GitHookName } from "../../git/hook-names.ts";
 import type { Draft } from "../plan/draft.ts";
-import { checkBody, foldersIn, hookCommand, restoreBody } from "./block.ts";
+import { checkBody, foldersIn, hookCommand, LFS_SCRIPT, restoreBody } from "./block.ts";
 import { type Clone, isInWorkTree } from "./clone.ts";
 import { ForwardingHooks, MANAGER_FOLDERS } from "./forwarding.ts";
 import { planLefthook } from "./lefthook.ts";
@@ -88,11 +88,16 @@ export class GitHookPlanner {
   }
 
   private remove({ name, action, isGuest }: GitHookGoal): void {
+    const own = this.inGitFolder(name);
+    const stoodInForLfs = name === "pre-push" && own.block && own.isOurs;
     for (const script of this.scriptsOf(name)) {
       const isKept = script.isInWorkTree ? isGuest && this.draft.view.isTracked(script.path) : action === "release";
       if (!isKept) this.removeFrom(script, name);
     }
     if (action === "release") return;
+    const { root, commonDir } = this.clone;
+    const usesLfs = this.draft.view.list(relative(root, join(commonDir, "lfs/objects"))).length > 0;
+    if (stoodInForLfs && usesLfs && own.text === undefined) own.write(LFS_SCRIPT, { mode: 0o755 });
     const others = this.forwarding.foldersOf(name).filter((folder) => folder !== this.clone.folder);
     this.forwarding.setFolders(name, others);
   }
