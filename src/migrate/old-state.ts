@@ -1,6 +1,6 @@
 // State formats 1 (domestique.sh's) and 2 (release 1.0.0's). Both keep a `key=value` manifest, a few one-word files,
 // and a plain copy of each installed text under `base/`.
-import { CLIENT_GROUPS, type ClientId } from "../clients/index.ts";
+import { CLIENT_GROUPS, type ClientId, isClientId } from "../clients/index.ts";
 import { isNewer } from "../platform/version.ts";
 import { type Address, BLOCK_NAMES } from "../state/entry.ts";
 import { emptyManifest, formatsOf, type Manifest } from "../state/manifest.ts";
@@ -11,6 +11,29 @@ import { type Bytes, decode, plain } from "../text/bytes.ts";
 export type ReadStateFile = (name: string) => Bytes | undefined;
 
 const OLD_FILE = /^(?:base\/|conflicts\/|(?:platforms|mode|beads-owned|guest-excludes)$)/;
+
+/** Where later versions of domestique.sh recorded the skills that all clients share. */
+export const BASH_SHARED_STATE = ".agents/.domestique";
+
+const BASH_FILE =
+  /^(?:\.(?:claude|codex|github)\/domestique-model-setup\.py|\.(?:agents|github)\/(?:skills|agents)\/dom(?:estique)?-[\w./-]+)$/;
+
+/** Whether domestique.sh installs a file at this path, outside the folders that we write to for that client. */
+export function isBashFile(path: string): boolean {
+  return BASH_FILE.test(path);
+}
+
+/** Its model set-up script put a comment into the live agent only. In the base too, it counts as the tool's, not as an edit. */
+function withSetupComment(base: Bytes, live: Bytes = ""): Bytes {
+  const lines = plain(live).split("\n");
+  const at = lines.findIndex((line) => line.startsWith("# domestique-model-setup:"));
+  return at < 0
+    ? base
+    : base
+        .split("\n")
+        .toSpliced(at, 0, lines[at] ?? "")
+        .join("\n");
+}
 
 /** Whether a file in a state folder belongs to an older format, and so goes once the state is converted. */
 export function isOldStateFile(name: string): boolean {
@@ -51,7 +74,7 @@ export function readOldManifest(manifest: Bytes, read: ReadStateFile, client: Cl
     ...emptyManifest(),
     version: versions.reduce((newest, version) => (isNewer(version, newest) ? version : newest), "0"),
     guest: hasOldGuestMark(read),
-    clients: [...new Set([client, ...CLIENT_GROUPS.both.filter((id) => words.includes("both") || words.includes(id))])],
+    clients: [...new Set([client, ...(words.includes("both") ? CLIENT_GROUPS.both : words.filter(isClientId))])],
     packs: /^\W*packs[ \t]*=/im.test(manifest) ? listIn(manifest, "packs") : ["loop"],
     tracker: read("beads-owned") === undefined ? undefined : "beads",
     hosts: [...hosts].map((path) => ({
@@ -71,7 +94,11 @@ function oldAddress(name: string): Address {
 }
 
 /** The entries of an old state, from the names of its files. */
-export function readOldEntries(names: string[], read: ReadStateFile): InstalledEntry[] {
+export function readOldEntries(
+  names: string[],
+  read: ReadStateFile,
+  readLive: (path: string) => Bytes | undefined,
+): InstalledEntry[] {
   const manifest = read("manifest") ?? "";
   const isBash = !formatsOf(manifest).includes(2);
   const adopted = listIn(manifest, "adopted");
@@ -87,7 +114,12 @@ export function readOldEntries(names: string[], read: ReadStateFile): InstalledE
       const isAdopted = adopted.includes(address.path) || created?.includes(address.path) === false;
       return {
         address,
-        base: address.kind === "block" ? base.replace(/^\n+/, "") : base,
+        base:
+          address.kind === "block"
+            ? base.replace(/^\n+/, "")
+            : isBash
+              ? withSetupComment(base, readLive(address.path))
+              : base,
         adopted: (address.kind === "file" && isAdopted) || undefined,
         unproven: isBash || undefined,
         conflict: ours === undefined || theirs === undefined ? undefined : { ours: plain(ours), theirs: plain(theirs) },

@@ -101,7 +101,7 @@ export function readState(
   const read: ReadStateFile = (name) => (names.includes(name) ? view.look(`${folder}/${name}`).bytes : undefined);
   if (names.length === 0) return undefined;
   const recorded = readStored(read, client) ?? rebuilt(read, client);
-  const oldEntries = recorded && !recorded.isOld ? [] : readOldEntries(names, read);
+  const oldEntries = recorded && !recorded.isOld ? [] : readOldEntries(names, read, (path) => view.look(path).bytes);
   const isBareOld = !recorded && (oldEntries.length > 0 || hasOldGuestMark(read));
   const stored = isBareOld
     ? readStored((name) => (name === MANIFEST_FILE ? "snapshot_format=1" : read(name)), client)

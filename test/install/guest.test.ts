@@ -30,7 +30,7 @@ describe("a guest install", () => {
     expect(here.status()).toBe("");
     expect(here.read("CLAUDE.local.md")).toMatch(/BEGIN.*guest/s);
     expect(here.find(/\.domestique/)).toEqual([]);
-    expect(here.read(EXCLUDE)).not.toMatch(/\*|beads|^\/?\.(claude|codex|agents)\/$/m);
+    expect(here.read(EXCLUDE)).not.toMatch(/^\/\..*\*|beads|^\/?\.(claude|codex|agents)\/$/m);
     expect(installed(here, "--uninstall").tree()).toEqual(before);
     expect(here.read(EXCLUDE)).toBe("own-rule");
   });

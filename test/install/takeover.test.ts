@@ -103,7 +103,7 @@ test("a guest stays hidden, by exact paths, and its other work trees too", () =>
     .append("CLAUDE.local.md", "notes\n");
   expect([installed(here).status(), other.status()]).toEqual(["", ""]);
   expect([installed(other).status(), here.status()]).toEqual(["", "?? .claude/own.md"]);
-  here.remove(`${REVIEWER}.bak.20260101000000`).edit("CLAUDE.local.md", "notes\n", "");
+  here.remove(`${REVIEWER}.bak.20260101000000`).remove("CLAUDE.local.md");
   for (const checkout of [here, other]) installed(checkout, "--uninstall");
   expect(here.read(EXCLUDE)).toBe("own-rule\n");
 });
@@ -112,4 +112,28 @@ test("a guest install whose state is gone stays a guest, and gives up its broad 
   const here = bashInstall(repo(), { guest: true }).remove(".claude/.domestique").remove(".codex/.domestique");
   expect(here.dom("--force").stdout).toMatch(/claude: mode=guest.*codex: mode=guest/s);
   expect(here.write({ ".claude/own.md": "" }).status()).toBe("?? .claude/own.md");
+});
+
+test.each([false, true])("a later version's script, shared skills and set-up comment go too (guest: %s)", (guest) => {
+  const here = bashInstall(repo(), { guest });
+  const [script, skill] = [".claude/domestique-model-setup.py", ".agents/skills/dom-goal/SKILL.md"];
+  here.write({
+    [script]: BODY,
+    [`.claude/.domestique/base/${script}`]: BODY,
+    ".claude/.domestique/platforms": "claude,codex\n",
+  });
+  here.write({
+    [skill]: BODY,
+    [`.agents/.domestique/base/${skill}`]: BODY,
+    ".agents/.domestique/manifest": "snapshot_format=1\n",
+  });
+  here.edit(IMPLEMENTER, "---\n", '---\n# domestique-model-setup: {"project":"/home/me"}\n');
+  if (guest)
+    here
+      .write({ ".agents/skills/dom-models/SKILL.md": BODY })
+      .edit(EXCLUDE, "# END", ".agents/skills/dom-models/SKILL.md\n# END");
+  expect(here.dom()).toMatchObject({ code: 0, stderr: "" });
+  expect(here.read(IMPLEMENTER)).not.toContain("model-setup");
+  expect(here.find(/model-setup|dom-goal|\.agents\/\.domestique/)).toEqual([]);
+  expect(installed(here, "--uninstall").status()).toBe("");
 });

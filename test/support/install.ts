@@ -20,11 +20,12 @@ export function installed(here, ...args) {
   return here;
 }
 
-/** The loop pack's sources. From now on the binary uses these, so editing them is a new release. */
-export function upstream(here) {
+/** The loop pack's sources. From now on the binary uses these, so editing them is a new release. That has the other packs only with `all`. */
+export function upstream(here, { all = false } = {}) {
   const templates = join(here.scratch, "templates");
+  const part = all ? "" : "loop";
   if (!here.env.DOMESTIQUE_TEMPLATES)
-    cpSync(join(PROJECT, "templates/loop"), join(templates, "loop"), { recursive: true });
+    cpSync(join(PROJECT, "templates", part), join(templates, part), { recursive: true, force: false });
   here.env.DOMESTIQUE_TEMPLATES = templates;
   return here.at(join(templates, "loop"));
 }

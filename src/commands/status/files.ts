@@ -1,12 +1,14 @@
 // How an install stands, as data.
 
+import { join } from "node:path";
 import { readAgent } from "../../clients/agent-file.ts";
 import type { ClientId, Mode, Route } from "../../clients/client.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
 import type { Change, Standing } from "../../installer/plan/plan.ts";
-import { preview } from "../../installer/sync.ts";
+import { preview } from "../../installer/preview.ts";
 import type { Target } from "../../installer/target.ts";
+import { readInstall } from "../../state/installed.ts";
 import { type Install, rolesOf } from "../health/install.ts";
 
 export interface ClientStatus {
@@ -27,8 +29,10 @@ export interface FileStatus {
 export const WORST_FIRST: Standing[] = ["conflicted", "missing", "outdated", "edited", "current"];
 
 export async function clientStatus(client: ClientGoal, target: Target): Promise<ClientStatus> {
+  // In a work tree that has no files of a guest yet, runs use those of the main checkout.
+  const filesRoot = client.mode === "guest" && readInstall(target.root, target.repository, [client.id])[0]?.filesRoot;
   const pins = rolesOf(client).map(async ({ role, path }) => {
-    const agent = await readAgent(CLIENTS[client.id], target.absolute(path));
+    const agent = await readAgent(CLIENTS[client.id], filesRoot ? join(filesRoot, path) : target.absolute(path));
     // A file that is missing or does not parse pins nothing.
     return agent && "name" in agent ? [{ role, model: agent.model, effort: agent.effort }] : [];
   });

@@ -40,8 +40,26 @@ function editedFiles(view: View, source: ClientState, folder: string | undefined
   return files;
 }
 
-export function readCloneGuest(view: View, root: string, repository: Repository, id: ClientId): CloneGuest {
-  const choicesFolder = relative(root, join(guestFolder(root, repository), id));
+/** The same for a folder that has been moved. Its state is read at the old place, and written at the new one. */
+export function readMovedGuest(
+  view: View,
+  root: string,
+  formerRoot: string,
+  repository: Repository,
+  id: ClientId,
+): CloneGuest {
+  const former = readCloneGuest(view, root, repository, id, formerRoot);
+  return { ...former, home: { ...readCloneGuest(view, root, repository, id).home, former: former.home } };
+}
+
+export function readCloneGuest(
+  view: View,
+  root: string,
+  repository: Repository,
+  id: ClientId,
+  filedUnder = root,
+): CloneGuest {
+  const choicesFolder = relative(root, join(guestFolder(filedUnder, repository), id));
   const folderOf = (name: string): string => `${choicesFolder}/${worktreeFolder(name)}`;
   const here = worktreeName(repository);
   const mainRoot = inMainCheckout(root, repository);

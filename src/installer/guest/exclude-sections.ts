@@ -67,11 +67,30 @@ export function hasGuestSection(view: View, scope: ExcludeScope): boolean {
     .some((pattern) => pattern.endsWith(`/${STATE_FOLDER_NAME}/`));
 }
 
+function placeOf(title: string): { worktree: string; prefix: string } {
+  const [, worktree = "", prefix = ""] = /^# install (.*?):\/((?:[^%]|%[0-9A-F]{2})*)$/.exec(title) ?? [];
+  return { worktree, prefix: decodeURI(prefix) };
+}
+
+/** If this folder was moved along with a guest install, the real path that it had. */
+export function formerRoot(view: View, scope: ExcludeScope): string | undefined {
+  const sections = sectionsOf(view.look(scope.path).bytes);
+  if (sections.has(headingOf(scope))) return undefined;
+  for (const [title, patterns] of sections) {
+    const { worktree, prefix } = placeOf(title);
+    if (title === "" || worktree !== encodeURIComponent(scope.worktree) || !isAbandoned(view, scope, title)) continue;
+    const isHere = (pattern: string): boolean =>
+      /domestique/.test(view.look(pathIn(pattern).slice(prefix.length)).bytes ?? "");
+    if (patterns.some(isHere)) return join(scope.top, prefix);
+  }
+  return undefined;
+}
+
 /** Whether the work tree or the folder that another section is for has gone. */
 export function isAbandoned(view: View, scope: ExcludeScope, title: string): boolean {
-  const [, worktree = "", prefix = ""] = /^# install (.*?):\/((?:[^%]|%[0-9A-F]{2})*)$/.exec(title) ?? [];
+  const { worktree, prefix } = placeOf(title);
   if (worktree === encodeURIComponent(scope.worktree)) {
-    const folder = relative(scope.root, join(scope.top, decodeURI(prefix)));
+    const folder = relative(scope.root, join(scope.top, prefix));
     return !view.look(folder).isFolder;
   }
   return (

@@ -61,6 +61,10 @@ export function whatToHide(
   const tracker = createdTracker(draft, goal)?.folder;
   const isInUse = ({ folder, action }: TrackerGoal): boolean =>
     action === "create" || (folder !== purged && draft.view.look(folder).isFolder === true);
+  // Where the team's own client has the pack, what its agents create is meant to be committed.
+  const teamsGlobs = goal.clients.flatMap((client) =>
+    client.mode === "guest" || !staysInstalled(client) ? [] : client.hiddenGlobs,
+  );
   const isLeavingGuestMode = converted.length > 0 && staying.length === 0;
   const released = new Set([
     ...shown,
@@ -83,12 +87,13 @@ export function whatToHide(
       // A backup may hold private notes, so it stays hidden for as long as it is there.
       ...converted.flatMap(([client, files]) => sideFilesOf(draft, client, files)).filter((path) => BACKUP.test(path)),
     ],
-    globs: staying.flatMap(([client]) => client.hiddenGlobs),
+    globs: staying.flatMap(([client]) => client.hiddenGlobs).filter((glob) => !teamsGlobs.includes(glob)),
     keeps: (path) => !released.has(path),
     keepsMatches: !isLeavingGuestMode,
     shown,
-    names: goal.clients.flatMap(({ entries }) => entries.map(({ path }) => path)),
-    replacesUnheaded: goal.clients.some(isUnrecordedGuest),
+    replacesUnheaded: goal.clients.some(isUnrecordedGuest)
+      ? goal.clients.flatMap(({ entries }) => entries.map(({ path }) => path))
+      : undefined,
   };
 }
 

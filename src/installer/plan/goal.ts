@@ -15,6 +15,8 @@ export interface GuestHome {
   exists: boolean;
   /** The names of the other work trees that have its files. */
   otherWorktrees: string[];
+  /** Where the state was kept before the install's folder was moved. */
+  former?: GuestHome;
   /** The records of work trees that have since been removed. */
   removedWorktrees: { name: string; folder: string; files: InstalledFiles }[];
 }
@@ -37,6 +39,8 @@ export interface ClientGoal {
   stateFolder: string;
   /** Undefined outside git. */
   guestHome?: GuestHome;
+  /** Files that another install shares, so that they stay when this one no longer wants them. */
+  sharedPaths?: Set<string>;
   /** There is no state, but markers show that the client was installed. */
   stateless: boolean;
   /** A later release wrote the state, so what is wanted is what the state has, and the state is not written. */

@@ -41,10 +41,13 @@ function claimsOf(view: View, goal: Goal, client: ClientGoal): Claim[] {
     const isHeld = (action === "keep" && address.kind !== "block") || (wanted?.kind === "file" && wanted.held);
     return { client, address, wanted, installed, heldBy: isHeld ? "client" : undefined };
   };
+  const wantedPaths = new Set(hasOwnFiles(client) ? entries.map(({ path }) => path) : []);
+  const isLeftToOthers = ({ path }: Address): boolean =>
+    client.sharedPaths?.has(path) === true && !wantedPaths.has(path);
   return [
     ...(hasOwnFiles(client) ? entries : []).map((entry) => own(addressOf(entry), entry)),
     ...recorded
-      .filter(({ address }) => goal.mayOwn(client, address))
+      .filter(({ address }) => goal.mayOwn(client, address) && !isLeftToOthers(address))
       .map((entry) => own(entry.address, undefined, entry)),
     ...strays.filter(({ path }) => view.look(path).bytes !== undefined).map((address) => own(address)),
     ...[...(teamState?.entries.values() ?? [])].map(({ address }): Claim => ({ client, address, heldBy: "team" })),
@@ -72,7 +75,9 @@ function itemOf(view: View, goal: Goal, claims: [Claim, ...Claim[]]): Item {
     discardsEdits,
     resolve: goal.resolve?.real === real ? goal.resolve.side : undefined,
     repin: goal.repin.includes(address.path),
-    hadInstall: clients.some(({ state, stateless }) => state !== undefined || stateless),
+    hadInstall: clients.some(
+      ({ state, stateless, sharedPaths }) => state !== undefined || stateless || sharedPaths?.has(address.path),
+    ),
     isStateless: clients.some(({ stateless }) => stateless),
     isListed: clients.some(({ state }) => state?.listed.has(address.path)),
   };

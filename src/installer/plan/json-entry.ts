@@ -26,14 +26,18 @@ export async function planJson(draft: Draft, item: Item<JsonFileEntry>): Promise
   const { path } = item.address;
   const before = draft.read(path);
   if (before !== undefined && !isUtf8(before)) return refused(item, "not UTF-8; save it as UTF-8");
-  const records = item.snapshot ? [item.snapshot.base, ...(item.snapshot.otherBases ?? [])].map(decode) : [];
+  const isRecordLost = item.isStateless || item.snapshot?.lostBase !== undefined;
+  const records =
+    item.snapshot && !item.snapshot.lostBase
+      ? [item.snapshot.base, ...(item.snapshot.otherBases ?? [])].map(decode)
+      : [];
   try {
     const live = before === undefined ? undefined : decode(before);
     const { text, record, leftOut } = (await editor()).editEntries(
       live === undefined ? undefined : await settled(live, records),
       records,
       item.wanted?.entries ?? [],
-      { restoresRemoved: item.force, claimsPresent: item.isStateless },
+      { restoresRemoved: item.force, claimsPresent: isRecordLost },
     );
     const snapshot = record === undefined ? undefined : { base: encode(record) };
     const note = "our entries";

@@ -1,5 +1,5 @@
 // Plans the writes that record a client's next state.
-import { isOldStateFile } from "../../migrate/old-state.ts";
+import { BASH_SHARED_STATE, isOldStateFile } from "../../migrate/old-state.ts";
 import { MANIFEST_FILE, ROUTES_FILE, SNAPSHOTS_FILE } from "../../state/folders.ts";
 import type { Choices } from "../../state/manifest.ts";
 import { stateFileNames } from "../../state/read.ts";
@@ -111,7 +111,10 @@ function planBesideTeam(draft: Draft, goal: Goal, client: ClientGoal, files: Ins
     const choices = choicesOf(draft, goal, { ...client, mode: "guest" }, files);
     planGuestHome(draft, guestHome, client, choices, files);
   }
-  for (const name of stateFileNames(draft.view, stateFolder).filter(isOldStateFile)) {
+  // A guest who was here before the team has its routes saved in git's directory, so their copy goes too.
+  const isGuests = (name: string): boolean =>
+    isOldStateFile(name) || (name === ROUTES_FILE && (client.state?.entries.size ?? 0) > 0);
+  for (const name of stateFileNames(draft.view, stateFolder).filter(isGuests)) {
     const path = `${stateFolder}/${name}`;
     if (!draft.view.isTracked(path)) draft.write(path, undefined, { state: true });
   }
@@ -125,6 +128,8 @@ export function planState(draft: Draft, goal: Goal, client: ClientGoal, files: I
   const before = draft.writes.length;
   if (client.ownedByTeam) planBesideTeam(draft, goal, client, files);
   else planOwnState(draft, goal, client, files);
+  if (client.state?.isSketchy && !client.ownedByTeam) fillFolder(draft, BASH_SHARED_STATE, []);
+  if (client.guestHome?.former) leaveGuestHome(draft, client.guestHome.former, false);
   for (const { folder } of client.guestHome?.removedWorktrees ?? []) fillGuestFolder(draft, folder, undefined);
   reportState(
     draft,

@@ -1,12 +1,14 @@
 // What each client has installed now, by its state or, failing that, by its traces.
 import type { Mode } from "../../clients/client.ts";
 import { CLIENT_IDS, type ClientId } from "../../clients/index.ts";
+import { BASH_SHARED_STATE } from "../../migrate/old-state.ts";
 import { fixableError } from "../../platform/errors.ts";
 import { MANIFEST_FILE, stateFolder } from "../../state/folders.ts";
 import { readState } from "../../state/read.ts";
 import type { ClientState } from "../../state/state.ts";
 import type { CloneGuest } from "../guest/clone.ts";
-import { readCloneGuest } from "../guest/clone.ts";
+import { readCloneGuest, readMovedGuest } from "../guest/clone.ts";
+import { formerRoot } from "../guest/exclude-sections.ts";
 import type { ExcludeScope } from "../plan/goal.ts";
 import type { View } from "../plan/view.ts";
 import type { Target } from "../target.ts";
@@ -26,11 +28,19 @@ export function statesOf({ inTree, clone }: FoundClient): ClientState[] {
   return [inTree, clone?.state].filter((state) => state !== undefined);
 }
 
+function withBashSharedFiles(view: View, id: ClientId, state: ClientState | undefined): ClientState | undefined {
+  const shared = state?.isSketchy ? readState(view, BASH_SHARED_STATE, id) : undefined;
+  return state && shared ? { ...state, entries: new Map([...shared.entries, ...state.entries]) } : state;
+}
+
 export function findClients(view: View, { root, repository, global }: Target, exclude?: ExcludeScope): FoundClient[] {
+  const former = exclude && formerRoot(view, exclude);
   const found = CLIENT_IDS.map((id) => ({
     id,
-    inTree: readState(view, stateFolder(id), id),
-    clone: repository && readCloneGuest(view, root, repository, id),
+    inTree: withBashSharedFiles(view, id, readState(view, stateFolder(id), id)),
+    clone:
+      repository &&
+      (former ? readMovedGuest(view, root, former, repository, id) : readCloneGuest(view, root, repository, id)),
   }));
   const known = found.flatMap(statesOf);
   return found.map((client) => {

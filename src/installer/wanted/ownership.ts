@@ -1,6 +1,7 @@
 // State can come from a stranger's repo, so its snapshots count only for the kinds of place that we write to.
 import { dirname } from "node:path";
 import { CLIENTS } from "../../clients/index.ts";
+import { isBashFile } from "../../migrate/old-state.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { isInstructionFile } from "../../state/entry.ts";
 import { keepsItsOwnFacts } from "../instructions/files.ts";
@@ -21,6 +22,7 @@ export function isOurKindOfPlace(view: View, builtIn: Pack[]): Goal["mayOwn"] {
     if (kind === "json") return isSettingsFile(client, path);
     if (kind === "block")
       return isInstructionFile(path) && !(/^[^.].*\//.test(path) && keepsItsOwnFacts(view, dirname(path)));
+    if (client.state?.isSketchy && isBashFile(path)) return true;
     const isPrompt = CLIENTS[client.id].promptFolders.some((folder) => path.startsWith(`${folder}/`));
     return (isPrompt && client.state?.listed.has(path) !== false) || packFiles.includes(path);
   };

@@ -1,0 +1,117 @@
+import { describe, expect, test } from "vitest";
+import { actions, appendToBlock, IMPLEMENTER, installed, REVIEWER, SIDE_FILE, upstream } from "../support/install.ts";
+import { folder, repo } from "../support/sandbox.ts";
+
+test("install and uninstall do what they say, and leave git status empty", () => {
+  const here = repo({ "CLAUDE.md": "host\n", "AGENTS.md": "host" });
+  expect(installed(here, "install", "--platform", "both").has(REVIEWER)).toBe(true);
+  for (const pack of ["guard", "journal", "lead"]) installed(here, "install", ".", "--with", pack);
+  expect(here.find(SIDE_FILE)).toEqual([]);
+  expect(installed(here, "uninstall").status()).toBe("");
+});
+
+test("uninstall says that the routes go, and leaves the user's own files in the state folder", () => {
+  const state = {
+    ".claude/.domestique/models.json": '{"reviewer":{"model":"fable"}}',
+    ".claude/.domestique/notes": "mine",
+  };
+  const here = installed(installed(repo()).write(state));
+  expect(here.read(REVIEWER)).toContain("model: fable");
+  expect(here.dom("uninstall").stdout).toContain("models.json");
+  expect(here.find(/[^/]$/)).toEqual([".claude/.domestique/notes"]);
+  expect(installed(here, "undo").tree()).toHaveProperty([".claude/.domestique/models.json"]);
+});
+
+test("a bare repository is refused", () => {
+  const here = folder();
+  here.git("init", "-q", "--bare");
+  expect(here.dom()).toMatchObject({ code: 1, stderr: expect.stringContaining("git's own directory") });
+});
+
+describe("--force", () => {
+  const edited = () => installed(repo()).append(REVIEWER, "Mine.\n").append(IMPLEMENTER, "Mine.\n");
+
+  test("with a file resets that one, from any folder", () => {
+    const here = edited();
+    installed(here.at(".claude"), "--force", "agents/reviewer.md");
+    expect(here.read(REVIEWER)).not.toContain("Mine.");
+    expect(here.read(IMPLEMENTER)).toContain("Mine.");
+    expect(here.find(SIDE_FILE).map((path) => here.read(path))).toEqual([expect.stringContaining("Mine.")]);
+  });
+
+  test("takes a folder of prompts, and still takes the project's folder", () => {
+    const here = appendToBlock(edited(), "CLAUDE.md", "Mine.");
+    expect(Object.keys(actions(here, "--force", ".claude/agents"))).not.toContain("CLAUDE.md");
+    expect(here.read(IMPLEMENTER)).not.toContain("Mine.");
+    installed(here.at(".."), "--force", "repo");
+    expect(here.read("CLAUDE.md")).not.toContain("Mine.");
+  });
+
+  test.each([
+    ["README.md", 2, "not a file that domestique installs"],
+    ["missing.md", 1, "does not exist"],
+  ])("with %s changes nothing", (path, code, message) => {
+    const here = edited().write({ "README.md": "" });
+    const before = here.tree();
+    expect(here.dom("--force", path)).toMatchObject({ code, stderr: expect.stringContaining(message) });
+    expect(here.tree()).toEqual(before);
+  });
+
+  test("spares what the user is meant to fill in, unless it is named", () => {
+    const list = ".domestique/disallowed-patterns.txt";
+    const here = installed(repo(), "--with", "lead,release-gate").edit("CLAUDE.md", "Test: (fill in)", "Test: mine");
+    installed(here.append(list, "Initech\n"), "--force");
+    expect(here.read("CLAUDE.md")).toContain("Test: mine");
+    expect(here.read(list)).toContain("Initech");
+    expect(installed(here, "--force", list).read(list)).not.toContain("Initech");
+  });
+
+  test("keeps a copy of an edited file whose pack is dropped", () => {
+    const here = installed(repo(), "--with", "sprint").append(".claude/agents/planner.md", "Mine.\n");
+    installed(here, "--without", "sprint", "--force");
+    expect(here.find(SIDE_FILE).map((path) => here.read(path))).toEqual([expect.stringContaining("Mine.")]);
+  });
+});
+
+describe("several folders", () => {
+  function projects() {
+    const here = folder();
+    installed(here.at("behind"), "--platform", "both").append(IMPLEMENTER, "Mine.\n");
+    upstream(here).append("roles/reviewer.md", "Newer.\n");
+    installed(here.at("current")).at("../empty");
+    return here;
+  }
+
+  test("status gives one table", () => {
+    const { code, stdout } = projects().dom("status", "behind", "current", "empty", "missing");
+    expect(code).toBe(0);
+    expect(
+      stdout
+        .trimEnd()
+        .split("\n")
+        .map((line) => line.split(/ {2,}/)),
+    ).toEqual([
+      ["FOLDER", "VERSION", "MODE", "CLIENTS", "PACKS", "EDITED", "STATE"],
+      ["behind", expect.stringMatching(/^\d/), "normal", "both", "loop", "1", "2 behind"],
+      ["current", expect.stringMatching(/^\d/), "normal", "claude", "loop", "0", "current"],
+      ["empty", "-", "-", "-", "-", "-", "not installed"],
+      ["missing", "-", "-", "-", "-", "-", expect.stringContaining("not a directory")],
+    ]);
+  });
+
+  test("--check goes through all of them, and exits with the worst", () => {
+    const here = projects();
+    expect(here.dom("--check", "current", "./current").code).toBe(0);
+    expect(here.dom("--check", "behind", "current")).toMatchObject({
+      code: 5,
+      stdout: expect.stringMatching(/^behind: not current\n.*reviewer.*\ncurrent: current\n$/s),
+    });
+    expect(here.dom("--check", "--json", "missing", "behind").json).toMatchObject({
+      exitCode: 1,
+      results: [
+        { folder: "missing", exitCode: 1 },
+        { folder: "behind", exitCode: 5 },
+      ],
+    });
+  });
+});

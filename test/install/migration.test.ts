@@ -1,0 +1,120 @@
+// Each test starts from what the real 1.0.0 binary wrote. See release-1/record.mjs.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { brotliDecompressSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { actions, IMPLEMENTER, installed, MANIFEST, packsOf, REVIEWER } from "../support/install.ts";
+import { repo } from "../support/sandbox.ts";
+
+const RECORDED = JSON.parse(
+  brotliDecompressSync(readFileSync(join(import.meta.dirname, "release-1/installs.json.br"))),
+);
+
+function oldInstall(name) {
+  const here = repo();
+  const { files, tracked } = RECORDED[name];
+  here.at("..").write(files);
+  if (tracked.length > 0) here.git("add", "--", ...tracked);
+  here.git("commit", "-q", "--allow-empty", "-m", "as 1.0.0 left it");
+  return here;
+}
+
+test("a team's install keeps its clients, packs, routes and edits, and still uninstalls cleanly", () => {
+  const here = oldInstall("team");
+  const packs = ["guard", "journal", "lead", "loop"];
+  expect(packsOf(here)).toEqual({ claude: packs, codex: packs });
+  expect(here.dom("--check").code).toBe(5);
+  expect(here.status()).toBe("");
+
+  expect(packsOf(installed(here))).toEqual({ claude: packs, codex: packs });
+  expect(here.read(IMPLEMENTER)).toContain("model: haiku");
+  expect(here.read(REVIEWER)).toMatch(/tools: .*WebFetch/);
+  expect(here.read("CLAUDE.md")).toMatch(/^host\n.*- Test: make check/s);
+  expect(here.find(/\/base\/|platforms$|\.bak\.|\.new$/)).toEqual([]);
+  expect(installed(here.commit(), "--check").status()).toBe("");
+
+  installed(here, "--uninstall", "--force");
+  expect(here.find(/[^/]$/).filter((path) => !/\.bak\./.test(path))).toEqual(["CLAUDE.md"]);
+  expect(here.read("CLAUDE.md")).toBe("host\n");
+});
+
+test("undo takes a migration back, byte for byte", () => {
+  const here = oldInstall("team");
+  expect(installed(installed(here), "undo").status()).toBe("");
+});
+
+test("release 1.0.0 reads the first line of the new manifest, which makes it refuse", () => {
+  expect(installed(oldInstall("team")).read(MANIFEST)).toMatch(/^snapshot_format=3\n/);
+});
+
+test("a branch that 1.0.0 changed merges into one that has been migrated", () => {
+  const here = oldInstall("visitor").remove(".claude/.domestique/mode");
+  here.git("switch", "-qc", "old");
+  here.edit(MANIFEST, "packs=loop", "packs=loop,models").commit().git("switch", "-q", "main");
+  installed(here, "--with", "journal").commit().run("git", ["merge", "old"]);
+  expect(packsOf(installed(here))).toEqual({ claude: ["journal", "loop", "models"] });
+});
+
+test("a guest stays hidden, and from then on survives git clean", () => {
+  const here = oldInstall("guest");
+  expect(installed(here).status()).toBe("");
+  expect(here.find(/\.domestique\/./)).toEqual([".claude/.domestique/models.json"]);
+  here.git("clean", "-fdxq");
+  const packs = ["guard", "journal", "loop"];
+  expect(packsOf(installed(here))).toEqual({ claude: packs, codex: packs });
+  expect(here.read(IMPLEMENTER)).toMatch(/tools: .*WebFetch/);
+  expect(here.read(REVIEWER)).toContain("model: fable");
+  expect(here.read("CLAUDE.local.md")).toContain("My note.");
+  expect(here.status()).toBe("");
+});
+
+test("a guest that has not been migrated is one in a new work tree too, with its edits", () => {
+  const here = oldInstall("guest");
+  here.git("worktree", "add", "-q", "../other");
+  const other = installed(here.at("../other"));
+  expect(other.read(IMPLEMENTER)).toMatch(/tools: .*WebFetch/);
+  expect(other.read(REVIEWER)).toContain("model: fable");
+  expect(other.status()).toBe("");
+  expect(installed(here).status()).toBe("");
+  expect(here.read("CLAUDE.local.md")).toContain("My note.");
+});
+
+test("a guest whose state git cleaned away before the migration is still a guest", () => {
+  const here = oldInstall("guest");
+  here.git("clean", "-fdxq");
+  expect(installed(here).status()).toBe("");
+  expect(packsOf(here).codex).toEqual(["journal", "loop"]);
+});
+
+test("a guest in a team's install stays one, and changes nothing of the team's", () => {
+  const here = oldInstall("visitor");
+  for (const args of [[], [], ["--uninstall"], ["--uninstall"]]) expect(installed(here, ...args).status()).toBe("");
+  expect(here.dom("status", "--json").json.clients).toMatchObject([{ mode: "guest", teams: true }]);
+});
+
+test("a global install keeps its packs, routes and edits", () => {
+  const here = installed(oldInstall("global"), "--global");
+  const home = here.at(here.home);
+  expect(packsOf(here, "--global")).toEqual({ claude: ["conduct", "loop"], codex: ["conduct", "loop"] });
+  expect(home.read(IMPLEMENTER)).toMatch(/tools: .*WebFetch/);
+  expect(home.read(REVIEWER)).toContain("model: fable");
+  expect(actions(here, "--global")).toEqual({});
+  installed(here, "--global", "--uninstall", "--force");
+  expect(home.find(/^\.(claude|codex|agents)/)).toEqual([]);
+});
+
+test("an open conflict stays open, and can be settled", () => {
+  const here = oldInstall("conflict");
+  const before = [here.read(REVIEWER), here.read(`${REVIEWER}.new`)];
+  expect(here.dom().code).toBe(3);
+  expect(here.dom().code).toBe(3);
+  expect([here.read(REVIEWER), here.read(`${REVIEWER}.new`)]).toEqual(before);
+  expect(installed(here, "resolve", REVIEWER, "--ours").read(REVIEWER)).toContain("My last line.");
+  expect(actions(here)).toEqual({});
+});
+
+test("its last run can still be undone", () => {
+  const here = installed(oldInstall("undo"), "undo");
+  expect(here.read(REVIEWER)).toMatch(/My line\.\n$/);
+  expect(here.read(MANIFEST)).toContain("snapshot_format=2");
+});
