@@ -57,3 +57,14 @@ export async function emptyBinary(): Promise<Contender> {
   await Bun.build({ entrypoints: [entry], compile: { outfile }, bytecode: true });
   return { name: "empty binary", command: [outfile] };
 }
+
+/** The `skills` package copying a folder of skills for both clients. It needs Node 22, so it runs on Bun. */
+export function skills(source: string): Contender {
+  const folder = installPackage("skills", "1.7.4", join(TOOLS, "skills"));
+  const add = ["add", source, "--skill", "*", "--agent", "claude-code", "codex", "--copy", "--yes"];
+  return {
+    name: "skills",
+    command: [process.execPath, join(folder, "bin/cli.mjs"), ...add],
+    env: { DO_NOT_TRACK: "1" },
+  };
+}

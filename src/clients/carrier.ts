@@ -28,7 +28,7 @@ export interface HookGroup {
 }
 
 /** An entry in one of the client's JSON files. */
-export type Setting = JsonEntry & { path: string; key?: string };
+export type Setting = JsonEntry & { path: string };
 
 export interface Carried {
   files?: RenderedFile[];
@@ -46,12 +46,16 @@ export interface CarryContext {
 /** A client lacks each kind of part whose method is absent. */
 export interface Carrier {
   skillsFolder: string;
+  /** Where commands go, if they are not made into skills. */
+  commandsFolder?: string;
   /** Where a pack's licences and scripts go. */
   packsFolder: string;
   /** What the client needs beside the skill's own files, which are copied. */
   skill(prompt: PublishedPrompt): Carried;
   agent(prompt: PublishedPrompt): Carried;
   command(prompt: PublishedPrompt): Carried;
+  /** The JSON files that the three methods below write to. */
+  settingsPaths?(mode: Mode): string[];
   hook?(event: string, group: HookGroup, context: CarryContext): Carried;
   mcpServer?(name: string, server: Record<string, unknown>, context: CarryContext): Carried;
   permission?(list: string, rule: string, context: CarryContext): Carried;

@@ -1,14 +1,13 @@
 import type { ClientId } from "../clients/index.ts";
+import type { PackChanges } from "../packs/changes.ts";
 import type { Routes } from "../project/routes/table.ts";
 import type { Side } from "./plan/item.ts";
 
 /** What the user asked of an install. Whatever it leaves out stays as the state has it. */
-export interface Request {
+export interface Request extends PackChanges {
   platforms?: ClientId[];
   /** False leaves guest mode. */
   guest?: boolean;
-  with?: string[];
-  without?: string[];
   /** Also set up the tracker that has a database. */
   setUpTracker?: boolean;
   force?: boolean;

@@ -2,26 +2,34 @@
 import { refOf } from "./choose.ts";
 import type { PackRef, PackSelection } from "./ref.ts";
 
+/** It holds no credential, so it may be stored with the run. */
 export interface PackChanges {
-  add: string[];
-  drop: string[];
+  /** The whole packs that are added and dropped. A list is empty, and not absent, if only parts were named. */
+  with?: string[];
+  without?: string[];
   /** The new ref of each pack that was fetched, or had parts picked or dropped. */
-  refs: PackRef[];
+  packRefs?: PackRef[];
   /** By pack, the digests of the acting parts that the user has just allowed. */
-  consent: Record<string, string[]>;
+  consent?: Record<string, string[]>;
   /** What the user should hear, such as that a newer tag exists. */
-  notes: string[];
+  packNotes?: string[];
 }
 
-export function applyPackChanges(before: PackSelection, { add, drop, refs }: PackChanges): PackSelection {
-  const packs = [...new Set([...before.packs, ...add])].filter((pack) => !drop.includes(pack)).sort();
+export function applyPackChanges(before: PackSelection, changes: PackChanges): PackSelection {
+  const wanted = new Set([...before.packs, ...(changes.with ?? [])]);
+  const packs = [...wanted].filter((pack) => !changes.without?.includes(pack)).sort();
   const packRefs = packs.map((pack) => {
     const old = refOf(before, pack);
-    return { ...(refs.find((ref) => ref.pack === pack) ?? old), installed: old.installed };
+    return { ...(changes.packRefs?.find((ref) => ref.pack === pack) ?? old), installed: old.installed };
   });
-  return { packs, packRefs: packRefs.filter(hasContent) };
+  return { packs, packRefs: refsToStore(packRefs) };
 }
 
-export function hasContent({ git, with: picked, without, installed }: PackRef): boolean {
-  return (git ?? picked ?? without ?? installed) !== undefined;
+/** The refs that have something to remember. Their keys are in one order, so that equal refs are stored alike. */
+export function refsToStore(refs: PackRef[]): PackRef[] {
+  return refs
+    .filter((ref) => (ref.git ?? ref.without ?? ref.installed) !== undefined)
+    .map((ref) =>
+      Object.assign({ pack: ref.pack }, Object.fromEntries(Object.entries(ref).sort(([a], [b]) => (a < b ? -1 : 1)))),
+    );
 }

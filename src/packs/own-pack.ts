@@ -44,8 +44,6 @@ export async function packFrom(files: PackFiles, impliedName: string): Promise<P
   }
   const pack = loadOwnPack(files, slug(impliedName), await builtInPacks());
   checkInstructions(files, pack);
-  if (pack.workflows.some(({ body }) => /(?:^|\s)(?:!`|```!)/.test(body)))
-    throw new UserError(`${files.label} carries prompts only.`);
   return pack;
 }
 

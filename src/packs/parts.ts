@@ -60,6 +60,9 @@ export function withChoice(ref: PackRef, selector: string, isPicked: boolean, pa
   const next = { ...ref, with: picked, without: dropped };
   if (!isPicked) dropped.push(selector);
   else if (!meant(selector).every((part) => isChosen(part, next))) picked.push(selector);
+  // The latest choice wins, also over an earlier one that is more specific and overlaps it.
+  for (const part of meant(selector).filter((one) => isChosen(one, next) !== isPicked))
+    (isPicked ? picked : dropped).push(partId(part).toLowerCase());
   const stored = (list: string[]): string[] | undefined => (list.length > 0 ? list.sort() : undefined);
   return { ...ref, with: stored(picked), without: stored(dropped) };
 }

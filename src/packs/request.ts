@@ -27,7 +27,7 @@ function usage(message: string): UserError {
 }
 
 export class PackRequest {
-  readonly changes: PackChanges = { add: [], drop: [], refs: [], consent: {}, notes: [] };
+  readonly changes: Required<PackChanges> = { with: [], without: [], packRefs: [], consent: {}, packNotes: [] };
   /** The parts that were named after `--with`. */
   readonly picked: { pack: string; selector: string }[] = [];
 
@@ -38,11 +38,11 @@ export class PackRequest {
   ) {}
 
   refOf(pack: string): PackRef {
-    return this.changes.refs.find((ref) => ref.pack === pack) ?? refOf(this.installed, pack);
+    return this.changes.packRefs.find((ref) => ref.pack === pack) ?? refOf(this.installed, pack);
   }
 
   setRef(ref: PackRef): void {
-    this.changes.refs = [...this.changes.refs.filter(({ pack }) => pack !== ref.pack), ref];
+    this.changes.packRefs = [...this.changes.packRefs.filter(({ pack }) => pack !== ref.pack), ref];
   }
 
   load(pack: string): Promise<Pack> {
@@ -51,7 +51,7 @@ export class PackRequest {
 
   /** The packs that are installed or added. */
   get present(): string[] {
-    return [...new Set([...this.installed.packs, ...this.changes.add])];
+    return [...new Set([...this.installed.packs, ...this.changes.with])];
   }
 
   /** The packs that are not built in, and that this run adds or moves to another commit. */
@@ -59,7 +59,7 @@ export class PackRequest {
     return this.present.filter((pack) => {
       const { git } = this.refOf(pack);
       if (git?.commit !== refOf(this.installed, pack).git?.commit) return true;
-      return this.changes.add.includes(pack) && (git !== undefined || isFolderPack(pack));
+      return this.changes.with.includes(pack) && (git !== undefined || isFolderPack(pack));
     });
   }
 
@@ -126,7 +126,7 @@ export class PackRequest {
       const owner = (await this.splitPart(typed))?.pack;
       if (owner && (!isThere || isFolderPack(owner))) return false;
     }
-    this.changes.add.push(found ?? storedName(typed, this.root));
+    this.changes.with.push(found ?? storedName(typed, this.root));
     return true;
   }
 
@@ -136,7 +136,7 @@ export class PackRequest {
       this.present.map((pack) => this.refOf(pack)),
     );
     this.setRef(ref);
-    this.changes.add.push(ref.pack);
+    this.changes.with.push(ref.pack);
   }
 
   private async pickPart(typed: string): Promise<void> {
@@ -146,7 +146,7 @@ export class PackRequest {
     const ref = this.refOf(pack);
     if (!this.installed.packs.includes(pack) && !ref.without && !ref.with)
       this.setRef({ ...ref, without: [EVERY_PART] });
-    this.changes.add.push(pack);
+    this.changes.with.push(pack);
     this.picked.push({ pack, selector });
     await this.choose(pack, selector, true);
   }
@@ -161,16 +161,16 @@ export class PackRequest {
     if (part) return this.choose(part.pack, part.selector, false);
     if (!found && !isFolderPack(typed)) await builtInPack(typed.toLowerCase());
     if (!found && /^[^./]+\//.test(typed) && !existsSync(typed)) await builtInPack(typed.replace(/\/.*/s, ""));
-    this.changes.drop.push(found ?? storedName(typed, this.root));
+    this.changes.without.push(found ?? storedName(typed, this.root));
   }
 
   private async update(): Promise<void> {
-    const { add, drop } = this.changes;
+    const { with: add, without: drop } = this.changes;
     for (const ref of this.installed.packs.map((pack) => this.refOf(pack))) {
       if (!ref.git || add.includes(ref.pack) || drop.includes(ref.pack)) continue;
       const updated = await (await import("./git/add.ts")).updateFromGit(ref, ref.git);
-      this.setRef(updated.ref);
-      this.changes.notes.push(...updated.notes);
+      if (updated.ref.git?.commit !== ref.git.commit) this.setRef(updated.ref);
+      this.changes.packNotes.push(...updated.notes);
     }
   }
 
@@ -184,7 +184,8 @@ export class PackRequest {
     for (const typed of dropped) await this.drop(typed);
     for (const typed of parts) await this.pickPart(typed);
     const twice =
-      this.changes.add.find((pack) => this.changes.drop.includes(pack)) ?? parts.find((part) => dropped.includes(part));
+      this.changes.with.find((pack) => this.changes.without.includes(pack)) ??
+      parts.find((part) => dropped.includes(part));
     if (twice) throw usage(`${twice} is in both --with and --without. Leave it out of one.`);
     if (fetch) await this.update();
     return this;

@@ -99,7 +99,6 @@ describe("a team's own pack", () => {
     [{ "team/files/run.sh": "x" }, /no place for this/],
     [{ "team/roles/a.md": "---\ndescription: x\naccess: read\nhooks: {}\n---\nx" }, /hooks/],
     [{ "team/workflows/a.md": "---\ndescription: x\nallowed-tools: Bash\n---\nx" }, /allowed-tools/],
-    [{ "team/workflows/a.md": "---\ndescription: x\n---\nSee !`id`" }, /prompts only/],
     [{ "team/roles/a.md": "---\nname: ../../x\ndescription: x\naccess: read\n---\nx" }, /lower-case/],
     [{ "team/roles/reviewer.md": "---\ndescription: x\naccess: read\n---\nx" }, /both write/],
     [{ "team/policy.md": `${BEGIN}\n` }, /marker/],

@@ -16,10 +16,13 @@ function located(handler: HookHandler, { mode, pluginRoot }: CarryContext): Hook
 
 export const claudeCarrier: Carrier = {
   skillsFolder: ".claude/skills",
+  commandsFolder: ".claude/commands",
   packsFolder: ".claude/packs",
   skill: () => ({}),
   agent: ({ name, text }) => ({ files: [{ path: claude.agentPath(name), text }] }),
   command: ({ name, text }) => ({ files: [{ path: `.claude/commands/${name}.md`, text }] }),
+
+  settingsPaths: (mode) => [claude.settingsPath(mode), ...(mode === "normal" ? [".mcp.json"] : [])],
 
   hook(event, group, context) {
     const value = { ...group, hooks: group.hooks.map((handler) => located(handler, context)) };

@@ -18,6 +18,7 @@ function settingVariables(command: string, { mode, pluginRoot }: CarryContext): 
 
 export const codexCarrier: Carrier = {
   ...portableCarrier(codex),
+  settingsPaths: (mode) => [codex.settingsPath(mode)],
 
   hook(event, { matcher, hooks: handlers }, context) {
     if (!EVENTS.test(event)) return { lost: [`hooks on ${event}`] };

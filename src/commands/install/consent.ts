@@ -51,7 +51,7 @@ export async function gatherConsent(
     if (allowed.includes(name) || (canAsk && (await agrees(pack.name, lines)))) {
       changes.consent[name] = chosen.map(({ digest }) => digest);
       if (features.length > 0) request.setRef({ ...ref, features: [...pack.features, ...features] });
-      if (allowed.includes(name)) changes.notes.push([`Allowed for ${pack.name}:`, ...lines].join("\n"));
+      if (allowed.includes(name)) changes.packNotes.push([`Allowed for ${pack.name}:`, ...lines].join("\n"));
     }
   }
 }

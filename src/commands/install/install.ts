@@ -6,11 +6,11 @@ import type { Request } from "../../installer/request.ts";
 import { dryRun, sync } from "../../installer/sync.ts";
 import { globalTarget, projectTarget, type Target } from "../../installer/target.ts";
 import { setUpRequest } from "../../installer/wanted/goal.ts";
-import { builtInPack, isFolderPack, storedNames } from "../../packs/choose.ts";
 import { Exit, type ExitCode, UserError } from "../../platform/errors.ts";
 import { DATABASE_TRACKER } from "../../trackers/index.ts";
 import { frameOf } from "./frame.ts";
 import { INSTALL_OPTIONS, type InstallOptions, platformsNamed } from "./options.ts";
+import { lookUpPacks, type PackOptions } from "./packs.ts";
 import { installAbove, isInstalledPath, locateFile, placeName } from "./place.ts";
 
 const usage = (message: string): UserError => new UserError(message, Exit.usage);
@@ -21,7 +21,7 @@ function checkUsage(folders: string[], files: string[], options: InstallOptions)
   if (options.guest && options.noGuest) throw usage("--guest and --no-guest contradict each other. Pass one of them.");
   if (options.purgeBeads && !options.uninstall) throw usage("--purge-beads works only with --uninstall.");
   const notForUninstall =
-    options.uninstall && (given("guest", "noGuest", "withBeads", "with", "without", "downgrade") ?? files[0]);
+    options.uninstall && (given("guest", "noGuest", "withBeads", "with", "without", "allow", "downgrade") ?? files[0]);
   if (notForUninstall) {
     throw usage(
       `--uninstall is only combinable with --platform, --global, --purge-beads, --force and the preview options, not ${notForUninstall}.`,
@@ -33,16 +33,11 @@ function checkUsage(folders: string[], files: string[], options: InstallOptions)
 }
 
 async function requestOf(options: InstallOptions, target: Target, forcePaths: string[] = []): Promise<Request> {
-  const [added, dropped] = [options.with, options.without].map((list) => storedNames(list, target.root));
-  if (added?.includes(DATABASE_TRACKER.id)) throw usage(`${DATABASE_TRACKER.id} is no pack. Pass --with-beads.`);
-  for (const name of [...(added ?? []), ...(dropped ?? [])]) if (!isFolderPack(name)) await builtInPack(name);
-  const twice = added?.find((name) => dropped?.includes(name));
-  if (twice) throw usage(`${twice} is in both --with and --without. Leave it out of one.`);
+  const platforms = platformsNamed(options.platform);
   return {
-    platforms: platformsNamed(options.platform),
+    platforms,
     guest: options.noGuest ? false : options.guest,
-    with: added,
-    without: dropped,
+    ...(await lookUpPacks(target, options)),
     setUpTracker: options.withBeads,
     force: forcePaths.length > 0 ? undefined : options.force,
     forcePaths: forcePaths.length > 0 ? forcePaths : undefined,
@@ -94,7 +89,7 @@ async function withTrackerSetUp({ plan, goal }: Run, target: Target, isDry: bool
 }
 
 /** `paths` are the project's folder and, with `--force`, the files to reset. */
-export async function install(paths: string[], options: InstallOptions): Promise<ExitCode> {
+export async function install(paths: string[], options: InstallOptions & PackOptions): Promise<ExitCode> {
   const files = options.force ? paths.filter(isInstalledPath) : [];
   const folders = paths.filter((path) => !files.includes(path));
   checkUsage(folders, files, options);

@@ -8,6 +8,7 @@ export interface InstallOptions extends ReportOptions {
   noGuest?: boolean;
   with?: string;
   without?: string;
+  allow?: string;
   withBeads?: boolean;
   force?: boolean;
   downgrade?: boolean;
@@ -25,8 +26,17 @@ export const INSTALL_OPTIONS: Record<keyof InstallOptions, { flag: string; value
   },
   guest: { flag: "--guest", help: "hide everything from git, for a repo that is not yours; remembered" },
   noGuest: { flag: "--no-guest", help: "turn a guest install into a normal one" },
-  with: { flag: "--with", value: "packs", help: "add packs, by name or as ./folder, comma-separated" },
-  without: { flag: "--without", value: "packs", help: "remove packs" },
+  with: {
+    flag: "--with",
+    value: "packs",
+    help: "add packs or PACK/PART: a name, ./folder or git URL#REF, comma-separated",
+  },
+  without: { flag: "--without", value: "packs", help: "remove packs, or one part as PACK/PART" },
+  allow: {
+    flag: "--allow",
+    value: "packs",
+    help: "also install these packs' hooks, servers, permissions and shell commands",
+  },
   withBeads: { flag: "--with-beads", help: "also set up the beads tracker, without a commit" },
   global: { flag: "--global", help: "work on your user-level client folders, not on a project" },
   force: {

@@ -110,7 +110,7 @@ async function textsFor(
     ...pack.amendments.map(({ name, body }) => ({ path: `${name} role`, text: fill(body, client, mode) })),
     ...renderPack(pack, client, mode, (role) => routeIn(layers, role.name)),
     ...(carried ?? []).flatMap(({ files, settings }) => [
-      ...files.map((file) => ({ path: file.path, text: "text" in file ? file.text : "(binary)\n" })),
+      ...files.map((file) => ({ path: file.path, text: file.bytes === undefined ? file.text : "(binary)\n" })),
       ...settings.map(({ path, at, value }) => ({
         path: `${path} ${at.join(".")}`,
         text: `${JSON.stringify(value, null, 2)}\n`,
@@ -131,7 +131,7 @@ export async function printPack(typed: string | undefined, options: PrintOptions
   const installed = selectionOf(readInstall(root, findRepository(root)));
   // A preview commits nothing, so a folder pack may lie anywhere, as a guest's may.
   const request = await new PackRequest(installed, root, "guest").resolve({ with: [typed] });
-  const name = request.changes.add[0] as string;
+  const name = request.changes.with[0] as string;
   const pack = await request.load(name);
   checkMandatory(pack);
   const collection = collectionOf(pack);

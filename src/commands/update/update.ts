@@ -10,6 +10,7 @@ import { print, printable, printError, printJson, warn } from "../../platform/ou
 import { VERSION } from "../../platform/version.ts";
 import { install } from "../install/install.ts";
 import { platformsNamed } from "../install/options.ts";
+import { lookUpPacks } from "../install/packs.ts";
 import { placeName, pointerUp } from "../install/place.ts";
 import type { UpdateOptions } from "./options.ts";
 import { findCandidate } from "./release/find.ts";
@@ -66,17 +67,19 @@ async function updatePlace(folder: string | undefined, request: Request, options
     const pointer = global ? "" : pointerUp(folder, (root) => `update ${root}`);
     return say(`Nothing is installed in ${placeName(folder)}. To install, pass --platform.${pointer}`);
   }
-  const run = global ? { ...options, guest: undefined, noGuest: undefined } : { ...options, global: false };
+  const run = { ...options, global, fetch: true, ...(global ? { guest: undefined, noGuest: undefined } : {}) };
+  const packs = await lookUpPacks(target, { fetch: true, dryRun: true });
   if (options.json) {
-    const { plan } = await (options.dryRun ? dryRun : sync)(target, requestOf(run));
+    const { plan } = await (options.dryRun ? dryRun : sync)(target, { ...requestOf(run), ...packs });
     return planDocument(plan, options);
   }
   // A run that was cut short has to be finished before a plan means anything.
   const unsettled = isUnsettled(target);
   if (!unsettled) {
-    const { plan } = await preview(target, request);
+    const { plan } = await preview(target, { ...request, ...packs });
     if (!hasEffect(plan) && !hasConflict(plan)) {
       if (!options.quiet) for (const warning of plan.warnings) warn(printable(warning));
+      if (!options.quiet) for (const note of plan.notes ?? []) print(printable(note));
       return say(`Up to date: ${global ? "the global install" : folder}`);
     }
   }

@@ -101,9 +101,12 @@ export class EntryPlanner {
     if (!item.wanted || !isAbsent || !draft.view.isTracked(path)) return undefined;
     if (draft.view.isSparse(path))
       return refused(item, "tracked, but left out of this sparse checkout; bring it in with git sparse-checkout add");
+    // Git's copy has entries that the user has not consented to, so bringing it back is up to them.
+    const held = item.wanted.kind === "json" ? item.wanted.entries.map((entry) => entry.held) : [];
+    if (held.some(Boolean) && held.every(Boolean)) return { snapshot: item.snapshot };
     const indexed = draft.view.indexed(path);
     if (indexed === undefined || (await this.isOnlyOurs(item, item.wanted, indexed))) return undefined;
-    if (!item.snapshot || item.snapshot.adopted)
+    if (!item.snapshot || item.snapshot.adopted || held.some(Boolean))
       return refused(item, "tracked, but missing from disk; bring it back with git restore, or drop it with git rm");
     draft.write(path, indexed, item.snapshot.executable ? { mode: 0o755 } : {});
     draft.changes.push({

@@ -5,6 +5,7 @@ import { readIfExists } from "../../platform/files.ts";
 import { encode } from "../../text/bytes.ts";
 import { parseJson } from "../../text/json.ts";
 import type { Draft } from "../plan/draft.ts";
+import { type Goal, staysInstalled } from "../plan/goal.ts";
 import type { Target } from "../target.ts";
 
 /** The digests of the parts that were allowed, by pack. */
@@ -23,7 +24,8 @@ export function readConsent(target: Target): Consent {
 }
 
 /** Stores what this run was granted. Consent leaves with its pack. */
-export function planConsent(draft: Draft, target: Target, granted: Consent, packs: string[]): void {
+export function planConsent(draft: Draft, target: Target, goal: Goal, granted: Consent = {}): void {
+  const packs = goal.clients.filter(staysInstalled).flatMap((client) => client.packs);
   const before = readConsent(target);
   const kept = Object.entries({ ...before, ...granted }).filter(([pack]) => packs.includes(pack));
   const after = JSON.stringify(Object.fromEntries(kept));

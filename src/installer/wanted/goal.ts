@@ -12,20 +12,28 @@ import type { Draft } from "../plan/draft.ts";
 import type { ClientGoal, ExcludeScope, Goal, TrackerGoal } from "../plan/goal.ts";
 import type { Request } from "../request.ts";
 import type { Target } from "../target.ts";
+import { planConsent } from "./consent.ts";
 import { planGitHooks } from "./hooks.ts";
+import { checkMandatoryText } from "./mandatory.ts";
 import { isOurKindOfPlace } from "./ownership.ts";
 import { goalFromState } from "./recorded.ts";
 import { selectClients } from "./selection.ts";
 import { shareLinkedFiles, wantedByClient } from "./wanted.ts";
 
 /** Of the draft, it uses only the view and the lists of what to tell the user. */
-export async function goalOf({ view, warnings }: Draft, target: Target, request: Request): Promise<Goal> {
+export async function goalOf({ view, warnings, notes }: Draft, target: Target, request: Request): Promise<Goal> {
   const [builtIn, exclude] = [await builtInPacks(), excludeScope(target)];
   const selected = selectClients({ view, target, exclude, builtIn, request });
+  notes.push(...(request.packNotes ?? []));
   const isOutOfReach = selected.some(({ isFromLaterRelease }) => isFromLaterRelease);
   const clients = isOutOfReach
     ? selected.map(goalFromState)
-    : await wantedByClient(selected, target, installContext(view, target, warnings));
+    : await wantedByClient(selected, target, {
+        ...installContext(view, target, warnings),
+        target,
+        changes: request,
+        notes,
+      });
   if (!isOutOfReach) shareLinkedFiles(view, clients);
   return {
     clients,
@@ -37,6 +45,8 @@ export async function goalOf({ view, warnings }: Draft, target: Target, request:
     trackers: target.global ? [] : await trackerGoals(target, request, clients),
     exclude,
     steps: [
+      (draft, goal) => planConsent(draft, target, goal, request.consent),
+      (draft, goal) => checkMandatoryText(draft, target, goal),
       (draft, goal) => planGitHooks(draft, goal, target),
       async (draft, goal) => draft.warnings.push(...(await adviceOn(draft, goal, target, request))),
     ],

@@ -1,6 +1,7 @@
 // Which clients a run is about, in which mode and with which packs: the request laid over what is installed.
 import type { Mode } from "../../clients/client.ts";
 import { CLIENT_GROUPS, CLIENT_IDS, type ClientId, DEFAULT_CLIENT } from "../../clients/index.ts";
+import { applyPackChanges } from "../../packs/changes.ts";
 import type { Pack } from "../../packs/pack.ts";
 import type { PackSelection } from "../../packs/ref.ts";
 import { UserError } from "../../platform/errors.ts";
@@ -199,9 +200,7 @@ function withPacks(context: SelectionContext, selected: Selected[], namedModes: 
   const { request } = context;
   return selected.map((client) => {
     if (client.ownedByTeam || client.isFromLaterRelease) return client;
-    const { packs, packRefs } = packsBefore(context, client, selected);
-    const asked = namedModes.includes(client.mode) ? request : {};
-    const chosen = [...packs, ...(asked.with ?? [])].filter((pack) => !asked.without?.includes(pack));
-    return { ...client, packs: [...new Set(chosen)].sort(), packRefs };
+    const asked = namedModes.includes(client.mode) ? request : { packRefs: request.packRefs };
+    return { ...client, ...applyPackChanges(packsBefore(context, client, selected), asked) };
   });
 }

@@ -1,11 +1,9 @@
-import type { Client } from "../../clients/client.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import { featuresOf } from "../../features/index.ts";
 import { builtInPacks } from "../../packs/catalog.ts";
-import { choosePacks } from "../../packs/choose.ts";
+import { loadPacksOf } from "../../packs/choose.ts";
 import type { Pack } from "../../packs/pack.ts";
-import { renderPack } from "../../packs/render.ts";
-import { UserError } from "../../platform/errors.ts";
+import { type RenderedPart, renderParts } from "../../packs/render.ts";
 import { layersOf, packRoutes, parseProjectRoutes, routeIn } from "../../project/routes/table.ts";
 import type { Entry, FileEntry } from "../../state/entry.ts";
 import type { InstallContext } from "../instructions/files.ts";
@@ -15,31 +13,14 @@ import type { ClientGoal } from "../plan/goal.ts";
 import type { View } from "../plan/view.ts";
 import type { Target } from "../target.ts";
 import { hookEntries, needsHooks } from "./client-hooks.ts";
+import { type PackContext, wantedOfPacks } from "./packs.ts";
 import type { Selected } from "./selection.ts";
-
-function wholeFiles({ id, mode, routes }: Selected, definition: Client, packs: Pack[]): FileEntry[] {
-  const layers = layersOf(id, parseProjectRoutes(id, routes), mode !== "normal", packRoutes(id, packs));
-  const owners = new Map<string, string>();
-  const prompts = packs.flatMap((pack) =>
-    renderPack(pack, definition, mode, (role) => routeIn(layers, role.name)).map((file): FileEntry => {
-      const other = owners.get(file.path);
-      if (other)
-        throw new UserError(
-          `The packs ${other} and ${pack.name} both write ${file.path}. Rename one's prompt, or drop a pack.`,
-        );
-      owners.set(file.path, pack.name);
-      return { kind: "file", ...file };
-    }),
-  );
-  const support = definition.supportFiles?.(packs.flatMap(({ workflows }) => workflows)) ?? [];
-  return [...prompts, ...support.map((file): FileEntry => ({ kind: "file", ...file }))];
-}
 
 /** What one client should have, but for its blocks, whose places depend on the other clients. */
 async function wantedFor(
   client: Selected,
   target: Target,
-  context: InstallContext,
+  context: InstallContext & PackContext,
 ): Promise<{ goal: ClientGoal; blocks?: BlockRequest }> {
   const { id, mode, fate } = client;
   const lostState = fate === "remove" && client.stateless;
@@ -52,14 +33,21 @@ async function wantedFor(
   if (fate === "visit" && mode !== "guest") return { goal: { ...goal, strays: [] } };
   if (fate !== "install" && fate !== "stay" && !lostState) return { goal };
 
-  const packs = await choosePacks(client.packs, target.root, mode);
+  const packs = await loadPacksOf(client, target.root, mode);
+  const layers = layersOf(id, parseProjectRoutes(id, client.routes), mode !== "normal", packRoutes(id, packs));
+  const definition = CLIENTS[id].inProject?.(context.files) ?? CLIENTS[id];
+  const render = (pack: Pack): RenderedPart[] =>
+    renderParts(pack, definition, mode, ({ name }) => routeIn(layers, name));
+  const ofPacks = await wantedOfPacks(client, packs, render, context);
+  const support = definition.supportFiles?.(packs.flatMap(({ workflows }) => workflows)) ?? [];
   const features = featuresOf(packs);
   const protocol = needsHooks(features) && (await CLIENTS[id].hooks?.());
   const contributions = await Promise.all(
     features.map((feature) => feature.contribute?.({ ...context, client: CLIENTS[id], mode, target })),
   );
   const entries: Entry[] = [
-    ...wholeFiles(client, CLIENTS[id].inProject?.(context.files) ?? CLIENTS[id], packs),
+    ...ofPacks.entries,
+    ...support.map((file): FileEntry => ({ kind: "file", ...file })),
     ...(protocol ? hookEntries(id, protocol, features, mode) : []),
     ...contributions.flatMap((added) => added?.entries ?? []),
   ];
@@ -67,7 +55,10 @@ async function wantedFor(
     ...packTexts(CLIENTS[id], mode, packs, context),
     ...contributions.flatMap((added) => added?.texts ?? []),
   ];
-  return { goal: { ...goal, entries }, blocks: { client: CLIENTS[id], mode, texts, mirrored: mirrorsTwins(packs) } };
+  return {
+    goal: { ...goal, entries, packRefs: ofPacks.packRefs, hiddenGlobs: packs.flatMap(({ creates }) => creates) },
+    blocks: { client: CLIENTS[id], mode, texts, mirrored: mirrorsTwins(packs) },
+  };
 }
 
 /** Makes one entry of those for the same JSON file. */
@@ -87,7 +78,7 @@ function joinJsonEntries(entries: Entry[]): Entry[] {
 export async function wantedByClient(
   selected: Selected[],
   target: Target,
-  context: InstallContext,
+  context: InstallContext & PackContext,
 ): Promise<ClientGoal[]> {
   const wanted = [];
   for (const client of selected) wanted.push(await wantedFor(client, target, context));
@@ -109,7 +100,7 @@ export function shareLinkedFiles(view: View, clients: ClientGoal[]): void {
       const { real } = view.look(entry.path);
       const other = first.get(real) ?? entry;
       first.set(real, other);
-      if (other.text === entry.text) continue;
+      if (other.text === entry.text || other.held || entry.held) continue;
       const body = entry.text.replace(/^---\n.*?\n---\n+/s, "");
       other.text += `\n# In ${CLIENTS[id].title}, follow this in place of the text above\n\n${body}`;
       entry.text = other.text;

@@ -10,6 +10,14 @@ const CODE = /^[ \t]*```.*?^[ \t]*```|`[^`\n]*`/gms;
 /** Front matter that grants tools, or that starts programs. */
 const ACTING_KEY = /^(?:allowed[-_]?tools|hooks|mcp[-_]?servers|permissions?|permission[-_]?mode)$/i;
 
+/** In a skill's folder these would configure a client or git, or make the folder a plugin with hooks of its own. */
+const CONFIGURATION =
+  /(?:^|\/)(?:\.(?:claude|codex|agents|opencode|github|[\w-]+-plugin)\/|\.mcp\.json$|\.git(?:attributes|ignore|modules)$)/i;
+
+export function isConfiguration(path: string): boolean {
+  return CONFIGURATION.test(path);
+}
+
 export function outsideImports(text: string): string[] {
   return text.includes("@") ? (text.replace(CODE, "").match(OUTSIDE_IMPORT) ?? []) : [];
 }

@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { type Carried, type Carrier, type CarryContext, PLUGIN_ROOT, type Setting } from "../../clients/carrier.ts";
-import type { Client, Mode } from "../../clients/client.ts";
+import type { Client, Mode, RenderedFile } from "../../clients/client.ts";
 import { portableCarrier } from "../../clients/portable-carrier.ts";
 import type { Bytes } from "../../text/bytes.ts";
 import type { PackFile } from "../files.ts";
@@ -14,7 +14,11 @@ const NOT_FOR_SCRIPTS = /^(?:\.|(?:docs?|tests?)\/|[^/]*\.md$)/i;
 const NEVER_COPIED =
   /(?:^|\/)(?:\.(?:claude|codex|agents|opencode)\/|\.git(?:attributes|ignore|modules)$|(?:claude|agents|gemini)\.md$)/i;
 
-export type CarriedFile = { path: string; executable?: true } & ({ text: string } | { bytes: Bytes });
+export interface CarriedFile extends RenderedFile {
+  /** The content of a binary file, whose `text` is empty. */
+  bytes?: Bytes;
+  executable?: true;
+}
 
 export interface CarriedPart {
   files: CarriedFile[];
@@ -39,7 +43,7 @@ function copy(path: string, file: PackFile): CarriedFile {
   const content = file.read();
   const place = file.executable ? { path, executable: true as const } : { path };
   const isText = isUtf8(content) && !content.includes(0);
-  return isText ? { ...place, text: content.toString() } : { ...place, bytes: content.toString("latin1") };
+  return isText ? { ...place, text: content.toString() } : { ...place, text: "", bytes: content.toString("latin1") };
 }
 
 /** The files that come along for the parts that use their plugin's folder. */

@@ -2,9 +2,10 @@
 import { posix } from "node:path";
 import { PLUGIN_ROOT, type PublishedPrompt } from "../../clients/carrier.ts";
 import { PackFileError, type PackFiles } from "../files.ts";
-import { hookActions, promptActions } from "./actions.ts";
+import { hookActions, isConfiguration, promptActions } from "./actions.ts";
 import { findPlugins, type Plugin, pathFrom, skillsBelow } from "./layout.ts";
-import { parseMarkdown, readPrompt, slug, withField } from "./prompt.ts";
+import { withDistinctNames } from "./names.ts";
+import { parseMarkdown, readPrompt } from "./prompt.ts";
 import { type PluginSettings, readSettings } from "./settings.ts";
 
 /** What plugins can have besides, by their key in the manifest and their usual place. */
@@ -15,9 +16,6 @@ const UNSUPPORTED = {
   workflows: "workflows",
   bin: "bin",
 };
-/** In a skill's folder these would configure a client or git, or make the folder a plugin with hooks of its own. */
-const CONFIGURATION =
-  /(?:^|\/)(?:\.(?:claude|codex|agents|opencode|github|[\w-]+-plugin)\/|\.mcp\.json$|\.git(?:attributes|ignore|modules)$)/i;
 
 type Content =
   | { kind: "skills"; prompt: PublishedPrompt /** Its other files, from its folder. */; assets: string[] }
@@ -61,7 +59,7 @@ function skillPart(files: PackFiles, { name: plugin, root }: Plugin, path: strin
   const assets: string[] = [];
   for (const other of files.below(folder).filter((found) => found !== path)) {
     const asset = other.slice(folder ? folder.length + 1 : 0);
-    const reason = files.skipped.get(other) ?? (CONFIGURATION.test(asset) ? "it would configure a client or git" : "");
+    const reason = files.skipped.get(other) ?? (isConfiguration(asset) ? "it would configure a client or git" : "");
     if (reason) omitted.push(files.error(other, undefined, reason).message);
     else assets.push(asset);
     // Some clients load the skills within a skill.
@@ -85,24 +83,20 @@ function promptPart(
 }
 
 function settingsParts(files: PackFiles, plugin: Plugin, omitted: string[]): CollectionPart[] {
-  const { hooks: written, servers, permissions, otherKeys } = readSettings(files, plugin);
+  const { hooks, servers, permissions, otherKeys } = readSettings(files, plugin);
   const place = { plugin: plugin.name, root: plugin.root, path: plugin.root };
   if (otherKeys.length > 0)
     omitted.push(
       files.error(pathFrom(plugin.root, "settings.json"), undefined, `a pack cannot set ${otherKeys.join(", ")}`)
         .message,
     );
-  // The scripts of a project's own `.claude` folder move to where a plugin's go.
-  const inProject = /(?:(?:\\")?\$\{?CLAUDE_PROJECT_DIR\}?(?:\\")?\/|(?<=[" ])(?:\.\/)?)\.claude\//g;
-  const relocate = (found: string): string =>
-    found.split('\\"').length === 2 ? '\\"$CLAUDE_PLUGIN_ROOT/' : '\\"$CLAUDE_PLUGIN_ROOT\\"/';
-  const hooks: typeof written =
-    plugin.root === ".claude" ? JSON.parse(JSON.stringify(written).replace(inProject, relocate)) : written;
+  // In a marketplace they are `hooks/PLUGIN`, and otherwise just `hooks`.
+  const nameOf = (kind: string): string => (plugin.root === "" || plugin.root === ".claude" ? kind : plugin.name);
   const parts: CollectionPart[] = [
     {
       ...place,
       kind: "hooks",
-      name: plugin.name,
+      name: nameOf("hooks"),
       hooks,
       actions: hooks.flatMap(([event, group]) => hookActions(event, group)),
     },
@@ -116,7 +110,7 @@ function settingsParts(files: PackFiles, plugin: Plugin, omitted: string[]): Col
     {
       ...place,
       kind: "permissions",
-      name: plugin.name,
+      name: nameOf("permissions"),
       rules: permissions,
       actions: permissions.map(([list, rule]) => `sets ${list}: ${rule}`),
     },
@@ -125,17 +119,17 @@ function settingsParts(files: PackFiles, plugin: Plugin, omitted: string[]): Col
 }
 
 function partsOf(files: PackFiles, plugin: Plugin, omitted: string[]): CollectionPart[] {
-  // One broken file in a large collection should not keep out the rest.
+  const isOurs = plugin.root === "" && files.find("pack.yaml") !== undefined;
+  // One broken file in a stranger's large collection should not keep out the rest. A team can mend its own.
   const attempt = (read: () => CollectionPart | CollectionPart[]): CollectionPart[] => {
     try {
       return [read()].flat();
     } catch (error) {
-      if (!(error instanceof PackFileError)) throw error;
+      if (isOurs || !(error instanceof PackFileError)) throw error;
       omitted.push(error.message);
       return [];
     }
   };
-  const isOurs = plugin.root === "" && files.find("pack.yaml") !== undefined;
   for (const [key, place] of Object.entries(UNSUPPORTED)) {
     const path = pathFrom(plugin.root, place);
     const isThere = files.files.has(path) || files.isFolder(path) || key in plugin.manifest;
@@ -151,45 +145,6 @@ function partsOf(files: PackFiles, plugin: Plugin, omitted: string[]): Collectio
     ...plugin.commands.flatMap(([path, name]) => attempt(() => promptPart(files, plugin, "commands", path, name))),
     ...attempt(() => settingsParts(files, plugin, omitted)),
   ];
-}
-
-/** Skills and commands are both started by name, so they share their names. */
-function nameKey({ kind, name }: CollectionPart): string {
-  return `${kind === "commands" ? "skills" : kind}/${name.replaceAll("/", "-").toLowerCase()}`;
-}
-
-function renamed(part: CollectionPart, name: string): CollectionPart {
-  if (!("prompt" in part)) return { ...part, name };
-  const keepsNoName = part.kind === "commands" && !("name" in part.prompt.fields);
-  return { ...part, name, prompt: { ...(keepsNoName ? part.prompt : withField(part.prompt, "name", name)), name } };
-}
-
-/** Plugins have a namespace each and a project has one, so parts that share a name get their plugin's in front of it. */
-function withDistinctNames(parts: CollectionPart[], omitted: string[]): CollectionPart[] {
-  const groups = new Map<string, CollectionPart[]>();
-  for (const part of parts) groups.set(nameKey(part), [...(groups.get(nameKey(part)) ?? []), part]);
-  const taken = new Set(groups.keys());
-  const names: string[] = [];
-  const distinct = [...groups.values()].flatMap((group) => {
-    const unique = group.filter(
-      (part, index) =>
-        group.findIndex(
-          (other) => other.path === part.path || (other.plugin === part.plugin && textOf(other) === textOf(part)),
-        ) === index,
-    );
-    const isOnePlugin = unique.every(({ plugin }) => plugin === unique[0]?.plugin);
-    return unique.map((part, index) => {
-      if (isOnePlugin && index === 0) return part;
-      const wish = slug(isOnePlugin ? `${part.name}-${part.kind.replace(/s$/, "")}` : `${part.plugin}-${part.name}`);
-      let name = wish;
-      for (let count = 2; taken.has(nameKey({ ...part, name })); count++) name = `${wish.slice(0, 58)}-${count}`;
-      taken.add(nameKey({ ...part, name }));
-      names.push(name);
-      return renamed(part, name);
-    });
-  });
-  if (names.length > 0) omitted.push(`Renamed, because they shared a name within the pack: ${names.join(", ")}.`);
-  return distinct;
 }
 
 /** Sentences on what looks like a part, and that the layout does not reach. Tests and copies made by links do not count. */

@@ -5,7 +5,7 @@ import type { PackFiles } from "../files.ts";
 import { type Plugin, pathFrom, readJson } from "./layout.ts";
 
 const handler = z.looseObject({
-  type: z.string(),
+  type: z.enum(["command", "prompt", "agent", "http", "mcp_tool"]),
   command: z.string().optional(),
   args: z.array(z.string()).optional(),
 });
@@ -41,6 +41,20 @@ function sources(files: PackFiles, { root, manifest }: Plugin, key: string, usua
   ];
 }
 
+/** A path into a project's `.claude` folder, and the quote that it opens with, as in `"$CLAUDE_PROJECT_DIR/.claude/`. */
+const IN_PROJECT =
+  /"\$\{?CLAUDE_PROJECT_DIR\}?"\/\.claude\/|(?<=^|\s)(["']?)(?:\$\{?CLAUDE_PROJECT_DIR\}?\/|\.\/)?\.claude\//g;
+
+/** The scripts of a project's own `.claude` folder are installed where a plugin's are, so its hooks must look there. */
+function relocated(group: HookGroup): HookGroup {
+  const relocate = (command: string): string =>
+    command.replace(IN_PROJECT, (_, quote = "") => `"$CLAUDE_PLUGIN_ROOT"/${quote}`);
+  const hooks = group.hooks.map((hook) =>
+    hook.command && !hook.args ? { ...hook, command: relocate(hook.command) } : hook,
+  );
+  return { ...group, hooks };
+}
+
 export function readSettings(files: PackFiles, plugin: Plugin): PluginSettings {
   const checked = <Schema extends z.ZodType>(schema: Schema, path: string, value: unknown): z.output<Schema> => {
     const { data, error } = schema.safeParse(value);
@@ -56,12 +70,14 @@ export function readSettings(files: PackFiles, plugin: Plugin): PluginSettings {
   } = files.files.has(settingsPath) ? readJson(files, settingsPath) : {};
   const hookSources: Found[] = [...sources(files, plugin, "hooks", "hooks/hooks.json"), [settingsPath, { hooks }]];
   const lists = checked(permissionsSchema, settingsPath, permissions);
-  // A project's own `.claude` folder has its servers beside it.
-  const usualServers = plugin.root === ".claude" ? "../.mcp.json" : ".mcp.json";
+  const isProject = plugin.root === ".claude";
+  const usualServers = isProject ? "../.mcp.json" : ".mcp.json";
   return {
     hooks: hookSources
       .flatMap(([path, json]) => Object.entries(checked(hooksSchema, path, json.hooks ?? json)))
-      .flatMap(([event, groups]) => groups.map((group): [string, HookGroup] => [event, group])),
+      .flatMap(([event, groups]) =>
+        groups.map((group): [string, HookGroup] => [event, isProject ? relocated(group) : group]),
+      ),
     servers: sources(files, plugin, "mcpServers", usualServers).flatMap(([path, json]) =>
       Object.entries(checked(serversSchema, path, json.mcpServers ?? json)),
     ),
