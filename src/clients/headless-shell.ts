@@ -20,14 +20,14 @@ function markerOf({ scratch }: Launch): string {
   return join(scratch, "shell-was-used");
 }
 
-/** Undefined if the sandbox is off, or the agent has no shell. */
-export function confinedShell(launch: Launch, added: Environment = {}): ConfinedShell | undefined {
-  const policy = launch.access === "read" ? undefined : shellPolicy(launch, added);
+/** Undefined if the sandbox is off, or the agent has no shell. `secretNames` are more variables to withhold. */
+export function confinedShell(launch: Launch, secretNames: string[] = []): ConfinedShell | undefined {
+  const policy = launch.access === "read" ? undefined : shellPolicy(launch);
   if (!policy) return undefined;
   const { set, withheld } = splitEnvironment(policy);
   const network = launch.sandbox.settings.sandbox_network === "none" ? "private" : "host";
   const command = [
-    ...["env", ...[...withheld, "BASH_ENV"].flatMap((name) => ["-u", name])],
+    ...["env", ...[...withheld, ...secretNames, "BASH_ENV"].flatMap((name) => ["-u", name])],
     ...[...sandboxPrefix({ ...policy, network }), findProgram("bash") ?? "/bin/sh"],
   ];
   const path = join(launch.scratch, "bash");

@@ -1,0 +1,98 @@
+import { type Activity, describeToolCall, type HeadlessClient, sum } from "../headless-client.ts";
+import { type AgentFailure, apiFailure } from "../headless-failure.ts";
+import { confinedShell, unconfinedFailure } from "../headless-shell.ts";
+import { AGENT, headlessConfig, unreadablePaths } from "./headless-settings.ts";
+
+interface Part {
+  text?: string;
+  messageID?: string;
+  tool?: string;
+  state?: { status: string; input?: Record<string, unknown>; output?: string; error?: string };
+  reason?: string;
+  cost?: number;
+  tokens?: { input: number; output: number; reasoning?: number; cache?: { read: number; write: number } };
+}
+
+interface Event {
+  type: string;
+  part?: Part;
+  error?: { name?: string; data?: { message?: string; statusCode?: number } };
+}
+
+const FAILURE_NAMES: Record<string, AgentFailure["kind"]> = { ProviderAuthError: "login", ContextOverflowError: "prompt_too_long" };
+/** Its default is two minutes, which many test suites exceed. */
+const COMMAND_TIMEOUT_MS = "600000";
+
+function failureOf({ name = "", data = {} }: NonNullable<Event["error"]>): AgentFailure {
+  const failure = apiFailure(data.message ?? name, data.statusCode);
+  return { ...failure, kind: FAILURE_NAMES[name] ?? failure.kind };
+}
+
+function describeCall({ tool = "", state }: Part): string {
+  return describeToolCall(tool, state?.input);
+}
+
+function activityOf({ type, part, error }: Event): Activity[] {
+  if (type === "error" && error?.name) return [{ kind: "notice", text: failureOf(error).message }];
+  if (type === "text" && part) return [{ kind: "message", text: part.text ?? "" }];
+  if (type !== "tool_use" || !part) return [];
+  return [
+    { kind: "tool", text: describeCall(part) },
+    { kind: "result", text: part.state?.output ?? part.state?.error ?? "" },
+  ];
+}
+
+export const opencodeHeadless: HeadlessClient = {
+  sandboxed: true,
+  loginCommand: "opencode auth login",
+  minVersion: "1.19.5",
+
+  // Each provider has its own kind of login, or none. A launch that lacks one fails at once, and costs nothing.
+  startProblem: async () => undefined,
+
+  unreadablePaths,
+
+  invocation(launch) {
+    const { role, brief, route } = launch;
+    // The user's variable can hold a provider's key.
+    const shell = confinedShell(launch, ["OPENCODE_CONFIG_CONTENT", "OPENCODE_AUTH_CONTENT"]);
+    const command = [
+      // Without --auto, a permission that would ask ends the run with no answer. What is denied stays denied.
+      ...["opencode", "run", "--pure", "--auto", "--format", "json", "--title", AGENT, "--agent", AGENT],
+      ...(route.model ? ["--model", route.model] : []),
+      ...(route.effort ? ["--variant", route.effort] : []),
+    ];
+    const env = {
+      ...shell?.env,
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(headlessConfig(launch, shell)),
+      OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+      OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS: process.env.OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS ?? COMMAND_TIMEOUT_MS,
+    };
+    // The role is not part of the config, where `{file:…}` in its text would be expanded.
+    return { command, input: `${role}\n\n${brief}`.trimStart(), env };
+  },
+
+  activity: (event) => activityOf(event as Event),
+
+  result(output, launch) {
+    const events = output.events as Event[];
+    const parts = (type: string): Part[] => events.flatMap((event) => (event.type === type && event.part ? [event.part] : []));
+    const [steps, calls] = [parts("step_finish"), parts("tool_use")];
+    // There is no closing event: the turn is over if its last step was not a call.
+    const end = steps.at(-1)?.reason === "stop" ? steps.at(-1) : undefined;
+    const error = events.findLast(({ type }) => type === "error")?.error;
+    const ranCommands = calls.some(({ tool, state }) => tool === "bash" && state?.status === "completed");
+    return {
+      text: end && parts("text").flatMap(({ messageID, text }) => (messageID === end.messageID ? [text] : [])).join("\n"),
+      spend: {
+        inputTokens: sum(steps.flatMap(({ tokens }) => [tokens?.input, tokens?.cache?.read, tokens?.cache?.write])),
+        outputTokens: sum(steps.flatMap(({ tokens }) => [tokens?.output, tokens?.reasoning])),
+        // A model with no known price costs 0.
+        costUsd: sum(steps.map(({ cost }) => cost)) || undefined,
+      },
+      model: launch.route.model,
+      refused: calls.filter(({ state }) => /rule which prevents|rejected permission|unavailable tool/.test(state?.error ?? "")).map(describeCall),
+      failure: unconfinedFailure(launch, ranCommands) ?? (error && !end ? failureOf(error) : undefined),
+    };
+  },
+};
