@@ -2,17 +2,13 @@
 import type { Launchable } from "../clients/client.ts";
 import { command } from "../clients/command/index.ts";
 import type { HeadlessClient } from "../clients/headless-client.ts";
-import { CLIENT_IDS, CLIENTS, type ClientId } from "../clients/index.ts";
+import { CLIENTS } from "../clients/index.ts";
 import { Exit, UserError } from "../platform/errors.ts";
 
 const DEFINITIONS = { ...CLIENTS, command } satisfies Record<string, Launchable>;
 
 export type Executor = keyof typeof DEFINITIONS;
 export const EXECUTORS = Object.keys(DEFINITIONS) as [Executor, ...Executor[]];
-
-/** Who works or reviews where several clients could, and nothing else decides. */
-export const PREFERRED_CLIENT: ClientId = "codex";
-export const CLIENTS_BY_PREFERENCE: ClientId[] = [...new Set([PREFERRED_CLIENT, ...CLIENT_IDS])];
 
 export async function headlessClient(id: Executor): Promise<HeadlessClient> {
   const { title, headless } = DEFINITIONS[id];

@@ -9,7 +9,7 @@ import { type Executor, headlessClient } from "./executors.ts";
 import type { Agent } from "./resolve.ts";
 
 /** Why the client's program is missing or too old to run without a person, with the fix. */
-export async function programProblem(id: ClientId): Promise<string | undefined> {
+async function programProblem(id: ClientId): Promise<string | undefined> {
   const { program, title, installCommand } = CLIENTS[id];
   const [{ minVersion }, result] = await Promise.all([
     headlessClient(id),

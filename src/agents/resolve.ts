@@ -1,12 +1,11 @@
 // Who plays a role, with which text and on which model.
 import type { Role, Route } from "../clients/client.ts";
-import { CLIENTS, type ClientId, isClientId } from "../clients/index.ts";
+import { CLIENTS, CLIENTS_BY_PREFERENCE, type ClientId, isClientId, PREFERRED_CLIENT } from "../clients/index.ts";
 import { Exit, UserError } from "../platform/errors.ts";
 import { isOnPath } from "../platform/programs.ts";
 import { findProject, installsOf } from "../project/project.ts";
 import { type ProjectRole, projectRole } from "../project/role.ts";
-import { CLIENTS_BY_PREFERENCE, type Executor, PREFERRED_CLIENT } from "./executors.ts";
-import { agentProblems } from "./preflight.ts";
+import type { Executor } from "./executors.ts";
 
 export type RoleName = "implementer" | "reviewer" | "planner" | "evaluator";
 
@@ -58,8 +57,3 @@ export function describeAgent({ executor, route }: Agent): string {
   const pins = [route.model, route.effort].filter(Boolean).join(", ");
   return pins ? `${executor} (${pins})` : executor;
 }
-
-/** @deprecated Use `resolveAgent`. */
-export const cast = resolveAgent;
-/** @deprecated Use `agentProblems`. */
-export const castProblems = agentProblems;

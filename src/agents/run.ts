@@ -86,7 +86,7 @@ async function execute(
   const onLine = (line: string): void => {
     const event = client.repliesInText ? undefined : eventIn(line);
     if (!event) return void (line.trim() && keep(messages, line.slice(0, 2000), MAX_MESSAGES));
-    keep(events, event, MAX_EVENTS);
+    if (!client.isTransient?.(event)) keep(events, event, MAX_EVENTS);
     if (client.isLast?.(event)) lingering ??= setTimeout(abort, EXIT_GRACE_MS);
     for (const activity of onActivity ? client.activity(event) : []) {
       const text = activity.text.replaceAll(`${folder}/`, "");

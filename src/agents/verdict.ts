@@ -144,8 +144,3 @@ export const VERDICT_FORMAT: AnswerFormat<Verdict> = { schema: verdictSchema, re
 export function describeFinding({ summary, file, line }: ReviewFinding): string {
   return file ? `${file}${line ? `:${line}` : ""}: ${summary}` : summary;
 }
-
-/** @deprecated `readVerdict` checks this. */
-export function isContradicted({ verdict }: Verdict, reply: string): boolean {
-  return verdict === "PASS" && /"verdict"\s*:\s*"(?:FAIL|NEEDS-WORK)"/i.test(reply);
-}

@@ -84,6 +84,9 @@ export interface HeadlessClient {
   repliesInText?: boolean;
   /** Its shell commands run in a sandbox, so it must not start where there is none. */
   sandboxed: boolean;
+  /** Its spend has a price in dollars, and not only tokens. */
+  reportsCost?: boolean;
+  /** What a person runs to log in. Empty if there is no such thing. */
   loginCommand: string;
   /** The oldest release that takes all of our arguments. */
   minVersion?: string;
@@ -96,6 +99,8 @@ export interface HeadlessClient {
   invocation(launch: Launch): Invocation | Promise<Invocation>;
   /** Empty for an event that is of no interest, or another client's. */
   activity(event: unknown): Activity[];
+  /** Whether `result` can do without this event, such as one for each streamed word. */
+  isTransient?(event: unknown): boolean;
   /** Whether nothing of use can follow this event, though the program may go on running. */
   isLast?(event: unknown): boolean;
   result(output: LaunchOutput, launch: Launch): LaunchResult;
@@ -141,6 +146,3 @@ export function describeToolCall(tool: string, input: Record<string, unknown> = 
 export function sum(numbers: (number | undefined)[]): number {
   return numbers.reduce<number>((total, count) => total + (count ?? 0), 0);
 }
-
-/** @deprecated Use `AgentFailure`. */
-export type Failure = AgentFailure;

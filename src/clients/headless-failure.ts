@@ -27,7 +27,10 @@ export function needsPerson({ kind }: AgentFailure): boolean {
 
 /** The first that matches applies. Words come before statuses, since a 429 or a 400 can be any of several things. */
 const SIGNS: [FailureKind, RegExp][] = [
-  ["prompt_too_long", /(?:prompt|input) is too long|context.(?:window|length)|request.too.large|prompt token count/i],
+  [
+    "prompt_too_long",
+    /(?:prompt|input) (?:is|as) too long|context.(?:window|length)|request.too.large|prompt token count/i,
+  ],
   ["usage_limit", /usage.limit|(?:hit|reached) your (?!rate)[\w -]{0,20}limit|(?:hour|daily|weekly|session) limit/i],
   [
     "billing",

@@ -15,6 +15,10 @@ export const ALL_CLIENTS: Client[] = Object.values(CLIENTS);
 /** What a first install is for, unless `--platform` says otherwise. */
 export const DEFAULT_CLIENT: ClientId = "claude";
 
+/** Who works or reviews where several clients could, and nothing else decides. */
+export const PREFERRED_CLIENT: ClientId = "codex";
+export const CLIENTS_BY_PREFERENCE: ClientId[] = [...new Set([PREFERRED_CLIENT, ...CLIENT_IDS])];
+
 /** The words that `--platform` takes for several clients. */
 export const CLIENT_GROUPS: Record<"both" | "all", ClientId[]> = { both: ["claude", "codex"], all: CLIENT_IDS };
 

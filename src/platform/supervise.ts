@@ -200,6 +200,3 @@ export function readTail(path: string, mostBytes: number): string {
     closeSync(descriptor);
   }
 }
-
-/** The signals by which a person or a supervisor asks a run to end. */
-export const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;

@@ -88,11 +88,15 @@ export function pathFolders(environment: Environment): string[] {
   return (environment.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder) && existsSync(folder));
 }
 
-/** A program in `PREFIX/bin` loads files from these folders beside it. */
+/** Files that show a folder to be one toolchain and nothing else: Go, conda, a virtualenv, a JDK. */
+const TOOLCHAIN_MARKS = ["go.env", "conda-meta", "pyvenv.cfg", "jmods"];
+
+/** What a program in `PREFIX/bin` loads. Most prefixes are not shown whole, since one such as ~/.docker has logins too. */
 function installOf(bin: string): string[] {
   if (basename(bin) === ".bin") return [dirname(bin)];
   if (basename(bin) !== "bin") return [bin];
-  const beside = ["lib", "lib64", "libexec", "include", "pkg", "ssl", "pyvenv.cfg"];
+  if (TOOLCHAIN_MARKS.some((mark) => existsSync(join(bin, "..", mark)))) return [bin, dirname(bin)];
+  const beside = ["lib", "lib64", "libexec", "include", "conf", "boot"];
   return [bin, ...beside.map((name) => join(dirname(bin), name))];
 }
 

@@ -1,6 +1,4 @@
 // The contract of the `headless` capability: every real client, as a worker and as a reviewer.
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { describe, expect, test } from "vitest";
 import { judge } from "../../src/agents/judge.ts";
 import { agentProblems } from "../../src/agents/preflight.ts";
@@ -117,6 +115,11 @@ describe.each(CLIENT_IDS)("%s", (client) => {
     expect(answer).toMatchObject({ verdict: "NEEDS-WORK", findings: [{ file: "a.txt", line: 1 }] });
   });
 
+  test("tells a dead network", async () => {
+    const { failure } = await (await workplace([{ drop: true }])).work(client);
+    expect(failure.kind, failure.message).toBe("network");
+  });
+
   const again = { "retry-after": "0", "retry-after-ms": "1" };
   test.each([
     ["login", 401, { message: "invalid key" }],
@@ -217,16 +220,6 @@ describe("Claude Code", () => {
     delete project.env.CLAUDE_CODE_MAX_RETRIES;
     expect((await work("claude")).failure.kind).toBe("login");
     expect(api.requests.length).toBeLessThan(6);
-  });
-
-  test("tells a dead network", async () => {
-    const { project, work } = await workplace([]);
-    const server = createServer((socket) => socket.destroy());
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    project.env.ANTHROPIC_BASE_URL = `http://127.0.0.1:${server.address().port}`;
-    const { failure } = await work("claude");
-    server.close();
-    expect(failure.kind, failure.message).toBe("network");
   });
 });
 

@@ -44,7 +44,7 @@ const OPINION_FORMAT: AnswerFormat<z.output<typeof opinionSchema>> = {
   },
 };
 
-export interface ReviewRequest extends Pick<AgentRequest, "timeoutMs" | "signal" | "onActivity"> {
+export interface OutsideReviewRequest extends Pick<AgentRequest, "timeoutMs" | "signal" | "onActivity"> {
   folder: string;
   reviewer?: ClientId;
   /** A commit, or a range of them. */
@@ -79,7 +79,7 @@ export interface Review extends Route {
 }
 
 /** The paths as git takes them. A mistyped one would otherwise shrink the review without a word. */
-function pathspecsOf({ folder, paths }: ReviewRequest, comparison: Comparison): string[] {
+function pathspecsOf({ folder, paths }: OutsideReviewRequest, comparison: Comparison): string[] {
   return paths.map((typed) => {
     const pathspec = relative(comparison.top, resolve(folder, typed)) || ".";
     if (/^\.\.(?:\/|$)/.test(pathspec)) throw new UserError(`${typed} is outside this repository.`);
@@ -88,7 +88,7 @@ function pathspecsOf({ folder, paths }: ReviewRequest, comparison: Comparison): 
   });
 }
 
-function noChange({ staged, base, paths }: ReviewRequest, isAllLeftOut: boolean): UserError {
+function noChange({ staged, base, paths }: OutsideReviewRequest, isAllLeftOut: boolean): UserError {
   const where = paths.length > 0 ? ` in ${listed(paths)}` : "";
   const cause = isAllLeftOut
     ? "every changed file is left out"
@@ -101,7 +101,7 @@ function noChange({ staged, base, paths }: ReviewRequest, isAllLeftOut: boolean)
 
 /** Makes the copy that the reviewer works in, and the brief. */
 async function prepare(
-  request: ReviewRequest,
+  request: OutsideReviewRequest,
   review: Review,
   { top }: Repository,
   scratch: string,
@@ -155,7 +155,7 @@ function answerOf<Answer>(reply: AgentReply<Answer>, { executor, route }: Agent,
   );
 }
 
-async function fillIn(review: Review, request: ReviewRequest, scratch: string): Promise<void> {
+async function fillIn(review: Review, request: OutsideReviewRequest, scratch: string): Promise<void> {
   const { folder, timeoutMs, signal, onActivity } = request;
   const repository = findRepository(folder);
   if (!repository) throw new UserError("this folder is not in a git repository. Run it inside the repo in question.");
@@ -194,7 +194,7 @@ async function fillIn(review: Review, request: ReviewRequest, scratch: string): 
 }
 
 /** Never fails: whatever goes wrong is the reason for a status of `none`. */
-export async function review(request: ReviewRequest): Promise<Review> {
+export async function review(request: OutsideReviewRequest): Promise<Review> {
   const { client: reviewer, sameVendor } = request.reviewer
     ? { client: request.reviewer, sameVendor: false }
     : chooseReviewer(request.folder);

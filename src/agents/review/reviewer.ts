@@ -1,8 +1,14 @@
 // Who reviews: a client other than the one that wrote the change, if there is one.
-import { CLIENTS, type ClientId, DEFAULT_CLIENT, sessionClient } from "../../clients/index.ts";
+import {
+  CLIENTS,
+  CLIENTS_BY_PREFERENCE,
+  type ClientId,
+  DEFAULT_CLIENT,
+  PREFERRED_CLIENT,
+  sessionClient,
+} from "../../clients/index.ts";
 import { isOnPath } from "../../platform/programs.ts";
 import { findProject } from "../../project/project.ts";
-import { CLIENTS_BY_PREFERENCE, PREFERRED_CLIENT } from "../executors.ts";
 
 export interface ReviewerChoice {
   client: ClientId;

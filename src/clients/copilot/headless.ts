@@ -4,7 +4,15 @@ import { quote } from "shell-quote";
 import { readIfExists } from "../../platform/files.ts";
 import { parseJson } from "../../text/json.ts";
 import type { Role } from "../client.ts";
-import { type Activity, describeToolCall, type HeadlessClient, type Launch, readUserSettings, type Spend, sum } from "../headless-client.ts";
+import {
+  type Activity,
+  describeToolCall,
+  type HeadlessClient,
+  type Launch,
+  readUserSettings,
+  type Spend,
+  sum,
+} from "../headless-client.ts";
 import { apiFailure } from "../headless-failure.ts";
 import { type ConfinedShell, confinedShell, unconfinedFailure } from "../headless-shell.ts";
 import { copilot } from "./layout.ts";
@@ -12,6 +20,7 @@ import { copilot } from "./layout.ts";
 interface Event {
   type: string;
   exitCode?: number;
+  ephemeral?: boolean;
   data?: {
     content?: string;
     model?: string;
@@ -41,7 +50,9 @@ function usageFile({ scratch }: Launch): string {
 }
 
 function spendOf(launch: Launch): Spend | undefined {
-  const usage = parseJson(readIfExists(usageFile(launch)) ?? "") as { modelMetrics?: Record<string, { usage?: Partial<Spend> }> } | undefined;
+  const usage = parseJson(readIfExists(usageFile(launch)) ?? "") as
+    | { modelMetrics?: Record<string, { usage?: Partial<Spend> }> }
+    | undefined;
   const models = Object.values(usage?.modelMetrics ?? {});
   const total = (key: keyof Spend): number => sum(models.map((model) => model.usage?.[key]));
   return usage && { inputTokens: total("inputTokens"), outputTokens: total("outputTokens") };
@@ -59,14 +70,20 @@ function handOver({ path }: ConfinedShell, { scratch }: Launch): string {
 
 function userServers(): string[] {
   const path = join(copilot.userFolder(), "mcp-config.json");
-  return Object.keys(readUserSettings<{ mcpServers: object }>(path, (text) => JSON.parse(text || "{}")).mcpServers ?? {});
+  return Object.keys(
+    readUserSettings<{ mcpServers: object }>(path, (text) => JSON.parse(text || "{}")).mcpServers ?? {},
+  );
 }
 
 function activityOf({ type, data = {} }: Event): Activity | undefined {
   if (type === "assistant.message") return { kind: "message", text: data.content ?? "" };
-  if (type === "tool.execution_start") return { kind: "tool", text: describeToolCall(data.toolName ?? "", data.arguments) };
-  if (type === "tool.execution_complete") return { kind: "result", text: data.result?.content ?? data.error?.message ?? "" };
-  return type === "session.error" || data.infoType === "model_retry" ? { kind: "notice", text: data.message ?? "" } : undefined;
+  if (type === "tool.execution_start")
+    return { kind: "tool", text: describeToolCall(data.toolName ?? "", data.arguments) };
+  if (type === "tool.execution_complete")
+    return { kind: "result", text: data.result?.content ?? data.error?.message ?? "" };
+  return type === "session.error" || data.infoType === "model_retry"
+    ? { kind: "notice", text: data.message ?? "" }
+    : undefined;
 }
 
 export const copilotHeadless: HeadlessClient = {
@@ -82,7 +99,7 @@ export const copilotHeadless: HeadlessClient = {
     const shell = confinedShell(launch);
     const isOff = launch.sandbox.settings.sandbox === "off" && access !== "read";
     const command = [
-      ...["copilot", "--output-format", "json", "--stream", "off", "--usage-output-file", usageFile(launch)],
+      ...["copilot", "--output-format", "json", "--usage-output-file", usageFile(launch)],
       ...["--no-ask-user", "--no-auto-update", "--no-remote-export", "--disable-builtin-mcps"],
       ...userServers().map((name) => `--disable-mcp-server=${name}`),
       ...["--allow-all-tools", "--allow-all-urls", `--available-tools=${TOOLS[access].join(",")}`],
@@ -100,6 +117,8 @@ export const copilotHeadless: HeadlessClient = {
 
   activity: (event) => [activityOf(event as Event) ?? []].flat(),
 
+  isTransient: (event) => (event as Event).ephemeral === true,
+
   isLast: (event) => (event as Event).type === "result",
 
   result(output, launch) {
@@ -107,15 +126,22 @@ export const copilotHeadless: HeadlessClient = {
     const last = (type: string): Event | undefined => events.findLast((event) => event.type === type);
     const [end, answer, error] = [last("result"), last("assistant.message")?.data, last("session.error")?.data];
     const denied = events.filter(({ data }) => data?.error?.code === "denied").map(({ data }) => data?.toolCallId);
-    const refused = events.filter(({ type, data }) => type === "tool.execution_start" && denied.includes(data?.toolCallId));
+    const refused = events.filter(
+      ({ type, data }) => type === "tool.execution_start" && denied.includes(data?.toolCallId),
+    );
     return {
       text: end && (answer?.content ?? ""),
       spend: spendOf(launch),
       model: answer?.model,
       refused: refused.map((event) => activityOf(event)?.text ?? ""),
       failure:
-        unconfinedFailure(launch, events.some(({ data }) => data?.shellExecution)) ??
-        (end?.exitCode && error ? apiFailure(error.message?.replace(/\s*\n\s*/g, " ") ?? "", error.statusCode) : undefined),
+        unconfinedFailure(
+          launch,
+          events.some(({ data }) => data?.shellExecution),
+        ) ??
+        (end?.exitCode && error
+          ? apiFailure(error.message?.replace(/\s*\n\s*/g, " ") ?? "", error.statusCode)
+          : undefined),
     };
   },
 };

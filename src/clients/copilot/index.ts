@@ -6,5 +6,6 @@ export const copilot: Client = {
   instructions: async () => (await import("./instructions.ts")).copilotInstructions,
   agentFiles: async () => (await import("./agent-file.ts")).parseCopilotAgent,
   hooks: async () => (await import("./hooks.ts")).copilotHooks,
+  headless: async () => (await import("./headless.ts")).copilotHeadless,
   probe: async () => (await import("./probe.ts")).copilotProbe,
 };

@@ -64,11 +64,16 @@ export function unreadablePaths(projectFolder: string): string[] {
 function instructionFiles(folder: string): string[] {
   const folders = foldersDownTo(folder);
   const named = (name: string): string[] =>
-    folders.map((at) => join(at, name)).filter((path) => existsSync(path) && isWithin(realpathSync(path), folders[0] ?? folder));
+    folders
+      .map((at) => join(at, name))
+      .filter((path) => existsSync(path) && isWithin(realpathSync(path), folders[0] ?? folder));
   return named(AGENTS_FILE).length > 0 ? named(AGENTS_FILE) : named("CLAUDE.md");
 }
 
-export function headlessConfig({ access, projectFolder, instructionsFrom, sandbox }: Launch, shell?: ConfinedShell): object {
+export function headlessConfig(
+  { access, projectFolder, instructionsFrom, sandbox }: Launch,
+  shell?: ConfinedShell,
+): object {
   const given = parseConfig(process.env.OPENCODE_CONFIG_CONTENT ?? "");
   const project = projectConfigs(projectFolder);
   const servers = [...configsIn([opencode.userFolder()]), given].flatMap(({ mcp = {} }) => Object.entries(mcp));

@@ -19,7 +19,10 @@ interface Event {
   error?: { name?: string; data?: { message?: string; statusCode?: number } };
 }
 
-const FAILURE_NAMES: Record<string, AgentFailure["kind"]> = { ProviderAuthError: "login", ContextOverflowError: "prompt_too_long" };
+const FAILURE_NAMES: Record<string, AgentFailure["kind"]> = {
+  ProviderAuthError: "login",
+  ContextOverflowError: "prompt_too_long",
+};
 /** Its default is two minutes, which many test suites exceed. */
 const COMMAND_TIMEOUT_MS = "600000";
 
@@ -44,6 +47,7 @@ function activityOf({ type, part, error }: Event): Activity[] {
 
 export const opencodeHeadless: HeadlessClient = {
   sandboxed: true,
+  reportsCost: true,
   loginCommand: "opencode auth login",
   minVersion: "1.19.5",
 
@@ -66,7 +70,8 @@ export const opencodeHeadless: HeadlessClient = {
       ...shell?.env,
       OPENCODE_CONFIG_CONTENT: JSON.stringify(headlessConfig(launch, shell)),
       OPENCODE_DISABLE_PROJECT_CONFIG: "1",
-      OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS: process.env.OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS ?? COMMAND_TIMEOUT_MS,
+      OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS:
+        process.env.OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS ?? COMMAND_TIMEOUT_MS,
     };
     // The role is not part of the config, where `{file:…}` in its text would be expanded.
     return { command, input: `${role}\n\n${brief}`.trimStart(), env };
@@ -76,14 +81,19 @@ export const opencodeHeadless: HeadlessClient = {
 
   result(output, launch) {
     const events = output.events as Event[];
-    const parts = (type: string): Part[] => events.flatMap((event) => (event.type === type && event.part ? [event.part] : []));
+    const parts = (type: string): Part[] =>
+      events.flatMap((event) => (event.type === type && event.part ? [event.part] : []));
     const [steps, calls] = [parts("step_finish"), parts("tool_use")];
     // There is no closing event: the turn is over if its last step was not a call.
     const end = steps.at(-1)?.reason === "stop" ? steps.at(-1) : undefined;
     const error = events.findLast(({ type }) => type === "error")?.error;
     const ranCommands = calls.some(({ tool, state }) => tool === "bash" && state?.status === "completed");
     return {
-      text: end && parts("text").flatMap(({ messageID, text }) => (messageID === end.messageID ? [text] : [])).join("\n"),
+      text:
+        end &&
+        parts("text")
+          .flatMap(({ messageID, text }) => (messageID === end.messageID ? [text] : []))
+          .join("\n"),
       spend: {
         inputTokens: sum(steps.flatMap(({ tokens }) => [tokens?.input, tokens?.cache?.read, tokens?.cache?.write])),
         outputTokens: sum(steps.flatMap(({ tokens }) => [tokens?.output, tokens?.reasoning])),
@@ -91,7 +101,9 @@ export const opencodeHeadless: HeadlessClient = {
         costUsd: sum(steps.map(({ cost }) => cost)) || undefined,
       },
       model: launch.route.model,
-      refused: calls.filter(({ state }) => /rule which prevents|rejected permission|unavailable tool/.test(state?.error ?? "")).map(describeCall),
+      refused: calls
+        .filter(({ state }) => /rule which prevents|rejected permission|unavailable tool/.test(state?.error ?? ""))
+        .map(describeCall),
       failure: unconfinedFailure(launch, ranCommands) ?? (error && !end ? failureOf(error) : undefined),
     };
   },

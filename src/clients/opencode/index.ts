@@ -6,5 +6,6 @@ export const opencode: Client = {
   instructions: async () => (await import("./instructions.ts")).opencodeInstructions,
   agentFiles: async () => (await import("./agent-file.ts")).parseOpencodeAgent,
   hooks: async () => (await import("./hooks.ts")).opencodeHooks,
+  headless: async () => (await import("./headless.ts")).opencodeHeadless,
   probe: async () => (await import("./probe.ts")).opencodeProbe,
 };

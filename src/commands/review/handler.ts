@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { LEFT_OUT } from "../../agents/review/change.ts";
-import { type Review, type ReviewRequest, review } from "../../agents/review/review.ts";
+import { type OutsideReviewRequest, type Review, review } from "../../agents/review/review.ts";
 import { describeFinding } from "../../agents/verdict.ts";
 import type { Spend } from "../../clients/headless-client.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
@@ -8,7 +8,7 @@ import { withInterrupts } from "../../platform/interrupts.ts";
 import { counted, print, printable, printJson, warn } from "../../platform/output.ts";
 import { reviewProgress } from "./progress.ts";
 
-interface ReviewOptions extends Pick<ReviewRequest, "base" | "staged" | "focus" | "ask" | "reviewer"> {
+interface ReviewOptions extends Pick<OutsideReviewRequest, "base" | "staged" | "focus" | "ask" | "reviewer"> {
   timeout: number;
   json?: boolean;
 }
