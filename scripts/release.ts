@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { InvalidArgumentError, Option, program } from "commander";
-import { archiveName, MANIFEST, type Manifest } from "../src/commands/update/release/manifest.ts";
+import { archiveName, MANIFEST, type ReleaseManifest } from "../src/commands/update/release/manifest.ts";
 import { VERSION } from "../src/platform/version.ts";
 import { compile } from "./compile.ts";
 import { PROJECT } from "./project.ts";
@@ -36,7 +36,7 @@ const { out, baseUrl, targets } = program
   .opts<{ out: string; baseUrl: string; targets: Target[] }>();
 
 mkdirSync(out, { recursive: true });
-const manifest: Manifest = { version: VERSION, sha256: {} };
+const manifest: ReleaseManifest = { version: VERSION, sha256: {} };
 for (const target of targets) {
   const binary = join(out, `domestique-${target}`);
   await compile(binary, { target, releaseUrl: baseUrl });

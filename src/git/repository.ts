@@ -1,5 +1,6 @@
-import { readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { realFolder } from "../platform/files.ts";
 
 export interface Repository {
   /** The top of this work tree. */
@@ -16,10 +17,19 @@ export function ancestors(folder: string, top?: string): string[] {
   return folder === top || parent === folder ? [folder] : [folder, ...ancestors(parent, top)];
 }
 
+/** Where git looks for the repository of `top`: in `.git`, unless GIT_DIR and GIT_WORK_TREE name another place. */
+function gitEntryOf(top: string): string {
+  const { GIT_DIR, GIT_WORK_TREE } = process.env;
+  if (!GIT_DIR || !GIT_WORK_TREE || realFolder(GIT_WORK_TREE) !== top) return join(top, ".git");
+  // We start git in other folders, where relative paths would mean something else.
+  Object.assign(process.env, { GIT_DIR: resolve(GIT_DIR), GIT_WORK_TREE: top });
+  return resolve(GIT_DIR);
+}
+
 /** Finds the repository around a real path without starting git, which a hook or a no-op run cannot afford. */
 export function findRepository(folder: string): Repository | undefined {
   for (const top of ancestors(folder)) {
-    const dotGit = join(top, ".git");
+    const dotGit = gitEntryOf(top);
     const found = statSync(dotGit, { throwIfNoEntry: false });
     if (!found) continue;
     const gitDir = found.isFile() ? resolve(top, readFileSync(dotGit, "utf8").replace("gitdir:", "").trim()) : dotGit;
@@ -44,4 +54,23 @@ export function inMainCheckout(folder: string, repository: Repository | undefine
 /** A path for what belongs to one clone and all its work trees, such as locks, history and a guest's choices. */
 export function clonePath({ commonDir }: Pick<Repository, "commonDir">, ...names: string[]): string {
   return join(commonDir, "domestique", ...names);
+}
+
+/** The branch that is checked out. Undefined if there is none, or the repository keeps its refs in a reftable. */
+export function currentBranch({ gitDir }: Repository): string | undefined {
+  return /^ref: refs\/heads\/(?!\.invalid)(.+)/.exec(readFileSync(join(gitDir, "HEAD"), "utf8"))?.[1];
+}
+
+const OPERATIONS = {
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+  BISECT_LOG: "bisect",
+};
+
+/** What git is in the middle of in this work tree, such as `rebase`. */
+export function operationInProgress({ gitDir }: Repository): string | undefined {
+  return Object.entries(OPERATIONS).find(([marker]) => existsSync(join(gitDir, marker)))?.[1];
 }

@@ -1,10 +1,22 @@
 // Read, plan, apply: the one path that every install, upgrade and uninstall takes.
 
+import { currentBranch } from "../git/repository.ts";
 import { UserError } from "../platform/errors.ts";
 import { contentAt } from "./apply/apply.ts";
+import { nextRecordStem } from "./apply/history.ts";
 import { preflight } from "./apply/preflight.ts";
-import { commit, interruptedRun, isUnsettled, lastSettled, purgedPath, resume, withLock } from "./apply/write-ahead.ts";
-import { hasEffect, planOf } from "./plan/plan.ts";
+import type { RunRecord } from "./apply/record.ts";
+import {
+  commit,
+  interruptedRun,
+  isUnsettled,
+  lastSettled,
+  resume,
+  rollBack,
+  wasTakenBack,
+  withLock,
+} from "./apply/write-ahead.ts";
+import { hasEffect, planOf, type Write } from "./plan/plan.ts";
 import { preview, type Run } from "./preview.ts";
 import type { Request } from "./request.ts";
 import type { Target } from "./target.ts";
@@ -23,8 +35,25 @@ export async function dryRun(target: Target, request: Request): Promise<Run> {
   return run;
 }
 
-/** Brings the target to what the request asks for. A run with nothing to do takes no lock and writes nothing. */
-export async function sync(target: Target, request: Request): Promise<Run> {
+/** An uninstall that was cut short, unless the user has since put files back, and so no longer wants it. */
+export function unfinishedUninstall(target: Target): boolean {
+  const record = interruptedRun<Request>(target);
+  return record?.intent?.uninstall === true && !wasTakenBack(target, record);
+}
+
+/** Finishes a run that was cut short, and returns its record. An uninstall that is no longer wanted is taken back. */
+function settleInterrupted(target: Target): RunRecord<Request> | undefined {
+  const record = interruptedRun<Request>(target);
+  if (!record?.intent?.uninstall || unfinishedUninstall(target)) return resume(target);
+  rollBack(target, record);
+  return undefined;
+}
+
+/**
+ * Brings the target to what the request asks for. A run with nothing to do takes no lock and writes nothing.
+ * `earlier` are writes that led to this run, which an undo takes back with it.
+ */
+export async function sync(target: Target, request: Request, earlier: Write[] = []): Promise<Run> {
   const settledAt = lastSettled(target);
   const wasAlone = (): boolean => !isUnsettled(target) && lastSettled(target) === settledAt;
   const early = isUnsettled(target)
@@ -36,7 +65,7 @@ export async function sync(target: Target, request: Request): Promise<Run> {
   if (early && !hasEffect(early.plan) && wasAlone()) return early;
 
   return withLock(target, async () => {
-    const interrupted = resume<Request>(target);
+    const interrupted = settleInterrupted(target);
     const isBare = Object.values(request).every((value) => value === undefined);
     const { uninstall, platforms, setUpTracker } = (isBare && interrupted?.intent) || {};
     const meant = isBare && interrupted ? { uninstall, platforms, setUpTracker } : request;
@@ -50,19 +79,35 @@ export async function sync(target: Target, request: Request): Promise<Run> {
       early.plan.writes.every((write) => !write.local || contentAt(write.real) === write.before);
     const run = stands ? early : await preview(target, meant);
     if (interrupted) run.plan.warnings.unshift("The last run was cut short, and is now finished.");
-    if (hasEffect(run.plan)) carryOut(target, run);
+    if (hasEffect(run.plan)) carryOut(target, run, earlier);
     return run;
   });
 }
 
-function carryOut(target: Target, { plan, request, goal }: Run): void {
+/** What the list of runs shows of this one. Credentials in a URL are left out. */
+export function describeRun({ repository }: Target): Pick<RunRecord, "time" | "args" | "branch"> {
+  const args = process.argv.slice(2).map((arg) => arg.replace(/(?<=\/\/)[^/\s]*@|\?[^#,\s]*/g, ""));
+  return { time: new Date().toISOString(), args, branch: repository && currentBranch(repository) };
+}
+
+function carryOut(target: Target, { plan, request, goal }: Run, earlier: Write[]): void {
   const overtaken = commit(target, {
-    intent: request,
+    ...describeRun(target),
+    // All that a later run needs of the request. The rest may hold a URL with a credential.
+    intent: {
+      uninstall: request.uninstall,
+      platforms: request.platforms,
+      guest: request.guest,
+      setUpTracker: request.setUpTracker,
+    },
     guest: goal.clients.every(({ mode, ownedByTeam }) => mode === "guest" || ownedByTeam),
-    writes: plan.writes,
+    writes: [...earlier, ...plan.writes],
     folders: preflight(plan.writes, { permissions: true }),
     prune: plan.prune.map(target.absolute),
-    move: plan.purge === undefined ? undefined : { from: target.absolute(plan.purge), to: purgedPath(target) },
+    move:
+      plan.purge === undefined
+        ? undefined
+        : { from: target.absolute(plan.purge), to: `${nextRecordStem(target)}.removed` },
   });
   if (overtaken.length > 0) {
     throw new UserError(

@@ -1,19 +1,45 @@
 import { existsSync, statSync } from "node:fs";
 import { relative } from "node:path";
+import { currentBranch } from "../git/repository.ts";
 import { UserError } from "../platform/errors.ts";
+import { realPathSoFar } from "../platform/files.ts";
 import type { Bytes } from "../text/bytes.ts";
 import { contentAt } from "./apply/apply.ts";
+import { forgetRecord, recordPaths } from "./apply/history.ts";
 import { preflight } from "./apply/preflight.ts";
-import { commit, isInterrupted, lastRun, lastRunAt, resume, withLock } from "./apply/write-ahead.ts";
+import { type RunRecord, readRecord } from "./apply/record.ts";
+import { unredacted } from "./apply/redaction.ts";
+import { commit, isInterrupted, resume, withLock } from "./apply/write-ahead.ts";
 import { diskView } from "./disk-view.ts";
 import { changesIncludes, rebaseIncludes } from "./git-hooks/config-include.ts";
 import { rebaseExclude } from "./guest/exclude-sections.ts";
 import { type Plan, planOf, type Write } from "./plan/plan.ts";
 import type { Target } from "./target.ts";
 
-/** Puts back what the last run changed. Undefined if there is no such run. */
+/** The user's folders can move with a variable such as CODEX_HOME, and a run under another value is not this one's. */
+function belongsTo(target: Target, { writes }: RunRecord): boolean {
+  return (
+    !target.global || writes.every(({ path, real, local }) => local || realPathSoFar(target.absolute(path)) === real)
+  );
+}
+
+/** The runs that undo can take back, newest first. */
+export function undoableRuns(target: Target): { path: string; record: RunRecord }[] {
+  return recordPaths(target).flatMap((path) => {
+    const record = readRecord(target, path);
+    return record && belongsTo(target, record) ? { path, record } : [];
+  });
+}
+
+/** Deletes the history, with the copies in it. Returns the number of runs. */
+export async function forgetRuns(target: Target): Promise<number> {
+  if (recordPaths(target).length === 0) return 0;
+  return withLock(target, async () => undoableRuns(target).map(({ path }) => forgetRecord(target, path)).length);
+}
+
+/** Puts back what the newest run in the history changed. Undefined if there is no such run. */
 export async function undo(target: Target, dryRun: boolean): Promise<Plan | undefined> {
-  if (dryRun || (!isInterrupted(target) && lastRunAt(target) === undefined)) return reverseLastRun(target, true);
+  if (dryRun || (!isInterrupted(target) && recordPaths(target).length === 0)) return reverseLastRun(target, true);
   return withLock(target, async () => {
     const finished = resume(target);
     const wasUndo = finished && finished.intent === undefined;
@@ -22,9 +48,18 @@ export async function undo(target: Target, dryRun: boolean): Promise<Plan | unde
 }
 
 function reverseLastRun(target: Target, dryRun: boolean): Plan | undefined {
-  const record = lastRun(target);
-  if (!record) return undefined;
-  const reversed = reverse(record.writes);
+  const [newest] = undoableRuns(target);
+  if (!newest) return undefined;
+  const { record } = newest;
+  const reversed = reverse(record.writes.map((write) => unredacted(write, contentAt(write.real))));
+  const isStillThere = ({ real, after }: Write): boolean => contentAt(real) !== after;
+  const branch = target.repository && currentBranch(target.repository);
+  const inTree = reversed.filter(({ local }) => !local);
+  if (record.branch && record.branch !== branch && inTree.length > 0 && !inTree.some(isStillThere)) {
+    throw new UserError(
+      `The last run was on the branch ${record.branch}, and this one has none of its changes. Nothing was changed. Switch to ${record.branch}, then run undo again.`,
+    );
+  }
   const met = new Set<string>();
   const firstOfFile = reversed.filter(({ real }) => !met.has(real) && met.add(real));
   const edited = firstOfFile.filter(({ real, before, after }) => {
@@ -52,8 +87,9 @@ function reverseLastRun(target: Target, dryRun: boolean): Plan | undefined {
       `Cannot undo: git now tracks ${tracked.path}, and a guest changes no tracked file. Use --uninstall.`,
     );
   const folders = preflight(reversed, { permissions: !dryRun });
-  if (!dryRun) commit(target, { writes: reversed, folders, prune: record.folders.toReversed(), move });
-  const plan = planOf(reversed);
+  const plan = planOf(reversed.filter(isStillThere));
+  if (!dryRun)
+    commit(target, { writes: reversed, folders, prune: record.folders.toReversed(), move, undoes: newest.path });
   if (move) plan.changes.push({ path: relative(target.root, move.to), action: "created" });
   return plan;
 }

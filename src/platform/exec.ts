@@ -57,6 +57,7 @@ export function execSync(program: string, args: string[], options: ExecOptions =
     env: environment(options),
     input: inputBytes(options),
     timeout: options.timeoutMs,
+    killSignal: "SIGKILL",
     stdio: options.interactive ? "inherit" : "pipe",
     maxBuffer: MAX_OUTPUT_BYTES,
   });

@@ -136,3 +136,36 @@ test.each([
   expect(here.tree()).toEqual(before);
   expect(here.dom("--platform", "both", "--dry-run").code).toBe(problem === "is read-only" ? 0 : 1);
 });
+
+describe("an uninstall that was cut short", () => {
+  async function killedUninstall() {
+    const here = installed(repo()).commit();
+    const { target } = inProcess(here);
+    for (let step = 0; here.has(IMPLEMENTER); step++) {
+      Object.assign(fault, { countdown: step, dead: true });
+      await sync(target, { uninstall: true }).catch(() => {});
+      fault.countdown = Number.POSITIVE_INFINITY;
+    }
+    expect(here.has(PENDING)).toBe(true);
+    // The kill was only simulated, so the process that holds the lock is still alive.
+    return here.remove(".git/domestique/install.lock");
+  }
+
+  test("is not finished by an update", async () => {
+    const here = await killedUninstall();
+    const before = here.tree();
+    expect(here.dom("update", "--quiet", ".")).toMatchObject({ code: 1, stderr: expect.stringContaining("cut short") });
+    expect(here.tree()).toEqual(before);
+  });
+
+  test("is dropped once git has put the files back", async () => {
+    const here = await killedUninstall();
+    here.git("checkout", "-q", ".");
+    expect(here.dom("update", "--quiet", ".").code).toBe(0);
+    expect(here.status()).toBe("");
+  });
+});
+
+test("a record that a power cut left empty blocks nothing", () => {
+  expect(installed(repo().write({ [PENDING]: "" })).has(REVIEWER)).toBe(true);
+});

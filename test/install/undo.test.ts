@@ -1,7 +1,7 @@
 import { chmodSync, renameSync } from "node:fs";
 import { expect, test } from "vitest";
 import { appendToBlock, conflicted, EXCLUDE, IMPLEMENTER, installed, REVIEWER } from "../support/install.ts";
-import { folder, repo } from "../support/sandbox.ts";
+import { BINARY, folder, repo } from "../support/sandbox.ts";
 
 const edited = (here) => {
   appendToBlock(installed(here), "CLAUDE.md", "mine").append(REVIEWER, "mine\n");
@@ -19,10 +19,11 @@ test.each([
 ])("undo takes back %s", (_, arrange, args) => {
   const here = arrange(repo({ "CLAUDE.md": "host" }));
   const before = [here.tree(), here.read(EXCLUDE)];
+  const runsBefore = here.dom("undo", "--list", "--json").json.runs.length;
   expect(installed(here, ...args).tree()).not.toEqual(before[0]);
   installed(here, "undo");
   expect([here.tree(), here.read(EXCLUDE)]).toEqual(before);
-  expect(here.dom("undo")).toMatchObject({ code: 1, stderr: expect.stringContaining("nothing to undo") });
+  expect(here.dom("undo", "--list", "--json").json.runs).toHaveLength(runsBefore);
 });
 
 test("runs that change nothing keep the record, outside git too", () => {
@@ -58,4 +59,67 @@ test("a guest's undo does not delete what git has come to track", () => {
   const here = installed(repo(), "--guest");
   here.git("add", "-f", IMPLEMENTER);
   expect([here.commit().dom("undo").code, here.status()]).toEqual([1, ""]);
+});
+
+test("undo walks back through the runs, and lists them", () => {
+  const here = repo({ "CLAUDE.md": "host\n" });
+  const trees = [[], ["--with", "guard"], ["--uninstall"]].map((args) => {
+    const before = here.tree();
+    installed(here, ...args);
+    return before;
+  });
+  expect(here.dom("undo", "--list", "--json").json.runs.map(({ command }) => command)).toEqual([
+    "domestique --uninstall",
+    "domestique --with guard",
+    "domestique",
+  ]);
+  for (const before of trees.toReversed()) expect(installed(here, "undo").tree()).toEqual(before);
+  expect(here.dom("undo", "--list").stdout).toContain("nothing to undo");
+});
+
+test("the last 20 runs are kept, until they are forgotten", () => {
+  const here = repo();
+  for (let run = 0; run < 22; run++) installed(here, run % 2 ? "--without" : "--with", "models");
+  expect(here.dom("undo", "--list", "--json").json.runs).toHaveLength(20);
+  expect(here.dom("undo", "--forget").stdout).toContain("Forgot 20 runs");
+  expect(here.dom("undo").code).toBe(1);
+});
+
+test("a purged tracker outlasts a reinstall", () => {
+  const here = installed(repo()).write({ ".beads/db": "precious" });
+  for (const args of [["--uninstall", "--purge-beads"], [], ["undo"], ["undo"]]) installed(here, ...args);
+  expect(here.read(".beads/db")).toBe("precious");
+});
+
+test("undo on a branch without the install keeps the record", () => {
+  const here = repo();
+  here.git("branch", "old");
+  installed(here).commit().git("switch", "-q", "old");
+  expect(here.dom("undo").stderr).toContain("Switch to main");
+  here.git("switch", "-q", "main");
+  expect(installed(here, "undo").tree()).toEqual({});
+});
+
+test("the history keeps no key that a run left alone in a settings file", () => {
+  const settings = '{\n  "env": { "KEY": "my-private-value" },\n  "model": "opus"\n}\n';
+  const here = installed(repo().write({ ".claude/settings.json": settings }), "--with", "guard");
+  installed(here, "--uninstall");
+  expect(here.run("grep", ["-rl", "my-private-value", ".git"]).stdout).toBe("");
+  expect(installed(installed(here, "undo"), "undo").read(".claude/settings.json")).toBe(settings);
+});
+
+test("a global undo takes back the run of the config folder in use", () => {
+  const here = folder();
+  const under = (name, ...args) => here.run(BINARY, args, { env: { CLAUDE_CONFIG_DIR: here.join(name) } });
+  for (const name of ["a", "b"]) under(name, "--global");
+  under("a", "undo", "--global");
+  expect(here.has("a/agents/reviewer.md")).toBe(false);
+  expect(here.has("b/agents/reviewer.md")).toBe(true);
+});
+
+test("undo takes back a route of the user's with the agent that followed it", () => {
+  const here = installed(repo(), "--guest");
+  installed(here, "models", "set", "claude.reviewer", "haiku", "--user");
+  installed(installed(here, "undo"));
+  expect(here.read(REVIEWER)).toContain("model: opus");
 });

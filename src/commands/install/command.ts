@@ -80,10 +80,12 @@ export function addInstallCommands(program: Command): void {
     });
 
   withInstallOptions(program.command("undo"), ["global", "dryRun", "diff", "json"])
-    .description("put back what the last run changed")
+    .description("take back the last run, and again for the one before")
+    .option("--list", "list the runs that can be taken back")
+    .option("--forget", "delete the history of runs, and the copies of files in it")
     .argument("[dir]", "the project (default: the current directory)")
     .action(async (folder: string | undefined, options) => {
-      process.exitCode = await (await import("./repair.ts")).undoLastRun(folder, options);
+      process.exitCode = await (await import("./undo.ts")).undoRun(folder, options);
     });
 
   program

@@ -1,4 +1,4 @@
-// The commands that settle a conflict, and take a run back.
+// `domestique resolve`: settles a conflict.
 
 import { diskView } from "../../installer/disk-view.ts";
 import type { Action, Plan } from "../../installer/plan/plan.ts";
@@ -6,10 +6,9 @@ import { preview } from "../../installer/preview.ts";
 import { type ReportOptions, report } from "../../installer/report/report.ts";
 import type { Request } from "../../installer/request.ts";
 import { dryRun, sync } from "../../installer/sync.ts";
-import { globalTarget, isInstalled, projectTarget } from "../../installer/target.ts";
-import { undo } from "../../installer/undo.ts";
+import { isInstalled } from "../../installer/target.ts";
 import { Exit, type ExitCode, UserError } from "../../platform/errors.ts";
-import { locateFile, placeName, pointerUp } from "./place.ts";
+import { locateFile } from "./place.ts";
 
 export async function resolveConflict(
   file: string,
@@ -35,21 +34,4 @@ export async function resolveConflict(
   );
   // Another file's conflict is listed, but this command has done its job.
   return actionOn(plan).includes("conflicted") ? exitCode : Exit.done;
-}
-
-export async function undoLastRun(
-  folder: string | undefined,
-  options: ReportOptions & { global?: boolean },
-): Promise<ExitCode> {
-  if (options.global && folder)
-    throw new UserError(`--global works on no project, so leave out ${folder}.`, Exit.usage);
-  const place = placeName(options.global ? undefined : (folder ?? "."));
-  const plan = await undo(options.global ? globalTarget() : projectTarget(folder ?? "."), options.dryRun === true);
-  if (!plan) {
-    const pointer = options.global ? "" : pointerUp(folder, (root) => `undo ${root}`);
-    throw new UserError(
-      `There is nothing to undo in ${place}. Only the last run that changed something can be undone, once.${pointer}`,
-    );
-  }
-  return report(plan, { opening: [`domestique: undoing the last run in ${place}`], closing: ["Done."] }, options);
 }

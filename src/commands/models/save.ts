@@ -1,14 +1,14 @@
 // Stores changed routes, and brings the agents that follow them up to date.
 
-import { existsSync, mkdirSync, realpathSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { statSync } from "node:fs";
 import { CLIENT_IDS, CLIENTS, type ClientId } from "../../clients/index.ts";
-import { replaceFile } from "../../installer/apply/apply.ts";
-import { withLock } from "../../installer/apply/write-ahead.ts";
-import type { Plan } from "../../installer/plan/plan.ts";
-import { preview, sync } from "../../installer/sync.ts";
+import { preflight } from "../../installer/apply/preflight.ts";
+import { commit, resume, withLock } from "../../installer/apply/write-ahead.ts";
+import type { Plan, Write } from "../../installer/plan/plan.ts";
+import { describeRun, preview, sync } from "../../installer/sync.ts";
 import { globalTarget, projectTarget, type Target } from "../../installer/target.ts";
 import { UserError } from "../../platform/errors.ts";
+import { readIfExists, realPathSoFar } from "../../platform/files.ts";
 import { editedPins } from "../../project/agent-files.ts";
 import { findProject, type Project } from "../../project/project.ts";
 import type { Roster } from "../../project/roster.ts";
@@ -83,13 +83,29 @@ export function saveProjectRoutes(roster: Roster, changes: RouteChange[]): Promi
   });
 }
 
-function writeUserRoutes(routes: Record<string, Routes>): void {
-  const named = userRoutesPath();
-  mkdirSync(dirname(named), { recursive: true });
+/** Stores the user's routes as a run of its own, so that `undo --global` takes them back. */
+async function writeUserRoutes(routes: Record<string, Routes>): Promise<Write> {
+  const target = globalTarget();
   // A link into the user's dotfiles stays a link.
-  const path = existsSync(named) ? realpathSync.native(named) : named;
-  const mode = statSync(path, { throwIfNoEntry: false })?.mode;
-  replaceFile(path, `${path}.tmp`, encode(`${JSON.stringify(routes, null, 2)}\n`), mode);
+  const real = realPathSoFar(userRoutesPath());
+  const write: Write = {
+    path: userRoutesPath(),
+    real,
+    before: readIfExists(real, "latin1"),
+    after: encode(`${JSON.stringify(routes, null, 2)}\n`),
+    mode: statSync(real, { throwIfNoEntry: false })?.mode,
+    userText: true,
+    local: true,
+  };
+  const folders = preflight([write], { permissions: true });
+  const record = { ...describeRun(target), intent: {}, writes: [write], folders, prune: [] };
+  if (write.before !== write.after) {
+    await withLock(target, async () => {
+      resume(target);
+      commit(target, record);
+    });
+  }
+  return write;
 }
 
 /** Returns a plan for each install at hand that follows the user's routes: the global one, and a guest here. */
@@ -97,10 +113,10 @@ export function saveUserRoutes({ project }: Roster, changes: RouteChange[]): Pro
   return exclusively(globalTarget(), async () => {
     const routes = readUserRoutes();
     for (const { client } of changes) routes[client] = await changed(project, "user", client, changes);
-    writeUserRoutes(routes);
+    const written = await writeUserRoutes(routes);
     const plans: [Target, Plan][] = [];
     const update = async (target: Target, repin?: string[]): Promise<void> => {
-      plans.push([target, (await sync(target, { repin })).plan]);
+      plans.push([target, (await sync(target, { repin }, [written])).plan]);
     };
     if (project.globalInstalls.length > 0) await update(globalTarget(), agentPaths(changes));
     // A pin in a project is nearer than the user's route, so it stays.

@@ -28,6 +28,8 @@ export function addUpdateCommand(program: Command): void {
       "a release URL or folder, or a binary (default: $DOMESTIQUE_UPDATE_SOURCE, else its own release)",
     )
     .option("--keep-binary", "look at no source, and apply this binary's templates")
+    .option("--hold", "keep this binary in this and every later update")
+    .option("--no-hold", "take newer binaries again")
     .addHelpText("after", UPDATE_EXAMPLES)
     .action(async (folders: string[], options: UpdateOptions): Promise<void> => {
       process.exitCode = await (await import("./update.ts")).update(folders, options);

@@ -16,4 +16,6 @@ export const PASSED_ON = [
 export interface UpdateOptions extends Pick<InstallOptions, (typeof PASSED_ON)[number]> {
   source?: string;
   keepBinary?: boolean;
+  /** False ends a hold. */
+  hold?: boolean;
 }

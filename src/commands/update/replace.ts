@@ -1,12 +1,12 @@
-import { spawnSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { Exit } from "../../platform/errors.ts";
+import { execSync } from "../../platform/exec.ts";
 import { print, printError } from "../../platform/output.ts";
 import { isNewer, VERSION } from "../../platform/version.ts";
 import { INSTALL_OPTIONS } from "../install/options.ts";
 import { PASSED_ON, type UpdateOptions } from "./options.ts";
 import { createStage, requireReplaceable, stageBinary, swapBinary } from "./release/binary.ts";
-import type { Candidate } from "./release/find.ts";
+import type { NewerBinary } from "./release/find.ts";
 import { sourceError } from "./release/source.ts";
 
 /**
@@ -14,7 +14,7 @@ import { sourceError } from "./release/source.ts";
  * Returns its exit code, or nothing if it turns out to be older than this one.
  */
 export async function handOver(
-  candidate: Candidate,
+  candidate: NewerBinary,
   folders: string[],
   options: UpdateOptions,
 ): Promise<number | undefined> {
@@ -36,9 +36,7 @@ export async function handOver(
     const change = `domestique ${VERSION} to ${version} from ${origin}`;
     tell(options.dryRun ? `Would update ${change}.` : `Updated ${change}. The previous binary is ${swapBinary(path)}.`);
     const args = ["update", "--keep-binary", ...flagsPassedOn(options), "--", ...folders];
-    const { status, error } = spawnSync(options.dryRun ? path : process.execPath, args, { stdio: "inherit" });
-    if (error) throw error;
-    return status ?? Exit.failed;
+    return execSync(options.dryRun ? path : process.execPath, args, { interactive: true }).exitCode ?? Exit.failed;
   } finally {
     rmSync(stage, { recursive: true, force: true });
   }

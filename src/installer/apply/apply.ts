@@ -1,10 +1,12 @@
 // The installer's only writer.
+
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../../platform/errors.ts";
 import type { Bytes } from "../../text/bytes.ts";
 import type { Write } from "../plan/plan.ts";
 import type { Target } from "../target.ts";
+import { isHalfWritten, makeFolder, writeFile } from "./write-file.ts";
 
 /** Writes to carry out, with absolute paths. */
 export interface Transaction {
@@ -30,40 +32,37 @@ export function contentAt(real: string): Bytes | undefined | null {
   }
 }
 
-/** Replaces a file in one step, by way of `temporary`. */
-export function replaceFile(path: string, temporary: string, content: Bytes, mode?: number, keepOwner = false): void {
-  try {
-    fs.writeFileSync(temporary, content, { encoding: "latin1", mode: mode === undefined ? 0o666 : 0o600, flag: "wx" });
-    if (keepOwner) {
-      const { uid, gid } = fs.statSync(path);
-      fs.chownSync(temporary, uid, gid);
-    }
-    if (mode !== undefined) fs.chmodSync(temporary, mode);
-    fs.renameSync(temporary, path);
-  } catch (error) {
-    fs.rmSync(temporary, { force: true });
-    if (errorCode(error) !== "EEXIST") throw error;
-    replaceFile(path, temporary, content, mode, keepOwner);
-  }
+/** Files are staged outside the work tree, so that git never sees half of one. */
+export function stagingPath(target: Target): string {
+  return join(target.localFolder, "staged");
 }
 
-function carryOut(target: Target, { real, before, after, mode }: Write): void {
+export function replaceFile(path: string, temporary: string, content: Bytes, mode?: number): void {
+  writeFile(path, temporary, content, { mode });
+}
+
+function carryOut(target: Target, { real, before, after, mode, userText, state }: Write): void {
   if (after === undefined) {
     fs.unlinkSync(real);
     return;
   }
-  const keepOwner = before !== undefined && process.getuid?.() === 0;
+  // A later run can write a template again, but neither the user's text nor what the state knew.
+  const options = { mode, isNew: before === undefined, flush: userText || (state && before !== undefined) };
   try {
-    // Staged outside the work tree, so that git never sees half a file.
-    replaceFile(real, join(target.localFolder, "staged"), after, mode, keepOwner);
+    writeFile(real, stagingPath(target), after, options);
   } catch (error) {
     if (errorCode(error) !== "EXDEV") throw error;
-    replaceFile(real, real + SIBLING_SUFFIX, after, mode, keepOwner);
+    writeFile(real, real + SIBLING_SUFFIX, after, options);
   }
+}
+
+function wasCutShort({ before, after }: Write, current: Bytes | undefined | null): boolean {
+  return Boolean(current && before && after && isHalfWritten(current, before, after));
 }
 
 function moveFolder(from: string, to: string): void {
   if (!fs.lstatSync(from, { throwIfNoEntry: false })) return;
+  makeFolder(dirname(to));
   try {
     fs.renameSync(from, to);
   } catch (error) {
@@ -81,16 +80,16 @@ export function apply(target: Target, { writes, folders, prune, move }: Transact
   const overtaken = new Map<string, Write>();
   const made = new Set(resuming ? [] : folders);
   if (move) moveFolder(move.from, move.to);
-  for (const folder of folders) fs.mkdirSync(folder, { recursive: true });
+  for (const folder of folders) makeFolder(folder);
   for (const write of writes) {
     if (resuming) fs.rmSync(write.real + SIBLING_SUFFIX, { force: true });
     const isStale = [...overtaken.values()].some(({ before }) => before !== undefined);
     if (isStale && write.state && write.before !== undefined) continue;
     const current = made.has(dirname(write.real)) ? undefined : contentAt(write.real);
     if (current === write.after) continue;
-    if (current !== write.before) overtaken.set(write.real, write);
+    if (current !== write.before && !(resuming && wasCutShort(write, current))) overtaken.set(write.real, write);
     else {
-      if (resuming) fs.mkdirSync(dirname(write.real), { recursive: true });
+      if (resuming) makeFolder(dirname(write.real));
       carryOut(target, write);
     }
   }

@@ -1,8 +1,8 @@
-import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { UserError } from "../../../platform/errors.ts";
+import { execSync } from "../../../platform/exec.ts";
 import { isAlive } from "../../../platform/lock.ts";
 import { timeoutSeconds } from "./download.ts";
 import { isVersion } from "./manifest.ts";
@@ -47,14 +47,8 @@ export function stageBinary(stage: string, bytes: Buffer, origin: string): { pat
   fs.writeFileSync(path, bytes, { flush: true });
   fs.chmodSync(path, fs.statSync(process.execPath).mode & 0o777);
   const ask = (flag: string): string => {
-    const timeout = timeoutSeconds() * 1000;
-    const { status, stdout } = spawnSync(path, [flag], {
-      cwd: stage,
-      encoding: "utf8",
-      timeout,
-      killSignal: "SIGKILL",
-    });
-    return status === 0 ? stdout.trim() : "";
+    const { exitCode, stdout } = execSync(path, [flag], { cwd: stage, timeoutMs: timeoutSeconds() * 1000 });
+    return exitCode === 0 ? stdout.trim() : "";
   };
   const version = ask("--version");
   if (isVersion(version) && ask("--help").includes("Usage: domestique")) return { path, version };

@@ -13,7 +13,7 @@ import {
 import { STAMP } from "./stamp.ts";
 
 /** A binary that may replace the running one. */
-export interface Candidate {
+export interface NewerBinary {
   origin: string;
   /** The version that its manifest promises. A local binary has to be asked. */
   version?: string;
@@ -21,7 +21,7 @@ export interface Candidate {
 }
 
 /** Looks at the source without downloading a binary. Where it offers nothing new, says so. */
-export async function findCandidate(options: { source?: string; quiet?: boolean }): Promise<Candidate | undefined> {
+export async function findCandidate(options: { source?: string; quiet?: boolean }): Promise<NewerBinary | undefined> {
   const none = (note: string): undefined => void (options.quiet || print(note));
   const { target, releaseUrl } = STAMP;
   if (!target || process.execPath.includes("/node_modules/")) {

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Exit, errorCode, errorMessage, UserError } from "../../../platform/errors.ts";
 import { type DownloadOptions, download } from "./download.ts";
-import { archiveName, MANIFEST, type Manifest, parseManifest } from "./manifest.ts";
+import { archiveName, MANIFEST, parseManifest, type ReleaseManifest } from "./manifest.ts";
 
 /** A release is a folder or URL that holds a manifest and archives. */
 export interface Source {
@@ -37,7 +37,7 @@ export function locateSource(given: string): Source {
   return { kind: found.isFile() ? "binary" : "release", location };
 }
 
-export async function readManifest(release: Source): Promise<Manifest> {
+export async function readManifest(release: Source): Promise<ReleaseManifest> {
   const manifest = parseManifest(await readReleaseFile(release, MANIFEST, { maxBytes: MAX_MANIFEST_BYTES }));
   if (manifest) return manifest;
   throw sourceError(`${release.location}/${MANIFEST} is not a domestique manifest`, NAME_A_SOURCE);
@@ -46,7 +46,7 @@ export async function readManifest(release: Source): Promise<Manifest> {
 /** Fetches a release's binary, and unpacks it only once its sum is right. */
 export async function fetchBinary(
   release: Source,
-  manifest: Manifest,
+  manifest: ReleaseManifest,
   target: string,
   progress: boolean,
 ): Promise<Buffer> {
