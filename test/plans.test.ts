@@ -92,6 +92,11 @@ test("After: replaces the order of the file", () => {
   expect(order(text)).toEqual({ 1: [], 2: [], 3: ["1", "2"], 4: ["1", "2"] });
 });
 
+test("a title has no id, mark or tag", () => {
+  expect(read("- [ ] T001 [P] [US1] Add **the** model").tasks[0].title).toBe("Add the model");
+  expect(read("### Task 9: [Final] Update the docs").tasks[0].title).toBe("Update the docs");
+});
+
 test("a before-and-after example sets no order", () => {
   expect(order("## Task 1: A\n## Task 2: B\nBefore: slow\nAfter: it is fast\n**After:**\n")[2]).toEqual(["1"]);
 });
@@ -103,7 +108,9 @@ test("a task ticked out of turn lets no later one overtake", () => {
 test.each([
   ["Files: `a b.txt`, src/{a,b}.ts (new)", ["a b.txt", "src/{a,b}.ts"]],
   ["files:\n- src/\\*.ts\n- `b.ts`\n- [ ] Step", ["src/*.ts", "b.ts"]],
+  ["Files: a.ts src/b, lib, and c.ts.", ["a.ts", "src/b", "lib", "c.ts"]],
   ["Files: none", []],
+  ["Files: whatever it takes", []],
   ["**Files:** `runner.go`", []],
   ["Files:\n- Modify: `a.ts`", []],
 ])("%j limits a task to %j", (line, files) => expect(read(`## Task 1: A\n${line}`).tasks[0].files).toEqual(files));

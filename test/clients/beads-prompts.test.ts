@@ -12,8 +12,9 @@ function commandsInPrompts() {
   const prompts = readdirSync(TEMPLATES, { recursive: true }).filter((path) => path.endsWith(".md"));
   const found = [...new Set(prompts.flatMap((path) => prompt(path).match(/(?<=`)bd [^`]+|(?<=^ *)bd .+/gm) ?? []))];
   const isBareName = (name) => /^bd \w+$/.test(name) && found.some((command) => command.startsWith(`${name} `));
-  // The prompts forbid `bd init`, and `bd bootstrap` is for a clone that has no database.
-  return found.filter((command) => !isBareName(command) && !["bd init", "bd bootstrap"].includes(command));
+  // The prompts forbid the first. The second is for a clone that has no database, and the third is for bd 1.x.
+  const notForHere = ["bd init", "bd bootstrap", "bd export --include-memories"];
+  return found.filter((command) => !isBareName(command) && !notForHere.includes(command));
 }
 
 function plan(project) {

@@ -158,8 +158,13 @@ test("a task that is in no plan can make a repo's first commit", () => {
   expect(project.status()).toBe("");
 });
 
-test("a task that only verifies may change nothing", () => {
-  const project = planned({ "plan.md": "### Task 1: Verify the result\n" });
+test("damaged state is reported, with the way on", () => {
+  const project = planned().write({ ".git/domestique/session/state.json": "{" });
+  expect(task(project, "next plan.md", { code: 1 }).stderr).toMatch(/state\.json is damaged.*--adopt/);
+});
+
+test.each(["Verify the result", "[Final] Move plan to completed"])("the task %j may change nothing", (title) => {
+  const project = planned({ "plan.md": `### Task 1: ${title}\n` });
   task(project, "next plan.md");
   complete(project, {});
   expect(committed(project)).toEqual(["plan.md"]);

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import type { RoleChoices } from "../../engine/agents.ts";
 import { executeRun } from "../../engine/execute.ts";
+import { DEFAULT_CEILING } from "../../engine/gate/task.ts";
 import { repositoryAt } from "../../engine/git/repo.ts";
 import { readInput, settingsFromFlags } from "../../engine/job/read.ts";
 import { readRunState, type SavedCommand } from "../../engine/records/run-state.ts";
@@ -25,7 +26,6 @@ export interface RunFlags extends RoleChoices, Record<string, unknown> {
   answer?: string[];
 }
 
-const DEFAULT_CEILING = 15;
 const ONLY_WITH = { ceiling: "epic", planner: "spec", plannerCommand: "spec" };
 const PLAN_FILE = /\.(?:md|markdown)$/i;
 

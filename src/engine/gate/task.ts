@@ -62,3 +62,6 @@ export interface AttemptFailure {
   /** The command that failed. */
   result?: CommandResult;
 }
+
+/** The most tasks that a run closes before it asks the user. */
+export const DEFAULT_CEILING = 15;

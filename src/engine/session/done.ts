@@ -1,5 +1,6 @@
 // `task done`: reads the verdict, then records the failure, or commits the task and closes it.
 import { describeFinding, readVerdict, type Verdict } from "../../agents/verdict.ts";
+import { MAX_FOLLOW_UPS } from "../../agents/worker-reply.ts";
 import { Exit, errorMessage, UserError } from "../../platform/errors.ts";
 import { counted, listed } from "../../platform/output.ts";
 import { loadScanner } from "../../secrets/scanner.ts";
@@ -23,7 +24,6 @@ export interface DoneRequest {
 }
 
 const MAX_REVIEW_FAILURES = 2;
-const MAX_FOLLOW_UPS = 10;
 
 export async function finishTask(session: TaskSession, request: DoneRequest): Promise<SessionStep> {
   const { repo } = session;

@@ -10,6 +10,7 @@ import { openPlan, TRACKERS } from "../../trackers/index.ts";
 import type { PlanState, TrackedPlan, TrackedTask } from "../../trackers/tracker.ts";
 import { describeFailure } from "../gate/command.ts";
 import { tryBaseline } from "../gate/gate.ts";
+import { DEFAULT_CEILING } from "../gate/task.ts";
 import { gateTaskOf } from "../gate/tracked.ts";
 import { titleOf } from "../git/message.ts";
 import { writeWorkBrief } from "./briefs.ts";
@@ -37,8 +38,6 @@ export interface NextRequest {
   ceiling?: number;
   settings: RunSettings;
 }
-
-const DEFAULT_CEILING = 15;
 
 type Unstarted = Pick<
   SessionTask,

@@ -56,6 +56,20 @@ export interface SessionRun {
 
 const FORMAT = 1;
 
+function readRun(path: string): SessionRun | undefined {
+  const text = readIfExists(path);
+  if (text === undefined) return undefined;
+  try {
+    const { format, run } = JSON.parse(text);
+    if (format === FORMAT) return run;
+  } catch {
+    // The same advice holds for a damaged file and for another release's.
+  }
+  throw new UserError(
+    `${path} is damaged, or is from a newer domestique. Delete it, and take up any work in the tree with \`domestique task next --adopt\`.`,
+  );
+}
+
 /** One command's hold on the work tree's state. */
 export class TaskSession {
   run: SessionRun | undefined;
@@ -67,8 +81,7 @@ export class TaskSession {
     readonly folder: string,
     readonly signal: AbortSignal,
   ) {
-    const saved = JSON.parse(readIfExists(this.file("state.json")) || "null");
-    this.run = saved?.format === FORMAT ? saved.run : undefined;
+    this.run = readRun(this.file("state.json"));
   }
 
   file(name: string): string {

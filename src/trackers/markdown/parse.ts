@@ -37,12 +37,19 @@ function pathsOf(blocks: Blocks, task: TaskSection, name: string): string[] {
   return fieldsOf(blocks, task, name).flatMap(({ line, value, isBold }) => {
     const entries = value ? (value.match(/(?:`[^`]*`|\{[^{}]*\}|\([^()]*\)|[^,])+/g) ?? []) : listBelow(blocks, line);
     const paths = entries
-      .map((entry) => entry.replace(/\s\([^()]*\)\s*$/, "").trim())
+      .flatMap((entry) => wordsOf(entry.replace(/\s\([^()]*\)\s*$/, "")))
       .filter((it) => !NOTHING.test(it));
-    if (isBold || !paths.every((path) => /^(?:`[^`]+`|[^`:]+)$/.test(path))) return [];
+    if (isBold || !paths.every((path) => /^(?:`[^`]+`|[^`:\s]+)$/.test(path))) return [];
     // A formatter escapes the stars and underscores of a path that is not in backticks.
     return paths.map((path) => /^`(.*)`$/.exec(path)?.[1] ?? path.replace(/\\([*_])/g, "$1"));
   });
+}
+
+/** `a.ts and b.ts.` has two paths. Only backticks keep a space in one, and prose stays whole. */
+function wordsOf(entry: string): string[] {
+  const words = (entry.match(/`[^`]*`|\S+/g) ?? []).filter((word) => !["and", "."].includes(word));
+  const isList = words.length === 1 || words.every((word) => /[`/*]|\.\w/.test(word));
+  return isList ? words.map((word) => word.replace(/(?<=\w)[.;]$/, "")) : [entry];
 }
 
 function listBelow(blocks: Blocks, line: number): string[] {

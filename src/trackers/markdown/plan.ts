@@ -32,7 +32,7 @@ export function planName(path: string): string {
 export function openPlanFile(tracker: Tracker, ref: string, folder: string): TrackedPlan {
   parsePlan(readPlanText(resolve(folder, ref), ref), ref);
   const path = realpathSync.native(resolve(folder, ref));
-  const name = planName(ref);
+  const name = planName(path);
   return {
     tracker,
     ref: path,

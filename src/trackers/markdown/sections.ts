@@ -26,6 +26,8 @@ const NAMED_TASK_HEADING =
   /^task\s+(?!(?:list|breakdown|overview|summary|order|dependencies|format|status|description|notes):)(\w[\w.-]*)(:\s*\S.*)$/is;
 const TASK_ID = /^[*_`[]*(T-?\d+(?:\.\d+)*[a-z]?)(?![\da-z])[*_`\]:.]*\s*/i;
 const PARALLEL = /\[P\]\s*/i;
+/** `[US1]` or `[Final]`, which would start a commit's subject. */
+const LEADING_TAGS = /^(?: *\[\w+\] +)+/;
 const ACCEPTANCE = /^[^\p{L}]*(?:acceptance(?: criteria)?|success criteria|definition of done)[^\p{L}]*$/iu;
 
 const isWithin = ({ line, end }: LineRange, at: number): boolean => at >= line && at < end;
@@ -49,6 +51,7 @@ function titleOf(text: string): string {
   return title
     .replace(/^[\s*_]*[:：.)–—-][\s*]*/, "")
     .replaceAll("**", "")
+    .replace(LEADING_TAGS, "")
     .trim();
 }
 
