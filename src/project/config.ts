@@ -78,9 +78,9 @@ export const settingsSchema = z.strictObject({
   on_finish: textSchema.optional().describe("A command to run when the run ends"),
   timeout_sec: seconds.optional().describe("The limit for one launch; 1800 by default"),
   oracle_timeout_sec: seconds.optional().describe("The limit for a setup, a check or the suite; 600 by default"),
-  claude_model: textSchema.optional().describe("The model of Claude workers, in place of the routing table's"),
+  claude_model: textSchema.optional().describe("The model of this client's workers, in place of the routing table's"),
   claude_effort: textSchema.optional().describe("Their effort"),
-  codex_model: textSchema.optional().describe("The model of Codex workers, in place of the routing table's"),
+  codex_model: textSchema.optional().describe("The model of this client's workers, in place of the routing table's"),
   codex_effort: textSchema.optional().describe("Their effort"),
   ...sandboxShape,
 });

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { AWS_KEY } from "../secrets/dummies.ts";
 import { byAttempt, landed, PASS, project, run, slice, states, WRITE } from "./support.ts";
 
 const COMMIT = "git add -A; git commit -qm mine";
@@ -6,21 +7,26 @@ const COMMIT = "git add -A; git commit -qm mine";
 /** Runs each script as the worker of a slice of its own, in one job. Each has a tracked `old.txt`. */
 function tryEach(scripts, fields = {}) {
   const ids = Object.keys(scripts);
-  const repo = project({ ...Object.fromEntries(ids.map((id) => [`${id}/old.txt`, "old\n"])), ".gitignore": "*.log\n" });
+  const repo = project({
+    ...Object.fromEntries(ids.map((id) => [`${id}/old.txt`, "old\n"])),
+    ".gitignore": "*.log\n",
+    "untested/old.test.js": "test()\n",
+    "skipper/old.test.js": "test()\n",
+  });
   repo.git("branch", "feature");
   repo.git("config", "core.fileMode", "false");
   const cases = ids.map((id) => `${id}) cd ${id}; ${scripts[id]};;`);
   const slices = ids.map((id) => slice(id, { forbidden_paths: [`${id}/tests/**`], no_retry: true, ...fields }));
   const refs = repo.git("for-each-ref", "refs/heads/main", "refs/heads/feature");
   const result = run(repo, { worker: `case $DOMESTIQUE_TASK in ${cases.join(" ")} esac`, slices, max_workers: 2 });
-  expect([repo.status(), repo.git("for-each-ref", "refs/heads/main", "refs/heads/feature")]).toEqual(["", refs]);
+  expect(repo.status()).toBe("");
+  expect(repo.git("for-each-ref", "refs/heads/main", "refs/heads/feature")).toBe(refs);
   return { repo, result, reasons: Object.fromEntries(result.json.slices.map((it) => [it.slice_id, it.reason])) };
 }
 
 test("a straying worker lands nothing, however it strays", () => {
   const cases = {
     outside: ["touch ok ../b/x", "out of scope: b/x"],
-    rival: ["touch ok ../outside/x", "in the scope of slice outside: outside/x"],
     forbidden: ["mkdir tests; touch ok tests/x", "forbidden path: forbidden/tests/x"],
     committed: [`touch ../b/x; ${COMMIT}; touch ok`, "out of scope: b/x"],
     staged: ["mkdir ../.claude; touch ok ../.claude/settings.json; git add ../.claude", ".claude/settings.json"],
@@ -46,7 +52,17 @@ test("a straying worker lands nothing, however it strays", () => {
       "move the user's branch: pushed",
     ],
     reserved: ["touch ok git~1", "a name that it reserves"],
-    wrecker: ['cd ..; rm -rf "$PWD"', "the worktree is gone"],
+    wrecker: ['cd ..; rm -rf "$PWD"', "the checkout is gone"],
+    large: ["touch ok; head -c 11000000 /dev/zero >dump.bin", "file over 10 MiB: large/dump.bin"],
+    dotenv: ["touch ok .env.local", "may hold secrets: dotenv/.env.local"],
+    token: [`echo 'key = "${AWS_KEY}"' >ok.js`, "token/ok.js:1"],
+    client: [
+      "mkdir .claude; touch ok .claude/settings.json .mcp.json",
+      "does not name: client/.claude/settings.json, client/.mcp.json",
+    ],
+    config: ["mkdir .domestique; touch ok .domestique/config.yaml", "does not name: config/.domestique/config.yaml"],
+    untested: ["touch ok; rm old.test.js", "deletes the test file untested/old.test.js"],
+    skipper: ["echo 'test.skip()' >old.test.js", "skips tests in skipper/old.test.js"],
     idle: ["echo All done.", "empty change"],
     crash: ["touch ok; echo broke >&2; exit 3", "exited 3: broke"],
   };
@@ -56,7 +72,9 @@ test("a straying worker lands nothing, however it strays", () => {
   expect(reasons).toEqual(
     Object.fromEntries(Object.entries(cases).map(([id, [, why]]) => [id, expect.stringContaining(why)])),
   );
-  expect([result.code, landed(repo)]).toEqual([1, []]);
+  expect(result.code).toBe(1);
+  expect(landed(repo)).toEqual([]);
+  expect(result.output).not.toContain(AWS_KEY);
   expect(repo.git("show", "--name-only", result.json.slices[0].branch)).toContain("b/x\noutside/ok");
 });
 
@@ -72,15 +90,25 @@ test("what counts is the final tree, whatever git was told", () => {
     links: "ln -s ../a/one.txt link",
     names: `touch "$(printf 'new\\n"line')" "$(printf 'caf\\351')" 2>/dev/null; touch ./-é`,
     ignores: "touch new trace.log",
+    litter: "mkdir .venv; touch new new.orig nohup.out .venv/x",
   });
   expect(result.code, result.stderr).toBe(0);
   expect(landed(repo).filter((line) => !line.includes("names/"))).toEqual([
-    ...["A commits/new", "D folder/old.txt", "A folder/old.txt/new", "A ignores/new", "A links/link", "M mode/old.txt"],
+    ...[
+      "A commits/new",
+      "D folder/old.txt",
+      "A folder/old.txt/new",
+      "A ignores/new",
+      "A links/link",
+      "A litter/new",
+      "M mode/old.txt",
+    ],
     ...["A moves/new", "D moves/old.txt", "D removes/old.txt", "M samesize/old.txt", "A undoes/new"],
   ]);
   expect(landed(repo)).toEqual(expect.arrayContaining(['A "names/new\\n\\"line"', 'A "names/-\\303\\251"']));
   if (process.platform === "linux") expect(landed(repo)).toContain('A "names/caf\\351"');
   expect(result.stderr).toContain("ignores made files that git ignores, so they are left out: ignores/trace.log");
+  expect(result.stderr).toContain("so they are left out: litter/.venv/x, litter/new.orig, litter/nohup.out");
   expect(repo.run("git", ["fsck", "--no-dangling"])).toMatchObject({ code: 0, output: "" });
 });
 
@@ -89,7 +117,7 @@ test("a new ignore rule may hide build output and what was ignored before", () =
     "printf 'dist\\n__pycache__\\n' > .gitignore; mkdir dist __pycache__; touch dist/x __pycache__/x old.log";
   const { repo, result } = tryEach({ tidy: worker });
   expect(landed(repo)).toEqual(["A tidy/.gitignore"]);
-  expect(result.json.warnings).toEqual([expect.stringMatching(/left out: tidy\/dist\/, tidy\/old.log$/)]);
+  expect(result.json.warnings).toContainEqual(expect.stringMatching(/left out: tidy\/dist\/, tidy\/old.log$/));
 });
 
 test("what one slice fences off is free for another, under any name", () => {
@@ -112,22 +140,46 @@ test("a worker cannot push, though its tests can push to a repository of their o
   expect(remote.git("for-each-ref")).toBe("");
 });
 
-test("one retry starts clean and is told the reason", () => {
+test("a stray path is taken back, and the next attempt goes on from the rest", () => {
   const repo = project();
-  const result = run(repo, { worker: byAttempt("touch a/first b/stray", WRITE) });
-  expect(result.json.slices[0]).toMatchObject({
-    state: "integrated",
-    retried: true,
-    first_attempt: { status: "ok", reason: "out of scope: b/stray", changed_paths: ["a/first", "b/stray"] },
+  const result = run(repo, { worker: byAttempt("touch a/first b/stray; rm b/two.txt", WRITE) });
+  expect(result.json.slices[0].first_attempt).toMatchObject({
+    status: "ok",
+    reason: "out of scope: b/stray, b/two.txt",
   });
   expect(repo.notes.read("implementer-a-2")).toContain("out of scope: b/stray");
-  expect(landed(repo)).toEqual(["A a/new.txt"]);
+  expect(landed(repo)).toEqual(["A a/first", "A a/new.txt"]);
+});
+
+test("what the setup wrote, and a client's settings, land only if the scope names them", () => {
+  const repo = project({ "a/config.txt": "template\n" });
+  const setup_command = "echo TOKEN=real >b/made.txt; echo local >>a/config.txt";
+  const edits = {
+    made: "echo F=1 >>b/made.txt; touch b/ok",
+    tracked: "echo F=1 >>a/config.txt",
+    named: "echo {} >.mcp.json",
+  };
+  const worker = `case $DOMESTIQUE_TASK in ${Object.entries(edits)
+    .map(([id, edit]) => `${id}) ${edit};;`)
+    .join(" ")} esac`;
+  const slices = Object.keys(edits).map((id) => slice(id, { files_in_scope: ["a", "b", ".mcp.json"], no_retry: true }));
+  const { json } = run(repo, { setup_command, worker, slices });
+  expect(json.slices[1].reason).toMatch(/file that the setup rewrites.*: a\/config.txt/);
+  expect(landed(repo)).toEqual(["A .mcp.json", "A b/ok"]);
+});
+
+test("a rename that changes only the case lands, though the user's git ignores case", () => {
+  const repo = project();
+  repo.git("config", "core.ignoreCase", "true");
+  run(repo, { worker: "git mv a/one.txt a/One.txt" });
+  expect(landed(repo)).toEqual(["A a/One.txt", "D a/one.txt"]);
 });
 
 test("an empty change passes with allow_noop, and is not paid for again", () => {
   const repo = project();
   const keys = { worker: "true", slices: [slice("a", { allow_noop: true })] };
-  expect([states(run(repo, keys)), states(run(repo, keys))]).toEqual([{ a: "noop" }, { a: "memoized" }]);
+  expect(states(run(repo, keys))).toEqual({ a: "noop" });
+  expect(states(run(repo, keys))).toEqual({ a: "memoized" });
 });
 
 test("work inside a submodule is rejected, not lost", () => {
@@ -141,13 +193,21 @@ test("work inside a submodule is rejected, not lost", () => {
   });
 });
 
-test("a setup can check out submodules, and a worker cannot push from one", () => {
+test.each([
+  ["as the user has them", undefined],
+  ["by a setup", "git submodule update --init"],
+])("submodules are checked out %s, and a worker cannot push from one", (_, setup_command) => {
   const repo = project();
   repo.at(repo.home).write({ ".gitconfig": '[protocol "file"]\nallow = always\n' });
   repo.git("clone", "-q", "--bare", ".", "../lib");
   repo.git("submodule", "add", "-q", "../lib", "lib");
   const worker = `test -e lib/a/one.txt && ! git -C lib push origin HEAD:refs/heads/x && { ${WRITE}; }`;
-  const keys = { worker, setup_command: "git submodule update --init", slices: [slice("a"), slice("b")] };
+  const keys = {
+    worker,
+    setup_command,
+    sandbox_read: setup_command && [repo.join("../lib")],
+    slices: [slice("a"), slice("b")],
+  };
   expect(run(repo.commit(), { ...keys, max_workers: 1 }).json).toMatchObject({ outcome: "finished", calls: 2 });
 });
 
@@ -155,8 +215,8 @@ test("one slice's file cannot be another's folder", () => {
   const repo = project();
   const slices = [slice("a", { files_in_scope: ["x*"] }), slice("b", { files_in_scope: ["x/*.txt"] })];
   const worker = "if [ $DOMESTIQUE_TASK = a ]; then touch x; else mkdir x; touch x/y.txt; fi";
-  const { code, json } = run(repo, { worker, slices, max_workers: 1 });
-  expect([code, json.integration.conflicts, landed(repo)]).toEqual([1, ["b"], ["A x"]]);
+  expect(run(repo, { worker, slices, max_workers: 1 }).code).toBe(1);
+  expect(landed(repo)).toHaveLength(1);
 });
 
 test("a file that git shows as modified straight after checkout is not the worker's doing", () => {

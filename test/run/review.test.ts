@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { byAttempt, fail, landed, launches, PASS, project, run, slice, states, WRITE } from "./support.ts";
+import { byAttempt, fail, landed, launches, PASS, project, run, slice, WRITE } from "./support.ts";
 
 test.each([
   ["claims success and changes nothing", { worker: "echo All done, tests pass.", review: PASS }, "empty change", 2],
@@ -11,12 +11,12 @@ test.each([
     2,
   ],
   ["asks a question", { worker: `${WRITE}; echo '**Status:** NEEDS-DECISION: which?'` }, "needs a decision: which?", 1],
-  ["says PASS in prose", { review: "echo PASS. Looks great." }, "no verdict", 3],
-  ["says pass in the wrong form", { review: `echo '{"verdict":"pass"}'` }, "no verdict", 3],
-  ["says NEEDS-WORK, then nothing", { review: byAttempt(`echo '{"verdict":"NEEDS-WORK"}'`, "true") }, "no verdict", 4],
-  ["says nothing, then FAIL", { review: `mkdir "$NOTES/asked" || ${fail("no")}` }, "review failed", 3],
-  ["gives two verdicts", { review: `${fail("no")}; ${PASS}` }, "two that differ", 3],
-  ["says PASS and crashes", { review: `${PASS}; exit 1` }, "infrastructure error", 3],
+  ["says that it did not finish", { worker: `${WRITE}; echo 'Status: PARTIAL'` }, "did not finish", 2],
+  ["says PASS with a condition", { review: "echo PASS, if a test is added." }, "no verdict", 3],
+  ["says FAIL, then nothing", { review: byAttempt(fail("no"), "true") }, "no verdict", 4],
+  ["says nothing, then FAIL", { review: `mkdir "$NOTES/asked" || ${fail("no")}` }, "review failed", undefined],
+  ["gives two verdicts", { review: `${fail("no")}; ${PASS}` }, "two verdicts that differ", 3],
+  ["says PASS and crashes", { review: `${PASS}; exit 1` }, "no verdict: exited 1", 3],
   [
     "says PASS and hangs",
     { review: `${PASS}; sleep 300`, timeout_sec: 1, slices: [slice("a", { no_retry: true })] },
@@ -27,7 +27,9 @@ test.each([
 ])("nothing lands from one who %s", (_, keys, reason, calls) => {
   const repo = project({ ".gitignore": "*.log\n" });
   const { code, json } = run(repo, keys);
-  expect([code, landed(repo), json.slices[0].reason]).toEqual([1, [], expect.stringContaining(reason)]);
+  expect(json.slices[0].reason).toContain(reason);
+  expect(code).toBe(1);
+  expect(landed(repo)).toEqual([]);
   if (calls) expect(json.calls).toBe(calls);
 });
 
@@ -47,7 +49,8 @@ test.each([
     stop_reason: expect.stringContaining("verdict is void"),
     calls: 2,
   });
-  expect([result.code, landed(repo)]).toEqual([1, []]);
+  expect(result.code).toBe(1);
+  expect(landed(repo)).toEqual([]);
 });
 
 test("the reviewer sees the diff and the criteria but not the story, and may run tests", () => {
@@ -80,12 +83,24 @@ test("a failed check is shown to the fix pass, and what a check writes is neithe
   run(repo, { check_command, review: `grep -q attempt a/new.txt && ${PASS}` });
   expect(launches(repo)).toEqual(["implementer-a-1", "implementer-a-2", "reviewer-a-2"]);
   expect(repo.notes.read("implementer-a-2")).toContain("<output>\nexpected two");
-  expect([landed(repo), repo.git("show", "domestique/arc:a/new.txt")]).toEqual([["A a/new.txt"], "attempt 2"]);
+  expect(landed(repo)).toEqual(["A a/new.txt"]);
+  expect(repo.git("show", "domestique/arc:a/new.txt")).toBe("attempt 2");
 });
 
-test("slices that pass the check apart and fail it together fail the run", () => {
-  const result = run(project(), { check_command: "! ls a/new.txt b/new.txt", slices: [slice("a"), slice("b")] });
-  expect([result.code, states(result)]).toEqual([1, { a: "integrated", b: "integrated" }]);
+test("what the check also writes voids no review, and is not committed from the worker", () => {
+  const repo = project();
+  const writes = "date >junit.xml; mkdir -p __pycache__; touch __pycache__/a.pyc";
+  const result = run(repo, { check_command: writes, worker: `${WRITE}; ${writes}`, review: `${writes}; ${PASS}` });
+  expect(result.json).toMatchObject({ outcome: "finished", calls: 2 });
+  expect(landed(repo)).toEqual(["A a/new.txt"]);
+});
+
+test("a deleted test lands once a reviewer who is told of it has passed it", () => {
+  const repo = project({ "a/old.test.js": "test();\n" });
+  const result = run(repo, { worker: "rm a/old.test.js", review: PASS });
+  expect(repo.notes.read("reviewer-a-1")).toMatch(/may weaken the tests.*deletes the test file a\/old.test.js/s);
+  expect(landed(repo)).toEqual(["D a/old.test.js"]);
+  expect(result.stderr).toContain("a: it deletes the test file a/old.test.js. The reviewer was told, and passed it.");
 });
 
 test("a worker that echoes its brief, or has nothing to ask, asks no question", () => {

@@ -5,7 +5,11 @@ import { repo } from "../support/sandbox.ts";
 /** Workers' scripts see the project as $REPO, and a folder to leave notes in as $NOTES. */
 export function withNotes(created) {
   created.notes = created.at("../notes");
-  Object.assign(created.env, { REPO: created.path, NOTES: created.notes.path });
+  Object.assign(created.env, {
+    REPO: created.path,
+    NOTES: created.notes.path,
+    XDG_CACHE_HOME: created.join("../cache"),
+  });
   return created;
 }
 

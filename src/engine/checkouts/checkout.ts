@@ -38,6 +38,7 @@ export class Checkout {
   prepared: PreparedState = { kept: [], stamps: [] };
   /** The survey of the checkout when it was new. */
   private readonly surveyFile: string;
+  private readonly programsIndex: PrivateIndex;
   private submodules?: Bytes[];
 
   constructor(
@@ -50,8 +51,9 @@ export class Checkout {
     this.protection = new RefProtection(repo, join(folder, "protection"), this.path);
     // The user's core.fileMode is about their file system. On this one, a private folder shows whether modes are kept.
     const keepsModes = (statSync(folder).mode & 0o077) === 0;
-    const settings = ["core.sparseCheckout=false", `core.fileMode=${keepsModes}`];
+    const settings = ["core.sparseCheckout=false", "index.sparse=false", `core.fileMode=${keepsModes}`];
     this.index = new PrivateIndex(repo.gitDir, this.path, join(folder, "index"), settings);
+    this.programsIndex = new PrivateIndex(repo.gitDir, this.path, join(this.path, ".git/index"), settings);
   }
 
   private get exists(): boolean {
@@ -112,7 +114,7 @@ export class Checkout {
   async addPrivateRepo(head: string, holdsMore: boolean): Promise<void> {
     this.privateRepo.write(this.path, head);
     this.protection.reset();
-    copyIndex(this.index.indexFile, join(this.path, ".git/index"));
+    copyIndex(this.index.indexFile, this.programsIndex.indexFile);
     if (holdsMore) await gitAsync(this.path, ["--git-dir=.git", "reset", "-q", "--intent-to-add"]);
   }
 
@@ -150,6 +152,15 @@ export class Checkout {
   async record(edits: FileEdit[], start: string): Promise<Change[]> {
     await this.index.record(edits);
     return parseChanges(await this.index.git(["diff-index", "--cached", "--raw", "-z", "--no-renames", start]));
+  }
+
+  /** Notes the HEAD and the index of its `.git`. The function that it returns tells whether either has changed since. */
+  async watchGit(): Promise<() => Promise<boolean>> {
+    // Even `git status` rewrites the index, so its entries are compared, and not its bytes.
+    const state = async (): Promise<string> =>
+      this.privateRepo.head(this.path) + (await this.programsIndex.git(["ls-files", "-sz"], { allow: [128] }));
+    const before = await state();
+    return async () => (await state()) !== before;
   }
 
   /** The user's branches that a program tried to move or delete, here or in the user's repository. */

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { removeEntries, storeEntries } from "./dependencies/store.ts";
 import { removeLarge } from "./files.ts";
-import { forEachUnused, poolFolder } from "./pool.ts";
+import { poolFolder } from "./location.ts";
+import { forEachUnused } from "./pool.ts";
 
 /** Where a pool remembers what has passed. */
 export const PASSED_FILE = "passed.json";

@@ -16,7 +16,6 @@ const OUTER_PROJECT =
 
 const TOOL_SETTINGS = {
   // A hard link to the tool's cache would carry an edit of a dependency into the user's own copy.
-  npm_config_package_import_method: "clone-or-copy",
   UV_LINK_MODE: "copy",
   UV_COMPILE_BYTECODE: "1",
   POETRY_VIRTUALENVS_IN_PROJECT: "true",
@@ -35,6 +34,8 @@ export function checkoutEnvironment(top: string, path: string, { python, caches 
     return inRepo ? path + inRepo.slice(top.length) : entry;
   };
   const changes: Environment = { ...TOOL_SETTINGS, DOMESTIQUE_MAIN_CHECKOUT: top };
+  // The same as UV_LINK_MODE, for pnpm. npm would warn of it.
+  if (existsSync(join(path, "pnpm-lock.yaml"))) changes.npm_config_package_import_method = "clone-or-copy";
   for (const [name, value = ""] of Object.entries(process.env)) {
     if (OUTER_PROJECT.test(name)) changes[name] = undefined;
     else if (SOURCE_PATHS.test(name)) changes[name] = value.split(delimiter).map(inCheckout).join(delimiter);

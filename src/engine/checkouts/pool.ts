@@ -1,19 +1,10 @@
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
-import { userCachePath } from "../../platform/folders.ts";
 import { tryLock } from "../../platform/lock.ts";
 import { Checkout } from "./checkout.ts";
-import { removeLarge, shortHash } from "./files.ts";
+import { removeLarge } from "./files.ts";
+import { createPoolFolder, possiblePoolFolders } from "./location.ts";
 import { PrivateRepo } from "./private-repo.ts";
 
 /** Checks never run where an agent has, so nothing that it leaves in a kept folder can decide one. */
@@ -21,11 +12,6 @@ export type CheckoutUse = "agent" | "check";
 
 /** Marks a checkout whose last run ended in order. After a kill, a worker may still be writing in it. */
 const IDLE_MARK = "idle";
-
-/** Outside the repo, whose dependencies and instructions would show through, and outside `.git`, where Claude cannot edit. */
-export function poolFolder(repo: Repository): string {
-  return userCachePath("worktrees", shortHash(repo.commonDir));
-}
 
 function checkoutsIn(folder: string): string[] {
   const names = existsSync(folder) ? readdirSync(folder) : [];
@@ -39,7 +25,7 @@ function lock(folder: string): (() => void) | undefined {
 
 /** Calls `visit` on each checkout that no run is using, with its lock held. */
 export async function forEachUnused(repo: Repository, visit: (folder: string) => Promise<void>): Promise<void> {
-  for (const folder of checkoutsIn(poolFolder(repo))) {
+  for (const folder of possiblePoolFolders(repo).flatMap(checkoutsIn)) {
     const release = lock(folder);
     if (release) await visit(folder).finally(release);
   }
@@ -62,15 +48,14 @@ export class CheckoutPool {
     refs: Map<string, string>,
     rescue: (checkout: Checkout) => Promise<void>,
   ): Promise<CheckoutPool> {
-    mkdirSync(poolFolder(repo), { recursive: true, mode: 0o700 });
-    const privateRepo = await PrivateRepo.create(repo, refs);
+    const [poolFolder, privateRepo] = await Promise.all([createPoolFolder(repo), PrivateRepo.create(repo, refs)]);
     await forEachUnused(repo, async (folder) => {
       if (!existsSync(folder) || existsSync(join(folder, IDLE_MARK))) return;
       await rescue(new Checkout(folder, repo, privateRepo));
       // If that worker is still writing, a later run removes the rest.
       await removeLarge([folder]).catch(() => {});
     });
-    return new CheckoutPool(repo, realpathSync(poolFolder(repo)), privateRepo);
+    return new CheckoutPool(repo, realpathSync(poolFolder), privateRepo);
   }
 
   async use<Result>(use: CheckoutUse, job: (checkout: Checkout) => Promise<Result>): Promise<Result> {

@@ -1,8 +1,8 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync } from "../../git/run.ts";
-import { readIfExists } from "../../platform/files.ts";
+import { readIfExists, realFolder } from "../../platform/files.ts";
 import { type Bytes, decode } from "../../text/bytes.ts";
 import { gitQuoted, literalPattern } from "../../text/quoting.ts";
 import { removeFolder, shortHash } from "./files.ts";
@@ -90,23 +90,17 @@ export class PrivateRepo {
   exclude(checkoutPath: string, paths: string[]): void {
     const usersOwn = readIfExists(join(this.repo.commonDir, "info/exclude")) ?? "";
     const lines = [usersOwn, ...paths.map((path) => `/${literalPattern(path)}`), ""];
-    // It is called before any program runs in the checkout, or after one that we chose.
-    if (existsSync(join(checkoutPath, ".git/info")))
-      writeFileSync(join(checkoutPath, ".git/info/exclude"), lines.join("\n"));
+    const file = join(checkoutPath, ".git/info/exclude");
+    // An install script has run by now, and a link that it left must not lead our write out of the checkout.
+    if (realFolder(dirname(file)) !== dirname(file)) return;
+    rmSync(file, { force: true });
+
+    writeFileSync(file, lines.join("\n"));
   }
 
-  /** Notes HEAD and the index. The function that it returns tells whether either has changed since. */
-  async watch(checkoutPath: string): Promise<() => Promise<boolean>> {
-    // Even `git status` rewrites the index, so its entries are compared, and not its bytes.
-    const state = async (): Promise<string> =>
-      readGitFile(checkoutPath, "HEAD") +
-      readGitFile(checkoutPath, WORK_BRANCH) +
-      (await gitAsync(this.repo.top, ["ls-files", "-sz"], {
-        env: { GIT_INDEX_FILE: join(checkoutPath, ".git/index") },
-        allow: [128],
-      }));
-    const before = await state();
-    return async () => (await state()) !== before;
+  /** Equal between two readings unless a program has committed, or switched branches. */
+  head(checkoutPath: string): string {
+    return readGitFile(checkoutPath, "HEAD") + readGitFile(checkoutPath, WORK_BRANCH);
   }
 
   /** The copies of the user's branches that a program has moved or deleted. */

@@ -19,11 +19,11 @@ export function baselineTests({ checks, suite }: ProjectCommands): string[] {
   return [...new Set([...checks, ...suite].filter((it) => !isPerTask(it)).map(({ command }) => command))];
 }
 
-export function cannotStart(failed: CommandResult, key: string, advice: string): UserError {
+export function cannotStart(failed: CommandResult, key: string, fix: string, advice = ""): UserError {
   const output = outputTail(failed, 1500).split("\n").slice(-12).join("\n").replace(/^/gm, "  ");
   const flag = `--${key.replace("_", "-")}`;
   return new UserError(
-    `${describeFailure(failed)} on the starting commit, so nothing was spent:\n${output}\n${advice}, or give the right command with ${flag} (${key} in ${CONFIG_PATH}).`,
+    `${describeFailure(failed)} on the starting commit, so nothing was spent:\n${output}\n${fix}, or give the right command with ${flag} (${key} in ${CONFIG_PATH}). ${advice}`.trimEnd(),
     Exit.failed,
   );
 }
@@ -36,9 +36,11 @@ export function judgeBaseline(commands: ProjectCommands, results: CommandResult[
   const runnable = (some: ProjectCommand[], key: string): ProjectCommand[] =>
     some.filter((it) => {
       const failed = failureOf(it);
+      if (failed?.exit_code === null && it.origin !== "given")
+        throw cannotStart(failed, key, "Allow more time with --oracle-timeout-sec");
       if (!failed || !couldNotRun(failed)) return true;
       if (it.origin !== "other")
-        throw cannotStart(failed, key, `Install what is missing${advice}, name the install with --setup-command`);
+        throw cannotStart(failed, key, "Install what is missing, name the install with --setup-command", advice);
       warnings.add(`That package goes unchecked, because its tests cannot run here: ${describeFailure(failed)}.`);
       return false;
     });

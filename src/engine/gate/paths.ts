@@ -4,11 +4,14 @@ import type { GateTask } from "./task.ts";
 
 /** What tools, editors and test runs leave behind. */
 const JUNK =
-  /(?:^|\/)(?:node_modules|__pycache__|\.\w+_cache|\.?venv|\.(?:cache|tox|nox|gradle|next|turbo|hypothesis|nyc_output|pnpm-store)|\.husky\/_|[^/]+\.egg-info)(?:\/|$)|(?:^|\/)(?:nohup\.out|\.DS_Store|\.coverage|\.eslintcache|(?:npm-debug|yarn-error)\.log)$|\.(?:pyc|tsbuildinfo|orig|rej|swp)$/;
+  /(?:^|\/)(?:node_modules|__pycache__|\.\w+_cache|\.venv|venv\/(?:bin|lib|lib64|include|share|pyvenv\.cfg)|\.(?:cache|tox|nox|gradle|next|turbo|hypothesis|nyc_output|pnpm-store)|\.husky\/_|[^/]+\.egg-info)(?:\/|$)|(?:^|\/)(?:nohup\.out|\.DS_Store|\.coverage|\.eslintcache|(?:npm-debug|yarn-error)\.log)$|\.(?:pyc|tsbuildinfo|orig|rej|swp)$/;
+
+/** Test data may be anything, even a node_modules. */
+const TEST_DATA = /(?:^|\/)_*(?:fixtures?|testdata)_*\//;
 
 /** Whether a new file is one that nobody means to commit. */
 export function isJunk(path: string): boolean {
-  return JUNK.test(path);
+  return JUNK.test(path) && !(TEST_DATA.test(path) && !/\.(?:pyc|DS_Store)$/.test(path));
 }
 
 /**

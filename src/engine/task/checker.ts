@@ -1,4 +1,6 @@
 // Runs the project's checks on any commit, each time in a clean checkout.
+import type { Repository } from "../../git/repository.ts";
+import { gitAsync } from "../../git/run.ts";
 import { isPerTask } from "../../project/stacks/commands.ts";
 import { sandboxProblem } from "../../sandbox/sandbox.ts";
 import { decode } from "../../text/bytes.ts";
@@ -10,7 +12,6 @@ import type { CheckoutSetup, SetupOptions, StepPlace } from "./setup.ts";
 export interface CheckRequest {
   place: StepPlace;
   commit: string;
-  tree: string;
   tests: string[];
   lints: string[];
   /** What the logs are named. */
@@ -25,6 +26,12 @@ export interface CheckOutcome {
   results: CommandResult[];
   /** The files that the commands wrote, apart from ignored ones. */
   written: CheckoutEdit[];
+}
+
+type TreeCheck = CheckRequest & { tree: string };
+
+export async function treeOf({ top }: Repository, commit: string): Promise<string> {
+  return (await gitAsync(top, ["rev-parse", `${commit}^{tree}`])).trim();
 }
 
 /** Lets many jobs run at once, or one alone. */
@@ -42,6 +49,8 @@ class Turns {
 }
 
 export class Checker {
+  /** Each path that a check has written, on any tree. */
+  readonly written = new Set<string>();
   /** By tree and command. A tree that has passed is not checked again. */
   private readonly passed = new Map<string, CommandResult>();
   private readonly inFlight = new Map<string, Promise<unknown>>();
@@ -62,23 +71,30 @@ export class Checker {
   }
 
   async check(request: CheckRequest): Promise<CheckOutcome> {
-    const outcome = (this.inFlight.get(request.tree) ?? Promise.resolve()).then(() => this.checkTwice(request));
+    const tree = await treeOf(this.options.repo, request.commit);
+    const outcome = (this.inFlight.get(tree) ?? Promise.resolve()).then(() => this.checkTwice({ ...request, tree }));
     this.inFlight.set(
-      request.tree,
-      outcome.catch(() => {}),
+      tree,
+      outcome.then(
+        ({ written }) => written.map(({ path }) => this.written.add(path)),
+        () => {},
+      ),
     );
     return outcome;
   }
 
   /** A failure may be a flake, and a second run costs less than a model's attempt at a fix. */
-  private async checkTwice(request: CheckRequest): Promise<CheckOutcome> {
+  private async checkTwice(request: TreeCheck): Promise<CheckOutcome> {
     const { signal } = this.options;
     const failures = ({ failedSetup, results }: CheckOutcome): CommandResult[] =>
       [failedSetup ?? results]
         .flat()
         .filter(({ passed, command }) => !passed && !request.expectedToFail?.includes(command));
+    // With no task there is no model call to save, and a second time-out would take as long again.
+    const isFinal = (result: CommandResult): boolean =>
+      couldNotRun(result) || (result.exit_code === null && !request.place.id);
     const first = await this.turns.take(this.runsAlone, () => this.checkOnce(request, this.lintsBesideTests));
-    if (!first.void && (signal?.aborted || failures(first).every(couldNotRun))) return first;
+    if (!first.isVoid && (signal?.aborted || failures(first).every(isFinal))) return first;
     const isAlone = await this.sharesNetwork();
     const second = await this.turns.take(isAlone, () => this.checkOnce(request, false));
     if (isAlone && failures(second).length < failures(first).length) this.runsAlone = true;
@@ -96,7 +112,7 @@ export class Checker {
     );
   }
 
-  private async checkOnce(request: CheckRequest, together: boolean): Promise<CheckOutcome & { void?: boolean }> {
+  private async checkOnce(request: TreeCheck, together: boolean): Promise<CheckOutcome & { isVoid?: boolean }> {
     const { place, commit, tree, tests, lints, logName } = request;
     const all = [...tests, ...lints];
     const results = new Map(all.map((command) => [command, this.passed.get(this.keyOf(tree, command, place))]));
@@ -129,7 +145,7 @@ export class Checker {
         written.push(...edits.map((edit) => ({ ...edit, path: decode(edit.path) })));
         if (step.length > 1 && edits.some(({ kind }) => kind !== "added")) {
           this.lintsBesideTests = false;
-          return { results: [], written, void: true };
+          return { results: [], written, isVoid: true };
         }
         if (edits.length > 0 && index + 1 < steps.length)
           failedSetup = await this.setup.prepare(checkout, place, commit);

@@ -5,7 +5,7 @@ import type { Repository } from "../../git/repository.ts";
 import type { Checkout, PreparedState } from "../checkouts/checkout.ts";
 import { WORK_NOTE } from "../checkouts/clean.ts";
 import { readRecord, shortHash } from "../checkouts/files.ts";
-import { poolFolder } from "../checkouts/pool.ts";
+import { poolFolder } from "../checkouts/location.ts";
 import type { GateTask } from "../gate/task.ts";
 import type { Change } from "../git/commits.ts";
 import { capture } from "./capture.ts";

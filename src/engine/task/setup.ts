@@ -4,8 +4,10 @@ import { dirname, join } from "node:path";
 import { quote } from "shell-quote";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync, nulSeparated } from "../../git/run.ts";
+import { Exit, UserError } from "../../platform/errors.ts";
 import type { RunSettings } from "../../project/config.ts";
 import type { ProjectCommands } from "../../project/stacks/commands.ts";
+import { isDependencyPath } from "../../project/stacks/manifests.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
 import type { Confinement } from "../../sandbox/sandbox.ts";
 import type { Checkout } from "../checkouts/checkout.ts";
@@ -67,6 +69,17 @@ async function submoduleCommands({ top, gitDir }: Repository): Promise<string[]>
   return present.length > 0 ? [quote(["git", "-c", "protocol.file.allow=always", ...sources, ...update])] : [];
 }
 
+/** Edits in a kept folder are not looked at, so one that holds source would lose them. */
+async function requireUntracked({ top }: Repository, kept: string[]): Promise<void> {
+  const [tracked] =
+    kept.length > 0 ? nulSeparated(await gitAsync(top, ["--literal-pathspecs", "ls-files", "-z", "--", ...kept])) : [];
+  if (tracked)
+    throw new UserError(
+      `\`keep\` is for build output, but git tracks ${tracked}. Name a folder that git ignores.`,
+      Exit.usage,
+    );
+}
+
 export class CheckoutSetup {
   private readonly installer: DependencyInstaller;
 
@@ -88,6 +101,7 @@ export class CheckoutSetup {
       includedFiles(repo),
       commands.submodules ? submoduleCommands(repo) : [],
     ]);
+    await requireUntracked(repo, options.settings.keep ?? []);
     return new CheckoutSetup(options, commands, ...found);
   }
 
@@ -98,8 +112,13 @@ export class CheckoutSetup {
     commit: string,
     head = commit,
   ): Promise<CommandResult | undefined> {
-    const { caches, setup } = this.commands;
-    await checkout.reset(commit, [...caches, ...(heldCopy(checkout)?.paths ?? [])]);
+    const { caches, setup, python } = this.commands;
+    // Whatever else an install wrote, such as a lock file, is the setup's, and a task may need to change it.
+    const keptOf = (installed: string[] = []): string[] => [
+      ...caches,
+      ...installed.filter((path) => isDependencyPath(path) || path === python?.path),
+    ];
+    await checkout.reset(commit, keptOf(heldCopy(checkout)?.paths));
     await checkout.addPrivateRepo(head, commit !== head);
     let steps = 0;
     const run = async (commands: string[]): Promise<CommandResult | undefined> => {
@@ -112,10 +131,11 @@ export class CheckoutSetup {
     await this.copyIncluded(checkout);
     let failed = await run(this.submodules);
     const provided = failed ? undefined : await this.installer.provide(checkout, run);
-    checkout.prepared.kept = [...caches, ...(provided?.paths ?? [])];
+    checkout.prepared.kept = keptOf(provided?.paths);
     checkout.privateRepo.exclude(checkout.path, checkout.prepared.kept);
     failed ??= provided?.failed ?? (await run([...(provided?.rebuilds ?? []), ...setup.map(({ command }) => command)]));
-    if (steps + this.included.length > 0) await checkout.acceptSetup();
+    const hasOtherFiles = provided?.paths.some((path) => !checkout.prepared.kept.includes(path));
+    if (steps + this.included.length > 0 || hasOtherFiles) await checkout.acceptSetup();
     return failed;
   }
 

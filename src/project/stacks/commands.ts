@@ -156,7 +156,7 @@ export function projectCommands(
         : lints.filter(({ command }) => !checks.some((check) => check.command.includes(command)))),
     suite: given(settings.oracle_command) ?? wholeChecks,
     caches: [
-      ...stacks.filter(({ ecosystem }) => ecosystem === "cargo").map((stack) => posix.join(stack.folder, "target")),
+      ...stacks.flatMap(({ folder: path, cache }) => (cache ? posix.join(path, cache) : [])),
       ...(settings.keep ?? []).map((path) => posix.normalize(path).replace(/\/$/, "")),
     ],
     python: pythonStack || usersOwn || isManaged ? pythonEnvironment(top, usersOwn, pythonStack, isManaged) : undefined,

@@ -49,6 +49,8 @@ function cargo(files: FolderFiles): StackFacts | undefined {
     ecosystem: "cargo",
     install: { command: "cargo fetch", folder: files.path },
     ...{ build: run("build"), test: run("test"), lint: run("clippy"), typecheck: run("check") },
+    // A run sees only what git tracks, and a tracked folder of that name is no cache.
+    cache: files.has("target") ? undefined : "target",
     coversBelow: isWorkspace,
   };
 }
@@ -71,8 +73,4 @@ export function stacksIn(files: FolderFiles, plainPython = false): StackFacts[] 
 
 export function detectFacts(folder: string): StackFacts[] {
   return stacksIn(filesIn(resolve(folder)));
-}
-
-export function detectTestCommand(folder: string): string | undefined {
-  return detectFacts(folder).find(({ test }) => test)?.test;
 }

@@ -29,6 +29,11 @@ export function isLockFile(path: string): boolean {
   return Object.values(LOCK_FILES).some((names) => names.includes(name));
 }
 
+/** Whether a path is, or is in, a place where a package manager puts what it installs. */
+export function isDependencyPath(path: string): boolean {
+  return /(?:^|\/)(?:node_modules|\.?venv|\.yarn|\.pnp\.[^/]+)(?:\/|$)/.test(path);
+}
+
 const FLAGS = String.raw`(?: +--?[\w=.:/@,-]+)*`;
 const INSTALL_COMMANDS: [Ecosystem, RegExp][] = [
   ["node", new RegExp(`^(?:npm (?:ci|install|i)|(?:corepack )?(?:pnpm|yarn|bun) (?:install|i)|yarn)${FLAGS}$`)],

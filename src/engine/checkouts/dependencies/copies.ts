@@ -33,9 +33,10 @@ export async function dropCopy(checkout: Checkout): Promise<void> {
 
 /** What must be copied again, each as one of the entry's paths or a child of one, such as `node_modules/lodash`. */
 async function changedParts(checkout: Checkout, entry: StoreEntry): Promise<string[]> {
-  if (entry.paths.length === 0) return [];
+  const missing = entry.paths.filter((path) => !lstatSync(join(checkout.path, path), { throwIfNoEntry: false }));
+  if (missing.length === entry.paths.length) return missing;
   // The time of the last status change shows any write, deletion or rename, and no program can set it back.
-  const roots = entry.paths.map((path) => join(checkout.path, path));
+  const roots = entry.paths.filter((path) => !missing.includes(path)).map((path) => join(checkout.path, path));
   const { exitCode, stdout } = await exec("find", [...roots, "-cnewer", join(checkout.folder, RECORD), "-print0"]);
   if (exitCode !== 0) return entry.paths;
   const changed = stdout
@@ -52,7 +53,7 @@ async function changedParts(checkout: Checkout, entry: StoreEntry): Promise<stri
       .filter((name) => !present.has(name))
       .map((name) => join(root, name));
   });
-  const distinct = new Set(parts);
+  const distinct = new Set([...missing, ...parts]);
   return [...distinct].filter((part) => !distinct.has(dirname(part)));
 }
 

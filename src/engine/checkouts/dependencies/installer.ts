@@ -6,7 +6,7 @@ import { nulSeparated } from "../../../git/run.ts";
 import { readIfExists } from "../../../platform/files.ts";
 import { findProgram } from "../../../platform/programs.ts";
 import { type InstallCommand, inFolder, type ProjectCommands } from "../../../project/stacks/commands.ts";
-import { MANIFESTS } from "../../../project/stacks/manifests.ts";
+import { isDependencyPath, MANIFESTS } from "../../../project/stacks/manifests.ts";
 import { parsePackageJson } from "../../../project/stacks/node.ts";
 import { decode } from "../../../text/bytes.ts";
 import type { CommandResult } from "../../gate/command.ts";
@@ -31,7 +31,6 @@ const LIFECYCLE_SCRIPTS = ["preinstall", "install", "postinstall", "prepublish",
 /** Lifecycle scripts that read none of the project's source. */
 const BUILDS_NOTHING =
   /^(?:(?:npx|pnpm|yarn|bunx|exec|-y)\s+)*(?:husky|simple-git-hooks|lefthook|patch-package|only-allow|is-ci|echo|true|exit|node \.husky)\b/;
-const DEPENDENCY_FOLDER = /(?:^|\/)(?:node_modules|\.?venv|\.yarn|\.pnp\.[^/]+)(?:\/|$)/;
 const BUILD_OUTPUT = /\.(?:so|pyd|dylib|node)$|(?:^|\/)(?:dist|build|lib|target)$/;
 /** pnpm, yarn and bun copy such a dependency, where npm links to it. */
 const LOCAL_DEPENDENCY = /"(?:file|portal):/;
@@ -141,7 +140,7 @@ export class DependencyInstaller {
     const written = (await untracked()).filter((path) => !before.has(path) && !path.endsWith("__pycache__"));
     const rebuilds = rebuildsOf(installs, manifests, written);
     // What a rebuild writes is made anew for each tree, so it is not stored.
-    const paths = written.filter((path) => rebuilds.length === 0 || path === venv || DEPENDENCY_FOLDER.test(path));
+    const paths = written.filter((path) => rebuilds.length === 0 || path === venv || isDependencyPath(path));
     const entry: StoreEntry = await saveEntry({ key, paths, installedIn: checkout.path, rebuilds });
     this.used.add(key);
     await Promise.all([restoreCopy(checkout, entry), trimStore(this.used, this.limitMb)]);
@@ -169,5 +168,5 @@ function rebuildsOf(installs: InstallCommand[], manifests: Map<string, string>, 
     );
   });
   if (scripts.length > 0) return scripts;
-  return written.some((path) => !DEPENDENCY_FOLDER.test(path) && BUILD_OUTPUT.test(path)) ? commands : [];
+  return written.some((path) => !isDependencyPath(path) && BUILD_OUTPUT.test(path)) ? commands : [];
 }

@@ -1,6 +1,7 @@
 // The dependency store: what an install wrote, kept between runs under a key, in the user's cache folder.
 import {
   existsSync,
+  lstatSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -14,7 +15,7 @@ import { ignoring } from "../../../platform/errors.ts";
 import { exec } from "../../../platform/exec.ts";
 import { userCachePath } from "../../../platform/folders.ts";
 import { literalPattern } from "../../../text/quoting.ts";
-import { readRecord, removeLarge } from "../files.ts";
+import { copyInto, readRecord, removeLarge } from "../files.ts";
 
 const DEFAULT_LIMIT_MB = 10_240;
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -58,8 +59,11 @@ export async function saveEntry(
   const cwd = join(draft, "files");
   mkdirSync(cwd);
   for (const path of paths) {
-    mkdirSync(dirname(join(cwd, path)), { recursive: true });
-    renameSync(join(installedIn, path), join(cwd, path));
+    const [from, to] = [join(installedIn, path), join(cwd, path)];
+    mkdirSync(dirname(to), { recursive: true });
+    ignoring(["EXDEV"], () => renameSync(from, to));
+    // The store is on another file system.
+    if (lstatSync(from, { throwIfNoEntry: false })) await copyInto(dirname(to), [from]);
   }
   const list = async (program: string, args: string[]): Promise<string[]> =>
     (await exec(program, args, { cwd, env: { LC_ALL: "C" } })).stdout

@@ -1,0 +1,112 @@
+import { describe, expect, test } from "vitest";
+import { job, landed, launches, project, run, slice, states, WRITE } from "../run/support.ts";
+import { linesIn, nodeProject, noting } from "./support.ts";
+
+describe("before anything is spent", () => {
+  test.each([
+    [{ check_command: "vitest run" }, /`vitest run` exited 127 on the starting commit.*not found.*--check-command/s],
+    [{ oracle_command: "./a/one.txt" }, /exited 126 on the starting commit.*--oracle-command/s],
+    [{ setup_command: "echo no registry; exit 3" }, /exited 3 on the starting commit.*no registry.*--setup-command/s],
+  ])("%j stops the run, with the fix", (keys, message) => {
+    const repo = project();
+    const result = run(repo, keys);
+    expect(result.code).toBe(1);
+    expect(result.stderr).toMatch(message);
+    expect(launches(repo)).toEqual([]);
+  });
+
+  test("a check that is red is no regression, and a task may turn it green", () => {
+    const repo = nodeProject({ test: "test -e a/new.txt" });
+    const idle = run(repo, { ...noting(repo), arc_id: "other", slices: [slice("b", { no_retry: true })] });
+    expect(idle.code).toBe(1);
+    expect(idle.output).toContain("before any work");
+    expect(idle.output).not.toContain("regression");
+    expect(run(repo, noting(repo)).code).toBe(0);
+  });
+
+  test("a lint holds tasks only if it is green at the start", () => {
+    const repo = nodeProject({ test: "true", lint: "! grep -r const a" });
+    const keys = { ...noting(repo), worker: "echo const >a/new.txt", slices: [slice("a", { no_retry: true })] };
+    expect(run(repo, keys).json.slices[0].reason).toBe("check failed: `npm run lint` exited 1");
+
+    repo.write({ "a/one.txt": "const\n" }).commit();
+    const result = run(repo, { ...keys, arc_id: "red" });
+    expect(result.code).toBe(0);
+    expect(result.stderr).toContain("Tasks are not held to `npm run lint`, which fails on the starting commit");
+  });
+
+  test("the package that the user is in is checked", () => {
+    const repo = nodeProject(
+      {},
+      { "a/package.json": JSON.stringify({ scripts: { test: "test ! -e new.txt" } }, null, 2) },
+    );
+    const { json } = repo.at("a").dom(...job(repo, { ...noting(repo), slices: [slice("a", { no_retry: true })] }));
+    expect(json.slices[0].reason).toBe("check failed: `cd a && npm test` exited 1");
+  });
+});
+
+describe("a check", () => {
+  test("runs once on each tree, over runs", () => {
+    const repo = project();
+    const keys = { ...noting(repo), check_command: 'git rev-parse HEAD^{tree} >>"$NOTES/trees"' };
+    run(repo, keys);
+    run(repo, { ...keys, arc_id: "other", slices: [slice("b")] });
+    const trees = ["main", "domestique/arc", "domestique/other"].map((ref) => repo.git("rev-parse", `${ref}^{tree}`));
+    expect(linesIn(repo, "trees")).toEqual(trees);
+  });
+
+  test("that fails once costs no model call", () => {
+    const repo = project();
+    const { json } = run(repo, { ...noting(repo), check_command: 'test ! -e a/new.txt || ! mkdir "$NOTES/flaked"' });
+    expect(json).toMatchObject({ outcome: "finished", calls: 1 });
+  });
+
+  test.each(["on", "off"])("does not clash with another over a port, with the sandbox %s", (sandbox) => {
+    const listen = `require("net").createServer().listen(${20000 + (process.pid % 9000) + sandbox.length}, "127.0.0.1", () => setTimeout(process.exit, 150))`;
+    const result = run(project(), {
+      sandbox,
+      check_command: `node -e '${listen}'`,
+      slices: ["a", "b", "c"].map((id) => slice(id)),
+    });
+    expect(result.json).toMatchObject({ outcome: "finished", calls: 3 });
+  });
+
+  test("is not passed by a lint that mends the files beside it", () => {
+    const repo = project();
+    const keys = { lint_command: "echo one >a/one.txt", check_command: "sleep 0.1; grep -q one a/one.txt" };
+    const result = run(repo, { ...keys, worker: "echo broken >a/one.txt", slices: [slice("a", { no_retry: true })] });
+    expect(states(result)).toEqual({ a: "rejected" });
+  });
+});
+
+describe("settings", () => {
+  const CONFIG = ".domestique/config.yaml";
+  const checkIn = ({ stderr }) => /Check: (.*)/.exec(stderr)?.[1];
+
+  test("a flag wins over the job, the job over the configs, and those over detection", () => {
+    const repo = nodeProject({ test: "true" });
+    const dryRun = (keys, ...flags) => checkIn(repo.dom(...job(repo, keys), "--dry-run", ...flags));
+    expect(dryRun({})).toBe("npm test");
+    repo.write({ [CONFIG]: "\ufeff# Ours\r\nsetup_command:\r\ncheck_command: team" });
+    expect(dryRun({})).toBe("team");
+    repo.write({ ".git/domestique/config.yaml": "check_command: mine\nsandbox: off\n" });
+    expect(dryRun({})).toBe("mine");
+    expect(dryRun({ check_command: "job" })).toBe("job");
+    expect(dryRun({ check_command: "job" }, "--check-command", "flag")).toBe("flag");
+  });
+
+  test.each([
+    ["sandbox: off", "sets sandbox. A repo's config cannot loosen the sandbox"],
+    ["pass_env: [GITHUB_TOKEN]\non_finish: curl", "A repo's config cannot loosen the sandbox"],
+    ["reviewer_command: ./review", "sets reviewer_command"],
+    ["check_comand: x", 'Unrecognized key: "check_comand"'],
+    ["check_command: a\ncheck_command: b", "line 2"],
+    ["- npm test", "expected object"],
+  ])("a repo's config with %j is refused", (text, message) => {
+    const repo = project({ [CONFIG]: text });
+    const result = run(repo, { worker: WRITE });
+    expect(result.code).toBe(2);
+    expect(result.stderr).toContain(message);
+    expect(landed(repo)).toEqual([]);
+  });
+});
