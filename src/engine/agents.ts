@@ -1,6 +1,6 @@
 import type { Executor } from "../agents/executors.ts";
 import { type Agent, defaultExecutor, resolveAgent } from "../agents/resolve.ts";
-import { readFleetMode } from "../features/fleet/mode.ts";
+import { ALL_FEATURES } from "../features/index.ts";
 import type { Repository } from "../git/repository.ts";
 import type { RunSettings } from "../project/config.ts";
 
@@ -45,7 +45,9 @@ export async function resolveAgents(
   reviewsByDefault: boolean,
 ): Promise<RunAgents> {
   const executor =
-    chosen(settings.executor, settings.worker_command) ?? readFleetMode(repo)?.executor ?? defaultExecutor(folder);
+    chosen(settings.executor, settings.worker_command) ??
+    ALL_FEATURES.map((feature) => feature.chosenExecutor?.(repo)).find(Boolean) ??
+    defaultExecutor(folder);
   /** For a role that must be played, and has not been given to anyone. */
   const fallback = (): Executor => (executor === "command" ? defaultExecutor(folder) : executor);
   const reviews = chosen(settings.reviewer, settings.reviewer_command) ?? (reviewsByDefault ? fallback() : "none");

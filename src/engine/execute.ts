@@ -169,7 +169,7 @@ async function invoke(source: RunSource, options: RunOptions, run: Run): Promise
     keepAwake();
 
     await run.attempt(async () => {
-      watch.backUp();
+      await watch.backUp();
       await work();
     });
     // What has landed is worth knowing about, also if the run has not finished.

@@ -100,9 +100,10 @@ export class Run {
     });
   }
 
-  /** What each task must pass, apart from lints, which count only where they passed at the start. */
+  /** What each task must pass. A detected lint is left out, since it counts only where it passed at the start. */
   get checks(): string[] {
-    return this.runner.commands.checks.map(({ command }) => command);
+    const { checks, lints } = this.runner.commands;
+    return [...checks, ...lints.filter(({ origin }) => origin === "given")].map(({ command }) => command);
   }
 
   warn(text: string): void {
@@ -129,6 +130,7 @@ export class Run {
 
   async requireAgents(agents: (Agent | undefined)[]): Promise<void> {
     const present = agents.filter((agent) => agent !== undefined);
+    await this.launcher.requireCountableCost(present);
     const problems = await agentProblems(present, this.settings);
     if (problems.length === 0) return;
     const { reviewer, executor } = this.agents;

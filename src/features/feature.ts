@@ -1,6 +1,7 @@
 // A feature is the code behind a built-in pack. A `pack.yaml` switches it on by name.
 import type { Client, Mode } from "../clients/client.ts";
 import type { HookEvent } from "../clients/hook-client.ts";
+import type { ClientId } from "../clients/index.ts";
 import type { GitHookName } from "../git/hook-names.ts";
 import type { Repository } from "../git/repository.ts";
 import type { HookRule } from "../hooks/hook.ts";
@@ -42,6 +43,8 @@ export interface Feature {
   /** Warnings about the project's files, as they will be after the install. */
   advise?(read: (path: string) => Bytes | undefined): Promise<string[]>;
   contribute?(context: FeatureContext): Promise<Contribution>;
+  /** The client that the user has chosen for runs that name none. */
+  chosenExecutor?(repository: Repository): ClientId | undefined;
   /** A setting in git's directory, which is removed with the last install that has the feature. */
   setting?: { title: string; path(repository: Repository): string };
 }

@@ -119,6 +119,8 @@ test.each([
   expect(repo.dom("runs", "clean").stdout).toContain("holds a copy of your uncommitted work");
   repo.run("sh", ["-c", json.next_commands.filter((command) => command.startsWith("cp ")).join("\n")]);
   expect(repo.tree()).toEqual(before);
+  expect(run(repo).code).toBe(0);
+  expect(repo.at(".git/domestique-runs").find(/uncommitted/)).toEqual([]);
 });
 
 test("adding to uncommitted work, or stashing it, loses nothing, and no copy stays behind", () => {

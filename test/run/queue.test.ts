@@ -114,6 +114,13 @@ test("of the tasks that landed unchecked, only the one that broke a new check go
   expect(result.code).toBe(0);
 });
 
+test("a new check that is about one task is run for each task that has landed", () => {
+  const repo = project();
+  run(repo);
+  expect(run(repo, { check_command: "test -e $DOMESTIQUE_TASK/ok", worker: "touch a/ok" }).code).toBe(0);
+  expect(landed(repo)).toEqual(["A a/new.txt", "A a/ok"]);
+});
+
 test("whatever the timing and the failures, only a commit that passed its check becomes the tip", async () => {
   const property = fc.asyncProperty(
     fc.scheduler(),

@@ -87,6 +87,13 @@ test("the cost cap exits 7, and going on does not pay again for a task that is p
   expect(launches(repo)).toHaveLength(3);
 });
 
+test("a cost cap that could not count the client is refused as the only limit", () => {
+  const repo = project().program("codex", "true");
+  const dryRun = (keys) => repo.dom(...job(repo, { executor: "codex", max_cost: 5, ...keys }), "--dry-run");
+  expect(dryRun()).toMatchObject({ code: 2, stderr: expect.stringContaining("Add --max-calls or --until") });
+  expect(dryRun({ until: "8h" })).toMatchObject({ code: 0, stderr: expect.stringContaining("reports no cost") });
+});
+
 test("the deadline ends a worker with exit 7, and the next goes on from its files", () => {
   const repo = project();
   const worker = "if [ -e a/half ]; then touch a/rest; else touch a/half; sleep 300; fi";

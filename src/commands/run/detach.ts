@@ -1,12 +1,12 @@
-import { spawn } from "node:child_process";
 import { closeSync, existsSync, openSync, readFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { repositoryAt } from "../../engine/git/repo.ts";
 import { readRunState } from "../../engine/records/run-state.ts";
 import { RunStore } from "../../engine/records/store.ts";
 import type { RunSource } from "../../engine/sources/source.ts";
-import { Exit, type ExitCode } from "../../platform/errors.ts";
-import { print, printError, printJson } from "../../platform/output.ts";
+import { Exit, type ExitCode, UserError } from "../../platform/errors.ts";
+import { startDetached } from "../../platform/exec.ts";
+import { print, printJson } from "../../platform/output.ts";
 
 const MARK = "DOMESTIQUE_DETACHED";
 const POLL_MS = 20;
@@ -29,17 +29,14 @@ export async function detach(
   const log = openSync(logFile, "w", 0o600);
   // The compiled binary is its own script. The npm package has Node run one.
   const args = process.argv.slice(process.versions.bun ? 2 : 1);
-  const env = { ...process.env, [MARK]: "1" };
-  const child = spawn(process.execPath, args, { cwd, env, detached: true, stdio: ["pipe", log, log] });
+  const child = startDetached(process.execPath, args, { cwd, env: { [MARK]: "1" }, input, errors: log });
   closeSync(log);
-  child.stdin?.on("error", () => {}).end(input);
 
   const hasBegun = (): boolean => readRunState(store)?.pid === child.pid && existsSync(store.path("manifest.json"));
-  while (!hasBegun() && child.exitCode === null && child.signalCode === null) await setTimeout(POLL_MS);
-  child.unref();
+  while (child.pid && !hasBegun() && child.exitCode === null && child.signalCode === null) await setTimeout(POLL_MS);
   if (!hasBegun()) {
-    printError(readFileSync(logFile, "utf8").trimEnd());
-    return (child.exitCode ?? Exit.failed) as ExitCode;
+    const said = readFileSync(logFile, "utf8").trimEnd();
+    throw new UserError(`${store.name} did not start:\n${said}`, (child.exitCode || Exit.failed) as ExitCode);
   }
   const { name } = store;
   if (json) printJson({ arc_id: name, outcome: "running", pid: child.pid });

@@ -1,7 +1,6 @@
-import { readdirSync } from "node:fs";
 import { cleanCache } from "../../engine/checkouts/clean.ts";
 import { linesOf, repositoryAt } from "../../engine/git/repo.ts";
-import { BACKUP_PREFIX } from "../../engine/git/uncommitted.ts";
+import { remainingBackups } from "../../engine/git/uncommitted.ts";
 import type { RunStore } from "../../engine/records/store.ts";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync } from "../../git/run.ts";
@@ -20,8 +19,8 @@ async function reasonToKeep(
   { store, manifest }: StoredRun,
   tip?: string,
 ): Promise<string | undefined> {
-  const backup = readdirSync(store.folder).find((name) => name.startsWith(BACKUP_PREFIX));
-  if (backup) return `${store.path(backup)} holds a copy of your uncommitted work`;
+  const [backup] = await remainingBackups(repo, store.folder, { prune: false });
+  if (backup) return `${backup} holds a copy of your uncommitted work`;
   const holders =
     tip && (await gitAsync(repo.top, ["for-each-ref", "--format=%(refname)", "--contains", tip, "refs/heads"]));
   if (holders && linesOf(holders).every((ref) => /^refs\/heads\/(?:domestique|epic)\//.test(ref)))

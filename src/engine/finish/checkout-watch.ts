@@ -5,7 +5,7 @@ import { quote } from "shell-quote";
 import { Exit, ignoring } from "../../platform/errors.ts";
 import { listed } from "../../platform/output.ts";
 import { isTrackerPath } from "../../trackers/index.ts";
-import { type CheckoutStatus, UncommittedBackup } from "../git/uncommitted.ts";
+import { type CheckoutStatus, remainingBackups, UncommittedBackup } from "../git/uncommitted.ts";
 import type { Run } from "../run.ts";
 
 export class CheckoutWatch {
@@ -26,8 +26,12 @@ export class CheckoutWatch {
     return !isTrackerPath(path) && file !== this.sourceFile && !isOurOutput(file);
   }
 
-  backUp(): void {
+  async backUp(): Promise<void> {
     const { repo, store } = this.run;
+    for (const folder of await remainingBackups(repo, store.folder))
+      this.run.warn(
+        `${folder} has uncommitted work of yours that is no longer in your checkout. Restore or delete it.`,
+      );
     this.backup = new UncommittedBackup(repo, this.status, store.folder, (path) => this.isWatched(path));
     const { skipped } = this.backup;
     if (skipped.length > 0)

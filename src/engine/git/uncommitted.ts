@@ -6,6 +6,7 @@ import {
   lstatSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
   rmSync,
   type Stats,
@@ -16,7 +17,7 @@ import { gitAsync, nulSeparated } from "../../git/run.ts";
 import { ignoring } from "../../platform/errors.ts";
 import { readIfExists } from "../../platform/files.ts";
 
-export const BACKUP_PREFIX = "uncommitted-";
+const BACKUP_PREFIX = "uncommitted-";
 const MAX_FILE_BYTES = 20 * 2 ** 20;
 const MAX_TOTAL_BYTES = 200 * 2 ** 20;
 const MAX_FILES = 5000;
@@ -56,7 +57,6 @@ export class UncommittedBackup {
   private readonly copied = new Set<string>();
   private readonly changeTimes = new Map<string, number | undefined>();
   private readonly config: string | undefined;
-  private readonly takenAt = new Date();
   readonly folder: string;
 
   /** Copies the files into a new private folder below `parent`. `isWatched` leaves out those that the run itself writes. */
@@ -127,19 +127,42 @@ export class UncommittedBackup {
     return copies.map((path) => ["cp", join(this.folder, path), join(top, path)]);
   }
 
-  /** Adding to a file loses nothing, and neither does committing or stashing it. */
   private async isLost(path: string): Promise<boolean> {
-    const exists = this.stat(path)?.isFile() === true;
-    if (!this.copied.has(path)) return !exists && this.skipped.includes(path);
-    const { top } = this.repo;
-    const linesOf = (file: string): string[] => readFileSync(file, "latin1").split(/\r?\n/);
-    const committed = await gitAsync(top, ["cat-file", "blob", `HEAD:${path}`], { allow: [128], encoding: "latin1" });
-    const kept = new Set(["", ...committed.split(/\r?\n/), ...(exists ? linesOf(join(top, path)) : [])]);
-    if (linesOf(join(this.folder, path)).every((line) => kept.has(line))) return false;
-
-    const blob = (await gitAsync(top, ["hash-object", `--path=${path}`, join(this.folder, path)])).trim();
-    const since = `--since=@${Math.floor(this.takenAt.getTime() / 1000) - 1}`;
-    const search = ["log", "--branches", "--glob=refs/stas[h]", "-m", "-1", "--format=%H", since];
-    return (await gitAsync(top, [...search, `--find-object=${blob}`], { allow: [128] })) === "";
+    if (this.copied.has(path)) return isOnlyInCopy(this.repo, this.folder, path);
+    return this.skipped.includes(path) && !this.stat(path);
   }
+}
+
+/** Whether the copy of a file has lines that are nowhere else. Adding to it, committing or stashing it loses none. */
+async function isOnlyInCopy({ top }: Repository, folder: string, path: string): Promise<boolean> {
+  const copy = join(folder, path);
+  const linesOf = (file: string): string[] =>
+    ignoring(["ENOENT", "ENOTDIR", "EISDIR"], () => readFileSync(file, "latin1").split(/\r?\n/)) ?? [];
+  const present = new Set(["", ...linesOf(join(top, path))]);
+  const missing = linesOf(copy).filter((line) => !present.has(line));
+  if (missing.length === 0) return false;
+  const committed = await gitAsync(top, ["cat-file", "blob", `HEAD:${path}`], { allow: [128], encoding: "latin1" });
+  const inHead = new Set(committed.split(/\r?\n/));
+  if (missing.every((line) => inHead.has(line))) return false;
+
+  const blob = (await gitAsync(top, ["hash-object", `--path=${path}`, copy])).trim();
+  const since = `--since=@${Math.floor(lstatSync(copy).ctimeMs / 1000) - 1}`;
+  // The brackets make it a pattern, which need not match: there may be no stash.
+  const search = ["log", "--branches", "--glob=refs/stas[h]", "-m", "-1", "--format=%H", since];
+  return (await gitAsync(top, [...search, `--find-object=${blob}`], { allow: [128] })) === "";
+}
+
+/** The copies that earlier invocations left below `parent`, as when they were killed. Those that save nothing are removed. */
+export async function remainingBackups(repo: Repository, parent: string, { prune = true } = {}): Promise<string[]> {
+  const remaining: string[] = [];
+  for (const name of ignoring(["ENOENT"], () => readdirSync(parent)) ?? []) {
+    if (!name.startsWith(BACKUP_PREFIX)) continue;
+    const folder = join(parent, name);
+    let isNeeded = false;
+    for (const path of readdirSync(folder, { recursive: true, encoding: "utf8" }))
+      isNeeded ||= await isOnlyInCopy(repo, folder, path);
+    if (isNeeded) remaining.push(folder);
+    else if (prune) rmSync(folder, { recursive: true, force: true });
+  }
+  return remaining;
 }

@@ -1,9 +1,6 @@
-import { spawn } from "node:child_process";
+import { startDetached } from "../../platform/exec.ts";
 
 /** A Mac goes to sleep when nobody types. This holds that off until our process ends. */
 export function keepAwake(): void {
-  if (process.platform !== "darwin") return;
-  spawn("/usr/bin/caffeinate", ["-i", "-w", String(process.pid)], { stdio: "ignore" })
-    .on("error", () => {})
-    .unref();
+  if (process.platform === "darwin") startDetached("/usr/bin/caffeinate", ["-i", "-w", String(process.pid)]);
 }

@@ -2,6 +2,7 @@ import { headlessClient } from "../../agents/executors.ts";
 import { type Agent, describeAgent } from "../../agents/resolve.ts";
 import type { AgentReply } from "../../agents/run.ts";
 import { type AgentFailure, isTemporary, needsPerson } from "../../clients/headless-failure.ts";
+import { Exit, UserError } from "../../platform/errors.ts";
 import type { Run } from "../run.ts";
 import { Backoff } from "./backoff.ts";
 
@@ -24,6 +25,19 @@ export class Launcher {
     const limits = { firstDelaySec: settings.backoff_sec, maxWaitSec: settings.max_wait_sec, deadline: this.deadline };
     if (!this.backoffs.has(executor)) this.backoffs.set(executor, new Backoff(executor, limits, control, display));
     return this.backoffs.get(executor) as Backoff;
+  }
+
+  /** A cost cap cannot count a client that reports no cost, so it may not be the only limit on one. */
+  async requireCountableCost(agents: Agent[]): Promise<void> {
+    const { max_cost, until, max_calls, max_codex_calls } = this.run.settings;
+    if (max_cost === undefined) return;
+    for (const executor of new Set(agents.map((agent) => agent.executor))) {
+      if ((await headlessClient(executor)).reportsCost) continue;
+      const problem = `${executor} reports no cost, so --max-cost does not count it.`;
+      if (executor !== "command" && (until ?? max_calls ?? max_codex_calls) === undefined)
+        throw new UserError(`${problem} Add --max-calls or --until.`, Exit.usage);
+      this.run.warn(problem);
+    }
   }
 
   /** Returns once the agent may start, and throws if the run ends first. */
@@ -74,8 +88,6 @@ export class Launcher {
     const reply = await start();
     const { failure, spend } = reply;
     if (spend) store.ledger.add({ task: id, spend });
-    if (spend && spend.costUsd === undefined && settings.max_cost !== undefined)
-      this.run.warn(`${agent.executor} reports no cost, so max_cost does not count it. Use --max-calls or --until.`);
 
     if (failure && isTemporary(failure)) {
       store.ledger.add({ task: id, refund: agent.role });

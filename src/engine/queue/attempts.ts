@@ -9,10 +9,10 @@ import { oneLine } from "../output/text.ts";
 import { isDone, isParked, type TaskRecord, type TaskState } from "../records/manifest.ts";
 import type { Run } from "../run.ts";
 import { withAnswers } from "./answers.ts";
-import { type Clash, placeOf, type StepFailure, type TaskInFlight } from "./in-flight.ts";
 import { land } from "./land.ts";
 import { dropProgress, freshProgress, keepWork, loadProgress, type Progress, saveProgress } from "./progress.ts";
 import { recheck, review } from "./review.ts";
+import { type Clash, placeOf, type RunningTask, type StepFailure } from "./running-task.ts";
 import type { RunTask } from "./task.ts";
 import { work } from "./work.ts";
 
@@ -25,7 +25,7 @@ export function worstCaseCalls(run: Run, task?: RunTask): number {
   return (task?.noRetry ? 1 : MAX_FAILURES) * (run.agents.reviewer ? 2 : 1);
 }
 
-type TaskStart = Pick<TaskInFlight, "run" | "backlog" | "queue" | "reservations" | "slot" | "task">;
+type TaskStart = Pick<RunningTask, "run" | "backlog" | "queue" | "reservations" | "slot" | "task">;
 
 /** Whatever comes of the task is in its record. */
 export async function runTask(start: TaskStart): Promise<void> {
@@ -40,7 +40,7 @@ export async function runTask(start: TaskStart): Promise<void> {
   if (resumed) Object.assign(record, saved, { title: task.title, spec_sha: task.hash, state: "pending" });
   else if (!landedAs) run.store.remove(`tasks/${task.id}`);
   const progress = resumed ?? freshProgress(run, task);
-  const flight: TaskInFlight = { ...start, task, record, progress, reviewer: run.agents.reviewer, checks: 0 };
+  const flight: RunningTask = { ...start, task, record, progress, reviewer: run.agents.reviewer, checks: 0 };
   try {
     if (progress.isWorking) await salvage(flight);
     let failure: StepFailure | undefined = landedAs && !resumed ? await recheck(flight, landedAs) : undefined;
@@ -63,7 +63,7 @@ export async function runTask(start: TaskStart): Promise<void> {
   }
 }
 
-function nextStep(flight: TaskInFlight): Promise<StepFailure | undefined> {
+function nextStep(flight: RunningTask): Promise<StepFailure | undefined> {
   const { isWorked, isApproved } = flight.progress;
   if (!isWorked) return work(flight);
   return flight.reviewer && !isApproved ? review(flight) : land(flight);
@@ -75,7 +75,7 @@ function staysParked({ state }: Run, task: RunTask, saved: TaskRecord): boolean 
 }
 
 /** After a kill, the worker's files are only in its checkout. */
-async function salvage(flight: TaskInFlight): Promise<void> {
+async function salvage(flight: RunningTask): Promise<void> {
   const { run, task, progress } = flight;
   const changes = await run.runner.salvage(placeOf(flight), progress.start);
   Object.assign(progress, { changes: changes ?? progress.changes, isWorking: false });
@@ -89,7 +89,7 @@ function noteInterruption(progress: Progress): void {
 }
 
 /** For a task that has landed, and fails today's gate. Returns whether a worker is to fix it. */
-async function prepareFix(flight: TaskInFlight, failure: AttemptFailure | Clash): Promise<boolean> {
+async function prepareFix(flight: RunningTask, failure: AttemptFailure | Clash): Promise<boolean> {
   if (failure.kind !== "check" && failure.kind !== "review") return park(flight, "rejected", failure.reason);
   flight.record.reason = failure.reason;
   flight.progress.feedback = await fillText("engine-landed", { reason: failure.detail ?? failure.reason });
@@ -97,7 +97,7 @@ async function prepareFix(flight: TaskInFlight, failure: AttemptFailure | Clash)
 }
 
 async function park(
-  { run, task, record, progress }: TaskInFlight,
+  { run, task, record, progress }: RunningTask,
   state: TaskState,
   reason: string,
   { keepProgress = false } = {},
@@ -110,7 +110,7 @@ async function park(
 }
 
 /** Readies the next attempt, and returns true, or parks the task. */
-async function recover(flight: TaskInFlight, failure: StepFailure): Promise<boolean> {
+async function recover(flight: RunningTask, failure: StepFailure): Promise<boolean> {
   const { run, task, record, progress } = flight;
   if (failure.kind === "clash") return recoverFromClash(flight, failure);
   const { kind, reason } = failure;
@@ -138,7 +138,7 @@ async function recover(flight: TaskInFlight, failure: StepFailure): Promise<bool
   return true;
 }
 
-async function endAttempt(flight: TaskInFlight, reason: string): Promise<void> {
+async function endAttempt(flight: RunningTask, reason: string): Promise<void> {
   const { run, task, record, progress } = flight;
   const { status, changed_paths } = record;
   const branch = await keepWork(run, task.id, progress, reason);
@@ -148,7 +148,7 @@ async function endAttempt(flight: TaskInFlight, reason: string): Promise<void> {
   Object.assign(progress, { attempt: progress.attempt + 1, interruptions: 0, isWorked: false, isApproved: false });
 }
 
-async function recoverFromClash(flight: TaskInFlight, { reason, detail, candidate }: Clash): Promise<boolean> {
+async function recoverFromClash(flight: RunningTask, { reason, detail, candidate }: Clash): Promise<boolean> {
   const { run, task, record, progress, reservations, queue, slot } = flight;
   if (task.noRetry || progress.clashes >= MAX_CLASHES) return park(flight, "rejected", reason);
   if (candidate && !reservations.has(task.id)) {

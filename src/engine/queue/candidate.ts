@@ -8,12 +8,12 @@ import { commitOf } from "../git/commits.ts";
 import { rebaseChanges } from "../git/merge.ts";
 import { bullets } from "../output/text.ts";
 import { isDone } from "../records/manifest.ts";
-import { placeOf, resultOf, type StepFailure, type TaskInFlight } from "./in-flight.ts";
-import type { Candidate, QueueResult } from "./merge-queue.ts";
+import type { MergeCandidate, QueueResult } from "./merge-queue.ts";
+import { placeOf, type RunningTask, resultOf, type StepFailure } from "./running-task.ts";
 
 const MAX_COMMITS_NAMED = 20;
 
-function messageOf(flight: TaskInFlight, paths: string[]): string {
+function messageOf(flight: RunningTask, paths: string[]): string {
   const { run, task, record, progress, backlog } = flight;
   const { title: plan } = backlog.context;
   const body = [record.summary || task.summary, plan && plan !== task.title && `Part of "${plan}".`];
@@ -25,7 +25,7 @@ function messageOf(flight: TaskInFlight, paths: string[]): string {
   });
 }
 
-export async function buildCandidate(flight: TaskInFlight, onto: string): Promise<Candidate> {
+export async function buildCandidate(flight: RunningTask, onto: string): Promise<MergeCandidate> {
   const { run, backlog, task, progress } = flight;
   const rebased = await rebaseChanges(run.repo, progress.start, progress.changes, onto);
   if (rebased.conflicts.length > 0) return { ...rebased, onto };
@@ -37,7 +37,7 @@ export async function buildCandidate(flight: TaskInFlight, onto: string): Promis
 }
 
 /** The last task to land must turn the suite green, since no other will. */
-export function toleratedChecks({ run, record }: TaskInFlight): string[] {
+export function toleratedChecks({ run, record }: RunningTask): string[] {
   const isLast = run.records.all().every((other) => other === record || isDone(other));
   const isSuite = (check: string): boolean => run.runner.commands.suite.some(({ command }) => command === check);
   return run.tolerated.filter((check) => !(isLast && isSuite(check)));
@@ -45,8 +45,8 @@ export function toleratedChecks({ run, record }: TaskInFlight): string[] {
 
 /** The gate on exactly a candidate's tree. */
 export async function checkCandidate(
-  flight: TaskInFlight,
-  { onto, commit = onto }: Pick<Candidate, "onto" | "commit">,
+  flight: RunningTask,
+  { onto, commit = onto }: Pick<MergeCandidate, "onto" | "commit">,
 ): Promise<GateResult> {
   const { run, backlog, task } = flight;
   const scope = task.scope.length > 0 ? [...task.scope, ...(backlog.bookkeepingPaths ?? [])] : [];
@@ -59,18 +59,18 @@ export async function checkCandidate(
 }
 
 /** The gate on the work as the worker left it, without what has landed since. */
-async function checkAlone(flight: TaskInFlight): Promise<GateResult> {
+async function checkAlone(flight: RunningTask): Promise<GateResult> {
   return checkCandidate(flight, { onto: flight.progress.start, commit: await resultOf(flight) });
 }
 
-async function landedMeanwhile({ run, progress }: TaskInFlight): Promise<string> {
+async function landedMeanwhile({ run, progress }: RunningTask): Promise<string> {
   const commits = (await run.branch.commits(progress.start)).slice(-MAX_COMMITS_NAMED);
   return bullets(commits.map(({ sha, subject }) => `${sha.slice(0, 7)} ${subject}`)).join("\n");
 }
 
 /** Tells a fault of the task's own from a clash with what has landed since it started. */
 export async function diagnose(
-  flight: TaskInFlight,
+  flight: RunningTask,
   candidate: QueueResult<AttemptFailure>,
 ): Promise<StepFailure | undefined> {
   const { run, progress } = flight;

@@ -43,7 +43,7 @@ export async function registerTasks(run: Run, tasks: RunTask[]): Promise<void> {
     const record = records.register(task, run.agents.executor);
     const [commit, saved] = [landed.get(task.id), records.saved(task.id)];
     const earlier = saved && (saved.spec_sha ?? task.hash) === task.hash ? saved : undefined;
-    const hadLanded = earlier !== undefined && isDone(earlier);
+    const hadLanded = earlier !== undefined && (isDone(earlier) || earlier.commit_sha !== null);
     const isOnBranch = commit !== undefined && (commit.task?.hash === task.hash || hadLanded);
     if (!isOnBranch && !(hadLanded && (await isInPlace(run, earlier)))) {
       // A tick is taken at its word, unless we made it for a commit that is gone.

@@ -1,12 +1,12 @@
 import type { AttemptFailure } from "../gate/task.ts";
 import { buildCandidate, checkCandidate, diagnose } from "./candidate.ts";
-import type { StepFailure, TaskInFlight } from "./in-flight.ts";
 import { review } from "./review.ts";
+import type { RunningTask, StepFailure } from "./running-task.ts";
 
 const NEEDS_REVIEW: AttemptFailure = { kind: "unreviewed", reason: "it needs a review", keepWork: true };
 
 /** Takes the task through the merge queue. Its worker's slot is free meanwhile. */
-export async function land(flight: TaskInFlight): Promise<StepFailure | undefined> {
+export async function land(flight: RunningTask): Promise<StepFailure | undefined> {
   const { run, task, record, progress, queue, reservations, slot } = flight;
   slot.release();
   run.records.update(record, { state: "queued", reason: null }, "landing");

@@ -2,19 +2,19 @@ import type { ResultBranch } from "../git/branch.ts";
 import type { Rebased } from "../git/merge.ts";
 
 /** A task's changes, carried over to the commit that they would land on. */
-export interface Candidate extends Rebased {
+export interface MergeCandidate extends Rebased {
   onto: string;
   /** Absent if there are conflicts, or nothing to commit. */
   commit?: string;
 }
 
 export interface QueueEntry<Failure> {
-  build(onto: string): Promise<Candidate>;
-  check(candidate: Candidate): Promise<Failure | undefined>;
+  build(onto: string): Promise<MergeCandidate>;
+  check(candidate: MergeCandidate): Promise<Failure | undefined>;
 }
 
 /** It has landed unless it has conflicts or a failure. */
-export interface QueueResult<Failure> extends Candidate {
+export interface QueueResult<Failure> extends MergeCandidate {
   failure?: Failure;
 }
 

@@ -1,14 +1,16 @@
 import { gitAsync } from "../../git/run.ts";
+import { isPerTask } from "../../project/stacks/commands.ts";
 import type { AttemptFailure } from "../gate/task.ts";
 import { commitOf } from "../git/commits.ts";
+import type { Run } from "../run.ts";
 import type { ReviewRequest } from "../task/runner.ts";
 import { buildCandidate, checkCandidate, diagnose } from "./candidate.ts";
 import { missingFromGate } from "./done.ts";
-import { contextOf, placeOf, resultOf, type StepFailure, type TaskInFlight } from "./in-flight.ts";
+import { contextOf, placeOf, type RunningTask, resultOf, type StepFailure } from "./running-task.ts";
 
 /** One who gives no verdict is asked again, unless this is the task's second review or it may not be retried. */
 async function askReviewer(
-  flight: TaskInFlight,
+  flight: RunningTask,
   change: Pick<ReviewRequest, "start" | "commit" | "concerns" | "checks">,
 ): Promise<AttemptFailure | undefined> {
   const { run, task, record, progress, reviewer, slot } = flight;
@@ -29,7 +31,7 @@ async function askReviewer(
 }
 
 /** The checks come first, on the branch as it stands, since they cost no model call. */
-export async function review(flight: TaskInFlight): Promise<StepFailure | undefined> {
+export async function review(flight: RunningTask): Promise<StepFailure | undefined> {
   const { run, record, progress } = flight;
   run.records.update(record, { state: "running", reason: null }, "checking");
   const candidate = await buildCandidate(flight, run.branch.tip);
@@ -46,8 +48,15 @@ export async function review(flight: TaskInFlight): Promise<StepFailure | undefi
   return failure;
 }
 
+/** A check that is about one task, or that the user set as the goal, fails before every task, which excuses none. */
+function mayBeInherited({ baseline, tolerated }: Run, { result }: AttemptFailure): boolean {
+  const command = result?.command ?? "";
+  const isGoal = command === baseline?.red?.command && !tolerated.includes(command);
+  return !isGoal && !isPerTask({ command });
+}
+
 /** Holds a task that landed under a weaker gate to the rest of today's. */
-export async function recheck(flight: TaskInFlight, commit: string): Promise<AttemptFailure | undefined> {
+export async function recheck(flight: RunningTask, commit: string): Promise<AttemptFailure | undefined> {
   const { run, task, record } = flight;
   const missing = missingFromGate(run, record);
   run.records.update(record, { state: "running" }, "checking again, as it landed under a weaker gate");
@@ -55,8 +64,9 @@ export async function recheck(flight: TaskInFlight, commit: string): Promise<Att
     run.checkCommit(it, run.place(`tasks/${task.id}/again-${name}-`, task.id), []);
 
   const atTip = missing.checks.length > 0 ? await failureAt(run.branch.tip, "branch") : undefined;
-  // If the branch is red, the task is at fault only if its commit made it so.
-  if (atTip && (await failureAt(commit, "commit")) && !(await failureAt(`${commit}^`, "parent"))) return atTip;
+  const own = atTip && (await failureAt(commit, "commit"));
+  const wasBrokenAlready = own && mayBeInherited(run, own) && (await failureAt(`${commit}^`, "parent"));
+  if (own && !wasBrokenAlready) return atTip;
   if (missing.reviewed) {
     const start = (await gitAsync(run.repo.top, ["rev-parse", `${commit}^`])).trim();
     const failure = await askReviewer(flight, { start, commit, concerns: [], checks: [] });

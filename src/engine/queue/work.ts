@@ -5,8 +5,8 @@ import { decode } from "../../text/bytes.ts";
 import { withMarkers } from "../git/merge.ts";
 import type { TaskRecord } from "../records/manifest.ts";
 import { toleratedChecks } from "./candidate.ts";
-import { contextOf, placeOf, type StepFailure, type TaskInFlight } from "./in-flight.ts";
 import { saveProgress } from "./progress.ts";
+import { contextOf, placeOf, type RunningTask, type StepFailure } from "./running-task.ts";
 
 /** The exit codes of a process that a signal ended. */
 const SIGNALLED = [130, 137, 143];
@@ -18,7 +18,7 @@ function statusOf({ failure, exitCode }: AgentReply): TaskRecord["status"] {
 }
 
 /** The worker's turn. */
-export async function work(flight: TaskInFlight): Promise<StepFailure | undefined> {
+export async function work(flight: RunningTask): Promise<StepFailure | undefined> {
   const { run, task, record, progress, slot } = flight;
   const worker = await run.agents.workerFor(task.executor);
   await slot.hold();

@@ -21,6 +21,7 @@ async function presentPlan(run: Run): Promise<PlanBacklog> {
   const path = run.store.path(PLAN_FILE);
   const backlog = await PlanBacklog.read(run, await openPlanFile(path));
   const lines = [
+    backlog.context.goal,
     "Criteria:",
     ...bullets(numberedCriteria(backlog.context).map(({ id, criterion }) => `${id}: ${criterion}`)),
     "Tasks:",

@@ -24,6 +24,7 @@ export const fleet: Feature = {
     Stop: [reportEdits],
   },
   afterShell: true,
+  chosenExecutor: (repository) => readFleetMode(repository)?.executor,
   // Left behind, the mode would be on again, unasked, after the next install.
   setting: { title: "fleet mode", path: fleetModePath },
 };

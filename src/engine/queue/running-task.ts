@@ -6,13 +6,13 @@ import { commitOf } from "../git/commits.ts";
 import { isDone, type TaskRecord } from "../records/manifest.ts";
 import type { Run } from "../run.ts";
 import type { StepPlace } from "../task/runner.ts";
-import type { Candidate, MergeQueue } from "./merge-queue.ts";
+import type { MergeCandidate, MergeQueue } from "./merge-queue.ts";
 import type { Progress } from "./progress.ts";
 import type { Reservations } from "./reservations.ts";
 import type { Slot } from "./slots.ts";
 import type { Backlog, RunTask } from "./task.ts";
 
-export interface TaskInFlight {
+export interface RunningTask {
   run: Run;
   backlog: Backlog;
   queue: MergeQueue<AttemptFailure>;
@@ -31,24 +31,24 @@ export interface TaskInFlight {
 export interface Clash extends Pick<AttemptFailure, "reason" | "detail"> {
   kind: "clash";
   /** The work carried over to the branch. Absent if the next attempt is to start from clean files. */
-  candidate?: Candidate;
+  candidate?: MergeCandidate;
 }
 
 export type StepFailure = AttemptFailure | Clash;
 
 /** Logs are named for the attempt, as in `2-check.log`, and `1.3-` after three interruptions. */
-export function placeOf({ run, task, progress }: TaskInFlight, step = ""): StepPlace {
+export function placeOf({ run, task, progress }: RunningTask, step = ""): StepPlace {
   const number = [progress.attempt, progress.interruptions || []].flat().join(".");
   return run.place(`tasks/${task.id}/${number}-${step}`, task.id, progress.attempt);
 }
 
-export function contextOf({ run, backlog }: TaskInFlight): PlanContext {
+export function contextOf({ run, backlog }: RunningTask): PlanContext {
   const line = ({ title, changed_paths }: TaskRecord): string =>
     changed_paths.length > 0 ? `${title} (${listed(changed_paths)})` : title;
   return { ...backlog.context, done: run.records.all().filter(isDone).map(line) };
 }
 
 /** The work so far, as a commit on the one that it started from. */
-export function resultOf({ run, progress }: TaskInFlight): Promise<string> {
+export function resultOf({ run, progress }: RunningTask): Promise<string> {
   return commitOf(run.repo, progress.start, progress.changes);
 }
