@@ -4,8 +4,8 @@ import { repositoryAt } from "../../engine/git/repo.ts";
 import { readRunState } from "../../engine/records/run-state.ts";
 import { RunStore } from "../../engine/records/store.ts";
 import type { RunSource } from "../../engine/sources/source.ts";
+import { startDetached } from "../../platform/detached.ts";
 import { Exit, type ExitCode, UserError } from "../../platform/errors.ts";
-import { startDetached } from "../../platform/exec.ts";
 import { print, printJson } from "../../platform/output.ts";
 
 const MARK = "DOMESTIQUE_DETACHED";

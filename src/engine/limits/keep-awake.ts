@@ -1,4 +1,4 @@
-import { startDetached } from "../../platform/exec.ts";
+import { startDetached } from "../../platform/detached.ts";
 
 /** A Mac goes to sleep when nobody types. This holds that off until our process ends. */
 export function keepAwake(): void {
