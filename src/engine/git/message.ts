@@ -124,7 +124,7 @@ function bodyLines(markdown: string): string[] {
 
 export function commitMessage(style: CommitStyle, { title, body, paths, trailers = [] }: CommitFacts): string {
   const subject = commitSubject(style, title, paths);
-  const wasCut = !subject.toLowerCase().endsWith(titleOf(title).toLowerCase());
+  const wasCut = !subject.toLowerCase().endsWith(oneLine(title).replace(/[.!]$/, "").toLowerCase());
   const text = bodyLines(wasCut && !body.includes(title) ? `${title}\n\n${body}` : body).join("\n");
   return `${[subject, text, trailers.join("\n")].filter(Boolean).join("\n\n")}\n`;
 }
