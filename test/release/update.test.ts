@@ -246,3 +246,21 @@ describe("with nothing newer", () => {
     expect([here.has(".codex/agents/reviewer.toml"), here.has(".claude"), here.status()]).toEqual([true, false, ""]);
   });
 });
+
+test("a repo in the middle of a rebase is left alone", () => {
+  const here = repo();
+  here.dom();
+  here.commit().remove(".claude/agents/reviewer.md").at(".git/rebase-merge");
+  expect(here.dom("update", "--quiet")).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("middle of a rebase"),
+  });
+  expect(here.has(".claude/agents/reviewer.md")).toBe(false);
+});
+
+test("a held binary looks at no source until the hold ends", () => {
+  const here = repo();
+  expect(here.dom("update", "--hold").stdout).toContain("is held");
+  expect(here.dom("update", "--source", "../nowhere").code).toBe(0);
+  expect(here.dom("update", "--no-hold", "--source", "../nowhere").code).toBe(4);
+});

@@ -1,9 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
+import { operationInProgress } from "../../git/repository.ts";
 import { isUnsettled } from "../../installer/apply/write-ahead.ts";
 import { hasConflict, hasEffect } from "../../installer/plan/plan.ts";
 import { planDocument } from "../../installer/report/report.ts";
 import type { Request } from "../../installer/request.ts";
-import { dryRun, preview, sync } from "../../installer/sync.ts";
+import { dryRun, preview, sync, unfinishedUninstall } from "../../installer/sync.ts";
 import { globalTarget, isHome, isInstalled, projectTarget } from "../../installer/target.ts";
 import { Exit, type ExitCode, errorMessage, UserError } from "../../platform/errors.ts";
 import { print, printable, printError, printJson, warn } from "../../platform/output.ts";
@@ -12,11 +13,12 @@ import { install } from "../install/install.ts";
 import { platformsNamed } from "../install/options.ts";
 import { lookUpPacks } from "../install/packs.ts";
 import { placeName, pointerUp } from "../install/place.ts";
+import { isHeld, setHold } from "./hold.ts";
 import type { UpdateOptions } from "./options.ts";
 import { findCandidate } from "./release/find.ts";
 
 /** How one place fared. Under `--json` it has the plan too. */
-interface Outcome {
+interface PlaceResult {
   exitCode: ExitCode;
   note?: string;
   error?: string;
@@ -26,11 +28,14 @@ interface Outcome {
 export async function update(folders: string[], options: UpdateOptions): Promise<number> {
   const request = requestOf(options);
   const quiet = options.quiet || options.json;
-  const candidate = options.keepBinary ? undefined : await findCandidate({ source: options.source, quiet });
+  if (options.hold !== undefined && !options.dryRun) setHold(options.hold);
+  const held = options.hold ?? isHeld();
+  if (held && !quiet) print(`domestique ${VERSION} is held. To take newer ones again, pass --no-hold.`);
+  const candidate = options.keepBinary || held ? undefined : await findCandidate({ source: options.source, quiet });
   const handedOver = candidate && (await (await import("./replace.ts")).handOver(candidate, folders, options));
   if (handedOver !== undefined) return handedOver;
 
-  const installs: (Outcome & { folder: string | null })[] = [];
+  const installs: (PlaceResult & { folder: string | null })[] = [];
   const places = options.global ? [undefined, ...folders] : folders.length > 0 ? folders : ["."];
   for (const folder of places) {
     const outcome = await updatePlace(folder, request, options).catch((error: unknown) => {
@@ -52,9 +57,9 @@ function requestOf({ platform, guest, noGuest, force }: UpdateOptions): Request 
 }
 
 /** Previews and then applies this binary's templates to a folder, or with none to the global install. */
-async function updatePlace(folder: string | undefined, request: Request, options: UpdateOptions): Promise<Outcome> {
+async function updatePlace(folder: string | undefined, request: Request, options: UpdateOptions): Promise<PlaceResult> {
   const global = folder === undefined;
-  const say = (note: string): Outcome => {
+  const say = (note: string): PlaceResult => {
     if (!options.quiet && !options.json) print(note);
     return { note, exitCode: Exit.done };
   };
@@ -63,6 +68,17 @@ async function updatePlace(folder: string | undefined, request: Request, options
     return say("The home directory is no project. Name one, or pass --global.");
   }
   const target = global ? globalTarget() : projectTarget(folder);
+  if (unfinishedUninstall(target)) {
+    throw new UserError(
+      "An uninstall was cut short there. Finish it with `domestique uninstall`, or take it back with `domestique undo`.",
+    );
+  }
+  const operation = target.repository && operationInProgress(target.repository);
+  if (operation && !options.dryRun) {
+    const note = `${placeName(folder)} is in the middle of a ${operation}, so it was not updated.`;
+    if (!options.json) warn(note);
+    return { note, exitCode: Exit.done };
+  }
   if (!request.platforms && !isInstalled(target)) {
     const pointer = global ? "" : pointerUp(folder, (root) => `update ${root}`);
     return say(`Nothing is installed in ${placeName(folder)}. To install, pass --platform.${pointer}`);
