@@ -1,14 +1,16 @@
 // Reads the routes in agent-harness's files: Claude schemas 1 to 4, and Codex schemas 1 and 2.
+
 import { modelCatalog } from "../packs/models.ts";
 import { UserError } from "../platform/errors.ts";
-import { checkRoutes, INHERIT, parseObject, type Routes } from "../project/routes/table.ts";
 import { isObject } from "../text/json-edit/record.ts";
+import { parseObject } from "../text/json-object.ts";
 
 /** The clients that agent-harness has routes for. */
 export const HARNESS_CLIENTS = ["claude", "codex"] as const;
 export type HarnessClient = (typeof HARNESS_CLIENTS)[number];
 
 const NEWEST_VERSION: Record<HarnessClient, number> = { claude: 4, codex: 2 };
+const INHERIT = "inherit";
 const GENERATORS = ["code", "write", "research", "collect"];
 
 type Convert = (written: Record<string, unknown>, role: string, bad: (why: string) => UserError) => object;
@@ -39,7 +41,8 @@ function byRole({ generator, ...others }: Record<string, unknown>): [string, unk
   ];
 }
 
-export function parseAgentHarness(client: HarnessClient, text: string, file: string): Routes {
+/** The routes by role, in our format and not yet checked. */
+export function parseAgentHarness(client: HarnessClient, text: string, file: string): Record<string, unknown> {
   const { version = 1, host = client, models = {} } = parseObject(text, file);
   const unreadable = (why: string): UserError =>
     new UserError(`${file} cannot be imported: ${why}. Correct it, or use \`domestique models set\`.`);
@@ -52,5 +55,5 @@ export function parseAgentHarness(client: HarnessClient, text: string, file: str
     if (!isObject(fields)) throw bad("it is neither a name nor an object");
     return [role, CONVERTERS[client](fields, role, bad)];
   });
-  return checkRoutes(client, Object.fromEntries(routes), file);
+  return Object.fromEntries(routes);
 }

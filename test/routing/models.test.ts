@@ -250,3 +250,29 @@ describe("models import", () => {
     expect(project.has(USER_ROUTES)).toBe(false);
   });
 });
+
+test("a routes file that does not parse is refused with its line and column", () => {
+  const project = repo();
+  project.dom();
+  project.write({ ".claude/.domestique/models.json": '{\n  "reviewer": { "model": "opus" },\n}\n' });
+  expect(project.dom().stderr).toContain("line 2, column 34: JSON allows no trailing comma");
+});
+
+test("an unrelated agent of the user's is none of our roles", () => {
+  const planner = "---\nname: planner\ndescription: Holidays\nmodel: haiku\n---\nYou plan HOLIDAYS.\n";
+  const project = repo().write({ "../home/.claude/agents/planner.md": planner });
+  project.dom(
+    "run",
+    "--spec",
+    "x",
+    "--worker-command",
+    "true",
+    "--planner-command",
+    `cat > ${project.join("../brief")}`,
+  );
+  expect(project.read("../brief")).not.toContain("HOLIDAYS");
+  const row = project
+    .dom("models", "--json")
+    .json.routes.find(({ client, role }) => client === "claude" && role === "planner");
+  expect(row.runs.model).not.toBe("haiku");
+});

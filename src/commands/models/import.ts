@@ -7,7 +7,7 @@ import { UserError } from "../../platform/errors.ts";
 import { readIfExists } from "../../platform/files.ts";
 import { homeFolder } from "../../platform/folders.ts";
 import { type Roster, readRoster, roleNames } from "../../project/roster.ts";
-import type { RouteChange } from "../../project/routes/table.ts";
+import { checkRoutes, type RouteChange } from "../../project/routes/table.ts";
 import { platformsNamed } from "../install/options.ts";
 import { type ChangeOptions, reportSaved, roleNamed, save } from "./change.ts";
 
@@ -16,7 +16,7 @@ function importedFrom(roster: Roster, client: HarnessClient, files: string[]): R
   for (const file of files) {
     const text = readIfExists(file);
     if (text === undefined) continue;
-    return Object.entries(parseAgentHarness(client, text, file)).map(([role, route]) => ({
+    return Object.entries(checkRoutes(client, parseAgentHarness(client, text, file), file)).map(([role, route]) => ({
       ...roleNamed(`${client}.${role}`, (id) => roleNames(roster, id)),
       route,
     }));

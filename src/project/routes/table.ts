@@ -3,11 +3,12 @@ import type { Route } from "../../clients/client.ts";
 import { CLIENT_IDS, CLIENTS, type ClientId, isClientId } from "../../clients/index.ts";
 import { modelCatalog } from "../../packs/models.ts";
 import type { Pack } from "../../packs/pack.ts";
-import { errorMessage, UserError } from "../../platform/errors.ts";
+import { UserError } from "../../platform/errors.ts";
 import { readIfExists } from "../../platform/files.ts";
 import { userConfigPath } from "../../platform/folders.ts";
 import { ROUTES_FILE, stateFolder } from "../../state/folders.ts";
 import { isObject } from "../../text/json-edit/record.ts";
+import { parseObject } from "../../text/json-object.ts";
 import type { Project } from "../project.ts";
 
 /** A model or effort that comes from the session. */
@@ -40,16 +41,6 @@ export function userRoutesPath(): string {
 
 function projectRoutesPath(client: ClientId): string {
   return `${stateFolder(client)}/${ROUTES_FILE}`;
-}
-
-export function parseObject(text: string | undefined, file: string): Record<string, unknown> {
-  try {
-    const value: unknown = JSON.parse(text?.trim() || "{}");
-    if (isObject(value)) return value;
-    throw new Error("it has to be an object");
-  } catch (error) {
-    throw new UserError(`${file} is not valid (${errorMessage(error)}). Correct it, as UTF-8 JSON, or delete it.`);
-  }
 }
 
 /** Checks one client's routes. `origin` says where they came from, for the error. */
@@ -150,3 +141,4 @@ export function decideRoute(layers: Layer[], role: string, agent?: Route & { ori
     (sources[field] === "pin" ? agent : routeIn(layers, role))?.[field];
   return { model: value("model"), effort: value("effort"), sources };
 }
+export { parseObject };
