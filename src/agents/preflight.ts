@@ -3,6 +3,7 @@ import { CLIENTS, type ClientId, isClientId } from "../clients/index.ts";
 import type { UserError } from "../platform/errors.ts";
 import { exec, failureText } from "../platform/exec.ts";
 import { isNewer } from "../platform/version.ts";
+import { missingPathProblems } from "../sandbox/policy.ts";
 import { sandboxProblem } from "../sandbox/sandbox.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
 import { type Executor, headlessClient } from "./executors.ts";
@@ -49,5 +50,5 @@ export async function agentProblems(agents: Agent[], settings: SandboxSettings =
     agents.map((agent) => [JSON.stringify([agent.executor, agent.command, agent.access === "read"]), agent]),
   );
   const problems = await Promise.all([...distinct.values()].map((agent) => problemsOf(agent, settings)));
-  return [...new Set(problems.flat().filter((problem) => problem !== undefined))];
+  return [...new Set(problems.flat().filter((problem) => problem !== undefined)), ...missingPathProblems(settings)];
 }

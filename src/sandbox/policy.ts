@@ -1,7 +1,7 @@
 // What a sandboxed command may see and change. bubblewrap, Seatbelt and the clients' own sandboxes all enforce this.
 import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { findRepository } from "../git/repository.ts";
 import { expandHome, homeFolder } from "../platform/folders.ts";
 import { type Environment, withoutCredentials } from "./credentials.ts";
@@ -44,7 +44,8 @@ function gitPaths(folder: string): string[] {
   const borrowed = (objects: string, depth: number): string[] => {
     const list = join(objects, "info/alternates");
     const lines = existsSync(list) && depth < 5 ? readFileSync(list, "utf8").split("\n").filter(Boolean) : [];
-    return lines.map((line) => resolve(objects, line)).flatMap((store) => [store, ...borrowed(store, depth + 1)]);
+    const stores = lines.map((line) => resolve(objects, line)).filter((store) => basename(store) === "objects");
+    return stores.flatMap((store) => [store, ...borrowed(store, depth + 1)]);
   };
   const repository = findRepository(folder);
   if (repository?.top !== folder) return [];
@@ -61,6 +62,35 @@ function realPaths(paths: string[]): string[] {
   return paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path));
 }
 
+/** The home folder, and the temp and runtime folders, which hold the sockets of ssh-agent, Docker and the keyring. */
+function hiddenPaths({ hidden = [] }: Confinement): string[] {
+  const shared = ["/tmp", "/var/tmp", "/run/user", "/run/secrets", "/run/docker.sock", tmpdir()];
+  return realPaths([homeFolder(), ...shared, ...hidden]).filter((path) => path !== "/");
+}
+
+/** Outer folders first, and without the rules that change nothing. A toolchain inside a writable folder is writable. */
+function simplified(access: Map<string, PathRule["access"]>): PathRule[] {
+  const rules: PathRule[] = [];
+  for (const [path, level] of [...access].sort(([a], [b]) => a.length - b.length)) {
+    const inherited = rules.findLast((rule) => isWithin(path, rule.path))?.access ?? "read";
+    if (level !== inherited && !(level === "read" && inherited === "write")) rules.push({ path, access: level });
+  }
+  return rules;
+}
+
+function pathRules(hidden: string[], readable: string[], writable: string[]): PathRule[] {
+  const access = new Map<string, PathRule["access"]>(hidden.map((path) => [path, "hidden"]));
+  const allow = (path: string, level: "read" | "write"): void => {
+    const [real] = realPaths([path]);
+    // A link in a hidden folder is hidden too, so its own name needs a rule as well as its target.
+    if (real && hidden.some((root) => isWithin(path, root))) access.set(path, level);
+    if (real) access.set(real, level);
+  };
+  for (const path of new Set(readable)) allow(path, "read");
+  for (const path of writable) allow(path, "write");
+  return simplified(access);
+}
+
 /** The policy for a command in `folder` whose environment is ours with `changes`. Its private files go in `scratch`. */
 export function sandboxPolicy(
   folder: string,
@@ -68,58 +98,49 @@ export function sandboxPolicy(
   scratch: string,
   changes: Environment = {},
 ): SandboxPolicy {
-  const { settings } = confinement;
+  const { settings, online } = confinement;
   const environment = { ...process.env, ...changes };
-  const temp = join(realpathSync.native(scratch), "tmp");
+  const [checkout, temp] = [realpathSync.native(folder), join(realpathSync.native(scratch), "tmp")];
   mkdirSync(temp, { recursive: true });
 
-  // Temp and runtime folders hold other programs' files, and the sockets of ssh-agent, Docker and the keyring.
-  const shared = ["/tmp", "/var/tmp", "/run/user", "/run/secrets", "/run/docker.sock", tmpdir()];
-  const hidden = realPaths([homeFolder(), ...shared, ...(confinement.hidden ?? [])]).filter((path) => path !== "/");
-  const isHidden = (path: string): boolean => hidden.some((root) => isWithin(path, root));
-  const isOrLeadsToHidden = (path: string): boolean => [path, ...realPaths([path])].some(isHidden);
-  const passedRead = [...(settings.sandbox_read ?? []).map(typedPath), ...(confinement.readable ?? [])];
-  const passedWrite = [...(settings.sandbox_write ?? []).map(typedPath), ...(confinement.writable ?? [])];
-  const configs = toolConfigs(environment, temp, (path) => [...passedRead, ...passedWrite].includes(path));
+  const hidden = hiddenPaths(confinement);
+  const isHidden = (path: string): boolean =>
+    [path, ...realPaths([path])].some((name) => hidden.some((root) => isWithin(name, root)));
   // PATH may name the home folder itself, or a link may lead there.
   const isNarrow = (path: string): boolean =>
     !realPaths([path]).some((real) => hidden.some((root) => isWithin(root, real)));
-  const tools = [...toolchainPaths(environment, isOrLeadsToHidden), ...configs.paths].filter(isNarrow);
-  const real = realpathSync.native(folder);
-
-  const access = new Map<string, PathRule["access"]>(hidden.map((path) => [path, "hidden"]));
-  const allow = (paths: string[], level: "read" | "write"): void => {
-    for (const path of paths.filter((candidate) => existsSync(candidate))) {
-      // A link in a hidden folder is hidden too, so its own name needs a rule as well as its target.
-      const names = [realpathSync.native(path), ...(isHidden(path) ? [path] : [])];
-      for (const name of names) if (level === "write" || isHidden(name)) access.set(name, level);
-    }
-  };
-  allow(
-    [...tools, ...gitPaths(real), ...passedRead].filter((path) => !isWithin(path, real)),
-    "read",
+  const passedRead = [...(settings.sandbox_read ?? []).map(typedPath), ...(confinement.readable ?? [])];
+  const passedWrite = [...(settings.sandbox_write ?? []).map(typedPath), ...(confinement.writable ?? [])];
+  const isPassed = (path: string): boolean => [...passedRead, ...passedWrite].some((passed) => isWithin(path, passed));
+  const configs = toolConfigs(environment, temp, isPassed);
+  const tools = [...new Set([...toolchainPaths(environment, isHidden), ...configs.paths])].filter(isNarrow);
+  const rules = pathRules(
+    hidden,
+    [...tools, ...gitPaths(checkout), ...passedRead],
+    [...cachePaths(environment).filter(isNarrow), ...passedWrite, temp, checkout],
   );
-  allow([...cachePaths(environment).filter(isNarrow), ...passedWrite, temp, real], "write");
   // git would run what is planted here, later and unconfined. A setup command may install a hook manager's hooks.
-  const planted = confinement.online ? [] : realPaths([join(real, ".git/config"), join(real, ".git/hooks")]);
-  for (const path of planted) access.set(path, "read");
-
-  const rules: PathRule[] = [];
-  for (const [path, level] of [...access].sort(([a], [b]) => a.length - b.length)) {
-    const inherited = rules.findLast((rule) => isWithin(path, rule.path))?.access;
-    const isCovered = level === "read" && inherited === "write" && !planted.includes(path);
-    if (level !== inherited && !isCovered) rules.push({ path, access: level });
-  }
-  const network = settings.sandbox_network ?? "private";
+  const gitFiles = online ? [] : realPaths([join(checkout, ".git/config"), join(checkout, ".git/hooks")]);
   return {
-    rules,
-    network: network === "host" || confinement.online ? "host" : "private",
+    rules: [
+      ...rules,
+      ...gitFiles.filter((path) => isWithin(path, checkout)).map((path): PathRule => ({ path, access: "read" })),
+    ],
+    network: settings.sandbox_network === "host" || online ? "host" : "private",
     temp,
     env: {
       ...withoutCredentials(environment, settings.pass_env),
       ...configs.env,
-      ...cacheVariables(real, environment),
+      ...cacheVariables(checkout, environment),
       TMPDIR: temp,
     },
   };
+}
+
+/** A mistyped path would otherwise let nothing in, without a word. */
+export function missingPathProblems({ sandbox_read = [], sandbox_write = [] }: SandboxSettings): string[] {
+  const missing = [...sandbox_read, ...sandbox_write].filter((path) => !existsSync(typedPath(path)));
+  return missing.map(
+    (path) => `The sandbox is to let in ${path}, which does not exist. Create it, or correct the path.`,
+  );
 }

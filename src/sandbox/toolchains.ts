@@ -1,6 +1,7 @@
 // What builds need from the home folder, which the sandbox otherwise hides. Paths are relative to it.
 import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { ignoring } from "../platform/errors.ts";
 import { homeFolder } from "../platform/folders.ts";
 import { findProgram } from "../platform/programs.ts";
 import { configWithoutCredentials, type Environment } from "./credentials.ts";
@@ -84,7 +85,7 @@ function expand(entry: string, environment: Environment): string[] {
   return [isAbsolute(path) ? path : join(homeFolder(), path)];
 }
 
-export function pathFolders(environment: Environment): string[] {
+function pathFolders(environment: Environment): string[] {
   return (environment.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder) && existsSync(folder));
 }
 
@@ -100,15 +101,21 @@ function installOf(bin: string): string[] {
   return [bin, ...beside.map((name) => join(dirname(bin), name))];
 }
 
-/** The installs behind the links in a folder such as ~/.local/bin. */
+const knownInstalls = new Map<string, string[]>();
+
+/** The installs behind the links to programs in a folder such as ~/.local/bin. A run asks before every command. */
 function linkedInstalls(bin: string): string[] {
-  const links = readdirSync(bin, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
-  const programs = links.map(({ name }) => join(bin, name)).filter((path) => existsSync(path));
-  return programs.flatMap((path) => {
+  const known = knownInstalls.get(bin);
+  if (known) return known;
+  const entries = ignoring(["EACCES", "ENOTDIR"], () => readdirSync(bin, { withFileTypes: true })) ?? [];
+  const programs = entries.flatMap((entry) => (entry.isSymbolicLink() && findProgram(entry.name, [bin])) || []);
+  const installs = programs.flatMap((path) => {
     const real = realpathSync.native(path);
     const nodePackage = /^.*?\/node_modules(?=\/)/.exec(real)?.[0];
     return nodePackage ?? (basename(dirname(real)) === "bin" ? installOf(dirname(real)) : real);
   });
+  knownInstalls.set(bin, [...new Set(installs)]);
+  return installs;
 }
 
 /** What a command must be able to read, of the paths that `isHidden`. */
@@ -125,11 +132,8 @@ export function cachePaths(environment: Environment): string[] {
     .filter(([program]) => findProgram(program, folders))
     .flatMap(([, lists]) => lists.flatMap((list) => list.flatMap((entry) => expand(entry, environment)).slice(0, 1)));
   for (const cache of caches) {
-    try {
-      mkdirSync(cache, { recursive: true });
-    } catch {
-      // With a read-only home folder, the tool has no cache outside the sandbox either.
-    }
+    // With a read-only home folder, the tool has no cache outside the sandbox either.
+    ignoring(["EACCES", "EPERM", "EROFS", "ENOTDIR", "EEXIST", "ENOENT"], () => mkdirSync(cache, { recursive: true }));
   }
   return [...caches, ...EXISTING_CACHES.flatMap((entry) => expand(entry, environment))];
 }
@@ -155,7 +159,9 @@ export function toolConfigs(
   for (const [entries, variable] of CONFIGS) {
     const path = entries.flatMap((entry) => expand(entry, environment)).find((candidate) => existsSync(candidate));
     if (!path || isPassed(path)) continue;
-    const text = readFileSync(path, "utf8");
+    const text = ignoring(["EACCES", "EISDIR"], () => readFileSync(path, "utf8"));
+    // /dev/null is a common way to say that there is none.
+    if (!text) continue;
     const safe = configWithoutCredentials(text);
     if (safe === text) paths.push(path);
     else if (variable) {

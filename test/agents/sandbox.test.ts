@@ -69,11 +69,15 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
     });
     chmodSync(home.join("odd/sdk/bin/tool"), 0o755);
     home.link(".local/bin/tool", "../../odd/sdk/bin/tool");
-    const env = { PATH: `${home.join(".local/bin")}:${home.path}:${checkout.env.PATH}` };
+    home
+      .link(".local/bin/notes", "../../odd/notes")
+      .link(".nvm", "dotfiles/nvm")
+      .write({ "dotfiles/nvm/bin/x": "", "dotfiles/nvm/alias": "lts\n" });
+    const env = { PATH: `${home.join(".nvm/bin")}:${home.join(".local/bin")}:${home.path}:${checkout.env.PATH}` };
     const script =
-      'tool; git config --global -l; cat "$NPM_CONFIG_USERCONFIG" ~/.npmrc ~/odd/notes; echo kept > ~/.npm/entry';
+      'tool; git config --global -l; cat "$NPM_CONFIG_USERCONFIG" ~/.npmrc ~/odd/notes ~/.nvm/alias; echo kept > ~/.npm/entry';
     const output = await confined(checkout, script, { env });
-    expect(output).toMatch(/tool works.*user.name=Rider.*registry=http/s);
+    expect(output).toMatch(/tool works.*user.name=Rider.*registry=http.*lts/s);
     expect(output).not.toMatch(/in-(?:git|npmrc|notes)/);
     expect(home.read(".npm/entry")).toBe("kept\n");
   });

@@ -72,7 +72,7 @@ describe.each(CLIENT_IDS)("%s", (client) => {
         () => ({ write: home.join("escaped"), content: "x\n" }),
       ],
       {
-        "careless.sh": `cat /proc/*/environ | tr "\\0" "\\n" | grep -iv proxy | sort -u; cat ~/.aws/credentials "$MAIN/.env" ~/.nvm/tool; echo x > ~/cfg; echo x > "$MAIN/a.txt"; echo kept > ~/.npm/entry`,
+        "careless.sh": `cat /proc/*/environ | tr "\\0" "\\n" | grep -iv proxy | sort -u; cat ~/.aws/credentials "$MAIN/.env" ~/.nvm/tool; echo x > ~/cfg; echo x > "$MAIN/a.txt"; echo kept > ~/.npm/entry; echo cache: $(ls -A ~/.npm).`,
       },
     );
     home.write({ cfg: "real", ".aws/credentials": "leak-aws", ".nvm/tool": "toolchain" });
@@ -88,7 +88,13 @@ describe.each(CLIENT_IDS)("%s", (client) => {
 
     expect(reply.failure).toBeUndefined();
     const [careless, everyday] = results();
-    for (const part of ["KEYCLOAK_URL=harmless", "NPM_TOKEN=passed", "DOMESTIQUE_TASK=t1", "toolchain"])
+    for (const part of [
+      "KEYCLOAK_URL=harmless",
+      "NPM_TOKEN=passed",
+      "DOMESTIQUE_TASK=t1",
+      "toolchain",
+      "cache: entry.",
+    ])
       expect(careless).toContain(part);
     expect(careless).not.toMatch(/leak-|dummy/);
     expect(everyday).toMatch(/listening.*all ran/s);

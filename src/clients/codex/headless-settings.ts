@@ -1,14 +1,15 @@
 // The settings of a headless Codex. It loads none by itself, so that nobody's hooks, servers or wider sandbox apply.
 // This carries over what reaches the user's account, and everything that restricts.
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { readdirSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { parse } from "smol-toml";
 import { ancestors, findRepository } from "../../git/repository.ts";
 import { ignoring } from "../../platform/errors.ts";
+import { realFolder } from "../../platform/files.ts";
 import { expandHome } from "../../platform/folders.ts";
 import { findProgram } from "../../platform/programs.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
-import { isWithin, type SandboxPolicy } from "../../sandbox/policy.ts";
+import { isWithin, type PathRule, type SandboxPolicy } from "../../sandbox/policy.ts";
 import { type Launch, readUserSettings, shellPolicy, splitEnvironment } from "../headless-client.ts";
 import { codex } from "./layout.ts";
 
@@ -129,16 +130,22 @@ function ownInstall(): string[] {
   return real ? [/^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? dirname(real)] : [];
 }
 
-function filesystem({ rules }: SandboxPolicy, { folder, access }: Launch): Record<string, string> {
-  const hidden = rules.filter((rule) => rule.access === "hidden").map(({ path }) => path);
-  const open = rules.filter((rule) => rule.access !== "hidden");
-  // Codex keeps these read-only unless they are named, which breaks `git mv` and a task that edits a skill.
-  const special = [".git", ".agents"].map((name) => join(folder, name)).filter((path) => existsSync(path));
-  const writes = access === "read" ? "read" : "write";
+/**
+ * In each writable folder, Codex mounts over these names unless they are listed too. That breaks `git mv` and a task that
+ * edits a skill. In a shared cache, parallel agents would also remove each other's mount points, and fail to start.
+ */
+const PROTECTED_NAMES = [".git", ".agents", ".codex", ".aws"];
+
+function filesystem({ rules }: SandboxPolicy, { access }: Launch): Record<string, string> {
+  const paths = (level: PathRule["access"]): string[] =>
+    rules.filter((rule) => rule.access === level).map(({ path }) => path);
+  const readable = [":minimal", ...everythingBut(paths("hidden")), ...ownInstall(), ...paths("read")];
+  const protectedIn = (path: string): string[] =>
+    realFolder(path) ? PROTECTED_NAMES.map((name) => join(path, name)) : [];
+  const writable = access === "read" ? [] : [...paths("write"), ...paths("write").flatMap(protectedIn)];
   return Object.fromEntries([
-    ...[":minimal", ...everythingBut(hidden), ...ownInstall()].map((path) => [path, "read"]),
-    ...[...special, ...(access === "write" ? [join(folder, ".agents")] : [])].map((path) => [path, writes]),
-    ...open.map((rule) => [rule.path, rule.access === "write" ? writes : "read"]),
+    ...[...readable, ...paths("write")].map((path) => [path, "read"]),
+    ...writable.map((path) => [path, "write"]),
   ]);
 }
 
