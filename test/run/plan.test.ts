@@ -45,6 +45,14 @@ test("the ticks of parallel tasks on neighbouring lines do not conflict", () => 
   expect(repo.git("show", "domestique/plan:plan.md")).not.toContain("[ ]");
 });
 
+test("two plans with one file name do not share a branch, or their spend", () => {
+  const repo = project({ "plan.md": PLAN, "other/plan.md": "### Task 7: Tidy\n" });
+  runPlan(repo);
+  expect(runPlan(repo.at("other"))).toMatchObject({ code: 2, stderr: expect.stringContaining("--arc-id") });
+  repo.git("merge", "-q", "domestique/plan");
+  expect(runPlan(repo.at("other")).json).toMatchObject({ outcome: "finished", calls: 2 });
+});
+
 test("a plan needs a reviewer, unless it is told to have none", () => {
   const repo = project({ "plan.md": PLAN });
   const refused = repo.dom("run", "plan.md", "--worker-command", WRITE);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseDeadline } from "../../src/engine/limits/deadline.ts";
-import { job, landed, launches, project, run, slice, states, WRITE } from "./support.ts";
+import { job, landed, launches, project, run, slice, states, WRITE, waitFor } from "./support.ts";
 
 const failed = (message) => `echo '${JSON.stringify({ type: "result", is_error: true, result: message })}'; exit 1`;
 const said = (result, more) => `echo '${JSON.stringify({ type: "result", subtype: "success", result, ...more })}'`;
@@ -105,6 +105,34 @@ test("the deadline ends a worker with exit 7, and the next goes on from its file
   expect(run(repo, { worker }).code).toBe(0);
   expect(landed(repo)).toEqual(["A a/half", "A a/rest"]);
 });
+
+test("a worker that crashes twice is parked, and the next run goes on from its files", () => {
+  const repo = project();
+  expect(states(run(repo, { worker: "echo part >> a/half; exit 1" }))).toEqual({ a: "worker_failed" });
+  expect(run(repo).code).toBe(0);
+  expect(repo.git("show", "domestique/arc:a/half")).toBe("part\npart");
+});
+
+test.runIf(process.platform === "linux")(
+  "a terminal shows what a worker does and a countdown, and `runs show` its transcript",
+  async () => {
+    const content = [{ type: "tool_use", name: "Bash", input: { command: "npm test" } }];
+    const call = `echo '${JSON.stringify({ type: "assistant", message: { content } })}'`;
+    const repo = withClient(
+      `${call}; until [ -e "$NOTES/go" ]; do sleep 0.02; done; ${failed("Usage limit reached, try again in 2 hours")}`,
+    );
+    const [, file] = job(repo, KEYS);
+    const { printed, done } = repo.start("script", ["-qec", `domestique run ${file}`, "/dev/null"]);
+    await waitFor(() => /a +running +\d:\d\d +1 call +working: Bash npm test/.test(printed.stdout));
+    repo.notes.write({ go: "" });
+    await waitFor(() => /Waiting 1:59:\d\d\. claude: usage limit/.test(printed.stdout));
+    repo.dom("runs", "stop");
+    await done;
+    const shown = repo.dom("runs", "show", "arc", "a").stdout;
+    expect(shown).toContain("Bash npm test");
+    expect(shown).not.toContain('"type"');
+  },
+);
 
 const EVENING = new Date(2027, 0, 10, 22, 30).getTime();
 

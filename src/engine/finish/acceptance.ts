@@ -3,13 +3,14 @@ import * as z from "zod";
 import { describeFinding, readVerdict } from "../../agents/verdict.ts";
 import { fillText } from "../../packs/texts.ts";
 import { matcher } from "../../text/globs.ts";
+import { shortHash } from "../checkouts/files.ts";
 import { explainFailure } from "../gate/command.ts";
 import type { PlanContext } from "../gate/task.ts";
 import { mergeBases } from "../git/merge.ts";
 import { bullets, oneLine } from "../output/text.ts";
 import { worstCaseCalls } from "../queue/attempts.ts";
 import { runBacklog } from "../queue/scheduler.ts";
-import { type RunTask, textHash } from "../queue/task.ts";
+import type { RunTask } from "../queue/task.ts";
 import { type CriterionRecord, isDone } from "../records/manifest.ts";
 import type { Run } from "../run.ts";
 import { TaskList } from "../sources/task-list.ts";
@@ -142,7 +143,7 @@ function repairTask(id: string, spec: string, owners: RunTask[]): RunTask {
     id,
     title: "Fix what the acceptance criteria found",
     spec,
-    hash: textHash(spec),
+    hash: shortHash(spec),
     scope: isUnlimited ? [] : [...new Set(owners.flatMap(({ scope }) => scope))],
     forbidden: [...new Set(owners.flatMap(({ forbidden }) => forbidden))].filter(isForbiddenToAll),
     allowEmpty: false,

@@ -127,8 +127,14 @@ async function recover(flight: RunningTask, failure: StepFailure): Promise<boole
     progress.feedback = await fillText("engine-asked", { question: record.question });
     return park(flight, "needs_decision", oneLine(reason), { keepProgress: true });
   }
-  if (task.noRetry || progress.failures + 1 >= MAX_FAILURES)
-    return park(flight, kind === "agent" || kind === "incomplete" ? "worker_failed" : "rejected", reason);
+  if (task.noRetry || progress.failures + 1 >= MAX_FAILURES) {
+    await park(flight, kind === "agent" || kind === "incomplete" ? "worker_failed" : "rejected", reason);
+    // A time-out or a crash says nothing against the files, so a later invocation goes on from them.
+    const { start, changes, conflicts } = progress;
+    if (kind === "agent" && changes.length > 0)
+      saveProgress(run, task.id, { ...freshProgress(run, task), start, changes, conflicts, wasInterrupted: true });
+    return false;
+  }
 
   await endAttempt(flight, reason);
   progress.failures++;

@@ -1,5 +1,4 @@
 import type { Executor } from "../../agents/executors.ts";
-import { digest } from "../../git/fingerprint.ts";
 import type { GateTask, PlanContext } from "../gate/task.ts";
 import type { Change } from "../git/commits.ts";
 import type { TaskRecord } from "../records/manifest.ts";
@@ -17,10 +16,6 @@ export interface RunTask extends GateTask {
   noRetry?: boolean;
   /** Its plan says that it is done. */
   isTicked?: boolean;
-}
-
-export function textHash(text: string): string {
-  return digest(text).slice(0, 16);
 }
 
 /** The tasks of one source. The scheduler makes one call at a time, apart from `bookkeeping`. */

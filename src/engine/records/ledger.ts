@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync } from "node:fs";
+import { appendFileSync, mkdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Spend } from "../../clients/headless-client.ts";
 import { readIfExists } from "../../platform/files.ts";
@@ -46,6 +46,11 @@ export class SpendLedger {
     this.count(entry);
     mkdirSync(dirname(this.file), { recursive: true });
     appendFileSync(this.file, `${JSON.stringify(entry)}\n`);
+  }
+
+  clear(): void {
+    this.byTask.clear();
+    rmSync(this.file, { force: true });
   }
 
   private count(entry: LedgerEntry): void {

@@ -17,6 +17,8 @@ export interface RunState {
   /** The branch that the result is for. Absent if the run started from a detached HEAD. */
   baseRef?: string;
   command?: SavedCommand;
+  /** The plan file that it runs, from the top of the repository. */
+  plan?: string;
   /** The process of the latest invocation. */
   pid?: number;
   /** When the run last began work that it has not yet seen through, because it paused or was interrupted. */

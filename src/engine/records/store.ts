@@ -85,6 +85,12 @@ export class RunStore {
     renameSync(`${path}.tmp`, path);
   }
 
+  /** Forgets the tasks and the spend, so that the name can serve another plan. */
+  startAfresh(): void {
+    for (const name of ["tasks", "answers.json", "rounds.json"]) this.remove(name);
+    this.ledger.clear();
+  }
+
   remove(name: string): void {
     rmSync(this.path(name), { recursive: true, force: true });
   }

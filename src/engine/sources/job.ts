@@ -2,13 +2,14 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { expandHome } from "../../platform/folders.ts";
 import { mergeSettings, type RunSettings } from "../../project/config.ts";
+import { shortHash } from "../checkouts/files.ts";
 import { finishRun } from "../finish/finish.ts";
 import { titleOf } from "../git/message.ts";
 import { sliceProblems } from "../job/problems.ts";
 import { invalid, parseJob } from "../job/read.ts";
 import type { Slice } from "../job/schema.ts";
 import { runBacklog } from "../queue/scheduler.ts";
-import { type RunTask, textHash } from "../queue/task.ts";
+import type { RunTask } from "../queue/task.ts";
 import type { RunSource } from "./source.ts";
 import { TaskList } from "./task-list.ts";
 
@@ -21,7 +22,7 @@ function taskOf(slice: Slice): RunTask {
     spec,
     title,
     summary: titleAt < 0 ? spec : spec.slice(titleAt + title.length).replace(/^[.!]/, ""),
-    hash: textHash(spec),
+    hash: shortHash(spec),
     scope: scope ?? [],
     // A scope that is given, and empty, allows no change at all.
     forbidden: scope?.length === 0 ? ["**"] : slice.forbidden_paths,

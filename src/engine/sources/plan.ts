@@ -1,7 +1,8 @@
 // A plan that is a file. The branch is the record of what is done, and the file's ticks follow it.
-import { relative } from "node:path";
+import { existsSync } from "node:fs";
+import { relative, resolve } from "node:path";
 import { gitAsync } from "../../git/run.ts";
-import { errorMessage, UserError } from "../../platform/errors.ts";
+import { Exit, errorMessage, UserError } from "../../platform/errors.ts";
 import type { RunSettings } from "../../project/config.ts";
 import { encode } from "../../text/bytes.ts";
 import { openPlan } from "../../trackers/index.ts";
@@ -11,7 +12,7 @@ import { finishRun } from "../finish/finish.ts";
 import type { Change } from "../git/commits.ts";
 import { runBacklog } from "../queue/scheduler.ts";
 import type { RunTask } from "../queue/task.ts";
-import { isDone, type TaskRecord } from "../records/manifest.ts";
+import { isDone, type RunManifest, type TaskRecord } from "../records/manifest.ts";
 import type { Run } from "../run.ts";
 import type { RunSource } from "./source.ts";
 import { TaskList } from "./task-list.ts";
@@ -93,6 +94,19 @@ export async function openPlanFile(path: string): Promise<FilePlan> {
   return (await openPlan(path, process.cwd())) as FilePlan;
 }
 
+/** A run is named after its file, and names repeat: each spec-kit plan is a `tasks.md`. A plan that was moved goes on. */
+function takeRunName(run: Run, plan: FilePlan): void {
+  const { repo, state, store, branch } = run;
+  const earlier = state.plan;
+  state.plan = relative(repo.top, plan.file.path);
+  if (!earlier || earlier === state.plan || !existsSync(resolve(repo.top, earlier))) return;
+  if (branch.isResumed || store.read<RunManifest>("manifest.json")?.outcome !== "finished") {
+    const problem = `${store.name} is the run of ${earlier}, which is not yet finished and merged.`;
+    throw new UserError(`${problem} Name this one with --arc-id.`, Exit.usage);
+  }
+  if (!run.dryRun) store.startAfresh();
+}
+
 export async function fromPlanFile(path: string, settings: RunSettings): Promise<RunSource> {
   const plan = await openPlanFile(path);
   return {
@@ -103,6 +117,7 @@ export async function fromPlanFile(path: string, settings: RunSettings): Promise
     isReviewed: true,
     file: plan.file.path,
     async prepare(run) {
+      takeRunName(run, plan);
       const backlog = await PlanBacklog.read(run, plan);
       return () => backlog.carryOut();
     },

@@ -5,9 +5,9 @@ import { Exit, UserError } from "../../platform/errors.ts";
 import { readIfExists } from "../../platform/files.ts";
 import { isTerminal } from "../../platform/output.ts";
 import type { RunSettings } from "../../project/config.ts";
+import { shortHash } from "../checkouts/files.ts";
 import { numberedCriteria } from "../finish/acceptance.ts";
 import { bullets } from "../output/text.ts";
-import { textHash } from "../queue/task.ts";
 import type { Run } from "../run.ts";
 import { openPlanFile, PlanBacklog } from "./plan.ts";
 import { askForPlan, PLANNER_CALLS } from "./planner.ts";
@@ -50,7 +50,7 @@ export function fromSpec(given: string, settings: RunSettings, isApproved: boole
   if (!spec) throw new UserError("--spec is empty. Say what to build.", Exit.usage);
   const words = spec.toLowerCase().match(/[a-z0-9]{1,16}/g) ?? ["spec"];
   // The same spec gives the same name, so that running it again goes on with it.
-  const name = settings.arc_id ?? [...words.slice(0, 4), textHash(spec).slice(0, 6)].join("-");
+  const name = settings.arc_id ?? [...words.slice(0, 4), shortHash(spec).slice(0, 6)].join("-");
 
   async function prepare(run: Run): ReturnType<RunSource["prepare"]> {
     const { agents, store } = run;

@@ -1,13 +1,14 @@
 // What a tracker's plans and tasks are to the engine.
 import type { PlanOutline, TrackedTask } from "../../trackers/tracker.ts";
+import { shortHash } from "../checkouts/files.ts";
 import type { PlanContext } from "../gate/task.ts";
 import { gateTaskOf } from "../gate/tracked.ts";
-import { type RunTask, textHash } from "../queue/task.ts";
+import type { RunTask } from "../queue/task.ts";
 import type { Run } from "../run.ts";
 
 export function fromTracked(task: TrackedTask): RunTask {
   const { title, summary, definition, after } = task;
-  return { ...gateTaskOf(task), title, summary, hash: textHash(`${title}\n\n${definition}`), after };
+  return { ...gateTaskOf(task), title, summary, hash: shortHash(`${title}\n\n${definition}`), after };
 }
 
 /** Names the run after its plan, and returns what every brief is told of it. */
