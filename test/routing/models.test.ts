@@ -265,8 +265,7 @@ test("an unrelated agent of the user's is none of our roles", () => {
     "run",
     "--spec",
     "x",
-    "--worker-command",
-    "true",
+    ...["--worker-command", "true", "--evaluator-command", "true", "--reviewer", "none"],
     "--planner-command",
     `cat > ${project.join("../brief")}`,
   );
