@@ -25,9 +25,9 @@ const imports = sources.flatMap(({ file, text }) =>
 );
 const shown = (found) => found.map(({ file, imported }) => `${file} imports ${imported}`);
 
-/** Names that are not ours to choose: released flags and job keys, and files and variables that several clients read. */
+/** Names that are not ours to choose: released flags, job keys and block names, and files and variables that several clients read. */
 const FIXED_NAMES =
-  /--[a-z-]+|\b(?:claude|codex)_(?:model|effort)|max_codex_calls|CLAUDE\.md|CLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)|"(?:domestique|debug)", "models"/g;
+  /"models", "--pure"|claude\|agents\?\|gemini\|copilot-instructions|"conduct"(?=, (?:"pointer"|pack))|--[a-z-]+|\b(?:claude|codex)_(?:model|effort)|max_codex_calls|CLAUDE\.md|\.claude(?:\/rules|-plugin)\/|CLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)|"(?:domestique|debug)", "models"/g;
 
 /** The lines of code that match, outside the files that may. Comments may give examples. */
 function mentions(pattern, allowed) {
@@ -60,7 +60,9 @@ test("planning and merging do no I/O", () => {
 
 test("only platform/ starts programs, and only git/ starts git", () => {
   const starting = imports.filter(({ imported }) => /^(execa|node:child_process)$/.test(imported));
-  expect(shown(starting.filter(({ file }) => folderOf(file) !== "platform"))).toEqual([]);
+  // That import is in the text of a plugin, which opencode runs.
+  const mayStart = /^platform\/|^clients\/opencode\/hooks\.ts/;
+  expect(shown(starting.filter(({ file }) => !mayStart.test(file)))).toEqual([]);
   expect(mentions(/exec(Sync)?\("git"/, /^git\//)).toEqual([]);
 });
 

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import { folder, repo } from "./support/sandbox.ts";
 
@@ -25,14 +26,34 @@ test("takes the project's routes and not the user's", () => {
   expect(project.read("out/plugins/claude/agents/implementer.md")).toContain("model: sonnet");
 });
 
-test("dropping a pack removes its files, but for an edited one", () => {
+test("remembers its packs, and dropping one removes its files but for an edit", () => {
   const project = folder({ "out/README.md": "Ours.\n" });
   plugin(project);
   const loopAlone = project.tree();
   plugin(project, "--with", "sprint");
+  expect(plugin(project, "--check")).toMatchObject({ code: 0, stdout: expect.stringContaining("packs=loop,sprint") });
   project.append("out/plugins/codex/roles/planner.md", "Mine.\n");
-  expect(plugin(project).code).toBe(0);
-  expect(project.remove("out/plugins/codex/roles/planner.md").tree()).toEqual(loopAlone);
+  expect(plugin(project, "--without", "sprint").code).toBe(0);
+  const [kept] = project.find(/planner\.md\.uninstalled/);
+  expect(project.read(kept)).toContain("Mine.");
+  expect(project.remove(kept).tree()).toEqual(loopAlone);
+});
+
+test("shows a diff, and can be undone", () => {
+  const project = repo();
+  plugin(project);
+  const before = project.tree();
+  expect(plugin(project, "--with", "sprint", "--diff").stdout).toMatch(/^\+\+\+ .*agents\/planner\.md/m);
+  expect(project.dom("undo", "out").code).toBe(0);
+  expect(project.tree()).toEqual(before);
+});
+
+test("does not roll back a plugin that a later release wrote", () => {
+  const project = folder();
+  plugin(project);
+  project.edit("out/.domestique-plugin/claude/manifest", /^version .*/m, 'version "99.0.0" 0000000000000000');
+  expect(plugin(project)).toMatchObject({ code: 1, stderr: expect.stringContaining("from domestique 99.0.0") });
+  expect(plugin(project, "--downgrade").code).toBe(0);
 });
 
 test.each([
@@ -52,15 +73,30 @@ test.each([
   expect(project.tree()).toEqual(before);
 });
 
-test("a CRLF checkout is still ours, and its record cannot reach outside", () => {
+test("a CRLF checkout is still ours", () => {
   const project = folder();
   plugin(project);
-  const record = JSON.parse(project.read("out/.domestique-plugin.json"));
-  record["plugins/claude/../../../copy.md"] = record["plugins/claude/agents/reviewer.md"];
-  project.write({ "copy.md": project.read(REVIEWER), "out/.domestique-plugin.json": JSON.stringify(record) });
   project.edit(REVIEWER, /\n/g, "\r\n");
   expect(new Set(plugin(project, "--json").json.changes.map(({ action }) => action))).toEqual(new Set(["skipped"]));
-  expect(project.has("copy.md")).toBe(true);
+});
+
+test("takes over a folder that 1.0.0 wrote, with its packs, and its record cannot reach outside", () => {
+  const manifest = "plugins/claude/.claude-plugin/plugin.json";
+  const written = {
+    [manifest]: JSON.stringify({ version: "1.0.0", description: "The domestique packs: loop, sprint" }).concat("\n"),
+    "plugins/claude/agents/reviewer.md": "The old reviewer.\n",
+    "plugins/claude/agents/retired.md": "No longer shipped.\n",
+    "plugins/claude/../../../copy.md": "Not ours.\n",
+  };
+  const digests = Object.entries(written).map(([path, text]) => [
+    path,
+    createHash("sha256").update(text).digest("hex"),
+  ]);
+  const project = folder();
+  project.at("out").write({ ...written, ".domestique-plugin.json": JSON.stringify(Object.fromEntries(digests)) });
+  expect(plugin(project)).toMatchObject({ code: 0, stdout: expect.stringContaining("packs=loop,sprint") });
+  expect(project.read(REVIEWER)).toContain("name: reviewer");
+  expect(project.find(/retired|plugin\.json$|copy/).filter((path) => !path.includes("-plugin/"))).toEqual(["copy.md"]);
 });
 
 test("a dry run, and a pack that belongs to one repo, write nothing", () => {

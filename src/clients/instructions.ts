@@ -27,6 +27,8 @@ export interface InstructionRules {
   loads(files: InstructionFiles, mode: Mode): string[];
   /** The files that can take our blocks, best first. */
   homes(files: InstructionFiles, mode: Mode): string[];
+  /** It reads the files of several other clients, so they choose theirs first. */
+  choosesLast?: true;
   /** Whether putting a block in this file would stop the client from loading some of the project's own instructions. */
   wouldHide?(files: InstructionFiles, path: string, mode: Mode): boolean;
   /** Imports that an earlier release added, and that the client still needs to see those files. */

@@ -19,4 +19,6 @@ export interface PluginClient {
   renderWorkflow(workflow: Workflow): RenderedFile[];
   /** What follows `<client> plugin` to install it, once the marketplace is added. */
   installVerb: string;
+  /** What only this client's plugin cannot carry. */
+  limits?: string[];
 }

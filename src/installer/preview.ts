@@ -23,6 +23,8 @@ export function timestamp(): string {
 
 export async function preview(target: Target, request: Request): Promise<Run> {
   const draft = new Draft(diskView(target), timestamp);
-  const goal = await goalOf(draft, target, request);
+  const goal = request.pluginOf
+    ? await (await import("./plugin/goal.ts")).pluginGoal(draft, target, request, request.pluginOf)
+    : await goalOf(draft, target, request);
   return { request, goal, plan: await planGoal(draft, goal) };
 }

@@ -22,6 +22,8 @@ export interface Request extends PackChanges {
   resolve?: { path: string; side: Side };
   /** A client's new project routes, whole. */
   routes?: Partial<Record<ClientId, Routes>>;
+  /** The target is a plugin folder, whose roles take the routes of the project around this folder. */
+  pluginOf?: string;
   /** Agent files in which the route has to win over a pin edited by hand. */
   repin?: string[];
 }

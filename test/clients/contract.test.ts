@@ -12,7 +12,8 @@ import { install } from "./support/install.ts";
 const ROLES = ["implementer", "reviewer"];
 const HOST_RULE = "Oil the chain.";
 
-const offersTool = ({ body }, name) => JSON.stringify(body.tools ?? body.input).includes(`"name":"${name}"`);
+const offersTool = ({ body }, name) =>
+  JSON.stringify([body.tools, body.input?.filter(({ type }) => type === "additional_tools")]).includes(name);
 
 describe.each(CLIENT_IDS)("%s", (id) => {
   const [client, habits] = [CLIENTS[id], HABITS[id]];

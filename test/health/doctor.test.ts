@@ -12,7 +12,7 @@ test("where nothing is installed and no client is, every finding has a fix", () 
   expect(json.findings.map(({ check, fix }) => [check, fix])).toEqual([
     ["git", `git init ${place.path}`],
     ["install", "domestique"],
-    ["program", "npm install -g @anthropic-ai/claude-code"],
+    ["program", "npm install -g --allow-scripts=@anthropic-ai/claude-code @anthropic-ai/claude-code"],
     ["program", "npm install -g @openai/codex"],
   ]);
   expect(place.dom("doctor").stdout).toContain("fix: npm install -g @openai/codex");
@@ -104,10 +104,46 @@ test("reports a missing file, and goes on when the state cannot be read", () => 
   expect(found).toMatchObject([{ level: "error", path: ".claude/agents/reviewer.md" }]);
   applyFixes(project.at("sub"), found);
   expect(findings(project, "install")).toEqual([]);
-  project.write({ ".claude/.domestique/manifest": "junk\n" });
-  const { findings: all } = project.dom("doctor", "--json").json;
-  expect(all[0].message).toContain("manifest is damaged");
-  expect(all.map(({ check }) => check)).toContain("program");
+  project.remove(".claude/.domestique/manifest").link(".claude/.domestique/manifest", "../../CLAUDE.md");
+  expect(findings(project, "install")[0].message).toContain("is a symbolic link");
+  expect(findings(project, "program")).not.toEqual([]);
+});
+
+test("names the rule that keeps part of an install from teammates", () => {
+  const project = installed(repo({ ".gitignore": "dist\n*.toml\n" }), "--platform", "both");
+  expect(findings(project, "ignored")).toMatchObject([
+    { level: "error", path: ".gitignore", message: expect.stringContaining("*.toml on line 2") },
+  ]);
+});
+
+test("warns of a removed worktree whose paths are still hidden", () => {
+  const project = installed(repo(), "--guest");
+  project.git("worktree", "add", "-q", "../tree");
+  installed(project.at("../tree"));
+  project.git("worktree", "remove", "--force", "../tree");
+  const found = findings(project, "guest");
+  expect(found).toMatchObject([{ level: "warning", message: expect.stringContaining("(tree)") }]);
+  applyFixes(project, found);
+  expect(findings(project, "guest")).toEqual([]);
+});
+
+test("finds a file of ours that hides the project's own, and a policy that loads twice", () => {
+  const project = installed(installed(repo(), "--platform", "both"), "--global", "--platform", "both");
+  project.write({ "pkg/AGENTS.md": "Ours.\n" });
+  const found = findings(project, "policy");
+  expect(found).toMatchObject([
+    { client: "claude", path: "CLAUDE.md", fix: "domestique" },
+    { client: "codex", message: expect.stringContaining("as well as the project's") },
+  ]);
+  applyFixes(project, found);
+  expect(findings(project, "policy")).toEqual([]);
+});
+
+test("finds a client that is too old, and one that is in use but not installed", () => {
+  const project = installed(repo()).program("claude", "echo 1.0.3").program("opencode", "echo 1.19.5");
+  project.write({ "../home/.config/opencode/opencode.json": "{}" });
+  expect(findings(project, "program")).toMatchObject([{ message: expect.stringContaining("1.0.3 is too old") }]);
+  expect(findings(project, "install")).toMatchObject([{ client: "opencode", fix: "domestique --platform opencode" }]);
 });
 
 test("shows where hooks do not run", () => {

@@ -103,7 +103,8 @@ test("Codex's block goes in an override, and moves with its edits when one appea
 
   const here = prependToBody(installed(repo({ "AGENTS.md": "a\n" }), "--platform", "codex"), "AGENTS.md", "my rule");
   installed(here.write({ "AGENTS.override.md": "" }));
-  expect([here.read("AGENTS.md"), here.read("AGENTS.override.md").includes("my rule")]).toEqual(["a\n", true]);
+  expect(here.read("AGENTS.md")).toBe("a\n");
+  expect(here.read("AGENTS.override.md")).toContain("my rule");
 });
 
 test.each([31, 33])("in an AGENTS.md of %i KiB the block is within Codex's budget", (kib) => {
@@ -121,16 +122,20 @@ test("a block that the host's text pushes past the budget moves up", () => {
   const here = installed(
     installed(folder({ "AGENTS.md": "host" }), "--platform", "codex").edit("AGENTS.md", /^/, grown),
   );
-  expect([here.read("AGENTS.md").startsWith(BEGIN), actions(here)]).toEqual([true, {}]);
+  expect(here.read("AGENTS.md").indexOf(BEGIN)).toBe(0);
+  expect(actions(here)).toEqual({});
   expect(installed(here, "--uninstall").read("AGENTS.md")).toBe(`${grown}host`);
 });
 
 test("when two policies become one, it keeps the edits", () => {
   const here = prependToBody(installed(repo({ "CLAUDE.md": "host\n" }), "--platform", "both"), "CLAUDE.md", "my rule");
   installed(here.append("CLAUDE.md", "@AGENTS.md\n"));
-  expect([withPolicy(here), here.read("AGENTS.md").includes("my rule"), actions(here)]).toEqual([
-    ["AGENTS.md"],
-    true,
-    {},
-  ]);
+  expect(withPolicy(here)).toEqual(["AGENTS.md"]);
+  expect(here.read("AGENTS.md")).toContain("my rule");
+  expect(actions(here)).toEqual({});
+});
+
+test("a package whose AGENTS.md our block pushes past Codex's budget is named", () => {
+  const here = repo({ "AGENTS.md": "x\n".repeat(8000), "pkg/AGENTS.md": "y\n".repeat(8000) });
+  expect(here.dom("--platform", "codex").stderr).toContain("a session beside pkg/AGENTS.md loses the last");
 });

@@ -6,7 +6,7 @@ import { UserError } from "../../platform/errors.ts";
 import { parseJson } from "../../text/json.ts";
 import { projectFolders, textOf } from "../probe/files.ts";
 import type { ProbeScope } from "../probe/probe.ts";
-import { converse, offline } from "../probe/program.ts";
+import { askInTurn, offline } from "../probe/program.ts";
 import { claude } from "./layout.ts";
 
 interface Answers {
@@ -88,7 +88,7 @@ export function askClaude<Question extends keyof Answers>(
     }));
     // Its fallback to AGENTS.md is sure to have loaded only once a turn has run, and /context runs without a model.
     const turn = { type: "user", request_id: undefined, message: { role: "user", content: "/context" } };
-    const lines = await converse(claude.program, args, {
+    const lines = await askInTurn(claude.program, args, {
       cwd: scope.start,
       env,
       messages: [...requests.slice(0, -1), ...(waitForFiles ? [turn] : []), ...requests.slice(-1)],

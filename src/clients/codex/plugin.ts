@@ -11,6 +11,10 @@ export const codexPlugin: PluginClient = {
   marketplacePath: ".agents/plugins/marketplace.json",
   manifestPath: ".codex-plugin/plugin.json",
   installVerb: "add",
+  limits: [
+    "Codex's agents: its skills hand each role's text and route to a plain subagent instead",
+    "Codex's approval of its hooks: give that in /hooks",
+  ],
 
   marketplace: (path) => ({ name: PLUGIN_NAME, plugins: [{ name: PLUGIN_NAME, source: { source: "local", path } }] }),
 

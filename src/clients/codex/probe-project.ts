@@ -21,7 +21,7 @@ import type { CatalogModel, CodexSurvey } from "./probe-session.ts";
 /** A model that is current, for a pin or a question that needs one. */
 export const CURRENT_MODEL = defaults.codex.reviewer.model;
 
-const openCodex = ({ root }: ProbeScope): string => quote(root ? ["codex", "-C", root] : ["codex"]);
+const startCommand = ({ root }: ProbeScope): string => quote(root ? ["codex", "-C", root] : ["codex"]);
 
 export function trustFindings(scope: ProbeScope): HealthFinding[] {
   const level = trustLevel(scope);
@@ -32,7 +32,7 @@ export function trustFindings(scope: ProbeScope): HealthFinding[] {
     return [fileFinding("error", userConfig().path, message)];
   }
   const message = "Codex does not trust this project yet, so it skips its agents and hooks; start Codex and accept";
-  return [{ level: "error", message, fix: openCodex(scope) }];
+  return [{ level: "error", message, fix: startCommand(scope) }];
 }
 
 export function budgetFindings(scope: ProbeScope): HealthFinding[] {
@@ -97,5 +97,5 @@ export function hookFindings(
   const waiting = ours?.filter(({ enabled, trustStatus }) => !enabled || !["trusted", "managed"].includes(trustStatus));
   if (!waiting?.length) return [];
   const message = `Codex skips ${waiting.length} of our ${ours?.length} hooks until you approve them; start Codex and type /hooks`;
-  return [fileFinding("error", source, message, openCodex(scope))];
+  return [fileFinding("error", source, message, startCommand(scope))];
 }

@@ -2,7 +2,7 @@
 import { UserError } from "../../platform/errors.ts";
 import { quoted } from "../../text/quoting.ts";
 import type { ProbeScope } from "../probe/probe.ts";
-import { askOnce, converse, offline } from "../probe/program.ts";
+import { askInTurn, askOnce, offline } from "../probe/program.ts";
 import { type CodexConfig, trustLevel } from "./probe-config.ts";
 
 interface Hook {
@@ -59,7 +59,7 @@ export async function survey(scope: ProbeScope): Promise<CodexSurvey> {
     "hooks/list": { cwds: [cwd] },
   };
   const lines = await offline(({ env }) =>
-    converse("codex", [...flags(scope), "app-server"], {
+    askInTurn("codex", [...flags(scope), "app-server"], {
       cwd,
       env,
       messages: Object.entries(questions).map(([method, params]) => ({ id: method, method, params })),

@@ -15,6 +15,7 @@ export const copilotInstructions: InstructionRules = {
     return [...withImports(files, inFolders(folders, IMPORTING_FILES)), ...inFolders(folders, PLAIN_FILES)];
   },
 
+  choosesLast: true,
   homes: (_, mode) => copilot.blockFiles(mode),
 
   standby(mode) {

@@ -59,7 +59,7 @@ function hookFindings({ root, repository }: ProbeScope): HealthFinding[] {
 }
 
 export const copilotProbe: Probe = {
-  withoutInstall: "it takes Claude Code's roles, whose model names it does not know, so the pins do not hold there",
+  withoutInstall: "it takes another client's roles, whose model names it does not know, so the pins do not hold there",
   hookLimits: (mode) => (mode === "global" ? undefined : "loaded only in a trusted folder"),
 
   load: (scope) =>

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { stripVTControlCharacters } from "node:util";
+import type { Conversation } from "../../platform/converse.ts";
 import { UserError } from "../../platform/errors.ts";
 import { type ExecResult, exec, failureText } from "../../platform/exec.ts";
 import { withTempFolder } from "../../platform/temp.ts";
@@ -57,31 +58,18 @@ export async function askOnce<Answer>(program: string, args: string[], options: 
   return answer as Answer;
 }
 
-/** Sends JSON lines, each once the one before is answered, and collects all the lines that come back. */
-export async function converse<Message, Line>(
+/** Sends JSON lines, each once the one before is answered, and returns all the lines that come back. */
+export async function askInTurn<Message, Line>(
   program: string,
   args: string[],
-  options: ProgramOptions & { messages: Message[]; answers(line: Line, message: Message): boolean },
+  options: Omit<Conversation<Message, Line>, "read">,
 ): Promise<Line[]> {
-  const { cwd, env, messages, answers } = options;
-  const { execa } = await import("execa");
-  const child = execa(program, args, { cwd, env, reject: false, timeout: PROBE_TIMEOUT_MS });
-  const waiting = [...messages];
-  // A client stops work as soon as its input ends.
-  const sendNext = (): unknown =>
-    waiting[0] ? child.stdin.write(`${JSON.stringify(waiting[0])}\n`) : child.stdin.end();
-  sendNext();
-  const lines: Line[] = [];
-  for await (const text of child) {
-    const line = parseJson(text) as Line | undefined;
-    if (line) lines.push(line);
-    if (line && waiting[0] && answers(line, waiting[0])) {
-      waiting.shift();
-      sendNext();
-    }
-  }
-  const { stderr, exitCode, timedOut } = await child;
-  if (waiting.length > 0)
-    throw noAnswerError(program, { stdout: "", stderr, exitCode, failure: timedOut ? "timeout" : undefined });
+  const { converse } = await import("../../platform/converse.ts");
+  const { lines, unanswered } = await converse(program, args, {
+    ...options,
+    read: parseJson,
+    timeoutMs: PROBE_TIMEOUT_MS,
+  });
+  if (unanswered) throw noAnswerError(program, unanswered);
   return lines;
 }

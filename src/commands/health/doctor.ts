@@ -11,12 +11,13 @@ import { isOnPath } from "../../platform/programs.ts";
 import { type Check, failing } from "./check.ts";
 import { checkBinary, checkGitHooks, hooksOf } from "./hooks.ts";
 import { addressesOf, type HealthOptions, type Install, inspect, installCommand, locate } from "./install.ts";
-import { checkGuest, checkInstall } from "./install-checks.ts";
+import { checkInstall } from "./install-checks.ts";
 import { instructionFindings } from "./instructions.ts";
 import { checkNetwork, checkProxy } from "./network.ts";
 import { checkClient, checkGit } from "./programs.ts";
 import { inScope, pinsOf } from "./scope.ts";
 import { checkTracker } from "./tracker.ts";
+import { checkVisibility } from "./visibility.ts";
 
 /** What stops one check is a finding, and stops no other. */
 function asFinding(name: string, fix: string): (error: unknown) => Check[] {
@@ -102,9 +103,9 @@ export async function doctor(
     unreadable = asFinding("install", installCommand(place))(error);
     return { ...place, clients: [] };
   });
-  const [git, guest, gitHooks, tracker, clients] = await Promise.all([
+  const [git, visibility, gitHooks, tracker, clients] = await Promise.all([
     checkGit(place.target),
-    checkGuest(install).catch(asFinding("guest", installCommand(install))),
+    checkVisibility(install).catch(asFinding("guest", installCommand(install))),
     checkGitHooks(install).catch(asFinding("git-hooks", installCommand(install))),
     checkTracker(install),
     clientChecks(install, options.network === true),
@@ -117,7 +118,7 @@ export async function doctor(
         gitHooks.flatMap(({ findings }) => findings),
       ),
     ]),
-    ...guest,
+    ...visibility,
     ...gitHooks,
     ...checkBinary(install),
     ...tracker,

@@ -12,7 +12,7 @@ import { projectTarget, type Target } from "../../installer/target.ts";
 import { Exit, type ExitCode, errorMessage, UserError } from "../../platform/errors.ts";
 import { type Palette, palette, print, printable, printJson, warn } from "../../platform/output.ts";
 import { findProject } from "../../project/project.ts";
-import type { Address } from "../../state/entry.ts";
+import type { Address, BlockName } from "../../state/entry.ts";
 import { decode } from "../../text/bytes.ts";
 import { markersOf, scan } from "../../text/markers.ts";
 import {
@@ -45,7 +45,8 @@ interface ClientResult {
   warnings: string[];
 }
 
-const POLICY_BLOCKS = ["policy", "conduct", "contract"];
+/** Blocks that only lead to other text, or that can be in a repo below the one where the session starts. */
+const UNCHECKED_BLOCKS: BlockName[] = ["import", "pointer", "facts"];
 const COMMAND_FILE = /\/commands\/([^/]+)\.md$|\/skills\/([^/]+)\/SKILL\.md$/;
 const NO_FILE = "the file is missing";
 
@@ -56,7 +57,7 @@ function policyItems(addresses: Address[], target: Target, instructions: string)
   const loaded = words(instructions);
   const items = addresses.flatMap((address): Item[] => {
     const { path } = address;
-    const isPolicy = address.kind === "block" ? POLICY_BLOCKS.includes(address.name) : path.includes("/rules/");
+    const isPolicy = address.kind === "block" ? !UNCHECKED_BLOCKS.includes(address.name) : path.includes("/rules/");
     if (!isPolicy) return [];
     const { bytes = "" } = view.look(path);
     const text = words(
@@ -107,13 +108,17 @@ function promptItems(client: ClientGoal, target: Target, loaded: LoadedContext):
     const file = target.absolute(path);
     return { kind, name, path, problem: isFile(file) ? loaded.absence(kind, name, file) : NO_FILE };
   };
-  return [
+  const items = [
     ...rolesOf(client).map(({ role, path }) => item("agent", role, path)),
     ...addresses.flatMap(({ path }) => {
       const [, command, name = command] = COMMAND_FILE.exec(path) ?? [];
       return name ? item("command", name, path) : [];
     }),
   ];
+  // A workflow that is both a command and a skill is listed once, unless one of them fails.
+  const isRepeat = (one: Item, index: number): boolean =>
+    items.slice(0, index).some(({ kind, name }) => kind === one.kind && name === one.name);
+  return items.filter((one, index) => one.problem || !isRepeat(one, index));
 }
 
 function askClient(install: Install, client: ClientGoal, live: boolean): Promise<ClientResult> {

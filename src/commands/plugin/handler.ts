@@ -1,50 +1,73 @@
+import { existsSync, mkdirSync } from "node:fs";
 import { resolve } from "node:path";
 import { quote } from "shell-quote";
 import { PLUGIN_NAME } from "../../clients/plugin-client.ts";
-import { writeFolder } from "../../installer/plugin/folder.ts";
-import { pluginTargets, renderMarketplace } from "../../installer/plugin/render.ts";
+import { pluginTargets } from "../../installer/plugin/render.ts";
+import type { Run } from "../../installer/preview.ts";
 import { type ReportOptions, report } from "../../installer/report/report.ts";
-import { builtInPack, choosePacks, isFolderPack, storedNames } from "../../packs/choose.ts";
-import { DEFAULT_PACK, type Pack } from "../../packs/pack.ts";
+import type { Request } from "../../installer/request.ts";
+import { dryRun, sync } from "../../installer/sync.ts";
+import { projectTarget } from "../../installer/target.ts";
+import { builtInPack, storedNames } from "../../packs/choose.ts";
+import { isFolderPack } from "../../packs/ref.ts";
 import { Exit, type ExitCode, UserError } from "../../platform/errors.ts";
-import { nearestInstall } from "../../project/locate.ts";
+import { withTempFolder } from "../../platform/temp.ts";
 
 interface PluginOptions extends ReportOptions {
   out: string;
   with?: string;
   without?: string;
+  downgrade?: boolean;
 }
 
-const CANNOT_CARRY = `A plugin cannot carry:
-  - Codex's agents: its skills hand each role's text and route to a plain subagent instead
-  - text in CLAUDE.md or AGENTS.md: a hook prints the policy, and Codex runs it only once you approve it in /hooks
-  - project facts, the permission allowlist, git hooks or beads
-  - the domestique binary, which guards, reviews and runs need on PATH
-  - your edits across upgrades, or each user's routes`;
+const CANNOT_CARRY = [
+  "text in an instruction file: a hook prints the policy in its place",
+  "project facts, the permission allowlist, git hooks or a tracker's database",
+  "the domestique binary, which guards, reviews and runs need on PATH",
+  "your edits across upgrades, or each user's routes",
+];
 
-async function chosenPacks(options: PluginOptions): Promise<Pack[]> {
-  const [added = [], dropped = []] = [options.with, options.without].map((list) => storedNames(list, process.cwd()));
-  const names = [...new Set([DEFAULT_PACK, ...added])].filter((name) => !dropped.includes(name)).sort();
-  for (const name of [...added, ...dropped].filter((name) => !isFolderPack(name))) {
-    const reason = (await builtInPack(name)).unavailable.global;
-    if (reason && names.includes(name)) throw new UserError(`A plugin cannot carry the ${name} pack. ${reason}`);
+async function run(folder: string, options: PluginOptions, isDry: boolean): Promise<Run> {
+  const target = projectTarget(folder);
+  if (/(?:^|,)\s*(?:[\w+]+:|git@)/.test(options.with ?? ""))
+    throw new UserError("A plugin cannot carry a pack from git. Clone it, and name its folder.", Exit.usage);
+  const [added, dropped] = [options.with, options.without].map((list) => storedNames(list, target.root));
+  for (const name of dropped ?? []) if (!isFolderPack(name)) await builtInPack(name);
+  const request: Request = { with: added, without: dropped, downgrade: options.downgrade, pluginOf: process.cwd() };
+  return (isDry ? dryRun : sync)(target, request);
+}
+
+/** A folder that does not exist yet is made only once the plan is known to work. */
+async function runIn(out: string, options: PluginOptions): Promise<Run> {
+  const isDry = options.dryRun === true || options.check === true;
+  if (!existsSync(out)) {
+    const planned = await withTempFolder((empty) => run(empty, options, true));
+    if (isDry) return planned;
+    mkdirSync(out, { recursive: true });
   }
-  if (names.length === 0) throw new UserError("That leaves no pack. Name one with --with.", Exit.usage);
-  return choosePacks(names, process.cwd(), "global");
+  return run(out, options, isDry);
 }
 
 export async function writePluginFolder(options: PluginOptions): Promise<ExitCode> {
-  const { out, dryRun = false } = options;
+  const { out } = options;
   if (!out) throw new UserError("--out needs a folder.", Exit.usage);
-  const packs = await chosenPacks(options);
-  const changes = writeFolder(out, await renderMarketplace(packs, nearestInstall(process.cwd())), dryRun);
-  const installs = (await pluginTargets()).map(
+  const { plan, goal } = await runIn(out, options);
+  const targets = await pluginTargets();
+  const limits = [...targets.flatMap(({ plugin }) => plugin.limits ?? []), ...CANNOT_CARRY];
+  const installs = targets.map(
     ({ client: { program }, plugin }) =>
       `  ${program} plugin marketplace add ${quote([resolve(out)])} && ${program} plugin ${plugin.installVerb} ${PLUGIN_NAME}@${PLUGIN_NAME}`,
   );
   const frame = {
-    opening: [`domestique: writing a plugin to ${out} (packs=${packs.map(({ name }) => name).join(",")})`],
-    closing: ["", CANNOT_CARRY, "", "To install it:", ...installs],
+    opening: [`domestique: writing a plugin to ${out} (packs=${goal.clients[0]?.packs.join(",")})`],
+    closing: [
+      "",
+      "A plugin cannot carry:",
+      ...limits.map((limit) => `  - ${limit}`),
+      "",
+      "To install it:",
+      ...installs,
+    ],
   };
-  return report({ changes, warnings: [], writes: [], prune: [] }, frame, options);
+  return report(plan, frame, options);
 }

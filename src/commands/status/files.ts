@@ -23,6 +23,7 @@ export interface ClientStatus {
 export interface FileStatus {
   path: string;
   standing: Standing;
+  reason?: Change["reason"];
   note?: string;
 }
 
@@ -60,7 +61,7 @@ export function fileStatuses(changes: Change[] = []): FileStatus[] {
   for (const change of changes) {
     const [standing, known] = [standingOf(change), files.get(change.path)];
     if (!standing || (known && WORST_FIRST.indexOf(known.standing) <= WORST_FIRST.indexOf(standing))) continue;
-    files.set(change.path, { path: change.path, standing, note: noteOn(change) });
+    files.set(change.path, { path: change.path, standing, reason: change.reason, note: noteOn(change) });
   }
   return [...files.values()];
 }

@@ -1,6 +1,9 @@
 // What the user should hear about a plan.
+import { dirname } from "node:path";
+import { AGENTS_FILE } from "../../clients/agents-md.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import { globalPolicyFile } from "../../clients/instruction-files.ts";
+import type { InstructionFiles } from "../../clients/instructions.ts";
 import { isFolderPack } from "../../packs/choose.ts";
 import { isInstructionFile } from "../../state/entry.ts";
 import type { Draft } from "../plan/draft.ts";
@@ -8,15 +11,32 @@ import { type ClientGoal, type Goal, staysInstalled } from "../plan/goal.ts";
 import type { Request } from "../request.ts";
 import type { Target } from "../target.ts";
 import { builtInFeatures } from "../wanted/feature-settings.ts";
+import { installContext } from "./files.ts";
 
-async function budgetAdvice(draft: Draft, { id, entries }: ClientGoal): Promise<string[]> {
-  const remedy = (await CLIENTS[id].instructions?.())?.budgetAdvice;
+/** The AGENTS.md in a subfolder at which a session has the most to read, with the bytes that it adds to the top one. */
+function deepestLoad(files: InstructionFiles): { path: string; bytes: number } | undefined {
+  const nested = files.below(AGENTS_FILE);
+  const loads = nested.map((path) => {
+    const chain = nested.filter((other) => path.startsWith(`${dirname(other)}/`));
+    return { path, bytes: chain.reduce((sum, one) => sum + (files.size(one) ?? 0), 0) };
+  });
+  return loads.sort((a, b) => b.bytes - a.bytes)[0];
+}
+
+async function budgetAdvice(draft: Draft, target: Target, { id, entries, state }: ClientGoal): Promise<string[]> {
+  const { title, instructions } = CLIENTS[id];
+  const remedy = (await instructions?.())?.budgetAdvice;
   return entries.flatMap((entry) => {
-    if (!remedy || entry.kind !== "block") return [];
-    const { path, budget = Number.POSITIVE_INFINITY } = entry;
+    if (!remedy || entry.kind !== "block" || entry.budget === undefined) return [];
+    const { path, budget } = entry;
     const size = draft.read(path)?.length ?? 0;
-    if (size <= budget) return [];
-    return `${path} is ${size} bytes and ${CLIENTS[id].title} reads only ${budget} of them, so its last ${size - budget} bytes are cut off. Shorten it, or ${remedy}.`;
+    if (size > budget)
+      return `${path} is ${size} bytes and ${title} reads only ${budget} of them, so its last ${size - budget} bytes are cut off. Shorten it, or ${remedy}.`;
+    // Searching the subfolders is too slow for every run. Later on, doctor and smoke check the folder that they run in.
+    const deepest = state ? undefined : deepestLoad(installContext(draft.view, target, []).files);
+    const excess = size + (deepest?.bytes ?? 0) - budget;
+    if (!deepest || excess <= 0) return [];
+    return `${title} reads only ${budget} bytes of instructions, so a session beside ${deepest.path} loses the last ${excess}. Shorten them, or ${remedy}.`;
   });
 }
 
@@ -37,13 +57,13 @@ export async function adviceOn(draft: Draft, goal: Goal, target: Target, request
   if (!target.repository && staying.some(({ mode }) => mode === "guest")) {
     advice.push("This is not a git repository, so there is no exclude file to hide a guest install with.");
   }
-  for (const { id, fate } of goal.clients) {
+  for (const { id, action, ownedByTeam } of goal.clients) {
     const asked = request.with ?? request.without ?? request.routes;
-    if (fate === "visit" && asked)
+    if (ownedByTeam && action !== "remove" && asked)
       advice.push(`The team's ${id} install is tracked by git, so a guest cannot change its packs or routes.`);
   }
 
-  for (const client of staying) advice.push(...(await budgetAdvice(draft, client)), ...globalAdvice(client));
+  for (const client of staying) advice.push(...(await budgetAdvice(draft, target, client)), ...globalAdvice(client));
 
   for (const { path } of draft.writes.filter(
     ({ before, path }) => before === undefined && !path.includes("/") && isInstructionFile(path),

@@ -165,6 +165,7 @@ export async function placeInstructions(
     const rules = request.texts.length > 0 ? await request.client.instructions?.() : undefined;
     if (rules) readers.push({ ...request, rules });
   }
+  readers.sort((a, b) => Number(a.rules.choosesLast ?? false) - Number(b.rules.choosesLast ?? false));
   const twins = readers.some(({ mirrored }) => mirrored) ? await twinsInUse(context) : [];
   const placement = new Placement(context);
 

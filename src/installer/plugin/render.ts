@@ -5,11 +5,13 @@ import { PLUGIN_NAME, type PluginClient } from "../../clients/plugin-client.ts";
 import { featuresOf } from "../../features/index.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { fill } from "../../packs/render.ts";
+import { UserError } from "../../platform/errors.ts";
 import { VERSION } from "../../platform/version.ts";
-import { layersOf, packRoutes, readProjectRoutes, routeIn } from "../../project/routes/table.ts";
+import type { Project } from "../../project/project.ts";
+import { layersOf, packRoutes, projectRoutes, routeIn } from "../../project/routes/table.ts";
 import { hookEntries } from "../wanted/client-hooks.ts";
 
-interface PluginTarget {
+export interface PluginTarget {
   client: Client;
   plugin: PluginClient;
 }
@@ -31,11 +33,7 @@ async function hooksFile(client: Client, packs: Pack[], hasPolicy: boolean): Pro
   return Object.keys(hooks).length > 0 ? [jsonFile("hooks/hooks.json", { hooks })] : [];
 }
 
-async function pluginFiles(
-  { client, plugin }: PluginTarget,
-  packs: Pack[],
-  root: string | undefined,
-): Promise<RenderedFile[]> {
+async function pluginFiles({ client, plugin }: PluginTarget, packs: Pack[], project: Project): Promise<RenderedFile[]> {
   const { id } = client;
   // A plugin follows its user into every project, as a global install does.
   const filled = (text: string): string =>
@@ -46,7 +44,7 @@ async function pluginFiles(
       packs.map(({ name }) => name),
     );
   // Others install a plugin, so it takes nothing from the user's own routes.
-  const layers = layersOf(id, readProjectRoutes(id, root), false, packRoutes(id, packs));
+  const layers = layersOf(id, projectRoutes(project, id), false, packRoutes(id, packs));
   const served = packs.filter(({ clients }) => clients.includes(id));
   const prompts = served.flatMap((pack) => {
     const roles = pack.roles.map((role) => ({ ...role, body: filled(role.body), route: routeIn(layers, role.name) }));
@@ -74,18 +72,21 @@ export async function pluginTargets(): Promise<PluginTarget[]> {
   return all.flatMap(({ client, plugin }) => (plugin ? { client, plugin } : []));
 }
 
-/** `root` is the install whose routes the roles take, if there is one. */
-export async function renderMarketplace(packs: Pack[], root: string | undefined): Promise<RenderedFile[]> {
+export function pluginFolder({ client }: PluginTarget): string {
+  return `plugins/${client.id}`;
+}
+
+/** One client's marketplace and plugin. The roles take the routes of `project`. */
+export async function renderPlugin(target: PluginTarget, packs: Pack[], project: Project): Promise<RenderedFile[]> {
   const description = `The domestique packs: ${packs.map(({ name }) => name).join(", ")}`;
   const manifest = { name: PLUGIN_NAME, version: VERSION, description, author: { name: PLUGIN_NAME } };
-  const plugins = (await pluginTargets()).map(async (target) => {
-    const { marketplacePath, marketplace, manifestPath } = target.plugin;
-    const folder = `plugins/${target.client.id}`;
-    const files = [jsonFile(manifestPath, manifest), ...(await pluginFiles(target, packs, root))];
-    return [
-      jsonFile(marketplacePath, marketplace(`./${folder}`, description)),
-      ...files.map(({ path, text }) => ({ path: `${folder}/${path}`, text })),
-    ];
-  });
-  return (await Promise.all(plugins)).flat();
+  const { marketplacePath, marketplace, manifestPath } = target.plugin;
+  const folder = pluginFolder(target);
+  const files = [jsonFile(manifestPath, manifest), ...(await pluginFiles(target, packs, project))];
+  const twice = files.find(({ path }, index) => files.findIndex((other) => other.path === path) < index);
+  if (twice) throw new UserError(`Two packs both write ${twice.path}. Rename one's prompt, or drop a pack.`);
+  return [
+    jsonFile(marketplacePath, marketplace(`./${folder}`, description)),
+    ...files.map(({ path, text }) => ({ path: `${folder}/${path}`, text })),
+  ];
 }

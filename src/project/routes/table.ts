@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import type { Route } from "../../clients/client.ts";
 import { CLIENT_IDS, CLIENTS, type ClientId, isClientId } from "../../clients/index.ts";
 import { modelCatalog } from "../../packs/models.ts";
@@ -115,11 +114,6 @@ export function routeIn(layers: Layer[], role: string): Route {
     return value === INHERIT ? undefined : value;
   };
   return { model: field("model"), effort: field("effort") };
-}
-
-/** The routes of the install at `root`, if there is one. */
-export function readProjectRoutes(client: ClientId, root: string | undefined): Routes {
-  return parseProjectRoutes(client, root && readIfExists(join(root, projectRoutesPath(client))));
 }
 
 /** `pin` is a value that the user has put in the agent's file. */

@@ -4,7 +4,8 @@ export const HABITS = {
   claude: {
     /** Arguments that let a session edit, run commands and run our hooks. */
     allowAll: ["--permission-mode", "acceptEdits", "--allowedTools=Bash"],
-    editTool: "Edit",
+    /** What shows, in the tools of a request, that the model can edit. */
+    editTool: '"name":"Edit"',
     cheapModel: "haiku",
     route: { model: "haiku", effort: "high" },
     /** What a person sends to start the goal workflow. */
@@ -19,14 +20,14 @@ export const HABITS = {
   },
   copilot: {
     allowAll: ["--allow-all-tools"],
-    editTool: "edit",
+    editTool: '"name":"edit"',
     cheapModel: "claude-haiku-5.5",
     route: { model: "gpt-6.1-sol", effort: "high" },
     // It has no `startGoal`: only its interactive screen expands a skill's name.
   },
   opencode: {
     allowAll: [],
-    editTool: "edit",
+    editTool: '"name":"edit"',
     route: { model: "mock/strong", effort: "high" },
     startGoal: (argument) => ({ prompt: argument, args: ["--command", "domestique-goal"] }),
   },
