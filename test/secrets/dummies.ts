@@ -37,7 +37,7 @@ export const TOKENS = `
   ATATT3«a186» PMAK-«h24»-«h34» dapi«h32» hvs.«a90» dp.pt.«a43» glsa_«a32»_«h8» NRAK-«u27» sntrys_«a80» pul-«h40»
   «a14».atlasv1.«a67» sbp_«h40» pscale_tkn_«a43» nfp_«a36» tskey-auth-«a12»-«a32» AGE-SECRET-KEY-1«u58» LTAI«a20»
   «a3»8Q~«a34» pat«a14».«h64» AKCp«a69» EAA«a120» eyJ«a33».eyJ«a60».«a43» sk.eyJ«a60».«a22» squ_«h40» vcp_«a40»
-  acme_live_«a40» CFPAT-«a43» https://mainnet.infura.io/v3/«h32»
+  acme_live_«a40» acme_«a36» CFPAT-«a43» https://mainnet.infura.io/v3/«h32»
 `
   .trim()
   .split(/\s+/);
@@ -128,6 +128,10 @@ export const ASSIGNED = [
   ["wp-config.php", "define( 'AUTH_SALT', '«p60»' );"],
   ["env.json", '{"key":"token","value":"«a40»"}'],
   ["a.http", "Cookie: session=«a40»"],
+  ["a.py", 'get(url, auth=("svc", "«a24»"))'],
+  ["a.erl", '{password, "«a16»"}'],
+  ["main.tf", 'variable "db_password" {\n  default = "«a16»"\n}'],
+  ["jwk.json", '{"kty":"oct","k":"«a43»"}'],
   ["notes.md", "The token: «a40»"],
   ["id", pem("RSA PRIVATE KEY")],
   ["id", pem("OPENSSH PRIVATE KEY", "\r\n")],
@@ -146,6 +150,7 @@ export const HARMLESS = [
   ["a.js", 'if (pem.startsWith("-----BEGIN PRIVATE KEY-----")) parse(pem);'],
   ["a.go", "var privateKey x25519lib.Key"],
   ["a.py", 'password_hash = "$2b$12$«a53»"'],
+  ["a.md", "Sign with `X-Agent-Sig-Ts`, and set apiKey: this.env.TELNYX_API_KEY"],
   ["en.json", '"password": "Password"'],
   ["a.yml", "url: postgres://app:$PASSWORD@db"],
   ["a.yml", "url: postgres://postgres:postgres@localhost/app"],

@@ -150,3 +150,18 @@ test("installs and work trees share a hook until the last has gone", () => {
   }
   expect(project.has(".git/hooks/pre-push")).toBe(false);
 });
+
+test("a team's own pack can switch the gate on, and takes it along when it goes", () => {
+  const project = withRemote(repo({ "team/pack.yaml": "description: Ours\nfeatures: [release-gate]\n" }));
+  project.dom("--with", "./team");
+  expect(push(leak(project)).stderr).toContain("BLOCKED");
+  project.dom("--without", "./team");
+  expect(push(project).code).toBe(0);
+});
+
+test("a run on a branch that lacks the pack leaves the gate on", () => {
+  const project = withRemote(installed("release-gate"));
+  project.git("switch", "-qc", "old", "HEAD~");
+  project.dom();
+  expect(push(leak(project)).stderr).toContain("BLOCKED");
+});

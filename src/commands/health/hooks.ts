@@ -7,14 +7,14 @@ import { CLIENTS } from "../../clients/index.ts";
 import { isFile } from "../../clients/probe/files.ts";
 import { fileFinding, type HealthFinding, type InstalledHooks } from "../../clients/probe/probe.ts";
 import { featuresNamed } from "../../features/index.ts";
+import type { GitHookName } from "../../git/hook-names.ts";
 import { git } from "../../git/run.ts";
-import { GIT_HOOK_PACKS, type GitHook } from "../../hooks/wiring.ts";
 import { diskView } from "../../installer/disk-view.ts";
 import { Draft } from "../../installer/plan/draft.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
 import type { Target } from "../../installer/target.ts";
 import { needsHooks } from "../../installer/wanted/client-hooks.ts";
-import { planGitHooks } from "../../installer/wanted/hooks.ts";
+import { planGitHooks, wantedGitHooks } from "../../installer/wanted/git-hooks.ts";
 import { homeFolder } from "../../platform/folders.ts";
 import { findProgram } from "../../platform/programs.ts";
 import { fileStatuses } from "../status/files.ts";
@@ -28,12 +28,7 @@ export function hooksOf({ id, mode, packs, ownedByTeam }: ClientGoal, target: Ta
   return { file, flags: ["--platform", id, "--with", packs.join(), ...(mode === "guest" ? ["--guest"] : [])] };
 }
 
-function gitHooksOf({ clients }: Install): GitHook[] {
-  const packs = clients.flatMap((client) => client.packs);
-  return (Object.keys(GIT_HOOK_PACKS) as GitHook[]).filter((hook) => packs.includes(GIT_HOOK_PACKS[hook]));
-}
-
-function scriptFindings(root: string, hook: GitHook, obstacle: string | undefined): HealthFinding[] {
+function scriptFindings(root: string, hook: GitHookName, obstacle: string | undefined): HealthFinding[] {
   const script = resolve(root, git(root, ["rev-parse", "--git-path", `hooks/${hook}`], { asUser: true }).trim());
   if (obstacle) {
     const unset = quote(["git", "-C", root, "config", "--unset", "core.hooksPath"]);
@@ -46,10 +41,12 @@ function scriptFindings(root: string, hook: GitHook, obstacle: string | undefine
 /** What an install would do to the git hooks is what is wrong with them. */
 export async function checkGitHooks(install: Install): Promise<Check[]> {
   const { target, goal } = install;
-  const hooks = gitHooksOf(install);
-  if (!goal || !target.repository || hooks.length === 0) return [];
+  if (!goal) return [];
   const draft = new Draft(diskView(target), () => "");
-  const obstacles = await planGitHooks(draft, goal, target);
+  const wanted = await wantedGitHooks(draft.view, target, goal.clients);
+  const hooks = wanted.goals.filter(({ action }) => action === "install").map(({ name }) => name);
+  if (!wanted.clone || hooks.length === 0) return [];
+  const obstacles = await planGitHooks(draft, wanted);
   const findings = [
     ...fileStatuses(draft.changes).flatMap((file) => fileProblems(install, file)),
     ...hooks.flatMap((hook) => scriptFindings(target.root, hook, obstacles[hook])),
@@ -57,13 +54,13 @@ export async function checkGitHooks(install: Install): Promise<Check[]> {
   return [{ name: "git-hooks", detail: hooks.join(", "), findings }];
 }
 
-/** Hooks call `domestique` by name, and let everything pass where there is none. */
+/** Hooks call `domestique` by name, and cannot check anything where there is none. */
 export function checkBinary(install: Install): Check[] {
-  if (gitHooksOf(install).length === 0 && !install.clients.some((client) => hooksOf(client, install.target))) return [];
+  if (!install.clients.some((client) => hooksOf(client, install.target))) return [];
   const folder = join(homeFolder(), ".local/bin");
   const found = findProgram("domestique") ?? findProgram("domestique", [folder]);
   if (found) return [{ name: "binary", detail: found, findings: [] }];
   const self = process.versions.bun ? process.execPath : (process.argv[1] ?? "");
   const fix = `${quote(["mkdir", "-p", folder])} && ${quote(["ln", "-sf", self, join(folder, "domestique")])}`;
-  return [failing("binary", "error", "`domestique` is not on PATH, so the hooks do nothing", fix)];
+  return [failing("binary", "error", "`domestique` is not on PATH, so the hooks cannot run", fix)];
 }

@@ -32,7 +32,7 @@ async function answerClient(owner: Client, args: string[]): Promise<string | und
 
 export async function runHook([caller = "", ...args]: string[]): Promise<number> {
   try {
-    if (!isClientId(caller)) return await (await import("../../hooks/git-hook.ts")).runGitHook(caller, args);
+    if (!isClientId(caller)) return await (await import("./git.ts")).runGitHook(caller, args);
     const output = await answerClient(CLIENTS[caller], args);
     if (output) print(output);
     return Exit.done;

@@ -4,6 +4,7 @@ import { dirname, join, relative } from "node:path";
 import { quote } from "shell-quote";
 import { git } from "../../git/run.ts";
 import { warn } from "../../platform/output.ts";
+import { TWINS } from "../../state/entry.ts";
 import { parityDifference } from "./compare.ts";
 
 const LINK_MODE = "120000";
@@ -19,9 +20,9 @@ function stagedBlob(top: string, path: string, hops = 0): string | undefined {
 
 /** Why the commit would leave the two files of the install at `root` out of parity, with the fix. */
 export function stagedParityProblem(top: string, root: string): string | undefined {
-  const [agents, claude] = [relative(top, join(root, "AGENTS.md")), relative(top, join(root, "CLAUDE.md"))];
-  const [agentsBlob, claudeBlob] = [stagedBlob(top, agents), stagedBlob(top, claude)];
-  if (agentsBlob === claudeBlob) return undefined;
+  const [primary = "", twin = ""] = TWINS.map((name) => relative(top, join(root, name)));
+  const [primaryBlob, twinBlob] = [stagedBlob(top, primary), stagedBlob(top, twin)];
+  if (primaryBlob === twinBlob) return undefined;
   const isTouched = (path: string): boolean =>
     git(top, ["diff", "--cached", "--name-only", "--no-renames", "--", `:(literal)${path}`]) !== "";
   // Git runs its hooks from the top, but the fix is typed where the user is.
@@ -30,22 +31,22 @@ export function stagedParityProblem(top: string, root: string): string | undefin
   const copy = (from: string, to: string): string => `${typed(["cp"], from, to)} && ${typed(["git", "add"], from, to)}`;
 
   let problem: string;
-  if (agentsBlob && claudeBlob) {
+  if (primaryBlob && twinBlob) {
     const text = (blob: string): string => git(top, ["cat-file", "blob", blob]);
-    const [agentsText, claudeText] = [text(agentsBlob), text(claudeBlob)];
+    const [primaryText, twinText] = [text(primaryBlob), text(twinBlob)];
     const difference =
-      agentsText === claudeText ? "They differ in bytes that are not UTF-8." : parityDifference(agentsText, claudeText);
+      primaryText === twinText ? "They differ in bytes that are not UTF-8." : parityDifference(primaryText, twinText);
     if (!difference) return undefined;
-    problem = `the staged ${agents} and ${claude} differ.\n${difference}\nTo keep ${agents}: ${copy(agents, claude)}\nTo keep ${claude}: ${copy(claude, agents)}`;
+    problem = `the staged ${primary} and ${twin} differ.\n${difference}\nTo keep ${primary}: ${copy(primary, twin)}\nTo keep ${twin}: ${copy(twin, primary)}`;
   } else {
-    const [present, missing] = agentsBlob ? [agents, claude] : [claude, agents];
+    const [present, missing] = primaryBlob ? [primary, twin] : [twin, primary];
     const isOnDisk = existsSync(join(top, missing));
     // Without a CLAUDE.md, Claude Code reads AGENTS.md.
-    if (missing === claude && !isOnDisk) return undefined;
+    if (missing === twin && !isOnDisk) return undefined;
     const fix = isOnDisk ? typed(["git", "add"], missing) : copy(present, missing);
     problem = `the commit would hold ${present} without ${missing}.\nTo fix it: ${fix}`;
   }
-  if (isTouched(agents) || isTouched(claude)) return `domestique: ${problem}`;
-  warn(`${agents} and ${claude} were out of parity before this commit. \`domestique\` shows how they differ.`);
+  if (isTouched(primary) || isTouched(twin)) return `domestique: ${problem}`;
+  warn(`${primary} and ${twin} were out of parity before this commit. \`domestique\` shows how they differ.`);
   return undefined;
 }

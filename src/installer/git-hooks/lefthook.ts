@@ -18,8 +18,8 @@ function jobLines(hook: GitHookName, folder: string, config: string): string[] {
   return [`files: echo ${config}`, `run: ': {files}; ${run}'`, ...(hook === "pre-push" ? ["use_stdin: true"] : [])];
 }
 
-/** Keeps a job for each of these hooks in lefthook's local config. Returns that file if a guest has to hide it. */
-export function planLefthook(draft: Draft, clone: Clone, wanted: GitHookName[], isGuest: boolean): string[] {
+/** Keeps a job for each of these hooks in lefthook's local config. */
+export function planLefthook(draft: Draft, clone: Clone, wanted: GitHookName[], isGuest: boolean): void {
   const top = relative(clone.root, clone.top);
   const configs = draft.view.list(top || ".").filter((name) => CONFIG.test(name));
   const ownText = (name: string): string => {
@@ -50,7 +50,7 @@ export function planLefthook(draft: Draft, clone: Clone, wanted: GitHookName[], 
         `Each time that lefthook installs, our ${hook} check is gone until your next commit. To keep it, add this job to lefthook's config:\n  ${job}`,
       );
     }
-    return [];
+    return;
   }
 
   const jobs = hooks.flatMap((hook) => [
@@ -59,5 +59,5 @@ export function planLefthook(draft: Draft, clone: Clone, wanted: GitHookName[], 
   ]);
   const file = new HookScript(draft, clone, `${clone.root}/${path}`);
   file.write(withHashBlock(file.text, file.block, jobs.join("")));
-  return isGuest && file.text?.includes(CREATED) ? [path] : [];
+  if (isGuest && file.text?.includes(CREATED)) draft.hide(path);
 }

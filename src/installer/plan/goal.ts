@@ -1,5 +1,6 @@
 import type { Mode } from "../../clients/client.ts";
 import type { ClientId } from "../../clients/index.ts";
+import type { Feature } from "../../features/feature.ts";
 import type { PackRef } from "../../packs/ref.ts";
 import type { Address, Entry } from "../../state/entry.ts";
 import type { ClientState, InstalledFiles } from "../../state/state.ts";
@@ -48,6 +49,8 @@ export interface ClientGoal {
   force: boolean;
   packs: string[];
   packRefs: PackRef[];
+  /** Those of its packs, if they were loaded. */
+  features?: Feature[];
   /** For a removal without state: what an install would have put here. */
   entries: Entry[];
   /** Where a block of ours may be with no snapshot to show it. */

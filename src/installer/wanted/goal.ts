@@ -13,7 +13,8 @@ import type { ClientGoal, ExcludeScope, Goal, TrackerGoal } from "../plan/goal.t
 import type { Request } from "../request.ts";
 import type { Target } from "../target.ts";
 import { planConsent } from "./consent.ts";
-import { planGitHooks } from "./hooks.ts";
+import { planFeatureSettings } from "./feature-settings.ts";
+import { planGitHooks, wantedGitHooks } from "./git-hooks.ts";
 import { checkMandatoryText } from "./mandatory.ts";
 import { isOurKindOfPlace } from "./ownership.ts";
 import { goalFromState } from "./recorded.ts";
@@ -35,6 +36,7 @@ export async function goalOf({ view, warnings, notes }: Draft, target: Target, r
         notes,
       });
   if (!isOutOfReach) shareLinkedFiles(view, clients);
+  const gitHooks = await wantedGitHooks(view, target, clients, request);
   return {
     clients,
     version: VERSION,
@@ -47,7 +49,8 @@ export async function goalOf({ view, warnings, notes }: Draft, target: Target, r
     steps: [
       (draft, goal) => planConsent(draft, target, goal, request.consent),
       (draft, goal) => checkMandatoryText(draft, target, goal),
-      (draft, goal) => planGitHooks(draft, goal, target),
+      (draft, goal) => planFeatureSettings(draft, goal, target),
+      (draft) => planGitHooks(draft, gitHooks),
       async (draft, goal) => draft.warnings.push(...(await adviceOn(draft, goal, target, request))),
     ],
   };

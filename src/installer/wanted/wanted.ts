@@ -56,7 +56,13 @@ async function wantedFor(
     ...contributions.flatMap((added) => added?.texts ?? []),
   ];
   return {
-    goal: { ...goal, entries, packRefs: ofPacks.packRefs, hiddenGlobs: packs.flatMap(({ creates }) => creates) },
+    goal: {
+      ...goal,
+      entries,
+      features,
+      packRefs: ofPacks.packRefs,
+      hiddenGlobs: packs.flatMap(({ creates }) => creates),
+    },
     blocks: { client: CLIENTS[id], mode, texts, mirrored: mirrorsTwins(packs) },
   };
 }

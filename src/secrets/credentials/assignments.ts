@@ -3,7 +3,8 @@ import type { Match } from "../match.ts";
 import { hasCredentialsName, isDocumentation, isSourceCode } from "../paths.ts";
 import { looksChosen, looksGenerated, looksLikePassword } from "./values.ts";
 
-const KEYWORD = /pass|pwd?\b|secret|token|key|auth|cred|salt|psk/gi;
+const KEYWORD =
+  /pass|pwd?\b|secret|token|key|auth|cred|salt|pepper|psk|login|connect|mysqli|sign|hmac|fernet|jwt|securestring/gi;
 const NAME_CHARACTER = /[\w.-]/;
 const MAX_NAME = 80;
 
@@ -19,23 +20,32 @@ const SEPARATORS = [
   /["']?>|["'] +value=|<\/key>\s*<string>/,
   // "name: NAME", and then "value: v", as in Kubernetes
   /["']?,?\s{0,40}"?value"?: */,
+  // Terraform: variable "name" { default = v }
+  /" \{[^{}]{0,200}?default +=[ \t]*/,
   // A value on the next line, after a formatter or YAML has folded it
   /["']? ?[:=] ?(?:[>|]-?)?\r?\n[ \t]+/,
   // ENV NAME v, --name v
   /(?<spaces>[ \t]+)/,
 ];
 const VALUE =
-  /(?:(?:\[\]byte|[\w:.]{3,30})\((?=")|[bruLN@])?(?<quote>\\?["'`])(?<quoted>[^\s"'`]{6,2000}?)\k<quote>|(?<bare>[^\s"'`,;<>()\\]{6,2000})(?![^\s"'`,;<)\\])/;
+  /(?:(?:\[\]byte|[\w:.]{3,30})\((?=["`])|[bruLN@])?(?<quote>\\?["'`])(?<quoted>[^\s"'`]{6,2000}?)\k<quote>|(?<bare>[^\s"'`,;<>(){}\\]{6,2000})(?![^\s"'`,;<)}\\])/;
 const ASSIGNMENTS = SEPARATORS.map(({ source }) => new RegExp(`(?:${source})(?:${VALUE.source})`, "yd"));
 
 /** These are tried on a name in lower snake case, once any ending such as `_prod` or `_2` is taken off. */
-const PASSWORD_NAME = /(?:passw(?:or)?d|pass_?phrase|(?:^|_|db|require|store|key|ssh)pass|(?:^|_)(?:pwd?|psk))$/;
+const PASSWORD_NAME =
+  /(?:passw(?:or)?d|pass_?phrase|(?:^|_|db|require|store|key|ssh)pass|(?:^|_|bind|root)(?:pwd?|psk))$/;
 const SECRET_NAME =
-  /(?:secret|token|credentials?|creds|_salt|(?:^|_)auth|authorization|(?:api|access|secret|private|auth|signing|encryption|master|license|app|application|client|account|subscription|service|admin|role|session|jwt|hmac|aes|deploy|shared|write|consumer)_?key)s?$/;
+  /(?:secret|token|credentials?|creds|_salt|pepper|(?:^|_)auth|authorization|(?:api|access|secret|private|auth|signing|encryption|master|license|app|application|client|account|subscription|service|admin|role|session|jwt|hmac|aes|deploy|shared|write|consumer)_?key)s?$/;
 const PUBLIC_NAME =
   /(?:^|_)(?:public|pub|publishable|anon|site|cache|page|next|continuation|sync|csrf|xsrf|idempotency|gpg|pgp|host|object|hashed|encrypted|example|sample|fake|dummy|mock|test)_/;
 const NAME_ENDING =
   /(?:_(?:\d+|v\d|value|val|str|string|base|base64|b64|hex|data|prod|production|live|staging|dev|old|new|default))+$/;
+
+/** Functions that take a credential among their arguments, as `smtp.login(user, "…")` does. */
+const CALL_NAME =
+  /(?:^|_)(?:login|auth(?:enticat(?:e|ion))?|connect(?:ion)?|mysqli|sign|hmac|fernet|jwt_[a-z]+|secure_string|key_spec)$/;
+const QUOTED = /(["'])([^\s"'`]{12,500})\1/g;
+const MAX_DISTANCE = 200;
 
 function snakeCase(name: string): string {
   return name
@@ -47,11 +57,7 @@ function snakeCase(name: string): string {
 type Judge = (value: string) => boolean;
 
 /** How a value of this name is judged. Undefined if the name is not a credential's, as `token_url` is not. */
-function judgeFor(name: string, path: string): Judge | undefined {
-  const words = snakeCase(name)
-    .replace(/\d+$|_$/, "")
-    .replace(NAME_ENDING, "");
-  if (PUBLIC_NAME.test(words)) return undefined;
+function judgeFor(words: string, path: string): Judge | undefined {
   if (PASSWORD_NAME.test(words) && isDocumentation(path)) return looksGenerated;
   if (PASSWORD_NAME.test(words)) return hasCredentialsName(path) ? looksChosen : looksLikePassword;
   if (/secret(?:_?key)?$/.test(words)) return looksLikePassword;
@@ -78,6 +84,18 @@ function assignedAt(text: string, nameEnd: number, judge: Judge, path: string): 
   return undefined;
 }
 
+/** In a syntax that no separator covers, a generated string later on the same line is taken for the name's value. */
+function laterOnLine(text: string, nameEnd: number): Match | undefined {
+  const [rest = ""] = text.slice(nameEnd, nameEnd + MAX_DISTANCE).split("\n", 1);
+  for (const { 2: value = "", index } of rest.matchAll(QUOTED)) {
+    // A value that has a name of its own is judged by that. Hex digits alone are mostly an id or a hash.
+    if (/[\w"'] ?[:=] ?$/.test(rest.slice(0, index)) || !/[g-z]/i.test(value) || !looksGenerated(value, 12)) continue;
+    const start = nameEnd + index + 1;
+    return { rule: "secret in a call", start, end: start + value.length, commonInFixtures: true };
+  }
+  return undefined;
+}
+
 export function findAssignments(text: string, path: string): Match[] {
   const matches: Match[] = [];
   let end = 0;
@@ -86,8 +104,14 @@ export function findAssignments(text: string, path: string): Match[] {
     let start = index;
     while (start > index - MAX_NAME && NAME_CHARACTER.test(text.charAt(start - 1))) start--;
     for (end = index; NAME_CHARACTER.test(text.charAt(end)); ) end++;
-    const judge = end - start < MAX_NAME ? judgeFor(text.slice(start, end), path) : undefined;
-    const match = judge && assignedAt(text, end, judge, path);
+    if (end - start >= MAX_NAME) continue;
+    const words = snakeCase(text.slice(start, end))
+      .replace(/\d+$|_$/, "")
+      .replace(NAME_ENDING, "");
+    if (PUBLIC_NAME.test(words)) continue;
+    const judge = judgeFor(words, path);
+    const takesSecret = CALL_NAME.test(words) || PASSWORD_NAME.test(words) || SECRET_NAME.test(words);
+    const match = (judge && assignedAt(text, end, judge, path)) || (takesSecret && laterOnLine(text, end));
     if (match) matches.push(match);
   }
   return matches;

@@ -1,6 +1,6 @@
 import type { Match } from "../match.ts";
 import { findAssignments } from "./assignments.ts";
-import { findByPosition, findInCalls } from "./positions.ts";
+import { findByPosition } from "./positions.ts";
 import { findPrivateKeys } from "./private-keys.ts";
 import { findTokens } from "./tokens.ts";
 
@@ -14,6 +14,5 @@ export function findCredentials(text: string, path: string): Match[] {
     ...findPrivateKeys(text),
     ...findByPosition(text, path),
     ...findAssignments(text, path),
-    ...findInCalls(text),
   ].map((match) => ({ ...match, rule: `${CREDENTIALS_GROUP} ${match.rule}` }));
 }

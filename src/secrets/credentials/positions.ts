@@ -37,6 +37,11 @@ const POSITIONS: Position[] = [
     pattern: /(?:IDENTIFIED|identified) (?:\w+ \w+ )?(?:BY|by) ["']([^\s"']{6,200})/dg,
     isReal: looksLikePassword,
   },
+  { rule: "private key", pattern: /"kty": ?"\w+"[^{}]{0,2000}?"[dk]": ?"([\w-]{22,2000})"/dg, isReal: looksGenerated },
+  // {"auths": in base64, which is how Kubernetes keeps Docker's logins.
+  { rule: "stored password", pattern: /(eyJhdXRocyI6[\w+/=]{40,8000})/dg, isReal: looksGenerated },
+  { rule: "secret in a call", pattern: /(?:login|Client|init)\(key=["']([^\s"']{20,200})/dg, isReal: looksGenerated },
+  { rule: "password in a command", pattern: /:([^\s"':]{6,200})["']? ?\| ?chpasswd/dg, isReal: looksLikePassword },
   {
     rule: "session cookie",
     pattern: /Cookie["']?: [^\n]{0,200}?(?:sess|sid|SESS|SID)\w{0,12}=([\w.%+/=-]{20,2000})/dg,
@@ -69,22 +74,6 @@ export function findByPosition(text: string, path: string): Match[] {
     for (const found of text.matchAll(pattern)) {
       const [start = 0, end = 0] = found.indices?.[1] ?? [];
       if (isReal(text.slice(start, end))) matches.push({ rule, start, end, commonInFixtures: true });
-    }
-  }
-  return matches;
-}
-
-/** A call that takes a credential among its arguments, as `smtp.login(user, "…")` does. */
-const CALL =
-  /(?:[lL]og[iI]n|[aA]uth\w{0,12}|Credentials?|[cC]onnect(?:ion)?|mysqli|PDO|twilio|\.sign|(?:jwt|JWT)\.\w{4,6}|Hmac|Fernet|SecretKeySpec)\([^\n)]{12,300}|SecureString "[^\n]{8,200}/g;
-
-export function findInCalls(text: string): Match[] {
-  const matches: Match[] = [];
-  for (const call of text.matchAll(CALL)) {
-    for (const { 1: value = "", index } of call[0].matchAll(/(?<=[(,] ?b?|String )["']([^\s"'@/.]{12,200})["']/g)) {
-      const start = call.index + index + 1;
-      if (looksGenerated(value, 12))
-        matches.push({ rule: "secret in a call", start, end: start + value.length, commonInFixtures: true });
     }
   }
   return matches;

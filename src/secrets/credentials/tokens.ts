@@ -33,7 +33,8 @@ const FORMATS: Record<string, RegExp> = {
     /key-[a-f0-9]{32}\b|[a-f0-9]{32}-us\d{1,2}\b|xkeysib-[\w-]{64,}|re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}\b/,
   "Telegram token": /(?:bot)?\d{8,10}:AA[\w-]{32,}/,
   "Discord token": /[MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,38}\b|discord(?:app)?\.com\/api\/webhooks\/\d+\/[\w-]{60,}/,
-  "Teams webhook": /webhook\.office\.com\/webhookb2\/[\w@/-]{80,}/,
+  "Teams webhook": /(?:webhook|outlook)\.office\.com\/webhook(?:b2)?\/[\w@/-]{80,}/,
+  "Zapier webhook": /hooks\.zapier\.com\/hooks\/catch\/\d+\/\w{6,}/,
   "Square token": /sq0(?:atp|csp)-[\w-]{22,}/,
   "Meta or Square token": /EAA[A-Za-z0-9][\w-]{60,400}(?![\w+/=-])/,
   "Braintree token": /access_token\$production\$[a-z0-9]{16}\$[a-f0-9]{32}/,
@@ -54,15 +55,23 @@ const FORMATS: Record<string, RegExp> = {
   "blockchain node key": /(?:infura\.io|alchemy(?:api)?\.(?:com|io))\/(?:ws\/)?v[23]\/[\w-]{32}/,
   // Most newer services start a token with their name and its kind, as in `acme_live_…` and `acme_pat_…`.
   "service token":
-    /(?!pk_|pub)(?:[a-z]{2,12}[_-](?:live|prod|[po]at|api|key|sk|secret|token|tkn)|sk|ops|[A-Z]{2,4}PAT)[_-][A-Za-z0-9][\w-]{27,}/,
+    /(?!pk_|pub)(?:[a-z]{2,12}[_-](?:live|prod|[po]at|oauth|api|key|sk|secret|token|tkn)|sk|ops|[A-Z]{2,4}PAT)[_-][A-Za-z0-9][\w-]{27,}/,
 };
 /** Formats that tests and examples are full of. */
 const FIXTURE_FORMATS: Record<string, RegExp> = {
   "JSON web token": /eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{20,}/,
+  "prefixed token":
+    /(?!pk_|pub|sha|toolu_|msg_|call_|req_)[a-z][a-z\d]{1,9}_(?=[a-f\d]*[g-zA-Z])[A-Za-z\d]{32,120}(?![\w+/=.-])/,
   "Stripe test key": /[sr]k_test_\w{20,}/,
 };
 /** Formats with so short a prefix that a name or encoded data could fit them. */
-const LOOSE_FORMATS = new Set(["hosting token", "Meta or Square token", "Discord token", "service token"]);
+const LOOSE_FORMATS = new Set([
+  "hosting token",
+  "Meta or Square token",
+  "Discord token",
+  "service token",
+  "prefixed token",
+]);
 
 const NAMES = Object.keys({ ...FORMATS, ...FIXTURE_FORMATS });
 const GROUPS = Object.values({ ...FORMATS, ...FIXTURE_FORMATS }).map(({ source }) => `(${source})`);

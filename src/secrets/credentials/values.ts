@@ -42,6 +42,10 @@ const LOCATION = /^(?:\.{0,2}\/|~\/)[\w.-]*[a-z]{3}[\w.-]*(?:\/|$)|^[A-Z]:\\|:\/
 const HASH =
   /^(?:\$(?:\d\w?|argon2\w*|apr1|scrypt|pbkdf2[\w-]*|y)\$|(?:sha|md|pbkdf|scrypt)[\d_a-z]{0,10}[:$-]|ENC[[(]|\{\w+\})/;
 
+/** Short words and numbers with separators between them, as in `X-Agent-ID` or `env.S3_KEY`. */
+const SEGMENTED_NAME =
+  /^(?:(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})?\d{0,4}[-_.:/@]){2,12}(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})?\d{0,4}$/;
+
 function isPronounceable(word: string): boolean {
   let rare = 0;
   for (let index = 1; index < word.length; index++)
@@ -77,7 +81,13 @@ export function looksGenerated(value: string, minLength = 16): boolean {
   if (value.length < minLength || !/^[\w+/=.~:|!@#$%^&*-]+$/.test(value) || !isLiteral(value)) return false;
   const isMixed =
     /[a-z]/i.test(value) && (/\d/.test(value) || (/[a-z]/.test(value) && value.split(/[A-Z]/).length > 4));
-  return isMixed && new Set(value).size >= 8 && !isSequence(value) && wordShare(value) < 0.5;
+  return (
+    isMixed &&
+    new Set(value).size >= 8 &&
+    !isSequence(value) &&
+    !SEGMENTED_NAME.test(value) &&
+    wordShare(value) < (/\d/.test(value) ? 0.5 : 0.4)
+  );
 }
 
 /** Whether a value could be a password: a generated one, or one that a person chose, such as `Winter2031!`. */

@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
-import type { Feature } from "../features/feature.ts";
-import { ALL_FEATURES, featuresOf } from "../features/index.ts";
-import { findRepository } from "../git/repository.ts";
-import { Exit, UserError } from "../platform/errors.ts";
-import { realFolder } from "../platform/files.ts";
-import { printError } from "../platform/output.ts";
-import { installedPacks } from "../project/packs.ts";
-import { findProject } from "../project/project.ts";
+import type { Feature } from "../../features/feature.ts";
+import { ALL_FEATURES, featuresOf } from "../../features/index.ts";
+import { findRepository } from "../../git/repository.ts";
+import { Exit, UserError } from "../../platform/errors.ts";
+import { realFolder } from "../../platform/files.ts";
+import { printError } from "../../platform/output.ts";
+import { installedPacks } from "../../project/packs.ts";
+import { findProject } from "../../project/project.ts";
 
 /** All work trees and branches share a hook, and some may not have the feature. */
 async function rootsWith(feature: Feature, roots: string[]): Promise<string[]> {
