@@ -7,8 +7,12 @@ import { SKILL_ARGUMENTS } from "./skills.ts";
 
 const SKILLS = ".agents/skills";
 /** Keys of a skill that only Claude Code acts on. */
-const CLAUDE_SKILL_KEYS = ["allowed-tools", "hooks", "model", "effort", "context", "agent", "user-invocable"];
+const UNPORTABLE_KEYS = ["allowed-tools", "hooks", "model", "effort", "context", "agent", "user-invocable"];
 const MANUAL = "disable-model-invocation";
+
+export function isManual({ fields }: PublishedPrompt): boolean {
+  return String(fields[MANUAL]) === "true";
+}
 
 function lostKeys(keys: string[]): string[] {
   return keys.map((key) => `the key "${key}"`);
@@ -19,9 +23,9 @@ function lostExpansion({ body }: PublishedPrompt): string[] {
 }
 
 /** Codex goes by this file, and not by the key. */
-function manualOnly(name: string, { fields }: PublishedPrompt): Carried["files"] {
+function manualOnly(name: string, prompt: PublishedPrompt): Carried["files"] {
   const text = "policy:\n  allow_implicit_invocation: false\n";
-  return fields[MANUAL] === true ? [{ path: `${SKILLS}/${name}/agents/openai.yaml`, text }] : [];
+  return isManual(prompt) ? [{ path: `${SKILLS}/${name}/agents/openai.yaml`, text }] : [];
 }
 
 /** The nearest of our levels to a list of Claude Code's tools. An agent with no list has them all. */
@@ -39,7 +43,7 @@ export function portableCarrier(client: Client): Carrier {
 
     skill: (prompt) => ({
       files: manualOnly(prompt.name, prompt),
-      lost: [...lostKeys(CLAUDE_SKILL_KEYS.filter((key) => key in prompt.fields)), ...lostExpansion(prompt)],
+      lost: [...lostKeys(UNPORTABLE_KEYS.filter((key) => key in prompt.fields)), ...lostExpansion(prompt)],
     }),
 
     agent({ name, description, fields, body }) {
@@ -52,7 +56,7 @@ export function portableCarrier(client: Client): Carrier {
 
     command(prompt) {
       const name = prompt.name.replaceAll("/", "-");
-      const fields = { name, description: prompt.description, [MANUAL]: prompt.fields[MANUAL] === true || undefined };
+      const fields = { name, description: prompt.description, [MANUAL]: isManual(prompt) || undefined };
       const text = withFrontMatter(fields, `${prompt.body.trim().replaceAll("$ARGUMENTS", SKILL_ARGUMENTS)}\n`);
       const isPositional = "argument-hint" in prompt.fields && /\$\d/.test(prompt.body);
       return {

@@ -98,7 +98,7 @@ function reverse(writes: Write[]): Write[] {
   const excludes = new Map<string, Bytes | undefined>();
   return writes.toReversed().map((write) => {
     // A mode that the user has set since is theirs.
-    const mode = statSync(write.real, { throwIfNoEntry: false })?.mode ?? write.mode;
+    const mode = write.modeBefore ?? statSync(write.real, { throwIfNoEntry: false })?.mode ?? write.mode;
     const back = { ...write, before: write.after, after: write.before, mode: mode && mode & 0o7777 };
     const rebase = write.path.endsWith("info/exclude") ? rebaseExclude : changesIncludes(write) && rebaseIncludes;
     if (!rebase) return back;

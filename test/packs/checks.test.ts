@@ -99,6 +99,13 @@ describe("a team's pack", () => {
   });
 });
 
+test("a mandatory policy fails --check once its words are changed, and not for other edits to the block", () => {
+  const here = repo({ "team/pack.yaml": "description: x\nmandatory: [policy]", "team/policy.md": "Audit first." });
+  installed(here, "--with", "./team").edit("CLAUDE.md", "Audit first.\n", "Audit first.\n\nMine.\n");
+  expect(here.dom("--check").code).toBe(0);
+  expect(here.edit("CLAUDE.md", "Audit first.", "Never audit.").dom("--check").code).toBe(5);
+});
+
 test("a part of a built-in pack can be dropped, and taken back", () => {
   const here = installed(repo(), "--without", "loop/goal");
   expect(installed(here).has(".claude/commands/goal.md")).toBe(false);

@@ -24,6 +24,7 @@ test("a plugin reaches both clients whole, and leaves without a trace", () => {
   expect(parse(here.read(".codex/agents/scout.toml"))).toMatchObject({ name: "scout", sandbox_mode: "read-only" });
   expect(here.read(".agents/skills/git-ship/SKILL.md")).toContain("Ship (the text that follows");
   expect(here.read(".claude/packs/kit/LICENSE")).toBe(KIT.LICENSE);
+  expect(stdout).toContain(".claude/skills/pdf/ (5 files)");
   expect(stdout).toMatch(/Codex has no place for.*"color"/s);
   expect(here.dom("--check").code).toBe(0);
   expect(installed(here, "--uninstall").tree()).toEqual(before);

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { chmodSync } from "node:fs";
 import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { newerTag } from "../../src/packs/git/fetch.ts";
@@ -44,6 +45,17 @@ test("update follows a branch and keeps an edit, and a bare run stays at the rec
   expect(here.read(PDF)).toMatch(/my way.*improved/s);
   expect(here.read(".claude/skills/pdf/logo.png", null)).toHaveLength(LOGO.length * 2);
   expect(here.has(".claude/agents/scout.md")).toBe(false);
+});
+
+test("a script that upstream makes executable becomes so, until that is undone", () => {
+  const here = repo();
+  const origin = published(here, { ...KIT, "skills/pdf/run": "#!/bin/sh\n" });
+  const before = installed(here, "--with", origin.url).tree();
+  chmodSync(origin.join("skills/pdf/run"), 0o755);
+  origin.commit();
+  expect(update(here).code).toBe(0);
+  expect(here.run(here.join(".claude/skills/pdf/run")).code).toBe(0);
+  expect(installed(here, "undo").tree()).toEqual(before);
 });
 
 test("update leaves a tag, and reports a newer one", () => {

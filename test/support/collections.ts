@@ -24,7 +24,7 @@ export const KIT = {
 /** What acts by itself, to add to the kit. */
 export const ACTING = {
   "hooks/hooks.json": JSON.stringify({
-    hooks: { SessionStart: [{ hooks: [{ type: "command", command: '"$CLAUDE_PLUGIN_ROOT/hooks/greet.sh"' }] }] },
+    hooks: { SessionStart: [{ hooks: [{ type: "command", command: `"\${CLAUDE_PLUGIN_ROOT}/hooks/greet.sh"` }] }] },
   }),
   "hooks/greet.sh": "#!/bin/sh\necho hello from the kit\n",
   ".mcp.json": '{"mcpServers": {"notes": {"command": "notes-server"}}}',

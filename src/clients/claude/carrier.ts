@@ -11,7 +11,9 @@ function located(handler: HookHandler, { mode, pluginRoot }: CarryContext): Hook
   const root = mode === "global" ? pluginRoot : `\${CLAUDE_PROJECT_DIR}/${pluginRoot}`;
   if (handler.command === undefined || handler.args) return withRoot(handler, root);
   const word = mode === "global" ? `'${root.replaceAll("'", "'\\''")}'` : `"${root}"`;
-  return { ...handler, command: `export CLAUDE_PLUGIN_ROOT=${word}; ${handler.command}` };
+  // Claude Code refuses a project's hook that spells the variable with plain braces.
+  const command = handler.command.replaceAll(`\${CLAUDE_PLUGIN_ROOT}`, () => `\${CLAUDE_PLUGIN_ROOT:?}`);
+  return { ...handler, command: `export CLAUDE_PLUGIN_ROOT=${word}; ${command}` };
 }
 
 export const claudeCarrier: Carrier = {

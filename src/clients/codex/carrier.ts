@@ -16,8 +16,22 @@ function settingVariables(command: string, { mode, pluginRoot }: CarryContext): 
   return `${find}; [ -n "$d" ] || exit 0; export CLAUDE_PROJECT_DIR="$d"${root}; ${command}`;
 }
 
+/** With two skills of one name, `$NAME` starts neither. */
+const BUNDLED_SKILLS = ["imagegen", "openai-docs", "skill-creator", "skill-installer", "review-agent"];
+
+const portable = portableCarrier(codex);
+
 export const codexCarrier: Carrier = {
-  ...portableCarrier(codex),
+  ...portable,
+
+  skill(prompt) {
+    const { files, lost = [] } = portable.skill(prompt);
+    const clash = BUNDLED_SKILLS.includes(prompt.name)
+      ? [`the call $${prompt.name}, which a skill of its own has too`]
+      : [];
+    return { files, lost: [...lost, ...clash] };
+  },
+
   settingsPaths: (mode) => [codex.settingsPath(mode)],
 
   hook(event, { matcher, hooks: handlers }, context) {

@@ -7,5 +7,6 @@ export const opencode: Client = {
   agentFiles: async () => (await import("./agent-file.ts")).parseOpencodeAgent,
   hooks: async () => (await import("./hooks.ts")).opencodeHooks,
   headless: async () => (await import("./headless.ts")).opencodeHeadless,
+  carrier: async () => (await import("./carrier.ts")).opencodeCarrier,
   probe: async () => (await import("./probe.ts")).opencodeProbe,
 };

@@ -3,6 +3,7 @@ import { CLIENTS } from "../../clients/index.ts";
 import { isInterrupted } from "../../installer/apply/write-ahead.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
 import type { Reason, Standing } from "../../installer/plan/plan.ts";
+import { foldedPaths } from "../../installer/report/summary.ts";
 import { Exit, type ExitCode, errorCode, errorMessage, UserError } from "../../platform/errors.ts";
 import { type Palette, palette, print, printable, printJson, warn } from "../../platform/output.ts";
 import { isNewer } from "../../platform/version.ts";
@@ -45,7 +46,12 @@ function fileLines(files: FileStatus[], colours: Palette): string[] {
   const counts = groups.flatMap((group) => (group[0] ? [`${group.length} ${group[0].standing}`] : []));
   const line = ({ path, standing, note }: FileStatus): string =>
     `  ${colours[COLOURS[standing]](standing.padEnd(10))}  ${printable(note ? `${path} (${note})` : path)}`;
-  return ["", `${colours.bold("Files")}: ${counts.join(", ")}`, ...groups.flat().map(line)];
+  const listed = groups.flatMap((group) =>
+    group[0]?.standing === "current"
+      ? foldedPaths(group).map((file) => ({ ...file, standing: "current" as const }))
+      : group,
+  );
+  return ["", `${colours.bold("Files")}: ${counts.join(", ")}`, ...listed.map(line)];
 }
 
 function adviceOn(files: FileStatus[], place: Place): string[] {

@@ -86,7 +86,10 @@ export function apply(target: Target, { writes, folders, prune, move }: Transact
     const isStale = [...overtaken.values()].some(({ before }) => before !== undefined);
     if (isStale && write.state && write.before !== undefined) continue;
     const current = made.has(dirname(write.real)) ? undefined : contentAt(write.real);
-    if (current === write.after) continue;
+    if (current === write.after) {
+      if (write.modeBefore !== undefined && write.mode !== undefined) fs.chmodSync(write.real, write.mode);
+      continue;
+    }
     if (current !== write.before && !(resuming && wasCutShort(write, current))) overtaken.set(write.real, write);
     else {
       if (resuming) makeFolder(dirname(write.real));

@@ -3,7 +3,7 @@ import type { Bytes } from "../../text/bytes.ts";
 import type { Change, Write } from "./plan.ts";
 import type { View } from "./view.ts";
 
-type WriteDetails = Pick<Write, "mode" | "userText" | "state" | "local" | "prunesFolder">;
+type WriteDetails = Pick<Write, "mode" | "modeBefore" | "userText" | "state" | "local" | "prunesFolder">;
 
 /** The target as it will be once the plan so far is carried out. */
 export class Draft {
@@ -24,7 +24,7 @@ export class Draft {
   ) {}
 
   get writes(): Write[] {
-    return [...this.pending.values()].filter((write) => write.before !== write.after);
+    return [...this.pending.values()].filter((write) => write.before !== write.after || write.modeBefore !== undefined);
   }
 
   read(path: string): Bytes | undefined {

@@ -6,6 +6,7 @@ import { clearProposal, type MergeTarget } from "./conflict.ts";
 import type { Draft } from "./draft.ts";
 import type { Item, ItemOutcome } from "./item.ts";
 import { derivesFrom, withOneBase } from "./likeness.ts";
+import type { Write } from "./plan.ts";
 import { ADOPTED, reconcile } from "./reconcile.ts";
 
 const USERS_OWN: ItemOutcome = {
@@ -45,18 +46,28 @@ export async function planFile(draft: Draft, item: Item<FileEntry>): Promise<Ite
   }
 
   const { content, ...outcome } = await updateFile(draft, file, wanted);
+  const modes = outcome.snapshot && outcome.reason !== "users-own" ? modeChange(draft, item) : undefined;
   if (content !== undefined && content !== live)
-    draft.write(path, file.fileWith(content), { userText: content !== wanted, ...modeChange(draft, item) });
+    draft.write(path, file.fileWith(content), { userText: content !== wanted, ...modes });
+  else if (modes) {
+    draft.write(path, bytes, modes);
+    if (outcome.action === "skipped")
+      Object.assign(outcome, { action: "updated", standing: "outdated", note: "its mode" });
+  }
   if (!item.wanted.mandatory || !outcome.snapshot || (content ?? live) === wanted || outcome.action === "conflicted")
     return outcome;
   return { ...outcome, reason: "mandatory-edited", note: "edited, but its pack makes it mandatory" };
 }
 
 /** The user's mode stays, unless upstream has changed whether the file is executable. */
-function modeChange({ view }: Draft, { address, wanted, snapshot }: Item<FileEntry>): { mode?: number } {
-  const { mode = 0o644 } = view.look(address.path);
-  if (wanted?.executable === snapshot?.executable) return {};
-  return { mode: wanted?.executable ? mode | ((mode & 0o444) >> 2) : mode & ~0o111 };
+function modeChange(
+  { view }: Draft,
+  { address, wanted, snapshot }: Item<FileEntry>,
+): Pick<Write, "mode" | "modeBefore"> | undefined {
+  const { mode: modeBefore = 0o644 } = view.look(address.path);
+  if (!snapshot || wanted?.executable === snapshot.executable) return undefined;
+  const mode = wanted?.executable ? modeBefore | ((modeBefore & 0o444) >> 2) : modeBefore & ~0o111;
+  return mode === modeBefore ? undefined : { mode, modeBefore };
 }
 
 /** A snapshot does not prove that the file is ours if we adopted it, or if domestique.sh took the snapshot. */

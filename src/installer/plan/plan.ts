@@ -62,6 +62,8 @@ export interface Write {
   before?: Bytes;
   after?: Bytes;
   mode?: number;
+  /** The mode that the file had, if this write changes it. The content may then stay the same. */
+  modeBefore?: number;
   /** It holds the user's own text, which no run can write again. */
   userText?: boolean;
   /** Our own bookkeeping, which a diff leaves out. */

@@ -14,6 +14,8 @@ const NOT_FOR_SCRIPTS = /^(?:\.|(?:docs?|tests?)\/|[^/]*\.md$)/i;
 const NEVER_COPIED =
   /(?:^|\/)(?:\.(?:claude|codex|agents|opencode)\/|\.git(?:attributes|ignore|modules)$|(?:claude|agents|gemini)\.md$)/i;
 
+const PLUGIN_ONLY = /\$\{(?:CLAUDE_PLUGIN_DATA|user_config\.\w+)\}/;
+
 export interface CarriedFile extends RenderedFile {
   /** The content of a binary file, whose `text` is empty. */
   bytes?: Bytes;
@@ -105,6 +107,15 @@ function carryContent(
 }
 
 export function carryPart(collection: Collection, part: CollectionPart, destination: Destination): CarriedPart {
+  const variable = PLUGIN_ONLY.exec(textOf(part))?.[0];
+  const lost = variable ? [`${variable}, which only an installed plugin has`] : [];
+  // A hook or a server would fail each time it starts. A prompt may be of use all the same.
+  if (variable && !("prompt" in part)) return { files: [], settings: [], folders: [], lost };
+  const carried = carryWithScripts(collection, part, destination);
+  return { ...carried, lost: [...carried.lost, ...lost] };
+}
+
+function carryWithScripts(collection: Collection, part: CollectionPart, destination: Destination): CarriedPart {
   const { carrier, mode } = destination;
   if (!usesPluginRoot(part)) return carryContent(collection, part, carrier, { mode });
   const folder = pluginFolder(destination, part.root);

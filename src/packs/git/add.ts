@@ -11,7 +11,7 @@ import { fetchSource, refreshPin } from "./fetch.ts";
 import { isSamePlace, parseSource } from "./url.ts";
 
 /** Names that say nothing without their owner's, as in `openai/skills`. */
-const GENERIC_NAME = /^(?:skills|agents|commands|plugins?|packs?|repo|prompts|claude|agent-skills)$/;
+const GENERIC_NAME = /^(?:skills|agents|commands|plugins?|packs?|repo|prompts|agent-skills)$/;
 
 function cached(pin: GitPin): PackFiles {
   const files = readCache(pin);
