@@ -134,7 +134,7 @@ async function openRun(
 
 function introduce({ store, branch, agents, runner: { commands }, display }: Run): void {
   const facts: [string, ProjectCommand[]][] = [
-    ["Setup", [...commands.installs, ...commands.setup]],
+    ["Setup", [...commands.installs.filter((it) => !it.onlyAfterChange), ...commands.setup]],
     ["Check", commands.checks],
     ["Lint", commands.lints],
     ["Full suite", commands.suite],

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { ignoring, UserError } from "../platform/errors.ts";
 import { withTempFolder } from "../platform/temp.ts";
 import { type Bytes, decode, encode } from "../text/bytes.ts";
-import { findRepository } from "./repository.ts";
+import { findRepository, type Repository } from "./repository.ts";
 import { type GitOptions, gitAsync, nulSeparated } from "./run.ts";
 
 /** A path that differs from the index. A folder that is ignored, or is a repository, is one edit and ends in `/`. */
@@ -95,6 +95,10 @@ export class PrivateIndex {
     if ((log.match(/^(?:add|remove) '/gm)?.length ?? 0) < written.length)
       throw new UserError("a file has a name that it reserves");
   }
+}
+
+export async function treeOf({ top }: Repository, commit: string): Promise<string> {
+  return (await gitAsync(top, ["rev-parse", `${commit}^{tree}`])).trim();
 }
 
 export interface SnapshotOptions {

@@ -2,10 +2,9 @@
 // their files and an install would change them.
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { realFolder } from "../../platform/files.ts";
+import { isWithin, realFolder } from "../../platform/files.ts";
 import type { ProjectCommands } from "../../project/stacks/commands.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
-import { isWithin } from "../../sandbox/policy.ts";
 
 /** Lists of folders that code is loaded from, and single paths that select a project. */
 const SOURCE_PATHS =
@@ -47,9 +46,7 @@ export function checkoutEnvironment(top: string, path: string, { python, caches 
     // Its `pytest` would import the project from the user's checkout.
     .filter((folder) => !usersBin || realFolder(folder) !== usersBin)
     // A folder that only the user's checkout has, such as .direnv/bin, holds tools and none of the project's code.
-    .map((folder) =>
-      existsSync(inCheckout(folder)) || folder.endsWith("node_modules/.bin") ? inCheckout(folder) : folder,
-    );
+    .map((folder) => (existsSync(inCheckout(folder)) ? inCheckout(folder) : folder));
   const venv = python && join(path, python.path);
   changes.PATH = [...(venv ? [join(venv, "bin")] : []), ...folders].join(delimiter);
   if (python?.inherits) changes.VIRTUAL_ENV = venv;

@@ -41,7 +41,8 @@ function codeList(items: string[]): string {
   return items.map((item) => `\`${item}\``).join(", ");
 }
 
-function bullets(items: string[] = []): string {
+/** An item may have several lines. */
+function markdownList(items: string[] = []): string {
   return items.map((item) => `- ${item.trim().replaceAll("\n", "\n  ")}`).join("\n");
 }
 
@@ -55,9 +56,9 @@ async function commonValues(
   const plan = {
     title: context.title ?? "",
     goal: context.goal?.trim() ?? "",
-    acceptance: bullets(context.acceptance),
-    notes: bullets(context.notes),
-    done: bullets(context.done?.slice(-MAX_DONE_LINES)),
+    acceptance: markdownList(context.acceptance),
+    notes: markdownList(context.notes),
+    done: markdownList(context.done?.slice(-MAX_DONE_LINES)),
   };
   return {
     id: task.id,
@@ -85,7 +86,7 @@ export async function workBrief(request: WorkBriefRequest): Promise<string> {
   const inScope = matcher(task.scope.length > 0 ? task.scope : ["**"]);
   return fillText("brief-work", {
     ...(await commonValues(request, [...task.scope, ...mentioned], inScope)),
-    bounds: bullets(lines),
+    bounds: markdownList(lines),
     feedback,
   });
 }
@@ -108,8 +109,8 @@ export async function reviewBrief(request: ReviewBriefRequest): Promise<string> 
     ...(await commonValues(request, whole.paths)),
     from,
     to,
-    checks: bullets(outcomes),
-    concerns: bullets(concerns.map((concern) => `${concern.charAt(0).toUpperCase()}${concern.slice(1)}.`)),
+    checks: markdownList(outcomes),
+    concerns: markdownList(concerns.map((concern) => `${concern.charAt(0).toUpperCase()}${concern.slice(1)}.`)),
     files: whole.files,
     diff: shown.patch,
     findings: earlier?.findings ?? "",

@@ -3,7 +3,7 @@ import { isPerTask } from "../../project/stacks/commands.ts";
 import type { AttemptFailure } from "../gate/task.ts";
 import { commitOf } from "../git/commits.ts";
 import type { Run } from "../run.ts";
-import type { ReviewRequest } from "../task/runner.ts";
+import type { ReviewStep } from "../task/runner.ts";
 import { buildCandidate, checkCandidate, diagnose } from "./candidate.ts";
 import { missingFromGate } from "./done.ts";
 import { contextOf, placeOf, type RunningTask, resultOf, type StepFailure } from "./running-task.ts";
@@ -11,7 +11,7 @@ import { contextOf, placeOf, type RunningTask, resultOf, type StepFailure } from
 /** One who gives no verdict is asked again, unless this is the task's second review or it may not be retried. */
 async function askReviewer(
   flight: RunningTask,
-  change: Pick<ReviewRequest, "start" | "commit" | "concerns" | "checks">,
+  change: Pick<ReviewStep, "start" | "commit" | "concerns" | "checks">,
 ): Promise<AttemptFailure | undefined> {
   const { run, task, record, progress, reviewer, slot } = flight;
   const { reviewed } = progress;

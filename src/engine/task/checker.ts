@@ -1,6 +1,5 @@
 // Runs the project's checks on any commit, each time in a clean checkout.
-import type { Repository } from "../../git/repository.ts";
-import { gitAsync } from "../../git/run.ts";
+import { treeOf } from "../../git/snapshot.ts";
 import { isPerTask } from "../../project/stacks/commands.ts";
 import { sandboxProblem } from "../../sandbox/sandbox.ts";
 import { decode } from "../../text/bytes.ts";
@@ -29,10 +28,6 @@ export interface CheckOutcome {
 }
 
 type TreeCheck = CheckRequest & { tree: string };
-
-export async function treeOf({ top }: Repository, commit: string): Promise<string> {
-  return (await gitAsync(top, ["rev-parse", `${commit}^{tree}`])).trim();
-}
 
 /** Lets many jobs run at once, or one alone. */
 class Turns {

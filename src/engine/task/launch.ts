@@ -1,6 +1,6 @@
 // Launches an agent in a checkout.
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { delimiter, dirname } from "node:path";
 import type { Agent } from "../../agents/resolve.ts";
 import type { AgentReply, AgentRequest } from "../../agents/run.ts";
 import { listed } from "../../platform/output.ts";
@@ -37,8 +37,12 @@ export async function launchIn<Answer>(
   mkdirSync(dirname(logs), { recursive: true });
   writeFileSync(`${logs}-brief.md`, brief);
   const isUnconfined = agent.executor === "command" || settings.sandbox === "off";
+  const inCheckout = setup.environment(checkout, at);
+  // The agent's own program may be installed in the user's virtual environment, which a check does without.
+  const usersBin = context.commands.python?.usersOwn?.concat("/bin");
   const env = {
-    ...setup.environment(checkout, at),
+    ...inCheckout,
+    PATH: [inCheckout.PATH, usersBin].filter(Boolean).join(delimiter),
     ...(isUnconfined && checkout.protection.markingEnvironment()),
     // Only the engine changes the tracker.
     ...Object.assign({}, ...TRACKERS.map(({ program }) => program?.agentEnv)),

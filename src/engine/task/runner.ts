@@ -16,7 +16,7 @@ import type { StepPlace } from "./setup.ts";
 import { tryStart } from "./start.ts";
 import { type WorkRequest, type WorkResult, work } from "./work.ts";
 
-export type { ReviewStep, ReviewStep as ReviewRequest, StepPlace };
+export type { ReviewStep, StepPlace };
 
 export class TaskRunner {
   private pool?: Promise<CheckoutPool>;

@@ -1,6 +1,7 @@
 // Tries the setup and the checks on the starting commit, before anything is spent.
 import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { treeOf } from "../../git/snapshot.ts";
 import { type ProjectCommands, projectCommands } from "../../project/stacks/commands.ts";
 import { sandboxProblem } from "../../sandbox/sandbox.ts";
 import { PASSED_FILE } from "../checkouts/clean.ts";
@@ -9,7 +10,7 @@ import { readRecord, shortHash } from "../checkouts/files.ts";
 import type { CheckoutPool } from "../checkouts/pool.ts";
 import { type Baseline, baselineTests, cannotStart, judgeBaseline } from "../gate/baseline.ts";
 import { type CommandResult, describeFailure } from "../gate/command.ts";
-import { Checker, type CheckOutcome, treeOf } from "./checker.ts";
+import { Checker, type CheckOutcome } from "./checker.ts";
 import { CheckoutSetup, type SetupOptions, type StepPlace } from "./setup.ts";
 
 /** A run's commands as the starting commit has shown them to work, and what runs them. */

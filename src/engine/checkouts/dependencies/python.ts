@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { UserError } from "../../../platform/errors.ts";
 import { exec, failureText } from "../../../platform/exec.ts";
+import { isWithin } from "../../../platform/files.ts";
 import { findProgram } from "../../../platform/programs.ts";
-import { isWithin } from "../../../sandbox/policy.ts";
 import { parseJson } from "../../../text/json.ts";
 
 export interface UsersPython {
