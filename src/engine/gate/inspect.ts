@@ -75,7 +75,7 @@ export function refusal(task: GateTask, changes: Change[], problems: ChangeProbl
     kind: "scope",
     reason: problems.map(({ reason, paths, details }) => `${reason}: ${listed(details ?? paths)}`).join("; "),
     keepWork: true,
-    kept: changes.filter(({ path }) => !takenBack.has(decode(path))),
+    kept: takenBack.size > 0 ? changes.filter(({ path }) => !takenBack.has(decode(path))) : undefined,
   };
 }
 

@@ -1,6 +1,6 @@
 // Tries the setup and the checks on the starting commit, before anything is spent.
 import { renameSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { treeOf } from "../../git/snapshot.ts";
 import { type ProjectCommands, projectCommands } from "../../project/stacks/commands.ts";
 import { sandboxProblem } from "../../sandbox/sandbox.ts";
@@ -155,7 +155,7 @@ async function runBaseline(request: StartRequest, firstSetup: CheckoutSetup): Pr
   setup.commands = baseline.commands;
   if (baseline.red && advice)
     warnings.push(
-      `If \`${baseline.red.command}\` passes in your own checkout, see ${baseline.red.log_path}. ${advice}`,
+      `If \`${baseline.red.command}\` passes in your own checkout, read ${basename(baseline.red.log_path)}. ${advice}`,
     );
   const byProducts = written.filter(({ kind }) => kind === "added").map(({ path }) => path);
   return { ...baseline, warnings: [...warnings, ...baseline.warnings], setup, checker, byProducts };
