@@ -17,8 +17,10 @@ export async function builtInFeatures(packs: string[]): Promise<Feature[]> {
 export async function packsElsewhere(root: string, top: string): Promise<string[]> {
   const others = (await import("../../git/run.ts")).workTrees(top).filter((other) => other !== top);
   const installs = others.flatMap((other) => readInstall(join(other, relative(top, root)), findRepository(other)));
-  // A guest's work tree that has no files of its own is using this install's.
-  return installs.filter(({ filesRoot }) => filesRoot !== root).flatMap(({ packs }) => packs);
+  // A guest's work tree counts only if it has files of its own.
+  return installs
+    .filter(({ filesRoot, paths }) => filesRoot !== root && paths.length > 0)
+    .flatMap(({ packs }) => packs);
 }
 
 /** Removes what a feature keeps in git's directory, once no work tree has the feature. */
