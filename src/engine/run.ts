@@ -5,11 +5,12 @@ import type { Agent } from "../agents/resolve.ts";
 import type { AgentReply } from "../agents/run.ts";
 import type { Repository } from "../git/repository.ts";
 import { Exit, errorMessage, UserError } from "../platform/errors.ts";
-import { homeFolder, userCachePath } from "../platform/folders.ts";
+import { homeFolder } from "../platform/folders.ts";
 import { counted } from "../platform/output.ts";
 import type { RunSettings } from "../project/config.ts";
 import { loadScanner, type Scanner } from "../secrets/scanner.ts";
 import type { RunAgents } from "./agents.ts";
+import { poolFolder } from "./checkouts/location.ts";
 import { type BaseBranch, catchUpWithBase } from "./finish/base.ts";
 import { runningManifest } from "./finish/manifest.ts";
 import type { Baseline } from "./gate/baseline.ts";
@@ -73,6 +74,7 @@ export class Run {
 
   private readonly suiteResults = new Map<string, CommandResult>();
   private readonly scanner: Scanner;
+  private localFolders?: RegExp;
   private started?: Promise<void>;
 
   constructor(setup: RunSetup) {
@@ -114,7 +116,8 @@ export class Run {
 
   /** Text for a commit or a pull request: with no secret, and none of this machine's folders. */
   forPublishing(text: string): string {
-    return this.scanner.mask(text).replace(localFolders(this.repo), "");
+    this.localFolders ??= localFolders(this.repo);
+    return this.scanner.mask(text).replace(this.localFolders, "");
   }
 
   /** Once work has begun, an error ends the run with a manifest and a report like any other. */
@@ -146,9 +149,10 @@ export class Run {
   sayWorstCase(calls: number, qualifier: string): void {
     const cap = this.settings.max_calls ?? this.settings.max_codex_calls;
     const budget = cap === undefined ? "" : ` The budget is ${cap}, with ${this.store.ledger.totals().calls} spent.`;
-    this.display.say(
-      `Worst case: ${counted(calls, "model call")}${qualifier}. Each is a whole agent session.${budget}`,
-    );
+    const hasFallback = !this.agents.reviewer && this.agents.executor !== "command";
+    const fallback = hasFallback ? " A change that weakens the tests is also reviewed." : "";
+    const worst = `Worst case: ${counted(calls, "model call")}${qualifier}. Each is a whole agent session.`;
+    this.display.say(worst + fallback + budget);
   }
 
   /** Lets `runs` see a run that is in flight, or was killed. */
@@ -226,9 +230,9 @@ export class Run {
 }
 
 /** Matches this machine's folders at the start of a path: the checkouts that agents work in, the user's, and their home. */
-function localFolders({ top }: Repository): RegExp {
+function localFolders(repo: Repository): RegExp {
   const literal = (path: string): string => path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  const checkout = `${literal(userCachePath())}/(?:\\S*?/tree/)?`;
-  const others = [top, homeFolder()].filter((path) => path !== "/").map((path) => `${literal(path)}/`);
+  const checkout = `${literal(poolFolder(repo))}/(?:\\S*?/tree/)?`;
+  const others = [repo.top, homeFolder()].filter((path) => path !== "/").map((path) => `${literal(path)}/`);
   return new RegExp(`(?<![\\w.-])(?:${[checkout, ...others].join("|")})`, "g");
 }

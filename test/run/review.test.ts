@@ -14,7 +14,7 @@ test.each([
   ["says that it did not finish", { worker: `${WRITE}; echo 'Status: PARTIAL'` }, "did not finish", 2],
   ["says PASS with a condition", { review: "echo PASS, if a test is added." }, "no verdict", 3],
   ["says FAIL, then nothing", { review: byAttempt(fail("no"), "true") }, "no verdict", 4],
-  ["says nothing, then FAIL", { review: `mkdir "$NOTES/asked" || ${fail("no")}` }, "review failed", undefined],
+  ["says nothing, then FAIL", { review: `mkdir "$NOTES/asked" || ${fail("no")}` }, "review failed", 3],
   ["gives two verdicts", { review: `${fail("no")}; ${PASS}` }, "two verdicts that differ", 3],
   ["says PASS and crashes", { review: `${PASS}; exit 1` }, "no verdict: exited 1", 3],
   [

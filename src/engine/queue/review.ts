@@ -17,12 +17,15 @@ async function askReviewer(
   const { reviewed } = progress;
   const earlier = reviewed && { ...reviewed, commit: await commitOf(run.repo, change.start, reviewed.changes) };
   await slot.hold();
-  for (let asksLeft = task.noRetry || reviewed ? 1 : 2; ; ) {
+  const mayAskAgain = !task.noRetry && !reviewed;
+  for (let ask = 1; ; ask++) {
     run.records.update(record, { state: "running" }, "reviewing");
     const request = { at: placeOf(flight), task, context: contextOf(flight), reviewer, earlier, ...change };
     const { verdict, findings, failure } = await run.runner.review(request);
     if (failure?.kind === "tampering") throw run.control.end("stopped", failure.reason);
-    if (failure?.kind === "no-verdict" && --asksLeft > 0) continue;
+    if (failure?.kind === "no-verdict" && mayAskAgain && ask === 1) continue;
+    // A task has two reviews, so none is left for a fix.
+    if (failure?.kind === "review" && ask === 2) progress.failures++;
     if (verdict) record.verdicts.push(verdict);
     if (verdict && !failure) record.follow_ups = [...new Set([...record.follow_ups, ...verdict.risks])];
     if (findings) progress.reviewed = { changes: progress.changes, findings };

@@ -8,7 +8,13 @@ import type { Run } from "../run.ts";
 
 export function fromTracked(task: TrackedTask): RunTask {
   const { title, summary, definition, after } = task;
-  return { ...gateTaskOf(task), title, summary, hash: shortHash(`${title}\n\n${definition}`), after };
+  return {
+    ...gateTaskOf(task),
+    title,
+    summary: summary || definition,
+    hash: shortHash(`${title}\n\n${definition}`),
+    after,
+  };
 }
 
 /** Names the run after its plan, and returns what every brief is told of it. */
