@@ -4,9 +4,15 @@ import type { Client } from "../../clients/client.ts";
 import { ALL_CLIENTS, CLIENTS, isClientId } from "../../clients/index.ts";
 import { featuresNamed } from "../../features/index.ts";
 import { answer } from "../../hooks/dispatch.ts";
-import { readHook } from "../../hooks/hook.ts";
+import { type HookRule, readHook } from "../../hooks/hook.ts";
 import { Exit, errorMessage } from "../../platform/errors.ts";
 import { print, printError } from "../../platform/output.ts";
+
+/** For a client that works with another's roles, whose models it may not know by those names. */
+function adviseOwnInstall({ id, title }: Client): HookRule {
+  const advice = `The roles here are another client's, so ${title} may not run them on their pinned models. To give it its own, the user can run \`domestique --platform ${id}\`.`;
+  return ({ event }) => (event === "SessionStart" ? { notice: advice, context: advice } : undefined);
+}
 
 /** `owner` is the client in whose settings the hook is. */
 async function answerClient(owner: Client, args: string[]): Promise<string | undefined> {
@@ -26,7 +32,10 @@ async function answerClient(owner: Client, args: string[]): Promise<string | und
   const hook = await readHook({ owner, sender, isGlobal, pluginPacks }, payload);
   if (!hook) return undefined;
   const rules = featuresNamed(hook.features).flatMap((feature) => feature.rules?.[hook.event] ?? []);
-  const output = hook.protocol.write(hook.event, await answer(hook, rules));
+  const output = hook.protocol.write(
+    hook.event,
+    await answer(hook, sender === owner ? rules : [...rules, adviseOwnInstall(sender)]),
+  );
   return output && JSON.stringify(output);
 }
 

@@ -2,10 +2,12 @@
 //
 // Clients read each other's files, and creating one file can switch another off. So for each block, every combination
 // of one file for each client is scored, in order of preference, against the clients' own rules.
+import { join } from "node:path";
 import { AGENTS_FILE, activeAgentsFile, agentsBudget } from "../../clients/agents-md.ts";
 import type { Client, ClientId, Mode } from "../../clients/client.ts";
 import { ALL_CLIENTS } from "../../clients/index.ts";
 import { type InstructionFiles, type InstructionRules, STANDBY_FILE, withImports } from "../../clients/instructions.ts";
+import { homeFolder } from "../../platform/folders.ts";
 import { type Address, BLOCK_NAMES, type BlockEntry, type BlockName, type Entry, TWINS } from "../../state/entry.ts";
 import { hasBlock, type InstallContext } from "./files.ts";
 import type { BlockText } from "./texts.ts";
@@ -26,9 +28,10 @@ type Choice = (string | undefined)[];
 /** A block that does not load at all is worse than any number of copies. */
 const MISSING_COST = 100;
 
-const POINTER =
-  "## domestique\n\nIf nothing else in your context has an Orchestration section, read " +
-  `\`${STANDBY_FILE}\` in this file's folder before you start work, and follow it.\n`;
+function pointerText({ userFolder }: Client): string {
+  const path = join(userFolder(), STANDBY_FILE).replace(`${homeFolder()}/`, "~/");
+  return `## domestique\n\nIf nothing else in your context has an Orchestration section, read \`${path}\` before you start work, and follow it.\n`;
+}
 
 function* combinations([options, ...rest]: Choice[]): Generator<Choice> {
   if (!options) yield [];
@@ -151,7 +154,7 @@ function placeOnStandby(placement: Placement, reader: Reader, files: Instruction
   placement.add(reader, { kind: "block", name: "policy", path: `${reader.client.folder}/${STANDBY_FILE}`, text });
   const [home] = reader.client.blockFiles("global");
   if (home && reader.rules.loads(files, "global").includes(home))
-    placement.add(reader, { kind: "block", name: "pointer", path: home, text: POINTER });
+    placement.add(reader, { kind: "block", name: "pointer", path: home, text: pointerText(reader.client) });
 }
 
 /** Each client's blocks, with the hooks that go with them. Clients that share a block each have it in their list. */
