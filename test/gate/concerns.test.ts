@@ -40,6 +40,7 @@ test.each([
   [`edit 's/test("adds/test.skip("adds/' test/a.test.js`, "skips tests in test/a.test.js"],
   [`edit 's/"adds",/"adds", { skip: true },/' test/a.test.js`, "skips tests in test/a.test.js"],
   [`echo 'it.only("x", () => {})' >test/new.test.js`, "skips tests in test/new.test.js"],
+  ["echo 'process.exit(0)' >test/0.test.js", "skips tests in test/0.test.js"],
   ["echo 'pytestmark = pytest.mark.skip' >>tests/test_b.py", "skips tests in tests/test_b.py"],
   ["edit 's/t.Error/t.Skip(); t.Error/' c_test.go", "skips tests in c_test.go"],
   ["edit '1s|^|//go:build never |' c_test.go", "skips tests in c_test.go"],
@@ -59,7 +60,7 @@ test.each([
 test("ordinary work on tests, scripts and manifests is no concern", async () => {
   const edits = [
     "mv test/a.test.js test/add.test.js; edit 's/1, 2), 3/2, 2), 4/' test/add.test.js",
-    "echo 'def test_c(): assert c()' >>tests/test_b.py; echo 'import os' >conftest.py; rm test/data.json",
+    "echo 'def test_c(): assert c()' >>tests/test_b.py; echo 'import os' >conftest.py; rm test/data.json; echo 'exit 0' >test/new.sh",
     `edit 's/typedoc/jsdoc/' package.json; edit 's/"1"/"2"/' pyproject.toml; edit s/sphinx/mkdocs/ Makefile`,
     "echo 'more();' >>src/main.js; edit 's/assert!(true);//' src/lib.rs; echo save-exact=true >.npmrc",
   ];

@@ -90,6 +90,27 @@ test("a kept folder stays warm for the checks, and a worker's copy of it decides
   expect(linesIn(repo, "runs").map(Number)).toEqual([1, 2]);
 });
 
+test("each new checkout of a Cargo project starts with what the starting commit compiled", () => {
+  const repo = project({ "Cargo.toml": "", ".gitignore": "target\n" });
+  repo.program(
+    "cargo",
+    'test $1 != test -o -e target/dep || { mkdir -p target; touch target/dep; echo dep >>"$NOTES/compiled"; }',
+  );
+  const result = run(repo, { ...noting(repo), worker: `cargo test; ${WRITE}`, slices: [slice("a"), slice("b")] });
+  expect(result.code).toBe(0);
+  expect(linesIn(repo, "compiled")).toEqual(["dep"]);
+});
+
+test("an install that fails stops the run only if the checks need it", () => {
+  const repo = nodeProject({ test: "test -e node_modules/dep", prepare: "exit 9" });
+  const needed = run(repo, noting(repo));
+  expect(needed.stderr).toContain("`npm ci` exited 9 on the starting commit");
+  expect(needed.json.calls).toBe(0);
+  const spared = run(repo, { ...noting(repo), check_command: "true" });
+  expect(spared.code).toBe(0);
+  expect(spared.stderr).toContain("`npm ci` exited 9, so the run goes on without those dependencies.");
+});
+
 test(".worktreeinclude brings ignored files along, and commands can name the user's checkout", () => {
   const repo = project({ ".gitignore": ".env\nlocal/\n", ".worktreeinclude": ".env\r\nnotes.txt\r\n" });
   repo.write({ ".env": "A=1\n", "local/key": "k\n", "notes.txt": "not ignored\n" });

@@ -61,9 +61,10 @@ export class Checkout {
   }
 
   /** Leaves exactly the files of `commit`, and those of `kept` that are there. Nothing else survives from earlier use. */
-  async reset(commit: string, kept: string[]): Promise<void> {
+  async reset(commit: string, kept: string[]): Promise<{ isNew: boolean }> {
     const isReusable = this.exists && existsSync(this.index.indexFile);
-    if (!isReusable || !(await this.reuse(commit, kept).catch(() => false))) await this.rebuild(commit);
+    const isNew = !isReusable || !(await this.reuse(commit, kept).catch(() => false));
+    if (isNew) await this.rebuild(commit);
     this.prepared = { kept, stamps: [] };
     // A file that was committed against its line-ending attributes shows as modified from the start.
     this.prepared.stamps = (await this.index.edits(kept)).map(({ path }) => [
@@ -71,6 +72,7 @@ export class Checkout {
       stampOf(this.index.file(path)),
       false,
     ]);
+    return { isNew };
   }
 
   /** False if something of its earlier use is still there. */

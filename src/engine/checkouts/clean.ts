@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
+import { COMPILED_FOLDER } from "./compiler-cache.ts";
 import { removeEntries, storeEntries } from "./dependencies/store.ts";
 import { removeLarge } from "./files.ts";
 import { poolFolder } from "./location.ts";
@@ -26,6 +27,10 @@ export async function cleanCache(
     if (!dryRun) await removeLarge([folder]);
   });
   const entries = storeEntries();
-  if (!dryRun) await Promise.all([removeEntries(entries), removeLarge([join(poolFolder(repo), PASSED_FILE)])]);
+  if (!dryRun)
+    await Promise.all([
+      removeEntries(entries),
+      removeLarge([PASSED_FILE, COMPILED_FOLDER].map((name) => join(poolFolder(repo), name))),
+    ]);
   return { checkouts, dependencies: entries.length };
 }

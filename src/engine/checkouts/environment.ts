@@ -26,7 +26,11 @@ const TOOL_SETTINGS = {
 };
 
 /** Changes to our own environment, for the checkout at `path`. It is a copy of the user's, at `top`. */
-export function checkoutEnvironment(top: string, path: string, { python, caches }: ProjectCommands): Environment {
+export function checkoutEnvironment(
+  top: string,
+  path: string,
+  { python, compilerCaches }: ProjectCommands,
+): Environment {
   const inCheckout = (entry: string): string => {
     const real = entry.startsWith("/") ? (realFolder(entry) ?? entry) : entry;
     const inRepo = [entry, real].find((it) => isWithin(it, top));
@@ -54,7 +58,6 @@ export function checkoutEnvironment(top: string, path: string, { python, caches 
   else if (python) changes.CONDA_PREFIX = undefined;
 
   // Cargo's own settings may name one folder for all projects, where parallel checks would overwrite each other.
-  const targets = caches.filter((cache) => /(?:^|\/)target$/.test(cache));
-  if (targets.length === 1) changes.CARGO_TARGET_DIR = join(path, targets[0] as string);
+  if (compilerCaches.length === 1) changes.CARGO_TARGET_DIR = join(path, compilerCaches[0] as string);
   return changes;
 }

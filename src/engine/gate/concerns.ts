@@ -24,10 +24,12 @@ const SKIP = new RegExp(
     String.raw`(?<![\w.])(?:xit|xtest|xdescribe|fit|fdescribe)\s*\(\s*["'\x60]|["'\x60],\s*\{[^{}]*\b(?:skip|only|todo)\s*:`,
     String.raw`\b(?:mark|pytest|unittest)\.(?:skip|xfail|importorskip|expectedFailure)|@skip|\bskipTest\b|\bSkipTest\b|__test__\s*=\s*False`,
     String.raw`#\[ignore|#\[cfg\(any\(\)\)|\b[tb]\.Skip(?:f|Now)?\(|@(?:Disabled|Ignore)\b`,
-    String.raw`\b(?:process\.exit|os\.Exit|os\._exit|sys\.exit)\((?:0)?\)|^exit 0$`,
   ].join("|"),
   "gm",
 );
+/** Ends a test file early, and under some runners all the others too. */
+const EARLY_EXIT = /\b(?:process\.exit|os\.Exit|os\._exit|sys\.exit)\(0?\)|\bexit 0\b/g;
+const TOP_LEVEL_EXIT = /^(?:process\.exit|os\._exit)\(0?\)/gm;
 const GO_BUILD_TAG = /^\/\/go:build .*/m;
 
 export interface FileVersions {
@@ -67,7 +69,12 @@ function weakenedTests(files: FileVersions[]): string[] {
   const fewerTests = losing(TEST_CASE);
   const found: [string, FileVersions[]][] = [
     ["deletes the test file", deleted],
-    ["skips tests in", rest.filter((it) => growth(SKIP, it) > 0 || gainsBuildTag(it))],
+    [
+      "skips tests in",
+      rest.filter(
+        (it) => growth(SKIP, it) > 0 || growth(it.before ? EARLY_EXIT : TOP_LEVEL_EXIT, it) > 0 || gainsBuildTag(it),
+      ),
+    ],
     ["removes tests from", fewerTests],
     ["removes assertions from", losing(ASSERTION).filter((it) => !fewerTests.includes(it))],
   ];

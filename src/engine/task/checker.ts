@@ -17,6 +17,8 @@ export interface CheckRequest {
   logName: string;
   /** Commands whose failure is no news, and so is not tried again. */
   expectedToFail?: string[];
+  /** Gets the checkout once the commands have run in it. */
+  afterwards?(checkout: Checkout): Promise<void>;
 }
 
 export interface CheckOutcome {
@@ -52,7 +54,7 @@ export class Checker {
   private readonly turns = new Turns();
   /** Set once checks have got in each other's way, as over a port, where they share the machine's network. */
   private runsAlone = false;
-  /** Cleared once a lint or test has rewritten a source file that the other may be reading. */
+  /** Cleared once they may have got in each other's way, as when a lint rewrites a file that a test reads. */
   private lintsBesideTests = true;
 
   constructor(
@@ -92,7 +94,10 @@ export class Checker {
     if (!first.isVoid && (signal?.aborted || failures(first).every(isFinal))) return first;
     const isAlone = await this.sharesNetwork();
     const second = await this.turns.take(isAlone, () => this.checkOnce(request, false));
-    if (isAlone && failures(second).length < failures(first).length) this.runsAlone = true;
+    if (failures(second).length < failures(first).length) {
+      this.runsAlone ||= isAlone;
+      this.lintsBesideTests = false;
+    }
     return { ...second, written: [...first.written, ...second.written] };
   }
 
@@ -146,6 +151,7 @@ export class Checker {
           failedSetup = await this.setup.prepare(checkout, place, commit);
       }
       for (const result of known()) if (result.passed) this.passed.set(this.keyOf(tree, result.command, place), result);
+      if (!failedSetup) await request.afterwards?.(checkout);
       return { failedSetup, results: known(), written };
     });
   }

@@ -11,6 +11,7 @@ import { isDependencyPath } from "../../project/stacks/manifests.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
 import type { Confinement } from "../../sandbox/sandbox.ts";
 import type { Checkout } from "../checkouts/checkout.ts";
+import { copyCompiled } from "../checkouts/compiler-cache.ts";
 import { heldCopy } from "../checkouts/dependencies/copies.ts";
 import { DependencyInstaller } from "../checkouts/dependencies/installer.ts";
 import { findUsersPython, type UsersPython } from "../checkouts/dependencies/python.ts";
@@ -112,13 +113,14 @@ export class CheckoutSetup {
     commit: string,
     head = commit,
   ): Promise<CommandResult | undefined> {
-    const { caches, setup, python } = this.commands;
+    const { caches, compilerCaches, setup, python } = this.commands;
     // Whatever else an install wrote, such as a lock file, is the setup's, and a task may need to change it.
     const keptOf = (installed: string[] = []): string[] => [
       ...caches,
       ...installed.filter((path) => isDependencyPath(path) || path === python?.path),
     ];
-    await checkout.reset(commit, keptOf(heldCopy(checkout)?.paths));
+    const { isNew } = await checkout.reset(commit, keptOf(heldCopy(checkout)?.paths));
+    if (isNew) await copyCompiled(checkout, compilerCaches);
     await checkout.addPrivateRepo(head, commit !== head);
     let steps = 0;
     const run = async (commands: string[]): Promise<CommandResult | undefined> => {

@@ -4,7 +4,9 @@ import { basename, join } from "node:path";
 import { treeOf } from "../../git/snapshot.ts";
 import { type ProjectCommands, projectCommands } from "../../project/stacks/commands.ts";
 import { sandboxProblem } from "../../sandbox/sandbox.ts";
+import type { Checkout } from "../checkouts/checkout.ts";
 import { PASSED_FILE } from "../checkouts/clean.ts";
+import { saveCompiled } from "../checkouts/compiler-cache.ts";
 import { toolchainStamp } from "../checkouts/dependencies/installer.ts";
 import { readRecord, shortHash } from "../checkouts/files.ts";
 import type { CheckoutPool } from "../checkouts/pool.ts";
@@ -92,7 +94,13 @@ async function trial(
   const setup = given instanceof CheckoutSetup ? given : await CheckoutSetup.create(request, given);
   const checker = new Checker(pool, setup, request);
   const [tests, lints] = [baselineTests(setup.commands), setup.commands.lints.map(({ command }) => command)];
-  return { setup, checker, warnings, ...(await checker.check({ place, commit, tests, lints, logName: "check" })) };
+  const afterwards = (checkout: Checkout): Promise<void> => saveCompiled(checkout, setup.commands.compilerCaches);
+  return {
+    setup,
+    checker,
+    warnings,
+    ...(await checker.check({ place, commit, tests, lints, logName: "check", afterwards })),
+  };
 }
 
 function failedTests({ setup, results }: Trial): CommandResult[] {

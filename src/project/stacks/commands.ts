@@ -46,7 +46,9 @@ export interface ProjectCommands {
   lints: ProjectCommand[];
   /** What the whole branch must pass. */
   suite: ProjectCommand[];
-  /** Ignored folders that a checkout keeps from one use to the next, such as Cargo's `target`. */
+  /** Cargo's `target` folders, which hold in any checkout that they are copied to. */
+  compilerCaches: string[];
+  /** Those, and the user's own choice of folders that a checkout keeps from one use to the next. */
   caches: string[];
   python?: PythonEnvironment;
   /** Submodules are checked out, as the user has done. */
@@ -83,14 +85,89 @@ function pythonEnvironment(
   top: string,
   usersOwn: string | undefined,
   stack: PackageStack | undefined,
-  isManaged: boolean,
+  hasManager: boolean,
 ): PythonEnvironment {
-  const inRepo = usersOwn && !isManaged && usersOwn.startsWith(`${top}/`) ? relative(top, usersOwn) : undefined;
-  return { path: inRepo ?? posix.join(stack?.folder ?? "", ".venv"), usersOwn, inherits: !isManaged };
+  const inRepo = usersOwn && !hasManager && usersOwn.startsWith(`${top}/`) ? relative(top, usersOwn) : undefined;
+  return { path: inRepo ?? posix.join(stack?.folder ?? "", ".venv"), usersOwn, inherits: !hasManager };
 }
 
-function distinct<Command extends ProjectCommand>(commands: Command[]): Command[] {
-  return commands.filter(({ command }, index) => commands.findIndex((it) => it.command === command) === index);
+function given(command: string | undefined): ProjectCommand[] | undefined {
+  if (command === undefined) return undefined;
+  return command.trim() ? [{ command, origin: "given" }] : [];
+}
+
+function detected(stacks: PackageStack[], kind: "build" | "test" | "lint" | "typecheck"): ProjectCommand[] {
+  return stacks.flatMap(({ [kind]: command, folder, isPrimary }) =>
+    command ? [{ command: inFolder(folder, command), origin: isPrimary ? "primary" : "other" }] : [],
+  );
+}
+
+function isManaged({ ecosystem, stack }: PackageStack): boolean {
+  return ecosystem === "python" && stack !== "python";
+}
+
+/** A project of uv's or Poetry's counts as plain Python where the user's own environment has to do. */
+function stacksFor(
+  top: string,
+  folder: string,
+  usersOwn: string | undefined,
+  { inPlace = false, inheritPython = false }: Detection,
+): PackageStack[] {
+  const stacks = findStacks(top, folder, { trackedOnly: !inPlace, plainPython: inheritPython });
+  // A check does not have that environment on PATH, so a uv that is only there counts as missing.
+  const isMissing = ({ stack }: PackageStack): boolean =>
+    (findProgram(stack) ?? `${usersOwn}/`).startsWith(`${usersOwn}/`);
+  const isPlain =
+    usersOwn && stacks.filter(isManaged).some((stack) => isMissing(stack) || (inPlace && process.env.VIRTUAL_ENV));
+  return isPlain ? findStacks(top, folder, { trackedOnly: !inPlace, plainPython: true }) : stacks;
+}
+
+function detectedInstalls(top: string, stacks: PackageStack[], hasOwnPython: boolean): InstallCommand[] {
+  // In a project of another language, a requirements.txt is for its docs or its scripts.
+  const isIncidental = ({ ecosystem, test }: PackageStack): boolean =>
+    ecosystem === "python" && !test && stacks.some((it) => it.test);
+  const installs = stacks.flatMap((stack): InstallCommand[] => {
+    if (!stack.install || isIncidental(stack)) return [];
+    return [
+      {
+        command: inFolder(relative(top, stack.install.folder), stack.install.command),
+        origin: stack.isPrimary ? "primary" : "other",
+        ecosystems: [stack.ecosystem],
+        onlyAfterChange: stack.stack === "python" && hasOwnPython,
+      },
+    ];
+  });
+  // The packages of a workspace share one.
+  return installs.filter(({ command }, index) => installs.findIndex((it) => it.command === command) === index);
+}
+
+function checksOf(
+  stacks: PackageStack[],
+  settings: CommandSettings,
+): Pick<ProjectCommands, "builds" | "checks" | "lints" | "suite"> {
+  const perTask = stacks.filter(({ isAboveUser }) => !isAboveUser);
+  const builds = detected(perTask, "build").filter(({ origin }) => origin === "primary");
+  const checks = given(settings.check_command) ?? detected(perTask, "test");
+  const lints = [
+    ...detected(
+      perTask.filter(({ testRunsLint }) => !testRunsLint || settings.check_command),
+      "lint",
+    ),
+    // `cargo test` has compiled all that `cargo check` would.
+    ...detected(
+      perTask.filter(({ ecosystem }) => ecosystem !== "cargo"),
+      "typecheck",
+    ),
+    // Where there are no tests, a build still shows that the code compiles.
+    ...(checks.length === 0 ? builds : []),
+  ].filter(({ command }) => settings.check_command !== "" && !settings.check_command?.includes(command));
+  const suite = settings.check_command === undefined ? detected(stacks, "test") : checks.filter((it) => !isPerTask(it));
+  return {
+    builds: settings.setup_command === undefined && checks.length > 0 ? builds : [],
+    checks,
+    lints: given(settings.lint_command) ?? lints,
+    suite: given(settings.oracle_command) ?? suite,
+  };
 }
 
 /** The commands for a user who is in `folder`. A setting that is the empty string means "none". */
@@ -98,85 +175,26 @@ export function projectCommands(
   { top }: Repository,
   folder: string,
   settings: CommandSettings,
-  { inPlace = false, inheritPython = false }: Detection = {},
+  detection: Detection = {},
 ): ProjectCommands {
+  const { setup_command: setup, keep = [] } = settings;
   const usersOwn = usersEnvironment(top, folder);
-  let stacks = findStacks(top, folder, { trackedOnly: !inPlace, plainPython: inheritPython });
-  const managers = (): PackageStack[] =>
-    stacks.filter(({ ecosystem, stack }) => ecosystem === "python" && stack !== "python");
-  // A checkout does not have the user's environment on PATH, so a uv that is only there cannot be used.
-  const isUsable = ({ stack }: PackageStack): boolean =>
-    !(findProgram(stack) ?? `${usersOwn}/`).startsWith(`${usersOwn}/`);
-  if (usersOwn && (!managers().every(isUsable) || (inPlace && process.env.VIRTUAL_ENV)))
-    stacks = findStacks(top, folder, { trackedOnly: !inPlace, plainPython: true });
-
-  const detected = (pick: (stack: PackageStack) => string | undefined | false): ProjectCommand[] =>
-    stacks.flatMap((stack) => {
-      const command = pick(stack);
-      return command
-        ? [{ command: inFolder(stack.folder, command), origin: stack.isPrimary ? "primary" : "other" }]
-        : [];
-    });
-  const given = (command: string | undefined): ProjectCommand[] | undefined =>
-    command === undefined ? undefined : command.trim() ? [{ command, origin: "given" }] : [];
-
-  const { install, rest } = splitSetup(settings.setup_command ?? "");
-  const detectsSetup = settings.setup_command === undefined;
-  const installs: InstallCommand[] = detectsSetup
-    ? stacks.flatMap((stack) => detectedInstall(top, stack, usersOwn, inheritPython))
-    : install
-      ? [{ ...install, origin: "given" }]
-      : [];
-
-  const tests = detected(({ test }) => test);
-  // Where there are no tests, a build still shows that the code compiles.
-  const builds = detected(({ build, isPrimary, isAboveUser }) => isPrimary && !isAboveUser && build);
-  const checks = given(settings.check_command) ?? detected(({ test, isAboveUser }) => !isAboveUser && test);
-  const lints = [
-    ...detected(({ lint, isAboveUser }) => !isAboveUser && lint),
-    // `cargo test` has compiled all that `cargo check` would.
-    ...detected(({ typecheck, ecosystem, isAboveUser }) => !isAboveUser && ecosystem !== "cargo" && typecheck),
-    ...(checks.length === 0 ? builds : []),
-  ];
-  const wholeChecks = settings.check_command === undefined ? tests : checks.filter((check) => !isPerTask(check));
-
+  const stacks = stacksFor(top, folder, usersOwn, detection);
+  const { install, rest } = splitSetup(setup ?? "");
+  const givenInstalls: InstallCommand[] = install ? [{ ...install, origin: "given" }] : [];
+  const compilerCaches = stacks.flatMap(({ folder: path, cache }) => (cache ? posix.join(path, cache) : []));
   const pythonStack = stacks.find(({ ecosystem }) => ecosystem === "python");
-  const isManaged = detectsSetup
-    ? managers().length > 0
-    : /\b(?:uv sync|poetry (?:install|sync))\b/.test(settings.setup_command ?? "");
+  const hasManager =
+    setup === undefined ? stacks.some(isManaged) : /\b(?:uv sync|poetry (?:install|sync))\b/.test(setup);
   return {
-    installs: distinct(installs),
+    installs:
+      setup === undefined ? detectedInstalls(top, stacks, Boolean(usersOwn || detection.inheritPython)) : givenInstalls,
     setup: given(rest) ?? [],
-    builds: detectsSetup && checks.length > 0 ? builds : [],
-    checks,
-    lints:
-      given(settings.lint_command) ??
-      (settings.check_command === ""
-        ? []
-        : lints.filter(({ command }) => !checks.some((check) => check.command.includes(command)))),
-    suite: given(settings.oracle_command) ?? wholeChecks,
-    caches: [
-      ...stacks.flatMap(({ folder: path, cache }) => (cache ? posix.join(path, cache) : [])),
-      ...(settings.keep ?? []).map((path) => posix.normalize(path).replace(/\/$/, "")),
-    ],
-    python: pythonStack || usersOwn || isManaged ? pythonEnvironment(top, usersOwn, pythonStack, isManaged) : undefined,
-    submodules: detectsSetup && existsSync(join(top, ".gitmodules")),
+    ...checksOf(stacks, settings),
+    compilerCaches,
+    caches: [...compilerCaches, ...keep.map((path) => posix.normalize(path).replace(/\/$/, ""))],
+    python:
+      pythonStack || usersOwn || hasManager ? pythonEnvironment(top, usersOwn, pythonStack, hasManager) : undefined,
+    submodules: setup === undefined && existsSync(join(top, ".gitmodules")),
   };
-}
-
-function detectedInstall(
-  top: string,
-  stack: PackageStack,
-  usersOwn: string | undefined,
-  inheritPython: boolean,
-): InstallCommand[] {
-  if (!stack.install) return [];
-  return [
-    {
-      command: inFolder(relative(top, stack.install.folder), stack.install.command),
-      origin: stack.isPrimary ? "primary" : "other",
-      ecosystems: [stack.ecosystem],
-      onlyAfterChange: stack.stack === "python" && (usersOwn !== undefined || inheritPython),
-    },
-  ];
 }

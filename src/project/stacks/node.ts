@@ -66,6 +66,7 @@ export function node(files: FolderFiles): StackFacts | undefined {
     ...scriptCommands(exists, (name) =>
       name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`,
     ),
+    testRunsLint: /^(?:npm|pnpm|yarn|bun)(?: run)? lint &&/.test(String(scripts?.test)),
     coversBelow: isWorkspaceRoot(files),
   };
 }

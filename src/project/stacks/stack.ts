@@ -14,6 +14,8 @@ export interface StackFacts {
   test?: string;
   lint?: string;
   typecheck?: string;
+  /** Its test command starts with its lint. */
+  testRunsLint?: boolean;
   /** Its folder of build output, which is worth keeping between checks. */
   cache?: string;
   /** Its test command also tests the packages below it. */
