@@ -25,6 +25,11 @@ export function unquotePath(printed: string): string {
   return Buffer.from(bytes, "latin1").toString();
 }
 
+/** The path in a line such as `+++ b/src/app.ts`. */
+export function pathInHeader(line: string): string {
+  return unquotePath(line.slice("+++ ".length).replace(/\t.*|\r$/, "")).replace(/^b\//, "");
+}
+
 /** Takes a diff line by line, so that a long history need not be in memory at once. */
 export class PatchReader {
   private path = "";
@@ -50,7 +55,7 @@ export class PatchReader {
     }
     this.flush();
     this.remaining = 0;
-    if (text.startsWith("+++ ")) this.path = unquotePath(text.slice(4).replace(/\t.*|\r$/, "")).replace(/^b\//, "");
+    if (text.startsWith("+++ ")) this.path = pathInHeader(text);
     else if (text.startsWith("@@")) {
       const [, parents = "", start, count = "1"] = /^@(@+) [^+]*\+(\d+)(?:,(\d+))?/.exec(text) ?? [];
       this.marker = "+".repeat(parents.length);

@@ -2,9 +2,9 @@
 import { createHash } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { git } from "../git/run.ts";
-import { findCredentials } from "./credentials/index.ts";
+import { CREDENTIALS_GROUP, findCredentials } from "./credentials/index.ts";
 import { type Match, mergeOverlaps } from "./match.ts";
-import { type AddedLines, PatchReader, PLAIN_PATCH } from "./patch.ts";
+import { type AddedLines, PatchReader, PLAIN_PATCH, pathInHeader } from "./patch.ts";
 import { hasCredentialsName, isDataFile, isFixture } from "./paths.ts";
 import { listsAround, RULE_LIST, type RuleList } from "./rule-list.ts";
 
@@ -89,7 +89,18 @@ export class Scanner {
    * A file's content, a diff or any other text, with MASK for all that a rule matches. Every line stays where it is.
    * It also masks test fixtures and skipped files: a needless mask costs little, unlike a needless block.
    */
-  mask(text: string, path = ""): string {
+  mask(text: string, path?: string): string {
+    if (path !== undefined) return this.maskFile(text, path);
+    // Some rules depend on the kind of file, and a diff names each of its files.
+    const sections = text.split(/^(?=\+\+\+ "?b\/)/m);
+    return sections
+      .map((section) =>
+        this.maskFile(section, section.startsWith("+++ ") ? pathInHeader(section.split("\n", 1).join()) : ""),
+      )
+      .join("");
+  }
+
+  private maskFile(text: string, path: string): string {
     let [masked, done] = ["", 0];
     for (const { start, end } of mergeOverlaps(this.matches(text, path))) {
       if (this.allowsId(idOf(text.slice(start, end)))) continue;
@@ -113,9 +124,7 @@ export class Scanner {
   }
 
   private matches(text: string, path: string): Match[] {
-    // The list, and our snapshots of it, would match their own rules.
-    const own = path.endsWith(RULE_LIST) ? [] : this.userMatches(text);
-    return [...findCredentials(text, path), ...own].filter((match) => !this.allows(text, match));
+    return [...findCredentials(text, path), ...this.userMatches(text)].filter((match) => !this.allows(text, match));
   }
 
   private userMatches(text: string): Match[] {
@@ -135,6 +144,9 @@ export class Scanner {
   }
 
   private skips(path: string, rule: string): boolean {
+    // A list would match its own rules, and our compressed snapshots would match a short name by chance.
+    const isOurs = path.endsWith(RULE_LIST) || path.endsWith(".domestique/snapshots");
+    if (isOurs && !rule.startsWith(CREDENTIALS_GROUP)) return true;
     return this.lists.some((list) => list.skips(path, rule));
   }
 }

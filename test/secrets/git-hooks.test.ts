@@ -143,7 +143,7 @@ test("installs and work trees share a hook until the last has gone", () => {
   const project = withRemote(repo({ leak: AWS_KEY }));
   project.git("worktree", "add", "-q", "../other");
   const installs = [project, project.at("../other"), project.at("it's $here")];
-  for (const install of installs) install.dom("--guest", "--with", "release-gate");
+  for (const install of installs) install.dom(".", "--guest", "--with", "release-gate");
   for (const install of installs) {
     expect(push(install).stderr).toContain("BLOCKED");
     install.dom("--uninstall");

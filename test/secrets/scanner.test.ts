@@ -53,6 +53,12 @@ describe("the built-in rules", () => {
     expect(builtIn.isCredentialsFile("a.js", AWS_KEY)).toBe(false);
   });
 
+  test("a diff is masked by the rules for each of its files", () => {
+    const code = "+++ b/a.js\n+password: base64String,\n";
+    const settings = (value) => `+++ b/a.yml\n+- name: TOKEN\n+  value: ${value}\n+++ b/.netrc\n password ${value}\n`;
+    expect(builtIn.mask(code + settings(filled("«a20»")))).toBe(code + settings("[withheld]"));
+  });
+
   test("in a diff, only added lines count, even those that look like headers", () => {
     const diff = `--- a/a\n+++ "b/caf\\303\\251"\n@@ -1,2 +1,3 @@\n ${AWS_KEY}\n-${AWS_KEY}\n+++ b/other\n+${AWS_KEY}\n`;
     expect(builtIn.scanDiff(diff)).toMatchObject([{ path: "café", line: 3 }]);

@@ -15,11 +15,11 @@ const MAX_FILE_MIB = 256;
 /** The files in a folder that git does not ignore, or all of them outside git. */
 function filesIn(folder: string): string[] {
   const listed = findRepository(folder)
-    ? nulSeparated(git(folder, ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"]))
+    ? nulSeparated(git(folder, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]))
     : [];
   // A folder that is ignored as a whole was still asked for by name.
   const names = listed.length > 0 ? listed : readdirSync(folder, { recursive: true, encoding: "utf8" });
-  return names
+  return [...new Set(names)]
     .filter((name) => !name.startsWith(".git/"))
     .map((name) => join(folder, name))
     .filter((path) => lstatSync(path, { throwIfNoEntry: false })?.isFile());

@@ -8,7 +8,7 @@ const KEYWORD =
 const NAME_CHARACTER = /[\w.-]/;
 const MAX_NAME = 80;
 
-/** What may stand between a name and its value. */
+/** What may stand between a name and its value. In a diff, a line starts with + or -. */
 const SEPARATORS = [
   // name = v, "name": v, name := v, 'name' => v, name[] = v, ${NAME:-v}
   /\\?["'`]?\]?(?:\[\d*\])?[ \t]*(?::=|=>|<-|\?=|\|\|=|=(?!=)|:-?)[ \t]*/,
@@ -17,13 +17,13 @@ const SEPARATORS = [
   // define("NAME", "v"), env.NAME || "v", getenv("NAME") or "v", setName("v"), #define NAME "v"
   /(?:["'], ?|["']?[)\]]? (?:\|\||\?\?|\?:|or) |\(|[ \t]+)(?=@?["'])/,
   // <name>v</name>, <add key="name" value="v">, <key>name</key><string>v</string>
-  /["']?>|["'] +value=|<\/key>\s*<string>/,
+  /["']?>|["'] +value=|<\/key>[\s+-]{0,40}<string>/,
   // "name: NAME", and then "value: v", as in Kubernetes
-  /["']?,?\s{0,40}"?value"?: */,
+  /["']?,?[\s+-]{0,40}"?value"?: */,
   // Terraform: variable "name" { default = v }
   /" \{[^{}]{0,200}?default +=[ \t]*/,
   // A value on the next line, after a formatter or YAML has folded it
-  /["']? ?[:=] ?(?:[>|]-?)?\r?\n[ \t]+/,
+  /["']? ?[:=] ?(?:[>|]-?)?\r?\n[+-]?[ \t]+/,
   // ENV NAME v, --name v
   /(?<spaces>[ \t]+)/,
 ];
