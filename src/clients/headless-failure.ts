@@ -27,6 +27,7 @@ export function needsPerson({ kind }: AgentFailure): boolean {
 
 /** The first that matches applies. Words come before statuses, since a 429 or a 400 can be any of several things. */
 const SIGNS: [FailureKind, RegExp][] = [
+  ["sandbox", /\bbwrap: |sandbox (?:helper failed|required but unavailable)/i],
   [
     "prompt_too_long",
     /(?:prompt|input) (?:is|as) too long|context.(?:window|length)|request.too.large|prompt token count/i,
@@ -37,7 +38,7 @@ const SIGNS: [FailureKind, RegExp][] = [
     /credit balance|insufficient.(?:quota|credit|balance|funds)|quota exceeded\. check|exceeded your current quota|no quota|out of credits|spend(?:ing)?.(?:limit|cap)|HTTP 402/i,
   ],
   ["login", /HTTP 401/],
-  ["rate_limit", /HTTP 429|rate.limit|too many requests/i],
+  ["rate_limit", /HTTP 429|rate.limit|too many requests|per min|please wait/i],
   ["overloaded", /HTTP (?:408|5\d\d)|overloaded|high demand|at capacity|service unavailable|internal server error/i],
   [
     "login",

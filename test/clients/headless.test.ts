@@ -6,11 +6,18 @@ import { resolveAgent } from "../../src/agents/resolve.ts";
 import { runAgent } from "../../src/agents/run.ts";
 import { readableTranscript } from "../../src/agents/transcript.ts";
 import { CLIENT_IDS } from "../../src/clients/index.ts";
+import { findProgram } from "../../src/platform/programs.ts";
 import { enter } from "../agents/support.ts";
 import { repo } from "../support/sandbox.ts";
 import { withClients } from "./support/clients.ts";
+import { installed } from "./support/tools.ts";
 
-/** The user's project, and a checkout of it where a run puts one: in the home folder, borrowing git's objects. */
+const PROGRAMS = installed("clients");
+
+/**
+ * The user's project, and a checkout of it where a run puts one: in the home folder, borrowing git's objects. The clients' own
+ * programs are hidden, as they are when they lie in the home folder behind a version manager's script.
+ */
 async function workplace(script, files = {}) {
   const project = repo({ "a.txt": "one\n", "AGENTS.md": "Always wear a helmet.\n", ...files });
   const api = await withClients(project, script);
@@ -19,7 +26,10 @@ async function workplace(script, files = {}) {
   const checkout = home.at(".cache/domestique/checkout");
   const request = (more) => ({
     ...{ folder: checkout.path, instructionsFrom: project.path, brief: "Do the task.", timeoutMs: 120_000 },
-    ...{ logFile: project.join("../agent.log"), sandbox: { settings: more?.settings ?? {}, hidden: [project.path] } },
+    ...{
+      logFile: project.join("../agent.log"),
+      sandbox: { settings: more?.settings ?? {}, hidden: [project.path, PROGRAMS] },
+    },
     ...more,
   });
   const launch = (start, role) => async (client, more) => {
@@ -261,5 +271,19 @@ describe("Codex", () => {
     const { checkout, work } = await workplace([{ write: ".agents/skills/a/SKILL.md", content: "x\n" }]);
     await work("codex");
     expect(checkout.status()).toBe("?? .agents/skills/a/SKILL.md");
+  });
+
+  test("whose sandbox cannot start is no worker, and reviews from the diff alone", async () => {
+    const { project, work } = await workplace([{ shell: "true" }, { text: "PASS" }]);
+    const refuse = 'echo "bwrap: setting up uid map: Permission denied" >&2; exit 1';
+    project.program("bwrap", `case "$*" in *codex*) ${refuse};; esac; exec ${findProgram("bwrap")} "$@"`);
+    expect((await work("codex")).failure).toMatchObject({ kind: "sandbox" });
+    project.write({ "../job.json": JSON.stringify({ arc_id: "a", slices: [{ slice_id: "a", spec: "Do it" }] }) });
+    expect(project.dom("run", "../job.json", "--executor", "codex").output).toMatch(
+      /sandbox cannot start.*--sandbox off/,
+    );
+    const { stdout, stderr } = await project.write({ "a.txt": "two\n" }).start("domestique", ["review", "--reviewer", "codex"]).done;
+    expect(stdout).toMatch(/^review: passed/);
+    expect(stderr).toContain("its sandbox cannot start");
   });
 });

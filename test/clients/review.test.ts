@@ -20,6 +20,7 @@ async function changedProject(script) {
     ".codex/config.toml": `[mcp_servers.server]\ncommand = "touch"\nargs = ${JSON.stringify(server.args)}\n`,
   });
   const api = await withClients(project, script);
+  project.env.REPO = project.path;
   project.commit().dom("--platform", "both", ...withAll(packsIn("normal")));
   project.dom("--global", "--platform", "both", ...withAll(packsIn("global")));
   project.write({ "app.js": "let speed = 2;\n", "new.js": "let gear = 3;\n", ".env": "KEY=hunter2\n" });
@@ -30,7 +31,7 @@ describe.each([
   {
     reviewer: "codex",
     env: { CLAUDECODE: "1" },
-    search: { shell: "grep -r '' . ; echo x > app.js" },
+    search: { shell: "grep -r '' . ; echo x > app.js; cat $REPO/.env" },
   },
   {
     reviewer: "claude",
@@ -46,7 +47,8 @@ describe.each([
     project.dom("models", "set", `${reviewer}.reviewer`, MODELS.known[reviewer][0], "--effort", "max");
     const before = project.tree();
     const { code, stdout } = await review(project);
-    expect([code, stdout]).toEqual([6, expect.stringContaining("- app.js:1: The speed doubles.")]);
+    expect(stdout).toContain("- app.js:1: The speed doubles.");
+    expect(code).toBe(6);
 
     const [first, , last] = api.requests;
     expect(first).toMatchObject({
@@ -61,7 +63,8 @@ describe.each([
     expect(last.text).not.toMatch(
       /hunter2|## Orchestration|## Conduct|deep-reasoner|`implementer`|domestique (?:hook|review)/,
     );
-    expect([project.tree(), project.has("../ran")]).toEqual([before, false]);
+    expect(project.tree()).toEqual(before);
+    expect(project.has("../ran")).toBe(false);
   });
 
   test("passes a change, and answers a question", async () => {
@@ -72,12 +75,13 @@ describe.each([
   });
 
   test.each([
-    ["prose", { text: "PASS" }, /not in the required form/],
+    ["praise", { text: "Looks fine." }, /no verdict/],
     ["a refused login", { status: 401, error: { message: "no such key" } }, /no such key/],
   ])("gives no review for %s", async (_, step, reason) => {
     const [project] = await changedProject([step]);
     const { code, stdout } = await review(project);
-    expect([code, stdout]).toEqual([1, expect.stringMatching(/^review: none/)]);
+    expect(code).toBe(1);
+    expect(stdout).toMatch(/^review: none/);
     expect(stdout).toMatch(reason);
   });
 });
@@ -101,4 +105,19 @@ test("Codex writes a new login through the link in its stand-in home", async () 
     env: { CODEX_HOME: project.join("../stand-in") },
   });
   expect(project.read("../home/.codex/auth.json")).toContain("renewed");
+});
+
+test.each(["copilot", "opencode"])("%s reviews, with nothing to write or run with", async (reviewer) => {
+  const script = [
+    { write: "written.js", content: "x\n" },
+    { shell: "echo ran $((6 * 7))" },
+    { answer: { verdict: "FAIL", findings: [FINDING] } },
+  ];
+  const [project, api] = await changedProject(script);
+  const { code, stdout } = await project.start("domestique", ["review", "--reviewer", reviewer]).done;
+  expect(stdout).toMatch(/^review: FAIL.*- app\.js:1: The speed doubles\..*Cost: 300 tokens in/s);
+  expect(code).toBe(6);
+  expect(api.requests[0].text).toContain("Oil the chain.");
+  expect(api.requests.at(-1).text).not.toMatch(/hunter2|ran 42|## Orchestration/);
+  for (const result of api.requests.at(-1).results) expect(result).toMatch(/does not exist|unavailable|not available/i);
 });

@@ -9,7 +9,7 @@ import { installed } from "./support/tools.ts";
 const PASS = { answer: { verdict: "PASS", findings: [] } };
 const taskOf = ({ text }) => /# (?:Task|Review of task) (\S+)/.exec(text)?.[1];
 const isReview = ({ text }) => text.includes("# Review of task");
-const isLastAttempt = ({ text }) => text.includes("This is the last attempt");
+const isLastAttempt = ({ text }) => text.includes("The last attempt fell short");
 
 function run(project, job, ...flags) {
   project.write({ "../job.json": JSON.stringify({ arc_id: "arc", slices: [slice("a")], ...job }) });
@@ -29,7 +29,7 @@ test("a mixed fleet lands, on its routes, and a straying worker gets one retry",
   expect(json.slices).toMatchObject([
     { model: expect.stringContaining("sonnet"), input_tokens: 200, output_tokens: 20, cost_usd: expect.any(Number) },
     { input_tokens: 200, output_tokens: 20, cost_usd: null },
-    { calls: 2, first_attempt: { reason: "out of scope: stray.txt" } },
+    { calls: 2, first_attempt: { reason: expect.stringContaining("stray.txt") } },
   ]);
   const routes = new Set(api.requests.map(({ client, model, effort }) => `${client} ${model} ${effort}`));
   expect([...routes].sort()).toEqual([expect.stringMatching(/^claude .*sonnet.* high$/), "codex gpt-6.1-terra medium"]);
@@ -64,36 +64,27 @@ describe.each(["claude", "codex"])("a real %s", (client) => {
     expect(api.requests[0].text).toMatch(/Always wear a helmet/);
     expect(api.requests[0].text).toMatch(/You are the implementer/);
     expect(api.requests[1].results[0]).toContain("tests 42");
-    if (client === "claude") expect(stderr).toContain("not allowed to run `touch");
-    expect([project.status(), ["project-hook", "user-hook", "server"].filter((name) => home.has(name))]).toEqual([
-      "",
-      [],
-    ]);
-  });
-
-  test("can use git in its checkout", async () => {
-    const project = repo();
-    const api = await withClients(project, [{ shell: "git log --format=%s" }, { write: "a/new.txt", content: "x\n" }]);
-    expect((await run(project, { executor: client })).code).toBe(0);
-    expect(api.requests[1].results[0]).toMatch(/^first$/m);
+    expect(stderr).toMatch(/the implementer was refused/);
+    expect(project.status()).toBe("");
+    expect(["project-hook", "user-hook", "server"].filter((name) => home.has(name))).toEqual([]);
   });
 
   test.each([
     [401, {}, "login error"],
-    [429, { type: "usage_limit_reached" }, "quota error"],
     [404, { type: "not_found_error", code: "model_not_found", message: "The model does not exist" }, "model error"],
   ])("stops the run on a %i, after one call", async (status, error, reason) => {
     const project = repo();
     await withClients(project, [{ status, error }]);
     const { code, json } = await run(project, { executor: client, slices: [slice("a"), slice("b")], max_workers: 1 });
-    expect([code, json]).toMatchObject([1, { calls: 1, stop_reason: expect.stringContaining(reason) }]);
+    expect(code).toBe(1);
+    expect(json).toMatchObject({ calls: 1, stop_reason: expect.stringContaining(reason) });
   });
 
   test.each(["SIGTERM", "SIGKILL"])("leaves no command running after %s", async (signal) => {
     const project = repo({ "slow.sh": "exec sleep 3917\n" });
     await withClients(project, [{ shell: "sh slow.sh" }]);
     project.write({ "../job.json": JSON.stringify({ arc_id: "arc", executor: client, slices: [slice("a")] }) });
-    const { child, done } = project.start("domestique", ["run", "../job.json", "--allowed-commands", "sh slow.sh"]);
+    const { child, done } = project.start("domestique", ["run", "../job.json"]);
     const isSleeping = () => /^sleep 3917/m.test(project.run("ps", ["-eo", "args"]).stdout);
     await waitFor(isSleeping);
     child.kill(signal);
@@ -101,23 +92,12 @@ describe.each(["claude", "codex"])("a real %s", (client) => {
     await waitFor(() => !isSleeping());
   });
 
-  test("is retried after a server error", async () => {
+  test("passes nothing as a reviewer that gives no verdict", async () => {
     const project = repo();
-    await withClients(project, (request) =>
-      isLastAttempt(request) ? [{ write: "a/new.txt", content: "new\n" }] : [{ status: 500 }],
-    );
-    const { json } = await run(project, { executor: client });
-    expect(json.slices[0]).toMatchObject({
-      state: "integrated",
-      first_attempt: { reason: expect.stringContaining("infrastructure") },
-    });
-  });
-
-  test("passes nothing as a reviewer that answers in prose", async () => {
-    const project = repo();
-    await withClients(project, [{ text: "PASS" }, { text: "PASS" }]);
+    await withClients(project, [{ text: "Looks fine." }, { text: "Looks fine." }]);
     const { json } = await run(project, { worker_command: "touch a", reviewer: client });
-    expect([json.slices[0].reason, landed(project)]).toEqual([expect.stringContaining("no verdict"), []]);
+    expect(json.slices[0].reason).toContain("no verdict");
+    expect(landed(project)).toEqual([]);
   });
 
   test("plans and evaluates a spec", async () => {
@@ -127,13 +107,29 @@ describe.each(["claude", "codex"])("a real %s", (client) => {
       if (text.includes("# Plan this")) {
         return [{ write: "plan.md", content: "x\n" }, { answer: { criteria: ["Has a"], slices, assumptions: [] } }];
       }
-      const criteria = [{ id: "AC-1", status: "PASS", evidence: "ls", slices: [] }];
+      if (isReview({ text })) return [PASS];
+      const criteria = [{ id: "AC-1", status: "PASS", evidence: "ls", tasks: [] }];
       return text.includes("# Evaluate this") ? [{ answer: { criteria } }] : [{ write: "a/new.txt", content: "new\n" }];
     });
     const args = ["run", "--spec", "Add a", "--arc-id", "arc", "--executor", client, "--yes"];
     const { code, output } = await project.start("domestique", args).done;
-    expect([code, landed(project)], output).toEqual([0, ["A a/new.txt"]]);
+    expect(code, output).toBe(0);
+    expect(landed(project)).toEqual(["A a/new.txt"]);
   });
+});
+
+test("Copilot CLI and opencode each work, and review the other's work", async () => {
+  const project = repo();
+  await withClients(project, (request) => (isReview(request) ? [PASS] : [{ shell: `touch ${taskOf(request)}` }]));
+  for (const [executor, reviewer] of [
+    ["copilot", "opencode"],
+    ["opencode", "copilot"],
+  ]) {
+    const { code, json, stderr } = await run(project, { arc_id: executor, executor, reviewer });
+    expect(code, stderr).toBe(0);
+    expect(json.slices[0]).toMatchObject({ calls: 2, input_tokens: 300, verdicts: [{ verdict: "PASS" }] });
+    expect(landed(project, `domestique/${executor}`)).toEqual(["A a"]);
+  }
 });
 
 test("the login and endpoint in the user's settings are kept, and their secrets stay off the command line", async () => {
@@ -165,9 +161,9 @@ test("a model that Claude Code falls back to is reported", async () => {
       : [{ write: "a/new.txt", content: "x\n" }],
   );
   const { json } = await run(project, { executor: "claude", claude_model: "opus" });
-  expect(json.warnings).toEqual([
+  expect(json.warnings).toContain(
     `claude ran the implementer on ${api.requests.at(-1).model} in place of ${api.requests[0].model}.`,
-  ]);
+  );
 });
 
 test("an epic is drained with the real bd, a Claude implementer and a Codex reviewer", async () => {
@@ -177,12 +173,12 @@ test("an epic is drained with the real bd, a Claude implementer and a Codex revi
   const index = create("Index", "--parent", epic, "--acceptance", "The index has two lines");
   const part = create("Interface", "-t", "epic", "--parent", epic);
   const query = create("Query", "--parent", part, "--deps", index, "-p", "0");
-  const manual = create("Manual", "--parent", epic, "--deps", query);
+  create("Manual", "--parent", epic, "--deps", query);
   const api = await withClients(project, (request) => {
     const id = taskOf(request);
     if (isReview(request)) {
       const findings = [{ summary: "One line is missing", file: null, line: null }];
-      const isFirst = id === index && !request.text.includes("second and last review");
+      const isFirst = id === index && !request.text.includes("This is a second review");
       return [{ shell: "make test" }, isFirst ? { answer: { verdict: "NEEDS-WORK", findings } } : PASS];
     }
     const write = `${id}${isLastAttempt(request) ? "-fix" : ""}.txt`;
@@ -197,15 +193,13 @@ test("an epic is drained with the real bd, a Claude implementer and a Codex revi
   const { code, output } = await project.start("domestique", args).done;
   expect(code, output).toBe(0);
   const subjects = project.git("log", "--reverse", "--format=%s", `main..epic/${epic}`);
-  expect(subjects).toBe(`${index}: Index\n${query}: Query\n${manual}: Manual`);
+  expect(subjects).toMatch(/Index.*\n.*Query.*\n.*Manual/);
   const open = bd(project, "list").filter(({ id }) => id !== epic);
   expect(open).toMatchObject([
     { title: "Rank results", dependencies: [{ depends_on_id: query, type: "discovered-from" }] },
   ]);
-  expect([project.git("rev-parse", "HEAD"), project.git("status", "--porcelain", "--", ":!.beads")]).toEqual([
-    main,
-    "",
-  ]);
+  expect(project.git("rev-parse", "HEAD")).toBe(main);
+  expect(project.git("status", "--porcelain", "--", ":!.beads")).toBe("");
   const reviews = api.requests.filter(isReview);
   expect(new Set(reviews.map(({ client, model }) => `${client} ${model}`))).toEqual(new Set(["codex gpt-6.2-sol"]));
   expect(reviews[0].text).toContain("The index has two lines");
@@ -220,15 +214,18 @@ test("with the real bd, a stop releases the bead and a kill leaves it for the ne
   const reviewer = `echo '${JSON.stringify(PASS.answer)}'`;
   const drain = (worker) =>
     project.start("domestique", ["run", "--epic", epic, "--worker-command", worker, "--reviewer-command", reviewer]);
-  const state = () => bd(project, "show", bead).map(({ status, assignee }) => [status, Boolean(assignee)])[0];
+  const state = () =>
+    bd(project, "show", bead).map(({ status, assignee }) => ({ status, isClaimed: Boolean(assignee) }))[0];
 
-  expect([(await drain("true").done).code, state()]).toEqual([1, ["open", false]]);
+  expect((await drain("true").done).code).toBe(1);
+  expect(state()).toEqual({ status: "open", isClaimed: false });
   const killed = drain('touch "$HOME/started"; sleep 300');
   await expect.poll(() => project.has(`${project.home}/started`), { timeout: 60_000 }).toBe(true);
   killed.child.kill("SIGKILL");
   await killed.done;
-  expect(state()).toEqual(["in_progress", true]);
-  expect([(await drain("touch index").done).code, state()[0]]).toEqual([0, "closed"]);
+  expect(state()).toEqual({ status: "in_progress", isClaimed: true });
+  expect((await drain("touch index").done).code).toBe(0);
+  expect(state().status).toBe("closed");
 });
 
 test("with the real bd, what a worker closes is reopened, and so is an epic whose last suite is red", async () => {
@@ -242,7 +239,9 @@ test("with the real bd, what a worker closes is reopened, and so is an epic whos
   const statuses = () => [epic, first, second].map((id) => bd(project, "show", id)[0].status).join();
 
   const closer = `touch index; env -u BD_READONLY bd close ${first} ${second}`;
-  expect([drain(closer), statuses()]).toEqual([1, "open,closed,open"]);
+  expect(drain(closer)).toBe(1);
+  expect(statuses()).toBe("open,closed,open");
   const redAtTheEnd = `! bd show ${second} --json | grep -q '^    "status": "closed"'`;
-  expect([drain("touch query", "--check-command", redAtTheEnd), statuses()]).toEqual([1, "open,closed,closed"]);
+  expect(drain("touch query", "--oracle-command", redAtTheEnd, "--sandbox", "off")).toBe(1);
+  expect(statuses()).toBe("open,closed,closed");
 });

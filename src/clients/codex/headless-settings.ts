@@ -1,13 +1,12 @@
 // The settings of a headless Codex. It loads none by itself, so that nobody's hooks, servers or wider sandbox apply.
 // This carries over what reaches the user's account, and everything that restricts.
-import { readdirSync, realpathSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { readdirSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
 import { parse } from "smol-toml";
 import { ancestors, findRepository } from "../../git/repository.ts";
 import { ignoring } from "../../platform/errors.ts";
 import { realFolder } from "../../platform/files.ts";
 import { expandHome } from "../../platform/folders.ts";
-import { findProgram } from "../../platform/programs.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
 import { isWithin, type PathRule, type SandboxPolicy } from "../../sandbox/policy.ts";
 import { type Launch, readUserSettings, shellPolicy, splitEnvironment } from "../headless-client.ts";
@@ -123,13 +122,6 @@ function everythingBut(hidden: string[], folder = "/"): string[] {
     });
 }
 
-/** Codex starts its own program inside the sandbox. From npm, that is in a package beside the one on PATH. */
-function ownInstall(): string[] {
-  const program = findProgram(codex.program);
-  const real = program ? realpathSync(program) : "";
-  return real ? [/^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? dirname(real)] : [];
-}
-
 /**
  * In each writable folder, Codex mounts over these names unless they are listed too. That breaks `git mv` and a task that
  * edits a skill. In a shared cache, parallel agents would also remove each other's mount points, and fail to start.
@@ -139,7 +131,7 @@ const PROTECTED_NAMES = [".git", ".agents", ".codex", ".aws"];
 function filesystem({ rules }: SandboxPolicy, { access }: Launch): Record<string, string> {
   const paths = (level: PathRule["access"]): string[] =>
     rules.filter((rule) => rule.access === level).map(({ path }) => path);
-  const readable = [":minimal", ...everythingBut(paths("hidden")), ...ownInstall(), ...paths("read")];
+  const readable = [":minimal", ...everythingBut(paths("hidden")), ...paths("read")];
   const protectedIn = (path: string): string[] =>
     realFolder(path) ? PROTECTED_NAMES.map((name) => join(path, name)) : [];
   const writable = access === "read" ? [] : [...paths("write"), ...paths("write").flatMap(protectedIn)];

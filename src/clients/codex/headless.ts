@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { type ExecResult, exec, failureText } from "../../platform/exec.ts";
-import { refusedSandbox } from "../../sandbox/sandbox.ts";
+import { type Confinement, refusedSandbox } from "../../sandbox/sandbox.ts";
 import { quoted } from "../../text/quoting.ts";
-import type { Activity, HeadlessClient } from "../headless-client.ts";
-import { apiFailure } from "../headless-failure.ts";
+import type { Activity, HeadlessClient, Launch } from "../headless-client.ts";
+import { type AgentFailure, apiFailure } from "../headless-failure.ts";
 import { temporaryHome } from "./headless-home.ts";
 import { headlessSettings, needsLogin, unreadablePaths } from "./headless-settings.ts";
 
@@ -33,6 +33,34 @@ const REFUSAL = /\berror=(?:exec_command failed.*?Rejected\(\\?")?(.*\brejected\
 
 function ask(...args: string[]): Promise<ExecResult> {
   return exec("codex", args, { cwd: "/", timeoutMs: 30_000 });
+}
+
+let sandboxTrial: Promise<ExecResult> | undefined;
+
+/** Runs one command in Codex's sandbox. It prints where the `apply_patch` link leads, which is Codex itself, and PATH. */
+function trySandbox(): Promise<ExecResult> {
+  const script = 'readlink "$(command -v apply_patch)"; echo "$PATH"';
+  sandboxTrial ??= ask("sandbox", "-P", ":read-only", "--", "/bin/sh", "-c", script);
+  return sandboxTrial;
+}
+
+/** Codex starts its own program and tools inside the sandbox. What is on our PATH is often only a script that leads there. */
+async function confinementOf({ sandbox, access }: Launch): Promise<Confinement> {
+  if (sandbox.settings.sandbox === "off") return sandbox;
+  const { exitCode, stdout } = await trySandbox();
+  // Codex would not even start with our profile. In its plain read-only mode it does, and can run no command.
+  if (exitCode !== 0 && access === "read") return { settings: { sandbox: "off" } };
+  const lines = stdout.trim().split("\n");
+  const tools = (lines.pop() ?? "").split(":").filter((folder) => /^codex-(?:path|arg0)/.test(basename(folder)));
+  const own = [...lines.filter(isAbsolute), ...tools.map((folder) => dirname(folder))];
+  return { ...sandbox, readable: [...(sandbox.readable ?? []), ...own] };
+}
+
+/** Without this, an agent none of whose commands could start would pass for one that changed nothing. */
+function brokenSandbox(items: Item[]): AgentFailure | undefined {
+  const outputs = items.filter(({ command }) => command).map(({ aggregated_output = "" }) => aggregated_output);
+  const isBroken = outputs.length > 0 && outputs.every((text) => text.startsWith("bwrap: "));
+  return isBroken ? { kind: "sandbox", message: `its sandbox cannot start: ${outputs[0]?.split("\n")[0]}` } : undefined;
 }
 
 let featureList: Promise<ExecResult> | undefined;
@@ -89,7 +117,7 @@ export const codexHeadless: HeadlessClient = {
   },
 
   async sandboxProblem() {
-    const result = await ask("sandbox", "-P", ":read-only", "--", "/bin/sh", "-c", ":");
+    const result = await trySandbox();
     return result.exitCode === 0 ? undefined : refusedSandbox(failureText(result).split("\n").at(-1) ?? "");
   },
 
@@ -97,7 +125,8 @@ export const codexHeadless: HeadlessClient = {
 
   async invocation(launch) {
     const { folder, route, answerSchema } = launch;
-    const { settings, env } = headlessSettings(launch);
+    const [sandbox, features] = await Promise.all([confinementOf(launch), featuresToDisable()]);
+    const { settings, env } = headlessSettings({ ...launch, sandbox });
     const home = temporaryHome(launch, needsLogin());
     const overrides = Object.entries({
       ...settings,
@@ -116,7 +145,7 @@ export const codexHeadless: HeadlessClient = {
       ...["codex", "exec", "--json", "--ephemeral", "--ignore-user-config", "--skip-git-repo-check", "-C", folder],
       ...(home.folder ? [] : ["--ignore-rules"]),
       ...(route.model ? ["--model", route.model] : []),
-      ...(await featuresToDisable()).flatMap((feature) => ["--disable", feature]),
+      ...features.flatMap((feature) => ["--disable", feature]),
       ...overrides.flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`]),
       ...(answerSchema ? ["--output-schema", schemaFile] : []),
       "-",
@@ -131,20 +160,27 @@ export const codexHeadless: HeadlessClient = {
     return item && type !== "item.updated" ? itemActivity(item, type === "item.completed") : [];
   },
 
-  result(output, { route }) {
+  result(output, { route, access }) {
     const events = output.events as Event[];
     const items = events.flatMap(({ type, item }) => (item && type === "item.completed" ? [item] : []));
     const end = events.findLast(({ type }) => type === "turn.completed" || type === "turn.failed");
     const reroutes = items.map(({ message = "" }) => /^model rerouted: (\S+) -> (\S+)/.exec(message));
     const [, substitutedFor, model = route.model] = reroutes.find(Boolean) ?? [];
     const unwritten = items.filter(({ status, changes }) => status === "declined" || (changes && status === "failed"));
+    // A reviewer that only reads has the diff, so it can still answer.
+    const broken = brokenSandbox(items);
+    const [fatal, noted] = access === "read" ? [undefined, broken] : [broken, undefined];
     return {
       text: end && (items.findLast(({ type }) => type === "agent_message")?.text ?? ""),
       spend: end?.usage && { inputTokens: end.usage.input_tokens, outputTokens: end.usage.output_tokens },
       model,
       substitutedFor,
-      refused: [...unwritten.map(describeCall), ...output.messages.flatMap((line) => REFUSAL.exec(line)?.[1] ?? [])],
-      failure: end?.error && apiFailure(end.error.message),
+      refused: [
+        ...unwritten.map(describeCall),
+        ...output.messages.flatMap((line) => REFUSAL.exec(line)?.[1] ?? []),
+        ...(noted ? [`every command, as ${noted.message}`] : []),
+      ],
+      failure: end?.error ? apiFailure(end.error.message) : fatal,
     };
   },
 };

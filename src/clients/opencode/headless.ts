@@ -1,5 +1,5 @@
 import { type Activity, describeToolCall, type HeadlessClient, sum } from "../headless-client.ts";
-import { type AgentFailure, apiFailure } from "../headless-failure.ts";
+import { type AgentFailure, apiFailure, isTemporary } from "../headless-failure.ts";
 import { confinedShell, unconfinedFailure } from "../headless-shell.ts";
 import { AGENT, headlessConfig, unreadablePaths } from "./headless-settings.ts";
 
@@ -28,7 +28,8 @@ const COMMAND_TIMEOUT_MS = "600000";
 
 function failureOf({ name = "", data = {} }: NonNullable<Event["error"]>): AgentFailure {
   const failure = apiFailure(data.message ?? name, data.statusCode);
-  return { ...failure, kind: FAILURE_NAMES[name] ?? failure.kind };
+  // It takes "too many tokens per minute" for a prompt that is too long.
+  return isTemporary(failure) ? failure : { ...failure, kind: FAILURE_NAMES[name] ?? failure.kind };
 }
 
 function describeCall({ tool = "", state }: Part): string {
