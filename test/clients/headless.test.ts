@@ -282,8 +282,10 @@ describe("Codex", () => {
     expect(project.dom("run", "../job.json", "--executor", "codex").output).toMatch(
       /sandbox cannot start.*--sandbox off/,
     );
-    const { stdout, stderr } = await project.write({ "a.txt": "two\n" }).start("domestique", ["review", "--reviewer", "codex"]).done;
+    const { stdout, stderr } = await project
+      .write({ "a.txt": "two\n" })
+      .start("domestique", ["review", "--reviewer", "codex"]).done;
     expect(stdout).toMatch(/^review: passed/);
-    expect(stderr).toContain("its sandbox cannot start");
+    expect(stderr).toContain("could read nothing but its brief");
   });
 });

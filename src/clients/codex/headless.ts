@@ -31,6 +31,9 @@ const FEATURES_OFF = ["hooks", "plugins", "apps", "goals", "shell_snapshot", "un
 /** How its log reports a patch or command that it would not run. There is no event for one. */
 const REFUSAL = /\berror=(?:exec_command failed.*?Rejected\(\\?")?(.*\brejected\b.*?)(?:\\?"\).*)?$/i;
 
+const BLIND_WARNING =
+  "Codex's sandbox cannot start here, so it could read nothing but its brief. See `domestique doctor`.";
+
 function ask(...args: string[]): Promise<ExecResult> {
   return exec("codex", args, { cwd: "/", timeoutMs: 30_000 });
 }
@@ -150,8 +153,10 @@ export const codexHeadless: HeadlessClient = {
       ...(answerSchema ? ["--output-schema", schemaFile] : []),
       "-",
     ];
+    const isBlind = sandbox.settings.sandbox !== launch.sandbox.settings.sandbox;
+    const warnings = [...(home.warnings ?? []), ...(isBlind ? [BLIND_WARNING] : [])];
     const moved = home.folder && { CODEX_HOME: home.folder };
-    return { command, input: launch.brief, env: { ...env, ...moved }, warnings: home.warnings };
+    return { command, input: launch.brief, env: { ...env, ...moved }, warnings };
   },
 
   activity(line) {
@@ -160,27 +165,20 @@ export const codexHeadless: HeadlessClient = {
     return item && type !== "item.updated" ? itemActivity(item, type === "item.completed") : [];
   },
 
-  result(output, { route, access }) {
+  result(output, { route }) {
     const events = output.events as Event[];
     const items = events.flatMap(({ type, item }) => (item && type === "item.completed" ? [item] : []));
     const end = events.findLast(({ type }) => type === "turn.completed" || type === "turn.failed");
     const reroutes = items.map(({ message = "" }) => /^model rerouted: (\S+) -> (\S+)/.exec(message));
     const [, substitutedFor, model = route.model] = reroutes.find(Boolean) ?? [];
     const unwritten = items.filter(({ status, changes }) => status === "declined" || (changes && status === "failed"));
-    // A reviewer that only reads has the diff, so it can still answer.
-    const broken = brokenSandbox(items);
-    const [fatal, noted] = access === "read" ? [undefined, broken] : [broken, undefined];
     return {
       text: end && (items.findLast(({ type }) => type === "agent_message")?.text ?? ""),
       spend: end?.usage && { inputTokens: end.usage.input_tokens, outputTokens: end.usage.output_tokens },
       model,
       substitutedFor,
-      refused: [
-        ...unwritten.map(describeCall),
-        ...output.messages.flatMap((line) => REFUSAL.exec(line)?.[1] ?? []),
-        ...(noted ? [`every command, as ${noted.message}`] : []),
-      ],
-      failure: end?.error ? apiFailure(end.error.message) : fatal,
+      refused: [...unwritten.map(describeCall), ...output.messages.flatMap((line) => REFUSAL.exec(line)?.[1] ?? [])],
+      failure: end?.error ? apiFailure(end.error.message) : brokenSandbox(items),
     };
   },
 };
