@@ -5,6 +5,7 @@ import {
   readFileSync,
   readlinkSync,
   rmSync,
+  type Stats,
   statSync,
   symlinkSync,
   utimesSync,
@@ -12,8 +13,11 @@ import {
 } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { nulSeparated } from "../../../git/run.ts";
+import { ignoring } from "../../../platform/errors.ts";
 import { exec } from "../../../platform/exec.ts";
 import { encode } from "../../../text/bytes.ts";
+import { foldersOf } from "../../git/commits.ts";
 import type { Checkout } from "../checkout.ts";
 import { copyInto, readRecord, removeLarge } from "../files.ts";
 import { filesOf, type StoreEntry } from "./store.ts";
@@ -31,30 +35,35 @@ export async function dropCopy(checkout: Checkout): Promise<void> {
   await removeLarge((held?.paths ?? []).map((path) => join(checkout.path, path)));
 }
 
-/** What must be copied again, each as one of the entry's paths or a child of one, such as `node_modules/lodash`. */
+/** Past this, one copy of everything is quicker than a copy of each part. */
+const MAX_PARTS = 100;
+
+/** The files and folders that must be removed, or copied again. */
 async function changedParts(checkout: Checkout, entry: StoreEntry): Promise<string[]> {
-  const missing = entry.paths.filter((path) => !lstatSync(join(checkout.path, path), { throwIfNoEntry: false }));
+  const stat = (folder: string, path: string): Stats | undefined =>
+    ignoring(["ENOENT", "ENOTDIR"], () => lstatSync(join(folder, path)));
+  const missing = entry.paths.filter((path) => !stat(checkout.path, path));
   if (missing.length === entry.paths.length) return missing;
   // The time of the last status change shows any write, deletion or rename, and no program can set it back.
   const roots = entry.paths.filter((path) => !missing.includes(path)).map((path) => join(checkout.path, path));
   const { exitCode, stdout } = await exec("find", [...roots, "-cnewer", join(checkout.folder, RECORD), "-print0"]);
   if (exitCode !== 0) return entry.paths;
-  const changed = stdout
-    .split("\0")
-    .slice(0, -1)
-    .map((path) => relative(checkout.path, path));
-  const parts = changed.flatMap((path) => {
-    const root = entry.paths.find((it) => `${path}/`.startsWith(`${it}/`)) as string;
-    if (path !== root) return join(root, path.slice(root.length + 1).split("/")[0] as string);
-    const [ours, stored] = [join(checkout.path, root), join(filesOf(entry), root)];
-    if (!lstatSync(ours).isDirectory() || lstatSync(ours).mode !== lstatSync(stored).mode) return root;
-    const present = new Set(readdirSync(ours));
-    return readdirSync(stored)
-      .filter((name) => !present.has(name))
-      .map((name) => join(root, name));
-  });
-  const distinct = new Set([...missing, ...parts]);
-  return [...distinct].filter((part) => !distinct.has(dirname(part)));
+  const changed = new Set(nulSeparated(stdout).map((path) => relative(checkout.path, path)));
+
+  const parts = new Set(missing);
+  // `find` lists a folder before what is in it.
+  for (const path of changed) {
+    if (foldersOf(path).some((folder) => parts.has(folder))) continue;
+    const [ours, stored] = [stat(checkout.path, path), stat(filesOf(entry), path)];
+    // If its parent has changed too, a folder may be another that was renamed, whose files would not show as changed.
+    if (!ours?.isDirectory() || ours.mode !== stored?.mode || changed.has(dirname(path))) parts.add(path);
+    else {
+      const present = new Set(readdirSync(join(checkout.path, path)));
+      for (const name of readdirSync(join(filesOf(entry), path))) if (!present.has(name)) parts.add(join(path, name));
+    }
+    if (parts.size > MAX_PARTS) return entry.paths;
+  }
+  return [...parts];
 }
 
 /** Scripts in a virtual environment, editable installs and pnpm's launchers all name the checkout they were made in. */
@@ -95,7 +104,7 @@ export async function restoreCopy(checkout: Checkout, entry: StoreEntry): Promis
   if (isHeld && parts.length === 0) return;
   rmSync(join(checkout.folder, RECORD), { force: true });
   await removeLarge(parts.map((part) => join(checkout.path, part)));
-  // Any other part is one that a program added. An entry that has gone from the store fails the copy.
+  // Any other part is one that a program added.
   const stored = parts.filter(
     (part) => entry.paths.includes(part) || lstatSync(join(filesOf(entry), part), { throwIfNoEntry: false }),
   );
@@ -103,6 +112,7 @@ export async function restoreCopy(checkout: Checkout, entry: StoreEntry): Promis
     const sources = stored.filter((part) => dirname(part) === folder).map((part) => join(filesOf(entry), part));
     await copyInto(join(checkout.path, folder), sources);
   }
+  // Throws if another run has removed the entry meanwhile.
   statSync(filesOf(entry));
   relocate(checkout, entry, stored);
   await writeRecord(checkout, entry);
