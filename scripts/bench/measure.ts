@@ -70,7 +70,7 @@ export function runOnce(contender: Omit<Contender, "name">): { ms: number; stdou
   throw new Error(`${command.join(" ")} exited ${result.exitCode}:\n${printed.stdout}${printed.stderr}`);
 }
 
-function median(values: number[]): number {
+export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }
 

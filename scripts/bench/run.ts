@@ -1,10 +1,10 @@
 // `domestique run` beside ralphy, with stub agents that only sleep. What matters is the time above the sleeps' own.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { installPackage, PROJECT } from "../project.ts";
-import { BINARY, type Contender, type Row, runOnce, scratchFolder, timeInterleaved } from "./measure.ts";
+import { BINARY, type Contender, median, type Row, runOnce, scratchFolder } from "./measure.ts";
 
 const WORKERS = 4;
 const PASS = `echo '{"verdict":"PASS","findings":[]}'`;
@@ -92,8 +92,8 @@ function reset(repo: string): void {
 
 let runsStarted = 0;
 
-/** With no flags, so the install and the check are detected. A repeat run starts from a commit that it has checked before. */
-function domestique(workload: Workload, { isFirstRun = false, keys = {} } = {}): Contender {
+/** With no flags, so the install and the check are detected. Its first run has an empty cache. */
+function domestique(workload: Workload, keys: object = {}): Contender {
   const { repo, env, isChain } = workload;
   const [job, cache] = [join(scratchFolder(), "job.json"), scratchFolder()];
   const slices = titlesOf(workload).map((spec, at) => ({
@@ -103,7 +103,6 @@ function domestique(workload: Workload, { isFirstRun = false, keys = {} } = {}):
   }));
   const prepare = (): void => {
     reset(repo);
-    if (isFirstRun) rmSync(cache, { recursive: true, force: true });
     // Each run's results are new trees, so that no check of a task is remembered from the run before.
     const worker_command = `claude; echo ${runsStarted++} >>notes/$DOMESTIQUE_TASK.txt`;
     const review = isChain ? { reviewer_command: PASS } : {};
@@ -154,11 +153,17 @@ function row(job: string, ours: number, theirs: number, atMost?: number): Row {
   };
 }
 
-function besideRalphy(name: string, workload: Workload, { runs = 1, hasTargets = false } = {}): Row[] {
-  const contenders = [domestique(workload), domestique(workload, { isFirstRun: true }), ralphy(workload)];
-  const [repeat = 0, first = 0, theirs = 0] = timeInterleaved(contenders, runs).map((ms) => ms / 1000);
-  const notes = Number(sh(workload.repo, "git ls-tree -r --name-only main notes | wc -l"));
-  if (runs % 2 === 1 && notes !== workload.sleeps.length) throw new Error(`ralphy landed ${notes} tasks of ${name}.`);
+/** The medians of `rounds`, each a first run, a repeat run on what that left in the cache, and ralphy's. */
+function besideRalphy(name: string, workload: Workload, { rounds = 1, hasTargets = false } = {}): Row[] {
+  const samples = Array.from({ length: rounds }, () => {
+    const ours = domestique(workload);
+    const seconds = [ours, ours, ralphy(workload)].map((contender) => runOnce(contender).ms / 1000);
+    // It exits 0 even if a task is lost.
+    const notes = Number(sh(workload.repo, "git ls-tree -r --name-only main notes | wc -l"));
+    if (notes !== workload.sleeps.length) throw new Error(`ralphy landed ${notes} tasks of ${name}.`);
+    return seconds;
+  });
+  const [first = 0, repeat = 0, theirs = 0] = [0, 1, 2].map((at) => median(samples.map((round) => round[at] ?? 0)));
   const bound = boundOf(workload);
   return [
     row(
@@ -173,9 +178,7 @@ function besideRalphy(name: string, workload: Workload, { runs = 1, hasTargets =
 
 /** The engine's own peak, so with no check, whose programs would count too. */
 function memory(job: string, workload: Workload, keys: object): Row {
-  const { command, cwd, env, prepare } = domestique(workload, {
-    keys: { setup_command: "", check_command: "", ...keys },
-  });
+  const { command, cwd, env, prepare } = domestique(workload, { setup_command: "", check_command: "", ...keys });
   prepare?.();
   const { resourceUsage, exitCode, stdout } = Bun.spawnSync(command, { cwd, env: { ...env, HOME: scratchFolder() } });
   if (exitCode !== 0) throw new Error(stdout.toString());
@@ -189,7 +192,7 @@ const oneToFour = (count: number): number[] => Array.from({ length: count }, (_,
 export function suite(): Row[] {
   const env = toolEnvironment();
   const node = { repo: project(NODE_FILES, "npm install --silent", env), env };
-  const rows = besideRalphy("12 tasks, npm", { ...node, sleeps: oneToFour(12) }, { runs: 3, hasTargets: true });
+  const rows = besideRalphy("12 tasks, npm", { ...node, sleeps: oneToFour(12) }, { rounds: 3, hasTargets: true });
   if (process.env.DOMESTIQUE_BENCH_QUICK) return rows;
 
   const noisy = { worker_command: "yes 'a line of output' | head -c 200000000; touch $DOMESTIQUE_TASK" };
