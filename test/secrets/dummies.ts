@@ -132,6 +132,8 @@ export const ASSIGNED = [
   ["a.erl", '{password, "«a16»"}'],
   ["main.tf", 'variable "db_password" {\n  default = "«a16»"\n}'],
   ["jwk.json", '{"kty":"oct","k":"«a43»"}'],
+  ["settings.py", 'EMAIL_HOST_PASSWORD = "«a16»"'],
+  ["a.sh", "GPG_PASSPHRASE=«a16»"],
   ["notes.md", "The token: «a40»"],
   ["id", pem("RSA PRIVATE KEY")],
   ["id", pem("OPENSSH PRIVATE KEY", "\r\n")],

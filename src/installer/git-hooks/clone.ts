@@ -18,13 +18,12 @@ export interface Clone {
   isHooksPathFixed: boolean;
 }
 
-export const FORWARDING_FOLDER = "domestique/hooks";
-
 export function readClone(root: string, repository: Repository): Clone {
   const { top, commonDir } = repository;
+  const forwarding = clonePath(repository, "hooks");
   const query = ["config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath"];
   const fields = nulSeparated(git(top, query, { allow: [1], asUser: true }));
-  const last = fields.findLastIndex((field, index) => index % 2 === 1 && !field.endsWith(`/${FORWARDING_FOLDER}`));
+  const last = fields.findLastIndex((field, index) => index % 2 === 1 && field !== forwarding);
   const [scope, configured] = [fields[last - 1], fields[last]];
   const hooksPath = configured ? resolve(top, configured) : undefined;
   return {
@@ -32,7 +31,7 @@ export function readClone(root: string, repository: Repository): Clone {
     top,
     commonDir,
     folder: relative(top, root) || ".",
-    forwarding: clonePath(repository, "hooks"),
+    forwarding,
     hooksPath: hooksPath === join(commonDir, "hooks") ? undefined : hooksPath,
     isHooksPathFixed: scope === "worktree" || scope === "command",
   };

@@ -6,7 +6,7 @@ import { dirname, join, relative } from "node:path";
 import { GIT_HOOK_NAMES, type GitHookName } from "../../git/hook-names.ts";
 import type { Draft } from "../plan/draft.ts";
 import { checkBody, foldersIn } from "./block.ts";
-import { type Clone, FORWARDING_FOLDER } from "./clone.ts";
+import type { Clone } from "./clone.ts";
 import { includeSection, quoted, withSection } from "./config-include.ts";
 import { HookScript, SHEBANG } from "./script.ts";
 
@@ -40,9 +40,9 @@ const RARE_HOOKS = [
 export const MANAGER_FOLDERS = [".husky/_", ".githooks", "node_modules/simple-git-hooks"];
 
 const FORWARD = `${SHEBANG}# domestique created this script. It runs the hook that git would otherwise run.
-hooks=$(git config --type=path --get-all core.hooksPath | grep -v '/${FORWARDING_FOLDER}$' | tail -n 1)
+hooks=$(git config --type=path --get-all core.hooksPath | grep -vxF "\${0%/*}" | tail -n 1)
 hook="\${hooks:-$(git rev-parse --git-common-dir)/hooks}/\${0##*/}"
-if [ -x "$hook" ]; then exec "$hook" "$@"; fi
+if [ -x "$hook" ] && ! [ "$hook" -ef "$0" ]; then exec "$hook" "$@"; fi
 `;
 
 export class ForwardingHooks {

@@ -17,7 +17,7 @@ const SEPARATORS = [
   // define("NAME", "v"), env.NAME || "v", getenv("NAME") or "v", setName("v"), #define NAME "v"
   /(?:["'], ?|["']?[)\]]? (?:\|\||\?\?|\?:|or) |\(|[ \t]+)(?=@?["'])/,
   // <name>v</name>, <add key="name" value="v">, <key>name</key><string>v</string>
-  /["']?>|["'] +value=|<\/key>[\s+-]{0,40}<string>/,
+  /["']?>|["'] +(?:\w+:)?value=|<\/key>[\s+-]{0,40}<string>/,
   // "name: NAME", and then "value: v", as in Kubernetes
   /["']?,?[\s+-]{0,40}"?value"?: */,
   // Terraform: variable "name" { default = v }
@@ -36,14 +36,14 @@ const PASSWORD_NAME =
   /(?:passw(?:or)?d|pass_?phrase|(?:^|_|db|require|store|key|ssh)pass|(?:^|_|bind|root)(?:pwd?|psk))$/;
 const SECRET_NAME =
   /(?:secret|token|credentials?|creds|_salt|pepper|(?:^|_)auth|authorization|(?:api|access|secret|private|auth|signing|encryption|master|license|app|application|client|account|subscription|service|admin|role|session|jwt|hmac|aes|deploy|shared|write|consumer)_?key)s?$/;
-const PUBLIC_NAME =
-  /(?:^|_)(?:public|pub|publishable|anon|site|cache|page|next|continuation|sync|csrf|xsrf|idempotency|gpg|pgp|host|object|hashed|encrypted|example|sample|fake|dummy|mock|test)_/;
+const HARMLESS_NAME =
+  /(?:^|_)(?:hashed|encrypted|example|sample|fake|dummy|mock|test)_|(?:^|_)(?:(?:public|publishable|anon)_(?:\w+_)?|(?:pub|site|cache|page|next|continuation|sync|csrf|xsrf|idempotency|gpg|pgp|host|object)_)(?:key|token)s?$/;
 const NAME_ENDING =
   /(?:_(?:\d+|v\d|value|val|str|string|base|base64|b64|hex|data|prod|production|live|staging|dev|old|new|default))+$/;
 
 /** Functions that take a credential among their arguments, as `smtp.login(user, "…")` does. */
 const CALL_NAME =
-  /(?:^|_)(?:login|auth(?:enticat(?:e|ion))?|connect(?:ion)?|mysqli|sign|hmac|fernet|jwt_[a-z]+|secure_string|key_spec)$/;
+  /(?:^|_)(?:login|auth(?:enticat(?:e|ion))?|connect(?:ion)?|mysqli|sign|hmac|fernet|jwt_[a-z]+|secure_string|key_spec|security_key)$/;
 const QUOTED = /(["'])([^\s"'`]{12,500})\1/g;
 const MAX_DISTANCE = 200;
 
@@ -108,7 +108,7 @@ export function findAssignments(text: string, path: string): Match[] {
     const words = snakeCase(text.slice(start, end))
       .replace(/\d+$|_$/, "")
       .replace(NAME_ENDING, "");
-    if (PUBLIC_NAME.test(words)) continue;
+    if (HARMLESS_NAME.test(words)) continue;
     const judge = judgeFor(words, path);
     const takesSecret = CALL_NAME.test(words) || PASSWORD_NAME.test(words) || SECRET_NAME.test(words);
     const match = (judge && assignedAt(text, end, judge, path)) || (takesSecret && laterOnLine(text, end));
