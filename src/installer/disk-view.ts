@@ -85,7 +85,7 @@ export function diskView(target: Target): View {
     return { real, isLink, bytes: readFileSync(real, "latin1"), mode: stats.mode & 0o7777 };
   }
 
-  function look(path: string): FileInfo {
+  function stat(path: string): FileInfo {
     try {
       const found = seen.get(path) ?? read(path);
       seen.set(path, found);
@@ -97,12 +97,12 @@ export function diskView(target: Target): View {
   }
 
   return {
-    look,
+    stat,
     list(folder) {
-      const names = listed.get(folder) ?? (look(folder).isFolder ? readdirSync(look(folder).real).sort() : []);
+      const names = listed.get(folder) ?? (stat(folder).isFolder ? readdirSync(stat(folder).real).sort() : []);
       listed.set(folder, names);
       return names;
     },
-    ...gitView(target, look, USUAL_PLACES),
+    ...gitView(target, stat, USUAL_PLACES),
   };
 }

@@ -1,10 +1,11 @@
 // The questions that the planner asks git. Each starts git only when it is first asked.
 import { dirname, join, relative } from "node:path";
 import { git, nulSeparated } from "../git/run.ts";
+import { indexScreen, mayBeIgnored } from "./git-screen.ts";
 import type { FileInfo, IgnoreRule, View } from "./plan/view.ts";
 import type { Target } from "./target.ts";
 
-type GitView = Omit<View, "look" | "list">;
+type GitView = Omit<View, "stat" | "list">;
 
 /** What git tracks, with the tag that `ls-files -t` gives it. A folder that holds tracked files ends in a slash. */
 function trackedPaths(root: string, usualPlaces: string[]): (path: string) => string | undefined {
@@ -28,19 +29,23 @@ function trackedPaths(root: string, usualPlaces: string[]): (path: string) => st
 }
 
 /** `usualPlaces` are asked about all at once, so that one git call answers for a whole install. */
-export function gitView(target: Target, look: (path: string) => FileInfo, usualPlaces: string[]): GitView {
+export function gitView(target: Target, stat: (path: string) => FileInfo, usualPlaces: string[]): GitView {
   const { root, repository } = target;
   const isInWorkTree = (absolute: string): boolean =>
     repository !== undefined &&
     absolute.startsWith(`${repository.top}/`) &&
     !absolute.startsWith(`${repository.commonDir}/`);
   const tagAt = trackedPaths(root, usualPlaces);
-  const tagOf = (absolute: string): string | undefined =>
-    isInWorkTree(absolute) ? tagAt(relative(root, absolute)) : undefined;
-  const fromTop = (path: string): string => relative(repository?.top ?? root, look(path).real);
+  let mayBeTracked: ((absolute: string) => boolean) | undefined;
+  const tagOf = (absolute: string): string | undefined => {
+    if (!repository || !isInWorkTree(absolute)) return undefined;
+    mayBeTracked ??= indexScreen(repository);
+    return mayBeTracked(absolute) ? tagAt(relative(root, absolute)) : undefined;
+  };
+  const fromTop = (path: string): string => relative(repository?.top ?? root, stat(path).real);
 
   function indexed(path: string): string | undefined {
-    if (tagOf(look(path).real) === undefined) return undefined;
+    if (tagOf(stat(path).real) === undefined) return undefined;
     // It fails for a folder, a path in a submodule, and a file in the middle of a merge.
     const shown = git(root, ["cat-file", "--batch=%(objecttype)"], {
       input: `:${fromTop(path)}\n`,
@@ -52,11 +57,19 @@ export function gitView(target: Target, look: (path: string) => FileInfo, usualP
   function ignoreRules(paths: string[]): Map<string, IgnoreRule> {
     const asked = new Map(
       paths
-        .filter((path) => isInWorkTree(look(path).real))
+        .filter((path) => isInWorkTree(stat(path).real))
         .map((path) => [`./${fromTop(path)}${path.endsWith("/") ? "/" : ""}`, path]),
     );
     const rules = new Map<string, IgnoreRule>();
-    if (!repository || asked.size === 0) return rules;
+    if (
+      !repository ||
+      asked.size === 0 ||
+      !mayBeIgnored(
+        repository,
+        [...asked.values()].map((path) => stat(path).real),
+      )
+    )
+      return rules;
     const input = [...asked.keys()].map((path) => `${path}\0`).join("");
     const query = ["check-ignore", "--no-index", "-v", "-z", "--stdin"];
     const fields = nulSeparated(git(repository.top, query, { input, allow: [1] }));
@@ -69,8 +82,8 @@ export function gitView(target: Target, look: (path: string) => FileInfo, usualP
 
   return {
     isTracked: (path) =>
-      tagOf(look(path).real) !== undefined || (look(path).isLink && tagOf(target.absolute(path)) !== undefined),
-    isSparse: (path) => tagOf(look(path).real) === "S",
+      tagOf(stat(path).real) !== undefined || (stat(path).isLink && tagOf(target.absolute(path)) !== undefined),
+    isSparse: (path) => tagOf(stat(path).real) === "S",
     indexed,
     isOursInIndex: (path) => /domestique/i.test(indexed(path) ?? ""),
     ignoreRules,

@@ -2,16 +2,16 @@
 import { diskView } from "./disk-view.ts";
 import { Draft } from "./plan/draft.ts";
 import type { Goal } from "./plan/goal.ts";
-import type { Plan } from "./plan/plan.ts";
+import type { InstallPlan } from "./plan/plan.ts";
 import { planGoal } from "./plan/planner.ts";
-import type { Request } from "./request.ts";
+import type { InstallRequest } from "./request.ts";
 import type { Target } from "./target.ts";
 import { goalOf } from "./wanted/goal.ts";
 
-export interface Run {
-  request: Request;
+export interface InstallRun {
+  request: InstallRequest;
   goal: Goal;
-  plan: Plan;
+  plan: InstallPlan;
 }
 
 /** Local time as YYYYMMDDHHMMSS, for the names of backups. */
@@ -21,7 +21,7 @@ export function timestamp(): string {
   return now.getFullYear() + parts.map((part) => String(part).padStart(2, "0")).join("");
 }
 
-export async function preview(target: Target, request: Request): Promise<Run> {
+export async function preview(target: Target, request: InstallRequest): Promise<InstallRun> {
   const draft = new Draft(diskView(target), timestamp);
   const goal = request.pluginOf
     ? await (await import("./plugin/goal.ts")).pluginGoal(draft, target, request, request.pluginOf)

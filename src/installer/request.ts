@@ -4,7 +4,7 @@ import type { Routes } from "../project/routes/table.ts";
 import type { Side } from "./plan/item.ts";
 
 /** What the user asked of an install. Whatever it leaves out stays as the state has it. */
-export interface Request extends PackChanges {
+export interface InstallRequest extends PackChanges {
   platforms?: ClientId[];
   /** False leaves guest mode. */
   guest?: boolean;

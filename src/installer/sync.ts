@@ -17,14 +17,12 @@ import {
   withLock,
 } from "./apply/write-ahead.ts";
 import { hasEffect, planOf, type Write } from "./plan/plan.ts";
-import { preview, type Run } from "./preview.ts";
-import type { Request } from "./request.ts";
+import { type InstallRun, preview } from "./preview.ts";
+import type { InstallRequest } from "./request.ts";
 import type { Target } from "./target.ts";
 
-export { preview, type Run };
-
-export async function dryRun(target: Target, request: Request): Promise<Run> {
-  const interrupted = interruptedRun<Request>(target);
+export async function dryRun(target: Target, request: InstallRequest): Promise<InstallRun> {
+  const interrupted = interruptedRun<InstallRequest>(target);
   if (interrupted) {
     const plan = planOf(interrupted.writes);
     plan.warnings.push("The last run was cut short. This is its plan, which the next real run finishes first.");
@@ -37,13 +35,13 @@ export async function dryRun(target: Target, request: Request): Promise<Run> {
 
 /** An uninstall that was cut short, unless the user has since put files back, and so no longer wants it. */
 export function unfinishedUninstall(target: Target): boolean {
-  const record = interruptedRun<Request>(target);
+  const record = interruptedRun<InstallRequest>(target);
   return record?.intent?.uninstall === true && !wasTakenBack(target, record);
 }
 
 /** Finishes a run that was cut short, and returns its record. An uninstall that is no longer wanted is taken back. */
-function settleInterrupted(target: Target): RunRecord<Request> | undefined {
-  const record = interruptedRun<Request>(target);
+function settleInterrupted(target: Target): RunRecord<InstallRequest> | undefined {
+  const record = interruptedRun<InstallRequest>(target);
   if (!record?.intent?.uninstall || unfinishedUninstall(target)) return resume(target);
   rollBack(target, record);
   return undefined;
@@ -53,7 +51,7 @@ function settleInterrupted(target: Target): RunRecord<Request> | undefined {
  * Brings the target to what the request asks for. A run with nothing to do takes no lock and writes nothing.
  * `earlier` are writes that led to this run, which an undo takes back with it.
  */
-export async function sync(target: Target, request: Request, earlier: Write[] = []): Promise<Run> {
+export async function sync(target: Target, request: InstallRequest, earlier: Write[] = []): Promise<InstallRun> {
   const settledAt = lastSettled(target);
   const wasAlone = (): boolean => !isUnsettled(target) && lastSettled(target) === settledAt;
   const early = isUnsettled(target)
@@ -90,7 +88,7 @@ export function describeRun({ repository }: Target): Pick<RunRecord, "time" | "a
   return { time: new Date().toISOString(), args, branch: repository && currentBranch(repository) };
 }
 
-function carryOut(target: Target, { plan, request, goal }: Run, earlier: Write[]): void {
+function carryOut(target: Target, { plan, request, goal }: InstallRun, earlier: Write[]): void {
   const overtaken = commit(target, {
     ...describeRun(target),
     // All that a later run needs of the request. The rest may hold a URL with a credential.

@@ -8,8 +8,6 @@ import { homeFolder, isHome, userStatePath } from "../platform/folders.ts";
 import { stateFolder } from "../state/folders.ts";
 import { readInstall } from "../state/installed.ts";
 
-export { isHome };
-
 /** The place that a run works on: a project folder, or the user's own client folders. */
 export interface Target {
   /** A real path. */

@@ -13,7 +13,7 @@ import { commit, isInterrupted, resume, withLock } from "./apply/write-ahead.ts"
 import { diskView } from "./disk-view.ts";
 import { changesIncludes, rebaseIncludes } from "./git-hooks/config-include.ts";
 import { rebaseExclude } from "./guest/exclude-sections.ts";
-import { type Plan, planOf, type Write } from "./plan/plan.ts";
+import { type InstallPlan, planOf, type Write } from "./plan/plan.ts";
 import type { Target } from "./target.ts";
 
 /** The user's folders can move with a variable such as CODEX_HOME, and a run under another value is not this one's. */
@@ -38,7 +38,7 @@ export async function forgetRuns(target: Target): Promise<number> {
 }
 
 /** Puts back what the newest run in the history changed. Undefined if there is no such run. */
-export async function undo(target: Target, dryRun: boolean): Promise<Plan | undefined> {
+export async function undo(target: Target, dryRun: boolean): Promise<InstallPlan | undefined> {
   if (dryRun || (!isInterrupted(target) && recordPaths(target).length === 0)) return reverseLastRun(target, true);
   return withLock(target, async () => {
     const finished = resume(target);
@@ -47,7 +47,7 @@ export async function undo(target: Target, dryRun: boolean): Promise<Plan | unde
   });
 }
 
-function reverseLastRun(target: Target, dryRun: boolean): Plan | undefined {
+function reverseLastRun(target: Target, dryRun: boolean): InstallPlan | undefined {
   const [newest] = undoableRuns(target);
   if (!newest) return undefined;
   const { record } = newest;

@@ -16,11 +16,11 @@ export function readOldPluginState(
   manifestPath: string,
   isClientsPath: (path: string) => boolean,
 ): ClientState | undefined {
-  const read = (path: string): Record<string, unknown> => Object(parseJson(decode(view.look(path).bytes ?? "").trim()));
+  const read = (path: string): Record<string, unknown> => Object(parseJson(decode(view.stat(path).bytes ?? "").trim()));
   const digests = Object.entries(read(OLD_PLUGIN_RECORD)).filter(([path]) => isClientsPath(path));
   if (digests.length === 0) return undefined;
   const entries = digests.map(([path, digest]): InstalledEntry => {
-    const live = plain(view.look(path).bytes ?? "");
+    const live = plain(view.stat(path).bytes ?? "");
     // The text of an edited file's original is lost. An empty base makes it count as edited.
     return {
       address: { kind: "file", path },

@@ -35,7 +35,7 @@ function filesIn(folder: string): ReadStateFile {
 
 function snapshotIn(stored: StoredState | undefined, path: string): Bytes | undefined {
   const entry = stored?.manifest.entries.find(({ address }) => address.kind === "file" && address.path === path);
-  return entry && stored?.texts().get(entry.base);
+  return entry && stored?.textOf(entry.base);
 }
 
 function describe(id: ClientId, stored: StoredState, mode: Mode): InstalledClient {

@@ -6,18 +6,19 @@ import { type PackRef, readPackRefs } from "../packs/ref.ts";
 import { UserError } from "../platform/errors.ts";
 import { type Bytes, plain } from "../text/bytes.ts";
 import { digest } from "../text/digest.ts";
+import { markersOf, scan } from "../text/markers.ts";
 import { keyOf } from "./entry.ts";
 import { MANIFEST_FILE, ROUTES_FILE, SNAPSHOTS_FILE } from "./folders.ts";
 import { type EntryLine, formatManifest, type Manifest, STATE_FORMAT } from "./manifest.ts";
 import { readRoutes } from "./routes.ts";
-import { readSnapshots } from "./snapshots.ts";
+import { allSnapshots, type SnapshotLookup } from "./snapshots.ts";
 import { type ClientState, HOST_TRAITS, type InstalledEntry, type SavedCopy } from "./state.ts";
 import { readStored, type StoredState } from "./stored.ts";
 
 const MAX_STATE_FILES = 10_000;
 
-function lookInState(view: View, path: string): ReturnType<View["look"]> {
-  const found = view.look(path);
+function statInState(view: View, path: string): ReturnType<View["stat"]> {
+  const found = view.stat(path);
   // A link here could pass one of the host's files off as ours.
   if (found.isLink)
     throw new UserError(`${path} is a symbolic link, which domestique's state never holds. Delete the link.`);
@@ -31,7 +32,7 @@ export function stateFileNames(view: View, folder: string): string[] {
   const visit = (path: string): void => {
     if (names.length > MAX_STATE_FILES)
       throw new UserError(`${folder} holds over ${MAX_STATE_FILES} files. Move the others out.`);
-    const { isFolder, bytes } = lookInState(view, path);
+    const { isFolder, bytes } = statInState(view, path);
     if (isFolder) for (const name of view.list(path)) visit(`${path}/${name}`);
     else if (bytes !== undefined && path !== folder) names.push(path.slice(folder.length + 1));
   };
@@ -41,17 +42,21 @@ export function stateFileNames(view: View, folder: string): string[] {
 
 /** A manifest that is gone or unreadable is rebuilt from the copies of its lines, the only snapshots of one line. */
 function rebuilt(read: ReadStateFile, client: ClientId): StoredState | undefined {
-  const lines = [...readSnapshots(read(SNAPSHOTS_FILE)).values()].filter((text) => /^\w+ ["{][^\n]*$/.test(text));
+  const lines = allSnapshots(read(SNAPSHOTS_FILE)).filter((text) => /^\w+ ["{][^\n]*$/.test(text));
   return readStored((name) => (name === MANIFEST_FILE ? formatManifest(lines) : read(name)), client);
 }
 
-function entryOf(view: View, { base: name, conflict, ...rest }: EntryLine, texts: Map<string, Bytes>): InstalledEntry {
-  const live = (): Bytes[] => {
-    const bytes = view.look(rest.address.path).bytes ?? "";
-    return [plain(bytes), bytes];
-  };
-  const base = texts.get(name) ?? live().find((text) => digest(text) === name);
-  const [ours, theirs] = conflict ? [texts.get(conflict.ours), texts.get(conflict.theirs)] : [];
+function liveText(view: View, { address, binary }: Pick<EntryLine, "address" | "binary">): Bytes | undefined {
+  const bytes = address.kind === "json" ? undefined : view.stat(address.path).bytes;
+  if (bytes === undefined || binary) return bytes;
+  return address.kind === "block" ? scan(bytes, markersOf(address.name)).block?.body : plain(bytes);
+}
+
+function entryOf(view: View, { base: name, conflict, ...rest }: EntryLine, textOf: SnapshotLookup): InstalledEntry {
+  // An entry that nobody has edited is its own base, which saves decoding the snapshot.
+  const live = liveText(view, rest);
+  const base = live !== undefined && digest(live) === name ? live : textOf(name);
+  const [ours, theirs] = conflict ? [textOf(conflict.ours), textOf(conflict.theirs)] : [];
   return {
     ...rest,
     base: base ?? "",
@@ -82,10 +87,10 @@ export function mergeRefs(refs: PackRef[]): PackRef[] {
   return [...found.values()];
 }
 
-function copiesOf({ copies }: Manifest, texts: Map<string, Bytes>): Map<string, SavedCopy> {
+function copiesOf({ copies }: Manifest, textOf: SnapshotLookup): Map<string, SavedCopy> {
   return new Map(
     copies.flatMap(({ path, content, ...flags }) => {
-      const bytes = texts.get(content);
+      const bytes = textOf(content);
       return bytes === undefined ? [] : [[path, { bytes, ...flags }] as const];
     }),
   );
@@ -98,27 +103,26 @@ export function readState(
   client: ClientId,
 ): (ClientState & { optedOut?: boolean }) | undefined {
   const names = stateFileNames(view, folder);
-  const read: ReadStateFile = (name) => (names.includes(name) ? view.look(`${folder}/${name}`).bytes : undefined);
+  const read: ReadStateFile = (name) => (names.includes(name) ? view.stat(`${folder}/${name}`).bytes : undefined);
   if (names.length === 0) return undefined;
   const recorded = readStored(read, client) ?? rebuilt(read, client);
-  const oldEntries = recorded && !recorded.isOld ? [] : readOldEntries(names, read, (path) => view.look(path).bytes);
+  const oldEntries = recorded && !recorded.isOld ? [] : readOldEntries(names, read, (path) => view.stat(path).bytes);
   const isBareOld = !recorded && (oldEntries.length > 0 || hasOldGuestMark(read));
   const stored = isBareOld
     ? readStored((name) => (name === MANIFEST_FILE ? "snapshot_format=1" : read(name)), client)
     : recorded;
   if (!stored) return undefined;
 
-  const { manifest, format, paths } = stored;
-  const texts = stored.texts();
+  const { manifest, format, paths, textOf } = stored;
   return {
     ...manifest,
     guest: manifest.guest || hasOldGuestMark(read),
     packRefs: mergeRefs(readPackRefs(manifest.packRefs)),
-    entries: byKey([...manifest.entries.map((line) => entryOf(view, line, texts)), ...oldEntries]),
+    entries: byKey([...manifest.entries.map((line) => entryOf(view, line, textOf)), ...oldEntries]),
     hosts: new Map(
       manifest.hosts.map(({ path, traits }) => [path, new Set(HOST_TRAITS.filter((trait) => traits.includes(trait)))]),
     ),
-    copies: copiesOf(manifest, texts),
+    copies: copiesOf(manifest, textOf),
     routes: manifest.routes ?? readRoutes(read(ROUTES_FILE)),
     listed: new Set(paths),
     isSketchy: format === 1,

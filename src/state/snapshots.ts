@@ -3,15 +3,35 @@
 import type { Bytes } from "../text/bytes.ts";
 import { digest } from "../text/digest.ts";
 
-/** The texts by digest. One that fails its digest is left out. */
-export function readSnapshots(bytes: Bytes = ""): Map<string, Bytes> {
-  const texts = new Map<string, Bytes>();
+/** Looks up a text by its digest. One that fails its digest counts as missing. */
+export type SnapshotLookup = (name: string) => Bytes | undefined;
+
+function encodedTexts(bytes: Bytes): Map<string, string[]> {
+  const lines = new Map<string, string[]>();
   for (const line of bytes.split("\n")) {
     const [name = "", encoded = ""] = line.trim().split(" ");
-    const text = Buffer.from(encoded, "base64").toString("latin1");
-    if (digest(text) === name) texts.set(name, text);
+    lines.set(name, [...(lines.get(name) ?? []), encoded]);
   }
-  return texts;
+  return lines;
+}
+
+function verified(name: string, candidates: string[] = []): Bytes | undefined {
+  return candidates
+    .map((encoded) => Buffer.from(encoded, "base64").toString("latin1"))
+    .find((text) => digest(text) === name);
+}
+
+/** The file is read on the first lookup, and only the texts that are asked for are decoded. */
+export function snapshotLookup(read: () => Bytes | undefined): SnapshotLookup {
+  let lines: Map<string, string[]> | undefined;
+  return (name) => {
+    lines ??= encodedTexts(read() ?? "");
+    return verified(name, lines.get(name));
+  };
+}
+
+export function allSnapshots(bytes: Bytes = ""): Bytes[] {
+  return [...encodedTexts(bytes)].flatMap(([name, candidates]) => verified(name, candidates) ?? []);
 }
 
 export function formatSnapshots(texts: Map<string, Bytes>): Bytes {
@@ -20,4 +40,11 @@ export function formatSnapshots(texts: Map<string, Bytes>): Bytes {
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map((pair) => `${line(pair).trimEnd()}\n`)
     .join("");
+}
+
+/** The length of `formatSnapshots(texts)`, worked out without encoding them. */
+export function snapshotsLength(texts: Map<string, Bytes>): number {
+  const lineLength = ([name, text]: [string, Bytes]): number =>
+    name.length + (text === "" ? 1 : 2 + 4 * Math.ceil(text.length / 3));
+  return [...texts].reduce((sum, pair) => sum + lineLength(pair), 0);
 }

@@ -69,6 +69,3 @@ export interface ClientState extends Choices, InstalledFiles {
 export function noFiles(): InstalledFiles {
   return { entries: new Map(), hosts: new Map(), keptFolders: [], copies: new Map() };
 }
-
-/** @deprecated Import it from `folders.ts`. */
-export { stateFolder } from "./folders.ts";

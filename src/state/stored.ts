@@ -5,7 +5,7 @@ import { isNewer } from "../platform/version.ts";
 import type { Bytes } from "../text/bytes.ts";
 import { MANIFEST_FILE, SNAPSHOTS_FILE } from "./folders.ts";
 import { formatsOf, type Manifest, readManifest, STATE_FORMAT } from "./manifest.ts";
-import { readSnapshots } from "./snapshots.ts";
+import { type SnapshotLookup, snapshotLookup } from "./snapshots.ts";
 
 export interface StoredState {
   manifest: Manifest;
@@ -14,8 +14,7 @@ export interface StoredState {
   /** All or part of it is in an older format, whose entries are not in `manifest`. */
   isOld: boolean;
   paths: string[];
-  /** The snapshots, by digest. They are read on the first call. */
-  texts(): Map<string, Bytes>;
+  textOf: SnapshotLookup;
 }
 
 /** For a merge of a branch that has been converted with one that has not. */
@@ -33,19 +32,15 @@ function union(current: Manifest, old: Manifest): Manifest {
 export function readStored(read: ReadStateFile, client: ClientId): StoredState | undefined {
   const bytes = read(MANIFEST_FILE);
   if (bytes === undefined) return undefined;
-  let snapshots: Map<string, Bytes> | undefined;
-  const texts = (): Map<string, Bytes> => {
-    snapshots ??= readSnapshots(read(SNAPSHOTS_FILE));
-    return snapshots;
-  };
+  const textOf = snapshotLookup(() => read(SNAPSHOTS_FILE));
   const formats = formatsOf(bytes);
-  const current = readManifest(bytes, (checksum) => texts().get(checksum));
+  const current = readManifest(bytes, textOf);
   const old = formats.some((format) => format < STATE_FORMAT) ? readOldManifest(bytes, read, client) : undefined;
   const manifest = current && old ? union(current, old) : (current ?? old);
   if (!manifest) return undefined;
   const paths = new Set([...manifest.entries.map(({ address }) => address.path), ...(old ? oldPaths(bytes) : [])]);
   const format = Math.max(...formats, current ? STATE_FORMAT : 0);
-  return { manifest, format, isOld: old !== undefined, paths: [...paths], texts };
+  return { manifest, format, isOld: old !== undefined, paths: [...paths], textOf };
 }
 
 /** The installed paths that a manifest's text names, such as one read from a commit. */

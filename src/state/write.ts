@@ -3,7 +3,7 @@ import type { Bytes } from "../text/bytes.ts";
 import { digest } from "../text/digest.ts";
 import { MANIFEST_FILE, SNAPSHOTS_FILE } from "./folders.ts";
 import { type Choices, emptyManifest, formatManifest, type Manifest, manifestLines } from "./manifest.ts";
-import { formatSnapshots } from "./snapshots.ts";
+import { formatSnapshots, snapshotsLength } from "./snapshots.ts";
 import type { InstalledFiles } from "./state.ts";
 
 /** For a folder that a team commits. No ignore rule for names, such as Python's `MANIFEST`, may hide part of it. */
@@ -19,8 +19,11 @@ export const GIT_FILES: [name: string, content: Bytes][] = [
 
 export type Recorded = Partial<Choices & InstalledFiles & Pick<Manifest, "routes" | "optedOut">>;
 
-/** The snapshots file, then the manifest that refers to it. */
-export function stateFiles(state: Recorded): [name: string, content: Bytes][] {
+/** The snapshots file, then the manifest that refers to it. `current` reads the files that they replace. */
+export function stateFiles(
+  state: Recorded,
+  current?: (name: string) => Bytes | undefined,
+): [name: string, content: Bytes][] {
   const texts = new Map<string, Bytes>();
   const stored = (text: Bytes): string => {
     const name = digest(text);
@@ -47,8 +50,11 @@ export function stateFiles(state: Recorded): [name: string, content: Bytes][] {
     })),
   });
   for (const line of lines) stored(line);
+  const manifest = formatManifest(lines);
+  // The manifest names every text, so if it is unchanged, snapshots of the right length need not be encoded again.
+  const snapshots = current?.(MANIFEST_FILE) === manifest ? current(SNAPSHOTS_FILE) : undefined;
   return [
-    [SNAPSHOTS_FILE, formatSnapshots(texts)],
-    [MANIFEST_FILE, formatManifest(lines)],
+    [SNAPSHOTS_FILE, snapshots?.length === snapshotsLength(texts) ? snapshots : formatSnapshots(texts)],
+    [MANIFEST_FILE, manifest],
   ];
 }

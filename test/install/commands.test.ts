@@ -28,6 +28,21 @@ test("a bare repository is refused", () => {
   expect(here.dom()).toMatchObject({ code: 1, stderr: expect.stringContaining("git's own directory") });
 });
 
+test("skills that two Codex homes share leave with the last of them", () => {
+  const here = folder();
+  const under = (home, ...args) => {
+    here.env.CODEX_HOME = home && here.join(home);
+    return installed(here, "--global", "--platform", "codex", ...args);
+  };
+  const skills = () => here.at(here.home).find(/SKILL\.md$/);
+  for (const home of ["", "../work"]) under(home);
+  const both = skills();
+  under("", "--uninstall");
+  expect(skills()).toEqual(both);
+  under("../work", "--uninstall");
+  expect(skills()).toEqual([]);
+});
+
 describe("--force", () => {
   const edited = () => installed(repo()).append(REVIEWER, "Mine.\n").append(IMPLEMENTER, "Mine.\n");
 

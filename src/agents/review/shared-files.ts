@@ -60,7 +60,7 @@ function ourRules(comparison: Comparison, root: string, { id, path }: (typeof SE
   return [olderContentOf, contentOf].flatMap((read) => {
     const stored = readStored((name) => read(comparison, `${root}${stateFolder(id)}/${name}`) || undefined, id);
     const entry = stored?.manifest.entries.find(({ address }) => address.kind === "json" && address.path === path);
-    const record = readRecord((entry && stored?.texts().get(entry.base)) ?? "");
+    const record = readRecord((entry && stored?.textOf(entry.base)) ?? "");
     return record.entries.filter(isRuleEntry).map(({ value }) => value);
   });
 }

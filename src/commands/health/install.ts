@@ -5,10 +5,11 @@ import { basename } from "node:path";
 import { quote } from "shell-quote";
 import { CLIENTS } from "../../clients/index.ts";
 import type { ClientGoal, Goal } from "../../installer/plan/goal.ts";
-import type { Plan } from "../../installer/plan/plan.ts";
-import { preview } from "../../installer/sync.ts";
-import { globalTarget, isHome, isInstalled, projectTarget, type Target } from "../../installer/target.ts";
+import type { InstallPlan } from "../../installer/plan/plan.ts";
+import { preview } from "../../installer/preview.ts";
+import { globalTarget, isInstalled, projectTarget, type Target } from "../../installer/target.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
+import { isHome } from "../../platform/folders.ts";
 import { findProject } from "../../project/project.ts";
 import type { Address } from "../../state/entry.ts";
 
@@ -27,7 +28,7 @@ export interface Place {
 export interface Install extends Place {
   clients: ClientGoal[];
   goal?: Goal;
-  plan?: Plan;
+  plan?: InstallPlan;
 }
 
 /** The nearest install at or above `folder`, else the folder itself. The home directory stands for the global one. */
@@ -40,7 +41,9 @@ export function locate(folder: string | undefined, { global }: HealthOptions): P
   }
   const here = projectTarget(named);
   const root = isInstalled(here) ? here.root : findProject(here.root).root;
-  const above = root === here.root ? here : projectTarget(root);
+  // The install of a workspace that holds this repo is not the repo's.
+  const isInRepository = root.length >= (here.repository?.top.length ?? 0);
+  const above = root === here.root || !isInRepository ? here : projectTarget(root);
   return { target: isInstalled(above) ? above : here, start: here.root };
 }
 

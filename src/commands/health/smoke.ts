@@ -59,7 +59,7 @@ function policyItems(addresses: Address[], target: Target, instructions: string)
     const { path } = address;
     const isPolicy = address.kind === "block" ? !UNCHECKED_BLOCKS.includes(address.name) : path.includes("/rules/");
     if (!isPolicy) return [];
-    const { bytes = "" } = view.look(path);
+    const { bytes = "" } = view.stat(path);
     const text = words(
       decode(address.kind === "block" ? (scan(bytes, markersOf(address.name)).block?.body ?? "") : bytes),
     );

@@ -1,6 +1,6 @@
 // `--check` over several folders. One that cannot be checked does not stop the others.
 import { checkedPart, type PlanDocument, planDocument } from "../../installer/report/report.ts";
-import type { Request } from "../../installer/request.ts";
+import type { InstallRequest } from "../../installer/request.ts";
 import { dryRun } from "../../installer/sync.ts";
 import { projectTarget, type Target } from "../../installer/target.ts";
 import { Exit, type ExitCode, errorCode, errorMessage, UserError } from "../../platform/errors.ts";
@@ -9,7 +9,7 @@ import type { InstallOptions } from "./options.ts";
 
 type FolderCheck = { folder: string; exitCode: ExitCode; error?: string } & Partial<PlanDocument>;
 
-type RequestFor = (target: Target) => Promise<Request>;
+type RequestFor = (target: Target) => Promise<InstallRequest>;
 
 const WORST_FIRST: ExitCode[] = [Exit.failed, Exit.usage, Exit.source, Exit.conflict, Exit.pending];
 

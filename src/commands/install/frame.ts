@@ -3,9 +3,9 @@ import { CLIENTS } from "../../clients/index.ts";
 import { sessionFiles } from "../../clients/instruction-files.ts";
 import { formatSelector } from "../../clients/selector.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
-import type { Run } from "../../installer/preview.ts";
+import type { InstallRun } from "../../installer/preview.ts";
 import type { Frame } from "../../installer/report/report.ts";
-import type { Request } from "../../installer/request.ts";
+import type { InstallRequest } from "../../installer/request.ts";
 import type { Target } from "../../installer/target.ts";
 import { builtInPacks } from "../../packs/catalog.ts";
 import type { Pack } from "../../packs/pack.ts";
@@ -16,7 +16,7 @@ function isSkillsOnly({ id, mode }: ClientGoal): boolean {
   return CLIENTS[id].blockFiles(mode).length === 0;
 }
 
-function describe(client: ClientGoal, request: Request): string {
+function describe(client: ClientGoal, request: InstallRequest): string {
   const { id, ownedByTeam, mode, state, packs, entries } = client;
   const policies = entries.filter((entry) => entry.kind === "block" && entry.name === "policy").map(({ path }) => path);
   const notes = [
@@ -28,7 +28,12 @@ function describe(client: ClientGoal, request: Request): string {
   return `  ${id}: mode=${mode} policy=${where} packs=${packs.join(",") || "none"}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;
 }
 
-function clientSteps(client: ClientGoal, { plan }: Run, builtIn: Pack[], { root, repository }: Target): string[] {
+function clientSteps(
+  client: ClientGoal,
+  { plan }: InstallRun,
+  builtIn: Pack[],
+  { root, repository }: Target,
+): string[] {
   const { id, mode, state, action, ownedByTeam } = client;
   if (action !== "install" || ownedByTeam) return [];
   const { title, invocation, setupSteps, settingsPath } =
@@ -47,7 +52,7 @@ function clientSteps(client: ClientGoal, { plan }: Run, builtIn: Pack[], { root,
   return steps.length > 0 ? [`In ${title}: ${steps.join(", then ")}`] : [];
 }
 
-function uninstallFrame({ goal, plan }: Run, target: Target, folder: string | undefined, place: string): Frame {
+function uninstallFrame({ goal, plan }: InstallRun, target: Target, folder: string | undefined, place: string): Frame {
   const removed = goal.clients.filter(({ action }) => action === "remove");
   if (removed.length === 0 && plan.changes.length === 0) {
     const pointer = target.global ? "" : pointerUp(folder, (root) => `${root} --uninstall`);
@@ -68,7 +73,7 @@ function uninstallFrame({ goal, plan }: Run, target: Target, folder: string | un
 }
 
 /** `folder` is undefined for the global install. */
-export async function frameOf(run: Run, target: Target, folder: string | undefined): Promise<Frame> {
+export async function frameOf(run: InstallRun, target: Target, folder: string | undefined): Promise<Frame> {
   const { goal, request } = run;
   const place = folder === "." ? folder : placeName(folder);
   if (request.uninstall) return uninstallFrame(run, target, folder, place);

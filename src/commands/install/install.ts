@@ -1,8 +1,8 @@
 // The main command: install, upgrade or uninstall.
-import type { Plan } from "../../installer/plan/plan.ts";
-import type { Run } from "../../installer/preview.ts";
+import type { InstallPlan } from "../../installer/plan/plan.ts";
+import type { InstallRun } from "../../installer/preview.ts";
 import { report } from "../../installer/report/report.ts";
-import type { Request } from "../../installer/request.ts";
+import type { InstallRequest } from "../../installer/request.ts";
 import { dryRun, sync } from "../../installer/sync.ts";
 import { globalTarget, projectTarget, type Target } from "../../installer/target.ts";
 import { setUpRequest } from "../../installer/wanted/goal.ts";
@@ -32,7 +32,7 @@ function checkUsage(folders: string[], files: string[], options: InstallOptions)
   if (folders.length > 1 && !options.check) throw usage("Name one folder. Only --check and status take several.");
 }
 
-async function requestOf(options: InstallOptions, target: Target, forcePaths: string[] = []): Promise<Request> {
+async function requestOf(options: InstallOptions, target: Target, forcePaths: string[] = []): Promise<InstallRequest> {
   const platforms = platformsNamed(options.platform);
   return {
     platforms,
@@ -82,7 +82,7 @@ function locate(
 }
 
 /** The tracker's own program runs after the plan is carried out. Its report is shown as part of the plan's. */
-async function withTrackerSetUp({ plan, goal }: Run, target: Target, isDry: boolean): Promise<Plan> {
+async function withTrackerSetUp({ plan, goal }: InstallRun, target: Target, isDry: boolean): Promise<InstallPlan> {
   const { changes = [], warnings = [] } =
     (await DATABASE_TRACKER.setUp?.(setUpRequest(target, goal.clients, isDry))) ?? {};
   return { ...plan, changes: [...plan.changes, ...changes], warnings: [...plan.warnings, ...warnings] };

@@ -1,10 +1,10 @@
 // `domestique resolve`: settles a conflict.
 
 import { diskView } from "../../installer/disk-view.ts";
-import type { Action, Plan } from "../../installer/plan/plan.ts";
+import type { Action, InstallPlan } from "../../installer/plan/plan.ts";
 import { preview } from "../../installer/preview.ts";
 import { type ReportOptions, report } from "../../installer/report/report.ts";
-import type { Request } from "../../installer/request.ts";
+import type { InstallRequest } from "../../installer/request.ts";
 import { dryRun, sync } from "../../installer/sync.ts";
 import { isInstalled } from "../../installer/target.ts";
 import { Exit, type ExitCode, UserError } from "../../platform/errors.ts";
@@ -17,10 +17,10 @@ export async function resolveConflict(
   if (options.ours === options.theirs)
     throw new UserError("Pass either --ours (your edits) or --theirs (the new template).", Exit.usage);
   const { target, path } = locateFile(file.replace(/\.new$/, ""));
-  const request: Request = { resolve: { path, side: options.ours ? "ours" : "theirs" } };
+  const request: InstallRequest = { resolve: { path, side: options.ours ? "ours" : "theirs" } };
   const view = diskView(target);
-  const actionOn = ({ changes }: Plan): Action[] =>
-    changes.filter((change) => view.look(change.path).real === view.look(path).real).map(({ action }) => action);
+  const actionOn = ({ changes }: InstallPlan): Action[] =>
+    changes.filter((change) => view.stat(change.path).real === view.stat(path).real).map(({ action }) => action);
   const planned = isInstalled(target) ? actionOn((await preview(target, request)).plan) : [];
   if (!planned.some((action) => action === "merged" || action === "updated" || action === "conflicted")) {
     throw new UserError(`${file} has no conflict to resolve. \`domestique status\` lists the files that have one.`);

@@ -1,7 +1,7 @@
 // The commands that change routes.
 
 import { CLIENT_IDS, CLIENTS, type ClientId } from "../../clients/index.ts";
-import { hasConflict, type Plan } from "../../installer/plan/plan.ts";
+import { hasConflict, type InstallPlan } from "../../installer/plan/plan.ts";
 import { planDocument, report } from "../../installer/report/report.ts";
 import { modelCatalog } from "../../packs/models.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
@@ -53,7 +53,7 @@ interface Saved {
   /** Where the routes are kept. */
   place: string;
   routes: RouteChange[];
-  plans: [where: string, plan: Plan][];
+  plans: [where: string, plan: InstallPlan][];
 }
 
 export async function save(roster: Roster, routes: RouteChange[], options: ChangeOptions): Promise<Saved> {

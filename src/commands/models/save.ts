@@ -4,8 +4,9 @@ import { statSync } from "node:fs";
 import { CLIENT_IDS, CLIENTS, type ClientId } from "../../clients/index.ts";
 import { preflight } from "../../installer/apply/preflight.ts";
 import { commit, resume, withLock } from "../../installer/apply/write-ahead.ts";
-import type { Plan, Write } from "../../installer/plan/plan.ts";
-import { describeRun, preview, sync } from "../../installer/sync.ts";
+import type { InstallPlan, Write } from "../../installer/plan/plan.ts";
+import { preview } from "../../installer/preview.ts";
+import { describeRun, sync } from "../../installer/sync.ts";
 import { globalTarget, projectTarget, type Target } from "../../installer/target.ts";
 import { UserError } from "../../platform/errors.ts";
 import { readIfExists, realPathSoFar } from "../../platform/files.ts";
@@ -61,7 +62,7 @@ function exclusively<Result>(target: Target, work: () => Promise<Result>): Promi
   return withLock({ ...target, lockPath: `${target.lockPath}.routes` }, work);
 }
 
-export function saveProjectRoutes(roster: Roster, changes: RouteChange[]): Promise<Plan> {
+export function saveProjectRoutes(roster: Roster, changes: RouteChange[]): Promise<InstallPlan> {
   const { root, installs } = installedProject(roster);
   const target = projectTarget(root);
   const clients = [...new Set(changes.map(({ client }) => client))];
@@ -109,12 +110,12 @@ async function writeUserRoutes(routes: Record<string, Routes>): Promise<Write> {
 }
 
 /** Returns a plan for each install at hand that follows the user's routes: the global one, and a guest here. */
-export function saveUserRoutes({ project }: Roster, changes: RouteChange[]): Promise<[Target, Plan][]> {
+export function saveUserRoutes({ project }: Roster, changes: RouteChange[]): Promise<[Target, InstallPlan][]> {
   return exclusively(globalTarget(), async () => {
     const routes = readUserRoutes();
     for (const { client } of changes) routes[client] = await changed(project, "user", client, changes);
     const written = await writeUserRoutes(routes);
-    const plans: [Target, Plan][] = [];
+    const plans: [Target, InstallPlan][] = [];
     const update = async (target: Target, repin?: string[]): Promise<void> => {
       plans.push([target, (await sync(target, { repin }, [written])).plan]);
     };

@@ -3,9 +3,9 @@ import { resolve } from "node:path";
 import { quote } from "shell-quote";
 import { PLUGIN_NAME } from "../../clients/plugin-client.ts";
 import { pluginTargets } from "../../installer/plugin/render.ts";
-import type { Run } from "../../installer/preview.ts";
+import type { InstallRun } from "../../installer/preview.ts";
 import { type ReportOptions, report } from "../../installer/report/report.ts";
-import type { Request } from "../../installer/request.ts";
+import type { InstallRequest } from "../../installer/request.ts";
 import { dryRun, sync } from "../../installer/sync.ts";
 import { projectTarget } from "../../installer/target.ts";
 import { builtInPack, storedNames } from "../../packs/choose.ts";
@@ -27,18 +27,23 @@ const CANNOT_CARRY = [
   "your edits across upgrades, or each user's routes",
 ];
 
-async function run(folder: string, options: PluginOptions, isDry: boolean): Promise<Run> {
+async function run(folder: string, options: PluginOptions, isDry: boolean): Promise<InstallRun> {
   const target = projectTarget(folder);
   if (/(?:^|,)\s*(?:[\w+]+:|git@)/.test(options.with ?? ""))
     throw new UserError("A plugin cannot carry a pack from git. Clone it, and name its folder.", Exit.usage);
   const [added, dropped] = [options.with, options.without].map((list) => storedNames(list, target.root));
   for (const name of dropped ?? []) if (!isFolderPack(name)) await builtInPack(name);
-  const request: Request = { with: added, without: dropped, downgrade: options.downgrade, pluginOf: process.cwd() };
+  const request: InstallRequest = {
+    with: added,
+    without: dropped,
+    downgrade: options.downgrade,
+    pluginOf: process.cwd(),
+  };
   return (isDry ? dryRun : sync)(target, request);
 }
 
 /** A folder that does not exist yet is made only once the plan is known to work. */
-async function runIn(out: string, options: PluginOptions): Promise<Run> {
+async function runIn(out: string, options: PluginOptions): Promise<InstallRun> {
   const isDry = options.dryRun === true || options.check === true;
   if (!existsSync(out)) {
     const planned = await withTempFolder((empty) => run(empty, options, true));

@@ -5,7 +5,7 @@ import { readAgent } from "../../clients/agent-file.ts";
 import type { ClientId, Mode, Route } from "../../clients/client.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
-import type { Change, Standing } from "../../installer/plan/plan.ts";
+import type { PlanChange, Standing } from "../../installer/plan/plan.ts";
 import { preview } from "../../installer/preview.ts";
 import type { Target } from "../../installer/target.ts";
 import { readInstall } from "../../state/installed.ts";
@@ -23,7 +23,7 @@ export interface ClientStatus {
 export interface FileStatus {
   path: string;
   standing: Standing;
-  reason?: Change["reason"];
+  reason?: PlanChange["reason"];
   note?: string;
 }
 
@@ -42,21 +42,21 @@ export async function clientStatus(client: ClientGoal, target: Target): Promise<
 }
 
 /** A change that the planner gives no standing, such as one to the exclude file, is judged by its action. */
-function standingOf({ standing, action }: Change): Standing | undefined {
+function standingOf({ standing, action }: PlanChange): Standing | undefined {
   if (standing) return standing;
   if (action === "backed-up" || action === "kept") return undefined;
   if (action === "conflicted") return action;
   return action === "skipped" ? "current" : action === "created" ? "missing" : "outdated";
 }
 
-function noteOn({ action, standing, note }: Change): string | undefined {
+function noteOn({ action, standing, note }: PlanChange): string | undefined {
   if (action === "removed" || (action === "kept" && standing === "outdated")) return "no longer wanted";
   if (standing === "current" || standing === "edited") return action === "kept" ? note : undefined;
   return action === "merged" && !note ? "has your edits too" : note;
 }
 
 /** Each file once, by the worst of its entries. */
-export function fileStatuses(changes: Change[] = []): FileStatus[] {
+export function fileStatuses(changes: PlanChange[] = []): FileStatus[] {
   const files = new Map<string, FileStatus>();
   for (const change of changes) {
     const [standing, known] = [standingOf(change), files.get(change.path)];

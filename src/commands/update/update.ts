@@ -2,11 +2,13 @@ import { existsSync, realpathSync } from "node:fs";
 import { operationInProgress } from "../../git/repository.ts";
 import { isUnsettled } from "../../installer/apply/write-ahead.ts";
 import { hasConflict, hasEffect } from "../../installer/plan/plan.ts";
+import { preview } from "../../installer/preview.ts";
 import { planDocument } from "../../installer/report/report.ts";
-import type { Request } from "../../installer/request.ts";
-import { dryRun, preview, sync, unfinishedUninstall } from "../../installer/sync.ts";
-import { globalTarget, isHome, isInstalled, projectTarget } from "../../installer/target.ts";
+import type { InstallRequest } from "../../installer/request.ts";
+import { dryRun, sync, unfinishedUninstall } from "../../installer/sync.ts";
+import { globalTarget, isInstalled, projectTarget } from "../../installer/target.ts";
 import { Exit, type ExitCode, errorMessage, UserError } from "../../platform/errors.ts";
+import { isHome } from "../../platform/folders.ts";
 import { print, printable, printError, printJson, warn } from "../../platform/output.ts";
 import { VERSION } from "../../platform/version.ts";
 import { install } from "../install/install.ts";
@@ -51,13 +53,17 @@ export async function update(folders: string[], options: UpdateOptions): Promise
 }
 
 /** Wrong usage is found here, before the binary is touched. */
-function requestOf({ platform, guest, noGuest, force }: UpdateOptions): Request {
+function requestOf({ platform, guest, noGuest, force }: UpdateOptions): InstallRequest {
   if (guest && noGuest) throw new UserError("Pass either --guest or --no-guest, not both.", Exit.usage);
   return { platforms: platformsNamed(platform), guest: noGuest ? false : guest, force };
 }
 
 /** Previews and then applies this binary's templates to a folder, or with none to the global install. */
-async function updatePlace(folder: string | undefined, request: Request, options: UpdateOptions): Promise<PlaceResult> {
+async function updatePlace(
+  folder: string | undefined,
+  request: InstallRequest,
+  options: UpdateOptions,
+): Promise<PlaceResult> {
   const global = folder === undefined;
   const say = (note: string): PlaceResult => {
     if (!options.quiet && !options.json) print(note);

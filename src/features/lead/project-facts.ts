@@ -37,7 +37,7 @@ function factsText(folder: string): string {
 
 export function projectFacts({ client, mode, target, view, files, warnings }: FeatureContext): Contribution {
   const isRepo = (name: string): boolean =>
-    /^[^.`][^`\n\r]*$/.test(name) && existsSync(join(target.root, name, ".git")) && !view.look(name).isLink;
+    /^[^.`][^`\n\r]*$/.test(name) && existsSync(join(target.root, name, ".git")) && !view.stat(name).isLink;
   const found = target.global || target.repository ? [] : view.list(".").filter(isRepo);
   const repos = found.length > 1 ? found : [];
   const folders = target.global ? [] : [target.root, ...repos.map((name) => join(target.root, name))];

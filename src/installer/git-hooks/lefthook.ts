@@ -41,7 +41,7 @@ export function planLefthook(draft: Draft, clone: Clone, wanted: GitHookName[], 
     top === "" &&
     /\.ya?ml$/.test(path) &&
     !(hooks.length > 0 && clash.test(ownText(path))) &&
-    !draft.view.look(path).isLink &&
+    !draft.view.stat(path).isLink &&
     !(isGuest && draft.view.isTracked(path));
   if (!canWrite) {
     for (const hook of hooks) {

@@ -121,7 +121,7 @@ export class GitHookPlanner {
     const { hooksPath, top, root } = this.clone;
     if (hooksPath && basename(hooksPath) === "_" && isInWorkTree(this.clone, hooksPath)) return dirname(hooksPath);
     const usual = join(top, ".husky");
-    return this.draft.view.look(relative(root, usual)).isFolder ? usual : undefined;
+    return this.draft.view.stat(relative(root, usual)).isFolder ? usual : undefined;
   }
 
   /** Every script that may hold our block. lefthook and pre-commit rename one when they take its place. */

@@ -45,13 +45,13 @@ export class HookScript {
   }
 
   get isInWorkTree(): boolean {
-    return isInWorkTree(this.clone, this.draft.view.look(this.path).real);
+    return isInWorkTree(this.clone, this.draft.view.stat(this.path).real);
   }
 
   /** Gives our block this body, or returns why it cannot. husky runs a script even if it is not executable. */
   setBlock(body: Bytes, { needsExecutable = true } = {}): string | undefined {
     const { path, text } = this;
-    const { real, refusal, isFolder, isLink, mode = 0o755 } = this.draft.view.look(path);
+    const { real, refusal, isFolder, isLink, mode = 0o755 } = this.draft.view.stat(path);
     const { block, problem } = scan(text ?? "", HASH_MARKERS);
     if (problem) return `${path}: ${problem}; correct or delete our block`;
     if (refusal || isFolder) return `${path}: ${refusal ?? "it is a directory"}`;
@@ -88,7 +88,7 @@ export class HookScript {
     if (!this.isOurs || rest.replaceAll("\r", "").replace(CHAIN, "") !== SHEBANG) this.write(rest);
     else if (aside.text === undefined) this.write(undefined, { prunesFolder: block.body.includes(CREATED_FOLDER) });
     else {
-      this.write(aside.text, { mode: this.draft.view.look(aside.path).mode });
+      this.write(aside.text, { mode: this.draft.view.stat(aside.path).mode });
       aside.write(undefined);
     }
   }

@@ -27,11 +27,11 @@ function editedFiles(view: View, source: ClientState, folder: string | undefined
   const files = noFiles();
   for (const [key, entry] of source.entries) {
     const { kind, path } = entry.address;
-    const live = folder === undefined ? undefined : view.look(join(folder, path)).bytes;
+    const live = folder === undefined ? undefined : view.stat(join(folder, path)).bytes;
     const isStillOurs =
       live !== undefined && (kind === "file" ? derivesFrom(plain(live), entry.base) : /domestique/.test(live));
     const bytes = isStillOurs ? live : source.copies.get(path)?.bytes;
-    if (bytes === undefined || !holdsUsersText(source, path, bytes) || view.look(path).bytes !== undefined) continue;
+    if (bytes === undefined || !holdsUsersText(source, path, bytes) || view.stat(path).bytes !== undefined) continue;
     files.entries.set(key, { ...entry, conflict: undefined });
     files.copies.set(path, { bytes, inherited: true });
     const traits = source.hosts.get(path);
@@ -75,7 +75,7 @@ export function readCloneGuest(
     return found && !found.optedOut ? [{ name, folder: folderOf(name), files: found }] : [];
   });
   const exists = (name: string): boolean =>
-    name === "" || view.look(relative(root, join(repository.commonDir, "worktrees", name))).isFolder === true;
+    name === "" || view.stat(relative(root, join(repository.commonDir, "worktrees", name))).isFolder === true;
 
   const home: GuestHome = {
     choicesFolder,
@@ -91,7 +91,7 @@ export function readCloneGuest(
   if (!choices || record?.optedOut) return { home, isSetUpHere: false, inheritance };
 
   const routesPath = `${stateFolder(id)}/${ROUTES_FILE}`;
-  const file = view.isTracked(routesPath) ? undefined : readRoutes(view.look(routesPath).bytes);
+  const file = view.isTracked(routesPath) ? undefined : readRoutes(view.stat(routesPath).bytes);
   const { guest, clients, packs, packRefs, tracker } = choices;
   const files = record ?? { ...noFiles(), version: "0", listed: new Set<string>() };
   const routes = guestRoutes(choices.routes, record?.routes, file);

@@ -10,7 +10,7 @@ import { holdsUsersText } from "./users-text.ts";
 /** Brings back each edited file that has gone missing, before its entries are planned. */
 export function restoreCopies(draft: Draft, { id, state }: ClientGoal): void {
   for (const [path, { bytes }] of state?.copies ?? []) {
-    const { isFolder, refusal } = draft.view.look(path);
+    const { isFolder, refusal } = draft.view.stat(path);
     if (!state?.guest || isFolder || refusal || draft.read(path) !== undefined || draft.view.isTracked(path)) continue;
     const executable = state.entries.get(keyOf({ kind: "file", path }))?.executable;
     draft.write(path, bytes, { userText: true, ...(executable && { mode: 0o755 }) });
@@ -67,7 +67,7 @@ export function copiesToKeep(draft: Draft, client: ClientGoal, files: InstalledF
     const bytes = draft.read(path);
     if (bytes === undefined || view.isTracked(path) || !holdsUsersText(files, path, bytes)) continue;
     const earlier = state?.copies.get(path);
-    const isUntouched = (view.look(path).bytes ?? earlier?.bytes) === earlier?.bytes;
+    const isUntouched = (view.stat(path).bytes ?? earlier?.bytes) === earlier?.bytes;
     next.copies.set(path, { bytes, inherited: isUntouched ? earlier?.inherited : undefined });
   }
   return next;

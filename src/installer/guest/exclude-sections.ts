@@ -55,14 +55,14 @@ export function headingOf(scope: ExcludeScope): string {
 
 /** What the exclude file hides for this install, or for one of domestique.sh's, by path in the target. */
 export function hiddenPaths(view: View, scope: ExcludeScope): string[] {
-  const sections = sectionsOf(view.look(scope.path).bytes);
+  const sections = sectionsOf(view.stat(scope.path).bytes);
   const own = sections.get(headingOf(scope))?.map((pattern) => pathIn(pattern).slice(prefixOf(scope).length));
   return own ?? sections.get("") ?? [];
 }
 
 /** Whether any folder in any work tree of this clone has a guest install. Each of them hides a state folder. */
 export function hasGuestSection(view: View, scope: ExcludeScope): boolean {
-  return [...sectionsOf(view.look(scope.path).bytes).values()]
+  return [...sectionsOf(view.stat(scope.path).bytes).values()]
     .flat()
     .some((pattern) => pattern.endsWith(`/${STATE_FOLDER_NAME}/`));
 }
@@ -74,13 +74,13 @@ function placeOf(title: string): { worktree: string; prefix: string } {
 
 /** If this folder was moved along with a guest install, the real path that it had. */
 export function formerRoot(view: View, scope: ExcludeScope): string | undefined {
-  const sections = sectionsOf(view.look(scope.path).bytes);
+  const sections = sectionsOf(view.stat(scope.path).bytes);
   if (sections.has(headingOf(scope))) return undefined;
   for (const [title, patterns] of sections) {
     const { worktree, prefix } = placeOf(title);
     if (title === "" || worktree !== encodeURIComponent(scope.worktree) || !isAbandoned(view, scope, title)) continue;
     const isHere = (pattern: string): boolean =>
-      /domestique/.test(view.look(pathIn(pattern).slice(prefix.length)).bytes ?? "");
+      /domestique/.test(view.stat(pathIn(pattern).slice(prefix.length)).bytes ?? "");
     if (patterns.some(isHere)) return join(scope.top, prefix);
   }
   return undefined;
@@ -91,7 +91,7 @@ export function isAbandoned(view: View, scope: ExcludeScope, title: string): boo
   const { worktree, prefix } = placeOf(title);
   if (worktree === encodeURIComponent(scope.worktree)) {
     const folder = relative(scope.root, join(scope.top, prefix));
-    return !view.look(folder).isFolder;
+    return !view.stat(folder).isFolder;
   }
   return (
     worktree !== "" &&

@@ -43,7 +43,7 @@ const UNCHANGED: ExcludeWrites = { added: [], isOurs: () => false };
 
 /** The pattern for exactly this path. There is none for one that a link leads out of the work tree. */
 function patternFor({ view }: Draft, { top }: ExcludeScope, path: string): string[] {
-  const { real } = view.look(path.replace(/\/$/, ""));
+  const { real } = view.stat(path.replace(/\/$/, ""));
   return real.startsWith(`${top}/`) ? [literalPattern(real.slice(top.length)) + (path.endsWith("/") ? "/" : "")] : [];
 }
 
@@ -51,7 +51,7 @@ function patternFor({ view }: Draft, { top }: ExcludeScope, path: string): strin
 function globPatterns(draft: Draft, scope: ExcludeScope, { globs }: ExcludeSpec, old: string[]): string[] {
   const { view } = draft;
   const patternOf = (glob: string): string => `/${literalPattern(prefixOf(scope))}${glob}`;
-  const mayMatch = (glob: string): boolean => view.look(glob.replace(/\/[^/]*[*?].*|\/$/, "")).isFolder === true;
+  const mayMatch = (glob: string): boolean => view.stat(glob.replace(/\/[^/]*[*?].*|\/$/, "")).isFolder === true;
   const fresh = globs.filter((glob) => isGlob(glob) && !old.includes(patternOf(glob)) && mayMatch(glob));
   const matched = view.untrackedMatches(fresh.map(patternOf));
   const ignored = view.ignoreRules(matched);
@@ -85,7 +85,7 @@ function nextSection(
   const wanted = new Set([...paths.flatMap((path) => patternFor(draft, scope, path)), ...globs]);
   const isStillNeeded = (pattern: string): boolean => {
     const path = relative(scope.root, join(scope.top, pathIn(pattern.replace(/^!/, ""))));
-    const isThere = draft.read(path) !== undefined || draft.view.look(path).isFolder === true;
+    const isThere = draft.read(path) !== undefined || draft.view.stat(path).isFolder === true;
     return isThere && (isSparing(pattern) ? globs.length > 0 : spec.keeps(path));
   };
   return [...new Set([...old.filter((pattern) => wanted.has(pattern) || isStillNeeded(pattern)), ...wanted])];
@@ -93,7 +93,7 @@ function nextSection(
 
 export function planExclude(draft: Draft, scope: ExcludeScope, spec: ExcludeSpec): ExcludeWrites {
   const { path } = scope;
-  const { bytes: before, real, mode, refusal } = draft.view.look(path);
+  const { bytes: before, real, mode, refusal } = draft.view.stat(path);
   const { block, problem = refusal } = scan(before ?? "", HASH_MARKERS);
   if (problem) {
     const note = `${problem}; leave one "${HASH_MARKERS.begin}" line, then one "${HASH_MARKERS.end}" line`;

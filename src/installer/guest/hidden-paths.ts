@@ -21,7 +21,7 @@ function isUnrecordedGuest({ state, stateless, mode }: ClientGoal): boolean {
 function madeByGuest({ view }: Draft, client: ClientGoal, { entries, hosts }: InstalledFiles): string[] {
   const ours = [...entries.values()].filter(({ address: { kind, path }, adopted }) => {
     if (kind === "file") return !adopted || isUnrecordedGuest(client);
-    return hosts.get(path)?.has("created") || view.look(path).bytes === undefined || isUnrecordedGuest(client);
+    return hosts.get(path)?.has("created") || view.stat(path).bytes === undefined || isUnrecordedGuest(client);
   });
   return [...(client.ownedByTeam ? [] : [`${client.stateFolder}/`]), ...ours.map(({ address }) => address.path)];
 }
@@ -60,7 +60,7 @@ export function whatToHide(
     .flatMap(([client, files]) => [`${client.stateFolder}/.gitignore`, ...managedPaths(files)]);
   const tracker = createdTracker(draft, goal)?.folder;
   const isInUse = ({ folder, action }: TrackerGoal): boolean =>
-    action === "create" || (folder !== purged && draft.view.look(folder).isFolder === true);
+    action === "create" || (folder !== purged && draft.view.stat(folder).isFolder === true);
   // Where the team's own client has the pack, what its agents create is meant to be committed.
   const teamsGlobs = goal.clients.flatMap((client) =>
     client.mode === "guest" || !staysInstalled(client) ? [] : client.hiddenGlobs,

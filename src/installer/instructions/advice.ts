@@ -8,7 +8,7 @@ import { isFolderPack } from "../../packs/choose.ts";
 import { isInstructionFile } from "../../state/entry.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type ClientGoal, type Goal, staysInstalled } from "../plan/goal.ts";
-import type { Request } from "../request.ts";
+import type { InstallRequest } from "../request.ts";
 import type { Target } from "../target.ts";
 import { builtInFeatures } from "../wanted/feature-settings.ts";
 import { installContext } from "./files.ts";
@@ -51,7 +51,7 @@ function globalAdvice({ id, mode, state, entries }: ClientGoal): string[] {
   ];
 }
 
-export async function adviceOn(draft: Draft, goal: Goal, target: Target, request: Request): Promise<string[]> {
+export async function adviceOn(draft: Draft, goal: Goal, target: Target, request: InstallRequest): Promise<string[]> {
   const advice: string[] = [];
   const staying = goal.clients.filter(staysInstalled);
   if (!target.repository && staying.some(({ mode }) => mode === "guest")) {

@@ -16,11 +16,11 @@ export interface InstallContext {
 }
 
 export function installContext(view: View, { root, repository }: Target, warnings: string[]): InstallContext {
-  return { view, warnings, files: instructionFiles(root, repository, (path) => view.look(path).bytes, view.isTracked) };
+  return { view, warnings, files: instructionFiles(root, repository, (path) => view.stat(path).bytes, view.isTracked) };
 }
 
 export function hasBlock(view: View, path: string, name: BlockName): boolean {
-  return scan(view.look(path).bytes ?? "", markersOf(name)).block !== undefined;
+  return scan(view.stat(path).bytes ?? "", markersOf(name)).block !== undefined;
 }
 
 /** Whether a repo in a workspace has its own install, to which its facts block belongs. */

@@ -45,7 +45,7 @@ class Placement {
 
   constructor(private readonly context: InstallContext) {}
 
-  private real = (path: string): string => this.context.view.look(path).real;
+  private real = (path: string): string => this.context.view.stat(path).real;
 
   /** The files as they will be, if `paths` get a block too. */
   private filesWith(paths: string[]): InstructionFiles {
@@ -91,8 +91,8 @@ class Placement {
   /** A link to the other twin is recorded under that one's name, so that we know who created the file. */
   private recordedAs(path: string): string {
     const { view } = this.context;
-    const { isLink, real } = view.look(path);
-    return (isLink && TWINS.find((twin) => !view.look(twin).isLink && view.look(twin).real === real)) || path;
+    const { isLink, real } = view.stat(path);
+    return (isLink && TWINS.find((twin) => !view.stat(twin).isLink && view.stat(twin).real === real)) || path;
   }
 
   add({ client }: Reader, entry: Entry): void {

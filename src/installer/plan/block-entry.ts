@@ -49,7 +49,7 @@ export async function installBlock(place: PlacedBlock, entry: BlockEntry, moved?
     return outcome.action === "skipped" ? { ...outcome, action: "merged", standing: "outdated" } : outcome;
   }
   if (added && snapshot?.conflict) await clearProposal(draft, place.mergeTarget(added), snapshot);
-  const action = draft.view.look(path).bytes === undefined ? "created" : "updated";
+  const action = draft.view.stat(path).bytes === undefined ? "created" : "updated";
   return { action, standing: "missing", note: labelOf(place), snapshot: { base: body } };
 }
 

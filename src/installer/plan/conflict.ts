@@ -43,7 +43,7 @@ export function hasLeftoverMarkers(live: Bytes, before: Bytes): boolean {
 export async function clearProposal(draft: Draft, target: MergeTarget, { base, conflict }: Snapshot): Promise<void> {
   const { path } = target.item.address;
   const proposal = draft.read(`${path}.new`);
-  if (proposal === undefined || draft.view.look(`${path}.new`).isLink) return;
+  if (proposal === undefined || draft.view.stat(`${path}.new`).isLink) return;
   if (target.item.guest && draft.view.isTracked(`${path}.new`)) return;
   const asWritten =
     conflict &&

@@ -1,13 +1,13 @@
 import { basename, dirname } from "node:path";
 import type { Bytes } from "../../text/bytes.ts";
-import type { Change, Write } from "./plan.ts";
+import type { PlanChange, Write } from "./plan.ts";
 import type { View } from "./view.ts";
 
 type WriteDetails = Pick<Write, "mode" | "modeBefore" | "userText" | "state" | "local" | "prunesFolder">;
 
 /** The target as it will be once the plan so far is carried out. */
 export class Draft {
-  readonly changes: Change[] = [];
+  readonly changes: PlanChange[] = [];
   readonly warnings: string[] = [];
   /** What the user should know, though nothing is wrong. */
   readonly notes: string[] = [];
@@ -28,14 +28,14 @@ export class Draft {
   }
 
   read(path: string): Bytes | undefined {
-    const seen = this.view.look(path);
+    const seen = this.view.stat(path);
     const write = this.pending.get(seen.real);
     return write ? write.after : seen.bytes;
   }
 
   /** Undefined content deletes the file. */
   write(path: string, after: Bytes | undefined, details: WriteDetails = {}): void {
-    const { real, bytes: before, mode } = this.view.look(path);
+    const { real, bytes: before, mode } = this.view.stat(path);
     this.pending.set(real, { path, real, before, after, mode, ...details });
   }
 
@@ -46,7 +46,7 @@ export class Draft {
 
   /** Writes a file next to `path` that is no more readable than it. */
   writeBeside(path: string, suffix: string, content: Bytes): void {
-    this.write(path + suffix, content, { mode: this.view.look(path).mode, userText: true });
+    this.write(path + suffix, content, { mode: this.view.stat(path).mode, userText: true });
     this.sideFiles.push(path + suffix);
   }
 
@@ -54,7 +54,7 @@ export class Draft {
   setAside(path: string, label: string, content = this.read(path) ?? ""): string {
     for (let stamp = Number(this.timestamp()); ; stamp++) {
       const suffix = `.${label}.${stamp}`;
-      const { isLink, isFolder, refusal } = this.view.look(path + suffix);
+      const { isLink, isFolder, refusal } = this.view.stat(path + suffix);
       if (isLink || isFolder || refusal || this.read(path + suffix) !== undefined) continue;
       this.writeBeside(path, suffix, content);
       return path + suffix;
@@ -66,7 +66,7 @@ export class Draft {
     const onDisk = this.view.list(dirname(path)).map((name) => path.slice(0, -basename(path).length) + name);
     return [...onDisk, ...this.sideFiles]
       .filter((other) => other.replace(/\.bak\.\d{14}$/, "") === path && other !== path)
-      .filter((backup) => !this.view.look(backup).isLink && this.read(backup) === content);
+      .filter((backup) => !this.view.stat(backup).isLink && this.read(backup) === content);
   }
 
   /** For when the user's text is about to be replaced, or is in conflict. Returns the backup. */

@@ -29,11 +29,11 @@ export class EntryPlanner {
 
   traitsOf(path: string): Set<HostTrait> {
     const { view } = this.draft;
-    const { real, bytes } = view.look(path);
+    const { real, bytes } = view.stat(path);
     const known = this.traitsByFile.get(real);
     if (known) return known;
     const states = this.goal.clients.flatMap((client) => client.state ?? []);
-    const recorded = states.flatMap((state) => [...state.hosts]).find(([host]) => view.look(host).real === real)?.[1];
+    const recorded = states.flatMap((state) => [...state.hosts]).find(([host]) => view.stat(host).real === real)?.[1];
     const traits = new Set(
       recorded ??
         guessTraits(
@@ -48,7 +48,7 @@ export class EntryPlanner {
   async plan(item: Item): Promise<ItemOutcome> {
     const { draft } = this;
     const { kind, path } = item.address;
-    const { refusal, isFolder, real } = draft.view.look(path);
+    const { refusal, isFolder, real } = draft.view.stat(path);
     if (isFolder && item.wanted) throw new UserError(`${path} is a directory, where a file has to go. Move it away.`);
     if (isFolder) return {};
     if (item.guest && this.belongsToHost(item)) {
@@ -97,7 +97,7 @@ export class EntryPlanner {
   private async recoverIfAbsent(item: Item): Promise<ItemOutcome | undefined> {
     const { draft } = this;
     const { path } = item.address;
-    const isAbsent = draft.read(path) === undefined && draft.view.look(path).bytes === undefined;
+    const isAbsent = draft.read(path) === undefined && draft.view.stat(path).bytes === undefined;
     if (!item.wanted || !isAbsent || !draft.view.isTracked(path)) return undefined;
     if (draft.view.isSparse(path))
       return refused(item, "tracked, but left out of this sparse checkout; bring it in with git sparse-checkout add");
@@ -137,7 +137,7 @@ export class EntryPlanner {
     if (kind === "json" || !item.snapshot || !bytes?.includes("<<<<<<<") || (kind === "file" && item.force))
       return undefined;
     const sameFile = this.items.filter(
-      (other) => draft.view.look(other.address.path).real === draft.view.look(path).real,
+      (other) => draft.view.stat(other.address.path).real === draft.view.stat(path).real,
     );
     if (!hasGitConflict(bytes, sameFile)) return undefined;
     const side = losslessSide(bytes, sameFile);

@@ -64,7 +64,7 @@ function modeChange(
   { view }: Draft,
   { address, wanted, snapshot }: Item<FileEntry>,
 ): Pick<Write, "mode" | "modeBefore"> | undefined {
-  const { mode: modeBefore = 0o644 } = view.look(address.path);
+  const { mode: modeBefore = 0o644 } = view.stat(address.path);
   if (!snapshot || wanted?.executable === snapshot.executable) return undefined;
   const mode = wanted?.executable ? modeBefore | ((modeBefore & 0o444) >> 2) : modeBefore & ~0o111;
   return mode === modeBefore ? undefined : { mode, modeBefore };
@@ -101,7 +101,7 @@ async function removeFile(draft: Draft, file: MergeTarget): Promise<ItemOutcome>
   if (draft.read(path) === undefined) return {};
   if (snapshot.adopted || isUnrelated(live, snapshot))
     return { action: "kept", reason: "users-own", note: "was here before domestique" };
-  if (draft.view.look(path).isLink) return { action: "kept", reason: "users-own", note: "a link of yours" };
+  if (draft.view.stat(path).isLink) return { action: "kept", reason: "users-own", note: "a link of yours" };
 
   // The conflict's backup only repeats the file.
   for (const backup of snapshot.conflict ? draft.backupsOf(path) : []) {

@@ -29,8 +29,6 @@ export interface ClientGoal {
   action: "install" | "remove" | "keep";
   /** A guest's run has found the team's committed install. It changes only what the guest put beside it. */
   ownedByTeam: boolean;
-  /** @deprecated Use `action` and `ownedByTeam`. */
-  fate: "install" | "remove" | "stay" | "visit" | "leave";
   mode: Mode;
   /** What was installed by, and is changed by, this kind of run. */
   state?: ClientState;

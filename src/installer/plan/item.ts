@@ -1,7 +1,7 @@
 import type { ClientId } from "../../clients/index.ts";
 import type { Address, Entry } from "../../state/entry.ts";
 import type { Snapshot } from "../../state/state.ts";
-import type { Change } from "./plan.ts";
+import type { PlanChange } from "./plan.ts";
 
 export type Side = "ours" | "theirs";
 
@@ -32,7 +32,7 @@ export interface Item<Wanted extends Entry = Entry> {
 }
 
 /** What became of an item. With no action there is nothing to tell; with no snapshot we no longer manage it. */
-export interface ItemOutcome extends Partial<Pick<Change, "action" | "reason" | "note" | "standing">> {
+export interface ItemOutcome extends Partial<Pick<PlanChange, "action" | "reason" | "note" | "standing">> {
   snapshot?: Snapshot;
 }
 

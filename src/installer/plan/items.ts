@@ -23,7 +23,7 @@ export interface ClaimedItem {
 
 /** With no snapshot, only a file that is exactly the template is taken to be ours. */
 function guessInstalled(view: View, entry: Entry): InstalledEntry[] {
-  const { bytes } = view.look(entry.path);
+  const { bytes } = view.stat(entry.path);
   if (bytes === undefined) return [];
   const address = addressOf(entry);
   if (entry.kind === "json") return [{ address, base: encode(JSON.stringify({ entries: entry.entries })) }];
@@ -49,19 +49,19 @@ function claimsOf(view: View, goal: Goal, client: ClientGoal): Claim[] {
     ...recorded
       .filter(({ address }) => goal.mayOwn(client, address) && !isLeftToOthers(address))
       .map((entry) => own(entry.address, undefined, entry)),
-    ...strays.filter(({ path }) => view.look(path).bytes !== undefined).map((address) => own(address)),
+    ...strays.filter(({ path }) => view.stat(path).bytes !== undefined).map((address) => own(address)),
     ...[...(teamState?.entries.values() ?? [])].map(({ address }): Claim => ({ client, address, heldBy: "team" })),
   ];
 }
 
 export function isAtOrBelow(view: View, path: string, folder: string): boolean {
-  return `${view.look(path).real}/`.startsWith(`${view.look(folder).real}/`);
+  return `${view.stat(path).real}/`.startsWith(`${view.stat(folder).real}/`);
 }
 
 function itemOf(view: View, goal: Goal, claims: [Claim, ...Claim[]]): Item {
   const wanting = claims.filter(({ wanted }) => wanted);
   const { address, wanted } = wanting[0] ?? claims[0];
-  const { real } = view.look(address.path);
+  const { real } = view.stat(address.path);
   const clients = claims.map(({ client }) => client);
   const isNamed = goal.forcedPaths.some((path) => isAtOrBelow(view, address.path, path));
   const discardsEdits = !wanted && clients.some(({ force, action }) => force && action === "remove");
@@ -93,7 +93,7 @@ function order({ address, wanted }: Item): number {
 export function gatherItems(view: View, goal: Goal): ClaimedItem[] {
   const byEntry = new Map<string, [Claim, ...Claim[]]>();
   for (const claim of goal.clients.flatMap((client) => claimsOf(view, goal, client))) {
-    const key = keyOf({ ...claim.address, path: view.look(claim.address.path).real });
+    const key = keyOf({ ...claim.address, path: view.stat(claim.address.path).real });
     if (!byEntry.get(key)?.push(claim)) byEntry.set(key, [claim]);
   }
   return [...byEntry.values()]

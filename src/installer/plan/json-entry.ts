@@ -52,7 +52,7 @@ export async function planJson(draft: Draft, item: Item<JsonFileEntry>): Promise
       };
     if (text === live) return { action: "skipped", standing: "current", note, snapshot };
     // Deleting the file behind a link would leave the link dangling.
-    const emptied = draft.view.look(path).isLink ? "{}\n" : undefined;
+    const emptied = draft.view.stat(path).isLink ? "{}\n" : undefined;
     draft.write(path, text === undefined ? emptied : encode(text), { userText: live !== undefined });
     if (!item.wanted) return { action: "removed", standing: "outdated", note: text === undefined ? undefined : note };
     if (live === undefined) return { action: "created", standing: "missing", snapshot };

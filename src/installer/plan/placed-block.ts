@@ -83,7 +83,7 @@ export class PlacedBlock {
   remove(block: Block): void {
     const rest = removeBlock(this.host, block, this.traits);
     const words = (text: Bytes): Bytes => text.replace(BOM, "").replace(/[ \t\r\n]+/g, "");
-    const isOurs = (this.traits.has("created") || this.traits.has("copied")) && !this.draft.view.look(this.path).isLink;
+    const isOurs = (this.traits.has("created") || this.traits.has("copied")) && !this.draft.view.stat(this.path).isLink;
     const isLeftOver = isOurs && words(rest) === (this.traits.has("copied") ? words(this.twinsOwnText()) : "");
     this.change(isLeftOver ? undefined : rest);
   }
@@ -110,7 +110,7 @@ export class PlacedBlock {
   }
 
   private twinsOwnText(): Bytes {
-    const twin = this.draft.view.look(TWINS.find((name) => name !== this.path) ?? this.path).bytes ?? "";
+    const twin = this.draft.view.stat(TWINS.find((name) => name !== this.path) ?? this.path).bytes ?? "";
     return BLOCK_NAMES.toReversed().reduce((text, name) => {
       const { block } = scan(text, markersOf(name));
       return block ? removeBlock(text, block, new Set()) : text;

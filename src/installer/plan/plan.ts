@@ -41,7 +41,7 @@ export type Reason =
   | "state";
 
 /** One line of the summary. */
-export interface Change {
+export interface PlanChange {
   path: string;
   action: Action;
   reason?: Reason;
@@ -74,8 +74,8 @@ export interface Write {
 }
 
 /** Everything that a run would do, as data. */
-export interface Plan {
-  changes: Change[];
+export interface InstallPlan {
+  changes: PlanChange[];
   warnings: string[];
   notes?: string[];
   /** In the order in which they have to happen. */
@@ -88,17 +88,17 @@ export interface Plan {
   isFromLaterRelease?: boolean;
 }
 
-export function hasEffect(plan: Plan): boolean {
+export function hasEffect(plan: InstallPlan): boolean {
   return plan.writes.length > 0 || plan.purge !== undefined;
 }
 
-export function hasConflict(plan: Plan): boolean {
+export function hasConflict(plan: InstallPlan): boolean {
   return plan.changes.some((change) => change.action === "conflicted");
 }
 
 /** A plan for writes that were worked out earlier, such as those of an undo. */
-export function planOf(writes: Write[]): Plan {
-  const changes = new Map<string, Change>();
+export function planOf(writes: Write[]): InstallPlan {
+  const changes = new Map<string, PlanChange>();
   for (const { path, before, after, state, local } of writes) {
     const action = before === undefined ? "created" : after === undefined ? "removed" : "updated";
     const folder = state ? path.replace(/(?<=\/\.domestique|\/domestique\/guest)\/.*/, "") : path;

@@ -10,12 +10,12 @@ import type { Draft } from "./draft.ts";
 import { EntryPlanner } from "./entry-planner.ts";
 import { type ClientGoal, type Goal, staysInstalled } from "./goal.ts";
 import { type Claim, gatherItems, isAtOrBelow } from "./items.ts";
-import type { Plan, Write } from "./plan.ts";
+import type { InstallPlan, Write } from "./plan.ts";
 import { planState } from "./state-files.ts";
 import { planPurge } from "./trackers.ts";
 import { checkVisibility } from "./visibility.ts";
 
-export async function planGoal(draft: Draft, goal: Goal): Promise<Plan> {
+export async function planGoal(draft: Draft, goal: Goal): Promise<InstallPlan> {
   for (const client of goal.clients) restoreCopies(draft, client);
   const installed = await planEntries(draft, goal);
   for (const client of goal.clients) rescueCopies(draft, client);
@@ -95,7 +95,7 @@ function installedFiles(
   const hosts = addresses.filter(({ kind }) => kind !== "file").map(({ path }) => path);
   const foundEmpty = (): string[] =>
     [...new Set(addresses.flatMap(({ path }) => parents(path)))].filter(
-      (folder) => view.look(folder).isFolder && view.list(folder).length === 0,
+      (folder) => view.stat(folder).isFolder && view.list(folder).length === 0,
     );
   return copiesToKeep(draft, client, {
     entries,

@@ -68,7 +68,7 @@ async function mergeEdits(
   if (clean) return { action: "merged", reason: "edited", standing: "outdated", content, snapshot: current };
 
   const { path } = item.address;
-  const proposal = draft.view.look(`${path}.new`);
+  const proposal = draft.view.stat(`${path}.new`);
   if (proposal.isLink || proposal.isFolder || proposal.refusal || (item.guest && draft.view.isTracked(`${path}.new`))) {
     return refused(item, `conflict, and ${path}.new is in the way; move it`);
   }

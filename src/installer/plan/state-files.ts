@@ -56,7 +56,10 @@ function fillFolder(draft: Draft, folder: string, files: Files, details: { local
 
 /** Copies of the user's files are no more readable than a private file. */
 function fillGuestFolder(draft: Draft, folder: string, state: Recorded | undefined): void {
-  fillFolder(draft, folder, state ? stateFiles(state) : [], { local: true, mode: 0o600 });
+  fillFolder(draft, folder, state ? stateFiles(state, (name) => draft.read(`${folder}/${name}`)) : [], {
+    local: true,
+    mode: 0o600,
+  });
 }
 
 /** The clone stays a guest for as long as any of its work trees has a guest's files. */
@@ -92,9 +95,11 @@ function planOwnState(draft: Draft, goal: Goal, client: ClientGoal, files: Insta
   } else {
     // An open conflict's snapshot holds the user's text, so it is no more readable than their file.
     const conflicted = [...files.entries.values()].filter(({ conflict }) => conflict);
-    const modes = conflicted.map(({ address }) => draft.view.look(address.path).mode ?? 0o644);
+    const modes = conflicted.map(({ address }) => draft.view.stat(address.path).mode ?? 0o644);
     const privacy = modes.some((found) => (found & 0o044) === 0) ? { mode: 0o600 } : {};
-    const all = [...(mode === "normal" ? GIT_FILES : []), ...routes, ...stateFiles({ ...choices, ...files })];
+    const isDamaged = [...(client.state?.entries.values() ?? [])].some(({ lostBase }) => lostBase);
+    const current = (name: string): Bytes | undefined => (isDamaged ? undefined : draft.read(`${stateFolder}/${name}`));
+    const all = [...(mode === "normal" ? GIT_FILES : []), ...routes, ...stateFiles({ ...choices, ...files }, current)];
     fillFolder(draft, stateFolder, all, privacy);
     if (guestHome?.exists) leaveGuestHome(draft, guestHome, true);
   }

@@ -6,7 +6,7 @@ export function planPurge(draft: Draft, { clients, trackers }: Goal): string | u
   const ownsRepo = clients.length > 0 && clients.every(({ mode }) => mode !== "guest");
   for (const { folder, localFiles, purgeFlag, action } of trackers) {
     if (action !== "leave" && action !== "purge") continue;
-    const { isFolder, isLink } = draft.view.look(folder);
+    const { isFolder, isLink } = draft.view.stat(folder);
     if (!isFolder && !isLink) continue;
     if (action === "leave") {
       if (clients.length > 0) draft.warnings.push(`${folder}/ is left in place. Pass ${purgeFlag} to remove it.`);
@@ -27,6 +27,6 @@ export function planPurge(draft: Draft, { clients, trackers }: Goal): string | u
 export function createdTracker({ view }: Draft, { clients, trackers }: Goal): Goal["trackers"][number] | undefined {
   return trackers.find(
     ({ id, folder, action }) =>
-      action === "create" || (clients.some(({ state }) => state?.tracker === id) && view.look(folder).isFolder),
+      action === "create" || (clients.some(({ state }) => state?.tracker === id) && view.stat(folder).isFolder),
   );
 }

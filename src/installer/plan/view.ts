@@ -23,7 +23,7 @@ export interface IgnoreRule {
 
 /** The planner's only window on the target. Paths are relative to the target, and answers never change. */
 export interface View {
-  look(path: string): FileInfo;
+  stat(path: string): FileInfo;
   /** The names in a folder; none if it is missing. */
   list(folder: string): string[];
 

@@ -19,7 +19,7 @@ function byRule(rules: [string, IgnoreRule][]): [rule: string, paths: string][] 
 export function checkVisibility(draft: Draft, { paths, shown, required }: ExcludeSpec, exclude: ExcludeWrites): void {
   const { view } = draft;
   const hidden = required ? paths.filter((path) => !view.isTracked(path)) : [];
-  const created = shown.filter((path) => view.look(path).bytes === undefined && draft.read(path) !== undefined);
+  const created = shown.filter((path) => view.stat(path).bytes === undefined && draft.read(path) !== undefined);
   const rules = [...view.ignoreRules([...hidden, ...created])];
 
   // A `!` rule in a .gitignore outranks the exclude file, which outranks the user's global one.

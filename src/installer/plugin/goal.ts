@@ -17,7 +17,7 @@ import type { Draft } from "../plan/draft.ts";
 import type { ClientGoal, Goal } from "../plan/goal.ts";
 import { laterReleaseAdvice } from "../plan/later-release.ts";
 import type { View } from "../plan/view.ts";
-import type { Request } from "../request.ts";
+import type { InstallRequest } from "../request.ts";
 import type { Target } from "../target.ts";
 import { type PluginTarget, pluginFolder, pluginTargets, renderPlugin } from "./render.ts";
 
@@ -62,7 +62,7 @@ async function loadPluginPacks(names: string[], root: string): Promise<Pack[]> {
 function refuseToReplace(view: View, { root }: Target, clients: ClientGoal[]): void {
   const inTheWay = clients.flatMap(({ entries, state }) =>
     entries.filter((entry) => {
-      const { bytes, real, isFolder, refusal } = view.look(entry.path);
+      const { bytes, real, isFolder, refusal } = view.stat(entry.path);
       if (isFolder || refusal || real !== join(root, entry.path)) return true;
       const ours = [entry.kind === "file" && encode(entry.text), state?.entries.get(keyOf(entry))?.base];
       return bytes !== undefined && !ours.includes(plain(bytes));
@@ -83,7 +83,7 @@ function removeOldRecord(draft: Draft): void {
 export async function pluginGoal(
   { view, warnings }: Draft,
   target: Target,
-  request: Request,
+  request: InstallRequest,
   routesFrom: string,
 ): Promise<Goal> {
   const targets = await pluginTargets();
@@ -104,7 +104,6 @@ export async function pluginGoal(
         id: one.client.id,
         action: "install",
         ownedByTeam: false,
-        fate: "install",
         mode: "normal",
         state: states[index],
         stateFolder: stateFolderOf(one),

@@ -11,7 +11,7 @@ import {
   printJson,
   warn,
 } from "../../platform/output.ts";
-import { hasConflict, hasEffect, type Plan } from "../plan/plan.ts";
+import { hasConflict, hasEffect, type InstallPlan } from "../plan/plan.ts";
 import { summaryLines } from "./summary.ts";
 
 export interface ReportOptions {
@@ -29,7 +29,7 @@ export interface Frame {
   closing: string[];
 }
 
-function exitCodeOf(plan: Plan, { check }: ReportOptions): ExitCode {
+function exitCodeOf(plan: InstallPlan, { check }: ReportOptions): ExitCode {
   if (plan.isFromLaterRelease) return Exit.failed;
   if (check && (hasEffect(plan) || plan.changes.some(({ reason }) => reason === "mandatory-edited")))
     return Exit.pending;
@@ -37,13 +37,13 @@ function exitCodeOf(plan: Plan, { check }: ReportOptions): ExitCode {
 }
 
 /** `--check` judges and shows only what git carries: no fresh clone has the git hooks. */
-export function checkedPart(plan: Plan): Plan {
+export function checkedPart(plan: InstallPlan): InstallPlan {
   const isCarried = ({ local }: { local?: boolean }): boolean => !local;
   return { ...plan, changes: plan.changes.filter(isCarried), writes: plan.writes.filter(isCarried) };
 }
 
 /** A plan as `--json` gives it. */
-export interface PlanDocument extends Pick<Plan, "changes" | "warnings" | "notes"> {
+export interface PlanDocument extends Pick<InstallPlan, "changes" | "warnings" | "notes"> {
   dryRun: boolean;
   diff?: string;
   exitCode: ExitCode;
@@ -51,11 +51,11 @@ export interface PlanDocument extends Pick<Plan, "changes" | "warnings" | "notes
 
 const isDry = ({ dryRun, check }: ReportOptions): boolean => dryRun === true || check === true;
 
-async function diffOf(plan: Plan, { diff }: ReportOptions, colours: Palette): Promise<string | undefined> {
+async function diffOf(plan: InstallPlan, { diff }: ReportOptions, colours: Palette): Promise<string | undefined> {
   return diff ? (await import("./diff.ts")).unifiedDiff(plan.writes, colours) : undefined;
 }
 
-export async function planDocument(plan: Plan, options: ReportOptions): Promise<PlanDocument> {
+export async function planDocument(plan: InstallPlan, options: ReportOptions): Promise<PlanDocument> {
   return {
     dryRun: isDry(options),
     changes: plan.changes.map(({ path, action, reason, note }) => ({ path, action, reason, note })),
@@ -67,7 +67,7 @@ export async function planDocument(plan: Plan, options: ReportOptions): Promise<
 }
 
 /** What the user may want to do about some of the changes. */
-function notesOn({ changes, notes = [] }: Plan): string[] {
+function notesOn({ changes, notes = [] }: InstallPlan): string[] {
   const restored = new Set(changes.flatMap(({ reason, part }) => (reason === "restored" && part) || []));
   const mandatory = changes.filter(({ reason }) => reason === "mandatory-edited").map(({ path }) => path);
   return [
@@ -81,7 +81,11 @@ function notesOn({ changes, notes = [] }: Plan): string[] {
   ];
 }
 
-export async function report(whole: Plan, { opening, closing }: Frame, options: ReportOptions): Promise<ExitCode> {
+export async function report(
+  whole: InstallPlan,
+  { opening, closing }: Frame,
+  options: ReportOptions,
+): Promise<ExitCode> {
   const plan = options.check ? checkedPart(whole) : whole;
   const exitCode = exitCodeOf(plan, options);
   if (options.json) {

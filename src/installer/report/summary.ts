@@ -1,6 +1,6 @@
 import type { Palette } from "../../platform/output.ts";
 import { printable } from "../../platform/output.ts";
-import { ACTIONS, type Action, type Change } from "../plan/plan.ts";
+import { ACTIONS, type Action, type PlanChange } from "../plan/plan.ts";
 
 interface Listed {
   path: string;
@@ -42,7 +42,7 @@ export function foldedPaths(files: Listed[]): { path: string; note?: string }[] 
 }
 
 /** The changes, grouped by action. */
-export function summaryLines(changes: Change[], colours: Palette, dryRun: boolean): string[] {
+export function summaryLines(changes: PlanChange[], colours: Palette, dryRun: boolean): string[] {
   return ACTIONS.flatMap((action) => {
     const [title, colour] = HEADINGS[action];
     const group = changes.filter((change) => change.action === action);

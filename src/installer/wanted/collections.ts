@@ -59,7 +59,7 @@ function isInstalledAlready({ state }: Selected, part: FreshPart, record: Instal
 /** Our files would mix with those of the user's skill, or their agent would silently stand in for the pack's. */
 function refuseUsersNames({ state, force }: Selected, pack: Pack, parts: WantedPart[], { view }: PackContext): void {
   const taken = parts.filter(({ files: [main] }) => {
-    const live = main && !main.held ? view.look(main.path).bytes : undefined;
+    const live = main && !main.held ? view.stat(main.path).bytes : undefined;
     if (!main || live === undefined || force || state?.entries.has(keyOf({ kind: "file", path: main.path })))
       return false;
     const wanted = plain(contentOf({ kind: "file", ...main }));

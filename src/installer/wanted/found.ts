@@ -53,7 +53,7 @@ export function findClients(view: View, { root, repository, global }: Target, ex
 /** Starting afresh would forget the packs and routes that the committed state records. */
 function refuseAbsentState(view: View, folder: string): void {
   const manifest = `${folder}/${MANIFEST_FILE}`;
-  if (view.look(manifest).bytes !== undefined || !view.isTracked(manifest)) return;
+  if (view.stat(manifest).bytes !== undefined || !view.isTracked(manifest)) return;
   const fix = view.isSparse(manifest) ? `git sparse-checkout add ${folder}` : `git restore ${folder}`;
   throw fixableError(`${folder} is tracked by git, but missing from disk. Nothing was changed.`, fix);
 }

@@ -7,7 +7,7 @@ import type { GitHookGoal, GitHookObstacles } from "../git-hooks/plan.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type ClientGoal, staysInstalled } from "../plan/goal.ts";
 import type { View } from "../plan/view.ts";
-import type { Request } from "../request.ts";
+import type { InstallRequest } from "../request.ts";
 import type { Target } from "../target.ts";
 import { builtInFeatures, packsElsewhere } from "./feature-settings.ts";
 
@@ -21,7 +21,7 @@ export async function wantedGitHooks(
   view: View,
   { root, repository }: Target,
   clients: ClientGoal[],
-  { uninstall, without = [] }: Request = {},
+  { uninstall, without = [] }: InstallRequest = {},
 ): Promise<WantedGitHooks> {
   const staying = clients.filter(staysInstalled);
   const kept = [
@@ -40,7 +40,7 @@ export async function wantedGitHooks(
     if (!name || kept.includes(feature) || !repository) continue;
     // Only a removal takes a check away. A run on an old branch, which lacks the pack, leaves it on.
     const isInClone = (): boolean =>
-      view.look(relative(root, clonePath(repository, "hooks", name))).bytes !== undefined;
+      view.stat(relative(root, clonePath(repository, "hooks", name))).bytes !== undefined;
     if (!droppedFeatures.includes(feature) && !((uninstall || dropsOwnPack) && isInClone())) continue;
     const elsewhere = await builtInFeatures(await packsElsewhere(root, repository.top));
     goals.push({ name, action: elsewhere.includes(feature) ? "release" : "remove", isGuest });

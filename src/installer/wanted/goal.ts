@@ -10,21 +10,24 @@ import { adviceOn } from "../instructions/advice.ts";
 import { installContext } from "../instructions/files.ts";
 import type { Draft } from "../plan/draft.ts";
 import type { ClientGoal, ExcludeScope, Goal, TrackerGoal } from "../plan/goal.ts";
-import type { Request } from "../request.ts";
+import type { InstallRequest } from "../request.ts";
 import type { Target } from "../target.ts";
 import { planConsent } from "./consent.ts";
 import { planFeatureSettings } from "./feature-settings.ts";
 import { planGitHooks, wantedGitHooks } from "./git-hooks.ts";
 import { checkMandatoryText } from "./mandatory.ts";
+import { pathsOfOtherHomes, planHomeLists } from "./other-homes.ts";
 import { isOurKindOfPlace } from "./ownership.ts";
 import { goalFromState } from "./recorded.ts";
 import { selectClients } from "./selection.ts";
 import { shareLinkedFiles, wantedByClient } from "./wanted.ts";
 
 /** Of the draft, it uses only the view and the lists of what to tell the user. */
-export async function goalOf({ view, warnings, notes }: Draft, target: Target, request: Request): Promise<Goal> {
+export async function goalOf({ view, warnings, notes }: Draft, target: Target, request: InstallRequest): Promise<Goal> {
   const [builtIn, exclude] = [await builtInPacks(), excludeScope(target)];
-  const selected = selectClients({ view, target, exclude, builtIn, request });
+  const selected = selectClients({ view, target, exclude, builtIn, request }).map((client) =>
+    target.global ? { ...client, sharedPaths: pathsOfOtherHomes(view, target, client.id) } : client,
+  );
   notes.push(...(request.packNotes ?? []));
   const isOutOfReach = selected.some(({ isFromLaterRelease }) => isFromLaterRelease);
   const clients = isOutOfReach
@@ -41,13 +44,14 @@ export async function goalOf({ view, warnings, notes }: Draft, target: Target, r
     clients,
     version: VERSION,
     mayOwn: isOurKindOfPlace(view, builtIn),
-    resolve: request.resolve && { real: view.look(request.resolve.path).real, side: request.resolve.side },
+    resolve: request.resolve && { real: view.stat(request.resolve.path).real, side: request.resolve.side },
     forcedPaths: request.forcePaths ?? [],
     repin: request.repin ?? [],
     trackers: target.global ? [] : await trackerGoals(target, request, clients),
     exclude,
     steps: [
       (draft, goal) => planConsent(draft, target, goal, request.consent),
+      (draft, goal) => target.global && planHomeLists(draft, goal, target),
       (draft, goal) => checkMandatoryText(draft, target, goal),
       (draft, goal) => planFeatureSettings(draft, goal, target),
       (draft) => planGitHooks(draft, gitHooks),
@@ -60,7 +64,7 @@ export function setUpRequest({ root }: Target, clients: ClientGoal[], dryRun: bo
   return { root, guest: clients.some(({ mode }) => mode === "guest"), clients: clients.map(({ id }) => id), dryRun };
 }
 
-async function trackerGoals(target: Target, request: Request, clients: ClientGoal[]): Promise<TrackerGoal[]> {
+async function trackerGoals(target: Target, request: InstallRequest, clients: ClientGoal[]): Promise<TrackerGoal[]> {
   const setUp = request.setUpTracker ? await DATABASE_TRACKER.setUp?.(setUpRequest(target, clients, true)) : undefined;
   const creates = setUp?.changes.some(({ action }) => action === "created");
   return TRACKERS.flatMap(({ id, store }): TrackerGoal[] => {

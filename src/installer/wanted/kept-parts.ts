@@ -66,7 +66,7 @@ export class KeptParts {
   }
 
   private isAsInstalled({ address, base, binary }: InstalledEntry): boolean {
-    const { bytes } = this.view.look(address.path);
+    const { bytes } = this.view.stat(address.path);
     return bytes !== undefined && (binary ? bytes : plain(bytes)) === base;
   }
 
@@ -92,7 +92,7 @@ export class KeptParts {
   /** A snapshot has LF line endings and a last one, so a deleted file takes its exact bytes from git where it can. */
   private fileOf({ address: { path }, base, binary, executable }: InstalledEntry): WantedPart["files"][number] {
     if (binary) return { path, text: "", bytes: base, executable };
-    const committed = this.view.look(path).bytes === undefined ? this.view.indexed(path) : undefined;
+    const committed = this.view.stat(path).bytes === undefined ? this.view.indexed(path) : undefined;
     return { path, text: decode(committed !== undefined && plain(committed) === base ? committed : base), executable };
   }
 }

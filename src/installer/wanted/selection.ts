@@ -14,7 +14,7 @@ import { hasGuestSection } from "../guest/exclude-sections.ts";
 import type { ClientGoal, ExcludeScope } from "../plan/goal.ts";
 import { laterReleaseAdvice } from "../plan/later-release.ts";
 import type { View } from "../plan/view.ts";
-import type { Request } from "../request.ts";
+import type { InstallRequest } from "../request.ts";
 import type { Target } from "../target.ts";
 import { type FoundClient, findClients, statesOf } from "./found.ts";
 import { packsByTraces } from "./traces.ts";
@@ -26,7 +26,7 @@ export interface SelectionContext {
   target: Target;
   exclude?: ExcludeScope;
   builtIn: Pack[];
-  request: Request;
+  request: InstallRequest;
 }
 
 /** A client with its mode decided. `isNamed` means that the request's flags are meant for it. */
@@ -70,7 +70,12 @@ function namedClients({ request, target, builtIn }: SelectionContext, found: Fou
   return target.global && isMachineWide ? CLIENT_GROUPS.both : [DEFAULT_CLIENT];
 }
 
-function takesPart(client: FoundClient, found: FoundClient[], named: ClientId[], { uninstall }: Request): boolean {
+function takesPart(
+  client: FoundClient,
+  found: FoundClient[],
+  named: ClientId[],
+  { uninstall }: InstallRequest,
+): boolean {
   if (!uninstall) return named.includes(client.id) || isRecorded(client, found);
   return statesOf(client).length > 0 || (named.includes(client.id) && client.traced !== undefined);
 }
@@ -141,13 +146,6 @@ function withAction(context: SelectionContext, client: ClientInMode, clients: Cl
     id,
     action,
     ownedByTeam,
-    fate: ownedByTeam
-      ? action === "remove" && mode === "guest"
-        ? "leave"
-        : "visit"
-      : action === "keep"
-        ? "stay"
-        : action,
     mode,
     state,
     teamState: ownedByTeam ? inTree : undefined,
@@ -160,12 +158,17 @@ function withAction(context: SelectionContext, client: ClientInMode, clients: Cl
     packRefs: current?.packRefs ?? [],
     routes: newRoutes
       ? formatRoutes(newRoutes)
-      : (current?.routes ?? readRoutes(view.look(`${stateFolder(id)}/${ROUTES_FILE}`).bytes)),
+      : (current?.routes ?? readRoutes(view.stat(`${stateFolder(id)}/${ROUTES_FILE}`).bytes)),
   };
 }
 
 /** An older binary must not roll a teammate's templates back unasked. */
-function isFromLaterRelease(state: ClientState, action: Selected["action"], force: boolean, request: Request): boolean {
+function isFromLaterRelease(
+  state: ClientState,
+  action: Selected["action"],
+  force: boolean,
+  request: InstallRequest,
+): boolean {
   const { version, isNewerFormat } = state;
   if (!isNewerFormat && (!isNewer(version, VERSION) || force || request.downgrade || action === "remove")) return false;
   const { platforms, guest, routes, resolve, uninstall, forcePaths } = request;

@@ -27,10 +27,10 @@ export function modeByTraces(
   exclude?: ExcludeScope,
 ): Mode | undefined {
   const isMarked = (path: string): boolean => {
-    const { bytes = "", real } = view.look(path);
+    const { bytes = "", real } = view.stat(path);
     const { block, problem } = scan(bytes, markersOf("policy"));
     const isExplained = (): boolean =>
-      others.some(({ listed }) => [...listed].some((known) => view.look(known).real === real));
+      others.some(({ listed }) => [...listed].some((known) => view.stat(known).real === real));
     return (block ?? problem) !== undefined && !isExplained();
   };
   const normal = ownBlockFiles(id, "normal");
@@ -49,7 +49,7 @@ function isMostlyIn(text: Bytes, other: Bytes): boolean {
 
 /** The default packs, and those whose policy or one of whose files is there, edited or not. */
 export function packsByTraces(view: View, id: ClientId, mode: Mode, packs: Pack[], exclude?: ExcludeScope): string[] {
-  const contentOf = (path: string): Bytes => plain(view.look(path).bytes ?? "");
+  const contentOf = (path: string): Bytes => plain(view.stat(path).bytes ?? "");
   const blockFiles = ALL_CLIENTS.flatMap((client) => [...client.blockFiles("normal"), ...client.blockFiles("guest")]);
   const policies = [...new Set(blockFiles)]
     .map((path) => scan(contentOf(path), markersOf("policy")).block?.body ?? "")

@@ -9,7 +9,7 @@ import type { Entry, FileEntry } from "../../state/entry.ts";
 import type { InstallContext } from "../instructions/files.ts";
 import { type BlockRequest, placeInstructions, strayBlocks } from "../instructions/placement.ts";
 import { mirrorsTwins, packTexts } from "../instructions/texts.ts";
-import type { ClientGoal } from "../plan/goal.ts";
+import { type ClientGoal, hasOwnFiles } from "../plan/goal.ts";
 import type { View } from "../plan/view.ts";
 import type { Target } from "../target.ts";
 import { hookEntries, needsHooks } from "./client-hooks.ts";
@@ -22,16 +22,16 @@ async function wantedFor(
   target: Target,
   context: InstallContext & PackContext,
 ): Promise<{ goal: ClientGoal; blocks?: BlockRequest }> {
-  const { id, mode, fate } = client;
-  const lostState = fate === "remove" && client.stateless;
+  const { id, mode, action, ownedByTeam } = client;
+  const lostState = action === "remove" && client.stateless;
   const strays = strayBlocks(CLIENTS[id], mode, lostState);
   if (client.stateless) strays.push({ kind: "json", path: CLIENTS[id].settingsPath(mode) });
   const hiddenGlobs = (await builtInPacks()).flatMap(({ name, creates }) =>
     client.packs.includes(name) ? creates : [],
   );
   const goal = { ...client, entries: [], strays, hiddenGlobs };
-  if (fate === "visit" && mode !== "guest") return { goal: { ...goal, strays: [] } };
-  if (fate !== "install" && fate !== "stay" && !lostState) return { goal };
+  if (ownedByTeam && mode !== "guest") return { goal: { ...goal, strays: [] } };
+  if (!hasOwnFiles(client) && !lostState) return { goal };
 
   const packs = await loadPacksOf(client, target.root, mode);
   const layers = layersOf(id, parseProjectRoutes(id, client.routes), mode !== "normal", packRoutes(id, packs));
@@ -103,7 +103,7 @@ export function shareLinkedFiles(view: View, clients: ClientGoal[]): void {
   const first = new Map<string, FileEntry>();
   for (const { id, entries } of clients) {
     for (const entry of entries.filter((candidate) => candidate.kind === "file")) {
-      const { real } = view.look(entry.path);
+      const { real } = view.stat(entry.path);
       const other = first.get(real) ?? entry;
       first.set(real, other);
       if (other.text === entry.text || other.held || entry.held) continue;
