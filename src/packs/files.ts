@@ -4,7 +4,10 @@ import { posix } from "node:path";
 import { UserError } from "../platform/errors.ts";
 
 export const MAX_PACK_FILES = 20_000;
-export const MAX_PACK_BYTES = 200 * 2 ** 20;
+export const MAX_PACK_BYTES = 100 * 2 ** 20;
+/** The installer reads no larger file, so it could never upgrade or remove one. */
+export const MAX_FILE_BYTES = 32 * 2 ** 20;
+export const TOO_LARGE = "it is over the limit of 32 MiB for a file";
 const MAX_PROMPT_BYTES = 2 ** 20;
 const MAX_LINK_HOPS = 8;
 /** What operating systems and package managers leave in folders. */
@@ -97,7 +100,8 @@ export class PackFiles {
         else if (!entry.isFile()) odd.set(path, "it is not a regular file");
         else {
           const { mode, size } = statSync(absolute);
-          files.set(path, { executable: (mode & 0o100) !== 0, read: () => readFileSync(absolute) });
+          if (size > MAX_FILE_BYTES) odd.set(path, TOO_LARGE);
+          else files.set(path, { executable: (mode & 0o100) !== 0, read: () => readFileSync(absolute) });
           bytes += size;
           checkPackSize(label, files.size, bytes);
         }

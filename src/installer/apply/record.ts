@@ -1,14 +1,16 @@
 // The record of one run: all its writes, with the content before and after. It is kept outside the work tree.
+// It is a line of JSON and then each distinct content once, as it is, since a collection brings megabytes.
 import { relative, resolve } from "node:path";
 import { errorCode, UserError } from "../../platform/errors.ts";
 import { readIfExists } from "../../platform/files.ts";
-import { encode } from "../../text/bytes.ts";
+import { type Bytes, decode, encode } from "../../text/bytes.ts";
 import { parseJson } from "../../text/json.ts";
+import type { Write } from "../plan/plan.ts";
 import type { Target } from "../target.ts";
 import { stagingPath, type Transaction } from "./apply.ts";
 import { writeFile } from "./write-file.ts";
 
-const RECORD_FORMAT = 1;
+const RECORD_FORMAT = 2;
 
 export interface RunRecord<Intent = unknown> extends Transaction {
   /** What the user asked for. An undo has none. */
@@ -36,9 +38,9 @@ function withPaths<Intent>(record: RunRecord<Intent>, convert: (path: string) =>
   };
 }
 
-function textOf(path: string): string | undefined {
+function bytesOf(path: string): Bytes | undefined {
   try {
-    return readIfExists(path);
+    return readIfExists(path, "latin1");
   } catch (error) {
     if (errorCode(error) !== "EACCES") throw error;
     throw new UserError(
@@ -47,16 +49,46 @@ function textOf(path: string): string | undefined {
   }
 }
 
+/** Where a content starts and ends, after the line of JSON. Format 1 has the content itself in this place. */
+type StoredContent = [start: number, end: number] | Bytes | undefined;
+
+interface StoredRecord extends Omit<RunRecord, "writes"> {
+  format: number;
+  writes: (Omit<Write, "before" | "after"> & { before: StoredContent; after: StoredContent })[];
+  size?: number;
+}
+
 /** Undefined if there is no such record, or a power cut left only part of it. */
 export function readRecord<Intent>(target: Target, path: string): RunRecord<Intent> | undefined {
-  const stored = parseJson(textOf(path) ?? "") as (RunRecord<Intent> & { format: number }) | undefined;
+  const bytes = bytesOf(path) ?? "";
+  const [line = ""] = bytes.split("\n", 1);
+  const contents = bytes.slice(line.length + 1);
+  const stored = parseJson(decode(line)) as StoredRecord | undefined;
   if (!stored) return undefined;
-  if (stored.format !== RECORD_FORMAT)
+  if (stored.format > RECORD_FORMAT)
     throw new UserError(`A later release wrote ${path}. Update domestique, or delete that file.`);
-  return withPaths(stored, (stored) => resolve(target.root, stored));
+  if ((stored.size ?? 0) > contents.length) return undefined;
+  const content = (at: StoredContent): Bytes | undefined => (Array.isArray(at) ? contents.slice(...at) : at);
+  const writes = stored.writes.map((write) => ({
+    ...write,
+    before: content(write.before),
+    after: content(write.after),
+  }));
+  return withPaths({ ...stored, writes } as RunRecord<Intent>, (real) => resolve(target.root, real));
 }
 
 export function writeRecord(target: Target, path: string, record: RunRecord, flush: boolean): void {
-  const stored = { ...withPaths(record, (real) => relative(target.root, real)), format: RECORD_FORMAT };
-  writeFile(path, stagingPath(target), encode(JSON.stringify(stored)), { mode: 0o600, flush });
+  const starts = new Map<Bytes, number>();
+  let size = 0;
+  const place = (content: Bytes | undefined): StoredContent => {
+    if (content === undefined) return undefined;
+    const start = starts.get(content) ?? size;
+    if (!starts.has(content)) size += content.length;
+    starts.set(content, start);
+    return [start, start + content.length];
+  };
+  const portable = withPaths(record, (real) => relative(target.root, real));
+  const writes = portable.writes.map((write) => ({ ...write, before: place(write.before), after: place(write.after) }));
+  const line = encode(JSON.stringify({ ...portable, writes, size, format: RECORD_FORMAT } satisfies StoredRecord));
+  writeFile(path, stagingPath(target), [`${line}\n`, ...starts.keys()].join(""), { mode: 0o600, flush });
 }

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import { git, nulSeparated } from "../../git/run.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
 import { isLicence } from "../collection/licences.ts";
-import { checkPackSize, copyLinks, isPlainPath } from "../files.ts";
+import { checkPackSize, copyLinks, isPlainPath, MAX_FILE_BYTES, TOO_LARGE } from "../files.ts";
 import { describeSource, type GitPin } from "../ref.ts";
 import { type CacheIndex, writeCache } from "./cache.ts";
 
@@ -41,6 +41,7 @@ function readTree(repo: string, pin: GitPin): { files: Map<string, TreeFile>; sk
     if (!isPlainPath(path))
       skipped.set(path.replace(/\.(?=\.?(?:\/|$))|\p{Cc}/gu, "?"), "its name is not safe to write");
     else if (mode === "160000") skipped.set(path, "it is a submodule, which can be added as a pack of its own");
+    else if (file.size > MAX_FILE_BYTES) skipped.set(path, TOO_LARGE);
     else (mode === "120000" ? links : files).set(path, file);
   }
   const { contents, starts } = readBlobs(
