@@ -9,8 +9,6 @@ import type { Pack } from "./pack.ts";
 import { withChosenParts } from "./parts.ts";
 import { isFolderPack, type PackRef, type PackSelection } from "./ref.ts";
 
-export { isFolderPack };
-
 /** A pack as typed, in the form that the state keeps: a name, or a path from the target. */
 export function storedName(typed: string, root: string): string {
   if (!isFolderPack(typed)) return typed.toLowerCase();
@@ -66,9 +64,4 @@ export async function loadPacksOf(selection: PackSelection, root: string, mode: 
     packs.push(withChosenParts(pack, ref));
   }
   return composePacks(packs);
-}
-
-/** The same for packs that have all their parts, and none of which is from git. */
-export function choosePacks(packs: string[], root: string, mode: Mode): Promise<Pack[]> {
-  return loadPacksOf({ packs, packRefs: [] }, root, mode);
 }

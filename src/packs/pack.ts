@@ -52,5 +52,3 @@ export interface Pack {
   /** Texts that code reads, by name. They are not installed. */
   texts: Record<string, string>;
 }
-
-export const DEFAULT_PACK = "loop";

@@ -4,7 +4,7 @@ import { AGENTS_FILE } from "../../clients/agents-md.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import { globalPolicyFile } from "../../clients/instruction-files.ts";
 import type { InstructionFiles } from "../../clients/instructions.ts";
-import { isFolderPack } from "../../packs/choose.ts";
+import { isFolderPack } from "../../packs/ref.ts";
 import { isInstructionFile } from "../../state/entry.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type ClientGoal, type Goal, staysInstalled } from "../plan/goal.ts";

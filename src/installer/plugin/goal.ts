@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { OLD_PLUGIN_RECORD, readOldPluginState } from "../../migrate/plugin-record.ts";
 import { builtInPacks, defaultPacks } from "../../packs/catalog.ts";
-import { builtInPack, choosePacks } from "../../packs/choose.ts";
+import { builtInPack, loadPacksOf } from "../../packs/choose.ts";
 import { actingParts, collectionOf } from "../../packs/contents.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { isFolderPack } from "../../packs/ref.ts";
@@ -47,7 +47,7 @@ async function loadPluginPacks(names: string[], root: string): Promise<Pack[]> {
     const reason = (await builtInPack(name)).unavailable.global;
     if (reason) throw new UserError(`A plugin cannot carry the ${name} pack. ${reason}`);
   }
-  const packs = await choosePacks(names, root, "global");
+  const packs = await loadPacksOf({ packs: names, packRefs: [] }, root, "global");
   const tooRich = packs.find((pack) => collectionOf(pack)?.parts.length || actingParts(pack).length > 0);
   if (tooRich) {
     throw new UserError(
