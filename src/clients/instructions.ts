@@ -31,6 +31,8 @@ export interface InstructionRules {
   choosesLast?: true;
   /** Whether putting a block in this file would stop the client from loading some of the project's own instructions. */
   wouldHide?(files: InstructionFiles, path: string, mode: Mode): boolean;
+  /** For a policy in a file that one member's own files can switch off: a file that loads even then, and points at it. */
+  pointerFor?(files: InstructionFiles, policyFile: string): string | undefined;
   /** Imports that an earlier release added, and that the client still needs to see those files. */
   keptImports?(files: InstructionFiles, mode: Mode): { path: string; imports: string[] } | undefined;
   /** The client reads a limited number of bytes of AGENTS.md. This says how to raise that limit. */

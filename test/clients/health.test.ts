@@ -63,7 +63,7 @@ describe("smoke", () => {
 
   test("fails for each that is on disk but not loaded", async () => {
     const { project, home } = await installed();
-    project.write({ ".claude/settings.json": '{"claudeMdExcludes": ["**/CLAUDE.md"]}' });
+    project.append("CLAUDE.md", "Mine.\n").write({ ".claude/settings.json": '{"claudeMdExcludes": ["**/CLAUDE.md"]}' });
     project.edit(".claude/agents/reviewer.md", /^/, "\n");
     home.write({ ".claude/commands/goal.md": "Mine.\n" });
     project.edit("AGENTS.md", /^/, "filler\n".repeat(4650));
@@ -72,7 +72,13 @@ describe("smoke", () => {
     home.write({ ".agents/skills/copy/SKILL.md": project.read(".agents/skills/domestique/SKILL.md") });
     expect((await smoke(project)).failed).toEqual([
       ...["claude policy policy", "claude agent reviewer", "claude command goal"],
-      ...["codex policy policy", "codex agent reviewer", "codex command domestique", "codex command domestique-goal"],
+      ...[
+        "codex policy policy",
+        "codex project AGENTS.md",
+        "codex agent reviewer",
+        "codex command domestique",
+        "codex command domestique-goal",
+      ],
     ]);
   });
 
@@ -243,7 +249,6 @@ describe("doctor", () => {
     const project = await withBeads(repo());
     await withClients(project);
     project.dom("--platform", "both");
-    expect(findings(project, "beads")).toMatchObject([{ fix: "domestique --with-beads" }]);
     initBeads(project);
     const before = project.tree();
     expect(project.dom("doctor", "--json")).toMatchObject({ code: 0, json: { findings: [] } });

@@ -239,3 +239,14 @@ test("finds a rule that shows a guest's files to git", () => {
     { path: ".gitignore", message: expect.stringContaining("line 2") },
   ]);
 });
+
+test("a member whose CLAUDE.local.md switches off the team's policy gets a pointer to it, and a fix", () => {
+  const project = installed(repo({ "AGENTS.md": "Ours.\n" }), "--platform", "both").write({
+    "CLAUDE.local.md": "Mine.\n",
+  });
+  expect(project.read(".claude/rules/domestique.md")).toContain("read the one in `AGENTS.md`");
+  const found = findings(project, "files");
+  expect(found).toMatchObject([{ path: "CLAUDE.local.md" }]);
+  applyFixes(project, found);
+  expect(findings(project, "files")).toEqual([]);
+});

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { ALL_CLIENTS, CLIENT_IDS } from "../../src/clients/index.ts";
 import models from "../../templates/models.json";
 import { DOCUMENTED_ROWS, documented } from "../support/client-table.ts";
-import { actions, BEGIN, installed, prependToBody } from "../support/install.ts";
+import { actions, BEGIN, END, installed, prependToBody } from "../support/install.ts";
 import { repo } from "../support/sandbox.ts";
 
 const withPolicy = (here) => here.find(/\.md$/).filter((path) => here.read(path).includes(BEGIN));
@@ -109,4 +109,23 @@ test.each(ALL_CLIENTS)("the table of what each client enforces is true of $id", 
     "Packs can be shipped as a plugin": client.plugin !== undefined,
   };
   expect(Object.fromEntries(DOCUMENTED_ROWS.map((row) => [row, documented(row, client.id)]))).toEqual(code);
+});
+
+test("a later domestique.sh's Copilot install is taken over, and its own files go", () => {
+  const state = ".github/.domestique";
+  const files = [".github/agents/domestique-v2-copilot-reviewer.agent.md", ".github/domestique-model-setup.py"];
+  const here = repo({
+    ...Object.fromEntries(files.flatMap((path) => [path, `${state}/base/${path}`].map((copy) => [copy, "old\n"]))),
+    ".github/copilot-instructions.md": `host\n${BEGIN}\nold policy\n${END}\n`,
+    [`${state}/base/.github/copilot-instructions.md.block`]: "old policy\n",
+    [`${state}/manifest`]: `snapshot_format=1\nplatform=copilot\ndomestique_version=0.4.4\nfiles=${files.join()}\n`,
+    [`${state}/platforms`]: "copilot\n",
+  });
+  expect(here.dom().stdout).toContain("(platforms=copilot)");
+  expect(here.find(/agents\/.|model-setup/)).toEqual([
+    ".github/agents/implementer.agent.md",
+    ".github/agents/reviewer.agent.md",
+  ]);
+  expect(here.read(".github/copilot-instructions.md")).toMatch(/^host\n.*\n+## Orchestration/);
+  expect(installed(here, "--uninstall").find(/[^/]$/)).toEqual([".github/copilot-instructions.md"]);
 });

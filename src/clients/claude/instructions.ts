@@ -50,6 +50,10 @@ export const claudeInstructions: InstructionRules = {
     return inFolders(foldersOf(files), FALLBACKS).some(files.ownText) || files.below(AGENTS_FILE).length > 0;
   },
 
+  // A member's CLAUDE.local.md switches the fallback off, and so does a release that is too old to have it.
+  pointerFor: (files, policyFile) =>
+    FALLBACKS.includes(policyFile) && !ownFiles(files, "normal").some(files.ownText) ? RULE_FILE : undefined,
+
   warnings: (files, mode) =>
     mode === "guest" && files.isTracked(LOCAL_FILE)
       ? [`${LOCAL_FILE} is already tracked by git, so it stays as it is and the policy goes in ${RULE_FILE}.`]

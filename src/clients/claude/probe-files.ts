@@ -1,10 +1,14 @@
 // What Claude Code would skip or shadow, read off the files.
 import { basename, dirname, join, relative } from "node:path";
+import { quote } from "shell-quote";
+import { AGENTS_FILE } from "../agents-md.ts";
+import { existingFiles, policyIn, sessionFiles } from "../instruction-files.ts";
 import { filesBelow, isFile, type NamedFile, projectFolders, sharingNames, textOf } from "../probe/files.ts";
 import { examineAgents, instructionFindings, jsonProblem, letterCaseFinding, parseFinding } from "../probe/findings.ts";
 import { fileFinding, type HealthFinding, type ProbeScope, setAsideCommand } from "../probe/probe.ts";
 import { parseClaudeAgent } from "./agent-file.ts";
-import { claude } from "./layout.ts";
+import { claudeInstructions } from "./instructions.ts";
+import { claude, LOCAL_FILE } from "./layout.ts";
 import { projectSettingsFiles } from "./probe-session.ts";
 
 const { title } = claude;
@@ -68,6 +72,17 @@ export function settingsFiles(scope: ProbeScope): string[] {
   return [...projectSettingsFiles(scope), join(claude.userFolder(), "settings.json")].filter(isFile);
 }
 
+/** A team's policy can be in AGENTS.md, which one member's own CLAUDE.local.md switches off. */
+function hiddenPolicyFinding({ root, repository }: ProbeScope): HealthFinding[] {
+  if (!root || !policyIn(join(root, AGENTS_FILE))) return [];
+  const files = sessionFiles(root, repository);
+  const hasPolicy = existingFiles(root, claudeInstructions.loads(files, "guest")).some(policyIn);
+  if (hasPolicy || !files.ownText(LOCAL_FILE)) return [];
+  const path = join(root, LOCAL_FILE);
+  const fix = `printf '\\n@${AGENTS_FILE}\\n' >> ${quote([path])}`;
+  return [fileFinding("warning", path, `it switches off ${AGENTS_FILE}, which holds the policy`, fix)];
+}
+
 export function examineFiles(scope: ProbeScope): Record<"files" | "names", HealthFinding[]> {
   const folders = clientFolders(scope);
   const agents = folders.map((folder) =>
@@ -81,6 +96,7 @@ export function examineFiles(scope: ProbeScope): Record<"files" | "names", Healt
     ...[claude.userFolder(), ...projectFolders(scope)].flatMap((folder) =>
       instructionFindings(folder, "CLAUDE.md", title),
     ),
+    ...hiddenPolicyFinding(scope),
     ...settings,
     ...agents.flatMap(({ skipped }) => skipped),
     ...folders.flatMap(commandsIn).flatMap(frontMatterFinding),

@@ -16,6 +16,7 @@ function pluginText(commands: string, toolsAfter: string[]): string {
 import { execFile } from "node:child_process";
 import { resolve } from "node:path";
 
+// prettier-ignore
 const COMMANDS = ${commands};
 const TOOLS_BEFORE = ["bash", "edit", "write", "apply_patch", "task"];
 const TOOLS_AFTER = ${JSON.stringify(toolsAfter).replaceAll(",", ", ")};

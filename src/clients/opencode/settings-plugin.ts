@@ -14,10 +14,12 @@ import { fileURLToPath } from "node:url";
 
 // Only a person may start these. opencode would offer the model any copy of them
 // that is there for another client.
+// prettier-ignore
 const MANUAL_SKILLS = [
 ${manual.join("")}];
 
 const FOLDER = dirname(dirname(fileURLToPath(import.meta.url)));
+const GLOBAL_POLICY = join(FOLDER, "${STANDBY_FILE}");
 const MARKER = /^<!-- (BEGIN|END) domestique.*\\n?/gm;
 const BLOCK = /<!-- BEGIN domestique.*?<!-- END domestique.*?-->/gs;
 
@@ -53,7 +55,7 @@ export const DomestiqueSettings = async ({ directory, worktree }) => ({
   // The sections of a global install's policy that the project's does not have.
   async "experimental.chat.system.transform"(_, { system }) {
     const loaded = system.join("").match(BLOCK)?.join("") ?? "";
-    const policy = read(join(FOLDER, "${STANDBY_FILE}")).replace(MARKER, "");
+    const policy = read(GLOBAL_POLICY).replace(MARKER, "");
     const sections = policy.split(/^(?=## )/m).filter((section) => {
       const [, heading, body] = /^(## .*)?([\\s\\S]*)/.exec(section);
       const isReplaced = heading && loaded.includes(heading);

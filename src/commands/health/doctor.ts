@@ -33,7 +33,7 @@ async function examineClient(install: Install, id: ClientId): Promise<Check[]> {
   const { target } = install;
   const client = install.clients.find((goal) => goal.id === id);
   const probe = await CLIENTS[id].probe?.();
-  const setup = client && { pins: await pinsOf(client, target), hooks: hooksOf(client, target) };
+  const setup = client && { pins: await pinsOf(client, target), hooks: await hooksOf(client, target) };
   const found = await inScope(install, id, async (scope) => ({
     ...(await probe?.examine(scope, setup)),
     ...(client &&
@@ -120,7 +120,7 @@ export async function doctor(
     ]),
     ...visibility,
     ...gitHooks,
-    ...checkBinary(install),
+    ...(await checkBinary(install)),
     ...tracker,
     checkProxy(),
     ...clients,

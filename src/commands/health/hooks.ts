@@ -6,7 +6,6 @@ import { quote } from "shell-quote";
 import { CLIENTS } from "../../clients/index.ts";
 import { isFile } from "../../clients/probe/files.ts";
 import { fileFinding, type HealthFinding, type InstalledHooks } from "../../clients/probe/probe.ts";
-import { featuresNamed } from "../../features/index.ts";
 import type { GitHookName } from "../../git/hook-names.ts";
 import { git } from "../../git/run.ts";
 import { diskView } from "../../installer/disk-view.ts";
@@ -14,6 +13,7 @@ import { Draft } from "../../installer/plan/draft.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
 import type { Target } from "../../installer/target.ts";
 import { needsHooks } from "../../installer/wanted/client-hooks.ts";
+import { builtInFeatures } from "../../installer/wanted/feature-settings.ts";
 import { planGitHooks, wantedGitHooks } from "../../installer/wanted/git-hooks.ts";
 import { homeFolder } from "../../platform/folders.ts";
 import { findProgram } from "../../platform/programs.ts";
@@ -22,8 +22,11 @@ import { type Check, failing } from "./check.ts";
 import type { Install } from "./install.ts";
 import { fileProblems } from "./install-checks.ts";
 
-export function hooksOf({ id, mode, packs, ownedByTeam }: ClientGoal, target: Target): InstalledHooks | undefined {
-  if (!needsHooks(featuresNamed(packs))) return undefined;
+export async function hooksOf(
+  { id, mode, packs, ownedByTeam }: ClientGoal,
+  target: Target,
+): Promise<InstalledHooks | undefined> {
+  if (!needsHooks(await builtInFeatures(packs))) return undefined;
   const file = target.absolute(CLIENTS[id].settingsPath(ownedByTeam ? "normal" : mode));
   return { file, flags: ["--platform", id, "--with", packs.join(), ...(mode === "guest" ? ["--guest"] : [])] };
 }
@@ -55,8 +58,8 @@ export async function checkGitHooks(install: Install): Promise<Check[]> {
 }
 
 /** Hooks call `domestique` by name, and cannot check anything where there is none. */
-export function checkBinary(install: Install): Check[] {
-  if (!install.clients.some((client) => hooksOf(client, install.target))) return [];
+export async function checkBinary(install: Install): Promise<Check[]> {
+  if (!needsHooks(await builtInFeatures(install.clients.flatMap(({ packs }) => packs)))) return [];
   const folder = join(homeFolder(), ".local/bin");
   const found = findProgram("domestique") ?? findProgram("domestique", [folder]);
   if (found) return [{ name: "binary", detail: found, findings: [] }];

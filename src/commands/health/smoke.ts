@@ -80,12 +80,13 @@ async function instructionItems(
   loaded: LoadedContext,
 ): Promise<Pick<ClientResult, "items" | "warnings">> {
   const definition = CLIENTS[client.id];
+  const rules = await definition.instructions?.();
   const fromHook = loaded.hooksOff ? "" : await policyFromHook(definition, client.mode, target, scope.start);
   const items = policyItems(addressesOf(client), target, `${loaded.instructions}\n${fromHook}`);
   const warnings: string[] = [];
 
   // In a client with no standby hook, nothing can keep a global install's policy out of a project's session.
-  const isUnavoidable = scope.root && !(await definition.instructions?.())?.standby && globalPolicyFile(definition);
+  const isUnavoidable = scope.root && !rules?.standby && globalPolicyFile(definition);
   const copies = loaded.instructions.split(markersOf("policy").begin).length - 1;
   const policy = items.find(({ name, problem }) => name === "policy" && !problem);
   if (policy && copies > (isUnavoidable ? 2 : 1)) policy.problem = `loaded ${copies} times`;
@@ -93,11 +94,18 @@ async function instructionItems(
 
   const shown = (path: string): string => relative(target.root, path);
   const all = words(loaded.instructions);
+  const hiding = await hidingFiles(definition, client.mode, scope);
+  // We can hide a file, or use up a budget. Otherwise it is the user's own settings that leave it out.
+  const mayBeOurDoing = hiding.length > 0 || rules?.budgetAdvice !== undefined;
   for (const path of await ownInstructions(definition, scope)) {
-    const isLoaded = all.includes(words(textOf(path)));
-    items.push({ kind: "project", name: shown(path), problem: isLoaded ? undefined : "not loaded, or cut short" });
+    const problem = all.includes(words(textOf(path))) ? undefined : "not loaded, or cut short";
+    if (problem && !mayBeOurDoing)
+      warnings.push(
+        `${definition.title} does not load ${shown(path)}. No file of ours is in its way, so look at its settings.`,
+      );
+    else items.push({ kind: "project", name: shown(path), problem });
   }
-  for (const path of await hidingFiles(definition, client.mode, scope))
+  for (const path of hiding)
     items.push({ kind: "project", name: shown(path), problem: "it switches off the project's own instruction files" });
   return { items, warnings };
 }

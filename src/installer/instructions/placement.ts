@@ -9,6 +9,7 @@ import { ALL_CLIENTS } from "../../clients/index.ts";
 import { type InstructionFiles, type InstructionRules, STANDBY_FILE, withImports } from "../../clients/instructions.ts";
 import { homeFolder } from "../../platform/folders.ts";
 import { type Address, BLOCK_NAMES, type BlockEntry, type BlockName, type Entry, TWINS } from "../../state/entry.ts";
+import { markersOf, scan } from "../../text/markers.ts";
 import { hasBlock, type InstallContext } from "./files.ts";
 import type { BlockText } from "./texts.ts";
 
@@ -28,9 +29,9 @@ type Choice = (string | undefined)[];
 /** A block that does not load at all is worse than any number of copies. */
 const MISSING_COST = 100;
 
-function pointerText({ userFolder }: Client): string {
-  const path = join(userFolder(), STANDBY_FILE).replace(`${homeFolder()}/`, "~/");
-  return `## domestique\n\nIf nothing else in your context has an Orchestration section, read \`${path}\` before you start work, and follow it.\n`;
+function pointerText(path: string): string {
+  const shown = path.replace(`${homeFolder()}/`, "~/");
+  return `## domestique\n\nIf nothing else in your context has an Orchestration section, read the one in \`${shown}\` before you start work, and follow it.\n`;
 }
 
 function* combinations([options, ...rest]: Choice[]): Generator<Choice> {
@@ -154,7 +155,12 @@ function placeOnStandby(placement: Placement, reader: Reader, files: Instruction
   placement.add(reader, { kind: "block", name: "policy", path: `${reader.client.folder}/${STANDBY_FILE}`, text });
   const [home] = reader.client.blockFiles("global");
   if (home && reader.rules.loads(files, "global").includes(home))
-    placement.add(reader, { kind: "block", name: "pointer", path: home, text: pointerText(reader.client) });
+    placement.add(reader, {
+      kind: "block",
+      name: "pointer",
+      path: home,
+      text: pointerText(join(reader.client.userFolder(), STANDBY_FILE)),
+    });
 }
 
 /** Each client's blocks, with the hooks that go with them. Clients that share a block each have it in their list. */
@@ -182,7 +188,9 @@ export async function placeInstructions(
 
     // What a team commits never depends on a guest, so guests are placed around it.
     const candidates = inMode("guest").length > 0 ? ALL_CLIENTS.flatMap((client) => client.blockFiles("normal")) : [];
-    const committed = candidates.filter((path) => hasBlock(view, path, name) && view.isOursInIndex(path));
+    const committed = candidates.filter(
+      (path) => hasBlock(view, path, name) && scan(view.indexed(path) ?? "", markersOf(name)).block,
+    );
     placement.place(name, inMode("guest"), () => [], [...new Set([...shared, ...committed])]);
 
     for (const reader of inMode("global")) {
@@ -193,10 +201,14 @@ export async function placeInstructions(
 
   for (const reader of readers) {
     const { rules, mode, client } = reader;
-    const hasPolicy = placement.entries
+    const policies = placement.entries
       .get(client.id)
-      ?.some((entry) => entry.kind === "block" && entry.name === "policy");
-    for (const entry of (hasPolicy && rules.standby?.(mode)) || []) placement.add(reader, entry);
+      ?.filter((entry) => entry.kind === "block" && entry.name === "policy");
+    const [policy, secondPolicy] = policies ?? [];
+    for (const entry of (policy && rules.standby?.(mode)) || []) placement.add(reader, entry);
+    const pointer = policy && !secondPolicy && rules.pointerFor?.(files, policy.path);
+    if (pointer)
+      placement.add(reader, { kind: "block", name: "pointer", path: pointer, text: pointerText(policy.path) });
     const kept = rules.keptImports?.(files, mode);
     const text = kept?.imports.map((path) => `@${path}\n`).join("");
     if (kept && text) placement.add(reader, { kind: "block", name: "import", path: kept.path, text });
