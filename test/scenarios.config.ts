@@ -11,6 +11,7 @@ export default defineConfig({
       "test/hooks/{entry,guard}.test.ts",
       "test/run/{job,queue}.test.ts",
       "test/review/review.test.ts",
+      "test/agents/run.test.ts",
     ],
   },
 });

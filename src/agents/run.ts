@@ -83,15 +83,23 @@ async function execute(
   const stop = new AbortController();
   const abort = (): void => stop.abort();
   let lingering: NodeJS.Timeout | undefined;
-  const onLine = (line: string): void => {
-    const event = client.repliesInText ? undefined : eventIn(line);
-    if (!event) return void (line.trim() && keep(messages, line.slice(0, 2000), MAX_MESSAGES));
+  const onMessage = (text: string): void => {
+    if (!text.trim()) return;
+    keep(messages, text, MAX_MESSAGES);
+    if (client.repliesInText) onActivity?.(activityLine({ kind: "message", text }));
+  };
+  const onEvent = (event: object): void => {
     if (!client.isTransient?.(event)) keep(events, event, MAX_EVENTS);
     if (client.isLast?.(event)) lingering ??= setTimeout(abort, EXIT_GRACE_MS);
     for (const activity of onActivity ? client.activity(event) : []) {
       const text = activity.text.replaceAll(`${folder}/`, "");
       if (activity.kind !== "result" && text.trim()) onActivity?.(activityLine({ ...activity, text }));
     }
+  };
+  const onLine = (line: string): void => {
+    const event = client.repliesInText ? undefined : eventIn(line);
+    if (event) onEvent(event);
+    else onMessage(line.slice(0, 2000));
   };
   if (signal?.aborted) abort();
   signal?.addEventListener("abort", abort);

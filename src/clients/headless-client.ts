@@ -1,5 +1,6 @@
 // The `headless` capability: running a role on a brief with no person present.
 import { existsSync, readFileSync } from "node:fs";
+import { ancestors, findRepository } from "../git/repository.ts";
 import { errorMessage, UserError } from "../platform/errors.ts";
 import type { Environment } from "../sandbox/credentials.ts";
 import { type Confinement, type SandboxPolicy, sandboxPolicy } from "../sandbox/policy.ts";
@@ -116,6 +117,12 @@ export function readUserSettings<Settings>(path: string, parse: (text: string) =
     // Going on without them could send the project's code to the wrong endpoint.
     throw new UserError(`${path} cannot be read: ${errorMessage(error).split("\n")[0]}. Correct it and try again.`);
   }
+}
+
+/** The folders whose settings apply in `folder`, from the top of its repository down. */
+export function foldersDownTo(folder: string): [top: string, ...below: string[]] {
+  const top = findRepository(folder)?.top ?? folder;
+  return [top, ...ancestors(folder, top).reverse().slice(1)];
 }
 
 /** The policy for the agent's shell commands, given the variables that the client adds. Undefined if it is off. */

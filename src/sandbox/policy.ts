@@ -62,10 +62,19 @@ function realPaths(paths: string[]): string[] {
   return paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path));
 }
 
-/** The home folder, and the temp and runtime folders, which hold the sockets of ssh-agent, Docker and the keyring. */
-function hiddenPaths({ hidden = [] }: Confinement): string[] {
-  const shared = ["/tmp", "/var/tmp", "/run/user", "/run/secrets", "/run/docker.sock", tmpdir()];
-  return realPaths([homeFolder(), ...shared, ...hidden]).filter((path) => path !== "/");
+/** Other programs' files, and the sockets of ssh-agent, Docker and the keyring. */
+const SHARED_PLACES = ["/tmp", "/var/tmp", "/run/user", "/run/secrets", "/run/docker.sock"];
+/** A socket gets past a private network. */
+const DATABASE_SOCKETS = ["/run/postgresql", "/run/mysqld", "/run/redis"];
+
+function hiddenPaths({ hidden = [], settings }: Confinement): string[] {
+  const moved = ["CONFIG_HOME", "DATA_HOME", "STATE_HOME", "RUNTIME_DIR"].flatMap(
+    (name) => process.env[`XDG_${name}`] || [],
+  );
+  const databases = settings.sandbox_network === "host" ? [] : DATABASE_SOCKETS;
+  return realPaths([homeFolder(), ...moved, tmpdir(), ...SHARED_PLACES, ...databases, ...hidden]).filter(
+    (path) => path !== "/",
+  );
 }
 
 /** Outer folders first, and without the rules that change nothing. A toolchain inside a writable folder is writable. */

@@ -1,3 +1,4 @@
+import { ancestors } from "../git/repository.ts";
 import type { PathRule, SandboxPolicy } from "./policy.ts";
 
 /** In a profile the last matching rule wins, as it does in a policy. */
@@ -22,7 +23,6 @@ const LOOPBACK_ONLY = [
 /** The path is a parameter, so that no character in it can change the profile. */
 function statements({ access }: PathRule, index: number): string[] {
   const path = `(subpath (param "P${index}"))`;
-  // Names and sizes stay readable: tools look at each folder above the one that they work in.
   if (access === "hidden") return [`(deny file-read-data file-write* ${path})`];
   if (access === "read") return [`(allow file-read-data ${path})`];
   return [`(allow file-read-data file-write* ${path})`, `(allow network-outbound (remote unix-socket ${path}))`];
@@ -30,7 +30,13 @@ function statements({ access }: PathRule, index: number): string[] {
 
 /** What to put before a command to run it under Seatbelt, on macOS. */
 export function seatbeltPrefix({ rules, network }: Pick<SandboxPolicy, "rules" | "network">): string[] {
-  const profile = [...BASE, ...(network === "private" ? LOOPBACK_ONLY : []), ...rules.flatMap(statements)];
-  const parameters = rules.flatMap(({ path }, index) => ["-D", `P${index}=${path}`]);
-  return ["/usr/bin/sandbox-exec", "-p", profile.join("\n"), ...parameters];
+  // Tools list each folder above the one that they work in, so those show their names.
+  const above = [...new Set(rules.filter(({ access }) => access === "write").flatMap(({ path }) => ancestors(path)))];
+  const listings = above.map((_, index) => `(allow file-read-data (literal (param "A${index}")))`);
+  const profile = [...BASE, ...(network === "private" ? LOOPBACK_ONLY : []), ...rules.flatMap(statements), ...listings];
+  const parameters = [
+    ...rules.map(({ path }, index) => `P${index}=${path}`),
+    ...above.map((path, index) => `A${index}=${path}`),
+  ];
+  return ["/usr/bin/sandbox-exec", "-p", profile.join("\n"), ...parameters.flatMap((parameter) => ["-D", parameter])];
 }

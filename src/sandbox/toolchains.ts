@@ -22,13 +22,13 @@ const TOOLCHAINS = [
 /** Each program's download and build caches. The first of a list that is set applies; `%` is the system's cache folder. */
 const CACHES: Record<string, string[][]> = {
   npm: [["$npm_config_cache", "$NPM_CONFIG_CACHE", ".npm"]],
-  node: [["$COREPACK_HOME", "$XDG_CACHE_HOME/node/corepack", ".cache/node/corepack"], ["%/node-gyp"]],
+  node: [["$COREPACK_HOME", ".cache/node/corepack"], ["%/node-gyp"]],
   pnpm: [["$PNPM_HOME/store", "$XDG_DATA_HOME/pnpm/store", pnpmHome("store")], ["%/pnpm"]],
   yarn: [["$YARN_CACHE_FOLDER", process.platform === "darwin" ? "%/Yarn" : "%/yarn"], [".yarn/berry"]],
   bun: [["$BUN_INSTALL_CACHE_DIR", ".bun/install/cache"]],
   deno: [["$DENO_DIR", "%/deno"]],
   python3: [["$PIP_CACHE_DIR", "%/pip"]],
-  uv: [["$UV_CACHE_DIR", "$XDG_CACHE_HOME/uv", ".cache/uv"]],
+  uv: [["$UV_CACHE_DIR", ".cache/uv"]],
   poetry: [
     ["$POETRY_CACHE_DIR/cache", "%/pypoetry/cache"],
     ["$POETRY_CACHE_DIR/artifacts", "%/pypoetry/artifacts"],
@@ -75,14 +75,22 @@ function pnpmHome(name: string): string {
   return join(process.platform === "darwin" ? "Library/pnpm" : ".local/share/pnpm", name);
 }
 
+const XDG_FOLDERS = {
+  ".cache": "XDG_CACHE_HOME",
+  ".config": "XDG_CONFIG_HOME",
+  ".local/share": "XDG_DATA_HOME",
+  ".local/state": "XDG_STATE_HOME",
+};
+
 /** Empty for an entry whose variable is not set. */
 function expand(entry: string, environment: Environment): string[] {
-  const systemCache = process.platform === "darwin" ? "Library/Caches" : environment.XDG_CACHE_HOME || ".cache";
   const [, variable, rest = ""] = /^\$(\w+)(.*)/.exec(entry) ?? [];
   const start = variable && environment[variable]?.split(delimiter)[0];
   if (variable) return start && isAbsolute(start) ? [start + rest] : [];
-  const path = entry.replace("%", () => systemCache);
-  return [isAbsolute(path) ? path : join(homeFolder(), path)];
+  const path = entry.replace("%", process.platform === "darwin" ? "Library/Caches" : ".cache");
+  const [usual, name] = Object.entries(XDG_FOLDERS).find(([folder]) => path.startsWith(`${folder}/`)) ?? [];
+  const [moved] = usual ? expand(`$${name}${path.slice(usual.length)}`, environment) : [];
+  return [moved ?? join(homeFolder(), path)];
 }
 
 function pathFolders(environment: Environment): string[] {

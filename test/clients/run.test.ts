@@ -241,7 +241,7 @@ test("with the real bd, what a worker closes is reopened, and so is an epic whos
   const closer = `touch index; env -u BD_READONLY bd close ${first} ${second}`;
   expect(drain(closer)).toBe(1);
   expect(statuses()).toBe("open,closed,open");
-  const redAtTheEnd = `! bd show ${second} --json | grep -q '^    "status": "closed"'`;
-  expect(drain("touch query", "--oracle-command", redAtTheEnd, "--sandbox", "off")).toBe(1);
+  const redAtTheEnd = "! test -e query";
+  expect(drain("touch query", "--oracle-command", redAtTheEnd, "--check-command", "true")).toBe(1);
   expect(statuses()).toBe("open,closed,closed");
 });

@@ -1,11 +1,10 @@
 // The settings of a headless Claude Code. It loads none by itself, so that nobody's hooks, servers or allow rules apply.
 // This carries over what reaches the user's account, and everything that restricts.
 import { join, relative, resolve } from "node:path";
-import { ancestors, findRepository } from "../../git/repository.ts";
 import { expandHome, homeFolder } from "../../platform/folders.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
 import { isWithin, type PathRule, type SandboxPolicy } from "../../sandbox/policy.ts";
-import { type Launch, readUserSettings, shellPolicy, splitEnvironment } from "../headless-client.ts";
+import { foldersDownTo, type Launch, readUserSettings, shellPolicy, splitEnvironment } from "../headless-client.ts";
 import { claude } from "./layout.ts";
 
 interface Settings {
@@ -47,7 +46,7 @@ function strings(value: unknown): string[] {
 
 /** Moves a path in the user's checkout to the same place in the agent's folder. */
 function mover({ folder, projectFolder }: Launch): (path: string) => string {
-  const top = findRepository(projectFolder)?.top ?? projectFolder;
+  const [top] = foldersDownTo(projectFolder);
   return (path) => (isWithin(path, top) && !isWithin(path, folder) ? join(folder, relative(top, path)) : path);
 }
 
@@ -58,7 +57,7 @@ function settingsFiles(projectFolder: string): [SettingsFile, ...SettingsFile[]]
     root: claude.userFolder(),
     cwd: projectFolder,
   };
-  const folders = ancestors(projectFolder, findRepository(projectFolder)?.top ?? projectFolder).reverse();
+  const folders = foldersDownTo(projectFolder);
   const project = folders.flatMap((at) =>
     [claude.settingsPath("normal"), claude.settingsPath("guest")].map((name) => ({
       settings: read(join(at, name)),

@@ -1,10 +1,9 @@
 // No option makes Codex load only some of the user's command rules or instructions. A temporary home folder does.
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ancestors, findRepository } from "../../git/repository.ts";
 import { UserError } from "../../platform/errors.ts";
 import type { Bytes } from "../../text/bytes.ts";
-import type { Launch } from "../headless-client.ts";
+import { foldersDownTo, type Launch } from "../headless-client.ts";
 import { codex } from "./layout.ts";
 
 const INSTRUCTIONS = ["AGENTS.md", "AGENTS.override.md"];
@@ -18,7 +17,7 @@ const ONLY_RESTRICTIONS = `def restriction(pattern, decision = "allow", **rest):
 
 /** The user's and the project's rule files that forbid a command or ask about it, without their allow rules. */
 function restrictions({ projectFolder }: Launch): Bytes[] {
-  const project = ancestors(projectFolder, findRepository(projectFolder)?.top ?? projectFolder);
+  const project = foldersDownTo(projectFolder);
   return [codex.userFolder(), ...project.map((at) => join(at, codex.folder))]
     .map((folder) => join(folder, "rules"))
     .flatMap((folder) => (existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : []))

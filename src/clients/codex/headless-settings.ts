@@ -3,13 +3,12 @@
 import { readdirSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { parse } from "smol-toml";
-import { ancestors, findRepository } from "../../git/repository.ts";
 import { ignoring } from "../../platform/errors.ts";
 import { realFolder } from "../../platform/files.ts";
 import { expandHome } from "../../platform/folders.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
 import { isWithin, type PathRule, type SandboxPolicy } from "../../sandbox/policy.ts";
-import { type Launch, readUserSettings, shellPolicy, splitEnvironment } from "../headless-client.ts";
+import { foldersDownTo, type Launch, readUserSettings, shellPolicy, splitEnvironment } from "../headless-client.ts";
 import { codex } from "./layout.ts";
 
 interface Provider {
@@ -53,7 +52,7 @@ function readConfig(folder: string): Partial<Config> {
 
 /** The user's config, and then the project's. */
 function configsFor(projectFolder: string): [Partial<Config>, ...Partial<Config>[]] {
-  const project = ancestors(projectFolder, findRepository(projectFolder)?.top ?? projectFolder).reverse();
+  const project = foldersDownTo(projectFolder);
   return [readConfig(codex.userFolder()), ...project.map((at) => readConfig(join(at, codex.folder)))];
 }
 

@@ -3,11 +3,10 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { ancestors, findRepository } from "../../git/repository.ts";
 import { expandHome } from "../../platform/folders.ts";
 import { isWithin } from "../../sandbox/policy.ts";
 import { AGENTS_FILE } from "../agents-md.ts";
-import { type Launch, readUserSettings } from "../headless-client.ts";
+import { foldersDownTo, type Launch, readUserSettings } from "../headless-client.ts";
 import type { ConfinedShell } from "../headless-shell.ts";
 import { opencode } from "./layout.ts";
 
@@ -35,11 +34,6 @@ function configsIn(folders: string[]): Partial<Config>[] {
   return paths.map((path) => readUserSettings<Config>(path, parseConfig));
 }
 
-/** From the top of the repository down to `folder`. */
-function foldersDownTo(folder: string): string[] {
-  return ancestors(folder, findRepository(folder)?.top ?? folder).reverse();
-}
-
 function projectConfigs(folder: string): Partial<Config>[] {
   return configsIn(foldersDownTo(folder).flatMap((at) => [at, join(at, opencode.folder)]));
 }
@@ -52,7 +46,7 @@ function restrictions({ permission = {} }: Partial<Config>): [tool: string, rule
 
 /** In opencode's patterns, `*` also matches a slash. */
 export function unreadablePaths(projectFolder: string): string[] {
-  const top = findRepository(projectFolder)?.top ?? projectFolder;
+  const [top] = foldersDownTo(projectFolder);
   const rules = [...configsIn([opencode.userFolder()]), ...projectConfigs(projectFolder)].flatMap(restrictions);
   return rules
     .flatMap(([tool, rule]) => (tool === "read" && typeof rule === "object" ? Object.entries(rule) : []))
@@ -64,9 +58,7 @@ export function unreadablePaths(projectFolder: string): string[] {
 function instructionFiles(folder: string): string[] {
   const folders = foldersDownTo(folder);
   const named = (name: string): string[] =>
-    folders
-      .map((at) => join(at, name))
-      .filter((path) => existsSync(path) && isWithin(realpathSync(path), folders[0] ?? folder));
+    folders.map((at) => join(at, name)).filter((path) => existsSync(path) && isWithin(realpathSync(path), folders[0]));
   return named(AGENTS_FILE).length > 0 ? named(AGENTS_FILE) : named("CLAUDE.md");
 }
 
