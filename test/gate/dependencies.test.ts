@@ -113,11 +113,16 @@ test("an install that fails stops the run only if the checks need it", () => {
 
 test(".worktreeinclude brings ignored files along, and commands can name the user's checkout", () => {
   const repo = project({ ".gitignore": ".env\nlocal/\n", ".worktreeinclude": ".env\r\nnotes.txt\r\n" });
-  repo.write({ ".env": "A=1\n", "local/key": "k\n", "notes.txt": "not ignored\n" });
+  repo
+    .link(".env", "../shared.env")
+    .write({ "../shared.env": "A=1\n", "local/key": "k\n", "notes.txt": "not ignored\n" });
   const setup_command = 'cp -r "$DOMESTIQUE_MAIN_CHECKOUT/local" .';
   const check_command = "grep -qx A=1 .env && test -e local/key -a ! -e notes.txt";
   expect(run(repo, { setup_command, check_command, worker: `echo A=2 >.env; ${WRITE}` }).code).toBe(0);
   expect(landed(repo)).toEqual(["A a/new.txt"]);
+  const slices = [slice("a", { files_in_scope: ["**"] })];
+  run(repo, { arc_id: "shown", setup_command, worker: "echo .env >.gitignore", slices });
+  expect(landed(repo, "domestique/shown")).toEqual(["M .gitignore"]);
   expect(repo.read(".env")).toBe("A=1\n");
 });
 

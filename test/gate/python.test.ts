@@ -44,3 +44,10 @@ test.skipIf(!hasPython).each([
     expect(withoutBytecode(repo.at(venv).tree())).toEqual(withoutBytecode(before));
   },
 );
+
+test.skipIf(!hasPython)("a change to a manifest lands on the user's packages where pip cannot install", () => {
+  const repo = editableProject(".venv").write({ "pyproject.toml": "[project]\n" }).commit();
+  const slices = [slice("a", { files_in_scope: ["pyproject.toml"] })];
+  const result = run(repo, { check_command: "runner", worker: `echo 'version = "2"' >>pyproject.toml`, slices });
+  expect(result.json, result.stderr).toMatchObject({ outcome: "finished", calls: 1 });
+});

@@ -7,7 +7,7 @@ import { UserError } from "../../platform/errors.ts";
 import { readIfExists } from "../../platform/files.ts";
 import { type Bytes, encode } from "../../text/bytes.ts";
 import { literalPattern } from "../../text/quoting.ts";
-import { type Change, Mode, parseChanges } from "../git/commits.ts";
+import { type Change, foldersOf, Mode, parseChanges } from "../git/commits.ts";
 import { removeLarge, stampOf } from "./files.ts";
 import type { PrivateRepo } from "./private-repo.ts";
 import { RefProtection } from "./ref-protection.ts";
@@ -142,12 +142,15 @@ export class Checkout {
       ...filled.map((path): FileEdit => ({ path, kind: "modified" })),
     ];
     const before = new Map(this.prepared.stamps.map(([path, stamp, isFromSetup]) => [path, { stamp, isFromSetup }]));
+    // An ignored folder is one path, until a change to .gitignore shows the files in it.
+    const isFromSetup = (path: Bytes): boolean =>
+      [path, ...foldersOf(path).map((folder) => `${folder}/`)].some((it) => before.get(it)?.isFromSetup);
     return all
       .map((edit) =>
         edit.kind === "modified" && submodules.includes(edit.path) ? { ...edit, path: `${edit.path}/` } : edit,
       )
       .filter(({ path }) => !before.has(path) || before.get(path)?.stamp !== stampOf(this.index.file(path)))
-      .map((edit) => ({ ...edit, isFromSetup: before.get(edit.path)?.isFromSetup ?? false }));
+      .map((edit) => ({ ...edit, isFromSetup: isFromSetup(edit.path) }));
   }
 
   /** Stores `edits`, and returns all that then differs from `start`. */

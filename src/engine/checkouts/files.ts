@@ -6,6 +6,7 @@ import { readIfExists } from "../../platform/files.ts";
 import { encode } from "../../text/bytes.ts";
 import { parseJson } from "../../text/json.ts";
 
+export const DAY_MS = 24 * 60 * 60 * 1000;
 const MAX_HASHED_BYTES = 2 ** 24;
 
 export function removeFolder(path: string): void {

@@ -1,11 +1,12 @@
 // Where a repository's checkouts are kept. It is outside the repo, whose dependencies and instructions would show
 // through, and outside `.git`, where Claude cannot edit.
-import { accessSync, constants, existsSync, lstatSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { accessSync, constants, existsSync, lstatSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
+import { ignoring } from "../../platform/errors.ts";
 import { readIfExists } from "../../platform/files.ts";
 import { homeFolder, userCachePath } from "../../platform/folders.ts";
-import { removeLarge, shortHash } from "./files.ts";
+import { DAY_MS, removeLarge, shortHash } from "./files.ts";
 
 /** Holds the path of the repository that a pool is for. */
 const OWNER_FILE = "repository";
@@ -42,16 +43,19 @@ export function possiblePoolFolders(repo: Repository): string[] {
   return [...new Set([poolFolder(repo), userCachePath("worktrees", shortHash(repo.commonDir))])];
 }
 
-/** Makes the repository's folder. A new one takes the place of those whose repositories are gone. */
-export async function createPoolFolder(repo: Repository): Promise<string> {
+/** Its repository may only be out of our sight, as in a container, so one that was used today is left alone. */
+function isOrphan(pool: string): boolean {
+  const file = join(pool, OWNER_FILE);
+  const owner = ignoring(["ENOTDIR"], () => statSync(file, { throwIfNoEntry: false }));
+  return owner !== undefined && Date.now() - owner.mtimeMs > DAY_MS && !existsSync(readIfExists(file) ?? "");
+}
+
+/** Makes the repository's folder, and removes those of repositories that are gone. */
+export async function openPoolFolder(repo: Repository): Promise<string> {
   const folder = poolFolder(repo);
-  if (existsSync(join(folder, OWNER_FILE))) return folder;
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   writeFileSync(join(folder, OWNER_FILE), repo.commonDir);
-  const pools = readdirSync(dirname(folder), { withFileTypes: true }).filter((entry) => entry.isDirectory());
-  const orphans = pools
-    .map(({ name }) => join(dirname(folder), name))
-    .filter((pool) => !existsSync(readIfExists(join(pool, OWNER_FILE)) || pool));
-  await removeLarge(orphans).catch(() => {});
+  const pools = readdirSync(dirname(folder)).map((name) => join(dirname(folder), name));
+  await removeLarge(pools.filter(isOrphan)).catch(() => {});
   return folder;
 }

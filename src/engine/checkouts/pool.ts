@@ -4,7 +4,7 @@ import type { Repository } from "../../git/repository.ts";
 import { tryLock } from "../../platform/lock.ts";
 import { Checkout } from "./checkout.ts";
 import { removeLarge } from "./files.ts";
-import { createPoolFolder, possiblePoolFolders } from "./location.ts";
+import { openPoolFolder, possiblePoolFolders } from "./location.ts";
 import { PrivateRepo } from "./private-repo.ts";
 
 /** Checks never run where an agent has, so nothing that it leaves in a kept folder can decide one. */
@@ -48,7 +48,7 @@ export class CheckoutPool {
     refs: Map<string, string>,
     rescue: (checkout: Checkout) => Promise<void>,
   ): Promise<CheckoutPool> {
-    const [poolFolder, privateRepo] = await Promise.all([createPoolFolder(repo), PrivateRepo.create(repo, refs)]);
+    const [poolFolder, privateRepo] = await Promise.all([openPoolFolder(repo), PrivateRepo.create(repo, refs)]);
     await forEachUnused(repo, async (folder) => {
       if (!existsSync(folder) || existsSync(join(folder, IDLE_MARK))) return;
       await rescue(new Checkout(folder, repo, privateRepo));

@@ -19,6 +19,8 @@ export interface Captured {
   leftOut: string[];
 }
 
+type Group = "wanted" | "ignored" | "leftOut" | "nested" | "large" | "fromSetup";
+
 /** Nobody misses these, so they are left out without a word. */
 const TOOL_STATE =
   /(?:^|\/)(?:node_modules|__pycache__|\.\w+_cache|\.cache|\.husky|[^/]+\.egg-info)\/|\.(?:pyc|tsbuildinfo|DS_Store)$/;
@@ -34,11 +36,7 @@ export async function capture(
   const edits = await checkout.edits();
   const pathsOf = (some: CheckoutEdit[]): string[] => some.map(({ path }) => decode(path));
   const isUnnamed = ({ path }: CheckoutEdit): boolean => !scopeNames(task, decode(path));
-  const groups = { ignored: [], leftOut: [], nested: [], large: [], fromSetup: [], wanted: [] } as Record<
-    string,
-    CheckoutEdit[]
-  >;
-  const groupOf = (edit: CheckoutEdit): string => {
+  const groupOf = (edit: CheckoutEdit): Group => {
     const { path, kind, isFromSetup } = edit;
     if (kind === "ignored") return "ignored";
     if (kind === "deleted") return "wanted";
@@ -50,8 +48,16 @@ export async function capture(
       return "large";
     return isFromSetup && !isLockFile(path) && isUnnamed(edit) ? "fromSetup" : "wanted";
   };
-  for (const edit of edits) groups[groupOf(edit)]?.push(edit);
-  const { ignored = [], leftOut = [], nested = [], large = [], fromSetup = [], wanted = [] } = groups;
+  const groups: Record<Group, CheckoutEdit[]> = {
+    wanted: [],
+    ignored: [],
+    leftOut: [],
+    nested: [],
+    large: [],
+    fromSetup: [],
+  };
+  for (const edit of edits) groups[groupOf(edit)].push(edit);
+  const { wanted, ignored, leftOut, nested, large, fromSetup } = groups;
 
   const changes = await checkout.record(wanted, start);
   const missed = ignored.filter(({ path }) => !isJunk(path));

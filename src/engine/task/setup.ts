@@ -1,6 +1,6 @@
 // Prepares a checkout for a worker, a check or a judge, and runs the project's commands in it.
-import { existsSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { cpSync, existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { quote } from "shell-quote";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync, nulSeparated } from "../../git/run.ts";
@@ -16,7 +16,6 @@ import { heldCopy } from "../checkouts/dependencies/copies.ts";
 import { DependencyInstaller } from "../checkouts/dependencies/installer.ts";
 import { findUsersPython, type UsersPython } from "../checkouts/dependencies/python.ts";
 import { checkoutEnvironment } from "../checkouts/environment.ts";
-import { copyInto } from "../checkouts/files.ts";
 import { type CommandResult, runCommand } from "../gate/command.ts";
 
 /** Which attempt at which task a step belongs to. */
@@ -59,12 +58,7 @@ async function submoduleCommands({ top, gitDir }: Repository): Promise<string[]>
   );
   const sources = present.flatMap(([, name = ""]) => ["-c", `submodule.${name}.url=${join(gitDir, "modules", name)}`]);
   const update = [
-    "submodule",
-    "update",
-    "--quiet",
-    "--init",
-    "--recursive",
-    "--",
+    ..."submodule update --quiet --init --recursive --".split(" "),
     ...present.map(([, , path = ""]) => path),
   ];
   return present.length > 0 ? [quote(["git", "-c", "protocol.file.allow=always", ...sources, ...update])] : [];
@@ -130,7 +124,7 @@ export class CheckoutSetup {
       }
       return undefined;
     };
-    await this.copyIncluded(checkout);
+    this.copyIncluded(checkout);
     let failed = await run(this.submodules);
     const provided = failed ? undefined : await this.installer.provide(checkout, run);
     checkout.prepared.kept = keptOf(provided?.paths);
@@ -141,18 +135,12 @@ export class CheckoutSetup {
     return failed;
   }
 
-  private async copyIncluded(checkout: Checkout): Promise<void> {
-    for (const folder of new Set(this.included.map(dirname))) {
-      const paths = this.included.filter(
-        (path) => dirname(path) === folder && existsSync(join(this.options.repo.top, path)),
-      );
-      // A task may have committed a link of that name, which the copy would write through.
-      for (const path of paths) rmSync(join(checkout.path, path), { force: true });
-      if (paths.length > 0)
-        await copyInto(
-          join(checkout.path, folder),
-          paths.map((path) => join(this.options.repo.top, path)),
-        );
+  private copyIncluded(checkout: Checkout): void {
+    const { top } = this.options.repo;
+    for (const path of this.included.filter((it) => existsSync(join(top, it)))) {
+      // A link on either side would carry a write out of the checkout, so files are copied and never linked.
+      rmSync(join(checkout.path, path), { recursive: true, force: true });
+      cpSync(join(top, path), join(checkout.path, path), { recursive: true, dereference: true });
     }
   }
 

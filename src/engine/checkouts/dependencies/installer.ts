@@ -11,10 +11,10 @@ import { parsePackageJson } from "../../../project/stacks/node.ts";
 import { decode } from "../../../text/bytes.ts";
 import type { CommandResult } from "../../gate/command.ts";
 import type { Checkout } from "../checkout.ts";
-import { shortHash } from "../files.ts";
+import { removeLarge, shortHash } from "../files.ts";
 import { dropCopy, restoreCopy } from "./copies.ts";
 import { inheritPython, type UsersPython } from "./python.ts";
-import { findEntry, removeEntries, type StoreEntry, saveEntry, trimStore } from "./store.ts";
+import { findEntry, removeEntries, saveEntry, trimStore } from "./store.ts";
 
 /** Runs commands in order, and returns the first that fails. */
 export type SetupRunner = (commands: string[]) => Promise<CommandResult | undefined>;
@@ -26,6 +26,17 @@ export interface Provided {
   /** Still to be run on this tree. */
   rebuilds: string[];
 }
+
+/** What one tree needs installed. */
+interface Needs {
+  installs: InstallCommand[];
+  /** The text of each package.json, by its path. */
+  manifests: Map<string, string>;
+  /** Differs between two trees if any manifest or lock file does. */
+  state: string;
+}
+
+const ignore = (): undefined => undefined;
 
 const LIFECYCLE_SCRIPTS = ["preinstall", "install", "postinstall", "prepublish", "prepare"];
 /** Lifecycle scripts that read none of the project's source. */
@@ -64,39 +75,39 @@ export class DependencyInstaller {
 
   /** The first checkout that it is given must hold the starting commit. */
   async provide(checkout: Checkout, run: SetupRunner): Promise<Provided> {
-    const { installs, manifests, state } = await this.neededIn(checkout);
+    const needs = await this.neededIn(checkout);
+    const provided = await this.provideFor(checkout, needs, run);
+    const optional = needs.installs.find((it) => it.onlyAfterChange && it.command === provided.failed?.command);
+    if (!optional) return provided;
+    // As when offline. The user's own packages may well be enough, which the checks will show.
+    await removeLarge([join(checkout.path, this.commands.python?.path ?? ".venv")]);
+    return this.provideFor(checkout, { ...needs, installs: needs.installs.filter((it) => !it.onlyAfterChange) }, run);
+  }
+
+  private async provideFor(checkout: Checkout, needs: Needs, run: SetupRunner): Promise<Provided> {
+    const { installs, state } = needs;
     if (installs.length === 0 && !this.python) {
       await dropCopy(checkout);
       return { paths: [], rebuilds: [] };
     }
     const key = shortHash([this.repo.commonDir, installs, state, this.toolchain, this.python, this.commands.python]);
     while (this.installing.has(key)) await this.installing.get(key);
+    // An entry that cannot be copied is damaged, and is installed anew.
     const stored = findEntry(key);
-    if (
-      stored &&
-      (await restoreCopy(checkout, stored).then(
-        () => true,
-        () => false,
-      ))
-    ) {
-      const failed = this.used.has(key)
-        ? undefined
-        : await run(installs.filter(onlyDownloads).map(({ command }) => command));
-      if (!failed) this.used.add(key);
-      return { failed, paths: stored.paths, rebuilds: stored.rebuilds };
+    const copied = stored && (await restoreCopy(checkout, stored).then(() => stored, ignore));
+    if (!copied) {
+      const install = this.install(checkout, key, needs, run);
+      const done = install.catch(ignore).finally(() => this.installing.delete(key));
+      this.installing.set(key, done);
+      return install;
     }
-    const install = this.install(checkout, key, installs, manifests, run);
-    this.installing.set(
-      key,
-      install.catch(() => {}).finally(() => this.installing.delete(key)),
-    );
-    return install;
+    const downloads = this.used.has(key) ? [] : installs.filter(onlyDownloads);
+    const failed = await run(downloads.map(({ command }) => command));
+    if (!failed) this.used.add(key);
+    return { failed, paths: copied.paths, rebuilds: copied.rebuilds };
   }
 
-  /** The installs that this tree needs, its package.json files, and the state of all its manifests. */
-  private async neededIn(
-    checkout: Checkout,
-  ): Promise<{ installs: InstallCommand[]; manifests: Map<string, string>; state: string }> {
+  private async neededIn(checkout: Checkout): Promise<Needs> {
     const all = this.commands.installs;
     const globs = [...new Set(all.flatMap(({ ecosystems }) => ecosystems.flatMap((it) => MANIFESTS[it])))];
     const list = (some: string[]): Promise<string> =>
@@ -121,11 +132,9 @@ export class DependencyInstaller {
   private async install(
     checkout: Checkout,
     key: string,
-    installs: InstallCommand[],
-    manifests: Map<string, string>,
+    { installs, manifests }: Needs,
     run: SetupRunner,
   ): Promise<Provided> {
-    // An entry that could not be copied is damaged.
     await Promise.all([dropCopy(checkout), findEntry(key) && removeEntries([key])]);
     const untracked = async (): Promise<string[]> =>
       nulSeparated(decode(await checkout.index.git(["ls-files", "-z", "--others", "--directory"]))).map((path) =>
@@ -141,7 +150,7 @@ export class DependencyInstaller {
     const rebuilds = rebuildsOf(installs, manifests, written);
     // What a rebuild writes is made anew for each tree, so it is not stored.
     const paths = written.filter((path) => rebuilds.length === 0 || path === venv || isDependencyPath(path));
-    const entry: StoreEntry = await saveEntry({ key, paths, installedIn: checkout.path, rebuilds });
+    const entry = await saveEntry({ key, paths, installedIn: checkout.path, rebuilds });
     this.used.add(key);
     await Promise.all([restoreCopy(checkout, entry), trimStore(this.used, this.limitMb)]);
     return { paths: entry.paths, rebuilds: [] };

@@ -15,10 +15,9 @@ import { ignoring } from "../../../platform/errors.ts";
 import { exec } from "../../../platform/exec.ts";
 import { userCachePath } from "../../../platform/folders.ts";
 import { literalPattern } from "../../../text/quoting.ts";
-import { copyInto, readRecord, removeLarge } from "../files.ts";
+import { copyInto, DAY_MS, readRecord, removeLarge } from "../files.ts";
 
 const DEFAULT_LIMIT_MB = 10_240;
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 export interface StoreEntry {
   key: string;
