@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import shipped from "../../templates/models.json";
-import type { ClientId, Route } from "../clients/client.ts";
+import type { Route } from "../clients/client.ts";
+import type { ClientId } from "../clients/index.ts";
 import { errorMessage, UserError } from "../platform/errors.ts";
 
 type ByClient<Value> = Partial<Record<ClientId, Value>>;

@@ -1,12 +1,5 @@
-import {
-  CLIENT_IDS,
-  type Client,
-  MODES,
-  type Mode,
-  type RenderedFile,
-  type Role,
-  type Route,
-} from "../clients/client.ts";
+import { type Client, MODES, type Mode, type RenderedFile, type Role, type Route } from "../clients/client.ts";
+import { CLIENT_IDS } from "../clients/index.ts";
 import type { Pack } from "./pack.ts";
 import type { PartName } from "./parts.ts";
 import { fillTemplate } from "./template.ts";

@@ -1,7 +1,8 @@
 // What `pack.yaml` and the front matter of roles and workflows may hold.
 import { isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
 import * as z from "zod";
-import { ACCESS_LEVELS, CLIENT_IDS, MODES } from "../clients/client.ts";
+import { ACCESS_LEVELS, MODES } from "../clients/client.ts";
+import { CLIENT_IDS } from "../clients/index.ts";
 import type { UserError } from "../platform/errors.ts";
 import { selectorFrom } from "./parts.ts";
 

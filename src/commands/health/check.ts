@@ -1,4 +1,4 @@
-import type { ClientId } from "../../clients/client.ts";
+import type { ClientId } from "../../clients/index.ts";
 import type { HealthFinding } from "../../clients/probe/probe.ts";
 
 /** One thing that doctor looked at. */

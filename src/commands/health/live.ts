@@ -1,7 +1,7 @@
 import { agentProblems } from "../../agents/preflight.ts";
 import type { Agent } from "../../agents/resolve.ts";
 import { runAgent } from "../../agents/run.ts";
-import type { ClientId } from "../../clients/client.ts";
+import type { ClientId } from "../../clients/index.ts";
 import type { Pin } from "../../clients/probe/probe.ts";
 import { withTempFolder } from "../../platform/temp.ts";
 

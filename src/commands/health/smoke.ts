@@ -1,7 +1,7 @@
 // Asks each real client whether it loaded what is installed.
 
 import { basename, relative } from "node:path";
-import type { ClientId } from "../../clients/client.ts";
+import type { ClientId } from "../../clients/index.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import { globalPolicyFile } from "../../clients/instruction-files.ts";
 import { isFile, textOf } from "../../clients/probe/files.ts";

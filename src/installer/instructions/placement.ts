@@ -4,7 +4,8 @@
 // of one file for each client is scored, in order of preference, against the clients' own rules.
 import { join } from "node:path";
 import { AGENTS_FILE, activeAgentsFile, agentsBudget } from "../../clients/agents-md.ts";
-import type { Client, ClientId, Mode } from "../../clients/client.ts";
+import type { Client, Mode } from "../../clients/client.ts";
+import type { ClientId } from "../../clients/index.ts";
 import { ALL_CLIENTS } from "../../clients/index.ts";
 import { type InstructionFiles, type InstructionRules, STANDBY_FILE, withImports } from "../../clients/instructions.ts";
 import { homeFolder } from "../../platform/folders.ts";

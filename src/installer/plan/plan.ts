@@ -1,4 +1,4 @@
-import type { ClientId } from "../../clients/client.ts";
+import type { ClientId } from "../../clients/index.ts";
 import type { Bytes } from "../../text/bytes.ts";
 
 export const ACTIONS = [
