@@ -13,3 +13,7 @@ export async function builtInPacks(): Promise<Pack[]> {
 export async function defaultPacks(): Promise<string[]> {
   return (await builtInPacks()).filter((pack) => pack.default).map(({ name }) => name);
 }
+
+export async function isBuiltInName(name: string): Promise<boolean> {
+  return (await builtInPacks()).some((builtIn) => builtIn.name === name);
+}

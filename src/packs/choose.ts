@@ -3,9 +3,9 @@ import { existsSync, realpathSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { Mode } from "../clients/client.ts";
 import { Exit, UserError } from "../platform/errors.ts";
-import { builtInPacks } from "./catalog.ts";
+import { builtInPacks, isBuiltInName } from "./catalog.ts";
 import { composePacks } from "./compose.ts";
-import type { Pack } from "./pack.ts";
+import { bareCollection, type Pack } from "./pack.ts";
 import { withChosenParts } from "./parts.ts";
 import { isFolderPack, type PackRef, type PackSelection } from "./ref.ts";
 
@@ -36,6 +36,11 @@ export async function builtInPack(name: string): Promise<Pack> {
 /** One pack with all its parts. */
 export async function loadPack(ref: PackRef, root: string, mode: Mode): Promise<Pack> {
   if (!ref.git && !isFolderPack(ref.pack)) return builtInPack(ref.pack);
+  // The name becomes a folder's, and may come from a stranger's state.
+  if (ref.git && (!/^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u.test(ref.pack) || (await isBuiltInName(ref.pack))))
+    throw new UserError(`"${ref.pack}" cannot be the name of a pack from git. Pass --without ${ref.pack}.`);
+  // Each hook loads the packs, and a collection needs no parser for that.
+  if (ref.git && !ref.prompts) return { ...bareCollection(ref.pack, ""), origin: { ref } };
   const { loadFolderPack, loadGitPack } = await import("./own-pack.ts");
   return ref.git ? loadGitPack(ref, ref.git) : loadFolderPack(ref, root, mode);
 }

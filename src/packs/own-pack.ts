@@ -1,24 +1,16 @@
 // Loads a pack that is not built in: a team's folder, or a pack from git. A stranger's committed state can name either.
 import { basename, resolve } from "node:path";
 import type { Mode } from "../clients/client.ts";
-import { CLIENT_IDS } from "../clients/index.ts";
 import { UserError } from "../platform/errors.ts";
 import { realFolder } from "../platform/files.ts";
-import { builtInPacks } from "./catalog.ts";
+import { builtInPacks, isBuiltInName } from "./catalog.ts";
 import { outsideImports } from "./collection/actions.ts";
 import { statedIdentity } from "./collection/layout.ts";
 import { slug } from "./collection/prompt.ts";
 import { PackFiles } from "./files.ts";
 import { loadOwnPack } from "./load.ts";
-import type { Pack } from "./pack.ts";
+import { bareCollection, type Pack } from "./pack.ts";
 import { describeSource, type GitPin, type PackRef } from "./ref.ts";
-
-/** A collection has no prompts in our own format. */
-function bareCollection(name: string, description: string): Pack {
-  const lists = { features: [], creates: [], mandatory: [], roles: [], amendments: [], workflows: [] };
-  const maps = { unavailable: {}, routes: {}, partials: {}, files: {}, texts: {} };
-  return { name, description, default: false, clients: [...CLIENT_IDS], ...lists, ...maps };
-}
 
 /** Always-loaded text cannot wait for consent, since it shares a block with other packs' text. */
 function checkInstructions(files: PackFiles, pack: Pack): void {
@@ -47,10 +39,6 @@ export async function packFrom(files: PackFiles, impliedName: string): Promise<P
   return pack;
 }
 
-export async function isBuiltInName(name: string): Promise<boolean> {
-  return (await builtInPacks()).some((builtIn) => builtIn.name === name);
-}
-
 const folders = new Map<string, PackFiles>();
 
 export async function loadFolderPack(ref: PackRef, root: string, mode: Mode): Promise<Pack> {
@@ -74,10 +62,8 @@ export async function loadFolderPack(ref: PackRef, root: string, mode: Mode): Pr
   return { ...pack, origin: { ref, files } };
 }
 
-/** It reads only the state, so it works with an empty cache. */
+/** A git pack that has a pack.yaml. It reads only the state, so it works with an empty cache. */
 export async function loadGitPack(ref: PackRef, pin: GitPin): Promise<Pack> {
-  if (slug(ref.pack) !== ref.pack || (await isBuiltInName(ref.pack)))
-    throw new UserError(`"${ref.pack}" cannot be the name of a pack from git. Pass --without ${ref.pack}.`);
   const pack = await packFrom(PackFiles.ofTexts(describeSource(pin), ref.prompts ?? {}), ref.pack);
   const features = pack.features.filter((feature) => ref.features?.includes(feature));
   const awaitedFeatures = pack.features.filter((feature) => !features.includes(feature));

@@ -1,4 +1,5 @@
 import type { ClientId, Mode, Role, Route, Workflow } from "../clients/client.ts";
+import { CLIENT_IDS } from "../clients/index.ts";
 import type { PackFiles } from "./files.ts";
 import type { PackRef } from "./ref.ts";
 
@@ -51,4 +52,11 @@ export interface Pack {
   files: Record<string, string>;
   /** Texts that code reads, by name. They are not installed. */
   texts: Record<string, string>;
+}
+
+/** A collection has no prompts in our own format. */
+export function bareCollection(name: string, description: string): Pack {
+  const lists = { features: [], creates: [], mandatory: [], roles: [], amendments: [], workflows: [] };
+  const maps = { unavailable: {}, routes: {}, partials: {}, files: {}, texts: {} };
+  return { name, description, default: false, clients: [...CLIENT_IDS], ...lists, ...maps };
 }

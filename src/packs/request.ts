@@ -125,6 +125,8 @@ export class PackRequest {
       const isThere = existsSync(resolve(typed)) || existsSync(resolve(this.root, typed));
       const owner = (await this.splitPart(typed))?.pack;
       if (owner && (!isThere || isFolderPack(owner))) return false;
+      if (!isThere && /^\w[\w.-]*\/[\w.-]+(?:#.*)?$/.test(typed))
+        throw new UserError(`There is no folder or part ${typed}. For a repo on GitHub, write github:${typed}.`);
     }
     this.changes.with.push(found ?? storedName(typed, this.root));
     return true;

@@ -93,9 +93,10 @@ function lossNote({ id }: Selected, pack: Pack, parts: FreshPart[]): string[] {
   const losers = new Map<string, string[]>();
   for (const part of parts)
     for (const lost of new Set(part.lost)) if (!losers.get(lost)?.push(partId(part))) losers.set(lost, [partId(part)]);
-  const lines = [...losers].map(
-    ([lost, ids]) => `  ${lost}, in ${ids.length > 3 ? counted(ids.length, "part") : ids.join(", ")}`,
-  );
+  const lines = [...losers].map(([lost, ids]) => {
+    const where = ids.length > 3 ? counted(ids.length, "part") : ids.join(", ");
+    return where === lost ? `  ${lost}` : `  ${lost}, in ${where}`;
+  });
   return lines.length > 0
     ? [[`${CLIENTS[id].title} has no place for these in ${pack.name}:`, ...lines].join("\n")]
     : [];

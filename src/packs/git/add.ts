@@ -1,10 +1,11 @@
 // Fetches a pack from git, and makes the ref that an install keeps of it.
 import { Exit, UserError } from "../../platform/errors.ts";
+import { isBuiltInName } from "../catalog.ts";
 import { slug } from "../collection/prompt.ts";
 import { folderNameOf } from "../contents.ts";
 import type { PackFiles } from "../files.ts";
 import { promptSources } from "../load.ts";
-import { isBuiltInName, packFrom } from "../own-pack.ts";
+import { packFrom } from "../own-pack.ts";
 import { describeSource, type GitPin, type PackRef } from "../ref.ts";
 import { readCache } from "./cache.ts";
 import { fetchSource, refreshPin } from "./fetch.ts";
