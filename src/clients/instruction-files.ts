@@ -29,12 +29,19 @@ function walk(root: string, name: string, limit: number): { paths: string[]; isC
   return { paths, isComplete: true };
 }
 
-function findBelow(root: string, name: string, repository: Repository | undefined): string[] {
+function findBelow(root: string, name: string, repository: Repository | undefined, isQuick: boolean): string[] {
   const { paths, isComplete } = walk(root, name, repository ? FOLDERS_BEFORE_GIT : FOLDERS_WITHOUT_GIT);
   if (!repository || (isComplete && paths.length === 0)) return paths;
+  const listed = (...args: string[]): string[] => nulSeparated(git(root, ["ls-files", "-z", ...args]));
   // Ignored files differ between clones, and what a team commits must not depend on them.
-  const args = ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", `*/${name}`];
-  return nulSeparated(git(root, args)).filter((path) => !path.includes("node_modules/"));
+  const untracked = ["--others", "--exclude-standard", "--"];
+  const found = isQuick
+    ? [
+        ...listed("--", `*/${name}`),
+        ...(paths.length > 0 ? listed(...untracked, ...paths.map((path) => `:(literal)${path}`)) : []),
+      ]
+    : listed("--cached", ...untracked, `*/${name}`);
+  return found.filter((path) => !path.includes("node_modules/"));
 }
 
 function memoized<Value>(compute: (key: string) => Value): (key: string) => Value {
@@ -56,6 +63,9 @@ export function instructionFiles(
     const text = withoutBlocks(read(path) ?? "");
     return hasOwnText(text) ? text : undefined;
   });
+  const searcher = (isQuick: boolean): ((name: string) => string[]) =>
+    memoized((name) => findBelow(root, name, repository, isQuick).filter(ownText));
+  const [quickly, thoroughly] = [searcher(true), searcher(false)];
   return {
     parents: ancestors(root, repository?.top ?? root)
       .slice(1)
@@ -65,7 +75,7 @@ export function instructionFiles(
     hasText: (path) => /\S/.test(read(path) ?? ""),
     hasImportBlock: (path) => scan(read(path) ?? "", markersOf("import")).block !== undefined,
     isTracked: (path) => read(path) !== undefined && isTracked(path),
-    below: memoized((name) => findBelow(root, name, repository).filter(ownText)),
+    below: (name, { quick = false } = {}) => (quick ? quickly : thoroughly)(name),
   };
 }
 

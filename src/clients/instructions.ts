@@ -17,8 +17,11 @@ export interface InstructionFiles {
   hasText(path: string): boolean;
   hasImportBlock(path: string): boolean;
   isTracked(path: string): boolean;
-  /** The files of this name in subfolders that have text of their own and that git does not ignore. */
-  below(name: string): string[];
+  /**
+   * The files of this name in subfolders that have text of their own and that git does not ignore.
+   * A `quick` search does not list every folder of a large repo, so it can miss a deep file until git tracks it.
+   */
+  below(name: string, options?: { quick?: boolean }): string[];
 }
 
 /** How a client finds its instructions. */

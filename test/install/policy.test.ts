@@ -139,3 +139,10 @@ test("a package whose AGENTS.md our block pushes past Codex's budget is named", 
   const here = repo({ "AGENTS.md": "x\n".repeat(8000), "pkg/AGENTS.md": "y\n".repeat(8000) });
   expect(here.dom("--platform", "codex").stderr).toContain("a session beside pkg/AGENTS.md loses the last");
 });
+
+test("in a repo with many folders, a deep AGENTS.md is found too", () => {
+  const many = Object.fromEntries(Array.from({ length: 120 }, (_, index) => [`dir${index}/file`, ""]));
+  const deep = { "dir119/a/b/AGENTS.md": "host\n" };
+  expect(withPolicy(installed(repo(many).write(deep))), "untracked, at the first install").toEqual([RULE]);
+  expect(withPolicy(installed(installed(repo(many)).write(deep).commit())), "committed later").toEqual([RULE]);
+});

@@ -47,7 +47,9 @@ export const claudeInstructions: InstructionRules = {
 
   wouldHide(files, path, mode) {
     if (mode === "global" || !OWN_FILES.includes(path) || ownFiles(files, mode).some(files.ownText)) return false;
-    return inFolders(foldersOf(files), FALLBACKS).some(files.ownText) || files.below(AGENTS_FILE).length > 0;
+    if (inFolders(foldersOf(files), FALLBACKS).some(files.ownText)) return true;
+    // The full search was made before the file was created, and a run with nothing to do has to be fast.
+    return files.below(AGENTS_FILE, { quick: files.size(path) !== undefined }).length > 0;
   },
 
   // A member's CLAUDE.local.md switches the fallback off, and so does a release that is too old to have it.
