@@ -130,7 +130,7 @@ function readProjectConfig(repo: Repository, folder: string): RunSettings {
   return {};
 }
 
-export function personalConfigPath(repo: Repository): string {
+function personalConfigPath(repo: Repository): string {
   return clonePath(repo, "config.yaml");
 }
 

@@ -3,7 +3,6 @@ import { digest } from "../../git/fingerprint.ts";
 import { UserError } from "../../platform/errors.ts";
 import { type ExecResult, exec, execSync, failureText } from "../../platform/exec.ts";
 import { readIfExists } from "../../platform/files.ts";
-import { encode } from "../../text/bytes.ts";
 import { parseJson } from "../../text/json.ts";
 
 export const DAY_MS = 24 * 60 * 60 * 1000;
@@ -17,11 +16,6 @@ export function removeFolder(path: string): void {
     execSync("chmod", ["-R", "u+rwX", path]);
     rmSync(path, { recursive: true, force: true });
   }
-}
-
-/** `path` is in bytes. */
-export function fileIn(tree: string, path: string): Buffer {
-  return Buffer.from(`${encode(tree)}/${path}`, "latin1");
 }
 
 /** A file that is written again as it was, by an installer or a stash, keeps its stamp. */
