@@ -1,6 +1,6 @@
 // Records a real session and draws it as docs/run.svg. Run `npm run build` first.
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PROJECT } from "./project.ts";
@@ -16,20 +16,19 @@ const COLOURS: Record<string, string> = {
 const LINE_HEIGHT = 19;
 
 const scratch: string = mkdtempSync(join(tmpdir(), "picture-"));
-const [project, templates] = [join(scratch, "project"), join(scratch, "templates")];
-const env = {
-  PATH: `${join(PROJECT, "dist")}:${process.env.PATH}`,
-  HOME: scratch,
-  TERM: "xterm",
-  DOMESTIQUE_TEMPLATES: templates,
-};
+const project: string = join(scratch, "shop");
+const env = { PATH: `${join(PROJECT, "dist")}:${process.env.PATH}`, HOME: scratch, TERM: "xterm" };
 
 function run(command: string): string {
-  return execFileSync("script", ["-qec", command, "/dev/null"], { cwd: project, env, encoding: "utf8" });
+  return execFileSync("script", ["-qec", command.replace(/\bdom\b/, "domestique"), "/dev/null"], {
+    cwd: project,
+    env,
+    encoding: "utf8",
+  });
 }
 
 function shown(command: string): string[] {
-  return [`\x1b[32m$ \x1b[1m${command}`, ...run(command).split("\r\n")];
+  return [`\x1b[32m$ \x1b[1m${command}`, ...run(command).replaceAll(`${project}/`, "").split("\r\n")];
 }
 
 function drawn(line: string, row: number): string {
@@ -41,18 +40,20 @@ function drawn(line: string, row: number): string {
 }
 
 mkdirSync(project);
-cpSync(join(PROJECT, "templates"), templates, { recursive: true });
-run("git init -q && domestique --guest");
-const edit: string[] = shown("sed -i 's/model: opus/model: fable/' .claude/agents/reviewer.md");
-run(`sed -i 's/^description: /&Independent. /' ${templates}/loop/roles/reviewer.md`);
+writeFileSync(join(project, "package.json"), '{ "scripts": { "test": "node cart.js" } }');
+writeFileSync(join(project, "cart.js"), "exports.total = (prices) => prices.reduce((a, b) => a + b);\n");
+run("git init -qb main && git config user.name shop && git config user.email shop@example.com");
+run("git add . && git commit -qm 'Add the cart'");
 const lines: string[] = [
-  ...edit,
-  ...shown("domestique   # after a release that changed the same file"),
-  ...shown("grep model: .claude/agents/reviewer.md; git status --short | wc -l"),
+  ...shown("dom"),
+  ...shown("echo 'Let an empty cart total 0' | dom task next --new"),
+  ...shown("sed -i 's/a + b/&, 0/' cart.js   # the implementer's edit"),
+  ...shown("dom task review"),
+  ...shown("echo PASS | dom task done   # the reviewer's verdict"),
 ];
 rmSync(scratch, { recursive: true });
 
-const size = `width="760" height="${(lines.length + 0.5) * LINE_HEIGHT}"`;
+const size = `width="1010" height="${(lines.length + 0.5) * LINE_HEIGHT}"`;
 writeFileSync(
   join(PROJECT, "docs/run.svg"),
   `<svg xmlns="http://www.w3.org/2000/svg" ${size} font-family="Menlo, Consolas, monospace" font-size="14">

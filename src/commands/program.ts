@@ -2,8 +2,9 @@ import { Command, CommanderError } from "commander";
 import { Exit, UserError } from "../platform/errors.ts";
 import { print } from "../platform/output.ts";
 import { VERSION } from "../platform/version.ts";
+import { addFleetCommand } from "./fleet/command.ts";
 import { addHealthCommands } from "./health/command.ts";
-import { addFleetCommand, addHookCommand } from "./hook.ts";
+import { addHookCommand } from "./hook/command.ts";
 import { addInstallCommands } from "./install/command.ts";
 import { addModelCommands } from "./models/command.ts";
 import { addPluginCommand } from "./plugin/command.ts";
@@ -13,6 +14,16 @@ import { addRunsCommand } from "./runs/command.ts";
 import { addScanCommand } from "./scan/command.ts";
 import { addTaskCommands } from "./task/command.ts";
 import { addCompletionsCommand, addUpdateCommand } from "./update/command.ts";
+
+const MAIN_COMMANDS = `Most people need only these. \`dom\` is short for \`domestique\`.
+
+  dom               install the workflow in this repo, or upgrade it
+  dom run plan.md   work through a plan unattended, onto a branch
+  dom review        have a model review your current change
+  dom status        see what is installed, edited or outdated
+  dom doctor        find out why something does not work
+  dom uninstall     leave the repo as it was
+`;
 
 /** Every command and option. An action imports its handler when it runs, and sets `process.exitCode`. */
 export function createProgram(): Command {
@@ -25,6 +36,7 @@ export function createProgram(): Command {
       // They are thrown as well, and printed with every other error.
       outputError: () => {},
     })
+    .addHelpText("before", MAIN_COMMANDS)
     .hook("preAction", (_, command) => takeEarlierOptions(command));
   program.commandsGroup("Looking after an install:");
   addHealthCommands(program);

@@ -7,7 +7,7 @@ const DIR_HELP = "the project (default: the current directory); with --force, al
 const EXAMPLES = `
 Examples:
   domestique                            install for Claude Code, or upgrade
-  domestique --platform both --with-beads
+  domestique --platform claude,codex    choose the clients
   domestique ../their-repo --guest      leave nothing for git to see
   domestique --with guard,journal       add packs; \`domestique print\` lists them
   domestique --check --diff             in CI: fail if it is not current

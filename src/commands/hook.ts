@@ -1,2 +1,0 @@
-export { addFleetCommand } from "./fleet/command.ts";
-export { addHookCommand } from "./hook/command.ts";
