@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { ALL_CLIENTS, CLIENT_IDS } from "../clients/index.ts";
 import { ancestors, findRepository, type Repository } from "../git/repository.ts";
 import { UserError } from "../platform/errors.ts";
@@ -22,6 +22,9 @@ export interface Target {
 }
 
 export function projectTarget(folder: string): Target {
+  // The runtime has already turned each byte that is not UTF-8 into U+FFFD, so the folder cannot be opened by name.
+  if (resolve(folder).includes("\ufffd") && !existsSync(resolve(folder)))
+    throw new UserError(`${resolve(folder)} has a name that is not UTF-8. Rename that folder.`);
   const root = realFolder(folder);
   if (!root) throw new UserError(`${folder} is not a directory. Create it, or name one that exists.`);
   if (isHome(root)) {

@@ -1,7 +1,7 @@
 // Turns a state into the files of its folder.
 import type { Bytes } from "../text/bytes.ts";
 import { digest } from "../text/digest.ts";
-import { MANIFEST_FILE, SNAPSHOTS_FILE } from "./folders.ts";
+import { MANIFEST_FILE, ROUTES_FILE, SNAPSHOTS_FILE } from "./folders.ts";
 import { type Choices, emptyManifest, formatManifest, type Manifest, manifestLines } from "./manifest.ts";
 import { formatSnapshots, snapshotsLength } from "./snapshots.ts";
 import type { InstalledFiles } from "./state.ts";
@@ -11,7 +11,7 @@ export const GIT_FILES: [name: string, content: Bytes][] = [
   [".gitattributes", `/${MANIFEST_FILE} merge=union\n/${SNAPSHOTS_FILE} merge=union -diff linguist-generated\n`],
   [
     ".gitignore",
-    [".gitattributes", ".gitignore", MANIFEST_FILE, "models.json", SNAPSHOTS_FILE]
+    [".gitattributes", ".gitignore", MANIFEST_FILE, ROUTES_FILE, SNAPSHOTS_FILE]
       .map((name) => `!/${name}\n`)
       .join(""),
   ],

@@ -22,6 +22,22 @@ test("uninstall says that the routes go, and leaves the user's own files in the 
   expect(installed(here, "undo").tree()).toHaveProperty([".claude/.domestique/models.json"]);
 });
 
+test("outside git too, a first install below another needs its folder named", () => {
+  const below = installed(folder()).at("below");
+  expect(below.dom().code).toBe(2);
+  expect(installed(below, ".").has(REVIEWER)).toBe(true);
+});
+
+test.skipIf(process.platform !== "linux")("a folder whose name is not UTF-8 is refused with the cause", () => {
+  const here = folder();
+  for (const command of ['domestique "$name"', 'cd "$name" && domestique']) {
+    const { code, stderr } = here.run("sh", ["-c", `name=./$(printf 'caf\\351'); mkdir -p "$name"; ${command}`]);
+    expect(stderr).toContain("not UTF-8");
+    expect(code).toBe(1);
+  }
+  here.run("sh", ["-c", "rmdir caf*"]);
+});
+
 test("a bare repository is refused", () => {
   const here = folder();
   here.git("init", "-q", "--bare");

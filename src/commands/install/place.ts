@@ -9,11 +9,11 @@ import { realFolder } from "../../platform/files.ts";
 import { isHome } from "../../platform/folders.ts";
 import { type InstalledClient, readInstall } from "../../state/installed.ts";
 
-/** The install higher up in this repo, for a folder that has none. `path` leads there from the current folder. */
+/** The install higher up, within the repo if there is one, for a folder that has none. `path` leads there from the current folder. */
 export function installAbove(target: Target): { path: string; clients: InstalledClient[] } | undefined {
   const { root, repository } = target;
-  if (!repository || root === repository.top || isInstalled(target)) return undefined;
-  for (const folder of ancestors(dirname(root), repository.top)) {
+  if (root === repository?.top || isInstalled(target)) return undefined;
+  for (const folder of ancestors(dirname(root), repository?.top)) {
     const clients = isHome(folder) ? [] : readInstall(folder, repository);
     if (clients.length > 0) return { path: relative(".", folder) || ".", clients };
   }

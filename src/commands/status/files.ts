@@ -42,7 +42,9 @@ export async function clientStatus(client: ClientGoal, target: Target): Promise<
 }
 
 /** A change that the planner gives no standing, such as one to the exclude file, is judged by its action. */
-function standingOf({ standing, action }: PlanChange): Standing | undefined {
+function standingOf({ standing, action, reason, local }: PlanChange): Standing | undefined {
+  // A guest's state changes with each edit, which is no reason to call the install outdated.
+  if (reason === "state" && local) return undefined;
   if (standing) return standing;
   if (action === "backed-up" || action === "kept") return undefined;
   if (action === "conflicted") return action;

@@ -18,6 +18,8 @@ export interface ExcludeSpec {
   required: boolean;
   /** What git has to see, because a team is meant to commit it. */
   shown: string[];
+  /** Those of them that this run creates, or takes out of a guest install. */
+  newlyShown: string[];
   /** For the files that a guest's agents will create, such as journals. */
   globs: string[];
   /** Whether a path that we hid before, and that is still there, stays hidden. */

@@ -16,11 +16,10 @@ function byRule(rules: [string, IgnoreRule][]): [rule: string, paths: string][] 
   ]);
 }
 
-export function checkVisibility(draft: Draft, { paths, shown, required }: ExcludeSpec, exclude: ExcludeWrites): void {
+export function checkVisibility(draft: Draft, { paths, newlyShown, required }: ExcludeSpec, exclude: ExcludeWrites): void {
   const { view } = draft;
   const hidden = required ? paths.filter((path) => !view.isTracked(path)) : [];
-  const created = shown.filter((path) => view.stat(path).bytes === undefined && draft.read(path) !== undefined);
-  const rules = [...view.ignoreRules([...hidden, ...created])];
+  const rules = [...view.ignoreRules([...hidden, ...newlyShown])];
 
   // A `!` rule in a .gitignore outranks the exclude file, which outranks the user's global one.
   const exposed = rules.filter(
@@ -41,7 +40,7 @@ export function checkVisibility(draft: Draft, { paths, shown, required }: Exclud
 
   const ignored = rules.filter(
     ([path, rule]) =>
-      created.includes(path) && !rule.pattern.startsWith("!") && !exclude.isOurs(rule.pattern) && !view.isTracked(path),
+      newlyShown.includes(path) && !rule.pattern.startsWith("!") && !exclude.isOurs(rule.pattern) && !view.isTracked(path),
   );
   for (const [rule, matched] of byRule(ignored)) {
     draft.warnings.push(
