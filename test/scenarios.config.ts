@@ -7,7 +7,7 @@ export default defineConfig({
     ...whole.test,
     include: [
       "test/cli.test.ts",
-      "test/install/{guest,packs,upgrade,uninstall,undo}.test.ts",
+      "test/install/{clone,guest,migration,packs,upgrade,uninstall,undo}.test.ts",
       "test/hooks/{entry,guard}.test.ts",
       "test/run/{job,queue}.test.ts",
       "test/review/review.test.ts",

@@ -33,9 +33,9 @@ function project(size: number): string {
 type Job = Pick<Contender, "exitCode"> & { args: string[]; prepare?: (cwd: string) => void };
 
 function raiseConflict(cwd: string): void {
-  const [agent, base] = [".claude/agents/part-0.md", ".claude/.domestique/base/.claude/agents/part-0.md"];
+  const [agent, source] = [".claude/agents/part-0.md", "team/roles/part-0.md"];
   runOnce({ command: ["git", "checkout", "-q", "."], cwd });
-  for (const path of [agent, base]) write(cwd, path, `${readFileSync(join(cwd, path), "utf8")}${path}\n`);
+  for (const path of [agent, source]) write(cwd, path, `${readFileSync(join(cwd, path), "utf8")}${path}\n`);
   runOnce({ command: [BINARY], cwd, exitCode: 3 });
 }
 

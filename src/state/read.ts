@@ -96,11 +96,15 @@ function copiesOf({ copies }: Manifest, textOf: SnapshotLookup): Map<string, Sav
   );
 }
 
-/** The state in a folder, with its `models.json` for routes. Undefined if the folder records no install. */
+/**
+ * The state in a folder, with its `models.json` for routes. Undefined if the folder records no install. Saved copies
+ * are written back as they are, so they count only in git's directory, where no stranger's repo can put them.
+ */
 export function readState(
   view: View,
   folder: string,
   client: ClientId,
+  { isInGitDirectory = false } = {},
 ): (ClientState & { optedOut?: boolean }) | undefined {
   const names = stateFileNames(view, folder);
   const read: ReadStateFile = (name) => (names.includes(name) ? view.stat(`${folder}/${name}`).bytes : undefined);
@@ -122,7 +126,7 @@ export function readState(
     hosts: new Map(
       manifest.hosts.map(({ path, traits }) => [path, new Set(HOST_TRAITS.filter((trait) => traits.includes(trait)))]),
     ),
-    copies: copiesOf(manifest, textOf),
+    copies: isInGitDirectory ? copiesOf(manifest, textOf) : new Map(),
     routes: manifest.routes ?? readRoutes(read(ROUTES_FILE)),
     listed: new Set(paths),
     isSketchy: format === 1,

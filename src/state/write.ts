@@ -11,9 +11,7 @@ export const GIT_FILES: [name: string, content: Bytes][] = [
   [".gitattributes", `/${MANIFEST_FILE} merge=union\n/${SNAPSHOTS_FILE} merge=union -diff linguist-generated\n`],
   [
     ".gitignore",
-    [".gitattributes", ".gitignore", MANIFEST_FILE, ROUTES_FILE, SNAPSHOTS_FILE]
-      .map((name) => `!/${name}\n`)
-      .join(""),
+    [".gitattributes", ".gitignore", MANIFEST_FILE, ROUTES_FILE, SNAPSHOTS_FILE].map((name) => `!/${name}\n`).join(""),
   ],
 ];
 

@@ -195,3 +195,16 @@ test("turning guest moves the policy with its edits, in one run", () => {
   expect(here.status()).toBe("");
   expect(here.find(SIDE_FILE)).toEqual([]);
 });
+
+test("edits to the block in an ignored file of the user's own come back too", () => {
+  const here = repo({ ".gitignore": "CLAUDE.local.md\n" }).write({ "CLAUDE.local.md": "Before us.\n" });
+  const before = installed(prependToBody(installed(here, "--guest"), "CLAUDE.local.md", "My rule.")).tree();
+  here.git("clean", "-fdxq");
+  expect(installed(here).tree()).toEqual(before);
+});
+
+test("a guest's folder that was deleted does not make the install above it a guest", () => {
+  const here = installed(repo());
+  installed(here, "./package", "--guest").remove("package");
+  expect(installed(here).status()).toContain(REVIEWER);
+});

@@ -17,14 +17,18 @@ async function scene(guest) {
   const { pack } = inProcess(top);
   const policyFile = guest ? "CLAUDE.local.md" : "CLAUDE.md";
   const state = { here: top, mine: [], theirs: [], count: 0 };
-  const texts = () => JSON.stringify(Object.entries(state.here.tree()).filter(([path]) => !path.includes(".domestique/")));
+  const texts = () =>
+    JSON.stringify(Object.entries(state.here.tree()).filter(([path]) => !path.includes(".domestique/")));
 
   async function run(request = {}) {
     const target = projectTarget(state.here.path);
     const { goal, plan } = await sync(target, request);
     expect(plan.changes.filter(({ action }) => action === "conflicted")).toEqual([]);
     expect(goal.clients.map(({ id, packs }) => `${id} ${packs}`)).toEqual(["claude loop", "codex loop"]);
-    expect((await dryRun(target, {})).plan.writes.map(({ path }) => path), "what a second run writes").toEqual([]);
+    expect(
+      (await dryRun(target, {})).plan.writes.map(({ path }) => path),
+      "what a second run writes",
+    ).toEqual([]);
     for (const line of state.mine) expect(texts()).toContain(line);
     for (const line of state.theirs) expect(state.here.read(IMPLEMENTER)).toContain(line);
     if (guest) expect(state.here.status()).toBe("");
@@ -62,7 +66,8 @@ test("a team's install keeps every edit and every upgrade through replaces, refo
       edit,
       release,
       replace: () => rewrite((text) => text.replaceAll("sonnet", "haiku").replaceAll('"loop"', '"cycle"')),
-      reformat: () => rewrite((text) => text.replace(/\r?\n/g, "\r\n").replace(/description: "(.*)"/, "description: '$1'")),
+      reformat: () =>
+        rewrite((text) => text.replace(/\r?\n/g, "\r\n").replace(/description: "(.*)"/, "description: '$1'")),
       switch: () => state.here.git("switch", "-qc", branch()),
       worktree() {
         const name = branch();

@@ -208,7 +208,8 @@ describe("--global", () => {
     installed(installed(here, "--global", "--platform", "both"), "--platform", "both");
     const skills = (place) => place.find(/^\.agents\/skills\/[^/]+\/$/);
     const home = here.at(here.home);
-    expect([home.has(REVIEWER), skills(home).length]).toEqual([true, 3]);
+    expect(home.has(REVIEWER)).toBe(true);
+    expect(skills(home)).toHaveLength(skills(here).length);
     expect(skills(home).filter((skill) => skills(here).includes(skill))).toEqual([]);
   });
 });

@@ -97,3 +97,10 @@ test("a tracked link in one repo of a workspace leads no write out of it", () =>
   here.at("a").link("AGENTS.md", "../../notes.txt").commit();
   expect([here.dom("--with", "lead").code, here.read("../notes.txt")]).toEqual([3, "private\n"]);
 });
+
+test("a state that came with a folder cannot have a file of its choosing written", () => {
+  const here = installed(folder(), "--guest");
+  forge(here, "file", ".claude/agents/gone.md", "planted\n");
+  here.append(MANIFEST, `copy {"path":"planted.sh","content":"${digest("planted\n")}"} 0000000000000000\n`);
+  expect(installed(here).has("planted.sh")).toBe(false);
+});

@@ -61,6 +61,8 @@ export function readCloneGuest(
 ): CloneGuest {
   const choicesFolder = relative(root, join(guestFolder(filedUnder, repository), id));
   const folderOf = (name: string): string => `${choicesFolder}/${worktreeFolder(name)}`;
+  const recordOf = (name: string): ReturnType<typeof readState> =>
+    readState(view, folderOf(name), id, { isInGitDirectory: true });
   const here = worktreeName(repository);
   const mainRoot = inMainCheckout(root, repository);
   const main = mainRoot && relative(root, mainRoot);
@@ -69,9 +71,9 @@ export function readCloneGuest(
   // Release 1.0.0 kept a guest's state in the work tree where it was installed.
   const inMain = stored || !main ? undefined : readState(view, join(main, stateFolder(id)), id);
   const choices = stored ?? (inMain?.guest ? inMain : undefined);
-  const record = stored && readState(view, folderOf(here), id);
+  const record = stored && recordOf(here);
   const others = (stored ? ["", ...view.list(`${choicesFolder}/worktrees`)] : []).flatMap((name) => {
-    const found = name === here ? undefined : readState(view, folderOf(name), id);
+    const found = name === here ? undefined : recordOf(name);
     return found && !found.optedOut ? [{ name, folder: folderOf(name), files: found }] : [];
   });
   const exists = (name: string): boolean =>

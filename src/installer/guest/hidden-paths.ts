@@ -91,7 +91,9 @@ export function whatToHide(
     keeps: (path) => !released.has(path),
     keepsMatches: !isLeavingGuestMode,
     shown,
-    newlyShown: shown.filter((path) => draft.read(path) !== undefined && (converted.length > 0 || draft.view.stat(path).bytes === undefined)),
+    newlyShown: shown.filter(
+      (path) => draft.read(path) !== undefined && (converted.length > 0 || draft.view.stat(path).bytes === undefined),
+    ),
     replacesUnheaded: goal.clients.some(isUnrecordedGuest)
       ? goal.clients.flatMap(({ entries }) => entries.map(({ path }) => path))
       : undefined,

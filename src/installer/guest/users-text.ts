@@ -3,15 +3,20 @@ import type { InstalledFiles } from "../../state/state.ts";
 import { type Bytes, plain } from "../../text/bytes.ts";
 import { hasOwnText, markersOf, scan } from "../../text/markers.ts";
 
-/** Whether a file that a guest created, and so hides, holds more than what was installed. */
+/** Whether the user has edited a guest's entries in a file, or added to a file that the guest created. */
 export function holdsUsersText({ entries, hosts }: InstalledFiles, path: string, bytes: Bytes): boolean {
   const file = entries.get(keyOf({ kind: "file", path }));
   if (file) return !file.adopted && bytes !== "" && (file.binary ? bytes : plain(bytes)) !== file.base;
-  if (!hosts.get(path)?.has("created")) return false;
-  // Clients add to their settings all the time, so that file is always worth a copy.
-  return [...entries.values()].some(
-    ({ address, base }) =>
-      address.path === path &&
-      (address.kind !== "block" || hasOwnText(bytes) || scan(bytes, markersOf(address.name)).block?.body !== base),
+  const own = [...entries.values()].filter(({ address }) => address.path === path);
+  if (
+    own.some(
+      ({ address, base }) => address.kind === "block" && scan(bytes, markersOf(address.name)).block?.body !== base,
+    )
+  )
+    return true;
+  // Clients add to their settings all the time, so a settings file that we hide is always worth a copy.
+  return (
+    hosts.get(path)?.has("created") === true &&
+    (own.some(({ address }) => address.kind === "json") || hasOwnText(bytes))
   );
 }

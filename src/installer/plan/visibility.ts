@@ -16,7 +16,11 @@ function byRule(rules: [string, IgnoreRule][]): [rule: string, paths: string][] 
   ]);
 }
 
-export function checkVisibility(draft: Draft, { paths, newlyShown, required }: ExcludeSpec, exclude: ExcludeWrites): void {
+export function checkVisibility(
+  draft: Draft,
+  { paths, newlyShown, required }: ExcludeSpec,
+  exclude: ExcludeWrites,
+): void {
   const { view } = draft;
   const hidden = required ? paths.filter((path) => !view.isTracked(path)) : [];
   const rules = [...view.ignoreRules([...hidden, ...newlyShown])];
@@ -40,7 +44,10 @@ export function checkVisibility(draft: Draft, { paths, newlyShown, required }: E
 
   const ignored = rules.filter(
     ([path, rule]) =>
-      newlyShown.includes(path) && !rule.pattern.startsWith("!") && !exclude.isOurs(rule.pattern) && !view.isTracked(path),
+      newlyShown.includes(path) &&
+      !rule.pattern.startsWith("!") &&
+      !exclude.isOurs(rule.pattern) &&
+      !view.isTracked(path),
   );
   for (const [rule, matched] of byRule(ignored)) {
     draft.warnings.push(

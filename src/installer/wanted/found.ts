@@ -34,10 +34,11 @@ function withBashSharedFiles(view: View, id: ClientId, state: ClientState | unde
 }
 
 export function findClients(view: View, { root, repository, global }: Target, exclude?: ExcludeScope): FoundClient[] {
-  const former = exclude && formerRoot(view, exclude);
-  const found = CLIENT_IDS.map((id) => ({
+  const inTree = CLIENT_IDS.map((id) => withBashSharedFiles(view, id, readState(view, stateFolder(id), id)));
+  const former = exclude && !inTree.some(Boolean) ? formerRoot(view, exclude) : undefined;
+  const found = CLIENT_IDS.map((id, index) => ({
     id,
-    inTree: withBashSharedFiles(view, id, readState(view, stateFolder(id), id)),
+    inTree: inTree[index],
     clone:
       repository &&
       (former ? readMovedGuest(view, root, former, repository, id) : readCloneGuest(view, root, repository, id)),
