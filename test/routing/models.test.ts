@@ -275,3 +275,11 @@ test("an unrelated agent of the user's is none of our roles", () => {
     .json.routes.find(({ client, role }) => client === "claude" && role === "planner");
   expect(row.runs.model).not.toBe("haiku");
 });
+
+test("setting a route does not take the agent that it has just written for the user's own pin", () => {
+  const project = repo();
+  project.dom();
+  const { stdout, stderr } = project.dom("models", "set", "claude.implementer", "haiku");
+  expect(stdout).toMatch(/claude.implementer +haiku +inherit +model: project/);
+  expect(stderr).toBe("");
+});

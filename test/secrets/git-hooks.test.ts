@@ -165,3 +165,10 @@ test("a run on a branch that lacks the pack leaves the gate on", () => {
   project.dom();
   expect(push(leak(project)).stderr).toContain("BLOCKED");
 });
+
+test("doctor calls it an error when a later core.hooksPath has turned the check off", () => {
+  const project = installed("release-gate");
+  project.git("config", "core.hooksPath", "elsewhere");
+  const found = project.dom("doctor", "--json").json.findings.filter(({ check }) => check === "git-hooks");
+  expect(found).toMatchObject([{ level: "error", fix: "domestique" }]);
+});

@@ -6,6 +6,7 @@ import { quote } from "shell-quote";
 import { CLIENTS } from "../../clients/index.ts";
 import { isFile } from "../../clients/probe/files.ts";
 import { fileFinding, type HealthFinding, type InstalledHooks } from "../../clients/probe/probe.ts";
+import { isGitHookActive } from "../../features/git-hook-status.ts";
 import type { GitHookName } from "../../git/hook-names.ts";
 import { git } from "../../git/run.ts";
 import { diskView } from "../../installer/disk-view.ts";
@@ -50,8 +51,12 @@ export async function checkGitHooks(install: Install): Promise<Check[]> {
   const hooks = wanted.goals.filter(({ action }) => action === "install").map(({ name }) => name);
   if (!wanted.clone || hooks.length === 0) return [];
   const obstacles = await planGitHooks(draft, wanted);
+  // A file that is only out of date is a warning, unless that leaves a check off.
+  const isOff = hooks.some((hook) => target.repository && !isGitHookActive(target.repository, hook));
   const findings = [
-    ...fileStatuses(draft.changes).flatMap((file) => fileProblems(install, file)),
+    ...fileStatuses(draft.changes)
+      .flatMap((file) => fileProblems(install, file))
+      .map((finding): HealthFinding => (isOff ? { ...finding, level: "error" } : finding)),
     ...hooks.flatMap((hook) => scriptFindings(target.root, hook, obstacles[hook])),
   ].sort((a, b) => (a.path ?? "").localeCompare(b.path ?? ""));
   return [{ name: "git-hooks", detail: hooks.join(", "), findings }];

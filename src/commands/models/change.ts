@@ -7,6 +7,7 @@ import { modelCatalog } from "../../packs/models.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
 import { columns, print, printJson, warn } from "../../platform/output.ts";
 import { editedPins } from "../../project/agent-files.ts";
+import { findProject } from "../../project/project.ts";
 import { type Roster, readRoster, roleNames } from "../../project/roster.ts";
 import { presetChanges } from "../../project/routes/presets.ts";
 import type { RouteChange } from "../../project/routes/table.ts";
@@ -70,7 +71,8 @@ export async function save(roster: Roster, routes: RouteChange[], options: Chang
 }
 
 async function printSaved(roster: Roster, { place, routes, plans }: Saved): Promise<void> {
-  const touched = (await currentRoutes(roster)).filter((row) =>
+  // The install is read again, since the save has changed its routes and snapshots.
+  const touched = (await currentRoutes({ ...roster, project: findProject(process.cwd()) })).filter((row) =>
     routes.some(({ client, role }) => client === row.client && role === row.role),
   );
   print(
