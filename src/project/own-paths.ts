@@ -8,7 +8,7 @@ import { readIfExists } from "../platform/files.ts";
 import { isInstructionFile } from "../state/entry.ts";
 import { MANIFEST_FILE, STATE_FOLDER_NAME, stateFolder } from "../state/folders.ts";
 import { pathsInManifest } from "../state/stored.ts";
-import { isTrackerPath } from "../trackers/index.ts";
+import { isTrackerPath, TRACKERS } from "../trackers/index.ts";
 
 export type PathTest = (path: string) => boolean;
 
@@ -26,10 +26,11 @@ export const isClientConfig: PathTest = atAnyDepth(ALL_CLIENTS.flatMap(({ config
 /** Where the clients keep prompts, ours and the user's alike. */
 export const isInPromptFolder: PathTest = atAnyDepth(ALL_CLIENTS.flatMap(({ promptFolders }) => promptFolders));
 
-/** Our state, a tracker's database, and what agents write down as they follow a pack, such as journals. */
+/** Our state, a tracker's database and plans, and what agents write down as they follow a pack, such as journals. */
 export async function bookkeepingPaths(): Promise<PathTest> {
   const created = (await builtInPacks()).flatMap(({ creates }) => creates);
-  const matches = atAnyDepth([STATE_FOLDER_NAME, ...created]);
+  const plans = TRACKERS.flatMap(({ plansFolder }) => (plansFolder ? `${plansFolder}/*.md` : []));
+  const matches = atAnyDepth([STATE_FOLDER_NAME, ...plans, ...created]);
   return (path) => matches(path) || isTrackerPath(path);
 }
 

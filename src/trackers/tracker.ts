@@ -95,7 +95,7 @@ export interface Tracker {
     setUpFlag: string;
     purgeFlag: string;
   };
-  /** Where new plans go, from the project's root. A guest install hides it. */
+  /** Where new plans go, from the project's root. */
   plansFolder?: string;
   program?: {
     name: string;

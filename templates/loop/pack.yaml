@@ -1,4 +1,4 @@
 description: Plan, implement one task at a time, and have each reviewed independently
 default: true
-creates: ["docs/plans/*.md"]
+creates: ["docs/plans/*.local.md"]
 start: ask for a change, or plan one with {{invoke decompose}} <what you want built>

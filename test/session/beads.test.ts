@@ -1,5 +1,7 @@
 // What newer releases of bd do, which the real one in test/clients is too old to show.
+import { readFile } from "node:fs/promises";
 import { expect, test } from "vitest";
+import { runBd } from "../../src/trackers/beads/bd.ts";
 import { complete, pass, planned, task } from "./support.ts";
 
 /** Lists the newest first, keeps a lock file in the project, and lets only a bead's assignee change it. */
@@ -81,4 +83,15 @@ test("one bead can be named, and its brief has its epic's design", () => {
 test("a fresh clone is told to bootstrap", () => {
   const project = withEpic({}).program("bd", "echo 'Error: no beads database found' >&2; exit 1");
   expect(task(project, "next e", { code: 1 }).stderr).toContain("bd bootstrap");
+});
+
+test("a time limit also ends the real bd behind npm's wrapper", async () => {
+  const project = planned().write({ "../npm/bd": "#!/bin/sh\nsleep 600 3>pipe &\nwait\n" });
+  project.run("sh", ["-c", "chmod +x ../npm/bd && mkfifo pipe"]);
+  // Reading a named pipe ends only when its writer has.
+  const ended = readFile(project.join("pipe"));
+  const env = { PATH: `${project.scratch}/npm:${process.env.PATH}` };
+  const { complaint } = await runBd(project.join("."), ["list"], { env, timeoutMs: 1000 });
+  expect(complaint).toBe("it did not answer in time");
+  await expect(ended).resolves.toHaveLength(0);
 });

@@ -59,14 +59,18 @@ test("what the checks write is not the task's", () => {
   expect(committed(project)).toEqual(["en.txt", "plan.md"]);
 });
 
-test("a guest's plan is ticked, and stays hidden", () => {
+test("a guest's plan is ticked and stays hidden, and the host's plans stay visible", () => {
   const project = planned();
   project.dom("--guest", "--platform", "claude");
-  task(project.write({ "docs/plans/hi.md": PLAN }), "next");
+  task(project.write({ "docs/plans/hi.local.md": PLAN }), "next");
+  expect(project.git("branch", "--show-current")).toBe("domestique/hi");
   complete(project, { "en.txt": "hello\n" });
   expect(committed(project)).toEqual(["en.txt"]);
-  expect(project.read("docs/plans/hi.md")).toContain("[x] en.txt");
-  expect(project.status()).toBe("");
+  expect(project.read("docs/plans/hi.local.md")).toContain("[x] en.txt");
+  expect(project.write({ "docs/plans/host.md": "# Theirs\n" }).git("status", "-s", "-uall")).toBe(
+    "?? docs/plans/host.md",
+  );
+  expect(project.read(".claude/commands/decompose.md")).toContain("docs/plans/<short-name>.local.md");
 });
 
 test("a checkbox task is still the one that is ticked after another is put above it", () => {
@@ -104,4 +108,80 @@ test("--adopt reviews work that is there already, and --no-commit leaves it unco
   pass(project, "--no-commit");
   expect(project.git("rev-list", "--count", "HEAD")).toBe("1");
   expect(project.read("plan.md")).toContain("[x] en.txt");
+});
+
+test("a hook that formats the staged files and adds them again keeps the tick", () => {
+  const project = withHook(
+    planned(),
+    "pre-commit",
+    "echo Hello >en.txt; git diff --cached --name-only | xargs git add",
+  );
+  task(project, "next plan.md");
+  expect(complete(project, { "en.txt": "hello\n" }).stdout).toContain("A commit hook changed en.txt after");
+  expect(project.git("show", "HEAD:plan.md")).toContain("[x] en.txt");
+  expect(project.status()).toBe("");
+});
+
+test("a hook that formats and then refuses leads to a new review, and not to a stop", () => {
+  const project = withHook(planned(), "pre-commit", "grep -q Hello en.txt || { echo Hello >en.txt; exit 1; }");
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  expect(task(project, "done", { code: 1, input: "PASS" }).stderr).toContain("A hook rewrote files");
+  expect(project.read("plan.md")).toBe(PLAN);
+  complete(project, {});
+  expect(project.git("show", "HEAD:en.txt")).toBe("Hello");
+});
+
+test("killed before its commit, it does not take the user's next commit for the task's", () => {
+  const project = withHook(planned(), "pre-commit", "kill -KILL $(ls .git/domestique-task.lock); exit 1");
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  task(project, "done", { code: null, input: "PASS" });
+  project.remove(".git/hooks/pre-commit").write({ "mine.txt": "" }).git("add", "mine.txt");
+  project.git("commit", "-qm", "Mine");
+  expect(task(project, "done", { code: 1, input: "PASS" }).stdout).toContain("void");
+  task(project, "next --resume");
+  task(project, "review --except mine.txt");
+  pass(project);
+  expect(committed(project)).toEqual(["en.txt", "plan.md"]);
+});
+
+test("the tick is committed although the worker has made it already", () => {
+  const project = planned();
+  task(project, "next plan.md");
+  complete(project.edit("plan.md", "[ ] en", "[x] en"), { "en.txt": "hello\n" });
+  expect(committed(project)).toEqual(["en.txt", "plan.md"]);
+});
+
+test("a plan that was committed with CRLF is ticked under core.autocrlf", () => {
+  const project = planned({ "plan.md": PLAN.replaceAll("\n", "\r\n") });
+  project.git("config", "core.autocrlf", "input");
+  task(project, "next plan.md");
+  complete(project, { "en.txt": "hello\n" });
+  expect(project.git("show", "HEAD:plan.md")).toContain("[x] en.txt says hello\r\n");
+  expect(project.status()).toBe("");
+});
+
+test("a file that was the user's in one task can be the next task's work", () => {
+  const project = planned({ "shared.txt": LINES });
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n" }).edit("shared.txt", "1", "mine"), "review --except shared.txt");
+  pass(project);
+  task(project, "next");
+  complete(project.edit("shared.txt", "7", "the task's"), { "fr.txt": "bonjour\n" });
+  expect(committed(project)).toEqual(["fr.txt", "plan.md", "shared.txt"]);
+});
+
+test("a file among the plans is the work of a task that names it, and of no other", () => {
+  const project = planned({ "docs/plans/roadmap.md": "Soon\n" });
+  task(project, "next --new", { input: "Update docs/plans/roadmap.md\n" });
+  complete(project, { "docs/plans/roadmap.md": "Now\n", "docs/plans/other.md": PLAN });
+  expect(committed(project)).toEqual(["docs/plans/roadmap.md"]);
+});
+
+test("a conflict in the index is refused before any work", () => {
+  const project = planned();
+  const entry = `100644 ${project.git("rev-parse", "HEAD:plan.md")} 2\tboth.txt\n`;
+  project.run("git", ["update-index", "--index-info"], { input: entry });
+  expect(task(project, "next plan.md --once", { code: 1 }).stderr).toContain("conflicts in both.txt");
 });

@@ -169,3 +169,42 @@ test.each(["Verify the result", "[Final] Move plan to completed"])("the task %j 
   complete(project, {});
   expect(committed(project)).toEqual(["plan.md"]);
 });
+
+test("a void review holds the run, which then goes on with the checks", () => {
+  const project = planned();
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  task(project.write({ "en.txt": "hi\n" }), "done", { code: 1, input: "PASS" });
+  expect(task(project, "review", { code: 1 }).stdout).toContain("Stopped");
+  expect(task(project, "next --resume").stdout).toContain("Next: run `domestique task review`.");
+});
+
+test("--once takes up a task that a goal run left, and stops after it", () => {
+  const project = planned();
+  task(project, "next plan.md");
+  task(project, "next --once");
+  expect(complete(project, { "en.txt": "hello\n" }).stdout).toContain("report to the user, and stop");
+});
+
+test("the end of a plan gives what the report needs, also after a resume", () => {
+  const project = planned();
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  task(project, "done", { input: "PASS\nRisks:\n- No Welsh\n" });
+  task(project, "next plan.md --resume");
+  complete(project, { "fr.txt": "bonjour\n" });
+  const { stdout } = task(project, "next");
+  expect(stdout).toContain("on domestique/plan, which was started from main");
+  expect(stdout).toContain("- No Welsh");
+});
+
+test("dropping a task that its worker ticked says so", () => {
+  const project = planned();
+  task(project, "next plan.md");
+  expect(task(project.edit("plan.md", "[ ] en", "[x] en"), "drop").stdout).toContain("marks task 1 as done");
+});
+
+test("a check that cannot run gets advice with no flag that this command lacks", () => {
+  const { stderr } = task(planned(), "next plan.md --check-command no-such-program", { code: 1 });
+  expect(stderr).toContain("Install what is missing, or give the right command with --check-command");
+});

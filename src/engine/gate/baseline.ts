@@ -28,19 +28,23 @@ export function cannotStart(failed: CommandResult, key: string, fix: string, adv
   );
 }
 
-/** Throws if a check or the suite cannot run at all. */
-export function judgeBaseline(commands: ProjectCommands, results: CommandResult[], advice = ""): Baseline {
+/** Throws if a check or the suite cannot run at all. In the user's own checkout (`inPlace`), no setup is run. */
+export function judgeBaseline(
+  commands: ProjectCommands,
+  results: CommandResult[],
+  { advice = "", inPlace = false } = {},
+): Baseline {
+  const moreTime = `Allow more time with ${inPlace ? `oracle_timeout_sec in ${CONFIG_PATH}` : "--oracle-timeout-sec"}`;
+  const install = `Install what is missing${inPlace ? "" : ", name the install with --setup-command"}`;
   const failureOf = ({ command }: ProjectCommand): CommandResult | undefined =>
     results.find((result) => result.command === command && !result.passed);
   const warnings = new Set<string>();
   const runnable = (some: ProjectCommand[], key: string): ProjectCommand[] =>
     some.filter((it) => {
       const failed = failureOf(it);
-      if (failed?.exit_code === null && it.origin !== "given")
-        throw cannotStart(failed, key, "Allow more time with --oracle-timeout-sec");
+      if (failed?.exit_code === null && it.origin !== "given") throw cannotStart(failed, key, moreTime);
       if (!failed || !couldNotRun(failed)) return true;
-      if (it.origin !== "other")
-        throw cannotStart(failed, key, "Install what is missing, name the install with --setup-command", advice);
+      if (it.origin !== "other") throw cannotStart(failed, key, install, advice);
       warnings.add(`That package goes unchecked, because its tests cannot run here: ${describeFailure(failed)}.`);
       return false;
     });

@@ -57,7 +57,7 @@ export async function runGate({
 
 export async function tryBaseline(commands: ProjectCommands, run: CommandsRunner): Promise<Baseline> {
   const lints = commands.lints.map(({ command }) => command);
-  return judgeBaseline(commands, await run(baselineTests(commands), lints));
+  return judgeBaseline(commands, await run(baselineTests(commands), lints), { inPlace: true });
 }
 
 export interface InPlaceOptions {

@@ -3,7 +3,7 @@ import { existsSync, lstatSync } from "node:fs";
 import { join, relative } from "node:path";
 import { fingerprintParts } from "../../git/fingerprint.ts";
 import type { Repository } from "../../git/repository.ts";
-import { gitAsync } from "../../git/run.ts";
+import { gitAsync, nulSeparated } from "../../git/run.ts";
 import { type FileEdit, snapshotTree } from "../../git/snapshot.ts";
 import { errorMessage, UserError } from "../../platform/errors.ts";
 import { listed } from "../../platform/output.ts";
@@ -48,10 +48,22 @@ export async function pathsBetween(repo: Repository, from: string, to: string): 
 }
 
 /** A commit made now would conclude the user's merge or rebase. */
-export function refuseUnfinishedOperation({ gitDir }: Repository): void {
+export async function refuseUnfinishedOperation({ top, gitDir }: Repository): Promise<void> {
   const operation = Object.entries(UNDER_WAY).find(([name]) => existsSync(join(gitDir, name)))?.[1];
   if (operation)
     throw new UserError(`A ${operation} is under way. Ask the user to finish or abort it, then run this again.`);
+  // `git stash pop` leaves conflicts with no operation under way.
+  const entries = nulSeparated(await gitAsync(top, ["ls-files", "-z", "--unmerged"]));
+  const conflicted = [...new Set(entries.map((entry) => entry.slice(entry.indexOf("\t") + 1)))];
+  if (conflicted.length > 0)
+    throw new UserError(
+      `Git has conflicts in ${listed(conflicted)}. Ask the user to resolve them, then run this again.`,
+    );
+}
+
+/** The plan's file, from the top of the work tree. */
+export function planPath({ top }: Repository, plan: TrackedPlan | undefined): string | undefined {
+  return plan?.file && relative(top, plan.file.path);
 }
 
 /** Uncommitted edits come along. Returns whether it switched. */
@@ -70,7 +82,7 @@ export async function switchTo(repo: Repository, branch: string): Promise<boolea
 
 /** The task's commit must follow what it started from. The user may commit their own earlier edits meanwhile. */
 export async function requireSamePlace(repo: Repository, run: SessionRun, task: SessionTask): Promise<void> {
-  refuseUnfinishedOperation(repo);
+  await refuseUnfinishedOperation(repo);
   const [branch, head] = await Promise.all([currentBranch(repo), commitAt(repo)]);
   if (branch !== task.branch) {
     throw new UserError(
@@ -82,7 +94,7 @@ export async function requireSamePlace(repo: Repository, run: SessionRun, task: 
   const sinceStart = new Set(await pathsBetween(repo, task.start, now));
   const isBookkeeping = await bookkeepingPaths();
   const unreviewed = (await pathsBetween(repo, before, now)).filter(
-    (path) => sinceStart.has(path) && !isExcepted(run, path) && !isBookkeeping(path),
+    (path) => sinceStart.has(path) && !isExcepted(run, path) && !isExcepted(task, path) && !isBookkeeping(path),
   );
   if (unreviewed.length > 0) {
     throw new UserError(
@@ -97,7 +109,7 @@ function isNewJunk(path: string, kind: FileEdit["kind"]): boolean {
   return kind === "added" && isJunk(path);
 }
 
-function isExcepted({ except }: SessionRun, path: string): boolean {
+function isExcepted({ except }: SessionRun | SessionTask, path: string): boolean {
   return except.some((other) => path === other || path.startsWith(`${other}/`));
 }
 
@@ -112,12 +124,12 @@ export function startingTree(repo: Repository, run: SessionRun): Promise<string>
   });
 }
 
-/** For work that is already there: HEAD, with the uncommitted changes that belong to an install. */
-export async function adoptedStart(repo: Repository, head: string): Promise<string> {
+/** For work that is already there: HEAD, with the uncommitted changes that belong to an install or the plan. */
+export async function adoptedStart(repo: Repository, head: string, plan?: TrackedPlan): Promise<string> {
   const base = await treeOf(repo, head);
   const isOurs = await ownPaths(repo.top, base);
   const isInstalled = (path: string): boolean => isOurs(path) || isClientConfig(path) || isInstructionFile(path);
-  return snapshotTree(repo.top, { base, only: isInstalled });
+  return snapshotTree(repo.top, { base, only: (path) => isInstalled(path) || path === planPath(repo, plan) });
 }
 
 export interface TaskTree {
@@ -134,11 +146,12 @@ export async function taskTree(
   plan?: TrackedPlan,
 ): Promise<TaskTree> {
   const isBookkeeping = await bookkeepingPaths();
-  const planPath = plan?.file && relative(repo.top, plan.file.path);
+  const ownPlan = planPath(repo, plan);
   const leftOut: string[] = [];
   const only = (path: string, kind: FileEdit["kind"]): boolean => {
-    if (path === planPath || isTrackerPath(path) || isExcepted(run, path)) return false;
-    if (scopeNames(task, path)) return true;
+    if (path === ownPlan || isTrackerPath(path) || isExcepted(run, path) || isExcepted(task, path)) return false;
+    // A task may be about such a file, as in "Update docs/plans/roadmap.md".
+    if (scopeNames(task, path) || (isBookkeeping(path) && task.spec.includes(path))) return true;
     if (isBookkeeping(path)) leftOut.push(path);
     return !isBookkeeping(path) && !isNewJunk(path, kind);
   };
@@ -146,12 +159,15 @@ export async function taskTree(
 }
 
 /** All that a reviewer must leave alone, part by part. */
+export type ReviewFingerprint = Record<string, string | undefined>;
+
 export async function fingerprintOf(
   repo: Repository,
   run: SessionRun,
+  task: SessionTask,
   plan?: TrackedPlan,
-): Promise<Record<string, string | undefined>> {
+): Promise<ReviewFingerprint> {
   // First, because a tracker's program may write files as it starts.
   const tracker = await plan?.tracker.fingerprint?.(run.folder);
-  return { ...fingerprintParts(repo.top, { paths: run.except, names: TRACKER_PATHS }), tracker };
+  return { ...fingerprintParts(repo.top, { paths: [...run.except, ...task.except], names: TRACKER_PATHS }), tracker };
 }

@@ -1,16 +1,16 @@
 // Commits a task's changes in the user's own checkout, and nothing else that is changed or staged there.
 import { existsSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync } from "../../git/run.ts";
 import { copyIndex } from "../../git/snapshot.ts";
-import { errorMessage, UserError } from "../../platform/errors.ts";
-import { readIfExists } from "../../platform/files.ts";
 import { withTempFolder } from "../../platform/temp.ts";
 import { type Bytes, decode, encode } from "../../text/bytes.ts";
 import { isClean, lineMerger } from "../../text/merge/lines.ts";
 import type { TrackedPlan } from "../../trackers/tracker.ts";
 import { type Change, changesBetween, Mode } from "../git/commits.ts";
+import { planPath } from "./checkout.ts";
+import type { SessionTask } from "./session.ts";
 
 /** The changes as they apply to another tree. One that clashes there is kept whole, and named in `conflicts`. */
 interface Transplanted {
@@ -18,8 +18,14 @@ interface Transplanted {
   conflicts: string[];
 }
 
-async function storeBlob({ top }: Repository, input: Bytes, flags: string[] = []): Promise<string> {
-  return (await gitAsync(top, ["hash-object", "-w", "--stdin", ...flags], { input, encoding: "latin1" })).trim();
+async function storeBlob({ top }: Repository, input: Bytes): Promise<string> {
+  return (await gitAsync(top, ["hash-object", "-w", "--stdin"], { input, encoding: "latin1" })).trim();
+}
+
+/** Undefined if the blob is missing or is not text. */
+async function readText({ top }: Repository, name: string): Promise<Bytes | undefined> {
+  const bytes = await gitAsync(top, ["cat-file", "blob", name], { encoding: "latin1" }).catch(() => undefined);
+  return bytes?.includes("\0") ? undefined : bytes;
 }
 
 /** Merges three blobs line by line. Undefined if they clash, or one is missing or is not text. */
@@ -27,10 +33,8 @@ async function mergeBlobs(
   repo: Repository,
   names: [base: string, ours: string, theirs: string],
 ): Promise<string | undefined> {
-  const read = (name: string): Promise<Bytes> =>
-    gitAsync(repo.top, ["cat-file", "blob", name], { encoding: "latin1" }).catch(() => "\0");
-  const [base = "", ours = "", theirs = ""] = await Promise.all(names.map(read));
-  if ([base, ours, theirs].some((bytes) => bytes.includes("\0"))) return undefined;
+  const [base, ours, theirs] = await Promise.all(names.map((name) => readText(repo, name)));
+  if (base === undefined || ours === undefined || theirs === undefined) return undefined;
   const hunks = lineMerger()({ base, ours, theirs });
   return isClean(hunks) ? storeBlob(repo, hunks.join("")) : undefined;
 }
@@ -55,17 +59,21 @@ export async function transplant(
   return result;
 }
 
-/** The tick as a change to the committed plan, without the user's other edits to it. None if git lacks the task. */
-export async function tickIn(repo: Repository, head: string, { file }: TrackedPlan, id: string): Promise<Change[]> {
-  const path = file && relative(repo.top, file.path);
-  if (!file || !path || path.startsWith("../")) return [];
+/**
+ * The tick as a change to the committed plan, without anyone's other edits to it. None if git lacks the task.
+ * It is made on the plan as the task found it, since a worker may have ticked the file already.
+ */
+export async function tickIn(repo: Repository, head: string, plan: TrackedPlan, task: SessionTask): Promise<Change[]> {
+  const path = planPath(repo, plan);
+  if (!plan.file || !path || path.startsWith("../")) return [];
   const [mode = "", , committed] = (
     await gitAsync(repo.top, ["--literal-pathspecs", "ls-tree", head, "--", path])
   ).split(/\s/);
-  if (!committed) return [];
-  const text = readIfExists(file.path) ?? "";
-  const store = (version: string): Promise<string> => storeBlob(repo, encode(version), [`--path=${path}`]);
-  const oid = await mergeBlobs(repo, [await store(text), committed, await store(file.tick(text, id))]);
+  const atStart = `${task.start}:${path}`;
+  const text = committed && (await readText(repo, atStart));
+  if (!committed || !text) return [];
+  const ticked = await storeBlob(repo, encode(plan.file.tick(decode(text), task.id)));
+  const oid = await mergeBlobs(repo, [atStart, committed, ticked]);
   return oid ? [{ path: encode(path), mode, oid }] : [];
 }
 
@@ -84,18 +92,8 @@ export function commitChanges(repo: Repository, head: string, changes: Change[],
     if (existsSync(join(repo.gitDir, "index"))) copyIndex(join(repo.gitDir, "index"), env.GIT_INDEX_FILE);
     await gitAsync(repo.top, ["read-tree", "--reset", head], { env });
     await updateIndex(repo, changes, env);
-    try {
-      await gitAsync(repo.top, ["commit", "--quiet", "--cleanup=whitespace", "--file=-"], {
-        env,
-        input: message,
-        asUser: true,
-      });
-    } catch (error) {
-      throw new UserError(
-        `${errorMessage(error).slice(-3000)}\nNothing was committed. Never bypass a hook. If it objects to the code, have an implementer fix that, ` +
-          "and run `domestique task review`. Otherwise tell the user, and run this again once it is mended.",
-      );
-    }
+    const args = ["commit", "--quiet", "--cleanup=whitespace", "--file=-"];
+    await gitAsync(repo.top, args, { env, input: message, asUser: true });
   });
 }
 

@@ -1,7 +1,10 @@
 // `task done`: reads the verdict, then records the failure, or commits the task and closes it.
+import { readFileSync, writeFileSync } from "node:fs";
 import { describeFinding, readVerdict, type Verdict } from "../../agents/verdict.ts";
 import { MAX_FOLLOW_UPS } from "../../agents/worker-reply.ts";
+import type { Repository } from "../../git/repository.ts";
 import { Exit, errorMessage, UserError } from "../../platform/errors.ts";
+import { readIfExists } from "../../platform/files.ts";
 import { counted, listed } from "../../platform/output.ts";
 import { loadScanner } from "../../secrets/scanner.ts";
 import { decode } from "../../text/bytes.ts";
@@ -10,7 +13,14 @@ import { type Change, changesBetween } from "../git/commits.ts";
 import { commitMessage, readCommitStyle } from "../git/message.ts";
 import { bullets, oneLine } from "../output/text.ts";
 import { writeWorkBrief } from "./briefs.ts";
-import { commitAt, fingerprintOf, refuseUnfinishedOperation, treeOf } from "./checkout.ts";
+import {
+  commitAt,
+  fingerprintOf,
+  pathsBetween,
+  type ReviewFingerprint,
+  refuseUnfinishedOperation,
+  treeOf,
+} from "./checkout.ts";
 import { catchUpIndex, commitChanges, tickIn, transplant } from "./commit.ts";
 import type { SessionRun, SessionTask, TaskSession } from "./session.ts";
 import { requireTask, type SessionStep, stop, workStep } from "./steps.ts";
@@ -30,10 +40,7 @@ export async function finishTask(session: TaskSession, request: DoneRequest): Pr
   const { run, task } = requireTask(session);
   if (run.stopped) return stop(session, run, run.stopped);
   const plan = await session.plan(run);
-  const head = await commitAt(repo);
-  // An earlier call got as far as the commit.
-  if (task.passed && head !== task.passed.parent && (await commitAt(repo, "HEAD^")) === task.passed.parent)
-    return close(session, run, task, plan, task.passed.verdict);
+  if (task.passed && (await commitOf(repo, task))) return close(session, run, task, plan, task.passed.verdict);
   if (!task.review)
     throw new UserError(
       `Task ${task.id} has had no review of its present state. Run \`domestique task review\` first.`,
@@ -46,60 +53,94 @@ export async function finishTask(session: TaskSession, request: DoneRequest): Pr
       Exit.usage,
     );
   }
-  const { tree, fingerprint } = task.review;
-  const now = await fingerprintOf(repo, run, plan);
-  const changed = Object.keys(now).filter((part) => now[part] !== fingerprint[part]);
+  const { review } = task;
+  const changed = differences(review.fingerprint, await fingerprintOf(repo, run, task, plan));
   if (changed.length > 0) {
     Object.assign(task, { review: undefined, passed: undefined });
-    session.save();
-    session.notes.push(
-      `The verdict is void, because the repo has changed since the review began (${changed.join(", ")}).`,
+    session.notes.push("Undo nothing, and show the user `git status --short`.");
+    return stop(
+      session,
+      run,
+      `the verdict is void, as the repo has changed since the review began (${listed(changed)})`,
     );
-    const next =
-      "stop, undo nothing, and show the user `git status --short`. When they ask you to go on, run `domestique task review`.";
-    return { status: "stopped", task: task.id, next };
   }
   const verdict = reading.answer;
-  if (verdict.verdict !== "PASS") return recordFailure(session, run, task, plan, verdict, tree);
+  if (verdict.verdict !== "PASS") return recordFailure(session, run, task, plan, verdict, review.tree);
 
   const id = plan && (await presentId(plan, task));
-  if (request.commit) {
-    refuseUnfinishedOperation(repo);
-    const base = await treeOf(repo, head);
-    const { changes, conflicts } = await transplant(
-      repo,
-      await changesBetween(repo, task.start, tree),
-      task.start,
-      base,
+  if (!request.commit) return close(session, run, task, plan, verdict);
+  await refuseUnfinishedOperation(repo);
+  const head = await commitAt(repo);
+  const base = await treeOf(repo, head);
+  const work = await changesBetween(repo, task.start, review.tree);
+  const { changes, conflicts } = await transplant(repo, work, task.start, base);
+  if (conflicts.length > 0 && !request.wholeFiles) {
+    throw new UserError(
+      `The task passed, but it builds on the user's uncommitted edits to ${listed(conflicts)}, and the two cannot be parted. Ask the user, ` +
+        "then run this again with --whole-files to commit those edits too, or with --no-commit to leave the commit to them.",
     );
-    if (conflicts.length > 0 && !request.wholeFiles) {
-      throw new UserError(
-        `The task passed, but it builds on the user's uncommitted edits to ${listed(conflicts)}, and the two cannot be parted. Ask the user, ` +
-          "then run this again with --whole-files to commit those edits too, or with --no-commit to leave the commit to them.",
-      );
-    }
-    const all = [...changes, ...(plan && id ? await tickIn(repo, base, plan, id) : [])];
-    if (all.length > 0) {
-      const message = await messageFor(
-        session,
-        task,
-        plan,
-        changes.map(({ path }) => decode(path)),
-      );
-      task.passed = { verdict, parent: head };
-      session.save();
-      await commitChanges(repo, base, all, message);
-      await reportHookEdits(session, base, all);
-    }
   }
+  const tick = plan ? await tickIn(repo, base, plan, task) : [];
+  const all = [...changes, ...tick];
+  if (all.length === 0) return close(session, run, task, plan, verdict);
+
+  const message = await messageFor(session, task, plan, pathsOf(changes));
+  const reviewed = review.fingerprint;
+  // A hook that formats the staged files and adds them again takes the plan from disk, so it is ticked first.
+  const untick = id && tick.length > 0 ? await tickOnDisk(plan, id) : undefined;
+  if (untick) review.fingerprint = await fingerprintOf(repo, run, task, plan);
+  task.passed = { verdict, parent: head, paths: pathsOf(all), isTicked: untick !== undefined };
+  session.save();
+  try {
+    await commitChanges(repo, base, all, message);
+  } catch (error) {
+    untick?.();
+    const isRewritten = differences(reviewed, await fingerprintOf(repo, run, task, plan)).length > 0;
+    Object.assign(task, { passed: undefined, review: isRewritten ? undefined : { ...review, fingerprint: reviewed } });
+    session.save();
+    const advice = isRewritten
+      ? "A hook rewrote files, so run `domestique task review` again. If it also objects to the code, have an implementer fix that first."
+      : "If a hook objects to the code, have an implementer fix that, and run `domestique task review`. Otherwise tell the user, and run this again once it is mended.";
+    throw new UserError(`${errorMessage(error).slice(-3000)}\nNothing was committed. Never bypass a hook. ${advice}`);
+  }
+  await reportHookEdits(session, base, all);
   return close(session, run, task, plan, verdict);
+}
+
+function pathsOf(changes: Change[]): string[] {
+  return changes.map(({ path }) => decode(path));
+}
+
+function differences(before: ReviewFingerprint, now: ReviewFingerprint): string[] {
+  return Object.keys(now).filter((part) => now[part] !== before[part]);
+}
+
+/** HEAD, if it is the task's commit. After a call that was cut short, it may be one of the user's. */
+async function commitOf(repo: Repository, { passed }: SessionTask): Promise<string | undefined> {
+  if (!passed) return undefined;
+  const [head, parent] = await Promise.all([commitAt(repo), commitAt(repo, "HEAD^")]);
+  if (!head || parent !== passed.parent) return undefined;
+  const committed = await pathsBetween(repo, await treeOf(repo, parent), head);
+  return committed.some((path) => passed.paths.includes(path)) ? head : undefined;
+}
+
+/** Returns a way to take the tick back, unless the file has changed again by then. */
+async function tickOnDisk(plan: TrackedPlan, id: string): Promise<() => void> {
+  const path = plan.file?.path ?? "";
+  const before = readFileSync(path);
+  await plan.close(id, "Reviewed");
+  const ticked = readFileSync(path, "utf8");
+  return () => {
+    if (readIfExists(path) === ticked) writeFileSync(path, before);
+  };
 }
 
 /** A checkbox task is known by its position, which an edit above it moves. */
 async function presentId(plan: TrackedPlan, task: SessionTask): Promise<string> {
   const { tasks } = await plan.read();
   const namesakes = tasks.filter(({ title }) => title === task.title);
-  const same = namesakes.find(({ id }) => id === task.id) ?? namesakes.find(({ status }) => status !== "done");
+  const same =
+    namesakes.find(({ id }) => id === task.id) ?? namesakes.find(({ status }) => status !== "done") ?? namesakes[0];
   const id = plan.file ? same?.id : task.id;
   if (id) return id;
   throw new UserError(
@@ -129,7 +170,7 @@ async function reportHookEdits({ repo, notes }: TaskSession, base: string, meant
   const oids = new Map(meant.map(({ path, oid }) => [path, oid]));
   const edited = (await changesBetween(repo, base, "HEAD")).filter(({ path, oid }) => oids.get(path) !== oid);
   if (edited.length > 0)
-    notes.push(`A commit hook changed ${listed(edited.map(({ path }) => decode(path)))} after the review.`);
+    notes.push(`A commit hook changed ${listed(pathsOf(edited))} after the review. Tell the user.`);
 }
 
 async function recordFailure(
@@ -141,7 +182,7 @@ async function recordFailure(
   tree: string,
 ): Promise<SessionStep> {
   const listing = bullets(findings.map(describeFinding)).join("\n");
-  Object.assign(task, { review: undefined, passed: undefined, earlier: { tree, findings: listing } });
+  Object.assign(task, { review: undefined, passed: undefined, isBuilt: false, earlier: { tree, findings: listing } });
   task.reviewFailures++;
   await writeWorkBrief(session, run, task, {
     reason: `The reviewer's verdict was ${verdict}:\n\n${listing}`,
@@ -169,11 +210,11 @@ async function close(
     ? `committed as ${commit.slice(0, 12)}${task.branch && ` on ${task.branch}`}`
     : "closed with no commit";
   if (commit) await catchUpIndex(repo, await treeOf(repo, task.passed?.parent ?? ""), commit);
-  await plan?.close(await presentId(plan, task), `Reviewed and ${outcome}`);
+  if (!task.passed?.isTicked) await plan?.close(await presentId(plan, task), `Reviewed and ${outcome}`);
   run.closed++;
   session.endTask(run);
   notes.push(`Task ${task.id} passed, and is ${outcome}.`);
-  await fileRisks(session, plan, task, verdict.risks.slice(0, MAX_FOLLOW_UPS).map(oneLine));
+  await fileRisks(session, run, plan, task, verdict.risks.slice(0, MAX_FOLLOW_UPS).map(oneLine));
 
   const { tasks = [], ready = [] } = (await plan?.read()) ?? {};
   const isDone = (id: string): boolean =>
@@ -193,14 +234,19 @@ async function close(
 
 /** A risk that cannot be filed is still shown, and must not keep its task open. */
 async function fileRisks(
-  { notes }: TaskSession,
+  session: TaskSession,
+  run: SessionRun,
   plan: TrackedPlan | undefined,
   task: SessionTask,
   risks: string[],
 ): Promise<void> {
+  const { notes } = session;
   if (risks.length === 0) return;
   const filed = await plan?.fileFollowUps?.(risks, task.id).catch((error) => void notes.push(errorMessage(error)));
   notes.push(filed ? "Filed as follow-ups:" : "Loose ends, for your report:", ...bullets(filed ?? risks));
+  if (filed) return;
+  run.looseEnds.push(...risks);
+  session.save();
 }
 
 /** `task drop`: gives the task back to its plan, and leaves its files as they are. */
@@ -208,7 +254,10 @@ export async function dropTask(session: TaskSession): Promise<SessionStep> {
   const { run, task } = requireTask(session);
   try {
     const { status, assignee = "" } = task.tracked ?? {};
-    await (await session.plan(run))?.restore(task.id, "open", status === "claimed" ? "" : assignee);
+    const plan = await session.plan(run);
+    await plan?.restore(task.id, "open", status === "claimed" ? "" : assignee);
+    if ((await plan?.read())?.tasks.some((it) => it.id === task.id && it.status === "done"))
+      session.notes.push(`The plan marks task ${task.id} as done. Undo that, or it will be passed over.`);
   } catch (error) {
     session.notes.push(`The plan was not updated: ${errorMessage(error)}`);
   }

@@ -13,6 +13,7 @@ import { tryBaseline } from "../gate/gate.ts";
 import { DEFAULT_CEILING } from "../gate/task.ts";
 import { gateTaskOf } from "../gate/tracked.ts";
 import { titleOf } from "../git/message.ts";
+import { bullets } from "../output/text.ts";
 import { writeWorkBrief } from "./briefs.ts";
 import {
   adoptedStart,
@@ -24,7 +25,7 @@ import {
 } from "./checkout.ts";
 import { checksRunner } from "./checks.ts";
 import type { SessionRun, SessionTask, TaskSession } from "./session.ts";
-import { reviewStep, type SessionStep, stop, workStep } from "./steps.ts";
+import { checkStep, reviewStep, type SessionStep, stop, workStep } from "./steps.ts";
 
 export interface NextRequest {
   plan?: string;
@@ -46,7 +47,7 @@ type Unstarted = Pick<
 
 export async function nextTask(session: TaskSession, request: NextRequest): Promise<SessionStep> {
   const earlier = session.run;
-  refuseUnfinishedOperation(session.repo);
+  await refuseUnfinishedOperation(session.repo);
   if (earlier?.task) return takeUpAgain(session, earlier, earlier.task, request);
   if (request.text !== undefined) return startLoneTask(session, request, request.text);
 
@@ -56,10 +57,12 @@ export async function nextTask(session: TaskSession, request: NextRequest): Prom
   if (goesOn && earlier.stopped) return stop(session, earlier, earlier.stopped);
   const run = goesOn ? earlier : newRun(session, request, once, plan.ref);
   run.ceiling = request.ceiling ?? run.ceiling;
+  if (earlier?.plan === plan.ref && !once)
+    Object.assign(run, { baseBranch: earlier.baseBranch, looseEnds: earlier.looseEnds });
 
   let state = await plan.read();
   // The plan's own branch may have later ticks.
-  if (!once && state.tasks.some(({ status }) => status !== "done") && (await goToBranch(session, plan)))
+  if (!once && state.tasks.some(({ status }) => status !== "done") && (await goToBranch(session, run, plan)))
     state = await plan.read();
   state = await closeFinishedGroups(plan, state);
   const task = pick(state, request.taskId);
@@ -72,14 +75,14 @@ export async function nextTask(session: TaskSession, request: NextRequest): Prom
     session.notes.push(
       "It was begun earlier. If uncommitted changes here are its work, run `domestique task drop`, then this command with --adopt.",
     );
-  return start(session, run, request, describe(task, state));
+  return start(session, run, request, describe(task, state), plan);
 }
 
 function newRun({ repo, folder }: TaskSession, request: NextRequest, once: boolean, plan?: string): SessionRun {
   const settings = withConfig(repo, folder, request.settings);
   const commands = projectCommands(repo, folder, settings, { inPlace: true });
   const limits = { ceiling: request.ceiling ?? DEFAULT_CEILING, timeoutSec: settings.oracle_timeout_sec };
-  return { folder, plan, once, closed: 0, ...limits, commands, tolerated: [], except: [] };
+  return { folder, plan, once, closed: 0, ...limits, commands, tolerated: [], except: [], looseEnds: [] };
 }
 
 /** The plan that was named, else the last one while it has work or is mid-run, else the only one with work. */
@@ -102,10 +105,12 @@ async function choosePlan({ folder, run }: TaskSession, request: NextRequest): P
   );
 }
 
-async function goToBranch(session: TaskSession, { branch }: TrackedPlan): Promise<boolean> {
-  const switched = await switchTo(session.repo, branch);
-  if (switched) session.notes.push(`Switched to the branch ${branch}.`);
-  return switched;
+async function goToBranch(session: TaskSession, run: SessionRun, { branch }: TrackedPlan): Promise<boolean> {
+  const before = await currentBranch(session.repo);
+  if (!(await switchTo(session.repo, branch))) return false;
+  run.baseBranch ||= before;
+  session.notes.push(`Switched to the branch ${branch}.`);
+  return true;
 }
 
 async function closeFinishedGroups(plan: TrackedPlan, state: PlanState): Promise<PlanState> {
@@ -173,18 +178,26 @@ async function start(
   run: SessionRun,
   { adopt }: NextRequest,
   unstarted: Unstarted,
+  plan?: TrackedPlan,
 ): Promise<SessionStep> {
   const { repo } = session;
   const [branch, head] = await Promise.all([currentBranch(repo), commitAt(repo)]);
-  const tree = adopt ? await adoptedStart(repo, head) : await startingTree(repo, run);
-  const task = { ...unstarted, branch, head, start: tree, gateFailures: 0, reviewFailures: 0 };
+  const tree = adopt ? await adoptedStart(repo, head, plan) : await startingTree(repo, run);
+  const task = {
+    ...unstarted,
+    branch,
+    head,
+    start: tree,
+    except: [],
+    isBuilt: adopt,
+    gateFailures: 0,
+    reviewFailures: 0,
+  };
   await writeWorkBrief(session, run, task);
   session.run = Object.assign(run, { task });
   session.save();
   session.notes.push(`Task ${task.id}: ${task.title}`);
-  return adopt
-    ? { status: "work", task: task.id, next: "run `domestique task review`." }
-    : workStep(session, task, "work");
+  return adopt ? checkStep(task) : workStep(session, task, "work");
 }
 
 /** Says where the task in flight stands. With `--resume`, it gets its attempts afresh. */
@@ -206,10 +219,13 @@ async function takeUpAgain(
     Object.assign(run, { stopped: undefined, closed: 0, ceiling: request.ceiling ?? run.ceiling });
     Object.assign(task, { gateFailures: 0, reviewFailures: 0 });
     if (named && !request.once) {
-      await goToBranch(session, named);
+      await goToBranch(session, run, named);
       [run.once, task.branch] = [false, named.branch];
     }
   }
+  // The user's leave to run a whole plan does not carry over to "dispatch the next task".
+  run.once ||= request.once;
+  task.isBuilt ||= request.adopt;
   if (Object.keys(request.settings).length > 0) run.commands = newRun(session, request, run.once).commands;
   if (run.stopped) return stop(session, run, run.stopped);
   session.save();
@@ -220,7 +236,8 @@ async function takeUpAgain(
       task: task.id,
       next: "it has passed its review. Run `echo PASS | domestique task done`.",
     };
-  return task.review ? reviewStep(session, task) : workStep(session, task, "work");
+  if (task.review) return reviewStep(session, task);
+  return task.isBuilt ? checkStep(task) : workStep(session, task, "work");
 }
 
 async function endOfPlan(
@@ -250,6 +267,10 @@ async function endOfPlan(
   }
   session.run = undefined;
   session.save();
-  session.notes.push(`Finished: every task is done${suite.length > 0 ? ", and the suite passes" : ""}.`);
+  const commands = suite.map(({ command }) => `\`${command}\``).join(", ");
+  session.notes.push(`Finished: every task is done${commands && `, and the suite passes (${commands})`}.`);
+  if (run.baseBranch)
+    session.notes.push(`The commits are on ${plan.branch}, which was started from ${run.baseBranch}.`);
+  if (run.looseEnds.length > 0) session.notes.push("The reviewers' loose ends:", ...bullets(run.looseEnds));
   return { status: "finished", next: "land the plane, and report to the user. Do not merge or push." };
 }

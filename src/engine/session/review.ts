@@ -28,10 +28,11 @@ export async function reviewTask(session: TaskSession, request: TaskReviewReques
     const path = relative(repo.top, resolve(folder, given));
     if (/^(?:\.\.(?:\/|$)|$)/.test(path))
       throw new UserError(`--except takes paths below ${repo.top}, not ${given}.`, Exit.usage);
-    run.except.push(path);
+    task.except.push(path);
   }
   await requireSamePlace(repo, run, task);
-  Object.assign(task, { review: undefined, passed: undefined, allowEmpty: task.allowEmpty || request.allowEmpty });
+  Object.assign(task, { review: undefined, passed: undefined, isBuilt: true });
+  task.allowEmpty ||= request.allowEmpty;
   session.save();
 
   const plan = await session.plan(run);
@@ -44,6 +45,7 @@ export async function reviewTask(session: TaskSession, request: TaskReviewReques
   const { tree, leftOut } = await taskTree(repo, run, task, plan);
   // A check such as `lint --fix` rewrites files. What is reviewed has to be what has passed.
   if (!result.failure && tree !== before.tree) result = await gate(tree);
+  if (leftOut.length > 0) notes.push(`Left out, as the workflow's own files: ${listed(leftOut)}.`);
   if (result.failure) return sendBack(session, run, task, result.failure);
   const settled = tree === before.tree ? tree : (await taskTree(repo, run, task, plan)).tree;
 
@@ -56,10 +58,9 @@ export async function reviewTask(session: TaskSession, request: TaskReviewReques
     warn: (text) => notes.push(text),
   });
   session.write("review.md", brief);
-  task.review = { tree: settled, fingerprint: await fingerprintOf(repo, run, plan) };
+  task.review = { tree: settled, fingerprint: await fingerprintOf(repo, run, task, plan) };
   session.save();
   notes.push(`Task ${task.id} changes ${listed(paths) || "nothing"}.`);
-  if (leftOut.length > 0) notes.push(`Left out, as the workflow's own files: ${listed(leftOut)}.`);
   const written = run.except.filter((path) => !excepted.has(path));
   if (written.length > 0) notes.push(`Left out, as output of the checks: ${listed(written)}.`);
   const passed = checks.filter((check) => check.passed).map(({ command }) => `\`${command}\``);
@@ -81,6 +82,7 @@ async function sendBack(
   if (failure.kind === "scope")
     session.notes.push("If the user made those changes, name them after `domestique task review --except` instead.");
   await writeWorkBrief(session, run, task, failure.kind === "empty" ? undefined : failure);
+  task.isBuilt = false;
   if (++task.gateFailures >= MAX_GATE_FAILURES)
     return stop(session, run, `task ${task.id} has failed its checks ${MAX_GATE_FAILURES} times`);
   session.save();

@@ -11,6 +11,7 @@ import type { ProjectCommands } from "../../project/stacks/commands.ts";
 import { openPlan } from "../../trackers/index.ts";
 import type { TrackedPlan, TrackedTask } from "../../trackers/tracker.ts";
 import type { GateTask, PlanContext } from "../gate/task.ts";
+import type { ReviewFingerprint } from "./checkout.ts";
 
 export interface SessionTask extends GateTask {
   title: string;
@@ -25,14 +26,18 @@ export interface SessionTask extends GateTask {
   head: string;
   /** The tree of the files on disk before it, the user's uncommitted edits included. */
   start: string;
+  /** Paths that the user changed while it was in flight. */
+  except: string[];
+  /** Its work is in place, and awaits `task review`. */
+  isBuilt: boolean;
   gateFailures: number;
   reviewFailures: number;
   /** What the last failed review saw, and found. */
   earlier?: { tree: string; findings: string };
   /** The review that awaits its verdict. */
-  review?: { tree: string; fingerprint: Record<string, string | undefined> };
+  review?: { tree: string; fingerprint: ReviewFingerprint };
   /** Saved before the commit is made, so that `done` can go on from there if it is cut short. */
-  passed?: { verdict: Verdict; parent: string };
+  passed?: { verdict: Verdict; parent: string; paths: string[]; isTicked: boolean };
 }
 
 export interface SessionRun {
@@ -49,6 +54,10 @@ export interface SessionRun {
   timeoutSec?: number;
   /** Paths that are never a task's work, such as what the checks write. */
   except: string[];
+  /** The branch that the user was on before the plan's own. */
+  baseBranch?: string;
+  /** The reviewers' risks that no tracker took, kept for the final report. */
+  looseEnds: string[];
   /** Why it waits for the user. */
   stopped?: string;
   task?: SessionTask;

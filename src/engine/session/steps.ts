@@ -24,6 +24,10 @@ export function reviewStep(session: TaskSession, task: SessionTask): SessionStep
   return { status: "review", task: task.id, brief, next };
 }
 
+export function checkStep(task: SessionTask): SessionStep {
+  return { status: "work", task: task.id, next: "run `domestique task review`." };
+}
+
 /** Holds the run until the user has had their say. */
 export function stop(session: TaskSession, run: SessionRun, reason: string): SessionStep {
   run.stopped = reason;

@@ -159,7 +159,7 @@ async function runBaseline(request: StartRequest, firstSetup: CheckoutSetup): Pr
   const installed = await withWorkingSetup(request, await trial(request, firstSetup));
   const { setup, checker, results, written, warnings } = await withBuildIfNeeded(request, installed);
   const advice = await sandboxAdvice(request);
-  const baseline = judgeBaseline(setup.commands, request.signal?.aborted ? [] : results, advice);
+  const baseline = judgeBaseline(setup.commands, request.signal?.aborted ? [] : results, { advice });
   setup.commands = baseline.commands;
   if (baseline.red && advice)
     warnings.push(

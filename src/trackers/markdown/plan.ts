@@ -21,10 +21,11 @@ export function readPlanText(path: string, shown: string): string {
   return decode(bytes);
 }
 
-/** `My plan (v2).md` is `My-plan-v2`, which is valid in a branch name. */
+/** `My plan (v2).md` is `My-plan-v2`, which is valid in a branch name. A guest's `export.local.md` is `export`. */
 export function planName(path: string): string {
   const words = basename(path)
     .replace(PLAN_EXTENSION, "")
+    .replace(/\.local$/, "")
     .match(/[\p{L}\p{N}_]+(?:\.(?!lock\b)[\p{L}\p{N}_]+)*/gu);
   return words?.join("-").slice(0, 60).replace(/[.-]$/, "") || "plan";
 }
