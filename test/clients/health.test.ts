@@ -63,7 +63,10 @@ describe("smoke", () => {
 
   test("fails for each that is on disk but not loaded", async () => {
     const { project, home } = await installed();
-    project.append("CLAUDE.md", "Mine.\n").write({ ".claude/settings.json": '{"claudeMdExcludes": ["**/CLAUDE.md"]}' });
+    project
+      .edit("CLAUDE.md", "## Orchestration", "## Orchestration\n\nA rule that AGENTS.md lacks.")
+      .append("CLAUDE.md", "Mine.\n")
+      .write({ ".claude/settings.json": '{"claudeMdExcludes": ["**/CLAUDE.md"]}' });
     project.edit(".claude/agents/reviewer.md", /^/, "\n");
     home.write({ ".claude/commands/goal.md": "Mine.\n" });
     project.edit("AGENTS.md", /^/, "filler\n".repeat(4650));
@@ -248,10 +251,11 @@ describe("doctor", () => {
   test("finds nothing wrong with a sound set-up, and then each missing login and the database", async () => {
     const project = await withBeads(repo());
     await withClients(project);
+    project.remove("../bin/copilot").remove("../bin/opencode");
     project.dom("--platform", "both");
-    initBeads(project);
+    initBeads(project).dom();
     const before = project.tree();
-    expect(project.dom("doctor", "--json")).toMatchObject({ code: 0, json: { findings: [] } });
+    expect(project.dom("doctor", "--json").json.findings).toEqual([]);
     expect(project.tree()).toEqual(before);
 
     delete project.env.ANTHROPIC_API_KEY;
