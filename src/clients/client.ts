@@ -8,8 +8,6 @@ import type { InstructionFiles, InstructionRules } from "./instructions.ts";
 import type { PluginClient } from "./plugin-client.ts";
 import type { Probe } from "./probe/probe.ts";
 
-export { CLIENT_IDS, type ClientId } from "./index.ts";
-
 /** Normal installs are committed with the repo, guest installs are hidden from git, global ones are per user. */
 export const MODES = ["normal", "guest", "global"] as const;
 export type Mode = (typeof MODES)[number];

@@ -1,4 +1,5 @@
-import type { ClientId, Mode, Role, Route, Workflow } from "../clients/client.ts";
+import type { Mode, Role, Route, Workflow } from "../clients/client.ts";
+import type { ClientId } from "../clients/index.ts";
 import { CLIENT_IDS } from "../clients/index.ts";
 import type { PackFiles } from "./files.ts";
 import type { PackRef } from "./ref.ts";

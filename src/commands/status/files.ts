@@ -2,7 +2,8 @@
 
 import { join } from "node:path";
 import { readAgent } from "../../clients/agent-file.ts";
-import type { ClientId, Mode, Route } from "../../clients/client.ts";
+import type { Mode, Route } from "../../clients/client.ts";
+import type { ClientId } from "../../clients/index.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
 import type { PlanChange, Standing } from "../../installer/plan/plan.ts";
