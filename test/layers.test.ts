@@ -25,9 +25,21 @@ const imports = sources.flatMap(({ file, text }) =>
 );
 const shown = (found) => found.map(({ file, imported }) => `${file} imports ${imported}`);
 
-/** Names that are not ours to choose: released flags, job keys and block names, and files and variables that several clients read. */
-const FIXED_NAMES =
-  /"models", "--pure"|claude\|agents\?\|gemini\|copilot-instructions|"conduct"(?=, (?:"pointer"|pack))|--[a-z-]+|\b(?:claude|codex)_(?:model|effort)|max_codex_calls|CLAUDE\.md|\.claude(?:\/rules|-plugin)\/|CLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)|"(?:domestique|debug)", "models"/g;
+/** Names that are not ours to choose. */
+const FIXED_NAMES = new RegExp(
+  [
+    // Released flags, job keys and a block's name.
+    /--[a-z-]+|(?:with|purge)Beads|\b(?:claude|codex)_(?:model|effort)|max_codex_calls|"conduct"(?=, (?:"pointer"|pack))/,
+    // Files and variables that several clients read.
+    /CLAUDE\.md|claude\|agents\?\|gemini\|copilot-instructions|\.claude(?:\/rules|-plugin)\/|CLAUDE_(?:PLUGIN_ROOT|PROJECT_DIR)/,
+    // Commands that happen to be called `models`.
+    /"(?:domestique|debug)", "models"|"models", "--pure"/,
+  ]
+    .toReversed()
+    .map(({ source }) => source)
+    .join("|"),
+  "g",
+);
 
 /** The lines of code that match, outside the files that may. Comments may give examples. */
 function mentions(pattern, allowed) {
@@ -66,8 +78,8 @@ test("only platform/ starts programs, and only git/ starts git", () => {
   expect(mentions(/exec(Sync)?\("git"/, /^git\//)).toEqual([]);
 });
 
-/** Registries, other tools' and older formats, and the files that define the command line's flags and help. */
-const MAY_NAME_ANY = String.raw`^(clients|trackers|features)/index\.ts|^migrate/|^packs/collection/|^commands/.*(command|options)\.ts`;
+/** Registries (one lists what `bd setup` writes for each client), other tools' and older formats, and the files that define the command line's flags and help. */
+const MAY_NAME_ANY = String.raw`^(clients|trackers|features)/index\.ts|^trackers/beads/recipes\.ts|^migrate/|^packs/collection/|^commands/.*(command|options)\.ts`;
 
 test.each(CLIENT_IDS)("%s is named only in its own folder", (id) => {
   expect(mentions(new RegExp(id, "i"), new RegExp(`${MAY_NAME_ANY}|^clients/${id}/`))).toEqual([]);

@@ -26,7 +26,7 @@ test("the tutorial works as written, and prints what it shows", () => {
     expect(result.code, `${body}\n${result.output}`).toBe(Number(/# exits (\d)/.exec(body)?.[1] ?? 0));
     output = result.output;
   }
-  expect(top.at("shop").find(/\.claude\/.*\.md$/)).toEqual([expect.stringMatching(/reviewer.*uninstalled/)]);
+  expect(top.at("shop").find(/\.claude\/.*\.md/)).toEqual([expect.stringMatching(/reviewer.*uninstalled/)]);
 });
 
 test("the README's commands work in order, on its plan", () => {

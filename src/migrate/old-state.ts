@@ -2,10 +2,11 @@
 // and a plain copy of each installed text under `base/`.
 import { CLIENT_GROUPS, type ClientId, isClientId } from "../clients/index.ts";
 import { isNewer } from "../platform/version.ts";
-import { type Address, BLOCK_NAMES } from "../state/entry.ts";
+import type { Address } from "../state/entry.ts";
 import { emptyManifest, formatsOf, type Manifest } from "../state/manifest.ts";
 import { HOST_TRAITS, type InstalledEntry } from "../state/state.ts";
 import { type Bytes, decode, plain } from "../text/bytes.ts";
+import { BLOCK_NAMES } from "../text/markers.ts";
 
 /** Reads a file in a state folder. */
 export type ReadStateFile = (name: string) => Bytes | undefined;

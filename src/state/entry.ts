@@ -1,6 +1,8 @@
 // An entry is one thing that we install: a whole file, a block in an instruction file, or some items of a JSON file.
+
 import type { Bytes } from "../text/bytes.ts";
 import type { JsonEntry } from "../text/json-edit/entries.ts";
+import type { BlockName } from "../text/markers.ts";
 
 export interface FileTraits {
   executable?: true;
@@ -20,9 +22,6 @@ export interface FileEntry extends FileTraits {
   /** Leave the file exactly as it is, present or not, as when the user has not consented to it. */
   held?: true;
 }
-
-export const BLOCK_NAMES = ["import", "contract", "facts", "workspace", "conduct", "pointer", "policy"] as const;
-export type BlockName = (typeof BLOCK_NAMES)[number];
 
 /** A marked block in an instruction file that may be the user's. */
 export interface BlockEntry {

@@ -7,7 +7,8 @@ import { isNewer } from "../platform/version.ts";
 import { type Bytes, decode, encode } from "../text/bytes.ts";
 import { digest } from "../text/digest.ts";
 import { parseJson } from "../text/json.ts";
-import { type Address, BLOCK_NAMES, type FileTraits } from "./entry.ts";
+import { BLOCK_NAMES } from "../text/markers.ts";
+import type { Address, FileTraits } from "./entry.ts";
 
 export const STATE_FORMAT = 3;
 

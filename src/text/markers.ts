@@ -1,5 +1,7 @@
-import { BLOCK_NAMES, type BlockName } from "../state/entry.ts";
 import { BOM, type Bytes, lineEnding, plain } from "./bytes.ts";
+
+export const BLOCK_NAMES = ["import", "contract", "facts", "workspace", "conduct", "pointer", "policy"] as const;
+export type BlockName = (typeof BLOCK_NAMES)[number];
 
 export interface Markers {
   begin: string;

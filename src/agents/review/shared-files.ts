@@ -1,12 +1,12 @@
 // Files that hold both the user's text and ours. A reviewer reads the user's part.
 import { MODES } from "../../clients/client.ts";
 import { CLIENT_IDS, CLIENTS } from "../../clients/index.ts";
-import { BLOCK_NAMES, type BlockName, isInstructionFile } from "../../state/entry.ts";
+import { isInstructionFile } from "../../state/entry.ts";
 import { stateFolder } from "../../state/folders.ts";
 import { readStored } from "../../state/stored.ts";
 import { type Bytes, plain } from "../../text/bytes.ts";
 import { isObject, isOurHandler, isRuleEntry, readRecord } from "../../text/json-edit/record.ts";
-import { markersOf, scan, withoutBlocks } from "../../text/markers.ts";
+import { BLOCK_NAMES, type BlockName, markersOf, scan, withoutBlocks } from "../../text/markers.ts";
 import { type Comparison, contentOf, olderContentOf } from "./compared.ts";
 
 /** These say nothing of the orchestration, and the import keeps the host's own instructions loaded. */

@@ -12,9 +12,9 @@ import { projectTarget, type Target } from "../../installer/target.ts";
 import { Exit, type ExitCode, errorMessage, UserError } from "../../platform/errors.ts";
 import { type Palette, palette, print, printable, printJson, warn } from "../../platform/output.ts";
 import { findProject } from "../../project/project.ts";
-import type { Address, BlockName } from "../../state/entry.ts";
+import type { Address } from "../../state/entry.ts";
 import { decode } from "../../text/bytes.ts";
-import { markersOf, scan } from "../../text/markers.ts";
+import { type BlockName, markersOf, scan } from "../../text/markers.ts";
 import {
   addressesOf,
   type HealthOptions,

@@ -2,7 +2,7 @@
 
 import { rmSync } from "node:fs";
 import { findRepository } from "../../git/repository.ts";
-import { replaceFile } from "../../installer/apply/apply.ts";
+import { writeFile } from "../../installer/apply/write-file.ts";
 import { diskView } from "../../installer/disk-view.ts";
 import { readClone } from "../../installer/git-hooks/clone.ts";
 import { GitHookPlanner } from "../../installer/git-hooks/plan.ts";
@@ -18,7 +18,7 @@ export function restoreGitHooks(): void {
   const obstacles = new GitHookPlanner(draft, readClone(repository.top, repository)).restore();
   for (const { path, real, after, mode } of draft.writes) {
     if (after === undefined) rmSync(real);
-    else replaceFile(real, `${real}.domestique-tmp`, after, mode);
+    else writeFile(real, `${real}.domestique-tmp`, after, { mode });
     if (after?.includes("domestique hook pre-"))
       printError(`domestique: its check was overwritten, and is back in ${path}. To turn it off, remove its pack.`);
   }

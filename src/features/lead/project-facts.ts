@@ -3,8 +3,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { AGENTS_BUDGET, activeAgentsFile } from "../../clients/agents-md.ts";
-import { keepsItsOwnFacts } from "../../installer/instructions/files.ts";
 import { detectFacts } from "../../project/stacks/detect.ts";
+import { keepsItsOwnFacts } from "../../project/workspace.ts";
 import type { BlockEntry, Entry } from "../../state/entry.ts";
 import type { Contribution, FeatureContext } from "../feature.ts";
 

@@ -37,10 +37,6 @@ export function stagingPath(target: Target): string {
   return join(target.localFolder, "staged");
 }
 
-export function replaceFile(path: string, temporary: string, content: Bytes, mode?: number): void {
-  writeFile(path, temporary, content, { mode });
-}
-
 function carryOut(target: Target, { real, before, after, mode, userText, state }: Write): void {
   if (after === undefined) {
     fs.unlinkSync(real);

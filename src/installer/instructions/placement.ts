@@ -9,8 +9,8 @@ import type { ClientId } from "../../clients/index.ts";
 import { ALL_CLIENTS } from "../../clients/index.ts";
 import { type InstructionFiles, type InstructionRules, STANDBY_FILE, withImports } from "../../clients/instructions.ts";
 import { homeFolder } from "../../platform/folders.ts";
-import { type Address, BLOCK_NAMES, type BlockEntry, type BlockName, type Entry, TWINS } from "../../state/entry.ts";
-import { markersOf, scan } from "../../text/markers.ts";
+import { type Address, type BlockEntry, type Entry, TWINS } from "../../state/entry.ts";
+import { BLOCK_NAMES, type BlockName, markersOf, scan } from "../../text/markers.ts";
 import { hasBlock, type InstallContext } from "./files.ts";
 import type { BlockText } from "./texts.ts";
 

@@ -2,7 +2,8 @@
 import type { Client, Mode } from "../../clients/client.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { fill } from "../../packs/render.ts";
-import { type BlockName, TWINS } from "../../state/entry.ts";
+import { TWINS } from "../../state/entry.ts";
+import type { BlockName } from "../../text/markers.ts";
 import { hasBlock, type InstallContext } from "./files.ts";
 
 /** Text for a block. The texts of one name make one block, in their order. */

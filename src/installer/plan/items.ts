@@ -1,7 +1,8 @@
 // Pairs what is wanted with what was installed.
-import { type Address, addressOf, BLOCK_NAMES, type Entry, isFilledInByUser, keyOf } from "../../state/entry.ts";
+import { type Address, addressOf, type Entry, isFilledInByUser, keyOf } from "../../state/entry.ts";
 import type { InstalledEntry } from "../../state/state.ts";
 import { encode, plain } from "../../text/bytes.ts";
+import { BLOCK_NAMES } from "../../text/markers.ts";
 import { type ClientGoal, type Goal, hasOwnFiles } from "./goal.ts";
 import type { Item } from "./item.ts";
 import type { View } from "./view.ts";

@@ -1,8 +1,9 @@
-import { BLOCK_NAMES, type BlockEntry, TWINS } from "../../state/entry.ts";
+import { type BlockEntry, TWINS } from "../../state/entry.ts";
 import type { HostTrait } from "../../state/state.ts";
 import { BOM, type Bytes, lineEnding } from "../../text/bytes.ts";
 import { appendBlock, prependBlock, removeBlock } from "../../text/host-file.ts";
 import {
+  BLOCK_NAMES,
   type Block,
   endsInFence,
   hasOwnText,

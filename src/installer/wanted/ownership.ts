@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import { CLIENTS } from "../../clients/index.ts";
 import { isBashFile } from "../../migrate/old-state.ts";
 import type { Pack } from "../../packs/pack.ts";
+import { keepsItsOwnFacts } from "../../project/workspace.ts";
 import { isInstructionFile } from "../../state/entry.ts";
-import { keepsItsOwnFacts } from "../instructions/files.ts";
 import type { ClientGoal, Goal } from "../plan/goal.ts";
 import type { View } from "../plan/view.ts";
 

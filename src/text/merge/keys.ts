@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { quoted } from "../quoting.ts";
 import { allPresent, type Hunk, isClean, type LineMerger, mapSides, type Sides, undisputed } from "./lines.ts";
 import { mergeList } from "./lists.ts";
-import { type Entry, entryText, type Section, type Syntax } from "./syntax.ts";
+import { entryText, type KeyEntry, type Section, type Syntax } from "./syntax.ts";
 
 /** Each level is parsed again, so deeper maps merge by line. */
 const MAX_DEPTH = 4;
@@ -16,10 +16,10 @@ interface Context {
 }
 
 /** The user's order, with each key that only upstream has after the key that it follows there. */
-function mergedOrder({ ours, theirs }: Sides<Section>): Entry[] {
+function mergedOrder({ ours, theirs }: Sides<Section>): KeyEntry[] {
   const known = new Set(ours.entries.map(({ key }) => key));
-  const following = new Map<string | undefined, Entry[]>();
-  let run: Entry[] = [];
+  const following = new Map<string | undefined, KeyEntry[]>();
+  let run: KeyEntry[] = [];
   following.set(undefined, run);
   for (const entry of theirs.entries) {
     if (known.has(entry.key)) {
@@ -36,7 +36,7 @@ function indentOf(text: string): string {
   return /^( *)[^\s#]/m.exec(text)?.[1] ?? "";
 }
 
-function mergeNested(entries: Sides<Entry | undefined>, context: Context): Hunk[] | undefined {
+function mergeNested(entries: Sides<KeyEntry | undefined>, context: Context): Hunk[] | undefined {
   const { base, ours, theirs } = entries;
   if (!ours?.nested || !theirs?.nested || base?.nested === false || context.depth === MAX_DEPTH) return undefined;
   const indent = indentOf(ours.source);
@@ -50,12 +50,12 @@ function mergeNested(entries: Sides<Entry | undefined>, context: Context): Hunk[
 }
 
 /** The old value may have started on the next line, with no space after its colon. */
-function withSource({ opening, closing }: Entry, source: string): string {
+function withSource({ opening, closing }: KeyEntry, source: string): string {
   return opening.replace(/:$/, ": ") + source + closing;
 }
 
 /** Merges the values apart from how they are written, for a user who added a comment or changed the quoting. */
-function mergeValues(entries: Sides<Entry>, { mergeLines }: Context): string | undefined {
+function mergeValues(entries: Sides<KeyEntry>, { mergeLines }: Context): string | undefined {
   const { base, ours, theirs } = entries;
   if (ours.nested || theirs.nested || ours.table) return undefined;
   const mayHoldComment = ours.source !== base.source && ours.source.includes("#");
@@ -73,7 +73,7 @@ function countHashes(text: string): number {
   return text.split("#").length;
 }
 
-function mergeEntry(key: string, entries: Sides<Entry | undefined>, context: Context): Hunk[] {
+function mergeEntry(key: string, entries: Sides<KeyEntry | undefined>, context: Context): Hunk[] {
   const { base, ours, theirs } = entries;
   const texts = mapSides(entries, entryText);
   if (!ours && base && context.required.includes(key)) return [texts];

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { quoted } from "../quoting.ts";
 import { allPresent, mapSides, type Sides } from "./lines.ts";
-import type { Entry, Syntax } from "./syntax.ts";
+import type { KeyEntry, Syntax } from "./syntax.ts";
 
 const COMMA_LIST_KEYS = new Set(["tools", "disallowedTools", "allowed-tools", "skills"]);
 const MAX_LIST_LENGTH = 8 * 1024;
@@ -15,7 +15,7 @@ function splitAtCommas(text: string): string[] {
 }
 
 /** The items of a list that can be taken as a set of names. */
-function itemsOf(entry: Entry | undefined): string[] | undefined {
+function itemsOf(entry: KeyEntry | undefined): string[] | undefined {
   if (!entry || entry.source.length > MAX_LIST_LENGTH) return undefined;
   const { key, value } = entry;
   const items = typeof value === "string" && COMMA_LIST_KEYS.has(key) ? splitAtCommas(value) : value;
@@ -41,7 +41,7 @@ function editBlockList(text: string, keep: boolean[], added: string[]): string {
 
 /** A list with commas, bare or within quotes or brackets. */
 function editCommaList(
-  { opening, source, closing, value }: Entry,
+  { opening, source, closing, value }: KeyEntry,
   keep: boolean[],
   added: string[],
 ): string | undefined {
@@ -61,7 +61,7 @@ function editCommaList(
 }
 
 /** The user's list, as they laid it out, less what upstream removed and plus what it added. Undefined if it is no set. */
-export function mergeList(entries: Sides<Entry>, syntax: Syntax): string | undefined {
+export function mergeList(entries: Sides<KeyEntry>, syntax: Syntax): string | undefined {
   const lists = mapSides(entries, itemsOf);
   if (!allPresent(lists)) return undefined;
   const { base, ours, theirs } = mapSides(lists, (items) => new Set(items));

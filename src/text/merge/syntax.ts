@@ -1,5 +1,5 @@
 /** One key with its value. `lead`, `opening`, `source` and `closing` together are its lines, exactly as written. */
-export interface Entry {
+export interface KeyEntry {
   key: string;
   /** The comments and blank lines above it. */
   lead: string;
@@ -16,7 +16,7 @@ export interface Entry {
 }
 
 export interface Section {
-  entries: Entry[];
+  entries: KeyEntry[];
   /** The comments and blank lines below the last entry. */
   tail: string;
 }
@@ -27,6 +27,6 @@ export interface Syntax {
   section(text: string): Section | undefined;
 }
 
-export function entryText(entry: Entry | undefined): string {
+export function entryText(entry: KeyEntry | undefined): string {
   return entry ? entry.opening + entry.source + entry.closing : "";
 }

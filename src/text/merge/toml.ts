@@ -1,5 +1,5 @@
 import { parse } from "smol-toml";
-import { type Entry, entryText, type Section, type Syntax } from "./syntax.ts";
+import { entryText, type KeyEntry, type Section, type Syntax } from "./syntax.ts";
 
 /** Far above any agent file. Each key costs a parse of its own. */
 const MAX_KEYS = 2000;
@@ -27,7 +27,7 @@ function nameOf(statement: string): string[] {
   return names;
 }
 
-function entryOf(lead: string, line: string, equals: number | undefined, comment: number | undefined): Entry {
+function entryOf(lead: string, line: string, equals: number | undefined, comment: number | undefined): KeyEntry {
   if (equals === undefined) {
     const key = `[${nameOf(line).join(".")}]`;
     const nested = !line.trimStart().startsWith("[[");
@@ -44,7 +44,7 @@ function entryOf(lead: string, line: string, equals: number | undefined, comment
 
 /** Every assignment and table header of valid TOML, in order. */
 function statements(text: string): Section | undefined {
-  const entries: Entry[] = [];
+  const entries: KeyEntry[] = [];
   let [position, start, depth] = [0, 0, 0];
   let equals: number | undefined;
   let comment: number | undefined;
@@ -69,7 +69,7 @@ function statements(text: string): Section | undefined {
 function section(text: string): Section | undefined {
   const flat = values(text) && statements(text);
   if (!flat) return undefined;
-  const entries: Entry[] = [];
+  const entries: KeyEntry[] = [];
   for (const entry of flat.entries) {
     const last = entries.at(-1);
     if (last?.table && !entry.table) last.source += entry.lead + entryText(entry);

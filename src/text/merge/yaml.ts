@@ -1,5 +1,5 @@
 import { type Document, isMap, isNode, isScalar, parseDocument } from "yaml";
-import type { Entry, Section, Syntax } from "./syntax.ts";
+import type { KeyEntry, Section, Syntax } from "./syntax.ts";
 
 /** The parser is slow, and quadratic in the number of keys. Real front matter is a few hundred bytes. */
 const MAX_LENGTH = 16 * 1024;
@@ -37,7 +37,7 @@ function section(text: string, parseable: string): Section | undefined {
   if (!isMap(map)) return { entries: [], tail: text };
   if (map.flow) return undefined;
   const lineEnd = (offset: number): number => text.indexOf("\n", offset - 1) + 1;
-  const entries: Entry[] = [];
+  const entries: KeyEntry[] = [];
   let position = 0;
   for (const { key, value } of map.items) {
     if (!isScalar(key) || !key.range || !isNode(value) || !value.range) return undefined;
