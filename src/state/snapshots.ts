@@ -8,7 +8,7 @@ export type SnapshotLookup = (name: string) => Bytes | undefined;
 
 function encodedTexts(bytes: Bytes): Map<string, string[]> {
   const lines = new Map<string, string[]>();
-  for (const line of bytes.split("\n")) {
+  for (const line of bytes.split(/[\r\n]+/)) {
     const [name = "", encoded = ""] = line.trim().split(" ");
     lines.set(name, [...(lines.get(name) ?? []), encoded]);
   }

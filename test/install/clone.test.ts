@@ -205,6 +205,7 @@ test("edits to the block in an ignored file of the user's own come back too", ()
 
 test("a guest's folder that was deleted does not make the install above it a guest", () => {
   const here = installed(repo());
-  installed(here, "./package", "--guest").remove("package");
+  installed(here.at("package"), ".", "--guest");
+  here.remove("package");
   expect(installed(here).status()).toContain(REVIEWER);
 });

@@ -137,3 +137,19 @@ test.each([false, true])("a later version's script, shared skills and set-up com
   expect(here.find(/model-setup|dom-goal|\.agents\/\.domestique/)).toEqual([]);
   expect(installed(here, "--uninstall").status()).toBe("");
 });
+
+test("a later version's files for Copilot give way to ours", () => {
+  const here = bashInstall(repo());
+  const files = {
+    ".github/agents/domestique-v2-copilot-reviewer.agent.md": BODY,
+    ".github/skills/domestique-v2-copilot-goal/SKILL.md": BODY,
+    ".github/domestique-model-setup.py": BODY,
+  };
+  const state = here.write(files).at(".github/.domestique");
+  here.write({ ".github/copilot-instructions.md": `${BEGIN}\n${BODY}${END}\n` });
+  state.at("base").write({ ...files, ".github/copilot-instructions.md.block": BODY });
+  state.write({ manifest: `snapshot_format=1\nfiles=${Object.keys(files)}\n`, platforms: "claude,codex,copilot\n" });
+  expect(installed(here).find(/v2-copilot|model-setup/)).toEqual([]);
+  expect(here.has(".github/agents/reviewer.agent.md")).toBe(true);
+  expect(installed(here, "--uninstall").tree()).toEqual({});
+});
