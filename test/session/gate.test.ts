@@ -67,7 +67,8 @@ test("a second review sees the findings and the fix alone, and a second failure 
   expect(second).not.toContain("untouched by the fix");
 
   expect(task(project, "done", { code: 1, input: REJECTION }).stdout).toContain("failed its second review");
-  for (const command of ["next", "next plan.md", "review", "done"]) task(project, command, { code: 1, input: "PASS" });
+  for (const command of ["next", "next plan.md", "review", "done"])
+    expect(task(project, command, { code: 1, input: "PASS" }).stdout, command).toContain("Stopped");
   task(project, "next --resume");
   complete(project, { "en.txt": "Hello,\n" });
   expect(committed(project)).toEqual(["en.txt", "other.txt", "plan.md"]);
@@ -207,4 +208,19 @@ test("dropping a task that its worker ticked says so", () => {
 test("a check that cannot run gets advice with no flag that this command lacks", () => {
   const { stderr } = task(planned(), "next plan.md --check-command no-such-program", { code: 1 });
   expect(stderr).toContain("Install what is missing, or give the right command with --check-command");
+});
+
+test("the last suite runs on the plan's branch, although the user has left it", () => {
+  const project = planned().write({ "todo.md": "- [ ] Greet\n" });
+  task(project, "next todo.md");
+  complete(project, { "en.txt": "hello\n" });
+  project.git("switch", "-q", "main");
+  expect(task(project, "next").stdout).toMatch(/Switched to the branch domestique\/todo.*Finished/s);
+});
+
+test("a task that vanishes from the plan during another is reported", () => {
+  const project = planned();
+  task(project, "next plan.md");
+  const shorter = PLAN.slice(0, PLAN.indexOf("### Task 2"));
+  expect(complete(project, { "en.txt": "hello\n", "plan.md": shorter }).stdout).toContain("lost 1 open task");
 });

@@ -171,3 +171,7 @@ export async function fingerprintOf(
   const tracker = await plan?.tracker.fingerprint?.(run.folder);
   return { ...fingerprintParts(repo.top, { paths: [...run.except, ...task.except], names: TRACKER_PATHS }), tracker };
 }
+
+export function changedParts(before: ReviewFingerprint, now: ReviewFingerprint): string[] {
+  return Object.keys(now).filter((part) => now[part] !== before[part]);
+}

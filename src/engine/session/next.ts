@@ -61,9 +61,11 @@ export async function nextTask(session: TaskSession, request: NextRequest): Prom
     Object.assign(run, { baseBranch: earlier.baseBranch, looseEnds: earlier.looseEnds });
 
   let state = await plan.read();
+  // A run that has yet to pass its suite must do so where its commits are.
+  const isUnfinished =
+    (earlier?.plan === plan.ref && !earlier.once) || state.tasks.some(({ status }) => status !== "done");
   // The plan's own branch may have later ticks.
-  if (!once && state.tasks.some(({ status }) => status !== "done") && (await goToBranch(session, run, plan)))
-    state = await plan.read();
+  if (!once && isUnfinished && (await goToBranch(session, run, plan))) state = await plan.read();
   state = await closeFinishedGroups(plan, state);
   const task = pick(state, request.taskId);
   if (!task) return endOfPlan(session, run, plan, state);
@@ -269,8 +271,7 @@ async function endOfPlan(
   session.save();
   const commands = suite.map(({ command }) => `\`${command}\``).join(", ");
   session.notes.push(`Finished: every task is done${commands && `, and the suite passes (${commands})`}.`);
-  if (run.baseBranch)
-    session.notes.push(`The commits are on ${plan.branch}, which was started from ${run.baseBranch}.`);
+  if (run.baseBranch) session.notes.push(`The work is on ${plan.branch}, which was started from ${run.baseBranch}.`);
   if (run.looseEnds.length > 0) session.notes.push("The reviewers' loose ends:", ...bullets(run.looseEnds));
   return { status: "finished", next: "land the plane, and report to the user. Do not merge or push." };
 }
