@@ -89,7 +89,7 @@ export interface HeadlessClient {
   reportsCost?: boolean;
   /** What a person runs to log in. Empty if there is no such thing. */
   loginCommand: string;
-  /** The oldest release that takes all of our arguments. */
+  /** The oldest release known to take our arguments, confine commands and report what it refuses. */
   minVersion?: string;
   /** Why a launch could not work, with the fix, such as a missing login. It calls no model. */
   startProblem(agent: Pick<Launch, "command" | "route">): Promise<string | undefined>;

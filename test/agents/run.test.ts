@@ -4,7 +4,7 @@ import { landed, PASS, project, run } from "../run/support.ts";
 import { hasSandbox } from "./support.ts";
 
 /** A `claude` that notes its role and arguments, and writes a file. */
-function withClaude(repo, version = "2.1.300") {
+function withClaude(repo, version = "2.1.358") {
   return repo.program(
     "claude",
     `case $1 in --version) echo "${version} (Claude Code)"; exit;; auth) exit;; esac
@@ -19,7 +19,7 @@ test("a client that is too old stops the run before it is launched", () => {
   const repo = withClaude(project(), "2.1.250");
   const { code, output } = run(repo, { executor: "claude", sandbox: "off" });
   expect(code).toBe(2);
-  expect(output).toMatch(/Claude Code 2\.1\.250 is too old.*2\.1\.259.*npm install/);
+  expect(output).toMatch(/Claude Code 2\.1\.250 is too old.*or later.*npm install/);
   expect(repo.notes.has("args")).toBe(false);
 });
 

@@ -26,8 +26,11 @@ interface SettingsFile {
   cwd: string;
 }
 
+/** Each is a command of the user's, which may need any variable. */
+const LOGIN_HELPERS = ["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"];
+const LOGIN_VARIABLE = /^(?:ANTHROPIC|CLAUDE|AWS|GOOGLE|GCLOUD|CLOUD_ML|VERTEX|AZURE|IDENTITY|MSI|OTEL)_|_PROXY$/i;
 const ACCOUNT_SETTINGS = [
-  ...["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"],
+  ...LOGIN_HELPERS,
   ...["forceLoginMethod", "forceLoginOrgUUID", "model", "modelOverrides", "availableModels"],
 ];
 /** A project's variables could send the user's key to another endpoint, so only these come from it. */
@@ -138,6 +141,12 @@ function sandboxSettings(policy: SandboxPolicy, files: SettingsFile[], launch: L
   };
 }
 
+/** In some releases a command can read the client's own environment in /proc, so that has only what its login may need. */
+function unneededCredentials(policy: SandboxPolicy | undefined, user: Partial<Settings>): Environment {
+  const names = LOGIN_HELPERS.some((key) => key in user) ? [] : splitEnvironment(policy).withheld;
+  return Object.fromEntries(names.filter((name) => !LOGIN_VARIABLE.test(name)).map((name) => [name, undefined]));
+}
+
 export function headlessSettings(launch: Launch): { settings: object; env: Environment } {
   const files = settingsFiles(launch.projectFolder);
   const [{ settings: user }, ...project] = files;
@@ -162,6 +171,11 @@ export function headlessSettings(launch: Launch): { settings: object; env: Envir
       },
       sandbox: policy && sandboxSettings(policy, files, launch, isOpen),
     },
-    env: { ...env, ...splitEnvironment(policy).set, ...(policy && { CLAUDE_CODE_TMPDIR: policy.temp }) },
+    env: {
+      ...env,
+      ...splitEnvironment(policy).set,
+      ...unneededCredentials(policy, user),
+      ...(policy && { CLAUDE_CODE_TMPDIR: policy.temp }),
+    },
   };
 }

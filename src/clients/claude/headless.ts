@@ -93,7 +93,7 @@ export const claudeHeadless: HeadlessClient = {
   sandboxed: true,
   reportsCost: true,
   loginCommand: "claude auth login",
-  minVersion: "2.1.259",
+  minVersion: "2.1.321",
 
   async startProblem() {
     // Outside any project, whose settings a launch does not get either.

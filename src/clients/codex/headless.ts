@@ -112,7 +112,7 @@ function itemActivity(item: Item, isDone: boolean): Activity[] {
 export const codexHeadless: HeadlessClient = {
   sandboxed: true,
   loginCommand: "codex login",
-  minVersion: "0.160.0",
+  minVersion: "0.170.0",
 
   async startProblem() {
     const isLoggedIn = !needsLogin() || (await ask("login", "status")).exitCode === 0;
