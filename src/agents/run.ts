@@ -43,7 +43,8 @@ export interface AgentReply<Answer = unknown> extends Omit<LaunchResult, "struct
   exitCode: number;
 }
 
-const REPLY_BYTES = 2 ** 20;
+/** The end of what a program prints is its reply. It is parsed line by line, so its size sets our peak memory. */
+const REPLY_BYTES = 2 ** 18;
 const MAX_EVENTS = 50_000;
 const MAX_MESSAGES = 200;
 /** How long a client that has said its last gets to exit by itself. */
