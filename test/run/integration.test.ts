@@ -64,7 +64,7 @@ test("a reused worktree keeps nothing from the task before, and neither does the
     calls: 5,
   });
   // One checkout for the workers, and one for the checks.
-  expect(repo.at(repo.home).find(/one\.txt$/)).toHaveLength(2);
+  expect(repo.at("../cache").find(/one\.txt$/)).toHaveLength(2);
 });
 
 test("a failing oracle fails the run", () => {
@@ -106,7 +106,7 @@ test("what the setup leaves is there for worker, check and oracle, and is not th
 test("a worker's edit to a file of the setup's does not land, and is reported", () => {
   const repo = project();
   const { stderr } = run(repo, { setup_command: "echo one > lock", worker: `echo two > lock; ${WRITE}` });
-  expect(stderr).toContain("They do not land: lock");
+  expect(stderr).toContain("so they are left out: lock");
   expect(landed(repo)).toEqual(["A a/new.txt"]);
 });
 
@@ -211,7 +211,7 @@ test("runs are listed and shown, and cleaned only once merged", () => {
   expect(repo.dom("runs", "show", "arc").stdout).toContain("thinking aloud");
   expect(repo.dom("runs", "show").stdout).toContain("git show refs/domestique/bad/a-");
   expect(repo.dom("runs", "clean").stdout).toMatch(/Kept bad.*\nKept arc: domestique\/arc is not merged/);
-  expect(repo.at(repo.home).find(/one\.txt$/)).toEqual([]);
+  expect(repo.at("../cache").find(/one\.txt$/)).toEqual([]);
   repo.git("merge", "-q", "domestique/arc");
   expect(repo.dom("runs", "clean").stdout).toMatch(/Kept bad.*\nRemoved arc/);
   repo.dom("runs", "clean", "bad", "--force");
