@@ -85,6 +85,8 @@ export interface HeadlessClient {
   repliesInText?: boolean;
   /** Its shell commands run in a sandbox, so it must not start where there is none. */
   sandboxed: boolean;
+  /** It loads AGENTS.md or the like at the top of the project, so its brief need not repeat that. */
+  readsInstructions?: boolean;
   /** Its spend has a price in dollars, and not only tokens. */
   reportsCost?: boolean;
   /** What a person runs to log in. Empty if there is no such thing. */

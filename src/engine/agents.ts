@@ -1,5 +1,6 @@
 import type { Executor } from "../agents/executors.ts";
 import { type Agent, defaultExecutor, resolveAgent } from "../agents/resolve.ts";
+import { isClientId } from "../clients/index.ts";
 import { ALL_FEATURES } from "../features/index.ts";
 import type { Repository } from "../git/repository.ts";
 import type { RunSettings } from "../project/config.ts";
@@ -49,7 +50,7 @@ export async function resolveAgents(
     ALL_FEATURES.map((feature) => feature.chosenExecutor?.(repo)).find(Boolean) ??
     defaultExecutor(folder);
   /** For a role that must be played, and has not been given to anyone. */
-  const fallback = (): Executor => (executor === "command" ? defaultExecutor(folder) : executor);
+  const fallback = (): Executor => (isClientId(executor) ? executor : defaultExecutor(folder));
   const reviews = chosen(settings.reviewer, settings.reviewer_command) ?? (reviewsByDefault ? fallback() : "none");
   const reviewer =
     reviews === "none" ? undefined : await resolveAgent(folder, "reviewer", reviews, settings.reviewer_command);
@@ -65,7 +66,7 @@ export async function resolveAgents(
       return workers.get(who) as Promise<Agent>;
     },
     // A run of the user's own programs spends nothing on a client that it never named.
-    fallbackReviewer: async () => (executor === "command" ? undefined : resolveAgent(folder, "reviewer", executor)),
+    fallbackReviewer: async () => (isClientId(executor) ? resolveAgent(folder, "reviewer", executor) : undefined),
     planner() {
       const { planner, plannerCommand } = roles;
       return resolveAgent(folder, "planner", chosen(planner, plannerCommand) ?? fallback(), plannerCommand);
@@ -73,7 +74,7 @@ export async function resolveAgents(
     evaluator() {
       const who = chosen(roles.evaluator, roles.evaluatorCommand);
       if (who) return resolveAgent(folder, "evaluator", who, roles.evaluatorCommand);
-      const standIn = executor === "command" ? (reviewer?.executor ?? fallback()) : executor;
+      const standIn = isClientId(executor) ? executor : (reviewer?.executor ?? fallback());
       return resolveAgent(folder, "evaluator", standIn, settings.reviewer_command);
     },
   };

@@ -228,7 +228,7 @@ test("with the real bd, a stop releases the bead and a kill leaves it for the ne
   expect(state().status).toBe("closed");
 });
 
-test("with the real bd, what a worker closes is reopened, and so is an epic whose last suite is red", async () => {
+test("with the real bd, what a worker closes is reopened, and a task that turns the suite red stays open", async () => {
   const project = initBeads(await withBeads(repo()));
   const epic = bd(project, "create", "Search", "-t", "epic").id;
   const first = bd(project, "create", "Index", "--parent", epic).id;
@@ -241,7 +241,9 @@ test("with the real bd, what a worker closes is reopened, and so is an epic whos
   const closer = `touch index; env -u BD_READONLY bd close ${first} ${second}`;
   expect(drain(closer)).toBe(1);
   expect(statuses()).toBe("open,closed,open");
-  const redAtTheEnd = "! test -e query";
-  expect(drain("touch query", "--oracle-command", redAtTheEnd, "--check-command", "true")).toBe(1);
-  expect(statuses()).toBe("open,closed,closed");
+  const redWithQuery = "! test -e query";
+  expect(drain("touch query", "--oracle-command", redWithQuery, "--check-command", "true")).toBe(1);
+  expect(statuses()).toBe("open,closed,open");
+  expect(drain("touch query", "--check-command", "true")).toBe(0);
+  expect(statuses()).toMatch(/closed,closed$/);
 });

@@ -91,6 +91,7 @@ function removeMountPoints(folder: string): void {
 
 export const claudeHeadless: HeadlessClient = {
   sandboxed: true,
+  readsInstructions: true,
   reportsCost: true,
   loginCommand: "claude auth login",
   minVersion: "2.1.321",

@@ -111,6 +111,7 @@ function itemActivity(item: Item, isDone: boolean): Activity[] {
 
 export const codexHeadless: HeadlessClient = {
   sandboxed: true,
+  readsInstructions: true,
   loginCommand: "codex login",
   minVersion: "0.170.0",
 

@@ -48,6 +48,7 @@ function activityOf({ type, part, error }: Event): Activity[] {
 
 export const opencodeHeadless: HeadlessClient = {
   sandboxed: true,
+  readsInstructions: true,
   reportsCost: true,
   loginCommand: "opencode auth login",
   minVersion: "1.19.5",

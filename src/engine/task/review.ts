@@ -1,4 +1,5 @@
 // One review of a change that has passed the checks.
+import { headlessClient } from "../../agents/executors.ts";
 import { judge } from "../../agents/judge.ts";
 import type { Agent } from "../../agents/resolve.ts";
 import { describeFinding, type Verdict } from "../../agents/verdict.ts";
@@ -39,7 +40,7 @@ export async function review(context: StepContext, request: ReviewStep): Promise
   const brief = await reviewBrief({
     ...{ ...request, repo, from: start, to: commit, warn },
     earlier: earlier && { tree: earlier.commit, findings: earlier.findings },
-    withTopInstructions: reviewer.executor === "command",
+    withTopInstructions: !(await headlessClient(reviewer.executor)).readsInstructions,
   });
   const reply = await launchJudge(context, commit, start, { at, agent: reviewer, brief, run: judge });
   const { answer: verdict, failure } = reply;

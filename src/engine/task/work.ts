@@ -1,4 +1,5 @@
 // The worker's turn, and the inspection of what it leaves.
+import { headlessClient } from "../../agents/executors.ts";
 import type { Agent } from "../../agents/resolve.ts";
 import { type AgentReply, runAgent } from "../../agents/run.ts";
 import { readWorkerReply, type WorkerReply } from "../../agents/worker-reply.ts";
@@ -44,7 +45,12 @@ export async function work(context: StepContext, request: WorkRequest): Promise<
   const { at, task, start, worker, changes: before = [] } = request;
   const [from, brief] = await Promise.all([
     commitOf(repo, start, before),
-    workBrief({ ...request, repo, commands, withTopInstructions: worker.executor === "command" }),
+    workBrief({
+      ...request,
+      repo,
+      commands,
+      withTopInstructions: !(await headlessClient(worker.executor)).readsInstructions,
+    }),
   ]);
   return pool.use("agent", async (checkout) => {
     const result = await setup.prepare(checkout, at, from, start);
