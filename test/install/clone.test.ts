@@ -113,6 +113,14 @@ describe("a new work tree", () => {
     expect(other.read(IMPLEMENTER)).toContain("Unseen.");
   });
 
+  test("owns the edited files that it was given: they are upgraded, and come back after git clean", () => {
+    const here = guest();
+    upstream(here, { all: true }).append("roles/reviewer.md", "Newer.\n");
+    const other = installed(worktreeOf(here));
+    other.git("clean", "-fdxq");
+    expect(installed(other).read(REVIEWER)).toMatch(/My check\..*Newer\./s);
+  });
+
   test("shares packs and routes with the main one", () => {
     const here = guest();
     const other = installed(worktreeOf(here), "--with", "journal");

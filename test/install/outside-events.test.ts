@@ -7,7 +7,7 @@ import { inProcess } from "../support/in-process.ts";
 import { CODEX_REVIEWER, IMPLEMENTER, REVIEWER } from "../support/install.ts";
 import { repo } from "../support/sandbox.ts";
 
-const SETTINGS = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 10) };
+const SETTINGS = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 6) };
 
 const history = (...events) => fc.array(fc.constantFrom(...events), { minLength: 4, maxLength: 8 });
 

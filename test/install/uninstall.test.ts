@@ -121,7 +121,7 @@ test("a tracked .beads is not purged by a guest, or where nothing is installed",
 
 test("the target after -- is the target", () => {
   const here = installed(folder({ ".beads/db": "" }));
-  installed(here.at("-sub"));
+  installed(here.at("-sub"), ".");
   installed(here, "--uninstall", "--purge-beads", "--", "-sub");
   expect([here.has(IMPLEMENTER), here.has(".beads"), here.at("-sub").tree()]).toEqual([true, true, {}]);
 });

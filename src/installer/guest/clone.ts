@@ -12,6 +12,8 @@ import { derivesFrom } from "../plan/likeness.ts";
 import type { View } from "../plan/view.ts";
 import { holdsUsersText } from "./users-text.ts";
 
+type InheritedFiles = InstalledFiles & Pick<ClientState, "listed">;
+
 export interface CloneGuest {
   home: GuestHome;
   /** The clone's choices with this work tree's files. Undefined if it is no guest here. */
@@ -19,7 +21,7 @@ export interface CloneGuest {
   /** This work tree has been given the guest's files. */
   isSetUpHere: boolean;
   /** The edited files that this work tree gets when it is set up. */
-  inheritance(): InstalledFiles;
+  inheritance(): InheritedFiles;
 }
 
 /** The edited files of another work tree. `folder` is where they are, if that is known, and has the latest edits. */
@@ -86,9 +88,10 @@ export function readCloneGuest(
     otherWorktrees: others.map(({ name }) => name).filter(exists),
     removedWorktrees: others.filter(({ name }) => !exists(name)),
   };
-  const inheritance = (): InstalledFiles => {
+  const inheritance = (): InheritedFiles => {
     const [source = inMain && { name: "", files: inMain }] = others;
-    return source ? editedFiles(view, source.files, source.name === "" ? main : undefined) : noFiles();
+    const files = source ? editedFiles(view, source.files, source.name === "" ? main : undefined) : noFiles();
+    return { ...files, listed: new Set(files.copies.keys()) };
   };
   if (!choices || record?.optedOut) return { home, isSetUpHere: false, inheritance };
 
