@@ -31,7 +31,7 @@ const COMMAND_KEYS: Record<RoleName, string> = {
 export function defaultExecutor(folder: string): ClientId {
   const installed = installsOf(findProject(folder)).map(({ id }) => id);
   const present = CLIENTS_BY_PREFERENCE.filter((id) => isOnPath(CLIENTS[id].program));
-  return present.find((id) => installed.includes(id)) ?? present[0] ?? PREFERRED_CLIENT;
+  return present.find((id) => installed.includes(id)) ?? present[0] ?? installed[0] ?? PREFERRED_CLIENT;
 }
 
 export async function resolveAgent(folder: string, role: RoleName, executor: Executor, command = ""): Promise<Agent> {

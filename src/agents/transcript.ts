@@ -1,4 +1,5 @@
 // An agent's log, for a person to read.
+import { stripVTControlCharacters } from "node:util";
 import type { Activity } from "../clients/headless-client.ts";
 import { printable } from "../platform/output.ts";
 import { parseJson } from "../text/json.ts";
@@ -38,5 +39,5 @@ export async function readableTranscript(log: string): Promise<string> {
     if (!event || !("type" in event)) return line.trim() ? [line] : [];
     return clients.flatMap((client) => client.activity(event)).flatMap(render);
   });
-  return printable(lines.join("\n"));
+  return printable(stripVTControlCharacters(lines.join("\n")));
 }

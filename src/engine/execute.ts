@@ -154,6 +154,7 @@ async function invoke(source: RunSource, options: RunOptions, run: Run): Promise
   try {
     introduce(run);
     const watch = new CheckoutWatch(run, await readCheckoutStatus(run.repo), source.file);
+    await watch.warnOfUnseen();
     saveAnswers(run, options.answers);
     const work = await source.prepare(run);
     if (run.dryRun) {

@@ -1,2 +1,2 @@
-description: Enforce the loop's rules with hooks, in both clients
+description: Enforce the loop's rules with hooks
 features: [guard, substitution]

@@ -81,7 +81,7 @@ test("the last 20 runs are kept, until they are forgotten", () => {
   const here = repo();
   for (let run = 0; run < 22; run++) installed(here, run % 2 ? "--without" : "--with", "models");
   expect(here.dom("undo", "--list", "--json").json.runs).toHaveLength(20);
-  expect(here.dom("undo", "--forget").stdout).toContain("Forgot 20 runs");
+  expect(here.dom("undo", "--forget").stdout).toContain("Forgot 20 changes");
   expect(here.dom("undo").code).toBe(1);
 });
 

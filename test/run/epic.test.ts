@@ -40,7 +40,7 @@ test("an epic is drained in order, nested beads too, and its side work is filed"
   expect(repo.git("rev-list", "--count", "HEAD")).toBe("1");
   expect(repo.status()).toBe("");
   const report = repo.read(json.report_path);
-  expect(report).toMatch(/\*\*Finished\*\*.*`true` passed.*8 calls.*\| t1: First \| integrated \| \w{7} \| PASS \|/s);
+  expect(report).toMatch(/\*\*Finished\*\*.*`true` passed.*8 calls.*\| t1: First \| landed \| \w{7} \| PASS \|/s);
   expect(report).toMatch(/- t1: Tidy up \(new\d+\)/);
   expect(stderr).toMatch(/git merge --no-ff epic\/e\n.*bd close e/s);
   expect(report).not.toContain(repo.scratch);
@@ -170,7 +170,7 @@ test.each([
 test("with --keep-going, a stuck bead is released and those that do not wait for it land", () => {
   const repo = withEpic({ ...TWO, t3: bead("Third") });
   const worker = `if [ $DOMESTIQUE_TASK = t1 ]; then echo NEEDS-DECISION: red or blue; else ${WRITE}; fi`;
-  expect(drain(repo, { worker, flags: ["--keep-going"] }).json.stop_reason).toBe("t1 did not land");
+  expect(drain(repo, { worker, flags: ["--keep-going"] }).json.stop_reason).toBe("task t1 did not land");
   expect(statusOf(repo, "t1", "t2", "t3")).toEqual(["open", "open", "closed"]);
 });
 

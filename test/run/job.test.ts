@@ -19,6 +19,7 @@ test.each([
   ["a scope that is all forbidden", { slices: [slice("a", { forbidden_paths: ["*"] })] }, "forbidden_paths"],
   ["an unknown dependency", { slices: [slice("a", { depends_on: ["z"] })] }, '"z"'],
   ["a cycle", { slices: [slice("a", { depends_on: ["b"] }), slice("b", { depends_on: ["a"] })] }, "a -> b -> a"],
+  ["a cost with a currency sign", { max_cost: "$5" }, "max_cost: must be a plain number"],
   ["no workers", { max_workers: 0 }, "max_workers"],
   ["no worker command", { worker_command: null }, "worker_command"],
   ["a worker that is not there", { worker_command: "no-such-agent --go" }, "no-such-agent"],

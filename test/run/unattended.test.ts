@@ -25,7 +25,7 @@ test("a detached job from standard input can be stopped, resumed by name and fol
   const follower = repo.start("domestique", ["runs", "show", "--follow"]);
   await waitFor(() => /\[a 1\.1-implementer-output\] thinking aloud/.test(follower.printed.stdout));
   repo.notes.write({ go: "" });
-  expect((await follower.done).stdout).toMatch(/a: integrated.*\*\*Finished/s);
+  expect((await follower.done).stdout).toMatch(/a: landed.*\*\*Finished/s);
   expect(landed(repo)).toEqual(["A a/env", "A a/half", "A a/new.txt"]);
   expect(repo.git("show", "domestique/arc:a/env")).toBe("clean");
 });

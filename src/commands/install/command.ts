@@ -80,9 +80,9 @@ export function addInstallCommands(program: Command): void {
     });
 
   withInstallOptions(program.command("undo"), ["global", "dryRun", "diff", "json"])
-    .description("take back the last run, and again for the one before")
-    .option("--list", "list the runs that can be taken back")
-    .option("--forget", "delete the history of runs, and the copies of files in it")
+    .description("take back the last install, upgrade or uninstall")
+    .option("--list", "list the changes that can be taken back")
+    .option("--forget", "delete that history, and the copies of files in it")
     .argument("[dir]", "the project (default: the current directory)")
     .action(async (folder: string | undefined, options) => {
       process.exitCode = await (await import("./undo.ts")).undoRun(folder, options);

@@ -30,7 +30,7 @@ function listRuns(target: Target, place: string, json: boolean | undefined): voi
       counted(paths.length, "file"),
       command ?? "",
     ]);
-    print(`The runs in ${place}, in the order that undo takes them back:`);
+    print(`The changes to the install in ${place}, in the order that undo takes them back:`);
     print(columns([["WHEN", "BRANCH", "CHANGED", "COMMAND"], ...rows]).join("\n"));
   }
 }
@@ -48,15 +48,19 @@ export async function undoRun(folder: string | undefined, options: UndoOptions):
   if (options.forget) {
     const count = options.dryRun ? undoableRuns(target).length : await forgetRuns(target);
     if (options.json) printJson({ forgotten: count, dryRun: options.dryRun === true });
-    else print(`${options.dryRun ? "Would forget" : "Forgot"} ${counted(count, "run")} in ${place}.`);
+    else print(`${options.dryRun ? "Would forget" : "Forgot"} ${counted(count, "change")} in ${place}.`);
     return Exit.done;
   }
   const plan = await undo(target, options.dryRun === true);
   if (!plan) {
     const pointer = options.global ? "" : pointerUp(folder, (root) => `undo ${root}`);
     throw new UserError(
-      `There is nothing to undo in ${place}. The last ${KEPT_RUNS} runs that changed something are kept.${pointer}`,
+      `There is nothing to undo in ${place}. The last ${KEPT_RUNS} changes to an install are kept.${pointer}`,
     );
   }
-  return report(plan, { opening: [`domestique: undoing the last run in ${place}`], closing: ["Done."] }, options);
+  return report(
+    plan,
+    { opening: [`domestique: undoing the last change to the install in ${place}`], closing: ["Done."] },
+    options,
+  );
 }

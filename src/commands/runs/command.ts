@@ -8,7 +8,12 @@ export function addRunsCommand(program: Command): void {
     .command("runs")
     .description("list this repository's runs")
     .option("--json", "print their manifests")
-    .action(async (flags) => (await import("./list.ts")).listRuns(flags));
+    .action(async (flags, command: Command) => {
+      const [word] = command.args;
+      if (word)
+        command.error(`\`runs\` has no command "${word}". Alone it lists the runs, and \`runs show RUN\` shows one.`);
+      return (await import("./list.ts")).listRuns(flags);
+    });
   runs
     .command("show")
     .description("show a run's report, and what its agents and checks did")
@@ -43,4 +48,6 @@ export function addRunsCommand(program: Command): void {
     .option("--dry-run", "say what would be removed")
     .option("--json", "print what became of each run")
     .action(async (name, flags) => (await import("./clean.ts")).cleanRuns(name, flags));
+  // Last, so that the subcommands do not inherit it.
+  runs.allowExcessArguments();
 }

@@ -1,13 +1,12 @@
 import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { stripVTControlCharacters } from "node:util";
 import { readableTranscript } from "../../agents/transcript.ts";
 import { repositoryAt } from "../../engine/git/repo.ts";
 import { terminalReport } from "../../engine/output/report.ts";
 import { PROGRESS_LOG, type RunStore } from "../../engine/records/store.ts";
 import { ignoring, UserError } from "../../platform/errors.ts";
-import { print, printable, printJson } from "../../platform/output.ts";
+import { print, printJson } from "../../platform/output.ts";
 import { readTail } from "../../platform/supervise.ts";
 import { findRun } from "./find.ts";
 
@@ -35,7 +34,7 @@ function logsOf(store: RunStore, task?: string): string[] {
 }
 
 async function readable(log: string): Promise<string> {
-  return printable(stripVTControlCharacters(await readableTranscript(log))).trimEnd();
+  return (await readableTranscript(log)).trimEnd();
 }
 
 async function printLog(path: string, isWhole: boolean): Promise<void> {

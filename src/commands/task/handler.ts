@@ -59,7 +59,10 @@ async function pipedText(): Promise<string> {
 
 export async function next(plan: string | undefined, options: NextOptions): Promise<void> {
   if (plan !== undefined && options.new)
-    throw new UserError("--new is for a task that is in no plan. Leave out one of the two.", Exit.usage);
+    throw new UserError(
+      "--new takes no plan, and reads its task from standard input: echo 'Add a flag' | domestique task next --new",
+      Exit.usage,
+    );
   const { nextTask } = await import("../../engine/session/next.ts");
   const { once = false, adopt = false, resume = false, allowRed = false, ceiling } = options;
   const commands = {

@@ -2,8 +2,14 @@
 import { fstatSync, lstatSync } from "node:fs";
 import { resolve } from "node:path";
 import { quote } from "shell-quote";
+import { git } from "../../git/run.ts";
 import { Exit, ignoring } from "../../platform/errors.ts";
+import { readIfExists } from "../../platform/files.ts";
 import { listed } from "../../platform/output.ts";
+import { ownPaths } from "../../project/own-paths.ts";
+import { isInstructionFile } from "../../state/entry.ts";
+import { plain } from "../../text/bytes.ts";
+import { withoutBlocks } from "../../text/markers.ts";
 import { isTrackerPath } from "../../trackers/index.ts";
 import { type CheckoutStatus, remainingBackups, UncommittedBackup } from "../git/uncommitted.ts";
 import type { Run } from "../run.ts";
@@ -16,9 +22,16 @@ export class CheckoutWatch {
     private readonly run: Run,
     private readonly status: CheckoutStatus,
     private readonly sourceFile?: string,
-  ) {
-    const unseen = status.uncommitted.filter((path) => this.isWatched(path));
-    if (unseen.length > 0) run.warn(`Workers do not see uncommitted changes: ${listed(unseen)}`);
+  ) {}
+
+  /** An uncommitted install is not worth a warning, since the run reads its roles from the user's checkout. */
+  async warnOfUnseen(): Promise<void> {
+    const { top } = this.run.repo;
+    const changed = this.status.uncommitted.filter((path) => this.isWatched(path));
+    if (changed.length === 0) return;
+    const isOurs = await ownPaths(top, "HEAD");
+    const unseen = changed.filter((path) => !isOurs(path) && !differsOnlyInBlocks(top, path));
+    if (unseen.length > 0) this.run.warn(`Workers do not see uncommitted changes: ${listed(unseen)}`);
   }
 
   private isWatched(path: string): boolean {
@@ -56,6 +69,13 @@ export class CheckoutWatch {
     // This matters more than any other reason to stop, and must not look like a pause.
     run.control.ending = { outcome: "failed", reason, exitCode: Exit.failed };
   }
+}
+
+function differsOnlyInBlocks(top: string, path: string): boolean {
+  if (!isInstructionFile(path)) return false;
+  const committed = git(top, ["cat-file", "blob", `HEAD:${path}`], { allow: [128], encoding: "latin1" });
+  const now = ignoring(["EISDIR", "EACCES"], () => readIfExists(resolve(top, path), "latin1")) ?? "";
+  return plain(withoutBlocks(now)).trim() === plain(withoutBlocks(committed)).trim();
 }
 
 /** As with `nohup.out`, or `> run.txt`. */

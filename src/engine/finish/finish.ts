@@ -9,9 +9,8 @@ import { catchUpWithBase } from "./base.ts";
 
 function requireAllDone({ records, control }: Run): void {
   control.throwIfEnded();
-  const unfinished = records.all().filter((record) => !isDone(record));
-  if (unfinished.length > 0)
-    throw control.end("failed", `${listed(unfinished.map(({ slice_id }) => slice_id))} did not land`);
+  const ids = records.all().flatMap((record) => (isDone(record) ? [] : record.slice_id));
+  if (ids.length > 0) throw control.end("failed", `${ids.length > 1 ? "tasks" : "task"} ${listed(ids)} did not land`);
 }
 
 async function requireUpToDate(run: Run): Promise<void> {

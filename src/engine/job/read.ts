@@ -61,7 +61,10 @@ function withoutBlanks(value: unknown): unknown {
 export function describeIssues(error: z.ZodError, name = (path: string): string => path): string[] {
   return error.issues.map(({ path, message }) => {
     const where = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`)).join("");
-    return where ? `${name(where.slice(1))}: ${message.replace(/Invalid input: .* undefined/, "is missing")}` : message;
+    const problem = message
+      .replace(/Invalid input: .* undefined/, "is missing")
+      .replace(/Invalid input: .* NaN/, "must be a plain number, such as 20");
+    return where ? `${name(where.slice(1))}: ${problem}` : message;
   });
 }
 
@@ -92,7 +95,8 @@ export async function parseJob(path: string, text: string): Promise<Job> {
   } catch (error) {
     throw unreadable(path, "job", errorMessage(error).trim());
   }
-  if (document === null) throw unreadable(path, "job", "it is empty. It needs arc_id and slices");
+  if (document === null)
+    throw unreadable(path, "job", "it is empty. Name a Markdown plan, or give a job with arc_id and slices");
   const { data, error } = jobSchema.safeParse(withoutBlanks(document));
   if (error) throw invalid(subject, describeIssues(error));
   return data;

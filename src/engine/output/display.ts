@@ -2,7 +2,7 @@ import { appendFileSync } from "node:fs";
 import { columns, isTerminal, palette, print, printable, printError, warn } from "../../platform/output.ts";
 import type { SpendLedger } from "../records/ledger.ts";
 import { isDone, isParked, type TaskRecord } from "../records/manifest.ts";
-import { describeDuration, describeSpend, describeTime, oneLine } from "./text.ts";
+import { describeDuration, describeSpend, describeState, describeTime, oneLine } from "./text.ts";
 
 export interface RunDisplay {
   say(line: string): void;
@@ -62,7 +62,7 @@ function plainLines(write: (line: string) => void, writeWarning: (text: string) 
       ),
     show({ slice_id, state, reason }, step) {
       if (state === "running" || state === "queued" ? !step : state === "pending" && !reason) return;
-      const line = `${slice_id}: ${oneLine(step ?? (reason ? `${state}: ${reason}` : state))}`;
+      const line = `${slice_id}: ${oneLine(step ?? (reason ? `${describeState(state)}: ${reason}` : describeState(state)))}`;
       if (shown.get(slice_id) !== line) say(line);
       shown.set(slice_id, line);
     },
@@ -85,7 +85,13 @@ function isActive({ state }: TaskRecord): boolean {
 function cellsOf({ record, step, activity, shownAt }: TableRow): string[] {
   const seconds = record.seconds + (isActive(record) ? (Date.now() - shownAt) / 1000 : 0);
   const doing = isActive(record) ? [step, activity].filter(Boolean).join(": ") : record.reason;
-  return [record.slice_id, record.state, describeDuration(seconds), describeSpend(record), oneLine(doing ?? "")];
+  return [
+    record.slice_id,
+    describeState(record.state),
+    describeDuration(seconds),
+    describeSpend(record),
+    oneLine(doing ?? ""),
+  ];
 }
 
 /** When the rows do not all fit, those with the lowest rank are shown. */

@@ -1,9 +1,10 @@
 // The report, in Markdown: once for a pull request, and once for the person at the terminal.
+import { stripVTControlCharacters } from "node:util";
 import { describeFinding } from "../../agents/verdict.ts";
 import { Exit } from "../../platform/errors.ts";
 import { counted, listed, printable } from "../../platform/output.ts";
 import { isDone, type RunManifest, type TaskRecord } from "../records/manifest.ts";
-import { bullets, describeDuration, describeSpend, oneLine } from "./text.ts";
+import { bullets, describeDuration, describeSpend, describeState, oneLine } from "./text.ts";
 
 /** GitHub takes 65,536 characters in a pull request. */
 const MAX_REPORT_LENGTH = 65_000;
@@ -33,20 +34,24 @@ export function headline({ outcome, stop_reason, exit_code, checks, integration 
   if (outcome === "finished" && checks.length === 0 && !integration.oracle)
     return "**Finished, but unchecked**: there is no check or suite, so nothing has shown that the code works.";
   const word = exit_code === Exit.paused ? "Stopped for now" : `${outcome[0]?.toUpperCase()}${outcome.slice(1)}`;
-  return `**${word}**${stop_reason ? `: ${oneLine(stop_reason).replace(/\.$/, "")}` : ""}.`;
+  // A reason keeps its lines, since it may quote a command's output.
+  const reason = stripVTControlCharacters(stop_reason ?? "")
+    .trim()
+    .replace(/\.$/, "");
+  return `**${word}**${reason && `: ${reason}`}.`;
 }
 
 function summary(manifest: RunManifest): string[] {
   const { slices, checks, integration } = manifest;
   const { oracle: suite, branch } = integration;
   const failure = suite?.exit_code === null ? "timed out" : `failed with exit code ${suite?.exit_code}`;
-  return bullets([
-    headline(manifest),
+  const facts = bullets([
     `Branch: \`${branch}\`, ${slices.filter(isDone).length} of ${counted(slices.length, "task")} done.`,
     ...(checks.length > 0 ? [`Check on each task: ${checks.map((check) => `\`${check}\``).join(" and ")}.`] : []),
     `Full suite: ${suite ? `\`${suite.command}\` ${suite.passed ? "passed" : failure}` : "not run"}.`,
     `Spend: ${describeSpend(manifest)}.`,
   ]);
+  return [`- ${headline(manifest).replace(/\s*\n/g, "\n  ")}`, ...facts];
 }
 
 function questions({ arc_id, slices }: RunManifest): string[] {
@@ -87,7 +92,7 @@ function timeline(tasks: TaskRecord[]): string[] {
 function taskTable(tasks: TaskRecord[]): string[] {
   const rows = tasks.map((task) => [
     `${task.slice_id}: ${cut(task.title, 72)}`,
-    task.state,
+    describeState(task.state),
     task.commit_sha?.slice(0, 7) ?? "",
     task.verdicts.map(({ verdict }) => verdict).join(", then "),
     describeDuration(task.seconds),

@@ -2,6 +2,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { counted } from "../../platform/output.ts";
 import type { SpendTotals } from "../records/ledger.ts";
+import type { TaskRecord } from "../records/manifest.ts";
 
 /** Text from a model or a file name, made safe for one line of a terminal. */
 export function oneLine(text: string): string {
@@ -12,6 +13,19 @@ export function oneLine(text: string): string {
 
 export function bullets(items: string[]): string[] {
   return items.map((item) => `- ${oneLine(item)}`);
+}
+
+const STATE_WORDS: Partial<Record<TaskRecord["state"], string>> = {
+  integrated: "landed",
+  memoized: "done already",
+  noop: "needed no change",
+  needs_decision: "has a question",
+  worker_failed: "worker failed",
+};
+
+/** The manifest's names for states are for programs. */
+export function describeState(state: TaskRecord["state"]): string {
+  return STATE_WORDS[state] ?? state;
 }
 
 export function describeSpend({ calls, input_tokens, output_tokens, cost_usd }: SpendTotals): string {

@@ -111,7 +111,7 @@ export async function report(
   );
   for (const warning of plan.warnings) warn(printable(warning));
   if (exitCode === Exit.pending && hasEffect(plan))
-    printError("The install is not current. Run this again without --check, and commit what it changes.");
+    printError("The install is not current. Run this again without --check, and commit any change that git shows.");
   else if (!dryRun && plan.changes.some(({ reason }) => reason === "conflict")) {
     printError(
       "To settle a conflict, reconcile FILE.new, copy it over FILE, delete it and run domestique again.\n" +
