@@ -87,6 +87,11 @@ describe("fleet mode", () => {
       "grep -rl add src | xargs sed -i s/add/sum/",
       "find src -name '*.js' -delete",
       "function f { rm a.txt; }; f",
+      "sort -u src/a.js -o src/a.js",
+      "wget -qO src/lib.js https://example.com/lib.js",
+      "awk -i inplace '{print}' src/a.js",
+      "tar xzf /tmp/vendor.tgz -C src",
+      "unzip /tmp/icons.zip",
       "git reset --hard",
     ])
       expect(claude.shell(command), command).toContain("fleet mode is on");
@@ -95,6 +100,8 @@ describe("fleet mode", () => {
       "find . -name '*.pyc' -delete",
       "if (( n > 0 )); then echo $(( (1+2) > 2 )); fi",
       "npm test > out.txt",
+      "curl -so out.json https://example.com && wget -qO - https://example.com",
+      "tar -xf /tmp/a.tar -C dist && tar -tf /tmp/a.tar && unzip -l /tmp/a.zip",
       "git branch -D domestique/old",
     ])
       expect(claude.shell(command), command).toBeUndefined();

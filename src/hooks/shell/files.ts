@@ -10,6 +10,13 @@ import { UNKNOWN } from "./output.ts";
 /** These print text that the command line gives or reshapes, so redirecting them writes content and not a log. */
 const TEXT_TOOLS = ["", ":", "echo", "printf", "cat", "sed", "awk", "perl", "jq", "yq", "head", "tail", "sort", "tr"];
 const IN_PLACE_EDITORS = ["sed", "gsed", "perl", "ruby", "yq"];
+/** The options with which a program names the file that it writes. */
+const OUTPUT_OPTIONS = new Map([
+  ["sort", ["-o", "--output"]],
+  ["curl", ["-o", "--output"]],
+  ["wget", ["-O", "--output-document"]],
+  ["iconv", ["-o", "--output"]],
+]);
 
 function copyTargets(args: string[], folder: string): string[] {
   const operands = operandsOf(args, "-t -m -S --exclude");
@@ -27,9 +34,38 @@ function editedInPlace(args: string[]): string[] {
   return hasScriptOption ? operands : operands.slice(1);
 }
 
+/** `awk -i inplace SCRIPT FILE…` */
+function editedByAwk(args: string[]): string[] {
+  if (valueAfter(args, "-i", "--include") !== "inplace") return [];
+  return operandsOf(args, "-i --include -v -F -f").slice(args.includes("-f") ? 0 : 1);
+}
+
+/** A short option may end a group, as in `wget -qO FILE`. A `-` stands for standard output. */
+function namedOutput(args: string[], [short = "", long = ""]: string[]): string[] {
+  const groups = args.filter((arg) => /^-[a-z]+$/i.test(arg) && arg.endsWith(short.slice(1)));
+  const file = valueAfter(args, long, ...groups);
+  return file && file !== "-" ? [file] : [];
+}
+
+function unpackedByTar(args: string[]): string[] {
+  // The first argument needs no dash, as in `tar xzf FILE`.
+  const options = args.map((arg, index) => (index === 0 && !arg.startsWith("-") ? `-${arg}` : arg));
+  const unpacks = hasOption(options, "-x", "--extract") && !hasOption(options, "-O", "--to-stdout");
+  return unpacks ? [join(valueAfter(args, "-C", "--directory") ?? ".", "*")] : [];
+}
+
 function writtenBy({ words: [program = "", ...args], input, folder }: SimpleCommand): string[] {
   if (IN_PLACE_EDITORS.includes(program)) return editedInPlace(args);
+  const outputOptions = OUTPUT_OPTIONS.get(program);
+  if (outputOptions) return namedOutput(args, outputOptions);
   switch (program) {
+    case "awk":
+    case "gawk":
+      return editedByAwk(args);
+    case "tar":
+      return unpackedByTar(args);
+    case "unzip":
+      return hasOption(args, "-l", "-p", "-t", "-v", "-Z") ? [] : [join(valueAfter(args, "-d") ?? ".", "*")];
     case "apply_patch":
       return patchedPaths(input || (args[0] ?? ""));
     case "tee":
@@ -60,13 +96,13 @@ export function fileEffects(command: SimpleCommand): Effect[] {
   const [program = "", ...args] = words;
   const { options, operands } = splitArguments(args);
   const isLog = !TEXT_TOOLS.includes(program);
-  // `npm test | tee out.txt` keeps a log, and `echo x | tee a.txt` does not.
-  const teesLog = program === "tee" && input === UNKNOWN;
+  // `npm test | tee out.txt` and `curl -o out.json` keep a log, and `echo x | tee a.txt` does not.
+  const writesLog = program === "tee" ? input === UNKNOWN : isLog && OUTPUT_OPTIONS.has(program);
   const removed = ["rm", "unlink", "shred"].includes(program) ? operands : [];
   const recursive = hasOption(options, "-r", "-R", "--recursive");
   return [
     ...outputs.map((path): Effect => ({ kind: "write", path: resolve(folder, path), isLog })),
-    ...writtenBy(command).map((path): Effect => ({ kind: "write", path: resolve(folder, path), isLog: teesLog })),
+    ...writtenBy(command).map((path): Effect => ({ kind: "write", path: resolve(folder, path), isLog: writesLog })),
     ...removed.map((path): Effect => ({ kind: "remove", path: resolve(folder, path), recursive })),
   ];
 }
