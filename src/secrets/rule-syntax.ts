@@ -15,6 +15,8 @@ const NAMED = /^([\p{L}\p{N}_][^:\\[|]*?)\s*:(\s*)(.+)$/u;
 const KEYWORD = /^(?:files?|allow|allow-id|skip(?: .*)?)$/i;
 /** An escape, a character class, or any other one character. */
 const REGEX_PART = /\\[pPu]\{[^}]*\}|\\.|\[(?:\\.|[^\]\\])*\]|./gsu;
+/** A backslash and a letter that JavaScript reads as that letter alone, such as `\A` or the `\U` of `C:\Users`. */
+const UNKNOWN_ESCAPE = /^\\[aeg-jlmopqyzACE-RT-VX-Z]$/;
 const WORD_CHARACTER = "[\\p{L}\\p{N}_]";
 const UNICODE_BOUNDARY = `(?:(?<!${WORD_CHARACTER})|(?!${WORD_CHARACTER}))`;
 
@@ -25,7 +27,13 @@ function withoutQuotes(text: string): string {
 /** `Acme, Globex`, `Acme | Globex` and grep's `Acme\|Globex` all name two words. `Acme, Inc.` names one. */
 function wordsAsAlternatives(source: string): string {
   const words = source.split(/,\s+(?!(?:Inc|Ltd|LLC|Co)\b)|\s+\|\s+|\\\|/i);
-  return words.every((word) => /^\p{L}[\p{L}\p{N} .,&'-]+$/u.test(word)) ? words.join("|") : source;
+  return words.every((word) => /^\p{L}[\p{L}\p{N} .,&'-]+(?:\([\p{L} ]+\))?$/u.test(word)) ? words.join("|") : source;
+}
+
+/** `Acme (UK)` and `A+B Partners` are valid as regular expressions, but miss those very names. They match as typed too. */
+function alsoAsTyped(source: string): string {
+  const isNames = /^[\p{L}\p{N} .,&'()+$|-]+$/u.test(source) && !/\([^)]*\|/.test(source);
+  return isNames && /[(+$]/.test(source) ? `${source.replace(/[()+$]/g, "\\$&")}|${source}` : source;
 }
 
 /** A letter such as ü is one character or two, and a file that is not UTF-8 has other bytes for it. */
@@ -39,11 +47,11 @@ function compile(typed: string): RegExp {
   const literal = /^\/((?:\\.|[^/\\])+)\/([gimsu]*)$/.exec(typed);
   const text = (literal?.[1] ?? withoutQuotes(typed)).normalize("NFC");
   const ignoresCase = text.startsWith("(?i)") || (literal?.[2] ?? "").includes("i");
-  const parts = wordsAsAlternatives(text.replace(/^\(\?i\)/, "")).match(REGEX_PART) ?? [];
+  const parts = alsoAsTyped(wordsAsAlternatives(text.replace(/^\(\?i\)/, ""))).match(REGEX_PART) ?? [];
   const isUnicode = /\\[pPu]\{|\P{ASCII}/u.test(text);
   if (/\[:[a-z]+:\]/.test(text))
     throw new RuleSyntaxError("has a POSIX class, which would match the wrong text. Use a range such as [a-z].");
-  const unknown = parts.find((part) => /^\\[ac-eg-jlmoqyzAC-RT-VX-Z]$|^\\p$/.test(part) && !/^\\[cdD]$/.test(part));
+  const unknown = parts.find((part) => UNKNOWN_ESCAPE.test(part));
   if (unknown)
     throw new RuleSyntaxError(
       `has ${unknown}, which JavaScript's regular expressions lack. For a backslash, write \\\\.`,

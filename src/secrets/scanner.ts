@@ -10,6 +10,9 @@ import { listsAround, RULE_LIST, type RuleList } from "./rule-list.ts";
 
 export const MASK = "[withheld]";
 const FORBIDDEN_FILE = "disallowed file";
+const SNAPSHOTS = ".domestique/snapshots";
+/** In an install's snapshots: the user's side of an open conflict in base64, and the path of its file. */
+const USERS_SNAPSHOT = /^\w+ ([\w+/=]+) (\S+)/;
 
 /** Where a rule is broken. It never holds the text that broke it, so it is safe to print. */
 export interface SecretFinding {
@@ -46,6 +49,10 @@ export class Scanner {
 
   /** The findings in a text whose first line is line `firstLine` of the file at `path`. */
   scanText(raw: string, path = "", firstLine = 1): SecretFinding[] {
+    return path.endsWith(SNAPSHOTS) ? this.scanSnapshots(raw, path, firstLine) : this.scanAsItIs(raw, path, firstLine);
+  }
+
+  private scanAsItIs(raw: string, path: string, firstLine: number): SecretFinding[] {
     // Without its zero bytes, UTF-16 text reads as plain text.
     const text = raw.replaceAll("\0", "");
     const matches = this.matches(text, path).filter(
@@ -100,6 +107,16 @@ export class Scanner {
       .join("");
   }
 
+  /** The encoded copy of a file in conflict still holds a secret that the user has taken out of the file itself. */
+  private scanSnapshots(text: string, path: string, firstLine: number): SecretFinding[] {
+    return text.split("\n").flatMap((line, index) => {
+      const [, encoded, original = ""] = USERS_SNAPSHOT.exec(line) ?? [];
+      if (!encoded) return this.scanAsItIs(line, path, firstLine + index);
+      const findings = this.scanAsItIs(Buffer.from(encoded, "base64").toString(), original, 1);
+      return findings.map((finding) => ({ ...finding, path: this.mask(path), line: firstLine + index }));
+    });
+  }
+
   private maskFile(text: string, path: string): string {
     let [masked, done] = ["", 0];
     for (const { start, end } of mergeOverlaps(this.matches(text, path))) {
@@ -144,8 +161,8 @@ export class Scanner {
   }
 
   private skips(path: string, rule: string): boolean {
-    // A list would match its own rules, and our compressed snapshots would match a short name by chance.
-    const isOurs = path.endsWith(RULE_LIST) || path.endsWith(".domestique/snapshots");
+    // A list would match its own rules, and our encoded snapshots would match a short name by chance.
+    const isOurs = path.endsWith(RULE_LIST) || path.endsWith(SNAPSHOTS);
     if (isOurs && !rule.startsWith(CREDENTIALS_GROUP)) return true;
     return this.lists.some((list) => list.skips(path, rule));
   }

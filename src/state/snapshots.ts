@@ -1,5 +1,6 @@
 // The snapshots file: the texts that a manifest names, one on each line, as `DIGEST BASE64`.
 // Being encoded, they stay out of search results, and out of the reach of formatters and of most replacements.
+// A text that the user wrote has the path of its file as a third field, which tells the secret scanner to decode it.
 import type { Bytes } from "../text/bytes.ts";
 import { digest } from "../text/digest.ts";
 
@@ -34,15 +35,17 @@ export function allSnapshots(bytes: Bytes = ""): Bytes[] {
   return [...encodedTexts(bytes)].flatMap(([name, candidates]) => verified(name, candidates) ?? []);
 }
 
-export function formatSnapshots(texts: Map<string, Bytes>): Bytes {
-  const line = ([name, text]: [string, Bytes]): string => `${name} ${Buffer.from(text, "latin1").toString("base64")}`;
+/** `usersPaths` has the path for the digest of each text that the user wrote. */
+export function formatSnapshots(texts: Map<string, Bytes>, usersPaths: Map<string, string>): Bytes {
+  const line = ([name, text]: [string, Bytes]): string =>
+    `${name} ${Buffer.from(text, "latin1").toString("base64")} ${encodeURI(usersPaths.get(name) ?? "")}`;
   return [...texts]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map((pair) => `${line(pair).trimEnd()}\n`)
     .join("");
 }
 
-/** The length of `formatSnapshots(texts)`, worked out without encoding them. */
+/** The length of the snapshots file for texts that are all ours, worked out without encoding them. */
 export function snapshotsLength(texts: Map<string, Bytes>): number {
   const lineLength = ([name, text]: [string, Bytes]): number =>
     name.length + (text === "" ? 1 : 2 + 4 * Math.ceil(text.length / 3));

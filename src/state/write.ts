@@ -48,11 +48,14 @@ export function stateFiles(
     })),
   });
   for (const line of lines) stored(line);
+  const usersPaths = new Map(
+    entries.flatMap(({ conflict, address }) => (conflict ? [[conflict.ours, address.path]] : [])),
+  );
   const manifest = formatManifest(lines);
   // The manifest names every text, so if it is unchanged, snapshots of the right length need not be encoded again.
   const snapshots = current?.(MANIFEST_FILE) === manifest ? current(SNAPSHOTS_FILE) : undefined;
   return [
-    [SNAPSHOTS_FILE, snapshots?.length === snapshotsLength(texts) ? snapshots : formatSnapshots(texts)],
+    [SNAPSHOTS_FILE, snapshots?.length === snapshotsLength(texts) ? snapshots : formatSnapshots(texts, usersPaths)],
     [MANIFEST_FILE, manifest],
   ];
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { installed, session } from "../hooks/support.ts";
+import { IMPLEMENTER, upstream } from "../support/install.ts";
 import { AWS_KEY, filled } from "./dummies.ts";
 import { LIST, leak, push, withRemote } from "./support.ts";
 
@@ -114,6 +115,19 @@ test.each([
 test("the private list holds, and is not in the way of its own rules", () => {
   const project = withRemote(installed("release-gate")).write({ ".git/info/disallowed-patterns.txt": "c: Acme" });
   expect(push(project.commit("Bill Acme")).stderr).toContain("BLOCKED: c message:1");
+});
+
+test("the name of a new branch is read too", () => {
+  const project = withRemote(installed("release-gate")).append(LIST, "customer: Acme\n");
+  expect(push(project, "HEAD:refs/heads/Acme-deal").stderr).toContain("customer name in refs/heads/[withheld]-deal");
+});
+
+test("a secret that only an open conflict's snapshot still holds stops the push", () => {
+  const project = withRemote(installed("release-gate")).append(IMPLEMENTER, `${AWS_KEY}\n`);
+  upstream(project, { all: true }).append("roles/implementer.md", "Another last line.\n");
+  expect(project.dom().code).toBe(3);
+  project.git("clean", "-fq");
+  expect(push(project.edit(IMPLEMENTER, AWS_KEY, "Use the key.").commit()).stderr).toMatch(/AWS key \S+snapshots:\d+/);
 });
 
 test.each([

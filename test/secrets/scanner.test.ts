@@ -25,6 +25,8 @@ describe("the built-in rules", () => {
 
   test("a service's token is found in a test too", () => {
     expect(builtIn.scanText(AWS_KEY, "test/a.test.js")).toMatchObject([{ rule: "L-04 AWS key", line: 1 }]);
+    expect(builtIn.scanText(`AKIA${"ZQXJWKVB"}HFDNRTPC`, "test/a.test.js")).toHaveLength(1);
+    expect(builtIn.scanText(`AKIA${"ABCDEFGH"}IJKLMNOP`, "test/a.test.js")).toEqual([]);
   });
 
   test.each([
@@ -88,6 +90,14 @@ describe("a rule list", () => {
   ])("the rule %j matches", (rule) => {
     expect(withList(rule).scanText(TEXT)).toHaveLength(1);
     expect(withList(rule).scanText("Signed by nobody.")).toEqual([]);
+  });
+
+  test.each([
+    ["c: Acme (UK)", "Acme (UK)"],
+    ["c: Globex, Acme (UK)", "Acme (UK)"],
+    ["c: (?i)a+b partners", "A+B Partners"],
+  ])("the rule %j matches the name as it is typed", (rule, name) => {
+    expect(withList(rule).mask(`Bill ${name} today.`)).toBe("Bill [withheld] today.");
   });
 
   test.each([

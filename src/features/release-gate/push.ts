@@ -47,8 +47,12 @@ export async function pushProblems(
   const held = heldByRemote(top, updates, remote).map((object) => `^${object}`);
   await scanCommits(scanner, top, [...tips, ...held], (finding) => findings.add(finding));
   const types = git(top, ["cat-file", "--batch-check=%(objecttype)"], { input: `${tips.join("\n")}\n` }).split("\n");
-  for (const [index, { name, local }] of updates.entries()) {
-    for (const finding of scanObject(scanner, top, types[index] ?? "", local))
+  for (const [index, { name, local, known }] of updates.entries()) {
+    const isNewName = !/[^0]/.test(known);
+    const inName = isNewName
+      ? scanner.scanText(name).map((finding) => ({ ...finding, path: "name", line: undefined }))
+      : [];
+    for (const finding of [...inName, ...scanObject(scanner, top, types[index] ?? "", local)])
       findings.add({ ...finding, commit: scanner.mask(name) });
   }
   if (findings.count === 0) return [];

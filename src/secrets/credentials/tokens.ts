@@ -2,7 +2,7 @@
 import { rules as secretlintRules } from "@secretlint/secretlint-rule-preset-recommend";
 import type { SecretLintRuleContext, SecretLintSourceCode } from "@secretlint/types";
 import type { Match } from "../match.ts";
-import { isPlaceholder, looksGenerated } from "./values.ts";
+import { hasNoPattern, isPlaceholder, looksGenerated } from "./values.ts";
 
 /**
  * These secretlint rules are left out. Ours for AWS, private keys and URLs report the exact place, which masking
@@ -103,7 +103,9 @@ function tokensIn(run: string): Match[] {
   return reported.flatMap((match) => {
     const token = run.slice(match.start, match.end);
     if (isPlaceholder(token)) return [];
-    return { ...match, commonInFixtures: match.rule in FIXTURE_FORMATS || !looksGenerated(token) };
+    // One AWS key in 30 happens to be capitals alone.
+    const looksReal = /^[A-Z]+$/.test(token) ? hasNoPattern(token) : looksGenerated(token);
+    return { ...match, commonInFixtures: match.rule in FIXTURE_FORMATS || !looksReal };
   });
 }
 

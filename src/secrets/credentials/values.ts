@@ -81,8 +81,12 @@ export function looksGenerated(value: string, minLength = 16): boolean {
   if (value.length < minLength || !/^[\w+/=.~:|!@#$%^&*-]+$/.test(value) || !isLiteral(value)) return false;
   const isMixed =
     /[a-z]/i.test(value) && (/\d/.test(value) || (/[a-z]/.test(value) && value.split(/[A-Z]/).length > 4));
+  return isMixed && hasNoPattern(value);
+}
+
+/** Whether a value is varied, and is neither a sequence nor made of words. */
+export function hasNoPattern(value: string): boolean {
   return (
-    isMixed &&
     new Set(value).size >= 8 &&
     !isSequence(value) &&
     !SEGMENTED_NAME.test(value) &&
