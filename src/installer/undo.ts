@@ -12,8 +12,9 @@ import { unredacted } from "./apply/redaction.ts";
 import { commit, isInterrupted, resume, withLock } from "./apply/write-ahead.ts";
 import { diskView } from "./disk-view.ts";
 import { changesIncludes, rebaseIncludes } from "./git-hooks/config-include.ts";
-import { rebaseExclude } from "./guest/exclude-sections.ts";
+import { keepMatchesHidden, rebaseExclude } from "./guest/exclude-sections.ts";
 import { type InstallPlan, planOf, type Write } from "./plan/plan.ts";
+import type { View } from "./plan/view.ts";
 import type { Target } from "./target.ts";
 
 /** The user's folders can move with a variable such as CODEX_HOME, and a run under another value is not this one's. */
@@ -51,7 +52,8 @@ function reverseLastRun(target: Target, dryRun: boolean): InstallPlan | undefine
   const [newest] = undoableRuns(target);
   if (!newest) return undefined;
   const { record } = newest;
-  const reversed = reverse(record.writes.map((write) => unredacted(write, contentAt(write.real))));
+  const view = diskView(target);
+  const reversed = reverse(record, view, target.repository?.top ?? target.root);
   const isStillThere = ({ real, after }: Write): boolean => contentAt(real) !== after;
   const branch = target.repository && currentBranch(target.repository);
   const inTree = reversed.filter(({ local }) => !local);
@@ -78,7 +80,6 @@ function reverseLastRun(target: Target, dryRun: boolean): InstallPlan | undefine
         "Nothing was changed. Take those changes back, then run undo again.",
     );
   }
-  const view = diskView(target);
   const isTeams = ({ path, after, local }: Write): boolean =>
     !local && view.isTracked(path) && (after === undefined || view.isOursInIndex(path));
   const tracked = record.guest ? reversed.find(isTeams) : undefined;
@@ -94,18 +95,22 @@ function reverseLastRun(target: Target, dryRun: boolean): InstallPlan | undefine
   return plan;
 }
 
-function reverse(writes: Write[]): Write[] {
-  const excludes = new Map<string, Bytes | undefined>();
-  return writes.toReversed().map((write) => {
+/** The writes that take a run back. */
+function reverse({ writes, guest }: RunRecord, view: View, top: string): Write[] {
+  const sharedFiles = new Map<string, Bytes | undefined>();
+  return writes.toReversed().map((recorded) => {
+    const write = unredacted(recorded, contentAt(recorded.real));
     // A mode that the user has set since is theirs.
     const mode = write.modeBefore ?? statSync(write.real, { throwIfNoEntry: false })?.mode ?? write.mode;
     const back = { ...write, before: write.after, after: write.before, mode: mode && mode & 0o7777 };
-    const rebase = write.path.endsWith("info/exclude") ? rebaseExclude : changesIncludes(write) && rebaseIncludes;
+    const isExclude = write.path.endsWith("info/exclude");
+    const rebase = isExclude ? rebaseExclude : changesIncludes(write) && rebaseIncludes;
     if (!rebase) return back;
     // Others write to git's exclude and config files too, so only our section goes back.
-    const before = excludes.has(write.real) ? excludes.get(write.real) : (contentAt(write.real) ?? undefined);
-    const after = before === back.before ? back.after : rebase(back, before);
-    excludes.set(write.real, after);
+    const before = sharedFiles.has(write.real) ? sharedFiles.get(write.real) : (contentAt(write.real) ?? undefined);
+    const rebased = before === back.before ? back.after : rebase(back, before);
+    const after = isExclude && guest ? keepMatchesHidden(view, top, { ...back, before, after: rebased }) : rebased;
+    sharedFiles.set(write.real, after);
     return { ...back, before, after };
   });
 }

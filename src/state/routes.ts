@@ -19,6 +19,13 @@ export function readRoutes(bytes: Bytes | undefined): string | undefined {
   return one === other ? one : text;
 }
 
+/** The routes of both texts. For a role that both name, or if either is no JSON object, `preferred` counts. */
+export function joinRoutes(other: string | undefined, preferred: string | undefined): string | undefined {
+  if (other === undefined || preferred === undefined) return preferred ?? other;
+  const [first, second] = [parseJson(other), parseJson(preferred)];
+  return typeof first === "object" && typeof second === "object" ? formatRoutes({ ...first, ...second }) : preferred;
+}
+
 /**
  * A guest's routes belong to the clone, and each work tree gets a copy to edit. `written` is the copy that this work
  * tree was last given, so a `file` that differs from it has been edited by hand.

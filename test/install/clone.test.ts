@@ -217,3 +217,18 @@ test("a guest's folder that was deleted does not make the install above it a gue
   here.remove("package");
   expect(installed(here).status()).toContain(REVIEWER);
 });
+
+test("undo leaves a guest's journals hidden, however far back it goes", () => {
+  const here = installed(installed(repo(), "--guest"), "--with", "journal").write({ [JOURNAL]: "Private.\n" });
+  expect(installed(here, "undo").status()).toBe("");
+  expect(installed(here, "undo").status()).toBe("");
+  expect(here.find(/[^/]$/)).toEqual([JOURNAL]);
+});
+
+test("an older release goes on hiding what a later one hid", () => {
+  const here = installed(repo(), "--guest", "--with", "journal");
+  const record = ".git/domestique/guest/.clients/claude/main/manifest";
+  here.edit(record, /^version .*/m, 'version "99.0.0" 0000000000000000');
+  expect(here.dom().output).toContain("99.0.0");
+  expect(here.write({ [JOURNAL]: "Private.\n" }).status()).toBe("");
+});

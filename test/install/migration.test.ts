@@ -79,6 +79,22 @@ test("a guest that has not been migrated is one in a new work tree too, with its
   expect(here.read("CLAUDE.local.md")).toContain("My note.");
 });
 
+test.each(["main checkout", "other work tree"])(
+  "guests in two work trees lose no pack or route, the %s first",
+  (first) => {
+    const here = oldInstall("guest");
+    here.git("worktree", "add", "-q", "../other");
+    const inTree = Object.entries(RECORDED.guest.files).filter(([path]) => /^repo\/(?:\.claude\/|CLAUDE)/.test(path));
+    const other = here.at("../other").write(Object.fromEntries(inTree.map(([path, text]) => [path.slice(5), text])));
+    other.edit(MANIFEST, /^packs=.*/m, "packs=loop,models").write({ ".claude/.domestique/platforms": "claude\n" });
+    other.write({ ".claude/.domestique/models.json": '{"implementer":{"model":"haiku"}}' });
+    for (const folder of first === "main checkout" ? [here, other, here] : [other, here]) installed(folder);
+    expect(packsOf(here).claude).toEqual(["guard", "journal", "loop", "models"]);
+    expect(here.read(REVIEWER)).toContain("model: fable");
+    expect(here.read(IMPLEMENTER)).toContain("model: haiku");
+  },
+);
+
 test("a guest whose state git cleaned away before the migration is still a guest", () => {
   const here = oldInstall("guest");
   here.git("clean", "-fdxq");

@@ -4,7 +4,7 @@ import type { ClientId } from "../../clients/index.ts";
 import { inMainCheckout, type Repository } from "../../git/repository.ts";
 import { guestFolder, ROUTES_FILE, stateFolder, worktreeFolder, worktreeName } from "../../state/folders.ts";
 import { readState } from "../../state/read.ts";
-import { guestRoutes, readRoutes } from "../../state/routes.ts";
+import { guestRoutes, joinRoutes, readRoutes } from "../../state/routes.ts";
 import { type ClientState, type InstalledFiles, noFiles } from "../../state/state.ts";
 import { plain } from "../../text/bytes.ts";
 import type { GuestHome } from "../plan/goal.ts";
@@ -99,7 +99,8 @@ export function readCloneGuest(
   const file = view.isTracked(routesPath) ? undefined : readRoutes(view.stat(routesPath).bytes);
   const { guest, clients, packs, packRefs, tracker } = choices;
   const files = record ?? { ...noFiles(), version: "0", listed: new Set<string>() };
-  const routes = guestRoutes(choices.routes, record?.routes, file);
+  // Routes that a work tree had before it joined the clone's install are no edit of the clone's routes.
+  const routes = record ? guestRoutes(choices.routes, record.routes, file) : joinRoutes(choices.routes, file);
   return {
     home,
     state: { ...files, guest, clients, packs, packRefs, tracker, routes },

@@ -19,7 +19,8 @@ export function restoreCopies(draft: Draft, { id, state }: ClientGoal): void {
       action: "created",
       reason: "restored",
       standing: "missing",
-      note: "with your edits",
+      // A settings file is saved whether or not the user has edited it.
+      note: state.entries.has(keyOf({ kind: "json", path })) ? "as it last was" : "with your edits",
       clients: [id],
     });
   }

@@ -4,6 +4,7 @@ import { STATE_FOLDER_NAME } from "../../state/folders.ts";
 import { type Bytes, decode, encode } from "../../text/bytes.ts";
 import { bodyWithoutNotes, withHashBlock } from "../../text/hash-block.ts";
 import { HASH_MARKERS, scan } from "../../text/markers.ts";
+import { literalPattern } from "../../text/quoting.ts";
 import type { ExcludeScope } from "../plan/goal.ts";
 import type { Write } from "../plan/plan.ts";
 import type { View } from "../plan/view.ts";
@@ -35,14 +36,42 @@ export function formatSections(sections: Map<string, string[]>): Bytes {
   return encode(lines.map((line) => line && `${line}\n`).join(""));
 }
 
+function withSections(file: Bytes | undefined, sections: Map<string, string[]>): Bytes | undefined {
+  const { block, problem } = scan(file ?? "", HASH_MARKERS);
+  return problem ? file : withHashBlock(file, block, formatSections(sections));
+}
+
 /** Carries a change to our sections over to an exclude file that others have changed since. */
 export function rebaseExclude({ before, after }: Write, current: Bytes | undefined): Bytes | undefined {
   const [from, to, sections] = [sectionsOf(before), sectionsOf(after), sectionsOf(current)];
   for (const title of [...from.keys(), ...to.keys()]) {
-    if (from.get(title)?.join() !== to.get(title)?.join()) sections.set(title, to.get(title) ?? []);
+    const [was, becomes] = [from.get(title) ?? [], to.get(title) ?? []];
+    const addedSince = (sections.get(title) ?? []).filter((pattern) => !was.includes(pattern));
+    if (was.join() !== becomes.join()) sections.set(title, [...new Set([...becomes, ...addedSince])]);
   }
-  const { block, problem } = scan(current ?? "", HASH_MARKERS);
-  return problem ? current : withHashBlock(current, block, formatSections(sections));
+  return withSections(current, sections);
+}
+
+/**
+ * The exclude file `after`, with a line for each file that only a glob in `before` hides. Those are what a guest's
+ * agents have written since that glob was added, such as journals.
+ */
+export function keepMatchesHidden(view: View, top: string, { before, after }: Write): Bytes | undefined {
+  const sections = sectionsOf(after);
+  let isChanged = false;
+  for (const [title, patterns] of sectionsOf(before)) {
+    const staying = sections.get(title) ?? [];
+    const going = patterns.filter(
+      (pattern) => pattern.startsWith("!") || (isGlob(pattern) && !staying.includes(pattern)),
+    );
+    const matches = going.some(isGlob) ? view.untrackedMatches(going) : [];
+    sections.set(title, [
+      ...staying,
+      ...matches.map((path) => literalPattern(`/${relative(top, view.stat(path).real)}`)),
+    ]);
+    isChanged ||= matches.length > 0;
+  }
+  return isChanged ? withSections(after, sections) : after;
 }
 
 export function prefixOf({ top, root }: ExcludeScope): string {

@@ -28,6 +28,8 @@ export interface ExcludeSpec {
   keepsMatches: boolean;
   /** If the patterns that have no heading were this install's: every path that an install like it writes. */
   replacesUnheaded?: string[];
+  /** Every pattern that the section has stays. */
+  onlyAdds?: boolean;
 }
 
 export interface ExcludeWrites {
@@ -90,7 +92,8 @@ function nextSection(
     const isThere = draft.read(path) !== undefined || draft.view.stat(path).isFolder === true;
     return isThere && (isSparing(pattern) ? globs.length > 0 : spec.keeps(path));
   };
-  return [...new Set([...old.filter((pattern) => wanted.has(pattern) || isStillNeeded(pattern)), ...wanted])];
+  const staying = old.filter((pattern) => spec.onlyAdds || wanted.has(pattern) || isStillNeeded(pattern));
+  return [...new Set([...staying, ...wanted])];
 }
 
 export function planExclude(draft: Draft, scope: ExcludeScope, spec: ExcludeSpec): ExcludeWrites {

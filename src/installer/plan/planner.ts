@@ -23,11 +23,12 @@ export async function planGoal(draft: Draft, goal: Goal): Promise<InstallPlan> {
   for (const [client, files] of installed) planState(draft, goal, client, files);
   const purge = planPurge(draft, goal);
 
-  const hiding = whatToHide(draft, goal, installed, purge);
+  const isFromLaterRelease = goal.clients.some((client) => client.isFromLaterRelease);
+  // Only the later release knows all that its install hides, such as the files that a new pack's agents create.
+  const hiding = { ...whatToHide(draft, goal, installed, purge), onlyAdds: isFromLaterRelease };
   const exclude = goal.exclude && planExclude(draft, goal.exclude, hiding);
   if (exclude) checkVisibility(draft, hiding, exclude);
   const writes = [exclude?.first, ...draft.writes, exclude?.last].filter((write) => write !== undefined);
-  const isFromLaterRelease = goal.clients.some((client) => client.isFromLaterRelease);
   return {
     changes: draft.changes,
     warnings: [...new Set(draft.warnings)],

@@ -115,9 +115,21 @@ function isOwnedByTeam({ view, request }: SelectionContext, client: ClientInMode
   return !isAimedAt && clients.some((other) => other.mode === "guest") && isCommitted(view, id);
 }
 
+/** The work trees of a clone share one set of choices, so an install that joins them adds its own and removes none. */
+function withChoicesOf(guest: ClientState, joining: ClientState): ClientState {
+  return {
+    ...joining,
+    clients: [...new Set([...guest.clients, ...joining.clients])],
+    packs: [...new Set([...guest.packs, ...joining.packs])],
+    packRefs: mergeRefs([...joining.packRefs, ...guest.packRefs]),
+    tracker: joining.tracker ?? guest.tracker,
+    routes: guest.routes,
+  };
+}
+
 /** The state that this run changes. One that is leaving git's directory, or entering it, is the two together. */
 function ownState(
-  { inTree, clone }: ClientInMode,
+  { inTree, clone, mode }: ClientInMode,
   action: Selected["action"],
   ownedByTeam: boolean,
 ): ClientState | undefined {
@@ -127,7 +139,8 @@ function ownState(
       ? { ...guest, ...clone.inheritance() }
       : guest;
   }
-  if (!guest || !clone.isSetUpHere) return inTree;
+  if (!guest) return inTree;
+  if (!clone.isSetUpHere) return mode === "guest" ? withChoicesOf(guest, inTree) : inTree;
   const entries = new Map([...guest.entries, ...inTree.entries]);
   return { ...inTree, guest: true, entries, hosts: new Map([...guest.hosts, ...inTree.hosts]) };
 }
