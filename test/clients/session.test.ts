@@ -71,7 +71,7 @@ describe.each(Object.keys(CLIENTS))("%s", (client) => {
     const { results } = requests.findLast(({ subagent }) => !subagent);
     const transcript = results.join("\n");
 
-    expect(results.at(-1), transcript).toContain("Finished: every task is done, and the suite passes.");
+    expect(results.at(-1), transcript).toContain("Finished: every task is done, and the suite passes (`npm test`).");
     expect(project.git("log", "--reverse", "--format=", "--name-only", "main..").split(/\n+/)).toEqual([
       "en.txt",
       "fr.txt",

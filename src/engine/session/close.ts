@@ -74,6 +74,6 @@ async function fileRisks(
   const filed = await plan?.fileFollowUps?.(risks, task.id).catch((error) => void notes.push(errorMessage(error)));
   notes.push(filed ? "Filed as follow-ups:" : "Loose ends, for your report:", ...bullets(filed ?? risks));
   if (filed) return;
-  run.looseEnds.push(...risks);
+  run.looseEnds = [...new Set([...run.looseEnds, ...risks])];
   session.save();
 }
