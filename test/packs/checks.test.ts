@@ -1,6 +1,7 @@
 import { cpSync } from "node:fs";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { fillTemplate } from "../../src/packs/template.ts";
+import { fillTemplate, TemplateError } from "../../src/packs/template.ts";
 import { CODEX_REVIEWER, IMPLEMENTER, installed, REVIEWER, upstream } from "../support/install.ts";
 import { PROJECT, repo } from "../support/sandbox.ts";
 
@@ -27,6 +28,51 @@ describe("the template language", () => {
   test("an empty value leaves no gap", () => {
     expect(fill("A\n\n{{a}}\n\nB", { a: "" })).toBe("A\n\nB\n");
   });
+
+  test("any nesting of sections keeps exactly the lines whose conditions hold", () => {
+    const { block } = fc.letrec((tie) => ({
+      line: fc.nat().map((number) => ({ text: [`line ${number}`], kept: [`line ${number}`] })),
+      section: fc
+        .tuple(fc.constantFrom("yes", "no", "not-yes", "yes not-no"), tie("block"), tie("block"))
+        .map(([words, first, second]) => ({
+          text: [`<!-- only ${words} -->`, ...first.text, "<!-- else -->", ...second.text, "<!-- /only -->"],
+          kept: words.startsWith("yes") ? first.kept : second.kept,
+        })),
+      block: fc
+        .array(fc.oneof({ maxDepth: 3 }, tie("line"), tie("section")), { maxLength: 3 })
+        .map((items) => ({ text: items.flatMap(({ text }) => text), kept: items.flatMap(({ kept }) => kept) })),
+    }));
+    const property = fc.property(
+      block,
+      ({ text, kept }) => void expect(fill(text.join("\n"))).toBe(`${kept.join("\n")}\n`),
+    );
+    fc.assert(property, { seed: 1, numRuns: 300 });
+  });
+
+  test("any text is filled, with no directive left in it, or is refused at one of its lines", () => {
+    const pieces = [
+      "<!-- only yes -->",
+      "<!-- else -->",
+      "<!-- /only -->",
+      "<!--",
+      "-->",
+      "{{",
+      "}}",
+      "{{a}}",
+      "\\",
+      "$",
+    ];
+    const text = fc.string({ unit: fc.constantFrom(...pieces, "a", " ", "\n", "\n", "\n", "\r\n") });
+    const property = fc.property(text, (template) => {
+      try {
+        expect(fill(template, { a: "A" })).not.toMatch(/<!-- (?:only yes|\/only) -->/);
+      } catch (error) {
+        if (!(error instanceof TemplateError)) throw error;
+        expect(template.split("\n")[error.line - 1]).toMatch(/<!--|\{\{/);
+      }
+    });
+    fc.assert(property, { seed: 1, numRuns: 2000 });
+  });
 });
 
 test.each([
@@ -40,6 +86,13 @@ test.each([
   [role("auditor", "description: x\nacess: read"), 'roles/auditor.md:3: "acess" is not a known key'],
   [role("reviewer", "extends: reveiwer"), 'roles/reviewer.md:2: there is no role "reveiwer"'],
   [role("checklist", "extends: reviewer"), "name this file reviewer.md"],
+  [
+    {
+      "team/policy.md": "<!-- only codex -->\n```\n<!-- /only -->\n@~/notes\n<!-- only codex -->\n```\n<!-- /only -->",
+    },
+    "@~/notes imports a file from outside",
+  ],
+  [{ "team/policy.md": "See @{{role reviewer}}/../../../../notes" }, "imports a file from outside"],
   [{ "team/role/auditor.md": "x" }, "team/role: a pack has no place for this"],
   [{ "team/roles/auditor.txt": "x" }, "roles/auditor.txt: roles/ holds only Markdown"],
   [

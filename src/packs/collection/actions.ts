@@ -5,8 +5,9 @@ import type { HookGroup } from "../../clients/carrier.ts";
 const INLINE_SHELL = /(?<=^|\s)!`[^`]*/g;
 const FENCED_SHELL = /```!.*?(?:```|$)/gs;
 /** It puts the file into the prompt. */
-const OUTSIDE_IMPORT = /(?<=^|\s)@(?:~\/|\/\w|(?:[\w.-]*\/)*\.\.\/)\S*/g;
+const OUTSIDE_IMPORT = /(?<=^|\s)@(?:~\/|\/\w|(?:(?:[\w.-]|\{\{[\w -]*\}\})*\/)*\.\.\/)\S*/g;
 const CODE = /^[ \t]*```.*?^[ \t]*```|`[^`\n]*`/gms;
+const INLINE_CODE = /`[^`\n]*`/g;
 /** Front matter that grants tools, or that starts programs. */
 const ACTING_KEY = /^(?:allowed[-_]?tools|hooks|mcp[-_]?servers|permissions?|permission[-_]?mode)$/i;
 
@@ -19,7 +20,10 @@ export function isConfiguration(path: string): boolean {
 }
 
 export function outsideImports(text: string): string[] {
-  return text.includes("@") ? (text.replace(CODE, "").match(OUTSIDE_IMPORT) ?? []) : [];
+  if (!text.includes("@")) return [];
+  // An import in a code fence does nothing, but a template's conditions can leave the fence out.
+  const hasConditions = /<!--\s*\/only/i.test(text);
+  return text.replace(hasConditions ? INLINE_CODE : CODE, "").match(OUTSIDE_IMPORT) ?? [];
 }
 
 /** Each line completes a sentence such as "commands/ship …". */
