@@ -87,6 +87,14 @@ test("a guest gets a stealth init, no set-up, and every byte back on uninstall",
   expect(project.read(".git/info/exclude")).toBe(exclude);
 });
 
+test("undo leaves a guest's database, and leaves it hidden", () => {
+  const project = withBd(repo(), {});
+  project.dom("--guest", "--with-beads");
+  expect(project.dom("undo").code).toBe(0);
+  expect(project.has(".beads/metadata.json")).toBe(true);
+  expect(project.status()).toBe("");
+});
+
 test("a dry run does not start bd", () => {
   const project = withBd(repo(), {});
   expect(project.dom("--with-beads", "--dry-run").stdout).toContain(".beads/");

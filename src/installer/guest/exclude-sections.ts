@@ -53,23 +53,26 @@ export function rebaseExclude({ before, after }: Write, current: Bytes | undefin
 }
 
 /**
- * The exclude file `after`, with a line for each file that only a glob in `before` hides. Those are what a guest's
- * agents have written since that glob was added, such as journals.
+ * The exclude file `after`, but that it still hides the files that only a glob or a folder's pattern in `before` hides.
+ * A guest's agents and tracker have written those since, as they do journals, so no undo takes them away.
  */
 export function keepMatchesHidden(view: View, top: string, { before, after }: Write): Bytes | undefined {
   const sections = sectionsOf(after);
   let isChanged = false;
   for (const [title, patterns] of sectionsOf(before)) {
     const staying = sections.get(title) ?? [];
-    const going = patterns.filter(
-      (pattern) => pattern.startsWith("!") || (isGlob(pattern) && !staying.includes(pattern)),
-    );
-    const matches = going.some(isGlob) ? view.untrackedMatches(going) : [];
-    sections.set(title, [
-      ...staying,
-      ...matches.map((path) => literalPattern(`/${relative(top, view.stat(path).real)}`)),
-    ]);
-    isChanged ||= matches.length > 0;
+    const going = patterns.filter((pattern) => !staying.includes(pattern));
+    const folders = going
+      .filter((pattern) => pattern.endsWith("/") && !pattern.endsWith(`/${STATE_FOLDER_NAME}/`))
+      .filter((pattern) => view.untrackedMatches([pattern]).length > 0);
+    const spared = [
+      ...patterns.filter((pattern) => pattern.startsWith("!")),
+      ...staying.map((pattern) => `!${pattern}`),
+    ];
+    const files = going.some(isGlob) ? view.untrackedMatches([...going.filter(isGlob), ...spared]) : [];
+    const kept = [...folders, ...files.map((path) => literalPattern(`/${relative(top, view.stat(path).real)}`))];
+    sections.set(title, [...staying, ...kept]);
+    isChanged ||= kept.length > 0;
   }
   return isChanged ? withSections(after, sections) : after;
 }
