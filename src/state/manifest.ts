@@ -65,7 +65,7 @@ export function emptyManifest(): Manifest {
 
 /** The format numbers that a manifest names. After a merge there can be two. */
 export function formatsOf(bytes: Bytes): number[] {
-  return [...bytes.matchAll(/snapshot_format *= *(\d+)/gi)].map(([, number]) => Number(number));
+  return [...bytes.matchAll(/^\W*snapshot_format *= *(\d+)/gim)].map(([, number]) => Number(number));
 }
 
 const LINE = /^(?:\xef\xbb\xbf)?[ \t]*((\S+) ([^\r\n]*)) ([0-9a-f]{16})[ \t]*$/gm;

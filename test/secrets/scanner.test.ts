@@ -1,4 +1,6 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { UserError } from "../../src/platform/errors.ts";
 import { parseRuleList } from "../../src/secrets/rule-list.ts";
 import { Scanner } from "../../src/secrets/scanner.ts";
 import { ASSIGNED, AWS_KEY, filled, HARMLESS, TOKENS } from "./dummies.ts";
@@ -141,6 +143,34 @@ describe("a rule list", () => {
   ])("%j is refused with its line", (rule, cause) => {
     expect(() => withList(`# one\n${rule}`)).toThrow(/^list:2 /);
     expect(() => withList(rule)).toThrow(cause);
+  });
+
+  test("any line works or is refused with its number, and masking keeps every line of a text", () => {
+    const start = fc.constantFrom("", "c: ", "c:", "file: ", "skip: ", "skip c: ", "allow: ", "- ");
+    const unit = fc.constantFrom(..."\\/()[]{}<>|*+?^$.,!#:-\"' ", "(?i)", "\\b", "\\p{L}", "Acme", "ü", "🚲");
+    const property = fc.property(start, fc.string({ unit }), (keyword, rest) => {
+      try {
+        const scanner = withList(`# one\n${keyword}${rest}`);
+        scanner.scanPath("Acme/a.txt");
+        expect(scanner.mask(`${rest}\n${TEXT}\n`, "a.txt").split("\n")).toHaveLength(3);
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        expect(error.message).toMatch(/^list:2 /);
+      }
+    });
+    fc.assert(property, { seed: 1, numRuns: 1000 });
+  });
+
+  test("any name, however its line is saved, matches itself", () => {
+    const word = fc.string({ unit: fc.constantFrom(..."AbcüÉж中7&'.-"), maxLength: 5 }).map((end) => `Na${end}`);
+    const name = fc.tuple(word, fc.constantFrom(" ", "+", " & "), word, fc.constantFrom("", " (UK)", ", Inc."));
+    const line = fc.constantFrom("c: NAME", "\ufeffc:NAME\r\n", '  c: "NAME" # why', "- c: (?i)NAME", "NAME");
+    const property = fc.property(name, line, (parts, form) => {
+      expect(withList(form.replace("NAME", () => parts.join(""))).scanText(`For ${parts.join("")} only`)).toHaveLength(
+        1,
+      );
+    });
+    fc.assert(property, { seed: 1, numRuns: 300 });
   });
 
   test("allow and skip lines hold for the built-in rules too", () => {
