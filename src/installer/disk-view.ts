@@ -35,7 +35,7 @@ export function diskView(target: Target): View {
   const listed = new Map<string, string[]>();
 
   /** A link that came with a repo may lead only to another place of the same kind in that repo. */
-  function isStrangers(link: string, { real, stats }: Resolved): boolean {
+  function isUntrustedLink(link: string, { real, stats }: Resolved): boolean {
     const inProject = !target.global && link.startsWith(`${repository?.top ?? root}/`);
     const top = inProject ? findRepository(dirname(link))?.top : undefined;
     if (top === undefined || link.startsWith(`${repository?.commonDir}/`)) return false;
@@ -61,7 +61,7 @@ export function diskView(target: Target): View {
     });
     if (hops > MAX_LINK_HOPS) return stopped("is a loop of links; delete it");
     const destination = resolvePath(resolve(dirname(here), readlinkSync(here)), hops + 1);
-    if (isStrangers(here, destination)) {
+    if (isUntrustedLink(here, destination)) {
       return stopped(
         `is a tracked link to ${readlinkSync(here)}, which is not ours to write; replace the link with a real one of its kind`,
       );

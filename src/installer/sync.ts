@@ -89,7 +89,7 @@ export function describeRun({ repository }: Target): Pick<RunRecord, "time" | "a
 }
 
 function carryOut(target: Target, { plan, request, goal }: InstallRun, earlier: Write[]): void {
-  const overtaken = commit(target, {
+  const changedMeanwhile = commit(target, {
     ...describeRun(target),
     // All that a later run needs of the request. The rest may hold a URL with a credential.
     intent: {
@@ -107,9 +107,9 @@ function carryOut(target: Target, { plan, request, goal }: InstallRun, earlier: 
         ? undefined
         : { from: target.absolute(plan.purge), to: `${nextRecordStem(target)}.removed` },
   });
-  if (overtaken.length > 0) {
+  if (changedMeanwhile.length > 0) {
     throw new UserError(
-      `${overtaken.join(", ")} changed while domestique ran, and was left alone. Run this again to merge it.`,
+      `${changedMeanwhile.join(", ")} changed while domestique ran, and was left alone. Run this again to merge it.`,
     );
   }
 }

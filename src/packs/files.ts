@@ -11,7 +11,7 @@ export const TOO_LARGE = "it is over the limit of 32 MiB for a file";
 const MAX_PROMPT_BYTES = 2 ** 20;
 const MAX_LINK_HOPS = 8;
 /** What operating systems and package managers leave in folders. */
-const LITTER = /^(?:\.git|\.DS_Store|Thumbs\.db|__pycache__|node_modules|\.venv)$/i;
+const IGNORED_NAME = /^(?:\.git|\.DS_Store|Thumbs\.db|__pycache__|node_modules|\.venv)$/i;
 
 export interface PackFile {
   executable: boolean;
@@ -93,7 +93,7 @@ export class PackFiles {
       for (const entry of readdirSync(`${root}/${folder}`, { withFileTypes: true })) {
         const path = folder + entry.name;
         const absolute = `${root}/${path}`;
-        if (LITTER.test(entry.name)) continue;
+        if (IGNORED_NAME.test(entry.name)) continue;
         if (!isPlainPath(entry.name)) odd.set(path, "its name has a backslash or a control character");
         else if (entry.isDirectory()) visit(`${path}/`);
         else if (entry.isSymbolicLink()) links.set(path, readlinkSync(absolute));

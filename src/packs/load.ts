@@ -16,7 +16,7 @@ const PROMPT_ENTRIES = ["pack.yaml", "policy.md", "rules.md", "roles", "workflow
 const COLLECTION_ENTRIES = ["skills", "agents", "commands", "hooks", "scripts", "settings.json"];
 const BUILT_IN_ENTRIES = ["files", "texts"];
 /** What any repo may hold beside the pack itself. */
-const BYSTANDER = /^(?:\.|(?:readme|licen[cs]e|copying|notice|changelog|contributing|codeowners|docs|tests?)\b)/i;
+const UNRELATED_ENTRY = /^(?:\.|(?:readme|licen[cs]e|copying|notice|changelog|contributing|codeowners|docs|tests?)\b)/i;
 
 /** What a pack may refer to outside itself. */
 export interface Library {
@@ -190,7 +190,7 @@ function readWorkflows(reader: PromptReader): Workflow[] {
 }
 
 function refuseUnknownEntries(folder: PackFiles, known: string[]): void {
-  const unknown = folder.names().find((name) => !known.includes(name.toLowerCase()) && !BYSTANDER.test(name));
+  const unknown = folder.names().find((name) => !known.includes(name.toLowerCase()) && !UNRELATED_ENTRY.test(name));
   if (unknown) throw folder.error(unknown, undefined, `a pack has no place for this. It can hold: ${known.join(", ")}`);
 }
 

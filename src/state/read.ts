@@ -40,7 +40,7 @@ export function stateFileNames(view: View, folder: string): string[] {
   return names;
 }
 
-/** A manifest that is gone or unreadable is rebuilt from the copies of its lines, the only snapshots of one line. */
+/** Rebuilds a lost manifest from the snapshots, which hold a copy of each of its lines. Other texts end in a newline. */
 function rebuilt(read: ReadStateFile, client: ClientId): StoredState | undefined {
   const lines = allSnapshots(read(SNAPSHOTS_FILE)).filter((text) => /^\w+ ["{][^\n]*$/.test(text));
   return readStored((name) => (name === MANIFEST_FILE ? formatManifest(lines) : read(name)), client);
@@ -76,7 +76,7 @@ function byKey(entries: InstalledEntry[]): Map<string, InstalledEntry> {
   return found;
 }
 
-/** So can a pack. The first one's commit stands, and a part that either branch dropped stays dropped. */
+/** After a merge, a pack can have a ref from each branch. The first one's commit stands, and a dropped part stays dropped. */
 export function mergeRefs(refs: PackRef[]): PackRef[] {
   const found = new Map<string, PackRef>();
   for (const ref of refs) {
@@ -129,7 +129,7 @@ export function readState(
     copies: isInGitDirectory ? copiesOf(manifest, textOf) : new Map(),
     routes: manifest.routes ?? readRoutes(read(ROUTES_FILE)),
     listed: new Set(paths),
-    isSketchy: format === 1,
+    isTakeover: format === 1,
     lacksPacks: isBareOld,
     isNewerFormat: format > STATE_FORMAT,
   };

@@ -58,8 +58,8 @@ export interface ClientState extends Choices, InstalledFiles {
   routes?: string;
   /** The paths that the manifest names, which an older format may do without a snapshot. */
   listed: Set<string>;
-  /** It does not say which files we created, nor whether we put blank lines around our blocks. */
-  isSketchy?: boolean;
+  /** domestique.sh wrote it, so it does not say which files were created, nor whether blocks have blank lines around. */
+  isTakeover?: boolean;
   /** Its list of packs is lost. */
   lacksPacks?: boolean;
   /** It is in a format that only a later release knows in full. */

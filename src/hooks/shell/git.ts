@@ -7,7 +7,7 @@ import type { Effect } from "./effects.ts";
 
 const GLOBAL_VALUE_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env";
 const MESSAGE_OPTIONS = "-m -am -qm -qam -F --message --file --author --grep --source --exclude";
-const REHEARSING = ["--help", "-h", "--dry-run", "--abort", "--show-current-patch"];
+const NO_EFFECT_OPTIONS = ["--help", "-h", "--dry-run", "--abort", "--show-current-patch"];
 const COMMITTING = ["commit", "merge", "cherry-pick", "revert", "rebase", "am", "pull"];
 const READING =
   "status diff log show blame grep ls-files ls-tree rev-parse rev-list cat-file describe shortlog add fetch remote config";
@@ -101,7 +101,7 @@ export function gitEffects(args: string[], command: SimpleCommand): Effect[] {
   const path = resolve(command.folder, ...settings.filter((_, index) => settings[index - 1] === "-C"));
   const { options, operands } = splitArguments(rest, verb === "init" ? "-b" : `${MESSAGE_OPTIONS} --depth`);
   const has = (...names: string[]): boolean => hasOption(options, ...names);
-  if ([...settings, ...options].some((option) => REHEARSING.includes(option))) return [];
+  if ([...settings, ...options].some((option) => NO_EFFECT_OPTIONS.includes(option))) return [];
   // Git takes any unambiguous start of an option.
   const unverified = options.some((option) => option.startsWith("--no-veri") && "--no-verify".startsWith(option));
 

@@ -73,20 +73,20 @@ function moveFolder(from: string, to: string): void {
  * is left alone, and so is the state, so that the next run merges it. Returns the paths of such files.
  */
 export function apply(target: Target, { writes, folders, prune, move }: Transaction, resuming: boolean): string[] {
-  const overtaken = new Map<string, Write>();
+  const changedMeanwhile = new Map<string, Write>();
   const made = new Set(resuming ? [] : folders);
   if (move) moveFolder(move.from, move.to);
   for (const folder of folders) makeFolder(folder);
   for (const write of writes) {
     if (resuming) fs.rmSync(write.real + SIBLING_SUFFIX, { force: true });
-    const isStale = [...overtaken.values()].some(({ before }) => before !== undefined);
+    const isStale = [...changedMeanwhile.values()].some(({ before }) => before !== undefined);
     if (isStale && write.state && write.before !== undefined) continue;
     const current = made.has(dirname(write.real)) ? undefined : contentAt(write.real);
     if (current === write.after) {
       if (write.modeBefore !== undefined && write.mode !== undefined) fs.chmodSync(write.real, write.mode);
       continue;
     }
-    if (current !== write.before && !(resuming && wasCutShort(write, current))) overtaken.set(write.real, write);
+    if (current !== write.before && !(resuming && wasCutShort(write, current))) changedMeanwhile.set(write.real, write);
     else {
       if (resuming) makeFolder(dirname(write.real));
       carryOut(target, write);
@@ -99,5 +99,5 @@ export function apply(target: Target, { writes, folders, prune, move }: Transact
       // It holds something of the user's, or is a link of theirs.
     }
   }
-  return [...overtaken.values()].map(({ path }) => path);
+  return [...changedMeanwhile.values()].map(({ path }) => path);
 }

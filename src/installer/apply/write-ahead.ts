@@ -65,11 +65,11 @@ export async function withLock<Result>(target: Target, work: () => Promise<Resul
 
 function finish(target: Target, record: RunRecord, resuming: boolean): string[] {
   try {
-    const overtaken = apply(target, record, resuming);
+    const changedMeanwhile = apply(target, record, resuming);
     if (record.undoes) rmSync(record.undoes, { force: true });
     if (record.intent === undefined) rmSync(pendingPath(target));
     else addToHistory(target, pendingPath(target), record);
-    return overtaken;
+    return changedMeanwhile;
   } catch (error) {
     if (errorCode(error) === undefined) throw error;
     throw new UserError(`${errorMessage(error)}. Nothing is lost. Fix that, then run domestique again to finish.`);

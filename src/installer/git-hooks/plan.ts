@@ -17,8 +17,8 @@ import { HookScript } from "./script.ts";
 /** What one install wants of one git hook. */
 export interface GitHookGoal {
   name: GitHookName;
-  /** `release` is a removal while another work tree still needs what they share in git's directory. */
-  action: "install" | "remove" | "release";
+  /** `removeHere` leaves what is in git's directory, which another work tree still needs. */
+  action: "install" | "remove" | "removeHere";
   /** A guest changes no tracked file. */
   isGuest: boolean;
 }
@@ -88,10 +88,10 @@ export class GitHookPlanner {
     const own = this.inGitFolder(name);
     const stoodInForLfs = name === "pre-push" && own.block && own.isOurs;
     for (const script of this.scriptsOf(name)) {
-      const isKept = script.isInWorkTree ? isGuest && this.draft.view.isTracked(script.path) : action === "release";
+      const isKept = script.isInWorkTree ? isGuest && this.draft.view.isTracked(script.path) : action === "removeHere";
       if (!isKept) this.removeFrom(script, name);
     }
-    if (action === "release") return;
+    if (action === "removeHere") return;
     const { root, commonDir } = this.clone;
     const usesLfs = this.draft.view.list(relative(root, join(commonDir, "lfs/objects"))).length > 0;
     if (stoodInForLfs && usesLfs && own.text === undefined) own.write(LFS_SCRIPT, { mode: 0o755 });

@@ -42,7 +42,7 @@ function editedFiles(view: View, source: ClientState, folder: string | undefined
   return files;
 }
 
-/** The same for a folder that has been moved. Its state is read at the old place, and written at the new one. */
+/** `readCloneGuest` for a folder that has been moved. Its state is read at the old place, and written at the new one. */
 export function readMovedGuest(
   view: View,
   root: string,

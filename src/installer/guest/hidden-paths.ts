@@ -15,7 +15,7 @@ function managedPaths(files: InstalledFiles | undefined): string[] {
 
 /** A guest install that has no record of which files it created: domestique.sh's, or one whose state is gone. */
 function isUnrecordedGuest({ state, stateless, mode }: ClientGoal): boolean {
-  return state ? state.isSketchy === true && state.guest : stateless && mode === "guest";
+  return state ? state.isTakeover === true && state.guest : stateless && mode === "guest";
 }
 
 function madeByGuest({ view }: Draft, client: ClientGoal, { entries, hosts }: InstalledFiles): string[] {
@@ -69,7 +69,7 @@ export function whatToHide(
   const released = new Set([
     ...shown,
     ...guests.flatMap(([{ stateFolder, ownedByTeam }]) =>
-      ownedByTeam || !hasStrangers(draft, stateFolder) ? stateFolder : [],
+      ownedByTeam || !holdsUsersFiles(draft, stateFolder) ? stateFolder : [],
     ),
     ...converted.map(([{ stateFolder }]) => stateFolder),
     ...(isLeavingGuestMode ? [tracker] : []),
@@ -101,7 +101,7 @@ export function whatToHide(
 }
 
 /** Whether a state folder will still hold a file, which the user must have put there. */
-function hasStrangers(draft: Draft, folder: string): boolean {
+function holdsUsersFiles(draft: Draft, folder: string): boolean {
   const isLeft = (name: string): boolean => draft.read(`${folder}/${name}`) !== undefined;
   return draft.view.list(folder).some(isLeft);
 }

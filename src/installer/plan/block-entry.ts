@@ -70,10 +70,10 @@ async function updateBlock(
   );
   if (outcome.action === "conflicted") return outcome;
   place.rewrite(block, content ?? block.body);
-  const raised = place.raiseInto(entry.budget);
-  const note = [labelOf(place), outcome.note, raised && "moved to the top"].filter(Boolean).join(", ");
+  const movedUp = place.moveWithinBudget(entry.budget);
+  const note = [labelOf(place), outcome.note, movedUp && "moved to the top"].filter(Boolean).join(", ");
   // Even an unedited block's new text is merged into a file that may be the user's.
-  const merged = raised || (outcome.action === "updated" && outcome.standing === "outdated");
+  const merged = movedUp || (outcome.action === "updated" && outcome.standing === "outdated");
   return merged ? { ...outcome, action: "merged", standing: "outdated", note } : { ...outcome, note };
 }
 

@@ -38,7 +38,7 @@ export class EntryPlanner {
       recorded ??
         guessTraits(
           bytes,
-          states.some(({ isSketchy }) => isSketchy),
+          states.some(({ isTakeover }) => isTakeover),
         ),
     );
     this.traitsByFile.set(real, traits);

@@ -62,14 +62,14 @@ export class PlacedBlock {
   }
 
   /** The host's text may have grown and pushed the block past what the client reads. Tells whether it moved. */
-  raiseInto(budget = Number.POSITIVE_INFINITY): boolean {
+  moveWithinBudget(budget = Number.POSITIVE_INFINITY): boolean {
     const block = this.host.length > budget ? this.scan().block : undefined;
     if (!block || block.end <= budget) return false;
-    const raised = prependBlock(removeBlock(this.host, block, this.traits), block.body, this.markers);
-    if ((scan(raised, this.markers).block?.start ?? 0) >= block.start) return false;
+    const movedUp = prependBlock(removeBlock(this.host, block, this.traits), block.body, this.markers);
+    if ((scan(movedUp, this.markers).block?.start ?? 0) >= block.start) return false;
     this.traits.delete("unterminated");
     this.traits.delete("tight");
-    this.change(raised);
+    this.change(movedUp);
     return true;
   }
 

@@ -44,12 +44,12 @@ export async function planGoal(draft: Draft, goal: Goal): Promise<InstallPlan> {
 /** Plans every item, and returns what each client will then have. */
 async function planEntries(draft: Draft, goal: Goal): Promise<Map<ClientGoal, InstalledFiles>> {
   const claimed = gatherItems(draft.view, goal);
-  const stray = goal.forcedPaths.find(
+  const unknown = goal.forcedPaths.find(
     (path) => !claimed.some(({ item }) => isAtOrBelow(draft.view, item.address.path, path)),
   );
-  if (stray)
+  if (unknown)
     throw new UserError(
-      `${stray} is not a file that domestique installs. \`domestique status\` lists those.`,
+      `${unknown} is not a file that domestique installs. \`domestique status\` lists those.`,
       Exit.usage,
     );
   const planner = new EntryPlanner(

@@ -133,7 +133,7 @@ export function planState(draft: Draft, goal: Goal, client: ClientGoal, files: I
   const before = draft.writes.length;
   if (client.ownedByTeam) planBesideTeam(draft, goal, client, files);
   else planOwnState(draft, goal, client, files);
-  if (client.state?.isSketchy && !client.ownedByTeam) fillFolder(draft, BASH_SHARED_STATE, []);
+  if (client.state?.isTakeover && !client.ownedByTeam) fillFolder(draft, BASH_SHARED_STATE, []);
   if (client.guestHome?.former) leaveGuestHome(draft, client.guestHome.former, false);
   for (const { folder } of client.guestHome?.removedWorktrees ?? []) fillGuestFolder(draft, folder, undefined);
   reportState(
@@ -148,7 +148,7 @@ function reportState(draft: Draft, client: ClientGoal, areLocal: boolean[]): voi
   const { id, action, ownedByTeam, mode, state, stateFolder: path } = client;
   if (areLocal.length === 0) return;
   const local = areLocal.every(Boolean) || undefined;
-  const isTold = draft.changes.some(
+  const isReported = draft.changes.some(
     (change) => change.clients?.includes(id) && change.action !== "skipped" && change.action !== "kept",
   );
   if (action === "remove" && !ownedByTeam) {
@@ -156,5 +156,5 @@ function reportState(draft: Draft, client: ClientGoal, areLocal: boolean[]): voi
     draft.changes.push({ path, action: "removed", reason: "state", note, local });
   } else if (state?.guest && mode !== "guest") {
     draft.changes.push({ path, action: "updated", reason: "state", note: "remove mode marker" });
-  } else if (!isTold) draft.changes.push({ path, action: "updated", reason: "state", note: "state", local });
+  } else if (!isReported) draft.changes.push({ path, action: "updated", reason: "state", note: "state", local });
 }

@@ -90,10 +90,11 @@ function consentNote({ name, origin }: Pack, waiting: ActingPart[]): string[] {
 }
 
 function lossNote({ id }: Selected, pack: Pack, parts: FreshPart[]): string[] {
-  const losers = new Map<string, string[]>();
+  const partsByLoss = new Map<string, string[]>();
   for (const part of parts)
-    for (const lost of new Set(part.lost)) if (!losers.get(lost)?.push(partId(part))) losers.set(lost, [partId(part)]);
-  const lines = [...losers].map(([lost, ids]) => {
+    for (const lost of new Set(part.lost))
+      if (!partsByLoss.get(lost)?.push(partId(part))) partsByLoss.set(lost, [partId(part)]);
+  const lines = [...partsByLoss].map(([lost, ids]) => {
     const where = ids.length > 3 ? counted(ids.length, "part") : ids.join(", ");
     return where === lost ? `  ${lost}` : `  ${lost}, in ${where}`;
   });
@@ -180,13 +181,13 @@ export async function wantedOfCollection(
 
   // What a pack leaves out is said when the pack changes, and not on every run.
   const oldCommit = client.state?.packRefs.find(({ pack: name }) => name === ref.pack)?.git?.commit;
-  const isNews =
+  const hasChanged =
     changes.with?.includes(ref.pack) ||
     oldCommit !== ref.git?.commit ||
     Object.keys(installed).some((id) => !before.has(id));
   const omitted = (collection?.omitted ?? []).map((line) => `  ${line}`);
-  if (omitted.length > 0 && (isNews || !ref.git))
+  if (omitted.length > 0 && (hasChanged || !ref.git))
     notes.push([`Not carried as it is, from ${pack.name}:`, ...omitted].join("\n"));
-  notes.push(...(isNews ? lossNote(client, pack, published) : []), ...consentNote(pack, waiting));
+  notes.push(...(hasChanged ? lossNote(client, pack, published) : []), ...consentNote(pack, waiting));
   return { parts, installed: Object.fromEntries(Object.entries(installed).sort(([a], [b]) => (a < b ? -1 : 1))) };
 }

@@ -29,7 +29,7 @@ export function statesOf({ inTree, clone }: FoundClient): ClientState[] {
 }
 
 function withBashSharedFiles(view: View, id: ClientId, state: ClientState | undefined): ClientState | undefined {
-  const shared = state?.isSketchy ? readState(view, BASH_SHARED_STATE, id) : undefined;
+  const shared = state?.isTakeover ? readState(view, BASH_SHARED_STATE, id) : undefined;
   return state && shared ? { ...state, entries: new Map([...shared.entries, ...state.entries]) } : state;
 }
 

@@ -43,7 +43,7 @@ export async function wantedGitHooks(
       view.stat(relative(root, clonePath(repository, "hooks", name))).bytes !== undefined;
     if (!droppedFeatures.includes(feature) && !((uninstall || dropsOwnPack) && isInClone())) continue;
     const elsewhere = await builtInFeatures(await packsElsewhere(root, repository.top));
-    goals.push({ name, action: elsewhere.includes(feature) ? "release" : "remove", isGuest });
+    goals.push({ name, action: elsewhere.includes(feature) ? "removeHere" : "remove", isGuest });
   }
   if (goals.length === 0 || !repository) return { goals };
   return { goals, clone: (await import("../git-hooks/clone.ts")).readClone(root, repository) };

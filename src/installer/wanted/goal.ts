@@ -29,8 +29,8 @@ export async function goalOf({ view, warnings, notes }: Draft, target: Target, r
     target.global ? { ...client, sharedPaths: pathsOfOtherHomes(view, target, client.id) } : client,
   );
   notes.push(...(request.packNotes ?? []));
-  const isOutOfReach = selected.some(({ isFromLaterRelease }) => isFromLaterRelease);
-  const clients = isOutOfReach
+  const isFromLaterRelease = selected.some((client) => client.isFromLaterRelease);
+  const clients = isFromLaterRelease
     ? selected.map(goalFromState)
     : await wantedByClient(selected, target, {
         ...installContext(view, target, warnings),
@@ -38,7 +38,7 @@ export async function goalOf({ view, warnings, notes }: Draft, target: Target, r
         changes: request,
         notes,
       });
-  if (!isOutOfReach) shareLinkedFiles(view, clients);
+  if (!isFromLaterRelease) shareLinkedFiles(view, clients);
   const gitHooks = await wantedGitHooks(view, target, clients, request);
   return {
     clients,

@@ -22,7 +22,7 @@ export function isOurKindOfPlace(view: View, builtIn: Pack[]): Goal["mayOwn"] {
     if (kind === "json") return isSettingsFile(client, path);
     if (kind === "block")
       return isInstructionFile(path) && !(/^[^.].*\//.test(path) && keepsItsOwnFacts(view, dirname(path)));
-    if (client.state?.isSketchy && isBashFile(path)) return true;
+    if (client.state?.isTakeover && isBashFile(path)) return true;
     const isPrompt = CLIENTS[client.id].promptFolders.some((folder) => path.startsWith(`${folder}/`));
     return (isPrompt && client.state?.listed.has(path) !== false) || packFiles.includes(path);
   };

@@ -33,7 +33,7 @@ function labelOf({ pack, ...part }: OwnedPart): string {
   return `${pack.name}/${pack.origin ? partId(part) : part.name}`;
 }
 
-/** Names differ from one file system to the next in letter case only, and a skill hides a command of its name. */
+/** What no two parts may share. Some file systems ignore letter case, and a skill hides a command of its name. */
 function claimsOf({ files, settings = [] }: WantedPart): string[] {
   return [
     ...files.map(({ path }) => path.toLowerCase().replace(/\/commands\/([^/]+)\.md$/, "/skills/$1/skill.md")),
@@ -119,7 +119,7 @@ export async function wantedOfPacks(
 ): Promise<{ entries: Entry[]; packRefs: PackRef[] }> {
   const parts: OwnedPart[] = [];
   const refs = new Map(client.packs.map((name) => [name, refOf(client, name)]));
-  // Ours come first, so that a clash is settled at the newcomer's cost.
+  // Built-in packs come first, so that the advice on a clash is to drop the other pack's part.
   for (const pack of packs.toSorted((a, b) => Number(a.origin !== undefined) - Number(b.origin !== undefined))) {
     let wanted = render(pack);
     if (pack.origin) {

@@ -50,13 +50,13 @@ function copy(path: string, file: PackFile): CarriedFile {
 
 /** The files that come along for the parts that use their plugin's folder. */
 export function pluginFiles({ files, parts }: Pick<Collection, "files" | "parts">, root: string): string[] {
-  const said = parts
+  const partsText = parts
     .filter((part) => part.root === root && usesPluginRoot(part))
     .map(textOf)
     .join();
   return files.below(root).filter((path) => {
     const inner = path.slice(root ? root.length + 1 : 0);
-    const isNeeded = !NOT_FOR_SCRIPTS.test(inner) || said.includes(`/${inner.split("/")[0]}`);
+    const isNeeded = !NOT_FOR_SCRIPTS.test(inner) || partsText.includes(`/${inner.split("/")[0]}`);
     return isNeeded && files.files.has(path) && !NEVER_COPIED.test(inner) && !isLicence(inner);
   });
 }
