@@ -101,7 +101,8 @@ test("takes over a folder that 1.0.0 wrote, with its packs, and its record canno
 
 test("a dry run, and a pack that belongs to one repo, write nothing", () => {
   const project = folder();
-  expect(plugin(project, "--dry-run").stdout).toContain("plugins/codex/skills/goal/SKILL.md");
+  const planned = plugin(project, "--dry-run", "--json").json.changes.map(({ path }) => path);
+  expect(planned).toContain("plugins/codex/skills/goal/SKILL.md");
   expect(plugin(project, "--with", "journal").stderr).toContain("cannot carry the journal pack");
   expect(project.tree()).toEqual({});
 });

@@ -9,10 +9,13 @@ import { BINARY, type Contender, median, type Row, runOnce, scratchFolder } from
 const WORKERS = 4;
 const PASS = `echo '{"verdict":"PASS","findings":[]}'`;
 
-/** Both runners start this. It finds its task in the prompt, sleeps, writes a file, and commits it as ralphy requires. */
+/**
+ * Both runners start this. It finds its task in the prompt, sleeps, writes a file, and commits it as ralphy requires.
+ * Our briefs name other tasks too, so there it looks for its own id.
+ */
 const STUB_AGENT = `#!/bin/sh
 case $1 in --version) echo 2.1.0; exit;; esac
-set -- $({ echo "$*"; cat; } | sed -n 's/.*Write note \\([0-9]*\\) in \\([0-9]*\\) seconds now.*/\\1 \\2/p' | tail -n 1)
+set -- $({ echo "$*"; cat; } | sed -n "s/.*Write note \\(\${DOMESTIQUE_TASK:-[0-9]*}\\) in \\([0-9]*\\) seconds now.*/\\1 \\2/p" | tail -n 1)
 sleep "$2"
 mkdir -p notes
 echo "$1" >"notes/$1.txt"
@@ -165,6 +168,7 @@ function besideRalphy(name: string, workload: Workload, { rounds = 1, hasTargets
   });
   const [first = 0, repeat = 0, theirs = 0] = [0, 1, 2].map((at) => median(samples.map((round) => round[at] ?? 0)));
   const bound = boundOf(workload);
+  if (repeat < bound) throw new Error(`${name} took less than its agents' own time, so they did not all sleep.`);
   return [
     row(
       `${name}: repeat run, above the ${bound} s bound`,

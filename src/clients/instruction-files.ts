@@ -1,4 +1,5 @@
 // The instruction files around a folder, for the rules of each client to judge.
+import { indexSearch } from "../git/screen.ts";
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { ancestors, inMainCheckout, type Repository } from "../git/repository.ts";
@@ -37,7 +38,7 @@ function findBelow(root: string, name: string, repository: Repository | undefine
   const untracked = ["--others", "--exclude-standard", "--"];
   const found = isQuick
     ? [
-        ...listed("--", `*/${name}`),
+        ...(indexSearch(repository)(`/${name}`) ? listed("--", `*/${name}`) : []),
         ...(paths.length > 0 ? listed(...untracked, ...paths.map((path) => `:(literal)${path}`)) : []),
       ]
     : listed("--cached", ...untracked, `*/${name}`);

@@ -56,7 +56,7 @@ export async function readHook(
 
   const origin = pluginPacks ? "plugin" : isGlobal ? "global" : "project";
   const session = new Session(project, `${sender.id}-${input.sessionId}`);
-  const summary = await summarizePacks(project, session, input.event, pluginPacks);
+  const summary = await summarizePacks(project, owner, session, input.event, pluginPacks);
   return { ...input, ...summary, client: owner, protocol, origin, cwd, project, session };
 }
 

@@ -2,7 +2,6 @@
 import { join, relative } from "node:path";
 import type { Route } from "../clients/client.ts";
 import { PLUGIN_NAME } from "../clients/plugin-client.ts";
-import { installsOf } from "../project/project.ts";
 import type { Hook } from "./hook.ts";
 import type { RoleLimits } from "./pack-summary.ts";
 
@@ -12,10 +11,9 @@ export function roleName(agentType = ""): string {
 }
 
 /** Undefined for an agent of the user's own, or of another plugin, even if it has the name of one of our roles. */
-export function ourRole({ client, project, origin, roles }: Hook, agentType = ""): RoleLimits | undefined {
-  const name = roleName(agentType);
-  const isInstalled = installsOf(project).some(({ paths }) => paths.includes(client.agentPath(agentType)));
-  return isInstalled || origin === "plugin" ? roles.find((role) => role.name === name) : undefined;
+export function ourRole({ origin, roles }: Hook, agentType = ""): RoleLimits | undefined {
+  const role = roles.find(({ name }) => name === roleName(agentType));
+  return origin === "plugin" || (role?.isInstalled && role.name === agentType) ? role : undefined;
 }
 
 /** The model and effort in an agent's file, as the user may have edited it. A file that does not parse pins nothing. */

@@ -1,7 +1,7 @@
 // The questions that the planner asks git. Each starts git only when it is first asked.
 import { dirname, join, relative } from "node:path";
 import { git, nulSeparated } from "../git/run.ts";
-import { indexScreen, mayBeIgnored } from "./git-screen.ts";
+import { indexScreen, mayBeIgnored } from "../git/screen.ts";
 import type { FileInfo, IgnoreRule, View } from "./plan/view.ts";
 import type { Target } from "./target.ts";
 

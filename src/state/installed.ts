@@ -1,4 +1,6 @@
 // What is installed at a root. Every hook asks this, so it starts no git and reads no snapshot.
+import { statSync } from "node:fs";
+import { ignoring } from "../platform/errors.ts";
 import { join } from "node:path";
 import type { Mode } from "../clients/client.ts";
 import { CLIENT_IDS, CLIENTS, type ClientId } from "../clients/index.ts";
@@ -6,13 +8,14 @@ import { inMainCheckout, type Repository } from "../git/repository.ts";
 import { oldSnapshot, type ReadStateFile } from "../migrate/old-state.ts";
 import { readIfExists } from "../platform/files.ts";
 import type { Bytes } from "../text/bytes.ts";
-import { guestFolder, ROUTES_FILE, STATE_FOLDER_NAME, stateFolder, worktreeFolder, worktreeName } from "./folders.ts";
-import type { Choices } from "./manifest.ts";
+import { guestFolder, MANIFEST_FILE, ROUTES_FILE, STATE_FOLDER_NAME, stateFolder, worktreeFolder, worktreeName } from "./folders.ts";
+import { type Choices, emptyManifest } from "./manifest.ts";
 import { guestRoutes, readRoutes } from "./routes.ts";
 import { readStored, type StoredState } from "./stored.ts";
 
-export interface InstalledClient extends Pick<Choices, "version" | "packs" | "packRefs" | "tracker"> {
+export interface InstalledClient {
   id: ClientId;
+  choices: Choices;
   mode: Mode;
   /** A guest is using the install that the team committed. The packs, paths and routes are then the team's. */
   ownedByTeam: boolean;
@@ -25,6 +28,8 @@ export interface InstalledClient extends Pick<Choices, "version" | "packs" | "pa
   paths: string[];
   /** The text of the project's `models.json`. */
   routes?: string;
+  /** Changes whenever the state does. Unlike the packs and paths, it does not need the manifest to be parsed. */
+  stamp: string;
   /** A whole file as we last installed it. */
   snapshot(path: string): Bytes | undefined;
 }
@@ -38,25 +43,43 @@ function snapshotIn(stored: StoredState | undefined, path: string): Bytes | unde
   return entry && stored?.textOf(entry.base);
 }
 
-function describe(id: ClientId, stored: StoredState, mode: Mode): InstalledClient {
-  const { version, packs, packRefs, tracker } = stored.manifest;
-  const snapshot = (path: string): Bytes | undefined => snapshotIn(stored, path);
-  return { id, mode, ownedByTeam: false, version, packs, packRefs, tracker, paths: stored.paths, snapshot };
+/** The size and time of a folder's manifest. Undefined if it has none. */
+function stampOf(folder: string): string | undefined {
+  const stats = ignoring(["ENOTDIR"], () => statSync(`${folder}/${MANIFEST_FILE}`, { throwIfNoEntry: false }));
+  return stats?.size ? `${stats.size} ${stats.mtimeMs}` : undefined;
 }
 
-/** The state that is beside the client's files. */
+/** The state that is beside the client's files. A large collection makes a long manifest, so it is read on demand. */
 function inFolder(id: ClientId, folder: string, filesRoot?: string): InstalledClient | undefined {
+  const stamp = stampOf(folder);
+  if (!stamp) return undefined;
   const read = filesIn(folder);
-  const stored = readStored(read, id);
-  if (!stored) return undefined;
-  const mode = filesRoot === undefined ? "global" : stored.manifest.guest ? "guest" : "normal";
-  const snapshot = (path: string): Bytes | undefined => snapshotIn(stored, path) ?? oldSnapshot(read, path);
-  return { ...describe(id, stored, mode), snapshot, filesRoot, routes: readRoutes(read(ROUTES_FILE)) };
+  let parsed: StoredState | undefined;
+  const stored = (): StoredState | undefined => (parsed ??= readStored(read, id));
+  return {
+    id,
+    filesRoot,
+    stamp,
+    ownedByTeam: false,
+    get mode() {
+      return filesRoot === undefined ? "global" : stored()?.manifest.guest ? "guest" : "normal";
+    },
+    get choices() {
+      return stored()?.manifest ?? emptyManifest();
+    },
+    get paths() {
+      return stored()?.paths ?? [];
+    },
+    get routes() {
+      return readRoutes(read(ROUTES_FILE));
+    },
+    snapshot: (path) => snapshotIn(stored(), path) ?? oldSnapshot(read, path),
+  };
 }
 
 function inProject(id: ClientId, root: string, repository: Repository | undefined): InstalledClient | undefined {
   const inTree = inFolder(id, join(root, stateFolder(id)), root);
-  if (!repository || inTree?.mode === "guest") return inTree;
+  if (!repository) return inTree;
   const folder = join(guestFolder(root, repository), id);
   const choices = readStored(filesIn(folder), id);
   const main = inMainCheckout(root, repository);
@@ -65,6 +88,8 @@ function inProject(id: ClientId, root: string, repository: Repository | undefine
     const inMain = inTree || !main ? undefined : inFolder(id, join(main, stateFolder(id)), main);
     return inMain?.mode === "guest" ? inMain : inTree;
   }
+
+  if (inTree?.mode === "guest") return inTree;
 
   const recordOf = (name: string): StoredState | undefined =>
     readStored(filesIn(join(folder, worktreeFolder(name))), id);
@@ -75,7 +100,9 @@ function inProject(id: ClientId, root: string, repository: Repository | undefine
   const file = readRoutes(filesIn(join(filesRoot, stateFolder(id)))(ROUTES_FILE));
   const routes = guestRoutes(choices.manifest.routes, record?.manifest.routes, file);
   const snapshot = (path: string): Bytes | undefined => snapshotIn(record, path);
-  return { ...describe(id, choices, "guest"), snapshot, filesRoot, paths: record?.paths ?? [], routes };
+  const paths = record?.paths ?? [];
+  const stamp = `${stampOf(folder)} ${paths.length}`;
+  return { id, mode: "guest", ownedByTeam: false, choices: choices.manifest, stamp, snapshot, filesRoot, paths, routes };
 }
 
 /** The clients that are installed in the project at the real path `root`. None means that it has no install. */

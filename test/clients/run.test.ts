@@ -244,6 +244,8 @@ test("with the real bd, what a worker closes is reopened, and a task that turns 
   const redWithQuery = "! test -e query";
   expect(drain("touch query", "--oracle-command", redWithQuery, "--check-command", "true")).toBe(1);
   expect(statuses()).toBe("open,closed,open");
+  bd(project, "update", epic, "--acceptance", "It is fast");
+  expect(drain("touch query", "--check-command", "true", "--evaluator-command", "false")).toBe(1);
+  expect(statuses(), "an epic that is not accepted stays open").toBe("open,closed,closed");
   expect(drain("touch query", "--check-command", "true")).toBe(0);
-  expect(statuses()).toMatch(/closed,closed$/);
 });

@@ -30,7 +30,7 @@ const OFFERS = {
   "domestique upd": ["update"],
   "dom --unin": ["--uninstall"],
   "dom update --so": ["--source"],
-  "dom update --platform ": ["both", "claude", "codex"],
+  "dom update --platform ": ["all", "both", "claude", "codex", "copilot", "opencode"],
   "dom --with gua": ["guard"],
   "dom completions ": ["bash", "fish", "zsh"],
 };

@@ -1,3 +1,4 @@
+import { stampVersion } from "../support/install.ts";
 import { chmodSync, copyFileSync, cpSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -232,7 +233,7 @@ describe("with nothing newer", () => {
   test("a teammate's newer templates are rolled back only under --force", () => {
     const { here } = beforeUpdate();
     here.run(BINARY, [], { env: { DOMESTIQUE_TEMPLATES: here.join("../templates") } });
-    here.edit(".claude/.domestique/manifest", VERSION, "99.0.0");
+    stampVersion(here, "99.0.0");
     expect(here.dom("update", "--keep-binary")).toMatchObject({ code: 1, stderr: expect.stringContaining("newer") });
     expect(here.read(REVIEWER)).toContain(NEW_RULE);
     expect(here.dom("update", "--keep-binary", "--force").code).toBe(0);

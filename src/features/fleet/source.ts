@@ -1,4 +1,5 @@
 // Which files are source, as opposed to the notes, jobs, logs and build output that the orchestrator may write.
+import { mayBeIgnored } from "../../git/screen.ts";
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { ancestors, findRepository, type Repository } from "../../git/repository.ts";
@@ -47,7 +48,7 @@ export async function changedSource(effects: Effect[], repository: Repository): 
     const removesNothing = effect.kind === "remove" && effect.recursive && !existsSync(real) && !/[*?[{]/.test(path);
     if (removesNothing || isOrchestrators(path)) continue;
     const isLog = LOG_FILE.test(path) && logs.includes(effect.path) && !isTracked(top, path);
-    if (!isLog && !isIgnored(top, path)) return path;
+    if (!isLog && !(mayBeIgnored({ ...repository, top }, [real]) && isIgnored(top, path))) return path;
   }
   return undefined;
 }

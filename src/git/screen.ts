@@ -2,23 +2,29 @@
 // nothing to say, because the names in question are nowhere in its files. A search never answers yes: then git is asked.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { ancestors, type Repository } from "../git/repository.ts";
+import { ancestors, type Repository } from "./repository.ts";
 import { ignoring } from "../platform/errors.ts";
 import { readIfExists } from "../platform/files.ts";
 import { homeFolder, userFolder } from "../platform/folders.ts";
 
-/** For absolute paths in the work tree: false if git certainly tracks nothing at, above or below one. */
-export function indexScreen({ top, gitDir }: Repository): (absolute: string) => boolean {
+/** A test that is false for a text that is certainly in no tracked path. */
+export function indexSearch({ gitDir }: Repository): (text: string) => boolean {
   const names = readdirSync(gitDir);
   const index = names.includes("index") ? readFileSync(join(gitDir, "index")) : Buffer.alloc(0);
   // Version 4 shortens paths, and a split index keeps most of them in another file.
   const isSearchable =
     !process.env.GIT_INDEX_FILE && (index[7] ?? 0) < 4 && !names.some((name) => name.startsWith("sharedindex."));
+  // Git may store other letters in another Unicode form.
+  return (text) => !isSearchable || /[^ -~]/.test(text) || index.includes(text);
+}
+
+/** For absolute paths in the work tree: false if git certainly tracks nothing at, above or below one. */
+export function indexScreen(repository: Repository): (absolute: string) => boolean {
+  const mayHold = indexSearch(repository);
   const answers = new Map<string, boolean>();
   return (absolute) => {
-    const [first = ""] = relative(top, absolute).split("/");
-    // Git may store other letters in another Unicode form.
-    if (!answers.has(first)) answers.set(first, !isSearchable || /[^ -~]/.test(first) || index.includes(first));
+    const [first = ""] = relative(repository.top, absolute).split("/");
+    if (!answers.has(first)) answers.set(first, mayHold(first));
     return answers.get(first) === true;
   };
 }
