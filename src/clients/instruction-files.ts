@@ -1,9 +1,10 @@
 // The instruction files around a folder, for the rules of each client to judge.
-import { indexSearch } from "../git/screen.ts";
+
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { ancestors, inMainCheckout, type Repository } from "../git/repository.ts";
 import { git, nulSeparated } from "../git/run.ts";
+import { indexSearch } from "../git/screen.ts";
 import { ignoring } from "../platform/errors.ts";
 import { isHome } from "../platform/folders.ts";
 import type { Bytes } from "../text/bytes.ts";

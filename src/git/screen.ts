@@ -2,10 +2,10 @@
 // nothing to say, because the names in question are nowhere in its files. A search never answers yes: then git is asked.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { ancestors, type Repository } from "./repository.ts";
 import { ignoring } from "../platform/errors.ts";
 import { readIfExists } from "../platform/files.ts";
 import { homeFolder, userFolder } from "../platform/folders.ts";
+import { ancestors, type Repository } from "./repository.ts";
 
 /** A test that is false for a text that is certainly in no tracked path. */
 export function indexSearch({ gitDir }: Repository): (text: string) => boolean {

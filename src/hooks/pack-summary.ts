@@ -9,7 +9,9 @@ import { installsOf, type Project } from "../project/project.ts";
 import { parseJson } from "../text/json.ts";
 import type { Session } from "./session.ts";
 
-export type RoleLimits = Pick<Role, "name" | "access" | "judge"> & { /** An install names its file. */ isInstalled: boolean };
+export type RoleLimits = Pick<Role, "name" | "access" | "judge"> & {
+  /** An install names its file. */ isInstalled: boolean;
+};
 
 export interface PackSummary {
   features: string[];
@@ -38,7 +40,9 @@ export async function summarizePacks(
   pluginPacks: string[] = [],
 ): Promise<PackSummary> {
   const note = `packs-${client.id}-${pluginPacks.join()}`;
-  const key = installsOf(project).map(({ stamp }) => stamp).join();
+  const key = installsOf(project)
+    .map(({ stamp }) => stamp)
+    .join();
   const savedText = session.read(note);
   const saved = parseJson(savedText ?? "{}") as { key?: string; summary: PackSummary } | undefined;
   if (saved?.key === key && (event === "PreToolUse" || event === "PostToolUse")) return saved.summary;
@@ -47,7 +51,9 @@ export async function summarizePacks(
   const paths = new Set(installsOf(project).flatMap((install) => install.paths));
   const summary = {
     features: [...new Set(packs.flatMap(({ features }) => features))],
-    roles: packs.flatMap(({ roles }) => roles.map(({ name, access, judge }) => ({ name, access, judge, isInstalled: paths.has(client.agentPath(name)) }))),
+    roles: packs.flatMap(({ roles }) =>
+      roles.map(({ name, access, judge }) => ({ name, access, judge, isInstalled: paths.has(client.agentPath(name)) })),
+    ),
   };
   const text = JSON.stringify({ key, summary });
   if (text !== savedText && packs.length > 0) ignoring(UNWRITABLE, () => session.write(note, text));

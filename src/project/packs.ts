@@ -14,7 +14,7 @@ function firstOfEachName(packs: Pack[]): Pack[] {
 export async function installedPacks(project: Project, client?: ClientId): Promise<Pack[]> {
   const loading = installsOf(project, client).map((install) =>
     loadPacksOf(
-      { packs: install.packs, packRefs: readPackRefs(install.packRefs) },
+      { packs: install.choices.packs, packRefs: readPackRefs(install.choices.packRefs) },
       install.filesRoot ?? homeFolder(),
       install.mode,
     ),

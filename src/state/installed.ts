@@ -1,14 +1,22 @@
 // What is installed at a root. Every hook asks this, so it starts no git and reads no snapshot.
 import { statSync } from "node:fs";
-import { ignoring } from "../platform/errors.ts";
 import { join } from "node:path";
 import type { Mode } from "../clients/client.ts";
 import { CLIENT_IDS, CLIENTS, type ClientId } from "../clients/index.ts";
 import { inMainCheckout, type Repository } from "../git/repository.ts";
 import { oldSnapshot, type ReadStateFile } from "../migrate/old-state.ts";
+import { ignoring } from "../platform/errors.ts";
 import { readIfExists } from "../platform/files.ts";
 import type { Bytes } from "../text/bytes.ts";
-import { guestFolder, MANIFEST_FILE, ROUTES_FILE, STATE_FOLDER_NAME, stateFolder, worktreeFolder, worktreeName } from "./folders.ts";
+import {
+  guestFolder,
+  MANIFEST_FILE,
+  ROUTES_FILE,
+  STATE_FOLDER_NAME,
+  stateFolder,
+  worktreeFolder,
+  worktreeName,
+} from "./folders.ts";
 import { type Choices, emptyManifest } from "./manifest.ts";
 import { guestRoutes, readRoutes } from "./routes.ts";
 import { readStored, type StoredState } from "./stored.ts";
@@ -102,7 +110,17 @@ function inProject(id: ClientId, root: string, repository: Repository | undefine
   const snapshot = (path: string): Bytes | undefined => snapshotIn(record, path);
   const paths = record?.paths ?? [];
   const stamp = `${stampOf(folder)} ${paths.length}`;
-  return { id, mode: "guest", ownedByTeam: false, choices: choices.manifest, stamp, snapshot, filesRoot, paths, routes };
+  return {
+    id,
+    mode: "guest",
+    ownedByTeam: false,
+    choices: choices.manifest,
+    stamp,
+    snapshot,
+    filesRoot,
+    paths,
+    routes,
+  };
 }
 
 /** The clients that are installed in the project at the real path `root`. None means that it has no install. */

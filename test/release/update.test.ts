@@ -1,7 +1,7 @@
-import { stampVersion } from "../support/install.ts";
 import { chmodSync, copyFileSync, cpSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { stampVersion } from "../support/install.ts";
 import { BINARY, PROJECT, repo } from "../support/sandbox.ts";
 import { ARCHIVE, cutShort, installed, otherBuild, publish, serve, stall, VERSION } from "./support.ts";
 

@@ -24,8 +24,8 @@ export interface PackOptions {
 export function selectionOf(clients: InstalledClient[]): PackSelection {
   const ordered = clients.toSorted((a, b) => Number(a.ownedByTeam) - Number(b.ownedByTeam));
   return {
-    packs: [...new Set(ordered.flatMap(({ packs }) => packs))],
-    packRefs: ordered.flatMap(({ packRefs }) => readPackRefs(packRefs)),
+    packs: [...new Set(ordered.flatMap(({ choices }) => choices.packs))],
+    packRefs: ordered.flatMap(({ choices }) => readPackRefs(choices.packRefs)),
   };
 }
 

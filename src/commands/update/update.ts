@@ -99,7 +99,7 @@ async function updatePlace(
   const unsettled = isUnsettled(target);
   if (!unsettled) {
     const { plan } = await preview(target, { ...request, ...packs });
-    if (!hasEffect(plan) && !hasConflict(plan)) {
+    if (!hasEffect(plan) && !hasConflict(plan) && !plan.isFromLaterRelease) {
       if (!options.quiet) for (const warning of plan.warnings) warn(printable(warning));
       if (!options.quiet) for (const note of plan.notes ?? []) print(printable(note));
       return say(`Up to date: ${global ? "the global install" : folder}`);

@@ -1,9 +1,10 @@
 // Which files are source, as opposed to the notes, jobs, logs and build output that the orchestrator may write.
-import { mayBeIgnored } from "../../git/screen.ts";
+
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { ancestors, findRepository, type Repository } from "../../git/repository.ts";
 import { git } from "../../git/run.ts";
+import { mayBeIgnored } from "../../git/screen.ts";
 import type { Effect } from "../../hooks/shell/effects.ts";
 import { realPathSoFar } from "../../platform/files.ts";
 import { bookkeepingPaths, isClientConfig, isInPromptFolder, type PathTest } from "../../project/own-paths.ts";

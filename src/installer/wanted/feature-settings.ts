@@ -20,7 +20,7 @@ export async function packsElsewhere(root: string, top: string): Promise<string[
   // A guest's work tree counts only if it has files of its own.
   return installs
     .filter(({ filesRoot, paths }) => filesRoot !== root && paths.length > 0)
-    .flatMap(({ packs }) => packs);
+    .flatMap(({ choices }) => choices.packs);
 }
 
 /** Removes what a feature keeps in git's directory, once no work tree has the feature. */
