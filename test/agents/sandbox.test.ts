@@ -7,7 +7,7 @@ import { runChild } from "../../src/platform/supervise.ts";
 import { configWithoutCredentials, withoutCredentials } from "../../src/sandbox/credentials.ts";
 import { runConfined } from "../../src/sandbox/sandbox.ts";
 import { seatbeltPrefix } from "../../src/sandbox/seatbelt.ts";
-import { folder, repo } from "../support/sandbox.ts";
+import { folder, PROJECT, repo } from "../support/sandbox.ts";
 import { enter, hasSandbox } from "./support.ts";
 
 let launches = 0;
@@ -40,6 +40,24 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
     expect(checkout.read(".git/config")).not.toContain("pager");
     expect(checkout.has(".git/hooks/post-commit")).toBe(false);
     expect(checkout.at("../tmp").tree()).toEqual({});
+  });
+
+  test("has no privilege, sees no other process, and can only read what is not hidden", async () => {
+    const script = `grep CapEff /proc/self/status; test -d /proc/${process.pid} || echo alone; test -w "${PROJECT}" || echo read-only`;
+    expect(await confined(repo(), script)).toMatch(/^CapEff:\s+0+\nalone\nread-only\n$/);
+  });
+
+  test("does not see a config folder that was moved out of the home folder", async () => {
+    const env = { XDG_CONFIG_HOME: `${PROJECT}/templates` };
+    expect(await confined(repo(), 'ls "$XDG_CONFIG_HOME" 2>/dev/null', { env })).toBe("");
+  });
+
+  test("is not shown a file of credentials just because it names one", async () => {
+    const checkout = repo();
+    const home = checkout.at(checkout.home).write({ ".tool/auth": "in-tool", id_rsa: "in-key" });
+    expect(await confined(checkout, `cat ${home.join(".tool/auth")} ${home.join("id_rsa")}`)).not.toMatch(
+      /in-(?:tool|key)/,
+    );
   });
 
   test("sees no credential, until the user passes it", async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { job, landed, launches, project, run, slice, states, WRITE } from "../run/support.ts";
+import { hasSandbox } from "../agents/support.ts";
+import { byAttempt, job, landed, launches, project, run, slice, states, WRITE } from "../run/support.ts";
 import { linesIn, nodeProject, noting } from "./support.ts";
 
 describe("before anything is spent", () => {
@@ -22,6 +23,35 @@ describe("before anything is spent", () => {
     expect(idle.output).toContain("before any work");
     expect(idle.output).not.toContain("regression");
     expect(run(repo, noting(repo)).code).toBe(0);
+  });
+
+  test("a task that starts on a red check may not break it again once another has mended it", () => {
+    const repo = nodeProject({ test: "sh $NOTES/check" });
+    // The check of a's fix is still running when b hands in its work.
+    const check = `test -e a/fix || exit 1
+touch "$NOTES/checking"; until test -e "$NOTES/handed-in"; do sleep 0.02; done; sleep 0.3; test ! -e b/bug`;
+    repo.notes.write({ check });
+    const breakIt = 'until test -e "$NOTES/checking"; do sleep 0.02; done; touch b/bug "$NOTES/handed-in"';
+    const b = byAttempt(breakIt, "test -e a/fix && mv b/bug b/good");
+    const worker = `if [ $DOMESTIQUE_TASK = a ]; then touch a/fix; else ${b}; fi`;
+    const slices = [slice("a"), slice("b"), slice("c", { depends_on: ["b"], allow_noop: true })];
+    const { json } = run(repo, { ...noting(repo), slices, worker: `[ $DOMESTIQUE_TASK = c ] || { ${worker}; }` });
+    expect(json.slices[1].first_attempt?.reason).toBe("check failed: `npm test` exited 1");
+    expect(json.outcome).toBe("finished");
+    expect(repo.git("log", "--format=", "--name-only", "main..domestique/arc")).toBe("b/good\na/fix");
+  });
+
+  test("a check that is red from start to end is not reported as one that the work passed", () => {
+    const repo = nodeProject({ test: "false" });
+    const { json, stderr } = repo.dom(...job(repo, noting(repo)), "--oracle-command", "");
+    expect(json.checks).toEqual([]);
+    expect(stderr).toContain("Finished, but unchecked");
+  });
+
+  test("a red check that the user gave holds every task, and not only the last", () => {
+    const slices = [slice("a", { no_retry: true }), slice("b")];
+    const result = run(project(), { check_command: "test -e b/new.txt", slices, max_workers: 1 });
+    expect(states(result)).toEqual({ a: "rejected", b: "integrated" });
   });
 
   test("a lint holds tasks only if it is green at the start", () => {
@@ -53,6 +83,18 @@ describe("a check", () => {
     run(repo, { ...keys, arc_id: "other", slices: [slice("b")] });
     const trees = ["main", "domestique/arc", "domestique/other"].map((ref) => repo.git("rev-parse", `${ref}^{tree}`));
     expect(linesIn(repo, "trees")).toEqual(trees);
+  });
+
+  test.skipIf(!hasSandbox)("can neither read nor change the user's checkout", () => {
+    const repo = project().write({ ".env": "mine" });
+    expect(run(repo, { check_command: '! cat "$REPO/.env" && { echo x >"$REPO/.env"; true; }' }).code).toBe(0);
+    expect(repo.read(".env")).toBe("mine");
+  });
+
+  test("sees no credential even where no sandbox can start", () => {
+    const repo = project().program("bwrap", "exit 1");
+    repo.env.GITHUB_TOKEN = "dummy";
+    expect(run(repo, { check_command: 'test -z "$GITHUB_TOKEN"' }).code).toBe(0);
   });
 
   test("that fails once costs no model call", () => {

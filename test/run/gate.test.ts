@@ -54,6 +54,7 @@ test("a straying worker lands nothing, however it strays", () => {
     reserved: ["touch ok git~1", "a name that it reserves"],
     wrecker: ['cd ..; rm -rf "$PWD"', "the checkout is gone"],
     large: ["touch ok; head -c 11000000 /dev/zero >dump.bin", "file over 10 MiB: large/dump.bin"],
+    grown: ["head -c 11000000 /dev/zero >old.txt", "file over 10 MiB: grown/old.txt"],
     dotenv: ["touch ok .env.local", "may hold secrets: dotenv/.env.local"],
     token: [`echo 'key = "${AWS_KEY}"' >ok.js`, "token/ok.js:1"],
     client: [
@@ -166,6 +167,12 @@ test("what the setup wrote, and a client's settings, land only if the scope name
   const { json } = run(repo, { setup_command, worker, slices });
   expect(json.slices[1].reason).toMatch(/file that the setup rewrites.*: a\/config.txt/);
   expect(landed(repo)).toEqual(["A .mcp.json", "A b/ok"]);
+});
+
+test("a scope that names a source file does not let a secret into it", () => {
+  const slices = [slice("a", { files_in_scope: ["a/key.js"], no_retry: true })];
+  const { json } = run(project(), { slices, worker: `echo 'key = "${AWS_KEY}"' >a/key.js` });
+  expect(json.slices[0].reason).toMatch(/^secret: .*a\/key.js:1/);
 });
 
 test("a rename that changes only the case lands, though the user's git ignores case", () => {

@@ -190,6 +190,18 @@ test("during a run the user may commit, but not run the arc again or clean it aw
   expect(landed(repo)).toEqual(["A a/new.txt", "A b/new.txt"]);
 });
 
+test("a commit that the user puts on the branch during the run is not overwritten", async () => {
+  const repo = project();
+  const args = job(repo, { worker: HOLD });
+  const first = repo.start("domestique", args);
+  await waitFor(() => launches(repo).length);
+  repo.git("branch", "domestique/arc", repo.git("commit-tree", "HEAD^{tree}", "-p", "HEAD", "-m", "mine"));
+  repo.notes.write({ go: "" });
+  expect((await first.done).json.stop_reason).toContain("could not be moved");
+  expect(repo.dom(...args).json).toMatchObject({ outcome: "finished", calls: 1 });
+  expect(repo.git("log", "--format=%s", "main..domestique/arc")).toBe("Work on a\nmine");
+});
+
 test("a branch that is checked out during the run stays put, and the work waits", async () => {
   const repo = project();
   const args = job(repo, { worker: HOLD });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fail, landed, launches, noted, PASS, project, states, WRITE } from "./support.ts";
+import { byAttempt, fail, landed, launches, noted, PASS, project, states, WRITE } from "./support.ts";
 
 const TASKS = `### Task 1: Add the flag
 Files: 1
@@ -82,4 +82,16 @@ test("the report leads with a question, and the answer reaches a worker that has
   expect(code, stderr).toBe(0);
   expect(repo.notes.read("reviewer-1-1")).toContain("The user decided: Take --json");
   expect(landed(repo, "domestique/plan")).toContain("A 1/draft");
+});
+
+test("a task may be forbidden the folder that its plan is ticked in, and its worker still is", () => {
+  const text = "### Task 1: Add\nForbidden: docs\n- [ ] It parses\n";
+  const repo = project({ "docs/plan.md": text });
+  const worker = byAttempt(`${WRITE}; echo more >> docs/plan.md`, "true");
+  const { json } = repo.dom("run", "docs/plan.md", "--json", "--worker-command", worker, "--reviewer", "none");
+  expect(json.slices[0]).toMatchObject({
+    state: "integrated",
+    first_attempt: { reason: "forbidden path: docs/plan.md" },
+  });
+  expect(repo.git("show", "domestique/plan:docs/plan.md")).toBe(text.replace("[ ]", "[x]").trim());
 });

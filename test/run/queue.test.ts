@@ -47,6 +47,15 @@ test("a conflict goes back to a worker, with both sides in the file, and is revi
   expect(repo.git("show", "domestique/arc:list.txt")).toContain("4\na\nb\n6");
 });
 
+test("work that was approved, and then changed to resolve a conflict, is reviewed again", () => {
+  const repo = project({ "list.txt": LINES });
+  const a = `until grep -q reviewer-b "$NOTES/launches"; do sleep 0.02; done; ${replace(5, "a")}`;
+  const worker = `if [ $DOMESTIQUE_TASK = a ]; then ${a}; else ${byAttempt(replace(5, "b"), "echo both > list.txt")}; fi`;
+  const review = `[ $DOMESTIQUE_TASK = a ] || ${afterLanding("a")}; ${PASS}`;
+  expect(run(repo, { slices: PAIR, worker, review }).code).toBe(0);
+  expect(launches(repo).filter((name) => name.startsWith("reviewer-b"))).toEqual(["reviewer-b-1", "reviewer-b-2"]);
+});
+
 test.each([
   ["one deletes what the other edits", "rm list.txt", replace(1, "b")],
   ["one's file is the other's folder", "echo a > x", "mkdir x; echo b > x/y"],

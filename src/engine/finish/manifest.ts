@@ -73,6 +73,8 @@ export async function finalManifest(run: Run): Promise<RunManifest> {
   return {
     ...manifest,
     base_commit: forkPoint,
+    // A check that is no part of the suite can be red from start to end. It has then shown nothing.
+    checks: manifest.checks.filter((check) => ending || !run.tolerated.includes(check)),
     outcome: ending?.outcome ?? "finished",
     stop_reason: ending?.reason ?? null,
     exit_code: ending?.exitCode ?? Exit.done,

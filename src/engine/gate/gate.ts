@@ -19,6 +19,8 @@ export interface GateRequest extends TreeRange {
   commands: ProjectCommands;
   /** Checks that failed before the task, and may still. */
   tolerated?: string[];
+  /** Files that the engine has changed on the task's behalf, such as a plan that it ticked. */
+  exempt?: string[];
   run: CommandsRunner;
 }
 
@@ -35,10 +37,11 @@ export async function runGate({
   task,
   commands,
   tolerated = [],
+  exempt,
   run,
   ...range
 }: GateRequest): Promise<GateResult> {
-  const { changes, problems } = await inspectChange(repo, task, range);
+  const { changes, problems } = await inspectChange(repo, task, range, exempt);
   const refused = refusal(task, changes, problems);
   if (refused) return { changes, concerns: [], checks: [], failure: refused };
   const [concerns, checks] = await Promise.all([

@@ -32,10 +32,12 @@ function isSettings(path: string): boolean {
   return isClientConfig(path) || isTrackerPath(path) || path.split("/").includes(STATE_FOLDER_NAME);
 }
 
+/** `exempt` paths break no rule, whatever the change does to them. */
 export async function inspectChange(
   repo: Repository,
   task: GateTask,
   range: TreeRange,
+  exempt: string[] = [],
 ): Promise<{ changes: Change[]; problems: ChangeProblem[] }> {
   const changes = await changesBetween(repo, range.from, range.to);
   if (changes.length === 0) return { changes, problems: [] };
@@ -61,6 +63,7 @@ export async function inspectChange(
     { reason: TOO_LARGE, paths: large.filter(isUnnamed) },
     ...secrets,
   ];
+  for (const problem of problems) problem.paths = problem.paths.filter((path) => !exempt.includes(path));
   return { changes, problems: problems.filter((problem) => problem.paths.length > 0) };
 }
 

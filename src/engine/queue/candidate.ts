@@ -8,6 +8,7 @@ import { commitOf } from "../git/commits.ts";
 import { rebaseChanges } from "../git/merge.ts";
 import { bullets } from "../output/text.ts";
 import { isDone } from "../records/manifest.ts";
+import type { Run } from "../run.ts";
 import type { MergeCandidate, QueueResult } from "./merge-queue.ts";
 import { placeOf, type RunningTask, resultOf, type StepFailure } from "./running-task.ts";
 
@@ -49,10 +50,11 @@ export async function checkCandidate(
   { onto, commit = onto }: Pick<MergeCandidate, "onto" | "commit">,
 ): Promise<GateResult> {
   const { run, backlog, task } = flight;
-  const scope = task.scope.length > 0 ? [...task.scope, ...(backlog.bookkeepingPaths ?? [])] : [];
+  // What the worker itself did to these was inspected when it handed its work in.
+  const exempt = backlog.bookkeepingPaths;
   // Checks of one task may overlap in the merge queue, so each has logs of its own.
   const at = placeOf(flight, flight.checks++ > 0 ? `${flight.checks}-` : "");
-  const request = { at, task: { ...task, scope }, start: onto, commit, tolerated: toleratedChecks(flight) };
+  const request = { at, task, start: onto, commit, exempt, tolerated: toleratedChecks(flight) };
   const result = await run.runner.check(request);
   run.control.throwIfAborted();
   return result;
@@ -68,13 +70,17 @@ async function landedMeanwhile({ run, progress }: RunningTask): Promise<string> 
   return bullets(commits.map(({ sha, subject }) => `${sha.slice(0, 7)} ${subject}`)).join("\n");
 }
 
+function wasRedAtStart({ baseline }: Run, { result }: AttemptFailure): boolean {
+  return result !== undefined && [baseline?.red?.command, ...(baseline?.tolerated ?? [])].includes(result.command);
+}
+
 /** Tells a fault of the task's own from a clash with what has landed since it started. */
 export async function diagnose(
   flight: RunningTask,
   candidate: QueueResult<AttemptFailure>,
 ): Promise<StepFailure | undefined> {
   const { run, progress } = flight;
-  const { conflicts, failure, onto } = candidate;
+  const { changes, conflicts, failure, onto } = candidate;
   if (conflicts.length > 0) {
     const values = { landed: await landedMeanwhile(flight), files: bullets(conflicts).join("\n") };
     const detail = await fillText("engine-conflict", values);
@@ -83,9 +89,13 @@ export async function diagnose(
   if (failure?.kind !== "check") return failure && { ...failure, kept: undefined };
 
   const own = onto === progress.start ? failure : (await checkAlone(flight)).failure;
+  if (own && !wasRedAtStart(run, own)) return own;
   if (own) {
-    const wasRed = own.result !== undefined && own.result.command === run.baseline?.red?.command;
-    return wasRed ? { ...own, reason: `${own.reason}, as it did before any work` } : own;
+    // The task's own start may lack the fix that has landed since, so its worker goes on from the branch.
+    if (onto !== progress.start) Object.assign(progress, { start: onto, changes, reviewed: undefined });
+    const hasPassed = run.records.all().some(({ gate }) => gate?.checks.includes(failure.result?.command ?? ""));
+    const isStillRed = wasRedAtStart(run, failure) && !hasPassed;
+    return isStillRed ? { ...failure, reason: `${failure.reason}, as it did before any work` } : failure;
   }
   const values = { landed: await landedMeanwhile(flight), failure: failure.detail ?? failure.reason };
   const reason = `it passes alone, but beside the tasks that landed first, the ${failure.reason}`;

@@ -11,6 +11,8 @@ export async function land(flight: RunningTask): Promise<StepFailure | undefined
   slot.release();
   run.records.update(record, { state: "queued", reason: null }, "landing");
   await reservations.waitFor(task.id, record.changed_paths);
+  // A task ahead may turn a red check green, and this one must then pass it. So checks overlap only once none is red.
+  while (run.tolerated.length > 0 && !queue.isEmpty) await queue.flush();
   const redChecks = new Map<string | undefined, string[]>();
   const result = await queue.land({
     build: (onto) => buildCandidate(flight, onto),

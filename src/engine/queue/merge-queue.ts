@@ -53,6 +53,10 @@ export class MergeQueue<Failure> {
     return result;
   }
 
+  get isEmpty(): boolean {
+    return this.queued.length === 0;
+  }
+
   /** Returns once the entries that are queued now have left. */
   async flush(): Promise<void> {
     await this.lastOut;

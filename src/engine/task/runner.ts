@@ -6,7 +6,7 @@ import { type ProjectCommands, projectCommands } from "../../project/stacks/comm
 import { CheckoutPool } from "../checkouts/pool.ts";
 import type { Baseline } from "../gate/baseline.ts";
 import type { CommandResult } from "../gate/command.ts";
-import { type GateResult, runGate } from "../gate/gate.ts";
+import { type GateRequest, type GateResult, runGate } from "../gate/gate.ts";
 import type { Change } from "../git/commits.ts";
 import type { RunnerOptions, StepContext, StepRequest } from "./context.ts";
 import { type AgentCall, type JudgeReply, launchJudge } from "./launch.ts";
@@ -71,10 +71,11 @@ export class TaskRunner {
   }
 
   /** Holds `commit` to the gate, in a checkout of exactly its tree. */
-  async check({ at, task, start, commit, tolerated }: StepRequest & { commit: string }): Promise<GateResult> {
+  async check(request: StepRequest & Pick<GateRequest, "exempt"> & { commit: string }): Promise<GateResult> {
+    const { at, task, start, commit, tolerated, exempt } = request;
     const { repo, checker, commands } = await this.started(start, at);
     return runGate({
-      ...{ repo, from: start, to: commit, commands, tolerated },
+      ...{ repo, from: start, to: commit, commands, tolerated, exempt },
       // Another task may have made the same change meanwhile, which is the caller's to judge.
       task: { ...task, allowEmpty: true },
       async run(tests, lints) {
