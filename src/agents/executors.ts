@@ -4,6 +4,7 @@ import { command } from "../clients/command/index.ts";
 import type { HeadlessClient } from "../clients/headless-client.ts";
 import { CLIENTS } from "../clients/index.ts";
 import { Exit, UserError } from "../platform/errors.ts";
+import type { SandboxSettings } from "../sandbox/settings.ts";
 
 const DEFINITIONS = { ...CLIENTS, command } satisfies Record<string, Launchable>;
 
@@ -14,6 +15,11 @@ export async function headlessClient(id: Executor): Promise<HeadlessClient> {
   const { title, headless } = DEFINITIONS[id];
   if (!headless) throw new UserError(`${title} cannot run without a person. Choose another client.`, Exit.usage);
   return headless();
+}
+
+/** Whether the executor's commands run outside the sandbox, where they can reach the user's checkout. */
+export async function runsUnconfined(id: Executor, { sandbox }: SandboxSettings): Promise<boolean> {
+  return sandbox === "off" || !(await headlessClient(id)).sandboxed;
 }
 
 export function allHeadlessClients(): Promise<HeadlessClient[]> {

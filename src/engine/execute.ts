@@ -53,7 +53,7 @@ export async function executeRun(source: RunSource, options: RunOptions): Promis
   const control = new RunControl();
   let manifest: RunManifest | undefined;
   try {
-    manifest = await withStops(control, deadline, async () =>
+    manifest = await withSignalsAndDeadline(control, deadline, async () =>
       invoke(source, options, await openRun(source, options, { repo, settings, store, control, deadline })),
     );
   } finally {
@@ -64,7 +64,7 @@ export async function executeRun(source: RunSource, options: RunOptions): Promis
 }
 
 /** While `work` runs, a signal or the deadline aborts the run. */
-async function withStops<Result>(
+async function withSignalsAndDeadline<Result>(
   control: RunControl,
   deadline: number | undefined,
   work: () => Promise<Result>,
@@ -132,7 +132,7 @@ async function openRun(
   return run;
 }
 
-function introduce({ store, branch, agents, runner: { commands }, display }: Run): void {
+function printHeading({ store, branch, agents, runner: { commands }, display }: Run): void {
   const facts: [string, ProjectCommand[]][] = [
     ["Setup", [...commands.installs.filter((it) => !it.onlyAfterChange), ...commands.setup]],
     ["Check", commands.checks],
@@ -152,7 +152,7 @@ function introduce({ store, branch, agents, runner: { commands }, display }: Run
 async function invoke(source: RunSource, options: RunOptions, run: Run): Promise<RunManifest | undefined> {
   const { store, state, display, control } = run;
   try {
-    introduce(run);
+    printHeading(run);
     const watch = new CheckoutWatch(run, await readCheckoutStatus(run.repo), source.file);
     await watch.warnOfUnseen();
     saveAnswers(run, options.answers);
@@ -169,14 +169,14 @@ async function invoke(source: RunSource, options: RunOptions, run: Run): Promise
     run.checkpoint();
     keepAwake();
 
-    await run.attempt(async () => {
+    await run.endOnError(async () => {
       await watch.backUp();
       await work();
     });
     // What has landed is worth knowing about, also if the run has not finished.
     if (run.branch.tip !== run.base.tip && run.baseline && !control.signal.aborted)
-      await run.attempt(() => run.suite());
-    await run.attempt(() => watch.compare());
+      await run.endOnError(() => run.suite());
+    await run.endOnError(() => watch.compare());
 
     const manifest = await finalManifest(run);
     saveResult(run, manifest);

@@ -25,7 +25,8 @@ import type { CriterionRecord } from "./records/manifest.ts";
 import type { RunState } from "./records/run-state.ts";
 import type { RunStore } from "./records/store.ts";
 import { TaskRecords } from "./records/task-records.ts";
-import { type StepPlace, TaskRunner } from "./task/runner.ts";
+import { TaskRunner } from "./task/runner.ts";
+import type { StepPlace } from "./task/setup.ts";
 
 /** What an invocation has found out before it looks at any task. */
 export interface RunSetup {
@@ -103,7 +104,7 @@ export class Run {
   }
 
   /** What each task must pass. A detected lint is left out, since it counts only where it passed at the start. */
-  get checks(): string[] {
+  get requiredChecks(): string[] {
     const { checks, lints } = this.runner.commands;
     return [...checks, ...lints.filter(({ origin }) => origin === "given")].map(({ command }) => command);
   }
@@ -121,7 +122,7 @@ export class Run {
   }
 
   /** Once work has begun, an error ends the run with a manifest and a report like any other. */
-  async attempt<Result>(step: () => Promise<Result>): Promise<Result | undefined> {
+  async endOnError<Result>(step: () => Promise<Result>): Promise<Result | undefined> {
     try {
       return await step();
     } catch (error) {
@@ -147,7 +148,7 @@ export class Run {
   }
 
   sayWorstCase(calls: number, qualifier: string): void {
-    const cap = this.settings.max_calls ?? this.settings.max_codex_calls;
+    const cap = this.launcher.maxCalls;
     const budget = cap === undefined ? "" : ` The budget is ${cap}, with ${this.store.ledger.totals().calls} spent.`;
     const hasFallback = !this.agents.reviewer && this.agents.executor !== "command";
     const fallback = hasFallback ? " A change that weakens the tests is also reviewed." : "";
@@ -160,7 +161,7 @@ export class Run {
     this.store.write("manifest.json", runningManifest(this));
   }
 
-  /** Where a step of the whole run's keeps its logs. */
+  /** Names a step, and where its logs go. With no `id`, it is the whole run's and no task's. */
   place(prefix: string, id = "", attempt = 1): StepPlace {
     return { id, attempt, logPrefix: this.store.file(prefix) };
   }

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { findRepository } from "../git/repository.ts";
+import { isWithin } from "../platform/files.ts";
 import { expandHome, homeFolder } from "../platform/folders.ts";
 import { type Environment, withoutCredentials } from "./credentials.ts";
 import type { SandboxSettings } from "./settings.ts";
@@ -33,10 +34,6 @@ export interface SandboxPolicy {
   temp: string;
   /** Changes to the environment. `undefined` removes a variable. */
   env: Environment;
-}
-
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(`${folder}/`);
 }
 
 /** The git directory of `folder` if it lies elsewhere, and the object stores that it borrows from. */

@@ -12,8 +12,6 @@ import { withoutCredentials } from "./credentials.ts";
 import { type Confinement, type SandboxPolicy, sandboxPolicy } from "./policy.ts";
 import { seatbeltPrefix } from "./seatbelt.ts";
 
-export type { Confinement } from "./policy.ts";
-
 const PACKAGE_MANAGERS = { "apt-get": "install", dnf: "install", pacman: "-S", zypper: "install", apk: "add" };
 const UBUNTU_RESTRICTION = "kernel.apparmor_restrict_unprivileged_userns";
 const OR_OFF = "Or pass `--sandbox off`, if this is a container or machine that agents may do as they like in.";

@@ -1,9 +1,11 @@
 // The settings of a headless Claude Code. It loads none by itself, so that nobody's hooks, servers or allow rules apply.
 // This carries over what reaches the user's account, and everything that restricts.
+
 import { join, relative, resolve } from "node:path";
+import { isWithin } from "../../platform/files.ts";
 import { expandHome, homeFolder } from "../../platform/folders.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
-import { isWithin, type PathRule, type SandboxPolicy } from "../../sandbox/policy.ts";
+import type { PathRule, SandboxPolicy } from "../../sandbox/policy.ts";
 import { foldersDownTo, type Launch, readUserSettings, shellPolicy, splitEnvironment } from "../headless-client.ts";
 import { claude } from "./layout.ts";
 

@@ -4,10 +4,10 @@ import { readdirSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { parse } from "smol-toml";
 import { ignoring } from "../../platform/errors.ts";
-import { realFolder } from "../../platform/files.ts";
+import { isWithin, realFolder } from "../../platform/files.ts";
 import { expandHome } from "../../platform/folders.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
-import { isWithin, type PathRule, type SandboxPolicy } from "../../sandbox/policy.ts";
+import type { PathRule, SandboxPolicy } from "../../sandbox/policy.ts";
 import { foldersDownTo, type Launch, readUserSettings, shellPolicy, splitEnvironment } from "../headless-client.ts";
 import { codex } from "./layout.ts";
 

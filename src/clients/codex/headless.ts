@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { type ExecResult, exec, failureText } from "../../platform/exec.ts";
-import { type Confinement, refusedSandbox } from "../../sandbox/sandbox.ts";
+import type { Confinement } from "../../sandbox/policy.ts";
+import { refusedSandbox } from "../../sandbox/sandbox.ts";
 import { quoted } from "../../text/quoting.ts";
 import type { Activity, HeadlessClient, Launch } from "../headless-client.ts";
 import { type AgentFailure, apiFailure } from "../headless-failure.ts";

@@ -1,10 +1,11 @@
 // The settings of a headless opencode. It loads the user's config, with their providers and deny rules, and not the
 // project's, which can run code. This carries over the project's model, deny rules and instructions.
+
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { isWithin } from "../../platform/files.ts";
 import { expandHome } from "../../platform/folders.ts";
-import { isWithin } from "../../sandbox/policy.ts";
 import { AGENTS_FILE } from "../agents-md.ts";
 import { foldersDownTo, type Launch, readUserSettings } from "../headless-client.ts";
 import type { ConfinedShell } from "../headless-shell.ts";

@@ -42,16 +42,16 @@ export class CheckoutPool {
     private readonly privateRepo: PrivateRepo,
   ) {}
 
-  /** `rescue` gets each checkout that a killed run has left, before it is removed. */
+  /** `salvage` gets each checkout that a killed run has left, before it is removed. */
   static async open(
     repo: Repository,
     refs: Map<string, string>,
-    rescue: (checkout: Checkout) => Promise<void>,
+    salvage: (checkout: Checkout) => Promise<void>,
   ): Promise<CheckoutPool> {
     const [poolFolder, privateRepo] = await Promise.all([openPoolFolder(repo), PrivateRepo.create(repo, refs)]);
     await forEachUnused(repo, async (folder) => {
       if (!existsSync(folder) || existsSync(join(folder, IDLE_MARK))) return;
-      await rescue(new Checkout(folder, repo, privateRepo));
+      await salvage(new Checkout(folder, repo, privateRepo));
       // If that worker is still writing, a later run removes the rest.
       await removeLarge([folder]).catch(() => {});
     });

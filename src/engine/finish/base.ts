@@ -28,7 +28,7 @@ export async function catchUpWithBase(run: Run): Promise<string | undefined> {
   base.tip = (lookup && linesOf(await gitAsync(repo.top, lookup, { allow: [1] }))[0]) || base.tip;
   base.conflicts = [];
   const bases = await mergeBases(repo, branch.tip, base.tip);
-  // One holds all of the other.
+  // One is an ancestor of the other, so there is nothing to merge.
   if (bases.includes(base.tip) || bases.includes(branch.tip)) return undefined;
 
   const name = baseName(base);

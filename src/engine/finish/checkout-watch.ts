@@ -78,7 +78,7 @@ function differsOnlyInBlocks(top: string, path: string): boolean {
   return plain(withoutBlocks(now)).trim() === plain(withoutBlocks(committed)).trim();
 }
 
-/** As with `nohup.out`, or `> run.txt`. */
+/** Whether our own output goes to this file, as with `nohup.out` or `> run.txt`. */
 function isOurOutput(path: string): boolean {
   const file = ignoring(["ENOENT", "ENOTDIR", "EACCES"], () => lstatSync(path));
   return [1, 2].some((descriptor) => {

@@ -3,9 +3,9 @@ import type { Repository } from "../../git/repository.ts";
 import { fillText } from "../../packs/texts.ts";
 import { listed } from "../../platform/output.ts";
 import type { ProjectCommands } from "../../project/stacks/commands.ts";
-import { matcher } from "../../text/globs.ts";
 import { type CommandResult, describeFailure } from "./command.ts";
 import { instructionsFor } from "./instructions.ts";
+import { scopeMatcher } from "./paths.ts";
 import { reviewDiff } from "./review-diff.ts";
 import type { AttemptFailure, GateTask, PlanContext, TreeRange } from "./task.ts";
 
@@ -83,7 +83,7 @@ export async function workBrief(request: WorkBriefRequest): Promise<string> {
   const lines = facts.filter(([, items]) => items.length > 0).map(([what, items]) => `${what}: ${codeList(items)}`);
   if (task.allowEmpty) lines.push("If the task needs no change, make none.");
   const mentioned = task.spec.match(/[\w@.-]+(?:\/[\w@.-]+)+/g) ?? [];
-  const inScope = matcher(task.scope.length > 0 ? task.scope : ["**"]);
+  const inScope = scopeMatcher(task);
   return fillText("brief-work", {
     ...(await commonValues(request, [...task.scope, ...mentioned], inScope)),
     bounds: markdownList(lines),

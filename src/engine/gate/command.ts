@@ -3,7 +3,8 @@ import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { type ChildOptions, readTail, runChild } from "../../platform/supervise.ts";
-import { type Confinement, runConfined } from "../../sandbox/sandbox.ts";
+import type { Confinement } from "../../sandbox/policy.ts";
+import { runConfined } from "../../sandbox/sandbox.ts";
 
 export interface CommandResult {
   command: string;

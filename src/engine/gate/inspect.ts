@@ -11,7 +11,7 @@ import { type Bytes, decode } from "../../text/bytes.ts";
 import { matcher } from "../../text/globs.ts";
 import { isTrackerPath } from "../../trackers/index.ts";
 import { type Change, changesBetween, Mode } from "../git/commits.ts";
-import { scopeNames } from "./paths.ts";
+import { scopeMatcher, scopeNames } from "./paths.ts";
 import type { AttemptFailure, GateTask, TreeRange } from "./task.ts";
 
 export const MAX_FILE_BYTES = 10 * 2 ** 20;
@@ -43,7 +43,7 @@ export async function inspectChange(
   if (changes.length === 0) return { changes, problems: [] };
   const paths = changes.map(({ path }) => decode(path));
   const isForbidden = matcher(task.forbidden, { below: true });
-  const inScope = matcher(task.scope.length > 0 ? task.scope : ["**"]);
+  const inScope = scopeMatcher(task);
   const isUnnamed = (path: string): boolean => !scopeNames(task, path);
   const allowed = paths.filter((path) => inScope(path) && !isForbidden(path));
   const [links, large, secrets] = await Promise.all([

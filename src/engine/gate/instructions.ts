@@ -5,6 +5,7 @@ import { join, posix } from "node:path";
 import { ALL_CLIENTS } from "../../clients/index.ts";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync, nulSeparated } from "../../git/run.ts";
+import { isWithin } from "../../platform/files.ts";
 import { withoutBlocks } from "../../text/markers.ts";
 
 const NAMES = [...new Set(ALL_CLIENTS.flatMap((client) => client.blockFiles("normal")))].filter(
@@ -45,7 +46,7 @@ export async function instructionsFor(
   for (const file of (await instructionFiles(repo)).toSorted((a, b) => a.split("/").length - b.split("/").length)) {
     const folder = posix.dirname(file);
     if (folder === "." && !withTop) continue;
-    const isAbove = folder === "." || paths.some((path) => `${posix.normalize(path)}/`.startsWith(`${folder}/`));
+    const isAbove = folder === "." || paths.some((path) => isWithin(posix.normalize(path), folder));
     const text = isAbove ? readInstructions(join(repo.top, file)) : "";
     if (text.length > room || (!isAbove && mayReach(file))) others.push(file);
     else if (text && !texts.has(text)) {

@@ -14,6 +14,11 @@ export function isJunk(path: string): boolean {
   return JUNK.test(path) && !(TEST_DATA.test(path) && !/\.(?:pyc|DS_Store)$/.test(path));
 }
 
+/** Tests whether a path is in the task's scope. An empty scope covers every path. */
+export function scopeMatcher({ scope }: GateTask): (path: string) => boolean {
+  return matcher(scope.length > 0 ? scope : ["**"]);
+}
+
 /**
  * Whether the scope asks for this very file, and does not merely cover it: `data/big.bin`, `data/*.bin` and a
  * dot-folder such as `.github` name it, while `data`, `data/**` and `**` do not.

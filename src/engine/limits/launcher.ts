@@ -1,4 +1,4 @@
-import { headlessClient } from "../../agents/executors.ts";
+import { headlessClient, runsUnconfined } from "../../agents/executors.ts";
 import { type Agent, describeAgent } from "../../agents/resolve.ts";
 import type { AgentReply } from "../../agents/run.ts";
 import { type AgentFailure, isTemporary, needsPerson } from "../../clients/headless-failure.ts";
@@ -20,6 +20,11 @@ export class Launcher {
     this.costAtStart = run.store.ledger.totals().cost_usd ?? 0;
   }
 
+  /** The budget of model calls, under either of its names. */
+  get maxCalls(): number | undefined {
+    return this.run.settings.max_calls ?? this.run.settings.max_codex_calls;
+  }
+
   private backoffOf({ executor }: Agent): Backoff {
     const { settings, control, display } = this.run;
     const limits = { firstDelaySec: settings.backoff_sec, maxWaitSec: settings.max_wait_sec, deadline: this.deadline };
@@ -29,12 +34,12 @@ export class Launcher {
 
   /** A cost cap cannot count a client that reports no cost, so it may not be the only limit on one. */
   async requireCountableCost(agents: Agent[]): Promise<void> {
-    const { max_cost, until, max_calls, max_codex_calls } = this.run.settings;
+    const { max_cost, until } = this.run.settings;
     if (max_cost === undefined) return;
     for (const executor of new Set(agents.map((agent) => agent.executor))) {
       if ((await headlessClient(executor)).reportsCost) continue;
       const problem = `${executor} reports no cost, so --max-cost does not count it.`;
-      if (executor !== "command" && (until ?? max_calls ?? max_codex_calls) === undefined)
+      if (executor !== "command" && (until ?? this.maxCalls) === undefined)
         throw new UserError(`${problem} Add --max-calls or --until.`, Exit.usage);
       this.run.warn(problem);
     }
@@ -51,7 +56,7 @@ export class Launcher {
     const { settings, store, control } = this.run;
     control.throwIfEnded();
     const { calls, cost_usd } = store.ledger.totals();
-    const maxCalls = settings.max_calls ?? settings.max_codex_calls ?? Number.POSITIVE_INFINITY;
+    const maxCalls = this.maxCalls ?? Number.POSITIVE_INFINITY;
     if (calls >= maxCalls)
       throw control.end("stopped", `the budget of ${maxCalls} model calls is spent. Raise max_calls to go on`);
     const cost = (cost_usd ?? 0) - this.costAtStart;
@@ -84,7 +89,7 @@ export class Launcher {
     store.ledger.add({ task: id, launch: agent.role });
     const record = records.find(id);
     if (record) records.update(record);
-    this.ranUnconfined ||= settings.sandbox === "off" || !(await headlessClient(agent.executor)).sandboxed;
+    if (await runsUnconfined(agent.executor, settings)) this.ranUnconfined = true;
     const reply = await start();
     const { failure, spend } = reply;
     if (spend) store.ledger.add({ task: id, spend });

@@ -40,15 +40,15 @@ export async function runTask(start: TaskStart): Promise<void> {
   if (resumed) Object.assign(record, saved, { title: task.title, spec_sha: task.hash, state: "pending" });
   else if (!landedAs) run.store.remove(`tasks/${task.id}`);
   const progress = resumed ?? freshProgress(run, task);
-  const flight: RunningTask = { ...start, task, record, progress, reviewer: run.agents.reviewer, checks: 0 };
+  const running: RunningTask = { ...start, task, record, progress, reviewer: run.agents.reviewer, checksStarted: 0 };
   try {
-    if (progress.isWorking) await salvage(flight);
-    let failure: StepFailure | undefined = landedAs && !resumed ? await recheck(flight, landedAs) : undefined;
-    if (failure && !(await prepareFix(flight, failure))) return;
+    if (progress.isWorking) await salvage(running);
+    let failure: StepFailure | undefined = landedAs && !resumed ? await recheck(running, landedAs) : undefined;
+    if (failure && !(await prepareFix(running, failure))) return;
     while (!isDone(record)) {
       run.control.throwIfAborted();
-      failure = await nextStep(flight);
-      if (failure && !(await recover(flight, failure))) return;
+      failure = await nextStep(running);
+      if (failure && !(await recover(running, failure))) return;
       // The record goes first: an invocation that finds the progress relies on it.
       run.records.update(record);
       if (!isDone(record)) saveProgress(run, task.id, progress);
@@ -63,10 +63,10 @@ export async function runTask(start: TaskStart): Promise<void> {
   }
 }
 
-function nextStep(flight: RunningTask): Promise<StepFailure | undefined> {
-  const { isWorked, isApproved } = flight.progress;
-  if (!isWorked) return work(flight);
-  return flight.reviewer && !isApproved ? review(flight) : land(flight);
+function nextStep(running: RunningTask): Promise<StepFailure | undefined> {
+  const { isWorked, isApproved } = running.progress;
+  if (!isWorked) return work(running);
+  return running.reviewer && !isApproved ? review(running) : land(running);
 }
 
 /** Going on after a pause does not pay again for a task that is stuck. Running an ended run again does try it again. */
@@ -75,9 +75,9 @@ function staysParked({ state }: Run, task: RunTask, saved: TaskRecord): boolean 
 }
 
 /** After a kill, the worker's files are only in its checkout. */
-async function salvage(flight: RunningTask): Promise<void> {
-  const { run, task, progress } = flight;
-  const changes = await run.runner.salvage(placeOf(flight), progress.start);
+async function salvage(running: RunningTask): Promise<void> {
+  const { run, task, progress } = running;
+  const changes = await run.runner.salvage(placeOf(running), progress.start);
   Object.assign(progress, { changes: changes ?? progress.changes, isWorking: false });
   noteInterruption(progress);
   saveProgress(run, task.id, progress);
@@ -89,10 +89,10 @@ function noteInterruption(progress: Progress): void {
 }
 
 /** For a task that has landed, and fails today's gate. Returns whether a worker is to fix it. */
-async function prepareFix(flight: RunningTask, failure: AttemptFailure | Clash): Promise<boolean> {
-  if (failure.kind !== "check" && failure.kind !== "review") return park(flight, "rejected", failure.reason);
-  flight.record.reason = failure.reason;
-  flight.progress.feedback = await fillText("engine-landed", { reason: failure.detail ?? failure.reason });
+async function prepareFix(running: RunningTask, failure: AttemptFailure | Clash): Promise<boolean> {
+  if (failure.kind !== "check" && failure.kind !== "review") return park(running, "rejected", failure.reason);
+  running.record.reason = failure.reason;
+  running.progress.feedback = await fillText("engine-landed", { reason: failure.detail ?? failure.reason });
   return true;
 }
 
@@ -110,25 +110,25 @@ async function park(
 }
 
 /** Readies the next attempt, and returns true, or parks the task. */
-async function recover(flight: RunningTask, failure: StepFailure): Promise<boolean> {
-  const { run, task, record, progress } = flight;
-  if (failure.kind === "clash") return recoverFromClash(flight, failure);
+async function recover(running: RunningTask, failure: StepFailure): Promise<boolean> {
+  const { run, task, record, progress } = running;
+  if (failure.kind === "clash") return recoverFromClash(running, failure);
   const { kind, reason } = failure;
   if (isInterruption(failure.agentFailure) || run.control.signal.aborted) {
     noteInterruption(progress);
     run.records.update(record, { state: "pending", reason: failure.agentFailure?.message ?? reason });
     return true;
   }
-  if (kind === "setup") return park(flight, "error", reason);
-  if (kind === "no-verdict") return park(flight, "rejected", reason, { keepProgress: true });
+  if (kind === "setup") return park(running, "error", reason);
+  if (kind === "no-verdict") return park(running, "rejected", reason, { keepProgress: true });
   if (kind === "question") {
     record.question = failure.detail ?? reason;
     progress.hasAsked = true;
     progress.feedback = await fillText("engine-asked", { question: record.question });
-    return park(flight, "needs_decision", oneLine(reason), { keepProgress: true });
+    return park(running, "needs_decision", oneLine(reason), { keepProgress: true });
   }
   if (task.noRetry || progress.failures + 1 >= MAX_FAILURES) {
-    await park(flight, kind === "agent" || kind === "incomplete" ? "worker_failed" : "rejected", reason);
+    await park(running, kind === "agent" || kind === "incomplete" ? "worker_failed" : "rejected", reason);
     // A time-out or a crash says nothing against the files, so a later invocation goes on from them.
     const { start, changes, conflicts } = progress;
     if (kind === "agent" && changes.length > 0)
@@ -136,7 +136,7 @@ async function recover(flight: RunningTask, failure: StepFailure): Promise<boole
     return false;
   }
 
-  await endAttempt(flight, reason);
+  await endAttempt(running, reason);
   progress.failures++;
   progress.feedback = await feedbackOn(failure);
   progress.changes = failure.keepWork ? (failure.kept ?? progress.changes) : [];
@@ -144,19 +144,19 @@ async function recover(flight: RunningTask, failure: StepFailure): Promise<boole
   return true;
 }
 
-async function endAttempt(flight: RunningTask, reason: string): Promise<void> {
-  const { run, task, record, progress } = flight;
+async function endAttempt(running: RunningTask, reason: string): Promise<void> {
+  const { run, task, record, progress } = running;
   const { status, changed_paths } = record;
   const branch = await keepWork(run, task.id, progress, reason);
   record.first_attempt ??= { status, reason, changed_paths, branch };
   record.reason = reason;
-  flight.checks = 0;
+  running.checksStarted = 0;
   Object.assign(progress, { attempt: progress.attempt + 1, interruptions: 0, isWorked: false, isApproved: false });
 }
 
-async function recoverFromClash(flight: RunningTask, { reason, detail, candidate }: Clash): Promise<boolean> {
-  const { run, task, record, progress, reservations, queue, slot } = flight;
-  if (task.noRetry || progress.clashes >= MAX_CLASHES) return park(flight, "rejected", reason);
+async function recoverFromClash(running: RunningTask, { reason, detail, candidate }: Clash): Promise<boolean> {
+  const { run, task, record, progress, reservations, queue, slot } = running;
+  if (task.noRetry || progress.clashes >= MAX_CLASHES) return park(running, "rejected", reason);
   if (candidate && !reservations.has(task.id)) {
     slot.release();
     run.records.update(record, { state: "queued" }, `waiting its turn, as ${reason}`);
@@ -165,7 +165,7 @@ async function recoverFromClash(flight: RunningTask, { reason, detail, candidate
     // The worker should meet the branch as it is now, so the step is taken again.
     if (candidate.onto !== run.branch.tip) return true;
   }
-  await endAttempt(flight, reason);
+  await endAttempt(running, reason);
   Object.assign(progress, {
     clashes: progress.clashes + 1,
     start: candidate?.onto ?? run.branch.tip,

@@ -14,8 +14,8 @@ import { placeOf, type RunningTask, resultOf, type StepFailure } from "./running
 
 const MAX_COMMITS_NAMED = 20;
 
-function messageOf(flight: RunningTask, paths: string[]): string {
-  const { run, task, record, progress, backlog } = flight;
+function messageOf(running: RunningTask, paths: string[]): string {
+  const { run, task, record, progress, backlog } = running;
   const { title: plan } = backlog.context;
   const body = [record.summary || task.summary, plan && plan !== task.title && `Part of "${plan}".`];
   return run.committer.message({
@@ -26,15 +26,15 @@ function messageOf(flight: RunningTask, paths: string[]): string {
   });
 }
 
-export async function buildCandidate(flight: RunningTask, onto: string): Promise<MergeCandidate> {
-  const { run, backlog, task, progress } = flight;
+export async function buildCandidate(running: RunningTask, onto: string): Promise<MergeCandidate> {
+  const { run, backlog, task, progress } = running;
   const rebased = await rebaseChanges(run.repo, progress.start, progress.changes, onto);
   if (rebased.conflicts.length > 0) return { ...rebased, onto };
   const bookkeeping = (await backlog.bookkeeping?.(task, onto, rebased.changes)) ?? [];
   const files = await commitOf(run.repo, onto, [...rebased.changes, ...bookkeeping]);
   if (files === onto) return { ...rebased, onto };
   const paths = rebased.changes.map(({ path }) => decode(path));
-  return { ...rebased, onto, commit: await run.committer.commit(files, [onto], messageOf(flight, paths)) };
+  return { ...rebased, onto, commit: await run.committer.commit(files, [onto], messageOf(running, paths)) };
 }
 
 /** The last task to land must turn the suite green, since no other will. */
@@ -46,23 +46,23 @@ export function toleratedChecks({ run, record }: RunningTask): string[] {
 
 /** The gate on exactly a candidate's tree. */
 export async function checkCandidate(
-  flight: RunningTask,
+  running: RunningTask,
   { onto, commit = onto }: Pick<MergeCandidate, "onto" | "commit">,
 ): Promise<GateResult> {
-  const { run, backlog, task } = flight;
+  const { run, backlog, task } = running;
   // What the worker itself did to these was inspected when it handed its work in.
   const exempt = backlog.bookkeepingPaths;
   // Checks of one task may overlap in the merge queue, so each has logs of its own.
-  const at = placeOf(flight, flight.checks++ > 0 ? `${flight.checks}-` : "");
-  const request = { at, task, start: onto, commit, exempt, tolerated: toleratedChecks(flight) };
+  const at = placeOf(running, running.checksStarted++ > 0 ? `${running.checksStarted}-` : "");
+  const request = { at, task, start: onto, commit, exempt, tolerated: toleratedChecks(running) };
   const result = await run.runner.check(request);
   run.control.throwIfAborted();
   return result;
 }
 
 /** The gate on the work as the worker left it, without what has landed since. */
-async function checkAlone(flight: RunningTask): Promise<GateResult> {
-  return checkCandidate(flight, { onto: flight.progress.start, commit: await resultOf(flight) });
+async function checkAlone(running: RunningTask): Promise<GateResult> {
+  return checkCandidate(running, { onto: running.progress.start, commit: await resultOf(running) });
 }
 
 async function landedMeanwhile({ run, progress }: RunningTask): Promise<string> {
@@ -76,19 +76,19 @@ function wasRedAtStart({ baseline }: Run, { result }: AttemptFailure): boolean {
 
 /** Tells a fault of the task's own from a clash with what has landed since it started. */
 export async function diagnose(
-  flight: RunningTask,
+  running: RunningTask,
   candidate: QueueResult<AttemptFailure>,
 ): Promise<StepFailure | undefined> {
-  const { run, progress } = flight;
+  const { run, progress } = running;
   const { changes, conflicts, failure, onto } = candidate;
   if (conflicts.length > 0) {
-    const values = { landed: await landedMeanwhile(flight), files: bullets(conflicts).join("\n") };
+    const values = { landed: await landedMeanwhile(running), files: bullets(conflicts).join("\n") };
     const detail = await fillText("engine-conflict", values);
     return { kind: "clash", reason: `it conflicts with the branch in ${listed(conflicts)}`, detail, candidate };
   }
   if (failure?.kind !== "check") return failure && { ...failure, kept: undefined };
 
-  const own = onto === progress.start ? failure : (await checkAlone(flight)).failure;
+  const own = onto === progress.start ? failure : (await checkAlone(running)).failure;
   if (own && !wasRedAtStart(run, own)) return own;
   if (own) {
     // The task's own start may lack the fix that has landed since, so its worker goes on from the branch.
@@ -97,7 +97,7 @@ export async function diagnose(
     const isStillRed = wasRedAtStart(run, failure) && !hasPassed;
     return isStillRed ? { ...failure, reason: `${failure.reason}, as it did before any work` } : failure;
   }
-  const values = { landed: await landedMeanwhile(flight), failure: failure.detail ?? failure.reason };
+  const values = { landed: await landedMeanwhile(running), failure: failure.detail ?? failure.reason };
   const reason = `it passes alone, but beside the tasks that landed first, the ${failure.reason}`;
   return { kind: "clash", reason, detail: await fillText("engine-clash", values), candidate };
 }

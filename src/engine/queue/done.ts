@@ -8,7 +8,7 @@ import type { RunTask } from "./task.ts";
 /** The parts of today's gate that a landed task has not passed. */
 export function missingFromGate(run: Run, { gate }: TaskRecord): GateRecord {
   return {
-    checks: run.checks.filter((check) => !gate?.checks.includes(check)),
+    checks: run.requiredChecks.filter((check) => !gate?.checks.includes(check)),
     reviewed: run.agents.reviewer !== undefined && !gate?.reviewed,
   };
 }
@@ -22,12 +22,12 @@ function isUnchangedSince({ repo, branch }: Run, commit: string, version: string
   );
 }
 
-/** As after a squash. A task that needed no change has no commit. */
+/** Whether its files are on the branch without its commit, as after a squash. A task with no change has no commit. */
 async function isInPlace(run: Run, { commit_sha: commit }: TaskRecord): Promise<boolean> {
   return !commit || isUnchangedSince(run, commit, commit);
 }
 
-/** As after the user has deleted the branch. */
+/** Whether its files are as they were before it, as after the user has deleted the branch. */
 async function isThrownAway(run: Run, { commit_sha: commit }: TaskRecord): Promise<boolean> {
   return commit !== null && isUnchangedSince(run, commit, `${commit}^`);
 }
@@ -46,7 +46,7 @@ export async function registerTasks(run: Run, tasks: RunTask[]): Promise<void> {
     const hadLanded = earlier !== undefined && (isDone(earlier) || earlier.commit_sha !== null);
     const isOnBranch = commit !== undefined && (commit.task?.hash === task.hash || hadLanded);
     if (!isOnBranch && !(hadLanded && (await isInPlace(run, earlier)))) {
-      // A tick is taken at its word, unless we made it for a commit that is gone.
+      // A task that the plan has ticked is done, unless we ticked it for a commit that is gone.
       if (task.isTicked && !(hadLanded && (await isThrownAway(run, earlier))))
         records.add({ ...record, state: "memoized" });
       continue;

@@ -1,11 +1,11 @@
-// A task in flight, and what its steps share. Each step moves the task's progress on, or says why it fell short.
+// What the steps of a running task share. Each step moves the task's progress on, or says why it fell short.
 import type { Agent } from "../../agents/resolve.ts";
 import { listed } from "../../platform/output.ts";
 import type { AttemptFailure, PlanContext } from "../gate/task.ts";
 import { commitOf } from "../git/commits.ts";
 import { isDone, type TaskRecord } from "../records/manifest.ts";
 import type { Run } from "../run.ts";
-import type { StepPlace } from "../task/runner.ts";
+import type { StepPlace } from "../task/setup.ts";
 import type { MergeCandidate, MergeQueue } from "./merge-queue.ts";
 import type { Progress } from "./progress.ts";
 import type { Reservations } from "./reservations.ts";
@@ -23,8 +23,8 @@ export interface RunningTask {
   progress: Progress;
   /** Who is to review it. */
   reviewer?: Agent;
-  /** How many checks this attempt has started. */
-  checks: number;
+  /** In this attempt. It numbers their logs. */
+  checksStarted: number;
 }
 
 /** The work is sound on the commit that it started from, but not on the branch as it now stands. */

@@ -28,7 +28,7 @@ export async function runBacklog(run: Run, backlog: Backlog): Promise<void> {
     inFlight++;
     const slot = slots.forTask();
     void slot.hold();
-    await run.attempt(() => runTask({ run, backlog, task, queue, reservations, slot }));
+    await run.endOnError(() => runTask({ run, backlog, task, queue, reservations, slot }));
     const record = records.of(task);
     if (isParked(record) && !(settings.keep_going ?? backlog.keepGoing))
       control.end("stopped", `${task.id}: ${record.reason}`);
@@ -43,11 +43,11 @@ export async function runBacklog(run: Run, backlog: Backlog): Promise<void> {
       wake = resolve;
     });
     for (const task of ended.splice(0)) {
-      await run.attempt(() => backlog.settle(task, records.of(task)));
+      await run.endOnError(() => backlog.settle(task, records.of(task)));
       inFlight--;
     }
     while (!control.ending && slots.hasFree && inFlight < maxInFlight) {
-      const task = await run.attempt(() => backlog.next());
+      const task = await run.endOnError(() => backlog.next());
       if (!task) break;
       void start(task);
     }

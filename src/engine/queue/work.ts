@@ -18,8 +18,8 @@ function statusOf({ failure, exitCode }: AgentReply): TaskRecord["status"] {
 }
 
 /** The worker's turn. */
-export async function work(flight: RunningTask): Promise<StepFailure | undefined> {
-  const { run, task, record, progress, slot } = flight;
+export async function work(running: RunningTask): Promise<StepFailure | undefined> {
+  const { run, task, record, progress, slot } = running;
   const worker = await run.agents.workerFor(task.executor);
   await slot.hold();
   await run.launcher.waitForTurn(worker);
@@ -31,8 +31,8 @@ export async function work(flight: RunningTask): Promise<StepFailure | undefined
 
   const resumption = progress.wasInterrupted && changes.length > 0 ? await fillText("engine-continue") : "";
   const feedback = [progress.feedback, resumption].filter(Boolean).join("\n\n");
-  const request = { at: placeOf(flight), task, context: contextOf(flight), worker, start, changes, feedback };
-  const { failure, reply, ...result } = await run.runner.work({ ...request, tolerated: toleratedChecks(flight) });
+  const request = { at: placeOf(running), task, context: contextOf(running), worker, start, changes, feedback };
+  const { failure, reply, ...result } = await run.runner.work({ ...request, tolerated: toleratedChecks(running) });
   // A fix pass gives an account of its fix, and not of the task.
   const isFix = attempt > 1 && changes.length > 0 && record.summary;
   Object.assign(progress, { changes: result.changes, wasInterrupted: false, hasAsked: false });

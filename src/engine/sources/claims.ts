@@ -85,7 +85,7 @@ export class ClaimLedger {
     this.save();
   }
 
-  /** Squares a killed invocation's claims with what has become of their tasks. */
+  /** Brings a killed invocation's claims up to date with the tracker. */
   async recover(state: PlanState): Promise<void> {
     await this.reopenUnreviewed(state, false);
     for (const id of Object.keys(this.saved.claims)) {
@@ -120,7 +120,7 @@ export class ClaimLedger {
   async keepPlanOpenUnless(work: () => Promise<void>): Promise<void> {
     const { own } = this.plan;
     if (own && !(await own.isClosed())) this.save({ keepsPlanOpen: true });
-    await this.run.attempt(work);
+    await this.run.endOnError(work);
     const isClosed = await own?.isClosed();
     if (this.run.control.ending && this.saved.keepsPlanOpen && isClosed) await own?.reopen();
     if (own && !this.run.control.ending && !isClosed) this.run.nextCommands.push(own.closeCommand);

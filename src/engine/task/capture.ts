@@ -21,7 +21,7 @@ export interface Captured {
 
 type Group = "wanted" | "ignored" | "leftOut" | "nested" | "large" | "fromSetup";
 
-/** Nobody misses these, so they are left out without a word. */
+/** Tools' own caches, which are left out with no warning. */
 const TOOL_STATE =
   /(?:^|\/)(?:node_modules|__pycache__|\.\w+_cache|\.cache|\.husky|[^/]+\.egg-info)\/|\.(?:pyc|tsbuildinfo|DS_Store)$/;
 /** A new ignore rule may hide these. */

@@ -15,7 +15,7 @@ export interface CheckRequest {
   lints: string[];
   /** What the logs are named. */
   logName: string;
-  /** Commands whose failure is no news, and so is not tried again. */
+  /** Commands that fail already, and so are not tried a second time. */
   expectedToFail?: string[];
   /** Gets the checkout once the commands have run in it. */
   afterwards?(checkout: Checkout): Promise<void>;
@@ -31,16 +31,16 @@ export interface CheckOutcome {
 
 type TreeCheck = CheckRequest & { tree: string };
 
-/** Lets many jobs run at once, or one alone. */
-class Turns {
+/** Runs jobs side by side, except that an exclusive one runs alone. Each waits only for jobs that came before it. */
+class ReadWriteLock {
   private readonly running = new Set<Promise<unknown>>();
-  private lastAlone: Promise<unknown> = Promise.resolve();
+  private lastExclusive: Promise<unknown> = Promise.resolve();
 
-  take<Result>(isAlone: boolean, job: () => Promise<Result>): Promise<Result> {
-    const result = Promise.all(isAlone ? [...this.running] : [this.lastAlone]).then(job);
+  run<Result>(isExclusive: boolean, job: () => Promise<Result>): Promise<Result> {
+    const result = Promise.all(isExclusive ? [...this.running] : [this.lastExclusive]).then(job);
     const ended: Promise<unknown> = result.catch(() => {}).then(() => this.running.delete(ended));
     this.running.add(ended);
-    if (isAlone) this.lastAlone = ended;
+    if (isExclusive) this.lastExclusive = ended;
     return result;
   }
 }
@@ -50,8 +50,9 @@ export class Checker {
   readonly written = new Set<string>();
   /** By tree and command. A tree that has passed is not checked again. */
   private readonly passed = new Map<string, CommandResult>();
-  private readonly inFlight = new Map<string, Promise<unknown>>();
-  private readonly turns = new Turns();
+  /** By tree. A second check of a tree waits for the first, whose passes it can then use. */
+  private readonly lastCheck = new Map<string, Promise<unknown>>();
+  private readonly lock = new ReadWriteLock();
   /** Set once checks have got in each other's way, as over a port, where they share the machine's network. */
   private runsAlone = false;
   /** Cleared once they may have got in each other's way, as when a lint rewrites a file that a test reads. */
@@ -69,8 +70,8 @@ export class Checker {
 
   async check(request: CheckRequest): Promise<CheckOutcome> {
     const tree = await treeOf(this.options.repo, request.commit);
-    const outcome = (this.inFlight.get(tree) ?? Promise.resolve()).then(() => this.checkTwice({ ...request, tree }));
-    this.inFlight.set(
+    const outcome = (this.lastCheck.get(tree) ?? Promise.resolve()).then(() => this.checkTwice({ ...request, tree }));
+    this.lastCheck.set(
       tree,
       outcome.then(
         ({ written }) => written.map(({ path }) => this.written.add(path)),
@@ -90,10 +91,10 @@ export class Checker {
     // With no task there is no model call to save, and a second time-out would take as long again.
     const isFinal = (result: CommandResult): boolean =>
       couldNotRun(result) || (result.exit_code === null && !request.place.id);
-    const first = await this.turns.take(this.runsAlone, () => this.checkOnce(request, this.lintsBesideTests));
+    const first = await this.lock.run(this.runsAlone, () => this.checkOnce(request, this.lintsBesideTests));
     if (!first.isVoid && (signal?.aborted || failures(first).every(isFinal))) return first;
     const isAlone = await this.sharesNetwork();
-    const second = await this.turns.take(isAlone, () => this.checkOnce(request, false));
+    const second = await this.lock.run(isAlone, () => this.checkOnce(request, false));
     if (failures(second).length < failures(first).length) {
       this.runsAlone ||= isAlone;
       this.lintsBesideTests = false;
@@ -112,7 +113,8 @@ export class Checker {
     );
   }
 
-  private async checkOnce(request: TreeCheck, together: boolean): Promise<CheckOutcome & { isVoid?: boolean }> {
+  /** `isVoid` means that a file changed while the lints ran beside a test, so neither result can be trusted. */
+  private async checkOnce(request: TreeCheck, lintsBesideTests: boolean): Promise<CheckOutcome & { isVoid?: boolean }> {
     const { place, commit, tree, tests, lints, logName } = request;
     const all = [...tests, ...lints];
     const results = new Map(all.map((command) => [command, this.passed.get(this.keyOf(tree, command, place))]));
@@ -132,7 +134,7 @@ export class Checker {
       // The first test runs beside the lints. Each later command gets the tree as it was, if one has changed it.
       const [first, ...rest] = todo;
       const beside =
-        together && first !== undefined && tests.includes(first) ? rest.filter((it) => lints.includes(it)) : [];
+        lintsBesideTests && first !== undefined && tests.includes(first) ? rest.filter((it) => lints.includes(it)) : [];
       const steps = [
         ...(first === undefined ? [] : [[first, ...beside]]),
         ...rest.filter((it) => !beside.includes(it)).map((it) => [it]),

@@ -2,7 +2,7 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
-import { headlessClient } from "../../agents/executors.ts";
+import { runsUnconfined } from "../../agents/executors.ts";
 import type { Agent } from "../../agents/resolve.ts";
 import type { AgentReply, AgentRequest } from "../../agents/run.ts";
 import { listed } from "../../platform/output.ts";
@@ -38,7 +38,7 @@ export async function launchIn<Answer>(
   const logs = `${at.logPrefix}${agent.role}`;
   mkdirSync(dirname(logs), { recursive: true });
   writeFileSync(`${logs}-brief.md`, brief);
-  const isUnconfined = !(await headlessClient(agent.executor)).sandboxed || settings.sandbox === "off";
+  const isUnconfined = await runsUnconfined(agent.executor, settings);
   const inCheckout = setup.environment(checkout, at);
   // The agent's own program may be installed in the user's virtual environment, which a check does without.
   const usersBin = context.commands.python?.usersOwn?.concat("/bin");

@@ -11,12 +11,10 @@ import type { Change } from "../git/commits.ts";
 import type { RunnerOptions, StepContext, StepRequest } from "./context.ts";
 import { type AgentCall, type JudgeReply, launchJudge } from "./launch.ts";
 import { type ReviewResult, type ReviewStep, review } from "./review.ts";
-import { rescueWork, salvagedWork } from "./salvage.ts";
+import { readSalvaged, salvageWork } from "./salvage.ts";
 import type { StepPlace } from "./setup.ts";
 import { tryStart } from "./start.ts";
 import { type WorkRequest, type WorkResult, work } from "./work.ts";
-
-export type { ReviewStep, StepPlace };
 
 export class TaskRunner {
   private pool?: Promise<CheckoutPool>;
@@ -35,7 +33,7 @@ export class TaskRunner {
   }
 
   private openPool(): Promise<CheckoutPool> {
-    this.pool ??= CheckoutPool.open(this.options.repo, this.options.refs, rescueWork);
+    this.pool ??= CheckoutPool.open(this.options.repo, this.options.refs, salvageWork);
     return this.pool;
   }
 
@@ -63,7 +61,7 @@ export class TaskRunner {
   /** The files of a worker that was at work on `start` when the engine was killed. */
   async salvage(at: StepPlace, start: string): Promise<Change[] | undefined> {
     await this.openPool();
-    return salvagedWork(this.options.repo, at, start);
+    return readSalvaged(this.options.repo, at, start);
   }
 
   async work(request: WorkRequest): Promise<WorkResult> {

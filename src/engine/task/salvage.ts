@@ -46,7 +46,7 @@ export async function withWorkNote<Result>(
 }
 
 /** Saves the change in a checkout that a killed run has left, if a worker was at work in it. */
-export async function rescueWork(checkout: Checkout): Promise<void> {
+export async function salvageWork(checkout: Checkout): Promise<void> {
   const note = readRecord<WorkNote>(join(checkout.folder, WORK_NOTE));
   if (!note) return;
   checkout.prepared = note.prepared;
@@ -56,6 +56,6 @@ export async function rescueWork(checkout: Checkout): Promise<void> {
   if (captured) writeFileSync(note.file, JSON.stringify(captured.changes));
 }
 
-export function salvagedWork(repo: Repository, place: StepPlace, start: string): Change[] | undefined {
+export function readSalvaged(repo: Repository, place: StepPlace, start: string): Change[] | undefined {
   return readRecord(salvageFile(repo, place, start));
 }

@@ -9,7 +9,7 @@ import type { RunSettings } from "../../project/config.ts";
 import type { ProjectCommands } from "../../project/stacks/commands.ts";
 import { isDependencyPath } from "../../project/stacks/manifests.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
-import type { Confinement } from "../../sandbox/sandbox.ts";
+import type { Confinement } from "../../sandbox/policy.ts";
 import type { Checkout } from "../checkouts/checkout.ts";
 import { copyCompiled } from "../checkouts/compiler-cache.ts";
 import { heldCopy } from "../checkouts/dependencies/copies.ts";

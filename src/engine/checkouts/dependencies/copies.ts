@@ -16,6 +16,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { nulSeparated } from "../../../git/run.ts";
 import { ignoring } from "../../../platform/errors.ts";
 import { exec } from "../../../platform/exec.ts";
+import { isWithin } from "../../../platform/files.ts";
 import { encode } from "../../../text/bytes.ts";
 import { foldersOf } from "../../git/commits.ts";
 import type { Checkout } from "../checkout.ts";
@@ -68,7 +69,7 @@ async function changedParts(checkout: Checkout, entry: StoreEntry): Promise<stri
 
 /** Scripts in a virtual environment, editable installs and pnpm's launchers all name the checkout they were made in. */
 function relocate(checkout: Checkout, entry: StoreEntry, parts: string[]): void {
-  const isCopied = (path: string): boolean => parts.some((part) => `${path}/`.startsWith(`${part}/`));
+  const isCopied = (path: string): boolean => parts.some((part) => isWithin(path, part));
   for (const path of entry.absoluteFiles.filter(isCopied)) {
     const file = join(checkout.path, path);
     const { mode, atime, mtime } = statSync(file);

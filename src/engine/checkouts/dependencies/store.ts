@@ -96,9 +96,9 @@ export function storeEntries(): string[] {
 export async function removeEntries(names: string[]): Promise<void> {
   if (names.length === 0) return;
   // Each goes in one step, so that no run copies half of one.
-  const bin = mkdtempSync(join(storeFolder(), "removed-"));
-  for (const name of names) ignoring(["ENOENT"], () => renameSync(join(storeFolder(), name), join(bin, name)));
-  await removeLarge([bin]);
+  const trash = mkdtempSync(join(storeFolder(), "removed-"));
+  for (const name of names) ignoring(["ENOENT"], () => renameSync(join(storeFolder(), name), join(trash, name)));
+  await removeLarge([trash]);
 }
 
 /** Brings the store under its size limit. The entries in `inUse` stay, whatever their size. */
