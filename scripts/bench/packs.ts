@@ -68,5 +68,6 @@ function rows(files: number, atMost?: number): Row[] {
 }
 
 export function suite(): Row[] {
+  if (process.env.DOMESTIQUE_BENCH_QUICK) return rows(500, 0.5);
   return [...rows(50), ...rows(500, 0.5), ...rows(5000)];
 }

@@ -32,7 +32,7 @@ export function createProgram(): Command {
     .exitOverride()
     .enablePositionalOptions()
     .configureOutput({
-      writeOut: (text) => print(text.trimEnd()),
+      writeOut: (text) => print(text.replace(/\n$/, "")),
       // They are thrown as well, and printed with every other error.
       outputError: () => {},
     })

@@ -22,7 +22,7 @@ import { type RunControl, RunEnded } from "./limits/control.ts";
 import { Launcher } from "./limits/launcher.ts";
 import type { RunDisplay } from "./output/display.ts";
 import type { CriterionRecord } from "./records/manifest.ts";
-import type { RunState } from "./records/run-state.ts";
+import { type RunState, writeRunState } from "./records/run-state.ts";
 import type { RunStore } from "./records/store.ts";
 import { TaskRecords } from "./records/task-records.ts";
 import { TaskRunner } from "./task/runner.ts";
@@ -180,6 +180,7 @@ export class Run {
     this.baseline = await runner.baseline(base.tip, this.place("start-")).finally(() => control.throwIfAborted());
     const { red, tolerated } = this.baseline;
     this.tolerated = tolerated;
+    writeRunState(this.store, Object.assign(this.state, { readyPid: process.pid }));
     if (red) this.warn(`${describeFailure(red)} before any work.`);
     if (runner.checks.length + runner.commands.suite.length === 0)
       this.warn("No test command was found, so nothing checks the work. Give one with --check-command.");

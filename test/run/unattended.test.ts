@@ -36,6 +36,13 @@ test("--detach still shows why a run cannot start", () => {
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("no-such-agent") });
 });
 
+test("--detach waits for the setup, and shows its failure", () => {
+  const repo = project();
+  const refused = repo.dom(...job(repo, { setup_command: "sleep 0.3; echo no such package; exit 1" }), "--detach");
+  expect(refused.stderr).toMatch(/did not start.*no such package/s);
+  expect(refused.code).not.toBe(0);
+});
+
 test("on_finish is told how the run ended, gets the report, and cannot change the exit code", () => {
   const repo = project();
   const on_finish =

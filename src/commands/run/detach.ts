@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync, readFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { repositoryAt } from "../../engine/git/repo.ts";
+import type { RunManifest } from "../../engine/records/manifest.ts";
 import { readRunState } from "../../engine/records/run-state.ts";
 import { RunStore } from "../../engine/records/store.ts";
 import type { RunSource } from "../../engine/sources/source.ts";
@@ -10,6 +11,8 @@ import { print, printJson } from "../../platform/output.ts";
 
 const MARK = "DOMESTIQUE_DETACHED";
 const POLL_MS = 20;
+/** A slow install or suite should not hold the terminal for longer. */
+const MAX_WAIT_MS = 120_000;
 
 /** Whether this is the background process. Its own children must not think so too. */
 export function isDetached(): boolean {
@@ -18,7 +21,10 @@ export function isDetached(): boolean {
   return isMarked;
 }
 
-/** Repeats this command in a session of its own. It waits until the run has begun, so that a refusal is still seen. */
+/**
+ * Repeats this command in a session of its own. It waits until the run has tried the project's commands, so that a
+ * refusal is still seen.
+ */
 export async function detach(
   source: RunSource,
   { cwd, input, json }: { cwd: string; input?: string; json?: boolean },
@@ -33,9 +39,13 @@ export async function detach(
   closeSync(log);
 
   const hasBegun = (): boolean => readRunState(store)?.pid === child.pid && existsSync(store.path("manifest.json"));
-  while (child.pid && !hasBegun() && child.exitCode === null && child.signalCode === null) await setTimeout(POLL_MS);
-  if (!hasBegun()) {
-    const said = readFileSync(logFile, "utf8").trimEnd();
+  const isReady = (): boolean => readRunState(store)?.readyPid === child.pid;
+  const isRunning = (): boolean => child.pid !== undefined && child.exitCode === null && child.signalCode === null;
+  const waitEnds = Date.now() + MAX_WAIT_MS;
+  while (isRunning() && !(hasBegun() && (isReady() || Date.now() > waitEnds))) await setTimeout(POLL_MS);
+  if (!hasBegun() || (child.exitCode && !isReady())) {
+    const reason = hasBegun() && store.read<RunManifest>("manifest.json")?.stop_reason;
+    const said = reason || readFileSync(logFile, "utf8").trimEnd();
     throw new UserError(`${store.name} did not start:\n${said}`, (child.exitCode || Exit.failed) as ExitCode);
   }
   const { name } = store;

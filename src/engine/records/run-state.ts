@@ -21,6 +21,8 @@ export interface RunState {
   plan?: string;
   /** The process of the latest invocation. */
   pid?: number;
+  /** The last process that found that the project's commands can run. `--detach` waits for it. */
+  readyPid?: number;
   /** When the run last began work that it has not yet seen through, because it paused or was interrupted. */
   unfinishedSince?: string;
 }
