@@ -38,6 +38,20 @@ test("a team's install keeps its clients, packs, routes and edits, and still uni
   expect(here.read("CLAUDE.md")).toBe("host\n");
 });
 
+test("a team's own pack stays, and an uninstall leaves the file and the folder that were there first", () => {
+  const here = installed(oldInstall("own"));
+  expect(here.read("CLAUDE.md")).toContain("Audit first.");
+  installed(here, "--uninstall");
+  expect(here.find(/^\.claude\/.*[^/]$/)).toEqual([REVIEWER]);
+  expect(here.has(".claude/skills")).toBe(true);
+});
+
+test("a tracker that a guest set up stays hidden until the install becomes a normal one", () => {
+  const here = installed(oldInstall("tracker"));
+  expect(here.status()).toBe("");
+  expect(installed(here, "--no-guest").status()).toContain(".beads/");
+});
+
 test("undo takes a migration back, byte for byte", () => {
   const here = oldInstall("team");
   expect(installed(installed(here), "undo").status()).toBe("");

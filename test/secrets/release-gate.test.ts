@@ -9,6 +9,8 @@ test("a secret in any outgoing commit stops the push, and is not printed", () =>
   expect(push(project)).toMatchObject({ code: 0, output: "" });
   project.git("switch", "-qc", "topic");
   project.write({ "a b.txt": `one\n++ two\nkey=${AWS_KEY}\n`, ".gitattributes": "*.txt -diff\n", ".env": "" }).commit();
+  // Git's output arrives in pieces that are shorter than this line.
+  project.write({ "long.txt": `${"a ".repeat(300_000)}${AWS_KEY}\n` }).commit();
   project.write({ "wide.txt": Buffer.from(`\n${AWS_KEY}`, "utf16le") }).commit();
   project.remove("a b.txt").remove(".env").commit(`Remove\n\n${AWS_KEY}`);
   const { code, output } = push(project);
@@ -16,6 +18,7 @@ test("a secret in any outgoing commit stops the push, and is not printed", () =>
   expect(output.match(/(?<=BLOCKED: ).*(?= in )/g)).toEqual([
     "L-04 AWS key message:3",
     "L-04 AWS key wide.txt:2",
+    "L-04 AWS key long.txt:1",
     "disallowed file .env",
     "L-04 AWS key a b.txt:3",
   ]);

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { UserError } from "../../src/platform/errors.ts";
-import { parseRuleList } from "../../src/secrets/rule-list.ts";
+import { scanMessage } from "../../src/secrets/history.ts";
+import { parseRuleList, RULE_LIST } from "../../src/secrets/rule-list.ts";
 import { Scanner } from "../../src/secrets/scanner.ts";
 import { ASSIGNED, AWS_KEY, filled, HARMLESS, TOKENS } from "./dummies.ts";
 
@@ -64,8 +65,8 @@ describe("the built-in rules", () => {
   });
 
   test("in a diff, only added lines count, even those that look like headers", () => {
-    const diff = `--- a/a\n+++ "b/caf\\303\\251"\n@@ -1,2 +1,3 @@\n ${AWS_KEY}\n-${AWS_KEY}\n+++ b/other\n+${AWS_KEY}\n`;
-    expect(builtIn.scanDiff(diff)).toMatchObject([{ path: "café", line: 3 }]);
+    const diff = `--- a/a\n+++ "b/caf\\303\\251\\t"\n@@ -1,2 +1,3 @@\n ${AWS_KEY}\n-${AWS_KEY}\n+++ b/other\n+${AWS_KEY}\n`;
+    expect(builtIn.scanDiff(diff)).toMatchObject([{ path: "café\t", line: 3 }]);
   });
 });
 
@@ -177,6 +178,22 @@ describe("a rule list", () => {
     expect(withList(`allow: ^${AWS_KEY}$`).scanText(AWS_KEY)).toEqual([]);
     expect(withList("skip L-04: docs/").scanText(AWS_KEY, "docs/a.md")).toEqual([]);
     expect(withList("skip L-01: docs/").scanText(AWS_KEY, "docs/a.md")).toHaveLength(1);
+  });
+
+  test("the list itself may hold the names in its rules, but no credential", () => {
+    const findings = withList("c: Acme").scanText(`c: Acme\nallow: ${AWS_KEY}`, RULE_LIST);
+    expect(findings).toMatchObject([{ rule: "L-04 AWS key" }]);
+  });
+
+  test("a package's list reads its globs from that package", () => {
+    const scanner = new Scanner([parseRuleList("file: /private/", "list", "app")]);
+    expect(scanner.scanPath("app/private/a")).toHaveLength(1);
+    expect(scanner.scanPath("lib/private/a")).toEqual([]);
+  });
+
+  test("in a commit's message, a name counts everywhere but in an author's trailer", () => {
+    const message = "Bill Acme\n\nSigned-off-by: Acme <dev@example.com>\n";
+    expect(scanMessage(withList("c: Acme"), message)).toMatchObject([{ line: 1 }]);
   });
 
   test("the user's names are masked, in a finding's path too", () => {

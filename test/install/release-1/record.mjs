@@ -30,6 +30,17 @@ const SCENARIOS = {
     sed -i '$ s/.*/An earlier last line./' .claude/.domestique/base/.claude/agents/reviewer.md
     sed -i '$ s/.*/My last line./' .claude/agents/reviewer.md
     dom || test $? = 3`,
+  own: `
+    dom; mv .claude/agents/reviewer.md .; dom --uninstall
+    mkdir -p .claude/agents .claude/skills 100%; mv reviewer.md .claude/agents
+    printf 'name: ours\\ndescription: Ours\\n' > 100%/pack.yaml; echo 'Audit first.' > 100%/policy.md
+    dom --with ./100%`,
+  tracker: `
+    mkdir ../bin; cat > ../bin/bd <<'END'
+#!/bin/sh
+case "$*" in *--help) echo --stealth --skip-agents --skip-hooks;; init*) mkdir .beads; echo {} > .beads/metadata.json;; esac
+END
+    chmod +x ../bin/bd; PATH=$PWD/../bin:$PATH dom --guest --with-beads; rm -r ../bin`,
   undo: "dom; echo 'My line.' >> .claude/agents/reviewer.md; dom --uninstall --force",
 };
 
