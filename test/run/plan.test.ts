@@ -95,3 +95,10 @@ test("a task may be forbidden the folder that its plan is ticked in, and its wor
   });
   expect(repo.git("show", "domestique/plan:docs/plan.md")).toBe(text.replace("[ ]", "[x]").trim());
 });
+
+test("with no reviewer, only a task that plainly just runs checks may change nothing", () => {
+  const repo = project({ "plan.md": "### Task 1: Verify acceptance criteria\n\n### Task 2: Validate the address\n" });
+  const result = repo.dom("run", "plan.md", "--json", "--worker-command", "true", "--reviewer", "none");
+  // The commit of task 1 holds only its tick.
+  expect(states(result)).toEqual({ 1: "integrated", 2: "rejected" });
+});

@@ -9,7 +9,7 @@ export interface Baseline {
   commands: ProjectCommands;
   /** The first check or suite command that fails already. */
   red?: CommandResult;
-  /** The detected checks that fail already. A task need not mend them, though the whole branch must. */
+  /** The detected checks that fail already. A task need not mend them, though the suite must pass in the end. */
   tolerated: string[];
   warnings: string[];
 }

@@ -78,7 +78,7 @@ class EpicBacklog implements Backlog {
       const claim = this.claims.claimOn(tracked.id);
       const commit = claim && (await branch.landed(claim.tip)).get(tracked.id);
       if (!commit) continue;
-      const record = records.register(fromTracked(tracked), this.run.agents.executor);
+      const record = records.register(fromTracked(this.run, tracked), this.run.agents.executor);
       const landed = { state: "integrated", commit_sha: commit.sha, branch: branch.name, reason: null } as const;
       records.update(record, { ...records.saved(tracked.id), ...landed });
       dropProgress(this.run, tracked.id);
@@ -107,7 +107,7 @@ class EpicBacklog implements Backlog {
       );
     }
     if (this.started.size === 0) await this.requireGreenStart();
-    const task = fromTracked(tracked);
+    const task = fromTracked(run, tracked);
     await this.claims.claim(tracked, this.state);
     run.records.register(task, run.agents.executor);
     run.checkpoint();

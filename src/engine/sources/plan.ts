@@ -29,7 +29,7 @@ export class PlanBacklog extends TaskList {
     private readonly plan: FilePlan,
     state: PlanState,
   ) {
-    const tasks = state.tasks.map((task) => ({ ...fromTracked(task), isTicked: task.status === "done" }));
+    const tasks = state.tasks.map((task) => ({ ...fromTracked(run, task), isTicked: task.status === "done" }));
     super(run, adoptOutline(run, state), tasks);
   }
 

@@ -6,10 +6,10 @@ import { gateTaskOf } from "../gate/tracked.ts";
 import type { RunTask } from "../queue/task.ts";
 import type { Run } from "../run.ts";
 
-export function fromTracked(task: TrackedTask): RunTask {
+export function fromTracked(run: Run, task: TrackedTask): RunTask {
   const { title, summary, definition, after } = task;
   return {
-    ...gateTaskOf(task),
+    ...gateTaskOf(task, run.agents.reviewer !== undefined),
     title,
     summary: summary || definition,
     hash: shortHash(`${title}\n\n${definition}`),
