@@ -25,6 +25,9 @@ const FOLLOW_UP = /^(?:follow[ _-]?ups?|side work)\s*(?::|$)/i;
 const LABEL = /^(?:status|summary|files|checks|notes?|follow[ _-]?ups?|side work|needs[ _-]decision)\s*(?::|$)/i;
 const GAVE_UP =
   /\b(?:I|we)(?: (?:was|were|am|have))? ?(?:could ?n[o']t|can ?n[o']t|can't|did ?n[o']t|(?:n[o']t able|unable) to|n[o']t) (?:finish|complete|proceed|continue)/i;
+/** Only as the opening: further down, "I did not implement caching" marks the edge of finished work. */
+const OPENS_WITH_FAILURE =
+  /^(?:I|we) (?:could ?n[o']t|did ?n[o']t|was(?: un| ?n[o']t )able to) (?:implement|fix|solve|get)\b/i;
 /** A question that ends finished work. */
 const OFFER = /\b(?:would you like|(?:do you )?want me to|(?:shall|should) I also|anything else|any questions)\b/i;
 
@@ -56,9 +59,9 @@ function statusOf(lines: ReplyLine[]): Pick<WorkerReply, "status" | "reason"> {
   const last = lines.findLast(({ text, isItem }) => text && !isItem)?.text ?? "";
   const reason = joined(lines.slice(-20));
   if (last.endsWith("?") && !OFFER.test(last)) return { status: "needs_decision", reason };
-  return lines.some(({ text }) => GAVE_UP.test(text.replaceAll("’", "'")))
-    ? { status: "blocked", reason }
-    : { status: "done" };
+  const texts = lines.map(({ text }) => text.replaceAll("’", "'")).filter(Boolean);
+  const hasGivenUp = OPENS_WITH_FAILURE.test(texts[0] ?? "") || texts.some((text) => GAVE_UP.test(text));
+  return hasGivenUp ? { status: "blocked", reason } : { status: "done" };
 }
 
 /** `prompt` is what the worker was given. A line echoed from it is not the worker's. */

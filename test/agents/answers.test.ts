@@ -138,10 +138,15 @@ describe("a worker's reply", () => {
     ],
     ["I could not finish. A or B?", "needs_decision", "I could not finish. A or B?"],
     ["Status: PARTIAL, the parser is missing", "blocked", "PARTIAL, the parser is missing"],
+    ["I did not implement the parser.", "blocked", "I did not implement the parser."],
     ["BLOCKED: no network", "blocked", "BLOCKED: no network"],
     ["I wasn’t able to complete the migration.", "blocked", "I wasn’t able to complete the migration."],
   ])("%j is not done", (reply, status, reason) => {
     expect(readWorkerReply(reply)).toMatchObject({ status, reason });
+  });
+
+  test("finished work may say what it left out", () => {
+    expect(readWorkerReply("Added the parser.\nI did not implement caching.").status).toBe("done");
   });
 
   test.each([

@@ -48,6 +48,11 @@ touch "$NOTES/checking"; until test -e "$NOTES/handed-in"; do sleep 0.02; done; 
     expect(stderr).toContain("Finished, but unchecked");
   });
 
+  test("a lint alone does not show that the code works", () => {
+    const repo = nodeProject({ lint: "true" });
+    expect(repo.dom(...job(repo, noting(repo))).stderr).toContain("Finished, but unchecked: there is only a lint");
+  });
+
   test("a red check that the user gave holds every task, and not only the last", () => {
     const slices = [slice("a", { no_retry: true }), slice("b")];
     const result = run(project(), { check_command: "test -e b/new.txt", slices, max_workers: 1 });

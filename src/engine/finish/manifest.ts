@@ -25,6 +25,7 @@ export function runningManifest(run: Run): RunManifest {
     exit_code: null,
     ...store.ledger.totals(),
     checks: run.runner.checks,
+    lints: run.runner.commands.lints.map(({ command }) => command),
     slices,
     criteria: run.criteria,
     integration: {

@@ -30,9 +30,11 @@ function cut(text: string, most: number): string {
   return text.length > most ? `${text.slice(0, most).replace(/\s+\S*$/, "")} …` : text;
 }
 
-export function headline({ outcome, stop_reason, exit_code, checks, integration }: RunManifest): string {
-  if (outcome === "finished" && checks.length === 0 && !integration.oracle)
-    return "**Finished, but unchecked**: there is no check or suite, so nothing has shown that the code works.";
+export function headline({ outcome, stop_reason, exit_code, checks, lints, integration }: RunManifest): string {
+  if (outcome === "finished" && checks.every((check) => lints?.includes(check)) && !integration.oracle) {
+    const found = checks.length > 0 ? "only a lint" : "no check or suite";
+    return `**Finished, but unchecked**: there is ${found}, so nothing has shown that the code works.`;
+  }
   const word = exit_code === Exit.paused ? "Stopped for now" : `${outcome[0]?.toUpperCase()}${outcome.slice(1)}`;
   // A reason keeps its lines, since it may quote a command's output.
   const reason = stripVTControlCharacters(stop_reason ?? "")

@@ -78,6 +78,8 @@ export interface RunManifest extends SpendTotals {
   /** Null while it runs. */
   exit_code: number | null;
   checks: string[];
+  /** Those of the checks that are lints. Absent from a run of 1.0.0. */
+  lints?: string[];
   slices: TaskRecord[];
   criteria: CriterionRecord[];
   integration: {
