@@ -163,5 +163,9 @@ test("an agent may scan, but may neither skip the gate nor allow a finding", () 
   const agent = session(installed("release-gate"));
   expect(agent.shell("domestique scan src")).toBeUndefined();
   expect(agent.shell("git push --no-verify")).toContain("may not push");
+  for (const command of ["git config --local core.hooksPath /dev/null", "rm -f .git/hooks/pre-push"])
+    expect(agent.shell(command), command).toContain("may not move or remove git's hooks");
+  for (const command of ["git config core.hooksPath", "rm src/hooks/pre-push"])
+    expect(agent.shell(command), command).toBeUndefined();
   expect(agent.shell("dom scan --allow 0123456789ab && git push")).toContain("may not allow");
 });

@@ -14,6 +14,8 @@ export type Effect = { path: string } & (
   | { kind: "close" | "advance" }
   /** `discard` throws away uncommitted work. `dropHistory` deletes or moves a branch, a stash or a work tree. */
   | { kind: "discard" | "dropHistory" }
+  /** It sets `core.hooksPath`. */
+  | { kind: "moveHooks" }
   | { kind: "createRepository"; bare: boolean }
   /** A log is a program's output that is kept in a file. */
   | { kind: "write"; isLog?: boolean }

@@ -114,6 +114,9 @@ export function gitEffects(args: string[], command: SimpleCommand): Effect[] {
     const skips = unverified || (verb === "commit" && has("-n")) || skipsHooks(settings, command);
     return [{ kind: "commit", path, skipsHooks: skips }];
   }
+  // With no value after it, the setting is only read.
+  if (verb === "config" && operands.slice(0, -1).some((operand) => /^core\.hookspath$/i.test(operand)))
+    return [{ kind: "moveHooks", path }];
   const call = { verb, operands, folder: path, has };
   if (discardsFiles(call)) return [{ kind: "discard", path }];
   return dropsHistory(call) ? [{ kind: "dropHistory", path }] : fileEffects(call);
