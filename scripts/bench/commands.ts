@@ -51,8 +51,8 @@ const JOBS: Record<string, Job> = {
   "`models set`": { args: ["models", "set", "claude.part-0", "opus"] },
   "`print`": { args: ["print", "./team"] },
   "`plugin`": {
-    args: ["plugin", "--out", ".git/plugin", "--with", "./team"],
-    prepare: (cwd) => rmSync(join(cwd, ".git/plugin"), { recursive: true, force: true }),
+    args: ["plugin", "--out", "plugin", "--with", "./team"],
+    prepare: (cwd) => rmSync(join(cwd, "plugin"), { recursive: true, force: true }),
   },
   "`run --dry-run`": { args: ["run", "job.json", "--dry-run"] },
   "`review`, instant reviewer": { args: ["review"] },

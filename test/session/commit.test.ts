@@ -35,6 +35,15 @@ test("in a file that both changed, only the task's lines are committed, and stag
   expect(project.status()).toBe("M  shared.txt");
 });
 
+test("a version that exists only in the index outlasts a task that changes the same line", () => {
+  const project = planned({ "shared.txt": LINES });
+  project.edit("shared.txt", "1", "only staged").git("add", "shared.txt");
+  task(project.write({ "shared.txt": LINES }), "next plan.md");
+  complete(project.edit("shared.txt", "1", "the task's"), {});
+  expect(project.git("show", "HEAD:shared.txt")).toContain("the task's");
+  expect(project.git("show", ":shared.txt")).toContain("only staged");
+});
+
 test("where the two cannot be parted, the user chooses", () => {
   const project = planned().write({ "draft.txt": "mine\n" });
   task(project, "next plan.md");

@@ -48,8 +48,8 @@ export const claudeInstructions: InstructionRules = {
   wouldHide(files, path, mode) {
     if (mode === "global" || !OWN_FILES.includes(path) || ownFiles(files, mode).some(files.ownText)) return false;
     if (inFolders(foldersOf(files), FALLBACKS).some(files.ownText)) return true;
-    // The full search was made before the file was created, and a run with nothing to do has to be fast.
-    return files.below(AGENTS_FILE, { quick: files.size(path) !== undefined }).length > 0;
+    // The full search was made before such a file was created, and a run with nothing to do has to be fast.
+    return files.below(AGENTS_FILE, { quick: OWN_FILES.some((own) => files.size(own) !== undefined) }).length > 0;
   },
 
   // A member's CLAUDE.local.md switches the fallback off, and so does a release that is too old to have it.

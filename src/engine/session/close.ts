@@ -36,7 +36,7 @@ export async function closeTask(
   const outcome = commit
     ? `committed as ${commit.slice(0, 12)}${task.branch && ` on ${task.branch}`}`
     : "closed with no commit";
-  if (commit) await catchUpIndex(repo, await treeOf(repo, task.passed?.parent ?? ""), commit);
+  if (commit) await catchUpIndex(repo, await treeOf(repo, task.passed?.parent ?? ""), commit, task.start);
   if (!task.passed?.isTicked) await plan?.close(await presentId(plan, task), `Reviewed and ${outcome}`);
   run.closed++;
   session.endTask(run);

@@ -9,7 +9,7 @@ import { type Bytes, decode, encode } from "../../text/bytes.ts";
 import { isClean, lineMerger } from "../../text/merge/lines.ts";
 import type { TrackedPlan } from "../../trackers/tracker.ts";
 import { type Change, changesBetween, Mode } from "../git/commits.ts";
-import { planPath } from "./checkout.ts";
+import { pathsBetween, planPath } from "./checkout.ts";
 import type { SessionTask } from "./session.ts";
 
 /** The changes as they apply to another tree. One that clashes there is kept whole, and named in `conflicts`. */
@@ -97,10 +97,16 @@ export function commitChanges(repo: Repository, head: string, changes: Change[],
   });
 }
 
-/** Brings the user's index up to the new commit, and keeps what they had staged. */
-export async function catchUpIndex(repo: Repository, parent: string, commit: string): Promise<void> {
+/** Brings the user's index up to the new commit, and keeps what they had staged. `start` is the files as the task found them. */
+export async function catchUpIndex(repo: Repository, parent: string, commit: string, start: string): Promise<void> {
   const staged = (await gitAsync(repo.top, ["write-tree"])).trim();
-  const { changes } = await transplant(repo, await changesBetween(repo, parent, commit), parent, staged);
-  await updateIndex(repo, changes);
+  const { changes, conflicts } = await transplant(repo, await changesBetween(repo, parent, commit), parent, staged);
+  // A staged version that was not the one on disk exists nowhere else, so it stays where the two clash.
+  const onlyStaged = conflicts.length > 0 ? await pathsBetween(repo, start, staged) : [];
+  const kept = new Set(onlyStaged.filter((path) => conflicts.includes(path)));
+  await updateIndex(
+    repo,
+    changes.filter(({ path }) => !kept.has(decode(path))),
+  );
   await gitAsync(repo.top, ["update-index", "-q", "--refresh"], { allow: [1] });
 }

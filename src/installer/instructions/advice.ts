@@ -15,7 +15,7 @@ import { installContext } from "./files.ts";
 
 /** The AGENTS.md in a subfolder at which a session has the most to read, with the bytes that it adds to the top one. */
 function deepestLoad(files: InstructionFiles): { path: string; bytes: number } | undefined {
-  const nested = files.below(AGENTS_FILE);
+  const nested = files.below(AGENTS_FILE, { quick: true });
   const loads = nested.map((path) => {
     const chain = nested.filter((other) => path.startsWith(`${dirname(other)}/`));
     return { path, bytes: chain.reduce((sum, one) => sum + (files.size(one) ?? 0), 0) };
