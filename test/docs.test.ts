@@ -9,7 +9,7 @@ const pages = ["README.md", ...readdirSync(join(PROJECT, "docs")).map((name) => 
 );
 const read = (page) => readFileSync(join(PROJECT, page), "utf8");
 
-test("the command reference is what --help prints (rewrite it with: npx vitest run -u test/docs)", async () => {
+test("the command reference is what --help prints (rewrite it with: npx vitest run test/docs -u)", async () => {
   const here = folder();
   const sections = (command, words) => {
     // A launcher hands --help on to claude, and a hook answers nothing but hooks.
