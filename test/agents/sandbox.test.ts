@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { chmodSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { isOnPath } from "../../src/platform/programs.ts";
@@ -43,8 +43,13 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
   });
 
   test("has no privilege, sees no other process, and can only read what is not hidden", async () => {
-    const script = `grep CapEff /proc/self/status; test -d /proc/${process.pid} || echo alone; test -w "${PROJECT}" || echo read-only`;
+    const isReadOnly = "grep -Eq '^([^ ]+ ){4}/ ro[, ]' /proc/self/mountinfo";
+    const script = `grep CapEff /proc/self/status; test -d /proc/${process.pid} || echo alone; ${isReadOnly} && echo read-only`;
     expect(await confined(repo(), script)).toMatch(/^CapEff:\s+0+\nalone\nread-only\n$/);
+    // Below /tmp or a home folder the write succeeds, in a copy that is thrown away.
+    const stray = `${PROJECT}/written-from-the-sandbox`;
+    await confined(repo(), `touch "${stray}"`);
+    expect(existsSync(stray)).toBe(false);
   });
 
   test("does not see a config folder that was moved out of the home folder", async () => {
