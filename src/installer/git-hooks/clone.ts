@@ -2,6 +2,7 @@
 import { join, relative, resolve } from "node:path";
 import { clonePath, type Repository } from "../../git/repository.ts";
 import { git, nulSeparated } from "../../git/run.ts";
+import { isWithin } from "../../platform/files.ts";
 
 export interface Clone {
   /** Real paths of the install, the top of its work tree, and git's directory. */
@@ -37,10 +38,6 @@ export function readClone(root: string, repository: Repository): Clone {
   };
 }
 
-export function isInside(folder: string, path: string): boolean {
-  return `${path}/`.startsWith(`${folder}/`);
-}
-
 export function isInWorkTree({ top, commonDir }: Clone, path: string): boolean {
-  return isInside(top, path) && !isInside(commonDir, path);
+  return isWithin(path, top) && !isWithin(path, commonDir);
 }

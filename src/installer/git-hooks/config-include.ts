@@ -1,12 +1,13 @@
 // Our section in the repository's config file. It has no markers, since git moves and deletes comments there.
 import { type Bytes, encode } from "../../text/bytes.ts";
+import { gitQuoted } from "../../text/quoting.ts";
 import type { Write } from "../plan/plan.ts";
 
 const SECTION = /^\[includeIf ".*"\]\r?\n(?:[ \t]*path = .*\/domestique\/hooks\/config"?\r?\n)+/m;
 
 /** A value as git's config files quote it. */
 export function quoted(value: string): Bytes {
-  return encode(`"${value.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`);
+  return encode(gitQuoted(value));
 }
 
 /** Includes these files for as long as git's directory is in `folder`. So a clone that is moved or copied ignores them. */

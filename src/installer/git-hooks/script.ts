@@ -1,11 +1,12 @@
 // Adds our block to a hook's script, beside the user's own lines, and takes it out again.
 import { basename, relative } from "node:path";
+import { isWithin } from "../../platform/files.ts";
 import type { Bytes } from "../../text/bytes.ts";
 import { bodyWithoutNotes, CREATED, withHashBlock } from "../../text/hash-block.ts";
 import { type Block, HASH_MARKERS, renderBlock, scan } from "../../text/markers.ts";
 import type { Draft } from "../plan/draft.ts";
 import type { Write } from "../plan/plan.ts";
-import { type Clone, isInside, isInWorkTree } from "./clone.ts";
+import { type Clone, isInWorkTree } from "./clone.ts";
 
 export const SHEBANG = "#!/bin/sh\n";
 const SHELL_SHEBANG = /^#!.*\b(?:ba|da|z|k|a)?sh\b.*\n/;
@@ -55,7 +56,7 @@ export class HookScript {
     const { block, problem } = scan(text ?? "", HASH_MARKERS);
     if (problem) return `${path}: ${problem}; correct or delete our block`;
     if (refusal || isFolder) return `${path}: ${refusal ?? "it is a directory"}`;
-    const isInRepository = [this.clone.top, this.clone.commonDir].some((folder) => isInside(folder, real));
+    const isInRepository = [this.clone.top, this.clone.commonDir].some((folder) => isWithin(real, folder));
     if (!isInRepository || (isLink && basename(real) !== basename(path)))
       return `${path} is a link to a script that has other uses`;
 
