@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parsePlan } from "../src/trackers/markdown/parse.ts";
-import { tickTask, writePlan } from "../src/trackers/markdown/write.ts";
+import { tickTask, withTicksOf } from "../src/trackers/markdown/ticks.ts";
+import { writePlan } from "../src/trackers/markdown/write.ts";
 
 const read = (text) => parsePlan(text, "plan.md");
 const ids = (tasks) => tasks.map(({ id }) => id);
@@ -97,6 +98,14 @@ test("a title has no id, mark or tag", () => {
   expect(read("### Task 9: [Final] Update the docs").tasks[0].title).toBe("Update the docs");
 });
 
+test.each([
+  ["- [ ] 1.2 Add it", "Add it", "1.2 Add it"],
+  ["- [ ] T002 Add it (depends on T001)", "Add it", "Add it (depends on T001)"],
+  ["### Task 3\n\nAdd it", "Add it", "Task 3"],
+])("%j has the title %j, and keeps the one that trailers hash", (text, title, numberedTitle) =>
+  expect(read(text).tasks[0]).toMatchObject({ title, numberedTitle }),
+);
+
 test("a before-and-after example sets no order", () => {
   expect(order("## Task 1: A\n## Task 2: B\nBefore: slow\nAfter: it is fast\n**After:**\n")[2]).toEqual(["1"]);
 });
@@ -152,4 +161,65 @@ test("no text in a written plan can add, hide, finish or reorder a task", () => 
     expect(plan.tasks).toMatchObject(tasks.map(({ body, ...kept }) => ({ ...kept, status: "open" })));
   });
   fc.assert(property, { seed: 1, numRuns: 400 });
+});
+
+describe("a task's wording", () => {
+  const wording = (text) => read(text).tasks.at(-1).wording;
+
+  test.each([
+    ["## Task 1: Add it\nMake  it\nwork.\n- [ ] a", "### Task 7 - Add it\r\n\r\nMake it work.\n\n1. [x] a\n\n---\n"],
+    ["## Task 1: Add it\nText", "## Task 1: Add it\n\n- [x] Done\n\nText"],
+    ["## Task 1\nAdd it", "## Task 2\nAdd it"],
+    ["## Task 1: A\n## Task 2: B\nAfter: 1", "## Task 4: A\n## Task 5: B\n**After:** Task 4"],
+    ["- [ ] T001 A\n- [ ] T002 [P] B (depends on T001)", "- [ ] T011 A\n- [x] T012 B (depends on T011)"],
+    ["- [ ] 1.2 Add it", "* [x] 3. Add it"],
+    ["## Task 1: A\n- [ ] **Step 1: Test**\n- [ ] 1.1 b", "## Task 2: A\n- [x] **Step 4: Test**\n- [ ] 2.1 b"],
+    ["## Task 1: A\nPaso 1: a\n\nPaso 2: b", "## Task 1: A\nPaso 3: a\n\nPaso 4: b"],
+  ])("is the same in %j and %j", (one, other) => expect(wording(one)).toBe(wording(other)));
+
+  test.each([
+    ["Retry 3 times", "Retry 4 times"],
+    ["- 1.5 seconds at most", "- 2.5 seconds at most"],
+    ["Node 18: drop it", "Node 20: drop it"],
+    ["After: it is fast", "After: it is small"],
+    ["```yaml\nafter: 5\n```", "```yaml\nafter: 6\n```"],
+    ["```diff\n- a\n```", "```diff\n+ a\n```"],
+  ])("differs between %j and %j", (one, other) =>
+    expect(wording(`## Task 1: A\n${one}`)).not.toBe(wording(`## Task 1: A\n${other}`)),
+  );
+});
+
+test("an open box that is no task and no criterion is named", () => {
+  const text = `${PLAN.replace("- `report", "- [ ] `report")}- [x] Told the team\n`;
+  expect(read(text).passedOver).toEqual([{ line: 19, text: "Tell the mailing list" }]);
+});
+
+describe("putting ticks back", () => {
+  test("undoes any ticks, byte for byte, and redoes them", () => {
+    const body = fc.constantFrom("", "\n", "\nText", "\n\nText\n", "\n- [ ] a\n- [~] a", "\n\n- [X] a\n- [ ] Done");
+    const property = fc.property(
+      fc.array(fc.tuple(body, fc.boolean()), { minLength: 1, maxLength: 4 }),
+      fc.constantFrom("\n", "\r\n"),
+      (tasks, ending) => {
+        const plan = tasks.map(([text], at) => `## Task ${at}: Part ${"abcd"[at]}${text}`).join("\n");
+        const earlier = plan.replaceAll("\n", ending);
+        const ticked = tasks.reduce((text, [, isDone], at) => (isDone ? tickTask(text, `${at}`) : text), earlier);
+        expect(withTicksOf(ticked, earlier)).toBe(earlier);
+        expect(withTicksOf(earlier, ticked)).toBe(ticked);
+      },
+    );
+    fc.assert(property, { seed: 1, numRuns: 300 });
+  });
+
+  test.each([
+    ["a moved and a new box", "- [x] New\n- [x] B\n- [ ] A\n", "- [x] A\n- [ ] B", "- [ ] New\n- [ ] B\n- [x] A\n"],
+    [
+      "tasks of one title",
+      "## Task 1: A\nb\n- [x] ok\n## Task 2: A\na\n- [x] ok",
+      "## Task 1: A\na\n- [x] ok\n## Task 2: A\nb\n- [ ] ok",
+      "## Task 1: A\nb\n- [ ] ok\n## Task 2: A\na\n- [x] ok",
+    ],
+    ["an edited task", "## Task 2: A\nnew\n- [ ] ok", "## Task 1: A\n- [x] ok", "## Task 2: A\nnew\n- [x] ok"],
+    ["invalid plans", "## Task 1: A\n- [x] a\n## Task 1: B", "", "## Task 1: A\n- [ ] a\n## Task 1: B"],
+  ])("goes by wording, with %s", (_, text, earlier, expected) => expect(withTicksOf(text, earlier)).toBe(expected));
 });

@@ -5,7 +5,12 @@ export type TrackedStatus = "open" | "claimed" | "done" | (string & {});
 
 export interface TrackedTask {
   id: string;
+  /** Without its numbering, so it stays the same when the task is moved. */
   title: string;
+  /** With numbering such as `1.2` left in. The commit trailers of release 2.0.0 hash this and `definition`. */
+  numberedTitle: string;
+  /** The title and text, by `wordingOf`. Two tasks with equal wording are the same work. */
+  wording: string;
   /** What to do and how to tell that it is done, in Markdown. */
   body: string;
   /** The opening prose of the body, for a commit message. */
@@ -42,6 +47,21 @@ export interface PlanState extends PlanOutline {
   tasks: TrackedTask[];
   /** What waits for nothing, in the order to take it: finished groups, claimed tasks, then open ones. */
   ready: TrackedTask[];
+  /** Each open box that is in no task and is no acceptance criterion. Lines count from 1. */
+  passedOver: { line: number; text: string }[];
+}
+
+/** A plan that is a file. Its methods are pure, so they work on any version of the text, such as one in a commit. */
+export interface PlanFile {
+  path: string;
+  /** Throws the same errors as `TrackedPlan.read`. */
+  parse(text: string): PlanState;
+  tick(text: string, id: string): string;
+  /**
+   * `text` with each box as it is in `earlier`, matched by its wording and its task's title. A new box becomes open.
+   * No other byte changes, and neither text need be a valid plan.
+   */
+  withTicksOf(text: string, earlier: string): string;
 }
 
 /** One plan in a tracker. People may change it at any time, so `read` never caches. */
@@ -52,8 +72,7 @@ export interface TrackedPlan {
   /** The default name of a run on it, and the branch that takes its commits. */
   name: string;
   branch: string;
-  /** For a plan that is a file. `tick` is a pure edit, so that it can be part of the task's commit. */
-  file?: { path: string; tick(text: string, id: string): string };
+  file?: PlanFile;
   read(): Promise<PlanState>;
   /** Returns the name that the task is now held under, if the tracker has names. */
   claim(task: TrackedTask): Promise<string | undefined>;

@@ -3,6 +3,7 @@ import { findRepository } from "../../git/repository.ts";
 import { git } from "../../git/run.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
 import type { PlanState, TrackedPlan, TrackedStatus, TrackedTask, Tracker } from "../tracker.ts";
+import { wordingOf } from "../wording.ts";
 import { type Bead, callBd, isClosed, isEpic, NO_LIMIT, readBeads, showBead } from "./beads.ts";
 import { byUrgencyThenAge, childrenOf, loneBead, walkEpic } from "./walk.ts";
 
@@ -28,6 +29,8 @@ function taskOf(bead: Bead, isParent: boolean, names: Set<string | undefined>): 
   return {
     id,
     title,
+    numberedTitle: title,
+    wording: wordingOf(`${title}\n${definition}`),
     body: paragraphs(definition, { Notes: bead.notes }),
     summary: bead.description,
     definition,
@@ -81,6 +84,7 @@ export async function openEpic(tracker: Tracker, ref: string, folder: string): P
       acceptance: goal?.acceptance_criteria ? [goal.acceptance_criteria] : [],
       tasks: [...tasks.values()],
       ready: ready.flatMap(({ id }) => tasks.get(id) ?? []),
+      passedOver: [],
     };
   };
 

@@ -5,7 +5,7 @@ import type { PlanState, TrackedTask } from "../tracker.ts";
 import { type Blocks, CHECKBOX, readBlocks } from "./blocks.ts";
 import { orderTasks } from "./order.ts";
 import { PLAN_EXTENSION } from "./paths.ts";
-import { findSections, itemsIn, type LineRange, type TaskSection } from "./sections.ts";
+import { findSections, itemsIn, type LineRange, type TaskSection, wordingOfTask } from "./sections.ts";
 
 const MAX_TASKS = 2000;
 /** `After: 1, 3`, `**Files:** src/a.ts` or `- after: none`. */
@@ -134,6 +134,13 @@ function textOutside({ lines }: Blocks, ranges: LineRange[]): string {
     .trim();
 }
 
+function openBoxesOutside(blocks: Blocks, ranges: LineRange[]): PlanState["passedOver"] {
+  const inside = new Set(ranges.flatMap((range) => itemsIn(blocks, range)));
+  return blocks.items
+    .filter((item) => item.box === "open" && !inside.has(item))
+    .map(({ line, text }) => ({ line: line + 1, text: text.replace(/\s+/g, " ") }));
+}
+
 function indexIds(sections: TaskSection[], fail: Fail): Map<string, string> {
   const ids = new Map<string, string>();
   for (const { id, line } of sections) {
@@ -167,7 +174,7 @@ export function parsePlan(text: string, path: string): PlanState {
   const ids = indexIds(sections, fail);
   const read = sections.map((section) => {
     const fields = fieldsOf(blocks, section, "after");
-    const mentions = DEPENDS_ON.exec(section.title)?.[1]?.match(/\bT\d+\w*/g) ?? [];
+    const mentions = DEPENDS_ON.exec(section.numberedTitle)?.[1]?.match(/\bT\d+\w*/g) ?? [];
     return {
       ...section,
       isDone: section.boxes.length > 0 && section.boxes.every(({ box }) => box === "ticked"),
@@ -187,13 +194,15 @@ export function parsePlan(text: string, path: string): PlanState {
 
   const heading = blocks.headings.find(({ level, line }) => level === 1 && line < (sections[0]?.line ?? 0));
   const tasks = read.map((section): TrackedTask => {
-    const { id, title, bodyLine, end, under, isDone } = section;
+    const { id, title, numberedTitle, bodyLine, end, under, isDone } = section;
     const body = textOf(blocks, { line: bodyLine, end }).replace(/\n\n-{3,}$/, "");
     return {
       id,
       title,
+      numberedTitle,
       body: under && under !== heading ? `${body}\n\nIn the plan, this is under "${under.text}".` : body,
       summary: summaryOf(blocks, section),
+      wording: wordingOfTask(blocks, section),
       definition: body
         .replace(/^- \[x\] Done$/m, "")
         .replace(new RegExp(CHECKBOX, "g"), "[ ]")
@@ -217,6 +226,7 @@ export function parsePlan(text: string, path: string): PlanState {
     ]),
     acceptance: acceptanceOf(blocks, acceptance),
     tasks,
+    passedOver: openBoxesOutside(blocks, [...sections, ...(acceptance ? [acceptance] : [])]),
     ready: tasks.filter((task) => open.has(task.id) && !task.after.some((id) => open.has(id))),
   };
 }

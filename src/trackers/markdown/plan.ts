@@ -6,7 +6,7 @@ import { decode, isUtf8 } from "../../text/bytes.ts";
 import type { TrackedPlan, Tracker } from "../tracker.ts";
 import { parsePlan } from "./parse.ts";
 import { PLAN_EXTENSION, PLANS_FOLDER } from "./paths.ts";
-import { tickTask } from "./write.ts";
+import { tickTask, withTicksOf } from "./ticks.ts";
 
 const MAX_PLAN_BYTES = 4 * 2 ** 20;
 
@@ -39,7 +39,7 @@ export function openPlanFile(tracker: Tracker, ref: string, folder: string): Tra
     ref: path,
     name,
     branch: `domestique/${name}`,
-    file: { path, tick: tickTask },
+    file: { path, parse: (text) => parsePlan(text, ref), tick: tickTask, withTicksOf },
     read: async () => parsePlan(readPlanText(path, ref), ref),
     // A file has no claims: a task is open until it is ticked.
     claim: async () => undefined,

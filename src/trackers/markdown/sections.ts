@@ -1,4 +1,5 @@
 // Finds which lines of a plan are tasks, and which are its acceptance criteria.
+import { ORDER_MARKS, wordingOf } from "../wording.ts";
 import type { Blocks, Heading, ListItem } from "./blocks.ts";
 
 export interface LineRange {
@@ -9,6 +10,10 @@ export interface LineRange {
 export interface TaskSection extends LineRange {
   id: string;
   title: string;
+  /** With numbering such as `1.2` and `(depends on T012)` left in. */
+  numberedTitle: string;
+  /** The first line after the title. */
+  titleEnd: number;
   /** A heading's own line is not part of the body. */
   bodyLine: number;
   /** Marked `[P]`: it may run beside the marked tasks next to it. */
@@ -55,6 +60,18 @@ function titleOf(text: string): string {
     .trim();
 }
 
+/** For a heading such as `Task 3`, which says nothing but its number. */
+function firstLineOf({ lines }: Blocks, { bodyLine, end }: TaskSection): string {
+  const first = lines.slice(bodyLine, end).find((line) => wordingOf(line));
+  return titleOf(wordingOf(first ?? "Untitled task"));
+}
+
+export function wordingOfTask({ lines }: Blocks, { title, titleEnd, end }: TaskSection): string {
+  const text = lines.slice(titleEnd, end).join("\n").trimEnd();
+  // A rule between two tasks is part of neither.
+  return wordingOf(`${title}\n${text.replace(/\n-{3,}$/, "")}`);
+}
+
 function headingTasks(blocks: Blocks): TaskSection[] {
   const tasks: TaskSection[] = [];
   const ids = new Set<string>();
@@ -73,8 +90,9 @@ function headingTasks(blocks: Blocks): TaskSection[] {
     // Without a separator it is prose, such as `Task 3 results`, unless the number is new.
     if (!id || (/^\s+\p{L}/u.test(rest) && ids.has(id))) continue;
     ids.add(id);
-    const range = { line: heading.line, bodyLine: heading.end, end: blocks.lines.length };
-    const task = { id, title: titleOf(rest) || `Task ${id}`, ...range, isParallel: PARALLEL.test(rest), boxes: [] };
+    const range = { line: heading.line, titleEnd: heading.end, bodyLine: heading.end, end: blocks.lines.length };
+    const titles = { title: titleOf(rest.replace(ORDER_MARKS, "")), numberedTitle: titleOf(rest) || `Task ${id}` };
+    const task = { id, ...titles, ...range, isParallel: PARALLEL.test(rest), boxes: [] };
     tasks.push(task);
     open = { task, level: heading.level };
   }
@@ -95,16 +113,21 @@ function checkboxTasks(blocks: Blocks, acceptance: LineRange | undefined): TaskS
   const withIds = new Set(placed.filter(({ id }) => id).map(({ under }) => under));
   return placed
     .filter(({ under }) => withIds.size === 0 || withIds.has(under))
-    .map(({ item: { line, end, text }, under, id }, index) => ({
-      id: id ?? String(index + 1),
-      title: titleOf(text.replace(TASK_ID, "").split(/\n(?=[*_]*(?:after|files|forbidden)\b)/i)[0] ?? ""),
-      line,
-      bodyLine: line,
-      end,
-      isParallel: PARALLEL.test(text),
-      under,
-      boxes: [],
-    }));
+    .map(({ item: { line, end, text }, under, id }, index) => {
+      const headline = text.split(/\n(?=[*_]*(?:after|files|forbidden)\b)/i)[0] ?? "";
+      return {
+        id: id ?? String(index + 1),
+        title: titleOf(wordingOf(`- [ ] ${headline.replace(TASK_ID, "")}`)),
+        numberedTitle: titleOf(headline.replace(TASK_ID, "")),
+        line,
+        titleEnd: line + headline.split("\n").length,
+        bodyLine: line,
+        end,
+        isParallel: PARALLEL.test(text),
+        under,
+        boxes: [],
+      };
+    });
 }
 
 function acceptanceSection(blocks: Blocks, tasks: TaskSection[]): LineRange | undefined {
@@ -125,6 +148,9 @@ export function findSections(blocks: Blocks): { tasks: TaskSection[]; acceptance
   const headed = headingTasks(blocks);
   const acceptance = acceptanceSection(blocks, headed);
   const tasks = headed.length > 0 ? headed : checkboxTasks(blocks, acceptance);
-  for (const task of tasks) task.boxes = itemsIn(blocks, task).filter(({ box }) => box);
+  for (const task of tasks) {
+    task.boxes = itemsIn(blocks, task).filter(({ box }) => box);
+    task.title ||= firstLineOf(blocks, task);
+  }
   return { tasks, acceptance };
 }

@@ -1,23 +1,5 @@
-import { UserError } from "../../platform/errors.ts";
-import { lineEnding } from "../../text/bytes.ts";
 import type { PlanDraft } from "../tracker.ts";
-import { CHECKBOX, readBlocks } from "./blocks.ts";
-import { findSections } from "./sections.ts";
-
-/** Marks a task done, and changes no other byte. A task with no checkbox gains a ticked one under its heading. */
-export function tickTask(text: string, id: string): string {
-  const task = findSections(readBlocks(text)).tasks.find((section) => section.id === id);
-  if (!task) throw new UserError(`The plan no longer has a task ${id}, so it cannot be ticked.`);
-  const lines = text.split(/(?<=\n|\r(?!\n))/);
-  for (const { line, box } of task.boxes) if (box === "open") lines[line] = lines[line]?.replace(CHECKBOX, "[x]") ?? "";
-  if (task.boxes.length === 0) {
-    const ending = lineEnding(text);
-    const heading = lines[task.bodyLine - 1] ?? "";
-    const gap = lines[task.bodyLine]?.trim() ? ending : "";
-    lines[task.bodyLine - 1] = `${heading}${/[\r\n]$/.test(heading) ? "" : ending}${ending}- [x] Done${ending}${gap}`;
-  }
-  return lines.join("");
-}
+import { readBlocks } from "./blocks.ts";
 
 const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
 
