@@ -7,18 +7,27 @@ import { TRACKERS } from "../src/trackers/index.ts";
 import { PROJECT } from "./support/sandbox.ts";
 
 const SRC = join(PROJECT, "src");
-const table = /^## Layout$.*?^## /ms.exec(readFileSync(join(PROJECT, "docs/architecture.md"), "utf8"))[0];
-const layers = [...table.matchAll(/^\| (`.*?)\|/gm)].map(([, names]) => names.match(/[\w-]+/g));
-const folderOf = (path) => path.split("/")[0];
-const layerOf = (path) => layers.findIndex((names) => names.includes(folderOf(path)));
+const ARCHITECTURE = readFileSync(join(PROJECT, "docs/architecture.md"), "utf8");
+
+/** The imports between the folders of `root` that point down the table under a heading. Types count too. */
+function importsDownward(root, heading) {
+  const [table] = new RegExp(`^#+ ${heading}$.*?^#`, "ms").exec(ARCHITECTURE);
+  const rows = [...table.matchAll(/^\| (`.*?)\|/gm)].map(([, names]) => names.match(/[\w./-]+/g));
+  const folderOf = (path) => rows.flat().find((name) => `${path}/`.startsWith(`${root}${name}/`));
+  const rowOf = (path) => rows.findIndex((names) => names.includes(folderOf(path)));
+  const inside = imports.filter(
+    ({ file, imported }) => imported.endsWith(".ts") && [file, imported].every((it) => it.startsWith(root)),
+  );
+  expect(inside.length).toBeGreaterThan(100);
+  return shown(inside.filter(({ file, imported }) => rowOf(imported) < 0 || rowOf(imported) > rowOf(file)));
+}
 
 const sources = readdirSync(SRC, { recursive: true })
   .filter((file) => file.endsWith(".ts") && file !== "main.ts")
   .map((file) => ({ file, text: readFileSync(join(SRC, file), "utf8") }));
 
-/** Imports of types alone load no code, so they may point either way. */
 const imports = sources.flatMap(({ file, text }) =>
-  [...text.replace(/^import type [^;]*;/gm, "").matchAll(/(?:from |import\(|require\()"([^"]+)"/g)].map(([, name]) => ({
+  [...text.matchAll(/(?:from |import\(|require\()"([^"]+)"/g)].map(([, name]) => ({
     file,
     imported: name.startsWith(".") ? join(dirname(file), name) : name,
   })),
@@ -54,20 +63,45 @@ function mentions(pattern, allowed) {
     );
 }
 
+/** Outside the engine, a few imports of types alone still point down the table. */
+function isOfTypesOnly(line) {
+  const [file, imported] = line.split(" imports ");
+  const { text } = sources.find((it) => it.file === file);
+  return !imported.startsWith("engine/") && new RegExp(`^import type [^;]*/${imported}";`, "m").test(text);
+}
+
 test("a folder imports only from its own row and those above", () => {
-  const across = imports.filter(
-    ({ file, imported }) => imported.endsWith(".ts") && folderOf(imported) !== folderOf(file),
-  );
-  expect(across.length).toBeGreaterThan(100);
+  expect(importsDownward("", "Layout").filter((line) => !isOfTypesOnly(line))).toEqual([]);
+});
+
+test("so does a folder of the engine, and neither driver imports the other", () => {
+  expect(importsDownward("engine/", "The engine's folders")).toEqual([]);
+  const driverOf = (path) => /^engine\/drivers\/(\w+)/.exec(path)?.[1];
   expect(
-    shown(across.filter(({ file, imported }) => layerOf(imported) < 0 || layerOf(imported) > layerOf(file))),
+    shown(
+      imports.filter(
+        ({ file, imported }) => driverOf(file) && ![undefined, driverOf(file)].includes(driverOf(imported)),
+      ),
+    ),
   ).toEqual([]);
 });
 
-test("planning and merging do no I/O", () => {
-  const pure = imports.filter(({ file }) => /^(installer\/plan|text\/(merge|json-edit))\//.test(file));
+test("the released names of tasks, runs and the suite stay at the engine's edge", () => {
+  const edge =
+    /^(?!engine\/)|^engine\/(records\/(manifest|old-runs)|sources\/job\/.*|drivers\/run\/planner|task\/acceptance)\.ts/;
+  expect(mentions(/(?<![.\w])(slices?|arc|oracle)\b|slice_id|arc_id/, edge)).toEqual([]);
+});
+
+test("planning, merging and the life of a task do no I/O", () => {
+  const pure = imports.filter(({ file }) =>
+    /^(installer\/plan\/|text\/(merge|json-edit)\/|engine\/task\/(life|ending|task)\.ts|engine\/records\/state\.ts)/.test(
+      file,
+    ),
+  );
   const io = /^node:(?!path|util)|^execa|^git\/run|^platform\/(exec|files|supervise|output|lock)/;
-  expect(shown(pure.filter(({ imported }) => io.test(imported)))).toEqual([]);
+  // The engine takes only the wording of lists from there.
+  const isWording = ({ file, imported }) => file.startsWith("engine/") && imported === "platform/output.ts";
+  expect(shown(pure.filter((it) => io.test(it.imported) && !isWording(it)))).toEqual([]);
 });
 
 test("only platform/ starts programs, and only git/ starts git", () => {

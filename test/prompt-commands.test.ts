@@ -3,7 +3,7 @@ import { parse as parseShell } from "shell-quote";
 import { expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
 import { createProgram } from "../src/commands/program.ts";
-import { jobSchema, sliceSchema } from "../src/engine/job/schema.ts";
+import { jobSchema, sliceSchema } from "../src/engine/sources/job/schema.ts";
 import { loadPacks } from "../src/packs/load.ts";
 import { PROJECT } from "./support/sandbox.ts";
 

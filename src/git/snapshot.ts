@@ -26,7 +26,7 @@ export function copyIndex(from: string, to: string): void {
 /** A folder seen as a work tree of the repository at `gitDir`, through the index at `indexFile`. */
 export class PrivateIndex {
   constructor(
-    private readonly gitDir: string,
+    readonly gitDir: string,
     private readonly top: string,
     readonly indexFile: string,
     private readonly settings: string[] = [],
@@ -101,6 +101,21 @@ export async function treeOf({ top }: Repository, commit: string): Promise<strin
   return (await gitAsync(top, ["rev-parse", `${commit}^{tree}`])).trim();
 }
 
+/** Gives `use` the user's work tree through an index of our own. That holds `base`, or else what theirs does. */
+export function withPrivateIndex<Result>(
+  repo: Repository,
+  base: string | undefined,
+  use: (index: PrivateIndex) => Promise<Result>,
+): Promise<Result> {
+  return withTempFolder(async (scratch) => {
+    const index = new PrivateIndex(repo.gitDir, repo.top, join(scratch, "index"));
+    // Starting from a copy saves reading each file that has not changed.
+    if (existsSync(join(repo.gitDir, "index"))) copyIndex(join(repo.gitDir, "index"), index.indexFile);
+    if (base) await index.git(["read-tree", "--reset", base]);
+    return use(index);
+  });
+}
+
 export interface SnapshotOptions {
   /** The commit or tree that the edits are applied to. By default it is what the user's index holds. */
   base?: string;
@@ -112,14 +127,10 @@ export interface SnapshotOptions {
 export async function snapshotTree(folder: string, { base, only = () => true }: SnapshotOptions = {}): Promise<string> {
   const repo = findRepository(folder);
   if (!repo) throw new UserError(`${folder} is not in a git repository. Run \`git init\` first.`);
-  return withTempFolder(async (scratch) => {
-    const index = new PrivateIndex(repo.gitDir, repo.top, join(scratch, "index"));
-    // Starting from a copy saves reading each file that has not changed.
-    if (existsSync(join(repo.gitDir, "index"))) copyIndex(join(repo.gitDir, "index"), index.indexFile);
-    if (base) await index.git(["read-tree", "--reset", base]);
+  return withPrivateIndex(repo, base, async (index) => {
     const edits = await index.edits();
     await index.record(
-      edits.filter(({ path, kind }) => kind !== "ignored" && !path.endsWith("/") && only(decode(path), kind)),
+      edits.filter(({ path, kind }) => kind !== "ignored" && only(decode(path), kind) && !path.endsWith("/")),
     );
     return (await index.git(["write-tree"])).trim();
   });

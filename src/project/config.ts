@@ -68,6 +68,9 @@ export const settingsSchema = z.strictObject({
     .describe("The size limit of the store of installed dependencies; 10240 by default"),
   allowed_commands: z.array(textSchema).optional().describe("Has no effect: agents may run anything in the sandbox"),
   max_workers: numeric(z.int().min(1).max(64)).optional().describe("Tasks in flight at once; 4 by default"),
+  max_attempts: numeric(z.int().min(1).max(20))
+    .optional()
+    .describe("Attempts at each task before it is parked; 2 by default"),
   max_calls: calls.optional().describe("The most model launches, over all invocations of the run"),
   max_codex_calls: calls.optional().describe("Another name for max_calls"),
   max_cost: numeric(z.number().positive()).optional().describe("The most that the run may cost, in US dollars"),

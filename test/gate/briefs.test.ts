@@ -1,19 +1,14 @@
 import { expect, test } from "vitest";
-import { reviewBrief, workBrief } from "../../src/engine/gate/briefs.ts";
+import { workIn } from "../../src/engine/git/work.ts";
+import { reviewBrief, workBrief } from "../../src/engine/task/briefs.ts";
+import { newLife } from "../../src/engine/task/life.ts";
 import { findRepository } from "../../src/git/repository.ts";
-import { snapshotTree } from "../../src/git/snapshot.ts";
 import { enter } from "../agents/support.ts";
 import { repo } from "../support/sandbox.ts";
 
 const task = { id: "t", spec: "Do it", scope: ["packages/a/src/**"], forbidden: [], allowEmpty: false };
 const commands = { checks: [{ command: "npm test" }], lints: [] };
-const context = {
-  title: "Export",
-  goal: "WHY-MARK",
-  acceptance: ["ACCEPT-MARK"],
-  done: ["DONE-MARK"],
-  notes: ["NOTE-MARK"],
-};
+const context = { title: "Export", goal: "WHY-MARK", acceptance: ["ACCEPT-MARK"], done: ["DONE-MARK"] };
 const numbers = (count) => Array.from({ length: count }, (_, at) => `line ${at} of a generated file\n`).join("");
 
 function monorepo() {
@@ -27,12 +22,12 @@ function monorepo() {
     "test/a.test.js": "test();\n",
   });
   enter(created);
-  return { created, request: { repo: findRepository(created.path), task, context } };
+  return { created, request: { repo: findRepository(created.path), task, life: newLife(task), context } };
 }
 
 test("a worker is given the plan, and the instructions above its scope", async () => {
-  const brief = await workBrief({ ...monorepo().request, commands });
-  expect(brief).toMatch(/Do it.*# Export.*WHY-MARK.*ACCEPT-MARK.*NOTE-MARK.*DONE-MARK.*A-RULE.*must pass: `npm test`/s);
+  const brief = await workBrief(monorepo().request, commands, { excused: [] });
+  expect(brief).toMatch(/Do it.*# Export.*WHY-MARK.*ACCEPT-MARK.*DONE-MARK.*A-RULE.*must pass: `npm test`/s);
   expect(brief).toContain("read it: `packages/a/src/deep/CLAUDE.md`");
   expect(brief).not.toMatch(/B-RULE|TOP-RULE|@AGENTS|Reply/);
 });
@@ -47,12 +42,10 @@ test("a reviewer is given every changed file, and no large one pushes the source
     "packages/b/x.js": "BUG-MARK\n",
   });
   const warnings = [];
-  const range = { from: "HEAD", to: await snapshotTree(created.path) };
-  const brief = await reviewBrief({
-    ...request,
-    ...range,
-    checks: [],
-    concerns: ["it deletes a test"],
+  const brief = await reviewBrief(request, {
+    folder: created.commit().path,
+    work: await workIn(request.repo, "HEAD"),
+    evidence: { checks: [], findings: [{ kind: "weakened-tests", summary: "it deletes a test" }] },
     warn: (text) => warnings.push(text),
   });
   expect(brief).toMatch(/WHY-MARK.*A-RULE.*B-RULE.*It deletes a test.*\+BUG-MARK.*-test\(\);.*\+SUM-MARK/s);

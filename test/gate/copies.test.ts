@@ -1,8 +1,8 @@
 import { lstatSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { restoreCopy } from "../../src/engine/checkouts/dependencies/copies.ts";
-import { saveEntry } from "../../src/engine/checkouts/dependencies/store.ts";
+import { restoreCopy } from "../../src/engine/workspace/dependencies/copies.ts";
+import { saveEntry } from "../../src/engine/workspace/dependencies/store.ts";
 import { enter } from "../agents/support.ts";
 import { folder } from "../support/sandbox.ts";
 

@@ -144,7 +144,9 @@ describe("settings", () => {
 
   test.each([
     ["sandbox: off", "sets sandbox. A repo's config cannot loosen the sandbox"],
-    ["pass_env: [GITHUB_TOKEN]\non_finish: curl", "A repo's config cannot loosen the sandbox"],
+    ["pass_env: [GITHUB_TOKEN]", "sets pass_env"],
+    ["on_finish: touch ran", "sets on_finish"],
+    ["worker_command: ./work", "sets worker_command"],
     ["reviewer_command: ./review", "sets reviewer_command"],
     ["check_comand: x", 'Unrecognized key: "check_comand"'],
     ["check_command: a\ncheck_command: b", "line 2"],

@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { publishedJobSchema } from "../../src/engine/job/published.ts";
-import { jobSchema } from "../../src/engine/job/schema.ts";
+import { jobSchema, publishedJobSchema } from "../../src/engine/sources/job/schema.ts";
 import { settingsSchema } from "../../src/project/config.ts";
 import { matcher } from "../../src/text/globs.ts";
 import { PROJECT } from "../support/sandbox.ts";
@@ -117,7 +116,7 @@ test("a dry run prints the schedule and its worst case, and leaves no trace", ()
   });
   const { code, stdout } = repo.dom("run", file, "--dry-run");
   expect(code).toBe(0);
-  expect(stdout).toMatch(/1 +a +command +a\n2 +b +command +a +b\nWorst case: 6 model calls/);
+  expect(stdout).toMatch(/1 +a +Work on a +command +a\n2 +b +Work on b +command +a +b\nWorst case: 6 model calls/);
   expect(launches(repo)).toEqual([]);
   expect(repo.has(".git/domestique-runs")).toBe(false);
   expect(repo.at(repo.home).tree()).toEqual({});

@@ -1,19 +1,28 @@
-// The runs in v1/ are what the released 1.0.0 left behind: see v1/record.sh.
+// v1/ and v2/ hold what the released 1.0.0 and 2.0.0 left behind: see record.sh in each.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { briefOf, committed, pass, task } from "../session/support.ts";
 import { folder } from "../support/sandbox.ts";
 import { landed, launches, noted, PASS, run, slice, states, WRITE, withNotes, withScriptedBd } from "./support.ts";
 
-function leftByOldVersion(name) {
-  const { pack, refs, runs, notes } = JSON.parse(readFileSync(join(import.meta.dirname, `v1/${name}.json`), "utf8"));
+function leftByOldVersion(name, release = "v1") {
   const repo = withNotes(folder());
+  const saved = readFileSync(join(import.meta.dirname, `${release}/${name}.json`), "utf8");
+  const {
+    pack,
+    refs,
+    runs = {},
+    notes = {},
+    files = {},
+  } = JSON.parse(release === "v1" ? saved : saved.replaceAll("/old", repo.path));
   repo.git("init", "-q", "-b", "main");
   repo.run("git", ["index-pack", "--stdin"], { input: Buffer.from(pack, "base64") });
   repo.run("git", ["update-ref", "--stdin"], { input: refs });
   repo.git("reset", "-q", "--hard");
   repo.at(".git/domestique-runs").write(runs);
   repo.notes.write(notes);
+  repo.write(files).git("reset", "-q");
   return repo;
 }
 
@@ -72,4 +81,41 @@ test("an epic's claimed bead is reviewed and closed, with the work that it had",
   expect(launches(repo)).toEqual(["reviewer-t2-1"]);
   expect(landed(repo, "epic/e")).toEqual(["A t1/new.txt", "A t2/new.txt"]);
   expect(repo.notes.read("beads/t2")).toMatch(/^closed/);
+});
+
+test("a killed run of 2.0.0 goes on with its question, its work and its review, though the plan was renumbered", () => {
+  const repo = leftByOldVersion("run", "v2");
+  const before = repo.at(".git/domestique-runs").tree();
+  expect(repo.dom("runs", "show").stdout).toMatch(/asks:\s+> Which\?.*1 of 4 tasks done.*7 calls/s);
+  expect(repo.at(".git/domestique-runs").tree(), "reading changes nothing").toEqual(before);
+
+  repo.write({ "plan.md": `- [x] Zero\n${repo.read("plan.md")}` });
+  const agents = ["--worker-command", noted("touch new-$DOMESTIQUE_TASK"), "--reviewer-command", noted(PASS)];
+  const { code, stderr, json } = repo.dom("runs", "resume", "plan", "--answer", "3=Both", "--json", ...agents);
+  expect(code, stderr).toBe(0);
+  expect(launches(repo)).toEqual([
+    "implementer-3-1",
+    "reviewer-3-1",
+    "reviewer-4-2",
+    "implementer-5-1",
+    "reviewer-5-1",
+  ]);
+  expect(repo.notes.read("implementer-3-1")).toContain("The user decided: Both");
+  expect(repo.notes.read("reviewer-4-2")).toContain("Add a line");
+  expect(repo.git("show", "domestique/plan:2.txt")).toBe("by 2.0.0");
+  expect(repo.git("show", "domestique/plan:3.txt")).toBe("by 2.0.0\nby 2.0.0");
+  expect(json.calls).toBe(12);
+  expect(repo.at(".git/domestique-runs").find(/(?:record|progress)\.json$/)).toEqual([]);
+});
+
+test("a session of 2.0.0 goes on with its task in flight", () => {
+  const repo = leftByOldVersion("session", "v2");
+  expect(task(repo, "next").stdout).toContain("Task 2 is in flight");
+  const review = task(repo, "review");
+  expect(review.stdout).toContain("Passed: `test ! -e broken`");
+  expect(briefOf(repo, review)).toMatch(/Add a line.*\n draft\n\+fixed/s);
+  pass(repo);
+  expect(committed(repo)).toEqual(["plan.md", "two.txt"]);
+  expect(task(repo, "next").stdout).toMatch(/Finished.*started from main.*No Welsh/s);
+  expect(repo.status()).toBe("?? mine.txt");
 });

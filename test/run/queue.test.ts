@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { MergeQueue } from "../../src/engine/queue/merge-queue.ts";
+import { MergeQueue } from "../../src/engine/drivers/run/merge-queue.ts";
 import {
   afterLanding,
   byAttempt,
@@ -135,23 +135,19 @@ test("whatever the timing and the failures, only a commit that passed its check 
     fc.scheduler(),
     fc.array(fc.boolean(), { maxLength: 8 }),
     async (timing, isGood) => {
-      const passed = new Set();
-      const branch = {
-        tip: "",
-        async advanceTo(commit) {
-          expect(passed).toContain(commit);
-          expect(commit.slice(0, -1)).toBe(this.tip);
-          this.tip = await timing.schedule(Promise.resolve(commit));
-        },
-      };
+      const branch = { tip: "" };
       const queue = new MergeQueue(branch);
       const later = (value) => timing.schedule(Promise.resolve(value));
       const entry = (id) => ({
-        build: (onto) => later({ onto, commit: onto + id, changes: [], conflicts: [] }),
-        check: async ({ commit }) =>
-          (await later([...commit].every((it) => isGood[it]))) ? void passed.add(commit) : "red",
+        build: (onto) => later({ onto, commit: onto + id }),
+        check: ({ commit }) => later({ commit, passed: [...commit].every((it) => isGood[it]) }),
+        async decide({ onto, commit }, checked) {
+          expect(checked.commit).toBe(commit);
+          expect(onto).toBe(branch.tip);
+          if (checked.passed) branch.tip = await later(commit);
+        },
       });
-      await timing.waitFor(Promise.all(isGood.map((_, id) => later().then(() => queue.land(entry(id))))));
+      await timing.waitFor(Promise.all(isGood.map((_, id) => later().then(() => queue.submit(entry(id))))));
       expect([...branch.tip].map(Number).sort()).toEqual(isGood.flatMap((good, id) => (good ? id : [])));
     },
   );

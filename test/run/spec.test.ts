@@ -30,7 +30,7 @@ test("a plan is saved and shown, waits for approval, and is not paid for again",
   const first = sprint(repo, { flags: [] });
   expect(first).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/AC-2: Has b.*- a: Work on a.*plan\.md.*--yes/s),
+    stderr: expect.stringMatching(/AC-2: Has b.*plan\.md.* a +Work on a.*--yes/s),
   });
   expect(launches(repo)).toHaveLength(1);
   repo.edit(".git/domestique-runs/arc/plan.md", "Work on a", "Work on a, gently");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseDeadline } from "../../src/engine/limits/deadline.ts";
+import { parseDeadline } from "../../src/engine/drivers/run/deadline.ts";
 import { job, landed, launches, project, run, slice, states, WRITE, waitFor } from "./support.ts";
 
 const failed = (message) => `echo '${JSON.stringify({ type: "result", is_error: true, result: message })}'; exit 1`;
@@ -123,7 +123,7 @@ test.runIf(process.platform === "linux")(
     );
     const [, file] = job(repo, KEYS);
     const { printed, done } = repo.start("script", ["-qec", `domestique run ${file}`, "/dev/null"]);
-    await waitFor(() => /a +running +\d:\d\d +1 call +working: Bash npm test/.test(printed.stdout));
+    await waitFor(() => /a: Work on a +running +\d:\d\d +1 call +working: Bash npm test/.test(printed.stdout));
     repo.notes.write({ go: "" });
     await waitFor(() => /Waiting 1:59:\d\d\. claude: usage limit/.test(printed.stdout));
     repo.dom("runs", "stop");

@@ -119,14 +119,18 @@ test("--adopt reviews work that is there already, and --no-commit leaves it unco
   expect(project.read("plan.md")).toContain("[x] en.txt");
 });
 
-test("a hook that formats the staged files and adds them again keeps the tick", () => {
+test("what a hook formats and stages is checked and reviewed before it is committed, with the tick", () => {
   const project = withHook(
     planned(),
     "pre-commit",
     "echo Hello >en.txt; git diff --cached --name-only | xargs git add",
   );
   task(project, "next plan.md");
-  expect(complete(project, { "en.txt": "hello\n" }).stdout).toContain("A commit hook changed en.txt after");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  expect(task(project, "done", { code: 1, input: "PASS" }).stderr).toContain("A commit hook rewrote en.txt, which");
+  expect(project.git("rev-list", "--count", "HEAD")).toBe("1");
+  complete(project, {});
+  expect(project.git("show", "HEAD:en.txt")).toBe("Hello");
   expect(project.git("show", "HEAD:plan.md")).toContain("[x] en.txt");
   expect(project.status()).toBe("");
 });
@@ -193,4 +197,19 @@ test("a conflict in the index is refused before any work", () => {
   const entry = `100644 ${project.git("rev-parse", "HEAD:plan.md")} 2\tboth.txt\n`;
   project.run("git", ["update-index", "--index-info"], { input: entry });
   expect(task(project, "next plan.md --once", { code: 1 }).stderr).toContain("conflicts in both.txt");
+});
+
+test("the user's edits and modes stay out of the commit, also where a hook stages them", () => {
+  const project = withHook(planned({ "shared.txt": LINES, "mine.txt": "" }), "pre-commit", "git add -A");
+  withHook(project, "commit-msg", 'printf "\\nChange-Id: 1\\n" >>"$1"');
+  project.edit("shared.txt", "1", "mine").write({ "mine.txt": "mine\n" });
+  chmodSync(project.join("shared.txt"), 0o755);
+  task(project, "next plan.md");
+  const { stdout } = complete(project.edit("shared.txt", "7", "the task's"), {});
+  expect(stdout).toContain("staged changes to mine.txt, shared.txt that are not the task's");
+  expect(committed(project)).toEqual(["plan.md", "shared.txt"]);
+  expect(project.git("show", "HEAD:shared.txt")).toBe("1\n2\n3\n4\n5\n6\nthe task's");
+  expect(project.git("ls-tree", "HEAD", "shared.txt")).toMatch(/^100644/);
+  expect(project.git("log", "-1", "--format=%b")).toContain("Change-Id: 1");
+  expect(project.status()).toBe(" M mine.txt\n M shared.txt");
 });

@@ -19,7 +19,8 @@ test("a plan is done in three calls a task, with one commit each on its own bran
 
   expect(task(project, "next").stdout).toContain("Task 2: Greet in French");
   complete(project, { "fr.txt": "bonjour\n" });
-  expect(task(project, "next").stdout).toContain("Finished");
+  expect(briefOf(project, task(project, "next"))).toContain("AC-1: Both greetings exist.");
+  expect(pass(project).stdout).toContain("Finished");
   expect(project.read("plan.md")).toBe(PLAN.replaceAll("[ ]", "[x]"));
   expect(project.git("branch", "--show-current")).toBe("domestique/plan");
   expect(project.git("rev-parse", "main")).toBe(main);
@@ -66,7 +67,9 @@ test("a second review sees the findings and the fix alone, and a second failure 
   expect(second).toContain("-hello\n+hello,");
   expect(second).not.toContain("untouched by the fix");
 
-  expect(task(project, "done", { code: 1, input: REJECTION }).stdout).toContain("failed its second review");
+  expect(task(project, "done", { code: 1, input: REJECTION }).stdout).toContain(
+    "used up its attempts: second review failed",
+  );
   for (const command of ["next", "next plan.md", "review", "done"])
     expect(task(project, command, { code: 1, input: "PASS" }).stdout, command).toContain("Stopped");
   task(project, "next --resume");
@@ -74,8 +77,8 @@ test("a second review sees the findings and the fix alone, and a second failure 
   expect(committed(project)).toEqual(["en.txt", "other.txt", "plan.md"]);
 });
 
-test("an empty change and a failing check go back to the worker, until the third time", () => {
-  const project = planned();
+test("an empty change and a failing check go back to the worker, until the attempts are used up", () => {
+  const project = planned().append(".domestique/config.yaml", "max_attempts: 3\n");
   task(project, "next plan.md");
   expect(task(project, "review", { code: 6 }).stdout).toContain("changed nothing");
   expect(briefOf(project, task(project.write({ broken: "" }), "review", { code: 6 }))).toContain("<output>\nchecking");
@@ -102,23 +105,25 @@ test("the ceiling holds until the user asks to go on", () => {
 });
 
 test("a red suite stops a run at its start and at its end", () => {
-  const project = planned({ broken: "" });
+  const project = planned({ broken: "", "plan.md": PLAN.replace(/## Acceptance[^#]*/, "") });
   expect(task(project, "next plan.md", { code: 1 }).stderr).toContain("fail before any work");
   task(project, "next plan.md --allow-red --oracle-command false");
   complete(project.remove("broken"), {});
   task(project, "next");
   complete(project, { "fr.txt": "bonjour\n" });
-  expect(task(project, "next", { code: 1 }).stdout).toContain("the suite is red");
+  expect(task(project, "next", { code: 1 }).stdout).toContain(
+    "Stopped: the full suite was red at the start, and still is",
+  );
 });
 
-test("a worker's own commit, or a tick of another task, stops the run", () => {
+test("a worker's own commit is refused, and its tick of another task is taken back", () => {
   const project = planned();
   task(project, "next plan.md");
   project.write({ "en.txt": "hello\n" }).commit("by the worker");
   expect(task(project, "review", { code: 1 }).stderr).toContain("en.txt were committed");
   project.git("reset", "--soft", "HEAD^");
-  task(project.edit("plan.md", "[ ] fr", "[x] fr"), "review");
-  expect(task(project, "done", { code: 1, input: "PASS" }).stdout).toContain("2 got marked done");
+  expect(task(project.edit("plan.md", "[ ] fr", "[x] fr"), "review").stdout).toContain("are put back");
+  expect(pass(project).stdout).toContain("Ready: 2");
 });
 
 test("next says where a task in flight stands, and starts no other", () => {
@@ -194,15 +199,17 @@ test("the end of a plan gives what the report needs, also after a resume", () =>
   task(project, "done", { input: "PASS\nRisks:\n- No Welsh\n" });
   task(project, "next plan.md --resume");
   complete(project, { "fr.txt": "bonjour\n" });
-  const { stdout } = task(project, "next");
+  task(project, "next");
+  const { stdout } = pass(project);
   expect(stdout).toContain("on domestique/plan, which was started from main");
   expect(stdout).toContain("- No Welsh");
 });
 
-test("dropping a task that its worker ticked says so", () => {
+test("a task that its worker ticked is still open once it is dropped", () => {
   const project = planned();
   task(project, "next plan.md");
-  expect(task(project.edit("plan.md", "[ ] en", "[x] en"), "drop").stdout).toContain("marks task 1 as done");
+  task(project.edit("plan.md", "[ ] en", "[x] en"), "drop");
+  expect(project.read("plan.md")).toBe(PLAN);
 });
 
 test("a check that cannot run gets advice with no flag that this command lacks", () => {
@@ -222,5 +229,15 @@ test("a task that vanishes from the plan during another is reported", () => {
   const project = planned();
   task(project, "next plan.md");
   const shorter = PLAN.slice(0, PLAN.indexOf("### Task 2"));
-  expect(complete(project, { "en.txt": "hello\n", "plan.md": shorter }).stdout).toContain("lost 1 open task");
+  expect(task(project.write({ "en.txt": "hello\n", "plan.md": shorter }), "review").stdout).toContain(
+    "lost 1 open task",
+  );
+});
+
+test("what a check in the user's checkout rewrites is checked again before it is reviewed", () => {
+  const check_command =
+    "test -e .env && if grep -qs tidy en.txt; then false; elif test -e en.txt; then echo tidy >en.txt; fi";
+  const project = planned({ ".domestique/config.yaml": JSON.stringify({ check_command }), ".gitignore": ".env\n" });
+  task(project.write({ ".env": "" }), "next plan.md");
+  expect(task(project.write({ "en.txt": "hello\n" }), "review", { code: 6 }).stdout).toContain("check failed");
 });

@@ -3,14 +3,14 @@ import { join } from "node:path";
 import { digest } from "../../git/fingerprint.ts";
 import { ownPaths, type PathTest } from "../../project/own-paths.ts";
 import { loadScanner, type Scanner } from "../../secrets/scanner.ts";
-import { deniedFiles } from "../denied-files.ts";
 import { type Comparison, contentOf, diffOf, MAX_FILE_BYTES, pathsOf, statsAt } from "./compared.ts";
+import type { WithholdRule } from "./diff.ts";
+import { WITHHELD, withholdRule } from "./diff.ts";
 import { sharedFile } from "./shared-files.ts";
 
 export const LEFT_OUT = {
   own: "domestique's own",
-  credential: "looks like credentials",
-  denied: "your deny rules forbid reading it",
+  ...WITHHELD,
   large: "over 4 MiB",
   repository: "a repository of its own",
 } as const;
@@ -20,7 +20,6 @@ type LeftOut = (typeof LEFT_OUT)[keyof typeof LEFT_OUT];
 export interface ChangedFile {
   /** From the top of the work tree. */
   path: string;
-  untracked: boolean;
   leftOut?: LeftOut;
   /** Changes when the file does. */
   digest?: string;
@@ -30,19 +29,17 @@ export interface ChangedFile {
 export interface ReviewFilter {
   scanner: Scanner;
   isOwn: PathTest;
-  isDenied: PathTest;
+  withhold: WithholdRule;
 }
 
 export async function reviewFilter({ top, base }: Comparison, folder: string): Promise<ReviewFilter> {
-  const [isOwn, isDenied] = await Promise.all([ownPaths(top, base), deniedFiles(folder, top)]);
-  return { scanner: loadScanner(folder), isOwn, isDenied };
+  const [isOwn, withhold] = await Promise.all([ownPaths(top, base), withholdRule(folder, top)]);
+  return { scanner: loadScanner(folder), isOwn, withhold };
 }
 
 /** Why a file is left out by its path alone. */
-export function leftOutByPath({ scanner, isOwn, isDenied }: ReviewFilter, path: string): LeftOut | undefined {
-  if (isOwn(path)) return LEFT_OUT.own;
-  if (scanner.isCredentialsFile(path)) return LEFT_OUT.credential;
-  return isDenied(path) ? LEFT_OUT.denied : undefined;
+export function leftOutByPath({ isOwn, withhold }: ReviewFilter, path: string): LeftOut | undefined {
+  return isOwn(path) ? LEFT_OUT.own : withhold(path);
 }
 
 /** Each path that differs, with git's letter for how. An untracked file has `?`. */
@@ -55,7 +52,7 @@ export function changedPaths(comparison: Comparison, pathspecs: string[] = []): 
 }
 
 export function changedFile(comparison: Comparison, filter: ReviewFilter, path: string, status: string): ChangedFile {
-  const file = { path, untracked: status === "?" };
+  const file = { path };
   const byPath = leftOutByPath(filter, path);
   if (byPath) return { ...file, leftOut: byPath };
   const stats = statsAt(join(comparison.newer, path));

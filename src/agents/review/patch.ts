@@ -1,50 +1,65 @@
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+// Stores a change that may be uncommitted as two trees, so that it is shown as the gate shows a task's.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Repository } from "../../git/repository.ts";
+import { gitAsync } from "../../git/run.ts";
 import { UserError } from "../../platform/errors.ts";
-import { type Bytes, decode } from "../../text/bytes.ts";
-import type { ChangedFile } from "./change.ts";
-import { type Comparison, contentOf, diffOf } from "./compared.ts";
-import { type SharedFile, sharedFile } from "./shared-files.ts";
+import { gitQuoted } from "../../text/quoting.ts";
+import type { ChangedFile, ReviewFilter } from "./change.ts";
+import { type Comparison, statsAt } from "./compared.ts";
+import { diffFiles } from "./diff.ts";
+import { sharedFile } from "./shared-files.ts";
 
 const MAX_PATCH = 16 * 2 ** 20;
-const PATHS_PER_CALL = 200;
-/** The user's config must not run a program, or change the format. */
-const PLAIN_DIFF = ["--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/"];
 
 export function tooLarge(what: string): UserError {
   return new UserError(`the change is over ${what}. Have git ignore generated files, or review it in parts.`);
 }
 
-function newFilePatch(path: string, content: Bytes): string {
-  if (content.includes("\0")) return `Binary file b/${path} is new\n`;
-  const lines = decode(content).match(/[^\n]*\n|[^\n]+$/g) ?? [];
-  const added = lines.map((line) => `+${line.endsWith("\n") ? line : `${line}\n`}`);
-  return `--- /dev/null\n+++ b/${path}\n@@ -0,0 +1,${lines.length} @@\n${added.join("")}`;
-}
-
-function sharedFilePatch(path: string, { shown }: SharedFile): string {
-  const [before = "", after = ""] = shown.map(decode);
-  return createTwoFilesPatch(`a/${path}`, `b/${path}`, before, after, "", "", { headerOptions: FILE_HEADERS_ONLY });
-}
-
-/** The unified diff of these files, not yet masked. It writes nothing to the index or the object store. */
-export function patchOf(comparison: Comparison, files: ChangedFile[]): string {
-  let patch = "";
-  const add = (part: string): void => {
-    patch += part;
-    if (patch.length > MAX_PATCH) throw tooLarge("16 MiB");
+/** The unified diff of these files, not yet masked. Git's objects go in `scratch`, so the repository is only read. */
+export async function patchOf(
+  repo: Repository,
+  comparison: Comparison,
+  { withhold }: ReviewFilter,
+  files: ChangedFile[],
+  scratch: string,
+): Promise<string> {
+  const { base, newer } = comparison;
+  if (files.length === 0) return "";
+  const bytes = files.reduce((sum, { path }) => sum + (statsAt(join(newer, path))?.size ?? 0), 0);
+  if (bytes > 16 * MAX_PATCH) throw tooLarge("256 MiB of files");
+  const objects = join(scratch, "objects");
+  mkdirSync(objects);
+  const env = {
+    GIT_OBJECT_DIRECTORY: objects,
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: gitQuoted(join(repo.commonDir, "objects")),
+    GIT_DIR: repo.gitDir,
+    GIT_WORK_TREE: newer,
+    GIT_INDEX_FILE: join(scratch, "patch-index"),
   };
-  const forGit: string[] = [];
-  for (const { path, untracked } of files) {
-    const shared = sharedFile(comparison, path);
-    if (shared) add(sharedFilePatch(path, shared));
-    else if (untracked) add(newFilePatch(path, contentOf(comparison, path)));
-    else forGit.push(path);
-  }
-  for (let start = 0; start < forGit.length; start += PATHS_PER_CALL) {
-    const paths = forGit.slice(start, start + PATHS_PER_CALL);
-    // A path also stands for what is below it, should a folder have replaced the file.
-    const specs = paths.flatMap((path) => [`:(literal)${path}`, `:(literal,exclude)${path}/`]);
-    add(diffOf(comparison, [...PLAIN_DIFF, "-M"], specs));
-  }
+  const git = async (args: string[], input?: string): Promise<string> =>
+    (await gitAsync(newer, ["-c", "core.sparseCheckout=false", ...args], { env, input })).trim();
+  const shared = files.flatMap(({ path }) => ({ path, shown: sharedFile(comparison, path)?.shown }));
+  /** Of a file that we share with the user, a reviewer reads the user's part. */
+  const treeWithUsersParts = async (side: 0 | 1): Promise<string> => {
+    for (const { path, shown } of shared.filter(({ shown }) => shown)) {
+      writeFileSync(join(scratch, "part"), shown?.[side] ?? "", "latin1");
+      const blob = await git(["hash-object", "-w", "--no-filters", join(scratch, "part")]);
+      await git(["update-index", "--add", "--replace", "--cacheinfo", `100644,${blob},${path}`]);
+    }
+    return git(["write-tree", "--missing-ok"]);
+  };
+
+  await git(["read-tree", base]);
+  const from = await treeWithUsersParts(0);
+  await git(
+    ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
+    files.map(({ path }) => `${path}\0`).join(""),
+  );
+  const to = await treeWithUsersParts(1);
+  const shown = new Set(files.map(({ path }) => path));
+  const diffs = await diffFiles({ top: newer, from, to, env, withhold });
+  const patch = diffs.map((file) => (shown.has(file.path) && file.patch) || "").join("");
+  if (patch.length > MAX_PATCH) throw tooLarge("16 MiB");
   return patch;
 }

@@ -103,10 +103,11 @@ function noChange({ staged, base, paths }: OutsideReviewRequest, isAllLeftOut: b
 async function prepare(
   request: OutsideReviewRequest,
   review: Review,
-  { top }: Repository,
+  repo: Repository,
   scratch: string,
 ): Promise<{ copy: string; brief: string; shown: ChangedFile[] }> {
   const { folder, ask, focus = "", base, staged, paths } = request;
+  const { top } = repo;
   const comparison = comparisonOf(top, request, scratch);
   const all = changedPaths(comparison);
   const chosen = paths.length > 0 ? changedPaths(comparison, pathspecsOf(request, comparison)) : all;
@@ -120,7 +121,7 @@ async function prepare(
   review.files = shown.map(({ path }) => path);
   if (!ask && shown.length === 0) throw noChange(request, asked.length > 0);
 
-  const patch = patchOf(comparison, shown);
+  const patch = await patchOf(repo, comparison, filter, shown, scratch);
   const copy = join(scratch, "project");
   mkdirSync(copy);
   review.masked = copyForReview(comparison, filter, changed, copy).filter((path) => chosen.has(path));

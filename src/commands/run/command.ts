@@ -14,6 +14,7 @@ const FLAG_GROUPS: Record<string, Record<string, string>> = {
     "--max-cost <usd>": "stop for now once this much is spent",
     "--max-calls <n>": "most model launches, over all invocations of the run",
     "--max-codex-calls <n>": "another name for --max-calls",
+    "--max-attempts <n>": "attempts at each task before it is parked (default: 2)",
     "--max-workers <n>": "agents at work at once (default: 4, or 1 for an epic)",
     "--ceiling <n>": "most tasks of an epic to start (default: 15)",
     "--keep-going": "park a stuck task and go on with the others (default, except for an epic)",

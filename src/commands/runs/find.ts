@@ -1,40 +1,27 @@
-import { statSync } from "node:fs";
-import type { RunManifest, TaskRecord } from "../../engine/records/manifest.ts";
-import { RunStore, runNames } from "../../engine/records/store.ts";
-import { recordFile } from "../../engine/records/task-records.ts";
+import { RunFolder, RunLog, runNames } from "../../engine/records/log.ts";
 import type { Repository } from "../../git/repository.ts";
-import { Exit, UserError } from "../../platform/errors.ts";
-
-export interface StoredRun {
-  store: RunStore;
-  manifest: RunManifest;
-  updated: Date;
-}
-
-/** A manifest is complete only at the end, so for a run in flight the tasks' own records are newer. */
-function current(store: RunStore, manifest: RunManifest): RunManifest {
-  if (manifest.outcome !== "running") return manifest;
-  const slices = manifest.slices.map((it) => store.read<TaskRecord>(recordFile(it.slice_id)) ?? it);
-  const reason = `killed. To go on: domestique runs resume ${store.name}`;
-  const killed = { outcome: "stopped", stop_reason: reason, exit_code: Exit.failed } as const;
-  return { ...manifest, ...store.ledger.totals(), slices, ...(store.runningAs() ? {} : killed) };
-}
+import { UserError } from "../../platform/errors.ts";
 
 /** Newest first. With `name`, which may also be a branch's, that run alone. */
-export async function findRuns(repo: Repository, name?: string): Promise<StoredRun[]> {
-  const stores = await Promise.all(runNames(repo).map((it) => RunStore.open(repo, it)));
-  const runs = stores.flatMap((store) => {
-    const manifest = store.read<RunManifest>("manifest.json");
-    if (!manifest || ![store.name, manifest.integration.branch, undefined].includes(name)) return [];
-    return { store, manifest: current(store, manifest), updated: statSync(store.path("manifest.json")).mtime };
-  });
+export async function findRuns(repo: Repository, name?: string): Promise<RunLog[]> {
+  const names = runNames(repo);
+  const candidates = name && names.includes(name) ? [name] : names;
+  const logs = await Promise.all(candidates.map((it) => RunLog.open(new RunFolder(repo, it))));
+  const runs = logs.filter(
+    ({ folder, state: { invocation } }) => invocation && [folder.name, invocation.branch, undefined].includes(name),
+  );
   if (name && runs.length === 0) throw new UserError(`There is no run called ${name}. \`domestique runs\` lists them.`);
-  return runs.sort((a, b) => b.updated.getTime() - a.updated.getTime());
+  return runs.sort((a, b) => b.state.updatedAt - a.state.updatedAt);
 }
 
-/** The run of that name, or else the latest. */
-export async function findRun(repo: Repository, name?: string): Promise<StoredRun> {
-  const [run] = await findRuns(repo, name);
+/** The run of that name, or else the latest: if there is one, the latest that `isPreferred`. */
+export async function findRun(
+  repo: Repository,
+  name?: string,
+  isPreferred = (_: RunLog): boolean => true,
+): Promise<RunLog> {
+  const runs = await findRuns(repo, name);
+  const run = runs.find(isPreferred) ?? runs[0];
   if (!run) throw new UserError("There are no runs in this repository. Start one with `domestique run`.");
   return run;
 }

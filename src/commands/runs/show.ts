@@ -3,10 +3,12 @@ import { basename, dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { readableTranscript } from "../../agents/transcript.ts";
 import { repositoryAt } from "../../engine/git/repo.ts";
-import { terminalReport } from "../../engine/output/report.ts";
-import { PROGRESS_LOG, type RunStore } from "../../engine/records/store.ts";
+import { type RunFolder, RunLog } from "../../engine/records/log.ts";
+import { manifestOf } from "../../engine/records/manifest.ts";
+import { terminalReport } from "../../engine/records/report.ts";
+import { eventLines, viewOf } from "../../engine/records/view.ts";
 import { ignoring, UserError } from "../../platform/errors.ts";
-import { print, printJson } from "../../platform/output.ts";
+import { print, printable, printJson } from "../../platform/output.ts";
 import { readTail } from "../../platform/supervise.ts";
 import { findRun } from "./find.ts";
 
@@ -24,9 +26,9 @@ const POLL_MS = 250;
 const namesIn = (folder: string): string[] => ignoring(["ENOENT"], () => readdirSync(folder)) ?? [];
 
 /** The logs of one task, or of the whole run, oldest first. */
-function logsOf(store: RunStore, task?: string): string[] {
-  const tasks = (task ? [task] : namesIn(store.path("tasks"))).map((id) => store.path(`tasks/${id}`));
-  const logs = [...(task ? [] : [store.folder]), ...tasks].flatMap((folder) =>
+function logsOf(runFolder: RunFolder, task?: string): string[] {
+  const tasks = (task ? [task] : namesIn(runFolder.file("tasks"))).map((id) => runFolder.file(`tasks/${id}`));
+  const logs = [...(task ? [] : [runFolder.path]), ...tasks].flatMap((folder) =>
     namesIn(folder).flatMap((name) => (name.endsWith(".log") ? join(folder, name) : [])),
   );
   const changed = new Map(logs.map((log) => [log, statSync(log, { throwIfNoEntry: false })?.mtimeMs ?? 0]));
@@ -63,15 +65,21 @@ function newLinesReader(): (path: string) => string {
   };
 }
 
-async function follow(store: RunStore, task?: string): Promise<void> {
-  const newLines = newLinesReader();
+async function follow(runFolder: RunFolder, task?: string): Promise<void> {
+  const [newLines, lineFor] = [newLinesReader(), eventLines()];
+  const steps: string[] = [];
+  const run = await RunLog.open(runFolder, (event, state) => {
+    // Only the latest invocation is shown.
+    if (event.type === "began") steps.length = 0;
+    steps.push(...[lineFor(event, state) ?? []].flat());
+  });
   for (let isRunning = true; isRunning; ) {
-    isRunning = store.runningAs() !== undefined;
-    const steps = task ? "" : newLines(store.path(PROGRESS_LOG)).trimEnd();
-    if (steps) print(steps);
-    for (const log of logsOf(store, task)) {
+    isRunning = runFolder.runningAs() !== undefined;
+    run.catchUp();
+    if (steps.length > 0 && !task) print(printable(steps.splice(0).join("\n")));
+    for (const log of logsOf(runFolder, task)) {
       const lines = newLines(log);
-      const owner = dirname(log) === store.folder ? "" : `${basename(dirname(log))} `;
+      const owner = dirname(log) === runFolder.path ? "" : `${basename(dirname(log))} `;
       const text = lines && (await readable(lines));
       if (text) print(text.replace(/^/gm, `  [${owner}${basename(log, ".log")}] `));
     }
@@ -79,19 +87,17 @@ async function follow(store: RunStore, task?: string): Promise<void> {
   }
 }
 
-export async function showRun(name: string | undefined, task: string | undefined, flags: ShowFlags): Promise<void> {
-  const repo = repositoryAt(process.cwd());
-  let { store, manifest } = await findRun(repo, name);
-  if (task && !manifest.slices.some(({ slice_id }) => slice_id === task))
-    throw new UserError(`${store.name} has no task ${task}. Leave it out to see them all.`);
-  if (flags.follow) {
-    if (flags.json) while (store.runningAs()) await setTimeout(POLL_MS);
-    else await follow(store, task);
-    ({ manifest } = await findRun(repo, store.name));
-  }
-  const shown = { ...manifest, slices: manifest.slices.filter(({ slice_id }) => !task || slice_id === task) };
-  if (flags.json) return printJson(shown);
+export async function showRun(name: string | undefined, id: string | undefined, flags: ShowFlags): Promise<void> {
+  const run = await findRun(repositoryAt(process.cwd()), name);
+  const runFolder = run.folder;
+  const task = run.state.keys.find((key) => run.life(key).label.id === id);
+  if (id && !task) throw new UserError(`${runFolder.name} has no task ${id}. Leave it out to see them all.`);
+  if (flags.follow && flags.json) while (runFolder.runningAs()) await setTimeout(POLL_MS);
+  else if (flags.follow) await follow(runFolder, task);
+  const view = viewOf(flags.follow ? await RunLog.open(runFolder) : run);
+  const shown = { ...view, tasks: view.tasks.filter(({ key }) => !task || key === task) };
+  if (flags.json) return printJson(manifestOf(shown));
   print(`${terminalReport(shown)}\n`);
   if (flags.follow) return;
-  for (const log of logsOf(store, task)) await printLog(log, Boolean(flags.logs || task));
+  for (const log of logsOf(runFolder, task)) await printLog(log, Boolean(flags.logs || task));
 }

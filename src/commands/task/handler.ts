@@ -1,7 +1,11 @@
 import { readFileSync } from "node:fs";
-import { type TaskSession, withSession } from "../../engine/session/session.ts";
-import type { SessionStep } from "../../engine/session/steps.ts";
+import { takeOverOldSession } from "../../engine/drivers/session/old-state.ts";
+import { WorkTreeHold } from "../../engine/drivers/session/session.ts";
+import type { SessionStep } from "../../engine/drivers/session/steps.ts";
+import { findRepository } from "../../git/repository.ts";
 import { Exit, type ExitCode, UserError } from "../../platform/errors.ts";
+import { realFolder } from "../../platform/files.ts";
+import { withInterrupts } from "../../platform/interrupts.ts";
 import { isTerminal, print, printable, printJson } from "../../platform/output.ts";
 
 interface Output {
@@ -37,18 +41,30 @@ const EXIT_CODES: Partial<Record<SessionStep["status"], ExitCode>> = {
   stopped: Exit.failed,
 };
 
-function answer({ json }: Output, act: (session: TaskSession) => Promise<SessionStep>): Promise<void> {
-  return withSession(process.cwd(), async (session) => {
-    const { notes } = session;
-    const step = await act(session).catch((error) => {
+async function answer({ json }: Output, act: (hold: WorkTreeHold) => Promise<SessionStep>): Promise<void> {
+  const folder = realFolder(process.cwd()) ?? process.cwd();
+  const repo = findRepository(folder);
+  if (!repo)
+    throw new UserError(
+      `${folder} is not in a git repository, and each task ends in a commit. Run \`git init\` first.`,
+    );
+  await withInterrupts(async (signal) => {
+    const hold = new WorkTreeHold(repo, folder, signal);
+    const { notes } = hold;
+    try {
+      await takeOverOldSession(hold);
+      const step = await act(hold);
+      const handOver = step.brief ? [`  Your brief is in the file ${step.brief}`] : [];
+      if (json) printJson({ ...step, notes });
+      else print(printable([...notes, `Next: ${step.next}`, ...handOver].join("\n")));
+      process.exitCode = EXIT_CODES[step.status] ?? Exit.done;
+    } catch (error) {
       // What was done before the error, such as a change of branch, still has to be told.
       if (!json && notes.length > 0) print(printable(notes.join("\n")));
       throw error;
-    });
-    const handOver = step.brief ? [`  Your brief is in the file ${step.brief}`] : [];
-    if (json) printJson({ ...step, notes });
-    else print(printable([...notes, `Next: ${step.next}`, ...handOver].join("\n")));
-    process.exitCode = EXIT_CODES[step.status] ?? Exit.done;
+    } finally {
+      hold.release();
+    }
   });
 }
 
@@ -63,7 +79,7 @@ export async function next(plan: string | undefined, options: NextOptions): Prom
       "--new takes no plan, and reads its task from standard input: echo 'Add a flag' | domestique task next --new",
       Exit.usage,
     );
-  const { nextTask } = await import("../../engine/session/next.ts");
+  const { nextTask } = await import("../../engine/drivers/session/next.ts");
   const { once = false, adopt = false, resume = false, allowRed = false, ceiling } = options;
   const commands = {
     check_command: options.checkCommand,
@@ -73,20 +89,20 @@ export async function next(plan: string | undefined, options: NextOptions): Prom
   const settings = Object.fromEntries(Object.entries(commands).filter(([, command]) => command !== undefined));
   const text = options.new ? await pipedText() : undefined;
   const request = { plan, text, taskId: options.task, once, adopt, resume, allowRed, ceiling, settings };
-  return answer(options, (session) => nextTask(session, request));
+  return answer(options, (hold) => nextTask(hold, request));
 }
 
 export async function review({ except = [], allowEmpty = false, json }: TaskReviewOptions): Promise<void> {
-  const { reviewTask } = await import("../../engine/session/review.ts");
-  return answer({ json }, (session) => reviewTask(session, { except, allowEmpty }));
+  const { reviewTask } = await import("../../engine/drivers/session/review.ts");
+  return answer({ json }, (hold) => reviewTask(hold, { except, allowEmpty }));
 }
 
 export async function done({ commit, wholeFiles = false, json }: DoneOptions): Promise<void> {
-  const { finishTask } = await import("../../engine/session/done.ts");
+  const { finishTask } = await import("../../engine/drivers/session/done.ts");
   const reply = await pipedText();
-  return answer({ json }, (session) => finishTask(session, { reply, commit, wholeFiles }));
+  return answer({ json }, (hold) => finishTask(hold, { reply, commit, wholeFiles }));
 }
 
 export async function drop(options: Output): Promise<void> {
-  return answer(options, (await import("../../engine/session/done.ts")).dropTask);
+  return answer(options, (await import("../../engine/drivers/session/done.ts")).dropTask);
 }

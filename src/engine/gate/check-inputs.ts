@@ -3,7 +3,14 @@ import { join, posix } from "node:path";
 import { readIfExists } from "../../platform/files.ts";
 import { JUSTFILES, MAKEFILES } from "../../project/stacks/detect.ts";
 import { parsePackageJson } from "../../project/stacks/node.ts";
-import type { FileVersions } from "./concerns.ts";
+
+export interface FileVersions {
+  path: string;
+  oldPath: string;
+  /** Undefined where the file does not exist. */
+  before?: string;
+  after?: string;
+}
 
 /** Files that configure a test runner, a linter or a type checker, and nothing else. */
 const TOOL_CONFIG =

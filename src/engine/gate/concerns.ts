@@ -5,13 +5,12 @@ import { isDeepStrictEqual } from "node:util";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync, nulSeparated } from "../../git/run.ts";
 import { listed } from "../../platform/output.ts";
+import { isKind } from "../../project/path-kinds.ts";
 import type { ProjectCommands } from "../../project/stacks/commands.ts";
+import { readBlobs } from "../git/commits.ts";
+import type { FileVersions } from "./check-inputs.ts";
 import { checkInputs } from "./check-inputs.ts";
-import type { TreeRange } from "./task.ts";
 
-const CODE = /\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|php|cs|exs?|c|cc|cpp|sh|bats|t|dart|scala|lua)$/;
-const TEST_PATH =
-  /(?:^|\/)(?:tests?|specs?|__tests__|e2e)\/|(?:^|[/._-])(?:tests?|spec)(?:-d)?\.\w+$|(?:^|\/)test[_-][^/]*$|Tests?\.\w+$/;
 const COMMENT = /^[ \t]*(?:\/\/|#(?![[!])).*$|^[ \t]*\/\*[\s\S]*?\*\//gm;
 
 const TEST_CASE =
@@ -32,16 +31,14 @@ const EARLY_EXIT = /\b(?:process\.exit|os\.Exit|os\._exit|sys\.exit)\(0?\)|\bexi
 const TOP_LEVEL_EXIT = /^(?:process\.exit|os\._exit)\(0?\)/gm;
 const GO_BUILD_TAG = /^\/\/go:build .*/m;
 
-export interface FileVersions {
-  path: string;
-  oldPath: string;
-  /** Undefined where the file does not exist. */
-  before?: string;
-  after?: string;
+/** Two trees, or commits: before a change and after it. */
+interface TreeRange {
+  from: string;
+  to: string;
 }
 
 function isTest(path: string): boolean {
-  return CODE.test(path) && TEST_PATH.test(path);
+  return isKind("code", path) && isKind("test", path);
 }
 
 /** Rust keeps unit tests at the end of the file that they test. */
@@ -101,34 +98,16 @@ async function readVersions(
     repo,
     entries.flatMap(({ oids }) => oids.filter((oid) => oid !== undefined)),
   );
-  return entries.map(({ oids: [before = "", after = ""], ...paths }) => ({
+  const textOf = (oid = ""): string | undefined =>
+    blobs
+      .get(oid)
+      ?.replace(/^\xef\xbb\xbf/, "")
+      .replaceAll("\r\n", "\n");
+  return entries.map(({ oids: [before, after], ...paths }) => ({
     ...paths,
-    before: blobs.get(before),
-    after: blobs.get(after),
+    before: textOf(before),
+    after: textOf(after),
   }));
-}
-
-async function readBlobs(repo: Repository, oids: string[]): Promise<Map<string, string>> {
-  const blobs = new Map<string, string>();
-  if (oids.length === 0) return blobs;
-  const output = await gitAsync(repo.top, ["cat-file", "--batch=%(objectsize)"], {
-    input: `${oids.join("\n")}\n`,
-    encoding: "latin1",
-  });
-  let at = 0;
-  for (const oid of oids) {
-    const start = output.indexOf("\n", at) + 1;
-    const end = start + Number(output.slice(at, start));
-    blobs.set(
-      oid,
-      output
-        .slice(start, end)
-        .replace(/^\xef\xbb\xbf/, "")
-        .replaceAll("\r\n", "\n"),
-    );
-    at = end + 1;
-  }
-  return blobs;
 }
 
 /** Each concern as a clause, such as "it deletes the test file a.test.js". */

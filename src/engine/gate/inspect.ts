@@ -1,85 +1,58 @@
 // Judges a change by its two trees alone: which paths it touches, and what it puts there.
-
 import { posix } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync, nulSeparated } from "../../git/run.ts";
-import { listed } from "../../platform/output.ts";
 import { isClientConfig } from "../../project/own-paths.ts";
 import { hasCredentialsName, isFixture, isSourceCode } from "../../secrets/paths.ts";
 import { STATE_FOLDER_NAME } from "../../state/folders.ts";
 import { type Bytes, decode } from "../../text/bytes.ts";
 import { matcher } from "../../text/globs.ts";
 import { isTrackerPath } from "../../trackers/index.ts";
-import { type Change, changesBetween, Mode } from "../git/commits.ts";
-import { scopeMatcher, scopeNames } from "./paths.ts";
-import type { AttemptFailure, GateTask, TreeRange } from "./task.ts";
+import { type Change, Mode, pathsIn } from "../git/commits.ts";
+import type { Work } from "../git/work.ts";
+import { changesOf } from "../git/work.ts";
+import type { Finding } from "./evidence.ts";
+import { refusal } from "./evidence.ts";
+import type { Bounds } from "./scope.ts";
+import { scopeMatcher, scopeNames } from "./scope.ts";
 
 export const MAX_FILE_BYTES = 10 * 2 ** 20;
 export const TOO_LARGE = "file over 10 MiB";
-
-/** A rule that a change breaks. */
-export interface ChangeProblem {
-  reason: string;
-  paths: string[];
-  /** What to show in place of the paths, such as the lines of a secret. */
-  details?: string[];
-  /** The file holds good work too, so the worker mends it. Otherwise its change is taken back whole. */
-  mendInPlace?: boolean;
-}
 
 /** What grants permissions, or tells the gate what to check. Changing it is a person's decision. */
 function isSettings(path: string): boolean {
   return isClientConfig(path) || isTrackerPath(path) || path.split("/").includes(STATE_FOLDER_NAME);
 }
 
-/** `exempt` paths break no rule, whatever the change does to them. */
-export async function inspectChange(
-  repo: Repository,
-  task: GateTask,
-  range: TreeRange,
-  exempt: string[] = [],
-): Promise<{ changes: Change[]; problems: ChangeProblem[] }> {
-  const changes = await changesBetween(repo, range.from, range.to);
-  if (changes.length === 0) return { changes, problems: [] };
-  const paths = changes.map(({ path }) => decode(path));
-  const isForbidden = matcher(task.forbidden, { below: true });
-  const inScope = scopeMatcher(task);
-  const isUnnamed = (path: string): boolean => !scopeNames(task, path);
+export async function inspectWork(repo: Repository, bounds: Bounds, work: Work): Promise<Finding[]> {
+  const { paths } = work;
+  if (paths.length === 0)
+    return bounds.allowEmpty ? [] : [{ kind: "empty", summary: "empty change: the worker changed nothing" }];
+  const isForbidden = matcher(bounds.forbidden, { below: true });
+  const inScope = scopeMatcher(bounds);
+  const isUnnamed = (path: string): boolean => !scopeNames(bounds, path);
   const allowed = paths.filter((path) => inScope(path) && !isForbidden(path));
+  const changes = await changesOf(repo, work);
   const [links, large, secrets] = await Promise.all([
-    escapingLinks(repo, range.to, changes),
-    newlyLarge(repo, range.from, changes),
-    addedSecrets(repo, task, range, paths),
+    escapingLinks(repo, work.commit, changes),
+    newlyLarge(repo, work.base, changes),
+    addedSecrets(repo, bounds, work),
   ]);
-  const problems: ChangeProblem[] = [
-    { reason: "forbidden path", paths: paths.filter(isForbidden) },
-    { reason: "out of scope", paths: paths.filter((path) => !inScope(path) && !isForbidden(path)) },
-    {
-      reason: "settings of a client or of domestique, which the scope does not name",
-      paths: allowed.filter(isSettings).filter(isUnnamed),
-    },
-    { reason: "nested repository or submodule", paths: paths.filter((_, at) => changes[at]?.mode === Mode.repository) },
-    { reason: "link that points out of the repository", paths: links },
-    { reason: TOO_LARGE, paths: large.filter(isUnnamed) },
-    ...secrets,
-  ];
-  for (const problem of problems) problem.paths = problem.paths.filter((path) => !exempt.includes(path));
-  return { changes, problems: problems.filter((problem) => problem.paths.length > 0) };
-}
-
-/** The failure that `problems` amount to, or that an empty change does. */
-export function refusal(task: GateTask, changes: Change[], problems: ChangeProblem[]): AttemptFailure | undefined {
-  if (problems.length === 0) {
-    const isEmpty = changes.length === 0 && !task.allowEmpty;
-    return isEmpty ? { kind: "empty", reason: "empty change: the worker changed nothing", keepWork: false } : undefined;
-  }
-  const takenBack = new Set(problems.flatMap(({ paths, mendInPlace }) => (mendInPlace ? [] : paths)));
-  return {
-    kind: "scope",
-    reason: problems.map(({ reason, paths, details }) => `${reason}: ${listed(details ?? paths)}`).join("; "),
-    keepWork: true,
-    kept: takenBack.size > 0 ? changes.filter(({ path }) => !takenBack.has(decode(path))) : undefined,
-  };
+  return [
+    refusal("forbidden path", paths.filter(isForbidden)),
+    refusal(
+      "out of scope",
+      paths.filter((path) => !inScope(path) && !isForbidden(path)),
+    ),
+    refusal(
+      "settings of a client or of domestique, which the scope does not name",
+      allowed.filter(isSettings).filter(isUnnamed),
+    ),
+    refusal("nested repository or submodule", pathsIn(changes.filter(({ mode }) => mode === Mode.repository))),
+    refusal("link that points out of the repository", links),
+    refusal(TOO_LARGE, large.filter(isUnnamed)),
+    secrets,
+  ].flat();
 }
 
 /** The size of each object, which is named by its id or as `tree:path`. NaN for one that does not exist. */
@@ -91,22 +64,21 @@ async function sizesOf(repo: Repository, names: string[]): Promise<number[]> {
 
 async function addedSecrets(
   repo: Repository,
-  task: GateTask,
-  { from, to }: TreeRange,
-  paths: string[],
-): Promise<ChangeProblem[]> {
+  bounds: Bounds,
+  { base: from, commit: to, paths }: Work,
+): Promise<Finding[]> {
   const { loadScanner, describeFinding } = await import("../../secrets/scanner.ts");
   // A scope that names a source file asks for code, and not for a key in it.
   const findings = loadScanner(repo.top)
     .scanChange(repo.top, from, to)
-    .filter(({ path }) => isSourceCode(path) || !scopeNames(task, path));
+    .filter(({ path }) => isSourceCode(path) || !scopeNames(bounds, path));
   // Most .npmrc files hold no token, and tests keep certificates. The content of both is still scanned.
   const suspects = paths.filter(
     (path) =>
       hasCredentialsName(path) &&
       !path.endsWith(".npmrc") &&
       !isFixture(`${posix.dirname(path)}/`) &&
-      !scopeNames(task, path),
+      !scopeNames(bounds, path),
   );
   const before = await sizesOf(
     repo,
@@ -118,9 +90,10 @@ async function addedSecrets(
   ];
   const lines = findings.filter(({ path }) => !files.includes(path));
   const details = lines.map((finding) => `${describeFinding(finding)} (id ${finding.id})`);
+  // A file with a secret on one line holds good work too, so the worker mends it.
   return [
-    { reason: "file that may hold secrets", paths: [...new Set(files)] },
-    { reason: "secret", paths: lines.map(({ path }) => path), details, mendInPlace: true },
+    ...refusal("file that may hold secrets", [...new Set(files)]),
+    ...refusal("secret", details, { takeBack: [] }),
   ];
 }
 
@@ -171,4 +144,17 @@ async function leavesRepo(link: Bytes, targetOf: (path: Bytes) => Promise<Bytes 
     }
   }
   return false;
+}
+
+/** The same for work that was just captured. One that lost its only file to a refusal is not called empty as well. */
+export async function inspectCaptured(
+  repo: Repository,
+  bounds: Bounds,
+  work: Work,
+  refusals: Finding[],
+): Promise<Finding[]> {
+  return [
+    ...refusals,
+    ...(await inspectWork(repo, { ...bounds, allowEmpty: bounds.allowEmpty || refusals.length > 0 }, work)),
+  ];
 }

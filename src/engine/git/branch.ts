@@ -4,15 +4,64 @@ import { gitAsync } from "../../git/run.ts";
 import { errorMessage, UserError } from "../../platform/errors.ts";
 import { readIfExists } from "../../platform/files.ts";
 import { decode, encode } from "../../text/bytes.ts";
+import type { Difference } from "./commits.ts";
+import { parseChanges } from "./commits.ts";
 import { gitFolders, isAncestor, linesOf } from "./repo.ts";
 
 const TRAILER = "Domestique-Task";
 
+/** What a commit's trailer says of the task that made it. */
+export interface TaskMark {
+  id: string;
+  hash: string;
+  isReviewed: boolean;
+}
+
 export interface BranchCommit {
   sha: string;
   subject: string;
-  /** Absent from a commit that no task made. */
-  task?: { id: string; hash: string; isReviewed: boolean };
+  /** Absent from a commit that no run of this branch made. */
+  task?: TaskMark;
+  /** The commits that its message says it reverts. */
+  reverts: string[];
+  /** A merge has none. */
+  changes: Difference[];
+}
+
+export function trailerFor(branch: string, { id, hash, isReviewed }: TaskMark): string {
+  return `${TRAILER}: ${branch} ${id} ${hash}${isReviewed ? " reviewed" : ""}`;
+}
+
+/** The commits of `tip` that `since` lacks, oldest first. */
+export async function commitsOn(repo: Repository, branch: string, tip: string, since: string): Promise<BranchCommit[]> {
+  if (tip === since) return [];
+  const format = `--format=%x00%x00%x00%H%n%s%n%(trailers:key=${TRAILER},valueonly,separator=%x20)%n%b`;
+  const flags = [
+    "--reverse",
+    "--topo-order",
+    "--ignore-missing",
+    "--root",
+    "--raw",
+    "-z",
+    "--no-abbrev",
+    "--no-renames",
+  ];
+  const range = since ? [tip, `^${since}`] : [tip];
+  const output = await gitAsync(repo.top, ["log", ...flags, format, ...range, "--"], { encoding: "latin1" });
+  return output
+    .split(/\0{3}(?!\0)/)
+    .slice(1)
+    .map((entry) => {
+      const [sha = "", subject = "", trailer = ""] = decode(entry).split("\n", 3);
+      const [name, id = "", hash = "", mark] = trailer.split(" ");
+      return {
+        sha,
+        subject,
+        task: name === branch ? { id, hash, isReviewed: mark === "reviewed" } : undefined,
+        reverts: entry.match(/(?<=^This reverts commit )[0-9a-f]{40,}/gm) ?? [],
+        changes: parseChanges(entry),
+      };
+    });
 }
 
 /** During a rebase no checkout is on the branch, yet the rebase will overwrite it. */
@@ -22,7 +71,7 @@ function isBeingRebased(repo: Repository, ref: string): boolean {
     .some((file) => readIfExists(file)?.trim() === ref);
 }
 
-/** The one branch that a run moves. Its commits name their tasks, so it is also the record of what is done. */
+/** The one branch that a run moves. */
 export class ResultBranch {
   readonly ref: string;
   /** Where the next task starts. */
@@ -73,28 +122,8 @@ export class ResultBranch {
     }
   }
 
-  /** The line that marks a commit as a task's. */
-  trailerFor(task: { id: string; hash: string }, isReviewed: boolean): string {
-    return `${TRAILER}: ${this.name} ${task.id} ${task.hash}${isReviewed ? " reviewed" : ""}`;
-  }
-
-  /** The commits that `since` lacks, oldest first. */
-  async commits(since: string): Promise<BranchCommit[]> {
-    if (this.tip === since) return [];
-    const format = `--format=%H%x00%s%x00%(trailers:key=${TRAILER},valueonly,separator=%x20)`;
-    const args = ["log", "--reverse", "--topo-order", "--ignore-missing", format, this.tip, `^${since}`, "--"];
-    return linesOf(await gitAsync(this.repo.top, args)).map((line) => {
-      const [sha = "", subject = "", trailer = ""] = line.split("\0");
-      const [branch, id = "", hash = "", mark] = trailer.split(" ");
-      return branch === this.name
-        ? { sha, subject, task: { id, hash, isReviewed: mark === "reviewed" } }
-        : { sha, subject };
-    });
-  }
-
-  /** The newest commit of each task, by the task's id. */
-  async landed(since: string): Promise<Map<string, BranchCommit>> {
-    return new Map((await this.commits(since)).flatMap((commit) => (commit.task ? [[commit.task.id, commit]] : [])));
+  commits(since: string): Promise<BranchCommit[]> {
+    return commitsOn(this.repo, this.name, this.tip, since);
   }
 
   /** It fails if anyone else has moved the branch. */

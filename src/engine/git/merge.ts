@@ -6,7 +6,6 @@ import { gitAsync, nulSeparated } from "../../git/run.ts";
 import { UserError } from "../../platform/errors.ts";
 import { withTempFolder } from "../../platform/temp.ts";
 import { type Bytes, decode } from "../../text/bytes.ts";
-import { type Change, changesBetween, collision, commitOf } from "./commits.ts";
 
 export interface MergedTree {
   /** Files in conflict hold git's markers. */
@@ -34,8 +33,7 @@ export function mergeCommits(repo: Repository, bases: string[], ours: string, th
 
     await run(["read-tree", ours]);
     await run(["merge-recursive", ...bases, "--", ours, theirs], { allow: [1] });
-    const entries = nulSeparated(await run(["ls-files", "--unmerged", "-z"]));
-    const conflicts = [...new Set(entries.map((entry) => entry.slice(entry.indexOf("\t") + 1)))];
+    const conflicts = unmergedPaths(await run(["ls-files", "--unmerged", "-z"]));
     if (conflicts.length > 0) {
       const input = `${conflicts.join("\0")}\0`;
       await run(["update-index", "--force-remove", "-z", "--stdin"], { input });
@@ -45,21 +43,9 @@ export function mergeCommits(repo: Repository, bases: string[], ours: string, th
   });
 }
 
-export interface Rebased {
-  changes: Change[];
-  conflicts: string[];
-}
-
-/** Carries changes that were made on `start` over to `onto`. */
-export async function rebaseChanges(
-  repo: Repository,
-  start: string,
-  changes: Change[],
-  onto: string,
-): Promise<Rebased> {
-  if (!collision(changes, await changesBetween(repo, start, onto))) return { changes, conflicts: [] };
-  const { tree, conflicts } = await mergeCommits(repo, [start], onto, await commitOf(repo, start, changes));
-  return { changes: await changesBetween(repo, onto, tree), conflicts };
+/** The paths in the output of `git ls-files --unmerged -z`, which lists each version of one. */
+export function unmergedPaths(listing: string): string[] {
+  return [...new Set(nulSeparated(listing).map((entry) => entry.slice(entry.indexOf("\t") + 1)))];
 }
 
 /** Those of `paths` that still hold the markers of one of our merges. */

@@ -1,6 +1,8 @@
 // Commit messages in the style of the repository's own history.
 import { gitAsync } from "../../git/run.ts";
-import { oneLine } from "../output/text.ts";
+import type { PathKind } from "../../project/path-kinds.ts";
+import { isKind } from "../../project/path-kinds.ts";
+import { oneLine } from "../text.ts";
 
 export interface CommitStyle {
   /** `feat(api): …`, `api: …` or neither. */
@@ -45,11 +47,7 @@ export async function readCommitStyle(folder: string, commit = "HEAD"): Promise<
   return { prefix, firstLetter: most(/^\p{Ll}/u, words) ? "lower" : most(/^\p{Lu}/u, words) ? "upper" : undefined };
 }
 
-const TYPE_BY_PATHS: [string, RegExp][] = [
-  ["docs", /^docs?\/|\.(?:md|mdx|rst|adoc)$/i],
-  ["test", /(?:^|\/)(?:tests?|__tests__|specs?)\/|[._](?:test|spec)\.\w+$|(?:^|\/)test_[^/]+$/],
-  ["ci", /^\.(?:github\/workflows|circleci)\/|^\.gitlab-ci\.yml$/],
-];
+const TYPES_BY_PATH: PathKind[] = ["docs", "test", "ci"];
 const TYPE_BY_VERB: [string, RegExp][] = [
   ["fix", /^(?:fix|correct|repair|prevent|resolve|avoid|stop)\b/i],
   ["refactor", /^(?:refactor|rename|move|extract|simplify|split|inline|restructure)\b/i],
@@ -58,8 +56,8 @@ const TYPE_BY_VERB: [string, RegExp][] = [
 ];
 
 function conventionalType(title: string, paths: string[]): string {
-  const byPaths = TYPE_BY_PATHS.find(([, pattern]) => paths.length > 0 && paths.every((path) => pattern.test(path)));
-  return (byPaths ?? TYPE_BY_VERB.find(([, pattern]) => pattern.test(title)))?.[0] ?? "feat";
+  const byPaths = TYPES_BY_PATH.find((kind) => paths.length > 0 && paths.every((path) => isKind(kind, path)));
+  return byPaths ?? TYPE_BY_VERB.find(([, pattern]) => pattern.test(title))?.[0] ?? "feat";
 }
 
 /** The folder that holds all the paths, such as `net/http`, or a lone file's name. */

@@ -34,3 +34,13 @@ export function linesOf(output: string): string[] {
 export async function isAncestor(repo: Repository, commit: string, of: string): Promise<boolean> {
   return commit === of || (await gitAsync(repo.top, ["rev-list", "-1", commit, `^${of}`, "--"])) === "";
 }
+
+/** Empty if there is no such commit. */
+export async function commitAt({ top }: Repository, revision = "HEAD"): Promise<string> {
+  return (await gitAsync(top, ["rev-parse", "--verify", "--quiet", `${revision}^{commit}`], { allow: [1] })).trim();
+}
+
+/** The branch that the user is on. Empty on a detached HEAD. */
+export async function checkedOutBranch({ top }: Repository): Promise<string> {
+  return (await gitAsync(top, ["symbolic-ref", "--quiet", "HEAD"], { allow: [1] })).trim().replace("refs/heads/", "");
+}

@@ -1,108 +1,93 @@
-// What `--json` prints and the store keeps. Its field names are public: a task is a `slice`, and a run an `arc`.
-import type { Verdict } from "../../agents/verdict.ts";
-import type { CommandResult } from "../gate/command.ts";
-import type { SpendTotals } from "./ledger.ts";
+// The one place that knows the released names of a run's JSON: a task is a `slice`, a run an `arc`, the suite an `oracle`.
+import { questionOf } from "../task/life.ts";
+import type { SpendTotals } from "./state.ts";
+import type { RunView, TaskStatus, TaskView } from "./view.ts";
 
-export type TaskState =
-  | "pending"
-  | "running"
-  /** The checkout could not be set up. */
-  | "error"
-  | "worker_failed"
-  | "needs_decision"
-  | "rejected"
-  /** In the merge queue. */
-  | "queued"
-  | "noop"
-  | "integrated"
-  /** Done before this invocation. */
-  | "memoized";
-
-export interface AttemptRecord {
-  /** How the worker's process ended. */
-  status: "no_status" | "running" | "ok" | "failed" | "timed_out" | "killed";
-  reason: string | null;
-  changed_paths: string[];
-  /** The ref that holds the work. */
-  branch: string | null;
-}
-
-/** What a task was held to when it landed. */
-export interface GateRecord {
-  checks: string[];
-  reviewed: boolean;
-}
-
-export interface TaskRecord extends AttemptRecord, SpendTotals {
-  slice_id: string;
-  title: string;
-  /** A hash of the task's text. Null matches any text. */
-  spec_sha: string | null;
-  executor: string;
-  model: string | null;
-  state: TaskState;
-  commit_sha: string | null;
-  attempts: number;
-  first_attempt?: AttemptRecord;
-  /** The worker's account of its change. */
-  summary?: string;
-  question?: string;
-  gate?: GateRecord;
-  verdicts: Verdict[];
-  follow_ups: string[];
-  /** The follow-ups as the tracker filed them, each with its id. */
-  filed?: string[];
-  seconds: number;
-  started_at?: string;
-  ended_at?: string;
-}
-
-export interface CriterionRecord {
-  id: string;
-  criterion: string;
-  passed: boolean;
-  evidence: string;
-}
-
-/** `blocked`: nothing is ready, though work remains. `stopped`: a limit, a fault or the user ended the run early. */
-export type RunOutcome = "running" | "finished" | "failed" | "blocked" | "stopped";
-
-export interface RunManifest extends SpendTotals {
-  arc_id: string;
-  title: string;
-  goal: string;
-  base_commit: string;
-  executor: string;
-  outcome: RunOutcome;
-  stop_reason: string | null;
-  /** Null while it runs. */
-  exit_code: number | null;
-  checks: string[];
-  /** Those of the checks that are lints. Absent from a run of 1.0.0. */
-  lints?: string[];
-  slices: TaskRecord[];
-  criteria: CriterionRecord[];
-  integration: {
-    branch: string;
-    /** All that the branch has beyond the base, from every invocation. */
-    commits: { sha: string; subject: string }[];
-    merged: string[];
-    /** The files that keep the branch from merging into its base. */
-    conflicts: string[];
-    unfinished: string[];
-    integrated: boolean;
-    oracle: CommandResult | null;
+/** What `--json` prints, and manifest.json holds. */
+export function manifestOf(view: RunView): object {
+  const { name, tasks, branch, suite } = view;
+  const ids = (some: TaskView[]): string[] => some.map(({ id }) => id);
+  return {
+    arc_id: name,
+    title: view.title,
+    goal: view.goal,
+    base_commit: view.forkPoint,
+    executor: view.executor,
+    outcome: view.outcome,
+    stop_reason: view.reason,
+    exit_code: view.exitCode,
+    ...spendFields(view.spend),
+    checks: view.checks,
+    lints: view.lints,
+    slices: tasks.map((task) => sliceOf(view, task)),
+    criteria: view.criteria,
+    integration: {
+      branch,
+      commits: view.commits,
+      merged: ids(tasks.filter((task) => task.isDone && task.commit)),
+      conflicts: view.conflicts,
+      unfinished: ids(tasks.filter((task) => !task.isDone)),
+      integrated: tasks.every((task) => task.isDone),
+      oracle: suite
+        ? { command: suite.command, exit_code: suite.exitCode, passed: suite.passed, log_path: suite.logPath }
+        : null,
+    },
+    warnings: view.warnings,
+    next_commands: view.nextCommands,
+    report_path: view.reportPath,
   };
-  warnings: string[];
-  next_commands: string[];
-  report_path: string;
 }
 
-export function isDone({ state }: TaskRecord): boolean {
-  return state === "integrated" || state === "memoized" || state === "noop";
+export const RELEASED_STATES: Record<TaskStatus, string> = {
+  pending: "pending",
+  running: "running",
+  queued: "queued",
+  landed: "integrated",
+  "needed no change": "noop",
+  "done already": "memoized",
+  "has a question": "needs_decision",
+  rejected: "rejected",
+  reverted: "rejected",
+  "worker failed": "worker_failed",
+  error: "error",
+};
+
+function spendFields({ calls, inputTokens, outputTokens, costUsd }: SpendTotals): object {
+  return { calls, input_tokens: inputTokens ?? null, output_tokens: outputTokens ?? null, cost_usd: costUsd ?? null };
 }
 
-/** Set aside until a person looks at it. */
-export function isParked({ state }: TaskRecord): boolean {
-  return state === "error" || state === "worker_failed" || state === "needs_decision" || state === "rejected";
+function sliceOf(view: RunView, task: TaskView): object {
+  const { record, commit } = task;
+  const { life, firstAttempt: first } = record;
+  const date = (time?: number): string | undefined => (time === undefined ? undefined : new Date(time).toISOString());
+  return {
+    slice_id: task.id,
+    title: task.title,
+    spec_sha: life.label.hash || null,
+    executor: record.executor ?? view.executor,
+    model: record.model ?? null,
+    state: RELEASED_STATES[task.status],
+    status: record.status,
+    reason: task.reason ?? null,
+    question: questionOf(life),
+    summary: record.summary,
+    branch: task.isDone ? (commit ? view.branch : null) : (record.keptRef ?? null),
+    commit_sha: commit ?? null,
+    changed_paths: record.paths,
+    attempts: record.status === "no_status" && !life.setback ? 0 : life.attempt,
+    first_attempt: first && {
+      status: first.status,
+      reason: first.reason,
+      changed_paths: first.paths,
+      branch: first.keptRef ?? null,
+    },
+    gate: life.landing && { checks: life.landing.checks, reviewed: life.landing.isReviewed },
+    verdicts: record.verdicts,
+    follow_ups: record.followUps,
+    filed: record.filed,
+    seconds: record.seconds,
+    started_at: date(record.startedAt),
+    ended_at: date(record.endedAt),
+    ...spendFields(task.spend),
+  };
 }

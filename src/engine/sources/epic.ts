@@ -1,188 +1,186 @@
-// A plan in a tracker that other people share. Tasks are claimed and closed there, and may change at any time.
-import { describeAgent } from "../../agents/resolve.ts";
+// A plan in a tracker that other people share. Its tasks are claimed and closed there, and may change at any time.
 import { errorMessage } from "../../platform/errors.ts";
-import { counted, listed } from "../../platform/output.ts";
-import type { RunSettings } from "../../project/config.ts";
-import type { PlanState, TrackedPlan, TrackedTask } from "../../trackers/tracker.ts";
-import { acceptanceCalls } from "../finish/acceptance.ts";
-import { finishRun } from "../finish/finish.ts";
-import { describeFailure } from "../gate/command.ts";
-import type { PlanContext } from "../gate/task.ts";
-import { bullets, oneLine } from "../output/text.ts";
-import { worstCaseCalls } from "../queue/attempts.ts";
-import { dropProgress } from "../queue/progress.ts";
-import { runBacklog } from "../queue/scheduler.ts";
-import type { Backlog, RunTask } from "../queue/task.ts";
-import { isDone, type TaskRecord } from "../records/manifest.ts";
-import type { Run } from "../run.ts";
-import { ClaimLedger } from "./claims.ts";
-import type { RunSource } from "./source.ts";
-import { adoptOutline, fromTracked } from "./tracked.ts";
+import { listed } from "../../platform/output.ts";
+import type { PlanState, TrackedPlan, TrackedStatus, TrackedTask } from "../../trackers/tracker.ts";
+import type { RunLog } from "../records/log.ts";
+import { recordOf } from "../records/state.ts";
+import type { Plan } from "../task/task.ts";
+import { oneLine } from "../text.ts";
+import type { TaskSource } from "./source.ts";
+import { taskOfTracked } from "./source.ts";
 
-const isOpen = ({ status }: TrackedTask): boolean => status !== "done";
+/** Saved before each change to the tracker, so that the next invocation can put it right after a kill. */
+export interface Claims {
+  /** By task: whom it goes back to, and the name that the tracker gave our claim. */
+  claims: Record<string, { assignee: string; holder?: string }>;
+  /** The status of each other task that was open when those in flight began. */
+  watched: Record<string, TrackedStatus>;
+  /** The plan itself was open, and the run has not finished since. */
+  keepsPlanOpen?: boolean;
+}
 
-class EpicBacklog implements Backlog {
-  readonly maxWorkers: number = 1;
-  readonly keepGoing: boolean = false;
-  readonly context: PlanContext;
-  readonly claims: ClaimLedger;
-  /** The tasks that this invocation has started, and those of them that are in flight. */
-  private readonly started = new Set<string>();
-  private readonly inFlight = new Set<string>();
-  /** Whether the run has changed the tracker since `state` was read. */
-  private isStale = true;
+export const CLAIMS = "claims";
+
+/** Its tasks are named, so a task's key is its id. */
+export class EpicSource implements TaskSource {
+  /** Absent once we have changed the tracker. Asking it is slow, so it is not asked again before that. */
+  private last?: { state: PlanState; plan: Plan };
 
   constructor(
-    private readonly run: Run,
-    private readonly plan: TrackedPlan,
-    private state: PlanState,
-    private readonly ceiling: number,
-  ) {
-    this.context = adoptOutline(run, state);
-    this.claims = new ClaimLedger(run, plan);
+    private readonly log: RunLog,
+    private readonly tracked: TrackedPlan,
+  ) {}
+
+  private get saved(): Claims {
+    return (this.log.state.saved[CLAIMS] as Claims | undefined) ?? { claims: {}, watched: {} };
   }
 
-  private async ready(): Promise<TrackedTask[]> {
-    if (this.isStale) this.state = await this.plan.read();
-    this.isStale = false;
-    return this.state.ready.filter((task) => !this.started.has(task.id) && this.claims.isOurs(task));
+  private save(fields: Partial<Claims>): void {
+    this.log.record({ type: "saved", name: CLAIMS, value: { ...this.saved, ...fields } });
   }
 
-  async preview(): Promise<void> {
-    const { run, state, ceiling } = this;
-    const ready = state.ready.filter((task) => this.claims.isOurs(task));
-    const open = state.tasks.filter(isOpen);
-    const worker = await run.agents.workerFor();
-    const evaluator = state.acceptance.length > 0 ? await run.agents.evaluator() : undefined;
-    await run.requireAgents([...(ready.length > 0 ? [worker, run.agents.reviewer] : []), evaluator]);
-    const label = (task: TrackedTask): string => `${task.id}: ${task.title}${ready.includes(task) ? " (ready)" : ""}`;
-    const heading = `${counted(open.length, "open task")}, at most ${ceiling} in this run:`;
-    run.display.say([`Worker: ${describeAgent(worker)}`, heading, ...bullets(open.map(label))].join("\n"));
-    const count = Math.min(ceiling, open.filter(({ kind }) => kind !== "group").length);
-    run.sayWorstCase(
-      count * worstCaseCalls(run) + acceptanceCalls(run, this.context),
-      ` for ${counted(count, "task")}`,
-    );
+  private forget(id: string): void {
+    const { [id]: _claim, ...claims } = this.saved.claims;
+    const { [id]: _status, ...watched } = this.saved.watched;
+    this.save({ claims, watched });
   }
 
-  /** Takes over from earlier invocations, of which the last may have been killed between a commit and a close. */
-  async recover(): Promise<void> {
-    const { records, branch, base } = this.run;
-    for (const id of (await branch.landed(base.tip)).keys()) {
-      const earlier = records.saved(id);
-      if (earlier && isDone(earlier)) records.add(earlier);
+  private isOurs({ id, assignee, isForOthers }: TrackedTask): boolean {
+    const claim = this.saved.claims[id];
+    return !isForOthers || (claim !== undefined && (claim.holder ?? assignee) === assignee);
+  }
+
+  private async reading(): Promise<{ state: PlanState; plan: Plan }> {
+    if (this.last) return this.last;
+    const state = await this.tracked.read();
+    const { claims, watched } = this.saved;
+    const own = state.tasks.filter(({ kind }) => kind !== "group");
+    const tasks = own.map((it) => {
+      // Whoever closed it while we were at work may have been an agent.
+      const isTicked = it.status === "done" && !((it.id in claims || it.id in watched) && this.isOurs(it));
+      return { ...taskOfTracked(it, this.log.state), isNamed: true, isTicked };
+    });
+    for (const { id, status } of own) {
+      const isLanded = this.log.state.tasks.get(id)?.life.phase === "landed";
+      if (isLanded && status !== "done" && !(id in claims)) this.log.record({ type: "reopened", key: id });
     }
-    await this.claims.recover(this.state);
-    for (const tracked of await this.ready()) {
-      // Only a commit made under the claim counts: a task that has an older one was reopened, and needs more work.
-      const claim = this.claims.claimOn(tracked.id);
-      const commit = claim && (await branch.landed(claim.tip)).get(tracked.id);
-      if (!commit) continue;
-      const record = records.register(fromTracked(this.run, tracked), this.run.agents.executor);
-      const landed = { state: "integrated", commit_sha: commit.sha, branch: branch.name, reason: null } as const;
-      records.update(record, { ...records.saved(tracked.id), ...landed });
-      dropProgress(this.run, tracked.id);
-      await this.close(record);
+    const schedule = {
+      ready: state.ready.filter((it) => this.isOurs(it)).map(({ id }) => id),
+      holds: new Map(own.map(({ id, status, assignee }) => [id, `${status}${assignee && `, with ${assignee}`}`])),
+    };
+    const { title, context: goal, acceptance } = state;
+    this.last = { state, plan: { title, goal, acceptance, tasks, schedule } };
+    return this.last;
+  }
+
+  async read(): Promise<Plan> {
+    return (await this.reading()).plan;
+  }
+
+  async begin(): Promise<string | undefined> {
+    const { own } = this.tracked;
+    if (own && !(await own.isClosed())) this.save({ keepsPlanOpen: true });
+    const { state } = await this.reading();
+    const stop = await this.reopenUnreviewed(state, false);
+    for (const id of Object.keys(this.saved.claims)) {
+      const task = state.tasks.find((it) => it.id === id);
+      if (!task || !this.isOurs(task)) this.forget(id);
+      else if (this.log.life(id).phase === "landed") await this.close(id, task.status === "done");
+      else if (stop) await this.release(id);
+      else if (task.status === "done") {
+        this.log.warn(`${id} was closed before its work had landed, so it is taken up again.`);
+        await this.tracked.restore(id, "claimed", task.assignee);
+      } else if (task.status !== "claimed") this.forget(id);
+      this.last = undefined;
     }
-    // A run that is ending must still give back the tasks of a killed one.
-    if (this.run.control.ending) for (const { id } of await this.ready()) await this.claims.release(id);
+    await this.closeFinishedGroups();
+    return stop;
   }
 
-  async next(): Promise<RunTask | undefined> {
-    const { run, ceiling } = this;
-    const [tracked] = await this.ready();
-    if (!tracked) return undefined;
-    if (tracked.kind === "group") {
-      await this.claims.close(tracked.id, "All of its children are closed");
-      this.isStale = true;
-      return this.next();
+  async take(id: string): Promise<void> {
+    const { tasks } = (await this.reading()).state;
+    const task = tasks.find((it) => it.id === id) as TrackedTask;
+    const claim = this.saved.claims[id] ?? { assignee: task.status === "claimed" ? "" : task.assignee };
+    const claims = { ...this.saved.claims, [id]: claim };
+    const others = tasks.filter((it) => it.status !== "done" && !(it.id in claims));
+    this.save({ claims, watched: Object.fromEntries(others.map((it) => [it.id, it.status])) });
+    try {
+      this.save({ claims: { ...claims, [id]: { ...claim, holder: await this.tracked.claim(task) } } });
+    } catch (error) {
+      // Someone else may have been quicker.
+      this.forget(id);
+      throw error;
     }
-    if (this.started.size >= ceiling) {
-      // Ending now would keep the tasks in flight from their reviews.
-      if (this.inFlight.size > 0) return undefined;
-      const open = this.state.tasks.filter(isOpen).length;
-      throw run.control.end(
-        "stopped",
-        `the ceiling of ${ceiling} tasks is reached, with ${open} open. Run again to go on`,
-      );
-    }
-    if (this.started.size === 0) await this.requireGreenStart();
-    const task = fromTracked(run, tracked);
-    await this.claims.claim(tracked, this.state);
-    run.records.register(task, run.agents.executor);
-    run.checkpoint();
-    this.started.add(task.id);
-    this.inFlight.add(task.id);
-    return task;
   }
 
-  /** Each task must pass the suite, so none could land on a red one. */
-  private async requireGreenStart(): Promise<void> {
-    const suite = await this.run.suite();
-    if (suite?.passed !== false) return;
-    const reason = `the suite is red before any work, so nothing was spent: ${describeFailure(suite)}`;
-    throw this.run.control.end("stopped", reason);
+  async settle(id: string): Promise<string | undefined> {
+    const hasLanded = this.log.life(id).phase === "landed";
+    if (!hasLanded) await this.release(id);
+    const isAnyInFlight = Object.keys(this.saved.claims).some((other) => other !== id);
+    const stop = await this.reopenUnreviewed(await this.tracked.read(), isAnyInFlight);
+    await (hasLanded ? this.close(id) : this.fileFollowUps(id));
+    this.last = undefined;
+    await this.closeFinishedGroups();
+    return stop;
   }
 
-  async settle({ id }: RunTask, record: TaskRecord): Promise<void> {
-    this.inFlight.delete(id);
-    this.isStale = true;
-    if (!isDone(record)) await this.claims.release(id);
-    await this.claims.reopenUnreviewed(await this.plan.read(), this.inFlight.size > 0);
-    await (isDone(record) ? this.close(record) : this.fileFollowUps(record));
+  /** Some trackers close a plan along with its last task. That stands only if the run has finished. */
+  async end(isFinished: boolean): Promise<string[]> {
+    const { own } = this.tracked;
+    if (!own) return [];
+    const isClosed = await own.isClosed();
+    if (!isFinished && this.saved.keepsPlanOpen && isClosed) await own.reopen();
+    this.save({ keepsPlanOpen: false });
+    return isFinished && !isClosed ? [own.closeCommand] : [];
   }
 
-  private async close(record: TaskRecord): Promise<void> {
-    await this.fileFollowUps(record);
-    const result = record.commit_sha ? `Committed as ${record.commit_sha.slice(0, 12)}` : "Found to need no change";
-    const review = record.verdicts.length > 0 ? ", after a review" : "";
-    await this.claims.close(record.slice_id, `${result} on ${this.run.branch.name}${review}`);
-    this.isStale = true;
+  /** This also reopens a task that its own worker closed. */
+  private async release(id: string): Promise<void> {
+    const claim = this.saved.claims[id];
+    if (claim) await this.tracked.restore(id, "open", claim.assignee);
+    this.forget(id);
+  }
+
+  private async close(id: string, isClosedAlready = false): Promise<void> {
+    const { commits, landing } = this.log.life(id);
+    const result = commits.length > 0 ? `Committed as ${commits.at(-1)?.sha.slice(0, 12)}` : "Closed with no commit";
+    const reason = `${result} on ${this.log.state.invocation?.branch}${landing?.isReviewed ? ", after a review" : ""}`;
+    await this.fileFollowUps(id);
+    if (!isClosedAlready) await this.tracked.close(id, reason);
+    this.forget(id);
+  }
+
+  private async closeFinishedGroups(): Promise<void> {
+    const groups = (await this.reading()).state.ready.filter((it) => it.kind === "group" && this.isOurs(it));
+    if (groups.length === 0) return;
+    for (const { id } of groups) await this.tracked.close(id, "All of its children are closed");
+    this.last = undefined;
+    await this.closeFinishedGroups();
   }
 
   /** Side work that cannot be filed is still in the report, and must not keep its task open. */
-  private async fileFollowUps(record: TaskRecord): Promise<void> {
+  private async fileFollowUps(key: string): Promise<void> {
     try {
-      const filed = await this.plan.fileFollowUps?.(record.follow_ups.map(oneLine), record.slice_id);
-      if (filed?.length) this.run.records.update(record, { filed });
+      const filed = await this.tracked.fileFollowUps?.(recordOf(this.log.state, key).followUps.map(oneLine), key);
+      if (filed?.length) this.log.record({ type: "noted", key, facts: { filed } });
     } catch (error) {
-      this.run.warn(`The follow-ups of ${record.slice_id} are not all filed: ${errorMessage(error)}`);
+      this.log.warn(`The follow-ups of ${key} are not all filed: ${errorMessage(error)}`);
     }
   }
 
-  /** Ends the run if work remains that it could not start. */
-  requireDrained(): void {
-    const { control, records } = this.run;
-    if (control.ending || !records.all().every(isDone)) return;
-    const { tasks } = this.state;
-    if (tasks.length === 0) control.end("blocked", `${this.plan.ref} has no children. Break it into tasks first`);
-    const waiting = tasks
-      .filter(isOpen)
-      .map((it) => `${it.id} (${it.status}${it.assignee && `, with ${it.assignee}`})`);
-    if (waiting.length > 0) control.end("blocked", `no task is ready, and these remain: ${listed(waiting)}`);
+  /** An agent may be able to reach the tracker, and what it closes has no reviewed commit. Others close their own tasks. */
+  private async reopenUnreviewed({ tasks }: PlanState, keepWatching: boolean): Promise<string | undefined> {
+    const { watched } = this.saved;
+    const present = new Set(tasks.map(({ id }) => id));
+    const gone = Object.keys(watched).filter((id) => !present.has(id));
+    const closed = tasks.filter((task) => watched[task.id] && task.status === "done" && this.isOurs(task));
+    for (const { id, assignee } of closed) await this.tracked.restore(id, watched[id] as TrackedStatus, assignee);
+    if (closed.length > 0) this.last = undefined;
+    if (!keepWatching) this.save({ watched: {} });
+    const unreviewed = closed.filter(({ kind }) => kind !== "group").map(({ id }) => id);
+    if (unreviewed.length > 0)
+      this.log.warn(`Reopened ${listed(unreviewed)}, closed with no reviewed commit. If that was you, close it again.`);
+    if (gone.length > 0) return `${listed(gone)} left the epic while another task was in flight`;
+    return unreviewed.length > 0 ? `${listed(unreviewed)} got closed while another task was in flight` : undefined;
   }
-}
-
-/** `ceiling` is the most tasks that one invocation starts. */
-export function fromEpic(plan: TrackedPlan, settings: RunSettings, ceiling: number): RunSource {
-  return {
-    folder: process.cwd(),
-    name: settings.arc_id ?? plan.name,
-    branch: plan.branch,
-    settings,
-    isReviewed: true,
-    runsSuiteOnEachTask: true,
-    async prepare(run) {
-      const backlog = new EpicBacklog(run, plan, await plan.read(), ceiling);
-      await backlog.preview();
-      return () =>
-        backlog.claims.keepPlanOpenUnless(async () => {
-          await backlog.recover();
-          await run.start();
-          await runBacklog(run, backlog);
-          backlog.requireDrained();
-          await finishRun(run, backlog.context);
-        });
-    },
-  };
 }

@@ -1,0 +1,81 @@
+import type { Executor } from "../../../agents/executors.ts";
+import { type Agent, defaultExecutor, resolveAgent } from "../../../agents/resolve.ts";
+import { isClientId } from "../../../clients/index.ts";
+import { ALL_FEATURES } from "../../../features/index.ts";
+import type { Repository } from "../../../git/repository.ts";
+import type { RunSettings } from "../../../project/config.ts";
+
+/** The roles that only flags choose. */
+export interface RoleChoices {
+  planner?: Executor;
+  plannerCommand?: string;
+  evaluator?: Executor;
+  evaluatorCommand?: string;
+}
+
+/** Who plays each role in one run. */
+export interface RunAgents {
+  executor: Executor;
+  workerFor(executor?: Executor): Promise<Agent>;
+  /** Present if every task is reviewed. */
+  reviewer?: Agent;
+  /** Who looks at a change that weakens the tests, when tasks are not otherwise reviewed. */
+  fallbackReviewer(): Promise<Agent | undefined>;
+  planner(): Promise<Agent>;
+  evaluator(): Promise<Agent>;
+}
+
+/** Giving a role's command is enough to choose it. */
+function chosen<Choice>(choice: Choice | undefined, command: string | undefined): Choice | "command" | undefined {
+  return choice ?? (command ? "command" : undefined);
+}
+
+/** Settings such as `claude_model` replace the route of that client's workers. */
+function withOverrides(agent: Agent, settings: RunSettings): Agent {
+  const setting = (name: string): string | undefined =>
+    (settings as Record<string, unknown>)[`${agent.executor}_${name}`] as string | undefined;
+  const { model, effort } = agent.route;
+  return { ...agent, route: { model: setting("model") ?? model, effort: setting("effort") ?? effort } };
+}
+
+export async function resolveAgents(
+  repo: Repository,
+  folder: string,
+  settings: RunSettings,
+  roles: RoleChoices,
+  reviewsByDefault: boolean,
+): Promise<RunAgents> {
+  const executor =
+    chosen(settings.executor, settings.worker_command) ??
+    ALL_FEATURES.map((feature) => feature.chosenExecutor?.(repo)).find(Boolean) ??
+    defaultExecutor(folder);
+  /** For a role that must be played, and has not been given to anyone. */
+  const fallback = (): Executor => (isClientId(executor) ? executor : defaultExecutor(folder));
+  const reviews = chosen(settings.reviewer, settings.reviewer_command) ?? (reviewsByDefault ? fallback() : "none");
+  const reviewer =
+    reviews === "none" ? undefined : await resolveAgent(folder, "reviewer", reviews, settings.reviewer_command);
+  const workers = new Map<Executor, Promise<Agent>>();
+
+  return {
+    executor,
+    reviewer,
+    workerFor(who = executor) {
+      const resolve = async (): Promise<Agent> =>
+        withOverrides(await resolveAgent(folder, "implementer", who, settings.worker_command), settings);
+      if (!workers.has(who)) workers.set(who, resolve());
+      return workers.get(who) as Promise<Agent>;
+    },
+    // A run of the user's own programs spends nothing on a client that it never named.
+    fallbackReviewer: async () => (isClientId(executor) ? resolveAgent(folder, "reviewer", executor) : undefined),
+    planner() {
+      const { planner, plannerCommand } = roles;
+      return resolveAgent(folder, "planner", chosen(planner, plannerCommand) ?? fallback(), plannerCommand);
+    },
+    evaluator() {
+      const who = chosen(roles.evaluator, roles.evaluatorCommand);
+      if (who) return resolveAgent(folder, "evaluator", who, roles.evaluatorCommand);
+      const standIn = isClientId(executor) ? executor : (reviewer?.executor ?? fallback());
+      return resolveAgent(folder, "evaluator", standIn, settings.reviewer_command);
+    },
+  };
+}

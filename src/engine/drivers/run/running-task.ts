@@ -1,0 +1,68 @@
+// What the steps of a task in flight share. Each step does what the task's phase calls for, and records what happened.
+import { headlessClient } from "../../../agents/executors.ts";
+import type { Agent } from "../../../agents/resolve.ts";
+import { gitAsync } from "../../../git/run.ts";
+import type { Evidence } from "../../gate/evidence.ts";
+import { writeCommit } from "../../git/commits.ts";
+import type { Work } from "../../git/work.ts";
+import { changesOf } from "../../git/work.ts";
+import type { BriefRequest } from "../../task/briefs.ts";
+import type { Setback } from "../../task/life.ts";
+import type { StepPlace } from "../../workspace/setup.ts";
+import type { Candidate, MergeQueue } from "./merge-queue.ts";
+import type { Run } from "./run.ts";
+import type { Reservations, Slot } from "./turns.ts";
+
+export interface TaskCandidate extends Candidate {
+  work: Work;
+}
+
+export interface RunningTask {
+  run: Run;
+  key: string;
+  /** Aborted when the run is, or when this task alone is cancelled. */
+  signal: AbortSignal;
+  /** A candidate with conflicts has no evidence. */
+  queue: MergeQueue<TaskCandidate, Evidence | undefined>;
+  reservations: Reservations;
+  slot: Slot;
+  /** Reads the plan again, and then runs `action`, unless that has cancelled the task. The plan is not read meanwhile. */
+  withFreshPlan(action?: () => Promise<void>): Promise<void>;
+  /** How many checks each attempt has started. It numbers their logs. */
+  checksStarted: Map<number, number>;
+}
+
+/** Logs are named for the attempt, as in `2-check.log`, and `1.3-` after three interruptions. */
+export function placeOf({ run: { log }, key, signal }: RunningTask, step = ""): StepPlace {
+  const { attempt, interruptions, label } = log.life(key);
+  const number = interruptions > 0 ? `${attempt}.${interruptions}` : attempt;
+  return { id: label.id, key, attempt, logPrefix: log.folder.file(`tasks/${key}/${number}-${step}`), signal };
+}
+
+export async function briefRequest({ run, key }: RunningTask, agent: Agent): Promise<BriefRequest> {
+  const { repo, backlog, log } = run;
+  const withTopInstructions = !(await headlessClient(agent.executor)).readsInstructions;
+  return { repo, task: backlog.task(key), life: log.life(key), context: backlog.context(), withTopInstructions };
+}
+
+/** Gives work that has not landed a ref, which the report names and which keeps git from collecting it. */
+export async function keepWork(
+  { run: { repo, log }, key }: RunningTask,
+  work: Work | undefined,
+  reason: string,
+): Promise<void> {
+  if (!work?.paths.length) return;
+  const message = `${key}: attempt ${log.life(key).attempt}, not landed\n\n${reason}`;
+  const commit = await writeCommit(repo, work.base, await changesOf(repo, work), message);
+  const keptRef = `${log.folder.keptRefs}/${key}-${commit.slice(0, 7)}`;
+  const input = `update ${keptRef} ${commit}\nupdate ${log.folder.keptRefs}/${key}-work ${work.commit}\n`;
+  await gitAsync(repo.top, ["update-ref", "--stdin"], { input });
+  log.record({ type: "noted", key, facts: { keptRef } });
+}
+
+/** `work` is all that the attempt made, and `kept` what the next one goes on from. */
+export async function recordSetback(running: RunningTask, setback: Setback, work?: Work, kept?: Work): Promise<void> {
+  await keepWork(running, work, setback.reason);
+  running.run.control.throwIfAborted(running.signal);
+  running.run.log.record({ type: "failed", key: running.key, setback, work: kept });
+}

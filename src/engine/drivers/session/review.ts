@@ -1,0 +1,123 @@
+// `task review`: puts the change through the gate, and writes the reviewer's brief.
+import { relative, resolve } from "node:path";
+import type { Repository } from "../../../git/repository.ts";
+import { Exit, UserError } from "../../../platform/errors.ts";
+import { listed } from "../../../platform/output.ts";
+import { loadScanner } from "../../../secrets/scanner.ts";
+import type { Evidence } from "../../gate/evidence.ts";
+import { runGate } from "../../gate/gate.ts";
+import { inspectCaptured } from "../../gate/inspect.ts";
+import { commitOf } from "../../git/commits.ts";
+import type { Work } from "../../git/work.ts";
+import { rulesFor } from "../../records/state.ts";
+import { reviewBrief } from "../../task/briefs.ts";
+import { objection } from "../../task/life.ts";
+import { replaceFile } from "../../workspace/files.ts";
+import { captureTask, fingerprintOf, requireSamePlace } from "./checkout.ts";
+import { runTaskChecks } from "./checks.ts";
+import type { Flight, TaskSession } from "./session.ts";
+import { detectCommands, saveSession, sessionFile, type WorkTreeHold } from "./session.ts";
+import type { SessionStep } from "./steps.ts";
+import { briefRequestIn, REVIEW_BRIEF, readPlanInFlight, requireFlight, stepInFlight, stopSession } from "./steps.ts";
+
+export interface TaskReviewRequest {
+  /** Paths that the user changed meanwhile. */
+  except: string[];
+  allowEmpty: boolean;
+}
+
+export async function reviewTask(hold: WorkTreeHold, request: TaskReviewRequest): Promise<SessionStep> {
+  const { session, flight } = await requireFlight(hold);
+  const { repo, log, state, notes } = session;
+  const { key } = flight;
+  if (state.stopped) return stopSession(session, state.stopped);
+  flight.except.push(...request.except.map((given) => pathInRepo(repo, hold.folder, given)));
+  flight.allowEmpty ||= request.allowEmpty;
+  if (request.allowEmpty || request.except.length > 0) log.record({ type: "pardoned", key });
+  await requireSamePlace(session, flight);
+  flight.isCommitting = false;
+  await readPlanInFlight(session, flight);
+  const { id, hash } = log.life(key).label;
+  if (hash !== flight.hash) {
+    notes.push(`The text of task ${id} has changed since its brief was written. Its files stay as they are.`);
+    return stepInFlight(session, flight, "fix");
+  }
+  if (log.life(key).phase === "ready") log.record({ type: "started", key, base: flight.head });
+
+  const excepted = new Set(state.except);
+  const { work, evidence } = await gateTask(session, flight);
+  log.record({ type: "checked", key, work, evidence });
+  const life = log.life(key);
+  if (life.phase !== "reviewing" && life.phase !== "landing") {
+    notes.push(
+      `Task ${id} is not ready for review: ${life.setback?.reason}.`,
+      ...(HINTS[life.setback?.kind ?? ""] ?? []),
+    );
+    return stepInFlight(session, flight, "fix");
+  }
+
+  const subject = { folder: state.folder, work, evidence, warn: (text: string) => void notes.push(text) };
+  const brief = await reviewBrief(await briefRequestIn(session, flight), subject);
+  replaceFile(sessionFile(repo, REVIEW_BRIEF), loadScanner(state.folder).mask(brief));
+  flight.fingerprint = await fingerprintOf(session);
+  notes.push(`Task ${id} changes ${listed(work.paths) || "nothing"}.`);
+  const written = state.except.filter((path) => !excepted.has(path));
+  if (written.length > 0) notes.push(`Left out, as output of the checks: ${listed(written)}.`);
+  const passed = evidence.checks.filter((check) => check.passed).map(({ command }) => `\`${command}\``);
+  if (passed.length > 0) notes.push(`Passed: ${passed.join(", ")}.`);
+  return stepInFlight(session, flight);
+}
+
+const HINTS: Record<string, string[]> = {
+  empty: ["If the implementer found that it needs no change, run `domestique task review --allow-empty` instead."],
+  refused: ["If the user made those changes, name them after `domestique task review --except` instead."],
+};
+
+function pathInRepo({ top }: Repository, folder: string, given: string): string {
+  const path = relative(top, resolve(folder, given));
+  if (/^(?:\.\.(?:\/|$)|$)/.test(path))
+    throw new UserError(`--except takes paths below ${top}, not ${given}.`, Exit.usage);
+  return path;
+}
+
+async function gateTask(
+  session: TaskSession,
+  flight: Flight,
+  isSecondTime = false,
+): Promise<{ work: Work; evidence: Evidence }> {
+  const { repo, log, state, backlog, notes } = session;
+  const { key } = flight;
+  const task = backlog.task(key);
+  const bounds = { ...task, allowEmpty: task.allowEmpty || flight.allowEmpty === true };
+  const { work, refusals, bookkeeping } = await captureTask(session, flight);
+  log.record({ type: "built", key, work });
+  saveSession(session);
+  if (bookkeeping.length > 0 && !isSecondTime)
+    notes.push(`Left out, as the workflow's own files: ${listed(bookkeeping)}.`);
+  if (refusals.length > 0)
+    return {
+      work,
+      evidence: { commit: work.commit, checks: [], findings: await inspectCaptured(repo, bounds, work, refusals) },
+    };
+
+  const commit = await withTick(session, key, work);
+  const commands = state.baseline?.commands ?? detectCommands(session);
+  const evidence = await runGate({
+    repo,
+    bounds,
+    work,
+    commit,
+    commands,
+    runChecks: () => runTaskChecks(session, flight),
+  });
+  // A check such as `lint --fix` rewrites files. What is reviewed has to be what has passed.
+  const mayBeStale =
+    !isSecondTime && evidence.checks.length > 0 && !objection(evidence.findings, rulesFor(log.state, key));
+  const isStale = mayBeStale && (await captureTask(session, flight)).work.patch !== work.patch;
+  return isStale ? gateTask(session, flight, true) : { work, evidence };
+}
+
+/** The commit that would land: the work, with the task's tick if git tracks the plan. */
+export async function withTick({ repo, backlog }: TaskSession, key: string, { commit }: Work): Promise<string> {
+  return commitOf(repo, commit, (await backlog.source.ticks?.add(commit, [key])) ?? []);
+}

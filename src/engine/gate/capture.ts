@@ -1,0 +1,98 @@
+// Takes the files that a worker has left as its change, without what may not or need not land.
+import { existsSync, lstatSync } from "node:fs";
+import { join } from "node:path";
+import { nulSeparated } from "../../git/run.ts";
+import { PrivateIndex } from "../../git/snapshot.ts";
+import { withTempFolder } from "../../platform/temp.ts";
+import { isKind } from "../../project/path-kinds.ts";
+import { isLockFile } from "../../project/stacks/manifests.ts";
+import type { Bytes } from "../../text/bytes.ts";
+import { decode } from "../../text/bytes.ts";
+import type { Change } from "../git/commits.ts";
+import { foldersOf, parseChanges, pathsIn } from "../git/commits.ts";
+import type { CheckoutEdit } from "../workspace/checkout.ts";
+import type { Finding } from "./evidence.ts";
+import { refusal } from "./evidence.ts";
+import { MAX_FILE_BYTES, TOO_LARGE } from "./inspect.ts";
+import type { Bounds } from "./scope.ts";
+import { scopeNames } from "./scope.ts";
+
+/** A run's checkout, or the user's own in a session. */
+export interface WorkTree {
+  index: PrivateIndex;
+  edits(): Promise<CheckoutEdit[]>;
+}
+
+export interface Captured {
+  changes: Change[];
+  /** What only the files on disk can show. The trees show the rest. */
+  refusals: Finding[];
+  /** New files that are not part of the change, because git ignores them. */
+  ignored: string[];
+  /** The same, because they are junk, or the setup or the checks write them. */
+  leftOut: string[];
+}
+
+type Group = "wanted" | "ignored" | "leftOut" | "nested" | "large" | "fromSetup";
+
+/** Stores the edits of `tree`, and returns all that then differs from `start`. The checks write `byProducts`. */
+export async function capture(tree: WorkTree, start: string, bounds: Bounds, byProducts: string[]): Promise<Captured> {
+  const { index } = tree;
+  const groupOf = ({ path, kind, isFromSetup }: CheckoutEdit): Group => {
+    if (kind === "ignored") return "ignored";
+    if (kind === "deleted") return "wanted";
+    const isUnnamed = !scopeNames(bounds, decode(path));
+    const isNew = kind === "added" && isUnnamed;
+    if (isNew && (isFromSetup || isKind("junk", path) || byProducts.includes(decode(path)))) return "leftOut";
+    if (repositoryAround(index, path)) return "nested";
+    // It is refused before it is stored, so that it does not swell the user's repository.
+    if (isNew && lstatSync(index.file(path)).size > MAX_FILE_BYTES) return "large";
+    return isFromSetup && isUnnamed && !isLockFile(path) ? "fromSetup" : "wanted";
+  };
+  const edits = (await tree.edits()).map((edit) => ({ ...edit, group: groupOf(edit) }));
+  const editsIn = (group: Group): CheckoutEdit[] => edits.filter((edit) => edit.group === group);
+
+  await index.record(editsIn("wanted"));
+  const changes = parseChanges(await index.git(["diff-index", "--cached", "--raw", "-z", "--no-renames", start]));
+  const ignored = editsIn("ignored").filter(({ path }) => !isKind("junk", path));
+  const nested = new Set(editsIn("nested").map(({ path }) => decode(repositoryAround(index, path) ?? "")));
+  const hidden = await newlyHidden(index, start, changes, ignored);
+  return {
+    changes,
+    refusals: [
+      ...refusal("nested repository or submodule", [...nested]),
+      ...refusal(TOO_LARGE, pathsIn(editsIn("large"))),
+      ...refusal("file that the setup rewrites, which the scope does not name", pathsIn(editsIn("fromSetup"))),
+      ...refusal("new files hidden by a change to .gitignore", hidden, { takeBack: [] }),
+    ],
+    ignored: pathsIn(ignored),
+    leftOut: pathsIn(editsIn("leftOut")).filter((path) => !isKind("toolState", path)),
+  };
+}
+
+function repositoryAround(index: PrivateIndex, path: Bytes): Bytes | undefined {
+  if (path.endsWith("/")) return path.slice(0, -1);
+  return foldersOf(path).find((folder) => existsSync(index.file(`${folder}/.git`)));
+}
+
+/** Files that git ignores only by a rule that the worker added. They would be missing from the commit. */
+async function newlyHidden(
+  index: PrivateIndex,
+  start: string,
+  changes: Change[],
+  ignored: CheckoutEdit[],
+): Promise<string[]> {
+  const isRules = (path: Bytes): boolean => /(?:^|\/)\.gitignore$/.test(path);
+  const suspects = ignored.map(({ path }) => path).filter((path) => !isKind("buildOutput", path));
+  if (suspects.length === 0 || ![...changes, ...ignored].some(({ path }) => isRules(path))) return [];
+  // Git is asked in a folder that holds nothing but the earlier rules.
+  return withTempFolder(async (folder) => {
+    const earlier = new PrivateIndex(index.gitDir, folder, join(folder, ".git-index"), ["core.sparseCheckout=false"]);
+    const ask = async (args: string[], paths: Bytes[]): Promise<Bytes[]> =>
+      nulSeparated(await earlier.git(args, { input: paths.map((path) => `./${path}\0`).join(""), allow: [1] }));
+    await earlier.git(["read-tree", start]);
+    await ask(["checkout-index", "-z", "--stdin"], (await ask(["ls-files", "-z"], [])).filter(isRules));
+    const ignoredBefore = new Set(await ask(["check-ignore", "--no-index", "-z", "--stdin"], suspects));
+    return suspects.filter((path) => !ignoredBefore.has(`./${path}`)).map(decode);
+  });
+}

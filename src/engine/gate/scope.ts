@@ -1,0 +1,28 @@
+// Which paths a task may change.
+import { matcher } from "../../text/globs.ts";
+
+/** All that the gate knows of a task. */
+export interface Bounds {
+  /** Paths or globs that it may change. With none, it may change any. */
+  scope: string[];
+  forbidden: string[];
+  allowEmpty: boolean;
+}
+
+/** Tests whether a path is in the task's scope. An empty scope covers every path. */
+export function scopeMatcher({ scope }: Bounds): (path: string) => boolean {
+  return matcher(scope.length > 0 ? scope : ["**"]);
+}
+
+/**
+ * Whether the scope asks for this very file, and does not merely cover it: `data/big.bin`, `data/*.bin` and a
+ * dot-folder such as `.github` name it, while `data`, `data/**` and `**` do not.
+ */
+export function scopeNames({ scope }: Bounds, path: string): boolean {
+  return scope.some((pattern) => {
+    const plain = pattern.trim().replace(/^(?:\.\/)+/, "");
+    if (plain.startsWith("*") || !matcher([plain])(path)) return false;
+    const isDotPath = /(?:^|\/)\.[^/.*]/.test(plain);
+    return plain === path || isDotPath || /[*?{[][^/]*[^/*]$/.test(plain);
+  });
+}

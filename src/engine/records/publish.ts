@@ -1,0 +1,32 @@
+// What leaves this machine: commit messages, and the files that the log is summed up in.
+import type { Repository } from "../../git/repository.ts";
+import { homeFolder } from "../../platform/folders.ts";
+import { loadScanner } from "../../secrets/scanner.ts";
+import { replaceFile } from "../workspace/files.ts";
+import { poolFolder } from "../workspace/location.ts";
+import type { RunLog } from "./log.ts";
+import { manifestOf } from "./manifest.ts";
+import { pullRequestReport } from "./report.ts";
+import type { RunResult } from "./state.ts";
+import { REPORT_FILE, viewOf } from "./view.ts";
+
+/** Makes text fit for a commit or a pull request: with no secret, and none of this machine's folders. */
+export function publisher(repo: Repository, folder: string): (text: string) => string {
+  const literal = (path: string): string => path.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const checkout = `${literal(poolFolder(repo))}/(?:\\S*?/tree/)?`;
+  const others = [repo.top, homeFolder()].filter((path) => path !== "/").map((path) => `${literal(path)}/`);
+  const localFolders = new RegExp(`(?<![\\w.-])(?:${[checkout, ...others].join("|")})`, "g");
+  const scanner = loadScanner(folder);
+  return (text) => scanner.mask(text).replace(localFolders, "");
+}
+
+export function writeManifest(log: RunLog): void {
+  replaceFile(log.folder.file("manifest.json"), `${JSON.stringify(manifestOf(viewOf(log)), null, 2)}\n`);
+}
+
+/** Ends an invocation, and leaves its manifest and report beside the log. `folder` is where the user is. */
+export function recordResult(log: RunLog, folder: string, result: RunResult): void {
+  log.record({ type: "ended", result });
+  writeManifest(log);
+  replaceFile(log.folder.file(REPORT_FILE), publisher(log.folder.repo, folder)(pullRequestReport(viewOf(log))));
+}

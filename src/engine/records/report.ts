@@ -1,0 +1,165 @@
+// The report, in Markdown: once for a pull request, and once for the person at the terminal.
+import { stripVTControlCharacters } from "node:util";
+import { describeFinding } from "../../agents/verdict.ts";
+import { Exit } from "../../platform/errors.ts";
+import { counted, listed, printable } from "../../platform/output.ts";
+import { questionOf } from "../task/life.ts";
+import { bullets, describeDuration, oneLine } from "../text.ts";
+import type { SpendTotals } from "./state.ts";
+import type { RunView, TaskView } from "./view.ts";
+
+/** GitHub takes 65,536 characters in a pull request. */
+const MAX_REPORT_LENGTH = 65_000;
+const MAX_TASKS_IN_DETAIL = 60;
+const MAX_SUMMARY_LENGTH = 400;
+
+/** Outside code spans, `<T>` would vanish as HTML and `@name` would notify someone. */
+function asText(text: string): string {
+  return text.replace(/`[^`\n]*`|<|(?<!\w)@(?=\w)/g, (found) => ({ "<": "&lt;", "@": "@<!-- -->" })[found] ?? found);
+}
+
+function table(heading: string[], rows: string[][]): string[] {
+  const line = (cells: string[]): string =>
+    `| ${cells.map((cell) => oneLine(cell).replaceAll("|", "\\|")).join(" | ")} |`;
+  return rows.length > 0 ? [heading, heading.map(() => "---"), ...rows].map(line) : [];
+}
+
+function section(title: string, lines: string[]): string[] {
+  return lines.length > 0 ? [`## ${title}\n\n${lines.join("\n")}`] : [];
+}
+
+function cut(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most).replace(/\s+\S*$/, "")} …` : text;
+}
+
+export function describeSpend({ calls, inputTokens, outputTokens = 0, costUsd }: SpendTotals): string {
+  const tokens = inputTokens === undefined ? [] : `${(inputTokens + outputTokens).toLocaleString("en")} tokens`;
+  return [counted(calls, "call"), tokens, costUsd === undefined ? [] : `$${costUsd.toFixed(2)}`].flat().join(", ");
+}
+
+export function headline({ outcome, reason: cause, exitCode, checks, lints, suite }: RunView): string {
+  if (outcome === "finished" && checks.every((check) => lints.includes(check)) && !suite) {
+    const found = checks.length > 0 ? "only a lint" : "no check or suite";
+    return `**Finished, but unchecked**: there is ${found}, so nothing has shown that the code works.`;
+  }
+  const word = exitCode === Exit.paused ? "Stopped for now" : `${outcome[0]?.toUpperCase()}${outcome.slice(1)}`;
+  // A reason keeps its lines, since it may quote a command's output.
+  const reason = stripVTControlCharacters(cause ?? "")
+    .trim()
+    .replace(/\.$/, "");
+  return `**${word}**${reason && `: ${reason}`}.`;
+}
+
+function summary(view: RunView): string[] {
+  const { tasks, checks, suite, branch } = view;
+  const failure = suite?.exitCode === null ? "timed out" : `failed with exit code ${suite?.exitCode}`;
+  const facts = bullets([
+    `Branch: \`${branch}\`, ${tasks.filter(({ isDone }) => isDone).length} of ${counted(tasks.length, "task")} done.`,
+    ...(checks.length > 0 ? [`Check on each task: ${checks.map((check) => `\`${check}\``).join(" and ")}.`] : []),
+    `Full suite: ${suite ? `\`${suite.command}\` ${suite.passed ? "passed" : failure}` : "not run"}.`,
+    `Spend: ${describeSpend(view.spend)}.`,
+  ]);
+  return [`- ${headline(view).replace(/\s*\n/g, "\n  ")}`, ...facts];
+}
+
+function questions({ name, tasks }: RunView): string[] {
+  const asking = tasks.filter(({ status }) => status === "has a question");
+  if (asking.length === 0) return [];
+  const quoted = asking.flatMap(({ id, title, record }) => [
+    `**${id}** (${oneLine(title)}) asks:\n`,
+    `${(questionOf(record.life) ?? "").trim().replace(/^/gm, "> ")}\n`,
+  ]);
+  const answers = asking.map(({ id }) => `--answer '${id}=YOUR ANSWER'`).join(" ");
+  const how = "To answer, add to the task's text and run again, or run:\n";
+  return [...quoted, how, "```sh", `domestique runs resume ${name} ${answers}`, "```"];
+}
+
+function changes(tasks: TaskView[]): string[] {
+  const landed = tasks.filter((task) => task.isDone && task.record.paths.length > 0);
+  const describe = ({ title, record: { summary, paths } }: TaskView): string => {
+    const files = listed(paths.map((path) => `\`${path}\``));
+    return `**${title}**. ${cut(summary ?? "", MAX_SUMMARY_LENGTH)} (${files})`;
+  };
+  return landed.length > MAX_TASKS_IN_DETAIL ? [] : bullets(landed.map(describe));
+}
+
+/** A Mermaid chart, which GitHub draws. */
+function timeline(tasks: TaskView[]): string[] {
+  const bars = tasks.slice(0, 2 * MAX_TASKS_IN_DETAIL).flatMap((task, at) => {
+    const { startedAt, endedAt } = task.record;
+    if (!startedAt || !endedAt) return [];
+    const seconds = Math.max(1, Math.round((endedAt - startedAt) / 1000));
+    // A colon, "#" or ";" ends a label, and one that starts with a keyword is a directive.
+    const label = oneLine(`Task ${task.id} ${task.title}`.replace(/[^\p{L}\p{N} .,_/-]/gu, " ")).slice(0, 50);
+    return `  ${label} :${task.isDone ? "done" : "crit"}, t${at}, ${new Date(startedAt).toISOString().slice(0, 19)}, ${seconds}s`;
+  });
+  const heading = ["gantt", "  dateFormat YYYY-MM-DDTHH:mm:ss", "  axisFormat %H:%M", "  todayMarker off"];
+  return bars.length > 0 ? ["```mermaid", ...heading, ...bars, "```"] : [];
+}
+
+function taskTable(tasks: TaskView[]): string[] {
+  const rows = tasks.map((task) => [
+    `${task.id}: ${cut(task.title, 72)}`,
+    task.status,
+    task.commit?.slice(0, 7) ?? "",
+    task.record.verdicts.map(({ verdict }) => verdict).join(", then "),
+    describeDuration(task.record.seconds),
+    describeSpend(task.spend),
+  ]);
+  return table(["Task", "State", "Commit", "Verdict", "Time", "Spend"], rows);
+}
+
+/** `showRefs` adds the command that shows kept work, which only this clone has. */
+function results({ tasks, criteria }: RunView, showRefs: boolean): string[] {
+  const unfinished = tasks
+    .filter((task) => !task.isDone && task.reason)
+    .map(
+      ({ id, reason, record: { keptRef } }) =>
+        `${id}: ${reason}${keptRef && showRefs ? ` (see \`git show ${keptRef}\`)` : ""}`,
+    );
+  const findings = tasks.flatMap(({ id, record: { verdicts } }) =>
+    verdicts.flatMap(({ findings }, at) => findings.map((it) => `${id}, review ${at + 1}: ${describeFinding(it)}`)),
+  );
+  const judged = criteria.map((it) => [`${it.id}: ${it.criterion}`, it.passed ? "PASS" : "FAIL", it.evidence]);
+  const followUps = tasks.flatMap((task) =>
+    (task.record.filed ?? task.record.followUps).map((it) => `${task.id}: ${it}`),
+  );
+  return [
+    ...section("Not landed", bullets(unfinished)),
+    ...section("What changed", changes(tasks)),
+    ...section("Acceptance", table(["Criterion", "Verdict", "Evidence"], judged)),
+    ...section("Tasks", taskTable(tasks)),
+    ...section("Findings", bullets(findings)),
+    ...section("Follow-ups", bullets(followUps)),
+  ];
+}
+
+function opening(view: RunView): string[] {
+  return [`# ${oneLine(view.title)}`, ...section("Questions", questions(view)), summary(view).join("\n")];
+}
+
+/** A plan's opening prose, up to its first heading or code block. */
+function purpose({ goal }: RunView): string[] {
+  const [prose = ""] = goal.replace(/^(?:\s*#.*\n)+/, "").split(/^ *(?:#|```|~~~)/m, 1);
+  return prose.trim() ? [cut(prose.trim(), 1500)] : [];
+}
+
+/** The body of a pull request. It leaves out the warnings and commands, which are about this machine. */
+export function pullRequestReport(view: RunView): string {
+  const prose = [...opening(view), ...section("Why", purpose(view)), ...results(view, false)].join("\n\n");
+  const chart = section("Timeline", timeline(view.tasks));
+  const text = cut(asText(printable(prose)), MAX_REPORT_LENGTH - chart.join().length);
+  return `${[text, ...chart].join("\n\n")}\n`;
+}
+
+/** It ends with the commands that are the user's to run. */
+export function terminalReport(view: RunView): string {
+  const { warnings, nextCommands: next } = view;
+  const parts = [
+    ...opening(view),
+    ...results(view, true),
+    ...section("Warnings", bullets(warnings)),
+    ...section("Next", next.length > 0 ? ["Nothing was merged or pushed.", "", "```sh", ...next, "```"] : []),
+  ];
+  return printable(parts.join("\n\n"));
+}

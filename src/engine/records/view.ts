@@ -1,0 +1,157 @@
+// A run as people see it. The report, the manifest and the live table all show this.
+import type { ExitCode } from "../../platform/errors.ts";
+import { Exit } from "../../platform/errors.ts";
+import type { JudgedCriterion } from "../task/ending.ts";
+import type { Life, Setback } from "../task/life.ts";
+import { isDone } from "../task/life.ts";
+import { describeDuration, describeTime, oneLine } from "../text.ts";
+import type { CommandResult } from "../workspace/command.ts";
+import type { RunLog } from "./log.ts";
+import type { RunEvent, RunOutcome, RunResult, RunState, SpendTotals, TaskRecord } from "./state.ts";
+import { NO_SPEND, recordOf } from "./state.ts";
+
+export const REPORT_FILE = "report.md";
+
+export type TaskStatus =
+  | ("pending" | "running" | "queued")
+  | ("landed" | "needed no change" | "done already")
+  | ("has a question" | "rejected" | "reverted" | "worker failed" | "error");
+
+export interface TaskView {
+  key: string;
+  id: string;
+  title: string;
+  status: TaskStatus;
+  isDone: boolean;
+  /** Why it has not landed. */
+  reason?: string;
+  /** What is being done to it this moment, such as "reviewing". */
+  step?: string;
+  commit?: string;
+  spend: SpendTotals;
+  record: TaskRecord;
+}
+
+export interface RunView
+  extends Omit<RunResult, "outcome" | "exitCode">,
+    Pick<RunState, "title" | "goal" | "spend" | "warnings"> {
+  name: string;
+  outcome: RunOutcome | "running";
+  /** Null while it runs. */
+  exitCode: ExitCode | null;
+  branch: string;
+  executor: string;
+  /** What each task passed, and which of those are lints. */
+  checks: string[];
+  lints: string[];
+  tasks: TaskView[];
+  criteria: JudgedCriterion[];
+  suite?: CommandResult;
+  reportPath: string;
+}
+
+const PARKED_AS: Partial<Record<Setback["kind"], TaskStatus>> = {
+  setup: "error",
+  agent: "worker failed",
+  incomplete: "worker failed",
+  question: "has a question",
+  reverted: "reverted",
+};
+
+function statusOf({ life, isFresh, activeAt }: TaskRecord, commit?: string): TaskStatus {
+  if (isDone(life)) return isFresh ? (commit ? "landed" : "needed no change") : "done already";
+  if (life.phase === "parked") return PARKED_AS[life.setback.kind] ?? "rejected";
+  if (activeAt === undefined) return "pending";
+  return life.phase === "landing" ? "queued" : "running";
+}
+
+function stepOf({ phase, attempt, setback }: Life): string {
+  if (phase === "rechecking") return "checking again, as it landed under a weaker gate";
+  return phase === "working" && attempt > 1
+    ? `attempt ${attempt}${setback ? `, after: ${setback.reason}` : ""}`
+    : phase;
+}
+
+export function viewOfTask(state: RunState, key: string): TaskView {
+  const record = recordOf(state, key);
+  const { life } = record;
+  const commit = life.landing && life.commits.at(-1)?.sha;
+  const isActive = record.activeAt !== undefined;
+  return {
+    key,
+    id: life.label.id,
+    title: life.label.title,
+    status: statusOf(record, commit),
+    isDone: isDone(life),
+    reason: life.phase === "parked" ? life.setback.reason : isDone(life) || isActive ? undefined : record.note,
+    step: isActive ? stepOf(life) : undefined,
+    commit,
+    spend: state.spendByPayer.get(key) ?? NO_SPEND,
+    record,
+  };
+}
+
+/** A run with no result is in flight, or was killed. A session is in flight between its commands too. */
+function resultOf({ state, folder }: RunLog): Pick<RunView, keyof RunResult> {
+  if (state.result) return state.result;
+  const soFar = { forkPoint: state.invocation?.baseTip ?? "", commits: [], conflicts: [], nextCommands: [] };
+  if (state.invocation?.driver === "session" || folder.runningAs())
+    return { ...soFar, outcome: "running", reason: null, exitCode: null };
+  return {
+    ...soFar,
+    outcome: "stopped",
+    reason: `killed. To go on: domestique runs resume ${folder.name}`,
+    exitCode: Exit.failed,
+  };
+}
+
+export function viewOf(log: RunLog): RunView {
+  const { state, folder } = log;
+  const { title, goal, spend, warnings, invocation, commands } = state;
+  const result = resultOf(log);
+  // A check that is no part of the suite can be red from start to end. It has then shown nothing.
+  const hasShownNothing = (check: string): boolean =>
+    result.outcome === "finished" &&
+    commands.red.includes(check) &&
+    commands.detected.includes(check) &&
+    !commands.suite.includes(check);
+  return {
+    ...result,
+    name: folder.name,
+    title: title || folder.name,
+    goal,
+    spend,
+    warnings,
+    branch: invocation?.branch ?? "",
+    executor: invocation?.executor ?? "",
+    checks: [...commands.checks, ...commands.lints].filter((check) => !hasShownNothing(check)),
+    lints: commands.lints,
+    tasks: state.keys.map((key) => viewOfTask(state, key)),
+    criteria: state.rounds.at(-1)?.criteria ?? [],
+    suite: state.suite?.result,
+    reportPath: folder.file(REPORT_FILE),
+  };
+}
+
+/** Returns what gives the line, if any, that tells of an event where there is no table. */
+export function eventLines(): (event: RunEvent, state: RunState) => string | undefined {
+  const shown = new Map<string, string>();
+  return (event, state) => {
+    if (event.type === "said") return event.text;
+    if (event.type === "warned") return `Warning: ${event.text}`;
+    if (event.type === "waiting") {
+      const seconds = Math.ceil((event.until - state.updatedAt) / 1000);
+      return `Waiting ${describeDuration(seconds)}, until ${describeTime(event.until)}. ${event.cause}`;
+    }
+    if (!("key" in event)) return undefined;
+    const { id, title, status, step, reason } = viewOfTask(state, event.key);
+    if (event.type === "listed")
+      return state.isTried && event.isEdited !== false
+        ? `${id}: ${event.isEdited ? "edited" : "new"}: ${title}`
+        : undefined;
+    const line = `${id}: ${oneLine(step ?? (reason ? `${status}: ${reason}` : status))}`;
+    if (shown.get(event.key) === line || (status === "pending" && !reason)) return undefined;
+    shown.set(event.key, line);
+    return line;
+  };
+}

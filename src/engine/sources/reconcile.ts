@@ -1,0 +1,159 @@
+// Holds the log to the branch. People rebase, squash, revert and delete branches, and a kill can come between a commit
+// and its record. A task that we landed is done only while its change is there.
+import { isDeepStrictEqual } from "node:util";
+import type { Repository } from "../../git/repository.ts";
+import { decode } from "../../text/bytes.ts";
+import type { BranchCommit, TaskMark } from "../git/branch.ts";
+import { commitsOn } from "../git/branch.ts";
+import type { Change } from "../git/commits.ts";
+import { commitAt } from "../git/repo.ts";
+import type { Work } from "../git/work.ts";
+import { changesOf, rebaseWork, workIn, workOf } from "../git/work.ts";
+import type { RunLog } from "../records/log.ts";
+import type { TaskCommit } from "../task/life.ts";
+import { isDone, mayLand } from "../task/life.ts";
+import type { Task } from "../task/task.ts";
+import { hasWording } from "../task/task.ts";
+
+type Presence =
+  | { is: "present"; commit: TaskCommit }
+  | { is: "reverted"; by: string }
+  /** `unsure`: its lines have changed since, and nothing shows that they were ever merged. */
+  | { is: "absent" | "unsure" };
+
+interface ReconcileOptions {
+  /** A change to this file is a tick, and no part of a task's work. */
+  planPath?: string;
+  /** In a tracker that people share, an open task with an old commit has been reopened. */
+  isShared: boolean;
+}
+
+/** The commits since the run began, and what they say of one task's commit. */
+class BranchHistory {
+  private readonly bySha: Map<string, BranchCommit>;
+  /** The commits that belong to a task. */
+  private readonly taken: Set<string>;
+  /** The last commit to change each path, and each version that a path has had. */
+  private readonly lastChange = new Map<string, { sha: string; oid: string }>();
+  private readonly versions = new Set<string>();
+  /** Whether a commit that we have asked about was squashed in. Those before it then were too. */
+  private isSquashed = false;
+
+  constructor(
+    private readonly repo: Repository,
+    private readonly tip: string,
+    private readonly commits: BranchCommit[],
+    known: TaskCommit[],
+    private readonly planPath?: string,
+  ) {
+    this.bySha = new Map(commits.map((commit) => [commit.sha, commit]));
+    this.taken = new Set(known.map(({ sha }) => sha));
+    for (const { sha, changes } of commits) {
+      for (const { path, oid } of changes) {
+        this.lastChange.set(path, { sha, oid });
+        this.versions.add(`${path} ${oid}`);
+      }
+    }
+  }
+
+  /** The oldest commit whose trailer names the task, and which no task has yet. */
+  take(task: Task, hasHash: (hash: string) => boolean): BranchCommit | undefined {
+    const found = this.commits.find(
+      ({ sha, task: mark }) =>
+        mark && !this.taken.has(sha) && hasHash(mark.hash) && (!task.isNamed || mark.id === task.id),
+    );
+    if (found) this.taken.add(found.sha);
+    return found;
+  }
+
+  async presenceOf(task: Task, commit: TaskCommit): Promise<Presence> {
+    const found = this.bySha.get(commit.sha) ?? this.take(task, (hash) => hash === commit.hash);
+    const by = this.revertOf(commit.sha) ?? (found && (this.revertOf(found.sha) ?? (await this.undoneBy(found))));
+    if (by) return { is: "reverted", by };
+    if (found) return { is: "present", commit: { ...commit, sha: found.sha } };
+
+    const replay = await this.replay(commit.sha);
+    const wasMerged =
+      replay?.conflicts && (this.isSquashed || replay.own.some(({ path, oid }) => this.versions.has(`${path} ${oid}`)));
+    if (replay?.paths.length !== 0 && !wasMerged) return { is: replay && !replay.conflicts ? "absent" : "unsure" };
+    this.isSquashed ||= Boolean(replay?.own.length);
+    return { is: "present", commit };
+  }
+
+  /** A `git revert` that was not itself reverted. */
+  private revertOf(sha: string): string | undefined {
+    return this.commits.findLast((other) => other.reverts.includes(sha) && !this.revertOf(other.sha))?.sha;
+  }
+
+  /** A person's commit that put all of its files back by hand. A later task may do that, and rightly. */
+  private async undoneBy({ sha, changes }: BranchCommit): Promise<string | undefined> {
+    const undoers = changes
+      .filter(({ path }) => decode(path) !== this.planPath)
+      .map(({ path, before }) => {
+        const last = this.lastChange.get(path);
+        return last?.oid === before && !this.taken.has(last.sha) && !this.bySha.get(last.sha)?.task
+          ? last.sha
+          : undefined;
+      });
+    // On a branch with merges, the last change in the list need not be the one that stands.
+    return undoers.length > 0 && undoers.every(Boolean) && (await this.replay(sha))?.paths.length
+      ? undoers[0]
+      : undefined;
+  }
+
+  /** What making a commit's change again would do to the branch. Undefined if git has collected it as garbage. */
+  private async replay(sha: string): Promise<(Work & { own: Change[] }) | undefined> {
+    const { repo } = this;
+    if (!this.tip || !(await commitAt(repo, sha))) return undefined;
+    const whole = await workIn(repo, sha);
+    const own = (await changesOf(repo, whole)).filter(({ path }) => decode(path) !== this.planPath);
+    return { ...(await rebaseWork(repo, await workOf(repo, whole.base, own), this.tip)), own };
+  }
+}
+
+/** Records which of `tasks`, by key, have been found on the branch or lost from it. */
+export async function reconcileWithBranch(
+  log: RunLog,
+  branch: { name: string; tip: string },
+  tasks: Map<string, Task>,
+  { planPath, isShared }: ReconcileOptions,
+): Promise<void> {
+  const { repo } = log.folder;
+  const commits = branch.tip ? await commitsOn(repo, branch.name, branch.tip, log.state.origin ?? "") : [];
+  const known = [...log.state.tasks.values()].flatMap(({ life }) => life.commits);
+  const history = new BranchHistory(repo, branch.tip, commits, known, planPath);
+
+  for (const [key, task] of tasks) {
+    const life = log.life(key);
+    const isUnknown = life.commits.length === 0 && !isDone(life) && !isShared;
+    const found = (isUnknown || life.phase === "landing") && history.take(task, (hash) => hasWording(task, hash));
+    if (!found) continue;
+    const { hash, isReviewed } = found.task as TaskMark;
+    if (mayLand(life)) log.record({ type: "landed", key, sha: found.sha });
+    else
+      log.record({
+        type: "found",
+        key,
+        commits: [...life.commits, { sha: found.sha, hash }],
+        landing: { checks: [], isReviewed },
+      });
+  }
+
+  for (const [key, task] of [...tasks].reverse()) {
+    const { landing, commits: made } = log.life(key);
+    if (!landing) continue;
+    const all: Presence[] = [];
+    for (const commit of made) all.push(await history.presenceOf(task, commit));
+    const present = all.flatMap((it) => (it.is === "present" ? it.commit : []));
+    if (present.length < made.length) {
+      const mayBeEmpty = all.some(({ is }) => is === "present" || is === "unsure");
+      log.record({
+        type: "lost",
+        key,
+        commits: present,
+        mayBeEmpty,
+        revertedBy: all.find((it) => it.is === "reverted")?.by,
+      });
+    } else if (!isDeepStrictEqual(present, made)) log.record({ type: "found", key, commits: present, landing });
+  }
+}

@@ -1,0 +1,109 @@
+// Judging a plan's acceptance criteria on the whole branch: the brief, the answer, and the repair of what fails.
+import * as z from "zod";
+import type { AnswerFormat } from "../../agents/answer.ts";
+import { jsonAnswer } from "../../agents/answer.ts";
+import { describeFinding, readVerdict } from "../../agents/verdict.ts";
+import { fillText } from "../../packs/texts.ts";
+import { matcher } from "../../text/globs.ts";
+import { bullets, oneLine } from "../text.ts";
+import type { CommandResult } from "../workspace/command.ts";
+import { explainFailure } from "../workspace/command.ts";
+import { shortHash } from "../workspace/files.ts";
+import type { Round } from "./ending.ts";
+import type { Plan, Task } from "./task.ts";
+
+export const REPAIR_PREFIX = "repair-round-";
+
+const judgementSchema = z.object({
+  id: z.string(),
+  evidence: z.string(),
+  status: z.enum(["PASS", "NEEDS-WORK", "FAIL", "BLOCKED"]),
+  /** The tasks at fault. */
+  tasks: z.array(z.string()).default([]),
+});
+/** An `evaluator_command` may use the job's word for tasks. */
+const withTasks = (value: unknown): unknown => ({ tasks: (value as { slices?: unknown })?.slices, ...Object(value) });
+const judgementsSchema = z.object({ criteria: z.array(z.preprocess(withTasks, judgementSchema)) });
+
+type Judgement = z.output<typeof judgementSchema>;
+
+export function numberedCriteria({ acceptance }: Plan): { id: string; criterion: string }[] {
+  return acceptance.map((criterion, index) => ({ id: `AC-${index + 1}`, criterion: oneLine(criterion) }));
+}
+
+/** A judgement of each criterion. A reviewer gives one verdict instead, which then holds for them all. */
+export function judgementFormat(plan: Plan): AnswerFormat<Judgement[]> {
+  return {
+    schema: judgementsSchema,
+    read(reply) {
+      const each = jsonAnswer(judgementsSchema).read(reply);
+      if (each.answer) return { answer: each.answer.criteria };
+      const { answer } = readVerdict(reply);
+      if (!answer) return each;
+      const { verdict: status, findings, evidence } = answer;
+      const said = [evidence, ...findings.map(describeFinding)].join(" ").trim() || `The whole branch got ${status}.`;
+      return { answer: numberedCriteria(plan).map(({ id }) => ({ id, status, evidence: said, tasks: [] })) };
+    },
+  };
+}
+
+/** `base` is the commit before the plan's work. */
+export function acceptanceBrief(plan: Plan, base: string, inSession = false): Promise<string> {
+  const tasks = plan.tasks.map(({ id, title, scope }) => `${id}: ${title} (${scope.join(", ") || "any path"})`);
+  return fillText("engine-evaluate", {
+    goal: [plan.title, plan.goal].filter(Boolean).join("\n\n"),
+    base,
+    session: inSession ? "yes" : "",
+    criteria: bullets(numberedCriteria(plan).map(({ id, criterion }) => `${id}: ${criterion}`)).join("\n"),
+    tasks: bullets(tasks).join("\n"),
+  });
+}
+
+/** A criterion that is skipped, or has no evidence, fails. So does the round, if the suite is red. */
+export async function roundOf(
+  plan: Plan,
+  judgements: Judgement[],
+  { tip, number, suite }: { tip: string; number: number; suite?: CommandResult | null },
+): Promise<Round> {
+  const judged = numberedCriteria(plan).map((criterion) => {
+    const own = judgements.filter(({ id }) => id === criterion.id);
+    const passed = own.length > 0 && own.every(({ status, evidence }) => status === "PASS" && evidence.trim());
+    const evidence = own.map((it) => it.evidence.trim()).join(" ") || "The evaluator gave no evidence.";
+    const atFault = plan.tasks.filter(({ id }) => own.some((it) => it.tasks.includes(id)));
+    return { result: { ...criterion, passed, evidence }, atFault: atFault.length > 0 ? atFault : plan.tasks };
+  });
+  const criteria = judged.map(({ result }) => result);
+  const failed = judged.filter(({ result }) => !result.passed);
+  const failures = bullets(
+    failed.map(({ result }) => `${result.id}: ${result.criterion} Evidence: ${result.evidence}`),
+  );
+  if (suite?.passed === false) failures.push(`- The full suite: ${explainFailure(suite)}`);
+  if (failures.length === 0) return { tip, criteria };
+
+  const spec = await fillText("engine-repair", { round: String(number), failures: failures.join("\n") });
+  const owners = suite?.passed === false ? plan.tasks : failed.flatMap(({ atFault }) => atFault);
+  return { tip, criteria, repair: repairTask(`${REPAIR_PREFIX}${number + 1}`, spec, owners) };
+}
+
+/** A repair may change only what the tasks at fault could. */
+function repairTask(id: string, spec: string, owners: Task[]): Task {
+  const isUnlimited = owners.some(({ scope }) => scope.length === 0);
+  const isForbiddenToAll = (path: string): boolean =>
+    owners.every(({ scope, forbidden }) => forbidden.includes(path) || (scope.length > 0 && !overlaps(scope, path)));
+  return {
+    id,
+    isNamed: true,
+    title: "Fix what the acceptance criteria found",
+    spec,
+    summary: "",
+    hash: shortHash(spec),
+    scope: isUnlimited ? [] : [...new Set(owners.flatMap(({ scope }) => scope))],
+    forbidden: [...new Set(owners.flatMap(({ forbidden }) => forbidden))].filter(isForbiddenToAll),
+    allowEmpty: false,
+    after: [],
+  };
+}
+
+function overlaps(scope: string[], path: string): boolean {
+  return matcher(scope)(path) || scope.some(matcher([path], { below: true }));
+}

@@ -1,0 +1,315 @@
+// The life of a task: its phases, and the one function that moves it between them. It does no I/O.
+//
+//              started          built            checked            reviewed           landed
+//     ready ───────────▶ working ─────▶ checking ───────▶ reviewing ────────▶ landing ───────▶ landed
+//       ▲                   │              │                  │                  │
+//       └───────────────────┴──────────────┴──────────────────┴──────────────────┘
+//         a setback: back to `ready`, or to `parked` once the attempts are used up
+//
+// A session and a run each do what the phase calls for, and report what happened as an event. An event that does not
+// fit the phase changes nothing. docs/architecture.md has the whole drawing.
+import type { Verdict } from "../../agents/verdict.ts";
+import { describeFinding } from "../../agents/verdict.ts";
+import type { Evidence, Finding } from "../gate/evidence.ts";
+import { findingsThat, summaryOf } from "../gate/evidence.ts";
+import type { Work } from "../git/work.ts";
+import { bullets } from "../text.ts";
+import type { TaskLabel } from "./task.ts";
+
+export const DEFAULT_ATTEMPTS = 2;
+/** A clash is no fault of the task's, so it uses no attempt. This only keeps it from going on for ever. */
+const MAX_CLASHES = 3;
+
+export interface Rules {
+  attempts: number;
+  /** Whether every task is reviewed. Otherwise only one that needs consent is. */
+  isReviewed: boolean;
+  /** The checks that have failed since before any work, and those of them that this task need not mend. */
+  red: string[];
+  excused: string[];
+}
+
+/** Why a task fell short. */
+export interface Setback {
+  kind:
+    | "setup" // The checkout could not be prepared.
+    | "agent" // The worker crashed or timed out.
+    | "question"
+    | "incomplete" // The worker said that it did not finish.
+    | "tampering" // It moved the user's branch, or left files that git cannot record.
+    | "refused"
+    | "empty"
+    | "check"
+    | "unreviewed" // The change needs consent, and there is no reviewer.
+    | "review"
+    | "no-verdict"
+    | "clash" // The change is sound, but not beside what has landed since.
+    | "reverted";
+  /** One line, for the report. */
+  reason: string;
+  /** What the next worker is told, if there is more to say. */
+  detail?: string;
+}
+
+/** What a task was held to when it landed. */
+export interface Landing {
+  checks: string[];
+  isReviewed: boolean;
+}
+
+/** A commit that a task made, and the hash of the task's wording then. */
+export interface TaskCommit {
+  sha: string;
+  hash: string;
+}
+
+interface History {
+  label: TaskLabel;
+  /** From 1. It counts failures and clashes, but not interruptions. */
+  attempt: number;
+  failures: number;
+  clashes: number;
+  /** How often a limit, an outage or a stop has cut this attempt short. */
+  interruptions: number;
+  /** The change so far, while it has not landed. */
+  work?: Work;
+  setback?: Setback;
+  /** The patch that a reviewer passed. */
+  approved?: string;
+  /** The last review that did not pass, and what it looked at. */
+  rejected?: { work: Work; findings: string };
+  answers: { question: string; answer: string }[];
+  /** On the branch, oldest first. An edit or a stricter gate gives a task more than one. */
+  commits: TaskCommit[];
+  /** Present while the task, as it is now worded, is on the branch. */
+  landing?: Landing;
+  /** Earlier work on the branch may have done all that it now asks. */
+  mayBeEmpty?: boolean;
+  /** The tick in its plan is ours, for work that no longer counts. */
+  hasStaleTick?: boolean;
+}
+
+type Phase =
+  | { phase: "ready" }
+  | { phase: "working"; base: string }
+  | { phase: "checking"; work: Work }
+  | { phase: "reviewing"; work: Work; evidence: Evidence }
+  /** With `evidence`, the commit that it names may land. */
+  | { phase: "landing"; work: Work; evidence?: Evidence }
+  | { phase: "landed"; landing: Landing }
+  /** It landed under a weaker gate, and is being held to the rest of today's. */
+  | { phase: "rechecking"; landing: Landing }
+  /** The user ticked it. */
+  | { phase: "ticked" }
+  | { phase: "parked"; setback: Setback };
+
+export type Life = History & Phase;
+export type LifeIn<Name extends Life["phase"]> = Extract<Life, { phase: Name }>;
+
+export type LifeEvent =
+  /** The plan has it so. `isEdited` means in other words than before. */
+  | { type: "listed"; label: TaskLabel; isEdited?: boolean }
+  | { type: "started"; base: string }
+  /** The worker was cut short through no fault of its own. `work` is what it left. */
+  | { type: "interrupted"; work?: Work; reason?: string }
+  | { type: "built"; work: Work }
+  /** `work` is what the next attempt goes on from. Without it, that starts from clean files. */
+  | { type: "failed"; setback: Setback; work?: Work }
+  /** The gate has seen `work`, which is the task's change on the branch as it stands. */
+  | { type: "checked"; work: Work; evidence: Evidence }
+  | { type: "reviewed"; verdict: Verdict }
+  /** `sha` is absent if there was nothing to commit. */
+  | { type: "landed"; sha?: string }
+  /** Its change is on the branch, as these commits: after a kill, a rebase or a recheck, or in another clone. */
+  | { type: "found"; commits: TaskCommit[]; landing: Landing }
+  /** Some of its change is no longer there. `commits` still are. */
+  | { type: "lost"; commits: TaskCommit[]; mayBeEmpty?: boolean; revertedBy?: string }
+  /** Someone has reopened it in its tracker. */
+  | { type: "reopened" }
+  /** Today's gate asks more than it passed. */
+  | { type: "doubted" }
+  | { type: "answered"; answer: string }
+  /** The user gives it its attempts afresh. In a session its files are the user's to keep or throw away. */
+  | { type: "retried"; keepsFiles?: boolean }
+  /** It is given up for now, and whoever takes it next starts from clean files. */
+  | { type: "dropped" }
+  /** The last refusal was over the user's own files, or a change that is rightly empty. */
+  | { type: "pardoned" };
+
+const NO_ATTEMPTS = { attempt: 1, failures: 0, clashes: 0, interruptions: 0 };
+const NO_REVIEW = { approved: undefined, rejected: undefined };
+const CLEAN_START = { ...NO_ATTEMPTS, ...NO_REVIEW, work: undefined, setback: undefined };
+
+export function newLife(label: TaskLabel): Life {
+  return { label, phase: label.isTicked ? "ticked" : "ready", ...NO_ATTEMPTS, answers: [], commits: [] };
+}
+
+export function advance(life: Life, event: LifeEvent, rules: Rules): Life {
+  switch (event.type) {
+    case "listed":
+      return relisted(life, event.label, event.isEdited);
+    case "started":
+      return life.phase === "ready" ? { ...life, phase: "working", base: event.base } : life;
+    case "interrupted":
+      return interrupted(life, event.work);
+    case "built":
+      if (!isUnderWay(life) || life.phase === "rechecking") return life;
+      return { ...life, phase: rules.isReviewed ? "checking" : "landing", work: event.work, evidence: undefined };
+    case "failed":
+      return isUnderWay(life) ? setBack({ ...life, work: event.work } as Life, event.setback, rules) : life;
+    case "checked":
+      return life.phase === "checking" || life.phase === "landing" ? checked(life, event, rules) : life;
+    case "reviewed":
+      return life.phase === "reviewing" || life.phase === "landing" || life.phase === "rechecking"
+        ? reviewed(life, event.verdict, rules)
+        : life;
+    case "landed":
+      return mayLand(life) ? landed(life, life.evidence, event.sha) : life;
+    case "found":
+      return onBranch(life, event.commits, event.landing);
+    case "lost":
+      return life.landing ? lost(life, event) : life;
+    case "reopened":
+      return life.phase === "landed" ? reopened(life) : life;
+    case "doubted":
+      return life.phase === "landed" ? { ...life, ...NO_ATTEMPTS, phase: "rechecking" } : life;
+    case "answered": {
+      const question = questionOf(life);
+      if (question === undefined) return life;
+      return { ...life, phase: "ready", answers: [...life.answers, { question, answer: event.answer }] };
+    }
+    case "retried":
+      return retried(life, event.keepsFiles);
+    case "dropped":
+      if (life.landing) return onBranch(life, life.commits, life.landing);
+      return isDone(life) ? life : { ...life, ...CLEAN_START, phase: "ready" };
+    case "pardoned": {
+      const isPardonable = life.phase === "working" && ["refused", "empty"].includes(life.setback?.kind ?? "");
+      return isPardonable ? { ...life, failures: Math.max(0, life.failures - 1), setback: undefined } : life;
+    }
+  }
+}
+
+export function isDone({ phase }: Life): boolean {
+  return phase === "landed" || phase === "ticked";
+}
+
+/** Begun, and neither waiting for a worker nor at an end. */
+export function isUnderWay({ phase }: Life): boolean {
+  return ["working", "checking", "reviewing", "landing", "rechecking"].includes(phase);
+}
+
+export function mayLand(life: Life): life is LifeIn<"landing"> & { evidence: Evidence } {
+  return life.phase === "landing" && life.evidence !== undefined;
+}
+
+export function questionOf({ phase, setback }: Life): string | undefined {
+  return phase === "parked" && setback?.kind === "question" ? (setback.detail ?? setback.reason) : undefined;
+}
+
+/** Why these findings keep a change from landing, if they do. */
+export function objection(findings: Finding[], { red, excused }: Pick<Rules, "red" | "excused">): Setback | undefined {
+  const blocking = findingsThat("blocks", findings).filter(({ command = "" }) => !excused.includes(command));
+  const [first] = blocking;
+  if (!first) return undefined;
+  const wasRed = blocking.every(({ command = "" }) => red.includes(command));
+  return {
+    kind: first.kind === "check-failed" ? "check" : first.kind === "empty" ? "empty" : "refused",
+    reason: `${summaryOf(blocking)}${wasRed ? ", as it did before any work" : ""}`,
+    detail: blocking.map(({ summary, detail }) => detail ?? summary).join("\n\n"),
+  };
+}
+
+function relisted(life: Life, label: TaskLabel, isEdited = false): Life {
+  let next: Life = { ...life, label };
+  if (isEdited && life.landing) next = { ...reopened(next), mayBeEmpty: true };
+  // Its work stays, but no check or review was of the new text.
+  else if (isEdited) next = { ...next, ...NO_ATTEMPTS, ...NO_REVIEW, phase: "ready" };
+  if (!label.isTicked)
+    return { ...next, hasStaleTick: false, ...(next.phase === "ticked" && { phase: "ready" }) } as Life;
+  const isUsersTick = !next.landing && !next.hasStaleTick;
+  return isUsersTick ? { ...next, phase: "ticked" } : next;
+}
+
+/** A worker that is cancelled because its task was edited or ticked still hands in its files. */
+function interrupted(life: Life, work = life.work): Life {
+  if (life.phase === "working") return { ...life, phase: "ready", work, interruptions: life.interruptions + 1 };
+  return life.phase === "ready" || life.phase === "ticked" ? { ...life, work } : life;
+}
+
+function checked(life: Life, { work, evidence }: Extract<LifeEvent, { type: "checked" }>, rules: Rules): Life {
+  const setback = objection(evidence.findings, rules);
+  if (setback) return setBack({ ...life, work }, setback, rules);
+  const needsReview = rules.isReviewed || findingsThat("consent", evidence.findings).length > 0;
+  return { ...life, phase: needsReview && life.approved !== work.patch ? "reviewing" : "landing", work, evidence };
+}
+
+function reviewed(
+  life: LifeIn<"reviewing" | "landing" | "rechecking">,
+  { verdict, findings }: Verdict,
+  rules: Rules,
+): Life {
+  if (verdict === "PASS") {
+    if (life.phase === "rechecking") return { ...life, landing: { ...life.landing, isReviewed: true } };
+    return { ...life, phase: "landing", approved: life.work.patch };
+  }
+  const found = findings.map(describeFinding);
+  const listing = bullets(found).join("\n");
+  const reason = `${life.rejected ? "second review" : "review"} failed (${verdict}): ${found.join("; ")}`;
+  const detail = `A review gave ${verdict}, with these findings:\n\n${listing}`;
+  const rejected = life.work && { work: life.work, findings: listing };
+  return setBack({ ...life, approved: undefined, rejected }, { kind: "review", reason, detail }, rules);
+}
+
+function setBack(life: Life, setback: Setback, rules: Rules): Life {
+  const { kind } = setback;
+  const failures = life.failures + 1;
+  const hasAttemptLeft = failures < (life.label.noRetry ? 1 : rules.attempts);
+  const parked: Life = { ...life, phase: "parked", setback };
+  const again: Life = { ...life, phase: "ready", setback, attempt: life.attempt + 1, interruptions: 0 };
+  if (kind === "setup" || kind === "question") return parked;
+  if (kind === "clash")
+    return life.label.noRetry || life.clashes >= MAX_CLASHES
+      ? parked
+      : { ...again, ...NO_REVIEW, clashes: life.clashes + 1 };
+  // The work may be sound, so it is the reviewer who tries again.
+  if (kind === "no-verdict") return hasAttemptLeft ? { ...life, failures } : parked;
+  // No worker has had a try at the stricter gate yet.
+  if (life.phase === "rechecking") return { ...life, phase: "ready", setback };
+  return hasAttemptLeft ? { ...again, failures, rejected: life.work && life.rejected } : parked;
+}
+
+function retried(life: Life, keepsFiles = false): Life {
+  if (life.phase !== "parked") return { ...life, failures: 0, clashes: 0 };
+  const { setback, work, landing } = life;
+  // The user took it out, so it comes back only in other words.
+  if (setback.kind === "reverted") return life;
+  const afresh = { ...life, ...NO_ATTEMPTS };
+  // None of these says anything against the files.
+  if (setback.kind === "no-verdict" && work) return { ...afresh, phase: "checking", work };
+  if (keepsFiles || setback.kind === "question" || setback.kind === "agent") return { ...afresh, phase: "ready" };
+  const clean = { ...life, ...CLEAN_START };
+  return landing ? { ...clean, phase: "rechecking", landing } : { ...clean, phase: "ready" };
+}
+
+function landed(life: LifeIn<"landing">, { checks }: Evidence, sha?: string): Life {
+  const passed = checks.filter((check) => check.passed).map(({ command }) => command);
+  const commits = sha ? [...life.commits, { sha, hash: life.label.hash }] : life.commits;
+  return onBranch(life, commits, { checks: passed, isReviewed: life.approved === life.work.patch });
+}
+
+function onBranch({ label, attempt, answers }: Life, commits: TaskCommit[], landing: Landing): Life {
+  return { ...newLife(label), phase: "landed", attempt, answers, commits, landing };
+}
+
+/** A task that had landed is to be done again. */
+function reopened({ label, answers, commits, work }: Life): Life {
+  return { ...newLife(label), phase: "ready", answers, commits, work, hasStaleTick: label.isTicked };
+}
+
+function lost(life: Life, { commits, mayBeEmpty, revertedBy }: Extract<LifeEvent, { type: "lost" }>): Life {
+  const again = { ...reopened(life), commits, mayBeEmpty };
+  if (!revertedBy) return again;
+  const reason = `it was reverted by ${revertedBy.slice(0, 7)}. To have it built again, change its text. To go without it, take it out of the plan`;
+  return { ...again, phase: "parked", setback: { kind: "reverted", reason } };
+}

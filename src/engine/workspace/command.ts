@@ -1,0 +1,67 @@
+// Runs one of the project's commands, and says how it failed.
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { type ChildOptions, readTail, runChild } from "../../platform/supervise.ts";
+import type { Confinement } from "../../sandbox/policy.ts";
+import { runConfined } from "../../sandbox/sandbox.ts";
+
+export interface CommandResult {
+  command: string;
+  /** Null after a time-out or an interruption. */
+  exitCode: number | null;
+  passed: boolean;
+  logPath: string;
+}
+
+export interface CommandOptions extends Pick<ChildOptions, "cwd" | "env" | "logFile" | "signal"> {
+  timeoutSec?: number;
+  /** Absent in a session, where the client's own sandbox holds us. */
+  confinement?: Confinement;
+}
+
+const DEFAULT_TIMEOUT_SEC = 600;
+/** Job files are written for bash, which a system may lack. */
+const SHELL = ["/bin/sh", "-c", 'command -v bash >/dev/null && exec bash -c "$1"; exec sh -c "$1"', "sh"];
+
+export async function runCommand(command: string, options: CommandOptions): Promise<CommandResult> {
+  const { confinement, timeoutSec = DEFAULT_TIMEOUT_SEC, ...rest } = options;
+  mkdirSync(dirname(options.logFile), { recursive: true });
+  const child = { ...rest, timeoutMs: timeoutSec * 1000 };
+  const argv = [...SHELL, command];
+  const { exitCode, endedBy } = await (confinement ? runConfined(argv, confinement, child) : runChild(argv, child));
+  return {
+    command,
+    exitCode: endedBy ? null : exitCode,
+    passed: exitCode === 0 && !endedBy,
+    logPath: options.logFile,
+  };
+}
+
+export function outputTail({ logPath }: CommandResult, bytes = 6000): string {
+  return stripVTControlCharacters(readTail(logPath, bytes)).trimEnd();
+}
+
+/** make, just and `python -m` report a missing program with an exit code of their own. */
+const MISSING_PROGRAM =
+  /\*\*\* .*Error 12[67]$|failed on line \d+ with exit code 12[67]$|^\S*python[\d.]*: No module named|^error: (?:Failed to spawn|no such command)|^Command not found: /m;
+
+/** Whether it failed before testing anything, because a program is missing or may not be run. */
+export function couldNotRun(result: CommandResult): boolean {
+  return !result.passed && ([126, 127].includes(result.exitCode ?? 0) || MISSING_PROGRAM.test(outputTail(result, 500)));
+}
+
+export function describeFailure({ command, exitCode }: Pick<CommandResult, "command" | "exitCode">): string {
+  return `\`${command}\` ${exitCode === null ? "timed out" : `exited ${exitCode}`}`;
+}
+
+/** The same with the end of its output, for whoever has to put it right. */
+export function explainFailure(failed: CommandResult): string {
+  return `${describeFailure(failed)}. Its output ends:\n\n<output>\n${outputTail(failed)}\n</output>`;
+}
+
+/** The results of a suite's commands: the first failure, or else one pass for them all. */
+export function asOneResult(results: CommandResult[]): CommandResult {
+  const command = results.map((result) => result.command).join("; ");
+  return results.find(({ passed }) => !passed) ?? { ...(results.at(-1) as CommandResult), command };
+}
