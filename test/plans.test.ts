@@ -223,3 +223,105 @@ describe("putting ticks back", () => {
     ["invalid plans", "## Task 1: A\n- [x] a\n## Task 1: B", "", "## Task 1: A\n- [ ] a\n## Task 1: B"],
   ])("goes by wording, with %s", (_, text, earlier, expected) => expect(withTicksOf(text, earlier)).toBe(expected));
 });
+
+describe("plans in other shapes", () => {
+  const titles = (text) => read(text).tasks.map(({ title }) => title);
+  const steps = "- [ ] Write the failing test\n- [ ] Make it pass";
+  const checks = "## Verification\n- [ ] The tests pass";
+  const SHAPES = [
+    ["phases and their checks", `# P\n## Phase 1: A\nText\n## Phase 2: B\nText\n${checks}`],
+    ["phases and a checklist of any name", "## Fase 1: A\nText\n## Fase 2: B\nText\n## Pruebas\n- [ ] Pasan"],
+    ["a numbered list and a checklist", "## Steps\n1. A\n```\ncode\n```\n2. B\n## Rollout checklist\n- [ ] Deploy"],
+    ["a numbered list alone", "# P\n1. A\n2. B"],
+    ["a numbered list that is partly ticked", "1. [x] A\n2. B"],
+    ["numbered changes", `## Problems\n### 1. X\n### 2. Y\n## Changes\n### 1. A\nText\n### 2. B\nText\n${checks}`],
+    ["a known word", `### Tarea 1: A\n${steps}\n### Tarea 2: B\n${steps}`],
+    ["an unknown word", `### Tehtävä 1: A\n${steps}\n### Tehtävä 2: B\n${steps}`],
+    ["an unknown word and no boxes", "### Tehtävä 1: A\nText\n### Tehtävä 2: B\nText"],
+    ["no word", `### 1. A\n${steps}\n### 2. B\n${steps}`],
+    ["Chinese numerals", `## 第一阶段：A\n${steps}\n## 第二阶段：B\n${steps}`],
+    ["the number first", `## 1단계: A\n${steps}\n## 2단계: B\n${steps}`],
+    ["letters", "## Phase A: A\nText\n## Phase B: B\nText"],
+    ["bold lines", `**Task 1: A**\n${steps}\n\n**Task 2: B**\n${steps}`],
+    ["numbered steps", "## Vaihe 1: A\n- [ ] 1. a\n- [ ] 2. b\n- [ ] 3. c\n## Vaihe 2: B\n- [ ] 1. a"],
+    ["dotted steps", "## Vaihe 1: A\n- [ ] 1.1 a\n## Vaihe 2: B\n- [ ] 2.1 a"],
+    ["tasks in phases", `## Fase 1\n### Tarea 1: A\n${steps}\n## Fase 2\n### Tarea 2: B\n${steps}`],
+    ["subtasks that are not indented", "- [ ] 1. A\n- [ ] 1.1 a\n\n- [ ]* 1.2 b\n- [ ]* 2. B"],
+    ["numbered boxes in groups", "## 1. Storage\n- [ ] 1.1 A\n## 2. Verification\n- [ ] 2.1 B"],
+    [
+      "boxes as headings",
+      "## Phase 1\n- [ ] **Unit 1: A**\n\n**Verification:**\n- a\n\n- [ ] **Unit 2: B**\n## Phase 2",
+    ],
+    ["options above the boxes", "## Option 1: X\nText\n## Option 2: Y\nText\n## Backend\n- [ ] A\n- [ ] B"],
+    ["numbered sections", "## 1. Goal\nText\n## 2. Tasks\n- [ ] A\n- [ ] B\n## 3. Out of scope\n- [ ] C"],
+    ["criteria in groups", "## Tasks\n- [ ] A\n- [ ] B\n## Success criteria\n### Automated\n- [ ] Tests pass"],
+  ];
+
+  test.each(SHAPES)("the tasks are found with %s", (_, text) => expect(titles(text)).toEqual(["A", "B"]));
+
+  test.each(SHAPES)("a tick changes only its task's status, and can be undone, with %s", (_, text) => {
+    const before = read(text).tasks;
+    for (const ticked of before) {
+      const after = tickTask(text, ticked.id);
+      const expected = before.map((it) => ({ wording: it.wording, status: it === ticked ? "done" : it.status }));
+      expect(read(after).tasks).toMatchObject(expected);
+      expect(withTicksOf(after, text)).toBe(text);
+    }
+  });
+
+  test.each([
+    ["# P\nText\n\n## Verification\n- [ ] It works", /^plan\.md:5: this plan has no task: this box is a check/],
+    ["## Vaiheet\n1. A\n2. B\n## Tarkistus\n- [ ] C", /^plan\.md:2: .* or on line 5\. .* heading "Tasks"/],
+    ["## Changes\nText\n## Testing\n- [ ] C", /^plan\.md:1: .* or on line 4\./],
+    ["# P\n## 1. Overview\nText\n## 2. Design\nText", /^plan\.md:2: what is numbered here .* "### Task 1/],
+    ["## Phase 1: A\n## Phase 2: B\n## Step 1: C\n## Step 2: D", /^plan\.md:1: .* or on line 3\./],
+    ["## Feature 1\n### Step 1: A\n### Step 2: B\n## Feature 2\nText", /^plan\.md:1: .* or on line 2\./],
+    ["## Phase 1: A ✅\nText\n## Phase 2: B\nText", /^plan\.md:1: .* may mean that it is done/],
+    ["## Phase 1: A\n## Phase 2: B\n```\n## Phase 3: C", /^plan\.md:3: .*never closed/],
+    ["### Task 12: A\n\n## Steps\n1. Open it", /^plan\.md:3: this heading ends task 12/],
+  ])("%j is refused with its line", (text, message) => expect(() => read(text)).toThrow(message));
+
+  test("a pasted issue stays with its task, up to the next task or group", () => {
+    const issue = "## Contexto\nIt fails.\n## Pasos\n- [ ] Open it";
+    const plan = read(`# P\nGoal\n### Task 1: A\n${issue}\n## Later\n### Task 2: B\nText`);
+    expect(plan).toMatchObject({ context: "Goal", tasks: [{ body: issue }, { body: "Text" }] });
+  });
+
+  test("so does one that starts with a sentence", () => {
+    const issue = "It fails.\n## Contexto\nSince May.";
+    expect(read(`# P\n## Tasks\n### Task 1: A\n${issue}\n### Task 2: B`).tasks[0].body).toBe(issue);
+  });
+
+  test("a heading among the criteria is no criterion", () => {
+    const text = "## Task 1: A\nText\n## Success criteria\n### Automated\n- [ ] a\n### Manual\n- [ ] b";
+    expect(read(text).acceptance).toEqual(["a", "b"]);
+  });
+
+  test("the text below a box that is used as a heading belongs to it", () => {
+    const plan = read("- [ ] **Unit 1: A**\n\nFirst.\n\n- [ ] **Unit 2: B**\n\nSecond.\n\n## Notes\nMore.");
+    expect(plan).toMatchObject({
+      context: "## Notes\nMore.",
+      tasks: [{ wording: "A First." }, { wording: "B Second." }],
+    });
+  });
+
+  test("an optional box that was skipped in a finished task is named", () => {
+    const plan = read("- [x] 1. A\n  - [ ]* 1.1 Add tests\n- [ ] 2. B");
+    expect(ids(plan.ready)).toEqual(["2"]);
+    expect(plan.passedOver).toEqual([{ line: 2, text: "1.1 Add tests" }]);
+  });
+
+  test.each(["-[ ] a", "- [] a", "[ ] a", "☐ a", "> - [ ] a", "#### [ ] a", "| a | [ ] |", "    - [ ] a"])(
+    "a box typed as %j is named",
+    (box) => expect(read(`# P\n\n${box}\n\n## Task 1: A`).passedOver).toMatchObject([{ line: 3 }]),
+  );
+
+  test("brackets in code and links are no boxes", () => {
+    expect(read("[](a.md)\n\n`[ ]` is open\n```\n- [ ] a\n```\n## Task 1: A").passedOver).toEqual([]);
+  });
+
+  test("a number that is content stays in the title", () => {
+    const written = ["1.5 GB is the limit", "HTTP 404: show a page", "Document it"];
+    expect(titles(written.map((title) => `- [ ] ${title}`).join("\n"))).toEqual(written);
+  });
+});

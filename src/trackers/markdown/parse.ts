@@ -2,16 +2,19 @@ import { basename } from "node:path";
 import { Exit, UserError } from "../../platform/errors.ts";
 import { findCycle } from "../cycles.ts";
 import type { PlanState, TrackedTask } from "../tracker.ts";
-import { type Blocks, CHECKBOX, readBlocks } from "./blocks.ts";
+import { type Blocks, CHECKBOX, itemsIn, type LineRange, readBlocks, textOf } from "./blocks.ts";
+import { findSections } from "./layout.ts";
 import { orderTasks } from "./order.ts";
 import { PLAN_EXTENSION } from "./paths.ts";
-import { findSections, itemsIn, type LineRange, type TaskSection, wordingOfTask } from "./sections.ts";
+import { boxesIn, type TaskSection, wordingOfTask } from "./sections.ts";
 
 const MAX_TASKS = 2000;
 /** `After: 1, 3`, `**Files:** src/a.ts` or `- after: none`. */
 const FIELD = /^\s*(?:[-*+]\s+)?([*_]{0,2})(after|files|forbidden)(?::\1|\1:)(.*)$/i;
 const NOTHING = /^(?:none|nothing|n\/a|[-–—])?\.?$/i;
 const DEPENDS_ON = /\(depends on:? ([^()]*)\)/i;
+/** An open box that starts a line, a heading or a cell of a table. */
+const OPEN_BOX = /^[\s>#*+\d.)-]*(?:\[[ ~/!?>-]?\](?:\\?\*)?(?![(:[])|☐)|(?<=\| ?)(?:\[ \]|☐)/;
 
 type Fail = (line: number, message: string) => never;
 
@@ -86,10 +89,6 @@ function statedOrder(fields: Field[], ids: Map<string, string>, fail: Fail): str
   return stated.length > 0 ? [...new Set(stated.flat())] : undefined;
 }
 
-function textOf({ lines }: Blocks, { line, end }: LineRange): string {
-  return lines.slice(line, end).join("\n").trim();
-}
-
 function summaryOf(blocks: Blocks, section: TaskSection): string {
   const { lines, literal } = blocks;
   const listStart = itemsIn(blocks, section)[0]?.line ?? section.end;
@@ -106,8 +105,16 @@ function acceptanceOf(blocks: Blocks, section: LineRange | undefined): string[] 
   if (!section) return [];
   const range = { line: section.line + 1, end: section.end };
   const starts = itemsIn(blocks, range).flatMap(({ isTopLevel, line }) => (isTopLevel ? [line] : []));
+  // A heading such as `### Automated` only groups the criteria.
+  const subheadings = blocks.headings.filter(({ isUnderlined }) => !isUnderlined);
+  const lines = linesOutside(blocks, subheadings);
   return [range.line, ...starts]
-    .map((line, index) => textOf(blocks, { line, end: starts[index] ?? range.end }))
+    .map((line, index) =>
+      lines
+        .slice(line, starts[index] ?? range.end)
+        .join("\n")
+        .trim(),
+    )
     .map((text) =>
       text
         .replace(/^(?:[-*+]|\d+[.)])\s+(?:\[.\]\s+)?/, "")
@@ -123,22 +130,33 @@ function taskListHeadings({ headings, lines }: Blocks, sections: TaskSection[]):
   return headings.filter(({ end }) => starts.has(lines[end]?.trim() ? end : end + 1));
 }
 
-/** All that is in none of `ranges`. */
-function textOutside({ lines }: Blocks, ranges: LineRange[]): string {
+/** The plan's lines, with a hole for each that is in one of `ranges`. */
+function linesOutside({ lines }: Blocks, ranges: LineRange[]): (string | undefined)[] {
   const kept: (string | undefined)[] = [...lines];
   for (const { line, end } of ranges) kept.fill(undefined, line, end);
-  return kept
+  return kept;
+}
+
+function textOutside(blocks: Blocks, ranges: LineRange[]): string {
+  return linesOutside(blocks, ranges)
     .filter((line) => line !== undefined)
     .join("\n")
     .replace(/\n{3,}/g, "\n\n")
     .trim();
 }
 
+/** A task is done when its boxes are ticked. An optional box that is left open beside those was skipped. */
+function isTicked(blocks: Blocks, task: TaskSection): boolean {
+  const states = new Set(boxesIn(blocks, task).map(({ box }) => box));
+  return states.has("ticked") && !states.has("open");
+}
+
+/** Reads the lines themselves, so as to find the boxes that Markdown does not see, such as `-[ ]` or one in a table. */
 function openBoxesOutside(blocks: Blocks, ranges: LineRange[]): PlanState["passedOver"] {
-  const inside = new Set(ranges.flatMap((range) => itemsIn(blocks, range)));
-  return blocks.items
-    .filter((item) => item.box === "open" && !inside.has(item))
-    .map(({ line, text }) => ({ line: line + 1, text: text.replace(/\s+/g, " ") }));
+  return linesOutside(blocks, ranges).flatMap((line, at) => {
+    const isBox = line !== undefined && !blocks.fenced.has(at) && OPEN_BOX.test(line.replace(/`[^`]*`/g, "code"));
+    return isBox ? [{ line: at + 1, text: line.replace(OPEN_BOX, "").trim() }] : [];
+  });
 }
 
 function indexIds(sections: TaskSection[], fail: Fail): Map<string, string> {
@@ -160,14 +178,13 @@ export function parsePlan(text: string, path: string): PlanState {
   };
   const blocks = readBlocks(text);
   const swallowed = blocks.lines.slice(blocks.unclosed ?? blocks.lines.length);
-  if (swallowed.some((line) => /^(?:#+ .{0,4}task\s|[-*+] \[ \])/i.test(line)))
+  if (swallowed.some((line) => /^(?:#+ .{0,4}task\s|##\D*\d|[-*+] \[ \])/i.test(line)))
     fail(
       blocks.unclosed ?? 0,
       "this code block or comment is never closed, and so hides the tasks below it. Close it.",
     );
-  const { tasks: sections, acceptance } = findSections(blocks);
-  if (sections.length === 0)
-    fail(0, 'this plan has no task. Start each with a heading such as "### Task 1: Add the flag", or with "- [ ]".');
+  const { tasks: sections, acceptance, fault } = findSections(blocks);
+  if (fault) fail(fault.line, fault.message);
   const excess = sections[MAX_TASKS];
   if (excess) fail(excess.line, `a plan can have at most ${MAX_TASKS} tasks. Split this one.`);
 
@@ -177,7 +194,7 @@ export function parsePlan(text: string, path: string): PlanState {
     const mentions = DEPENDS_ON.exec(section.numberedTitle)?.[1]?.match(/\bT\d+\w*/g) ?? [];
     return {
       ...section,
-      isDone: section.boxes.length > 0 && section.boxes.every(({ box }) => box === "ticked"),
+      isDone: isTicked(blocks, section),
       stated: statedOrder(fields, ids, fail),
       statedOn: fields[0]?.line,
       mentioned: mentions.flatMap((id) => ids.get(idKey(id)) ?? []),
@@ -217,6 +234,11 @@ export function parsePlan(text: string, path: string): PlanState {
     };
   });
   const open = new Set(tasks.filter(({ status }) => status === "open").map(({ id }) => id));
+  const skipped = read
+    .flatMap((task) => (task.isDone ? boxesIn(blocks, task) : []))
+    .filter(({ box }) => box === "optional")
+    .map(({ line, text }) => ({ line: line + 1, text: text.split("\n")[0] ?? "" }));
+  const outside = openBoxesOutside(blocks, [...sections, ...(acceptance ? [acceptance] : [])]);
   return {
     title: heading?.text ?? basename(path).replace(PLAN_EXTENSION, ""),
     context: textOutside(blocks, [
@@ -226,7 +248,7 @@ export function parsePlan(text: string, path: string): PlanState {
     ]),
     acceptance: acceptanceOf(blocks, acceptance),
     tasks,
-    passedOver: openBoxesOutside(blocks, [...sections, ...(acceptance ? [acceptance] : [])]),
+    passedOver: [...outside, ...skipped].sort((a, b) => a.line - b.line),
     ready: tasks.filter((task) => open.has(task.id) && !task.after.some((id) => open.has(id))),
   };
 }

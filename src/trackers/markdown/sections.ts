@@ -1,11 +1,7 @@
-// Finds which lines of a plan are tasks, and which are its acceptance criteria.
-import { ORDER_MARKS, wordingOf } from "../wording.ts";
-import type { Blocks, Heading, ListItem } from "./blocks.ts";
-
-export interface LineRange {
-  line: number;
-  end: number;
-}
+// Cuts a plan into tasks, in each of the forms that a task can have. `choice.ts` chooses the form.
+import { type Label, labelsOf, ORDER_MARKS, wordingOf } from "../wording.ts";
+import { type Blocks, type Heading, itemsIn, type LineRange, type ListItem } from "./blocks.ts";
+import type { Outline, Series } from "./outline.ts";
 
 export interface TaskSection extends LineRange {
   id: string;
@@ -14,13 +10,12 @@ export interface TaskSection extends LineRange {
   numberedTitle: string;
   /** The first line after the title. */
   titleEnd: number;
-  /** A heading's own line is not part of the body. */
+  /** A heading's own line is not part of the body. A list item's is. */
   bodyLine: number;
   /** Marked `[P]`: it may run beside the marked tasks next to it. */
   isParallel: boolean;
-  /** The heading above a checkbox task, such as `Phase 2: Storage`. */
+  /** The heading above a task that is a list item, such as `Storage`. */
   under?: Heading;
-  boxes: ListItem[];
 }
 
 /** `Task 3: Title`, `**Task 2.1** - Title`, `✅ Iteration 4 (optional): Title`. */
@@ -29,41 +24,34 @@ const TASK_HEADING =
 /** `Task parser: Title`. The words left out head a section about the tasks, as in `Task list: phase 1`. */
 const NAMED_TASK_HEADING =
   /^task\s+(?!(?:list|breakdown|overview|summary|order|dependencies|format|status|description|notes):)(\w[\w.-]*)(:\s*\S.*)$/is;
-const TASK_ID = /^[*_`[]*(T-?\d+(?:\.\d+)*[a-z]?)(?![\da-z])[*_`\]:.]*\s*/i;
+export const TASK_ID = /^[*_`[]*(T-?\d+(?:\.\d+)*[a-z]?)(?![\da-z])[*_`\]:.]*\s*/i;
+/** `2.` or `2.1`, after a box. */
+const PLAIN_NUMBER = /^[*_]*(\d+(?:\.\d+)+|\d+(?=[.)]))[.):]?[*_]*\s/;
 const PARALLEL = /\[P\]\s*/i;
 /** `[US1]` or `[Final]`, which would start a commit's subject. */
 const LEADING_TAGS = /^(?: *\[\w+\] +)+/;
-const ACCEPTANCE = /^[^\p{L}]*(?:acceptance(?: criteria)?|success criteria|definition of done)[^\p{L}]*$/iu;
 
-const isWithin = ({ line, end }: LineRange, at: number): boolean => at >= line && at < end;
+/** The number that starts each item, as in `2.1` or `Unit 2:`. Where few have one, it is content, as in `1.5 GB`. */
+export function numberingOfItems(items: ListItem[]): (Label | undefined)[] {
+  const worded = labelsOf(items.map(({ text }) => text));
+  const labels = items.map(({ text }, at) => {
+    const [label = "", number] = PLAIN_NUMBER.exec(text) ?? [];
+    return number ? { text: label, word: "", number } : worded[at];
+  });
+  return labels.filter(Boolean).length * 2 >= items.length ? labels : worded;
+}
 
-/** The items that start in a range, by binary search, since each task asks. */
-export function itemsIn({ items }: Blocks, { line, end }: LineRange): ListItem[] {
-  const firstFrom = (wanted: number): number => {
-    let [low, high] = [0, items.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if ((items[middle] as ListItem).line < wanted) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  };
-  return items.slice(firstFrom(line), firstFrom(end));
+export function boxesIn(blocks: Blocks, range: LineRange): ListItem[] {
+  return itemsIn(blocks, range).filter(({ box }) => box);
 }
 
 function titleOf(text: string): string {
   const title = text.replace(PARALLEL, "").replace(/\s+/g, " ");
   return title
-    .replace(/^[\s*_]*[:：.)–—-][\s*]*/, "")
+    .replace(/^[\s*_]*[:：.、)–—-][\s*]*/, "")
     .replaceAll("**", "")
     .replace(LEADING_TAGS, "")
     .trim();
-}
-
-/** For a heading such as `Task 3`, which says nothing but its number. */
-function firstLineOf({ lines }: Blocks, { bodyLine, end }: TaskSection): string {
-  const first = lines.slice(bodyLine, end).find((line) => wordingOf(line));
-  return titleOf(wordingOf(first ?? "Untitled task"));
 }
 
 export function wordingOfTask({ lines }: Blocks, { title, titleEnd, end }: TaskSection): string {
@@ -72,85 +60,90 @@ export function wordingOfTask({ lines }: Blocks, { title, titleEnd, end }: TaskS
   return wordingOf(`${title}\n${text.replace(/\n-{3,}$/, "")}`);
 }
 
-function headingTasks(blocks: Blocks): TaskSection[] {
-  const tasks: TaskSection[] = [];
+/** `rest` is what follows the heading's number. If that is nothing, the first line below it is the title. */
+function headedTask({ lines }: Blocks, heading: Heading, end: number, id: string, rest: string): TaskSection {
+  const firstLine = (): string | undefined => lines.slice(heading.end, end).find((line) => wordingOf(line));
+  return {
+    id,
+    title: titleOf(rest.replace(ORDER_MARKS, "")) || titleOf(wordingOf(firstLine() ?? "Untitled task")),
+    numberedTitle: titleOf(rest) || `Task ${id}`,
+    line: heading.line,
+    titleEnd: heading.end,
+    bodyLine: heading.end,
+    end,
+    isParallel: PARALLEL.test(rest),
+  };
+}
+
+/** Headings that say `Task`, at any level. */
+export function declaredTasks(blocks: Blocks): TaskSection[] {
+  const found: { heading: Heading; end: number; id: string; rest: string }[] = [];
   const ids = new Set<string>();
   const taskLevel = blocks.headings.find(({ text }) => TASK_HEADING.test(text))?.level;
-  let open: { task: TaskSection; level: number } | undefined;
+  let open: (typeof found)[number] | undefined;
   for (const heading of blocks.headings) {
     const named = NAMED_TASK_HEADING.exec(heading.text);
     const isNamed = named !== null && (taskLevel ?? heading.level) === heading.level;
     const [, id, rest = ""] = isNamed ? named : (TASK_HEADING.exec(heading.text) ?? []);
-    const isBelow = open !== undefined && heading.level > open.level;
+    const isBelow = open !== undefined && heading.level > open.heading.level;
     // `#### Task 1.2` and `#### Task 1 notes` belong to `### Task 1`.
-    const isOwnPart = isBelow && open && id?.startsWith(open.task.id) && !/^\d/.test(id.slice(open.task.id.length));
+    const isOwnPart = isBelow && open && id?.startsWith(open.id) && !/^\d/.test(id.slice(open.id.length));
     if (id ? isOwnPart : isBelow || heading.isUnderlined) continue;
-    if (open) open.task.end = heading.line;
+    if (open) open.end = heading.line;
     open = undefined;
     // Without a separator it is prose, such as `Task 3 results`, unless the number is new.
     if (!id || (/^\s+\p{L}/u.test(rest) && ids.has(id))) continue;
     ids.add(id);
-    const range = { line: heading.line, titleEnd: heading.end, bodyLine: heading.end, end: blocks.lines.length };
-    const titles = { title: titleOf(rest.replace(ORDER_MARKS, "")), numberedTitle: titleOf(rest) || `Task ${id}` };
-    const task = { id, ...titles, ...range, isParallel: PARALLEL.test(rest), boxes: [] };
+    open = { heading, end: blocks.lines.length, id, rest };
+    found.push(open);
+  }
+  return found.map(({ heading, end, id, rest }) => headedTask(blocks, heading, end, id, rest));
+}
+
+export function seriesTasks(blocks: Blocks, { members }: Series): TaskSection[] {
+  return members.map(({ heading, end, numbering }, index) => {
+    const { number = "", rest = "" } = numbering ?? {};
+    // An id goes into file names and commands, so `二` gives way to the position.
+    return headedTask(blocks, heading, end, /^\w/.test(number) ? number : String(index + 1), rest);
+  });
+}
+
+/** Items of a list. One that is numbered `1.1` is part of the `1` or `1.0` above it, indented or not. */
+export function itemTasks(blocks: Blocks, { lists }: Outline, items: ListItem[]): TaskSection[] {
+  const headings = blocks.headings.filter(({ isUnderlined }) => !isUnderlined);
+  const nextInList = new Map(lists.flatMap((list) => list.items.map((item, at) => [item, list.items[at + 1]])));
+  const labels = numberingOfItems(items);
+  const tasks: TaskSection[] = [];
+  let next = 0;
+  let group: { task: TaskSection; prefix: string } | undefined;
+  for (const [at, item] of items.entries()) {
+    while ((headings[next]?.line ?? item.line) < item.line) next++;
+    const under = headings[next - 1];
+    const id = TASK_ID.exec(item.text)?.[1];
+    const label = id ? undefined : labels[at];
+    // `- [ ] **Unit 2: Title**` is used as a heading, with the text below it not indented.
+    const isHeading = !!label?.word && label.text.startsWith("**");
+    const nextStart = Math.min(items[at + 1]?.line ?? Infinity, headings[next]?.line ?? blocks.lines.length);
+    const end = isHeading ? nextStart : (nextInList.get(item)?.line ?? item.end);
+    if (group && group.task.under === under && label?.number.startsWith(group.prefix)) {
+      group.task.end = end;
+      continue;
+    }
+    const headline = item.text.split(/\n(?=[*_]*(?:after|files|forbidden)\b)/i)[0] ?? "";
+    const withoutId = headline.replace(TASK_ID, "");
+    const task = {
+      id: id ?? String(tasks.length + 1),
+      title: titleOf(withoutId.slice(label?.text.length).replace(ORDER_MARKS, "")) || "Untitled task",
+      numberedTitle: titleOf(withoutId),
+      line: item.line,
+      titleEnd: item.line + headline.split("\n").length,
+      bodyLine: item.line,
+      end,
+      isParallel: PARALLEL.test(item.text),
+      under,
+    };
     tasks.push(task);
-    open = { task, level: heading.level };
+    group = label && { task, prefix: `${label.number.replace(/\.0$/, "")}.` };
   }
   return tasks;
-}
-
-function checkboxTasks(blocks: Blocks, acceptance: LineRange | undefined): TaskSection[] {
-  const boxes = blocks.items.filter(
-    ({ box, isTopLevel, line }) => box && isTopLevel && !(acceptance && isWithin(acceptance, line)),
-  );
-  // Where tasks have ids, a checkbox under a heading with no such task is a checklist about the plan.
-  const headings = blocks.headings.filter(({ isUnderlined }) => !isUnderlined);
-  let next = 0;
-  const placed = boxes.map((item) => {
-    while ((headings[next]?.line ?? item.line) < item.line) next++;
-    return { item, under: headings[next - 1], id: TASK_ID.exec(item.text)?.[1] };
-  });
-  const withIds = new Set(placed.filter(({ id }) => id).map(({ under }) => under));
-  return placed
-    .filter(({ under }) => withIds.size === 0 || withIds.has(under))
-    .map(({ item: { line, end, text }, under, id }, index) => {
-      const headline = text.split(/\n(?=[*_]*(?:after|files|forbidden)\b)/i)[0] ?? "";
-      return {
-        id: id ?? String(index + 1),
-        title: titleOf(wordingOf(`- [ ] ${headline.replace(TASK_ID, "")}`)),
-        numberedTitle: titleOf(headline.replace(TASK_ID, "")),
-        line,
-        titleEnd: line + headline.split("\n").length,
-        bodyLine: line,
-        end,
-        isParallel: PARALLEL.test(text),
-        under,
-        boxes: [],
-      };
-    });
-}
-
-function acceptanceSection(blocks: Blocks, tasks: TaskSection[]): LineRange | undefined {
-  const heading = blocks.headings.find(
-    ({ text, line }) => ACCEPTANCE.test(text) && !tasks.some((task) => isWithin(task, line)),
-  );
-  if (!heading) return undefined;
-  const ends = [
-    blocks.headings.find(({ line, level }) => line > heading.line && level <= heading.level)?.line,
-    tasks.find(({ line }) => line > heading.line)?.line,
-    // In a checkbox plan, the tasks may follow under a heading of any level.
-    tasks.length === 0 ? blocks.headings.find(({ line }) => line > heading.line)?.line : undefined,
-  ];
-  return { line: heading.line, end: Math.min(...ends.map((end) => end ?? blocks.lines.length)) };
-}
-
-export function findSections(blocks: Blocks): { tasks: TaskSection[]; acceptance?: LineRange } {
-  const headed = headingTasks(blocks);
-  const acceptance = acceptanceSection(blocks, headed);
-  const tasks = headed.length > 0 ? headed : checkboxTasks(blocks, acceptance);
-  for (const task of tasks) {
-    task.boxes = itemsIn(blocks, task).filter(({ box }) => box);
-    task.title ||= firstLineOf(blocks, task);
-  }
-  return { tasks, acceptance };
 }

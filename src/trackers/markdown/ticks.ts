@@ -4,7 +4,8 @@ import { UserError } from "../../platform/errors.ts";
 import { lineEnding } from "../../text/bytes.ts";
 import { DONE_LINE, wordingOf } from "../wording.ts";
 import { CHECKBOX, type ListItem, readBlocks } from "./blocks.ts";
-import { findSections, type TaskSection, wordingOfTask } from "./sections.ts";
+import { findSections } from "./layout.ts";
+import { boxesIn, type TaskSection, wordingOfTask } from "./sections.ts";
 
 /** Each line keeps its ending, so joining them gives the text back. */
 const splitLines = (text: string): string[] => text.split(/(?<=\n|\r(?!\n))/);
@@ -15,19 +16,28 @@ function setBox(lines: string[], line: number, box: string): void {
   lines[line] = lines[line]?.replace(CHECKBOX, box) ?? "";
 }
 
-function addDoneLine(lines: string[], { bodyLine }: TaskSection, ending: string): void {
+const isListItem = ({ line, bodyLine }: TaskSection): boolean => bodyLine === line;
+
+/** For a task with no box. An item of a numbered list gains one, and a heading gains a line below it. */
+function addTick(lines: string[], task: TaskSection, ending: string): void {
+  const { line, bodyLine } = task;
+  if (isListItem(task)) {
+    lines[line] = lines[line]?.replace(/\d[.)][ \t]+/, "$&[x] ") ?? "";
+    return;
+  }
   const heading = lines[bodyLine - 1] ?? "";
   const gap = lines[bodyLine]?.trim() ? ending : "";
   lines[bodyLine - 1] = `${heading}${hasEnding(heading) ? "" : ending}${ending}- [x] Done${ending}${gap}`;
 }
 
-/** Marks a task done. A task with no checkbox gains a ticked one under its heading. */
 export function tickTask(text: string, id: string): string {
-  const task = findSections(readBlocks(text)).tasks.find((section) => section.id === id);
+  const blocks = readBlocks(text);
+  const task = findSections(blocks).tasks.find((section) => section.id === id);
   if (!task) throw new UserError(`The plan no longer has a task ${id}, so it cannot be ticked.`);
   const lines = splitLines(text);
-  for (const { line, box } of task.boxes) if (box === "open") setBox(lines, line, "[x]");
-  if (task.boxes.length === 0) addDoneLine(lines, task, lineEnding(text));
+  const boxes = boxesIn(blocks, task);
+  for (const { line, box } of boxes) if (box !== "ticked") setBox(lines, line, "[x]");
+  if (boxes.length === 0) addTick(lines, task, lineEnding(text));
   return lines.join("");
 }
 
@@ -37,10 +47,12 @@ interface Known {
   loose: string;
 }
 
+type KnownTask = TaskSection & Known & { boxes: ListItem[] };
+
 interface Version {
   lines: string[];
-  tasks: (TaskSection & Known)[];
-  boxes: (ListItem & Known & { task?: TaskSection & Known })[];
+  tasks: KnownTask[];
+  boxes: (ListItem & Known & { task?: KnownTask })[];
 }
 
 /** Keeps a long task from being copied into the key of each of its boxes. */
@@ -50,7 +62,7 @@ function readVersion(text: string): Version {
   const blocks = readBlocks(text);
   const tasks = findSections(blocks).tasks.map((task) => {
     const whole = `${wordingOf(task.under?.text ?? "")}\n${wordingOfTask(blocks, task)}`;
-    return { ...task, loose: digest(task.title), exact: digest(whole) };
+    return { ...task, boxes: boxesIn(blocks, task), loose: digest(task.title), exact: digest(whole) };
   });
   const owners = new Map(tasks.flatMap((task) => task.boxes.map((box) => [box, task])));
   const boxes = blocks.items
@@ -82,7 +94,7 @@ function counterparts<T extends Known>(later: T[], earlier: T[]): Map<T, T> {
   return pairs;
 }
 
-/** Undoes `addDoneLine`. `was` is the heading and the line below it as they were, since the tick hides their spacing. */
+/** Undoes `addTick` on a heading. `was` is the heading and the line below it as they were, since the tick hides their spacing. */
 function removeDoneLine(lines: string[], line: number, { bodyLine }: TaskSection, was: string[]): void {
   lines[line] = "";
   if (line !== bodyLine + 1 || !isBlank(lines[bodyLine])) return;
@@ -103,19 +115,18 @@ export function withTicksOf(text: string, earlier: string): string {
   for (const item of now.boxes) {
     const { line, box, task } = item;
     const match = earlierBoxes.get(item);
+    const was = task && earlierTasks.get(task);
     if (match) setBox(lines, line, CHECKBOX.exec(then.lines[match.line] ?? "")?.[0] ?? "[ ]");
-    else if (task && isAddedTick(now, item, task)) {
-      const { bodyLine } = earlierTasks.get(task) ?? {};
-      removeDoneLine(lines, line, task, bodyLine ? then.lines.slice(bodyLine - 1, bodyLine + 1) : []);
-    } else if (box === "ticked") setBox(lines, line, "[ ]");
+    else if (box !== "ticked") continue;
+    else if (line === task?.line && was && isListItem(was)) lines[line] = lines[line]?.replace(/\[x\] ?/i, "") ?? "";
+    else if (task && line !== task.line && DONE_LINE.test(lines[line] ?? ""))
+      removeDoneLine(lines, line, task, was ? then.lines.slice(was.bodyLine - 1, was.bodyLine + 1) : []);
+    else setBox(lines, line, "[ ]");
   }
   for (const [task, was] of earlierTasks) {
-    const lostItsTick = task.boxes.length === 0 && was.boxes.some((box) => isAddedTick(then, box, was));
-    if (lostItsTick) addDoneLine(lines, task, lineEnding(text));
+    const isAddedTick = ({ line, box }: ListItem): boolean =>
+      box === "ticked" && (line === was.line || DONE_LINE.test(then.lines[line] ?? ""));
+    if (task.boxes.length === 0 && was.boxes.some(isAddedTick)) addTick(lines, task, lineEnding(text));
   }
   return lines.join("");
-}
-
-function isAddedTick({ lines }: Version, { line, box }: ListItem, task: TaskSection): boolean {
-  return box === "ticked" && line !== task.line && DONE_LINE.test(lines[line] ?? "");
 }
