@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parsePlan } from "../src/trackers/markdown/parse.ts";
-import { tickTask, withTicksOf } from "../src/trackers/markdown/ticks.ts";
+import { setTicks, withTicksOf } from "../src/trackers/markdown/ticks.ts";
 import { writePlan } from "../src/trackers/markdown/write.ts";
 
+const tickTask = (text, id) => setTicks(text, new Map([[id, true]]));
 const read = (text) => parsePlan(text, "plan.md");
 const ids = (tasks) => tasks.map(({ id }) => id);
 const order = (text) => Object.fromEntries(read(text).tasks.map(({ id, after }) => [id, after]));

@@ -106,7 +106,7 @@ async function execute(
   signal?.addEventListener("abort", abort);
   const files = { inputFile, logFile, outputFile };
   const options = { ...files, cwd: folder, env: { ...launch.env, ...env }, timeoutMs, signal: stop.signal, onLine };
-  const end = await runChild(command, options);
+  const end = await runChild(command, { ...options, endsDaemons: true });
   clearTimeout(lingering);
   signal?.removeEventListener("abort", abort);
   client.cleanUp?.(launch);

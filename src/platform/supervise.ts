@@ -1,5 +1,7 @@
 // Runs a long-lived program, such as an agent or a test suite, with its output in files. For short ones, see exec.ts.
+
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { closeSync, fstatSync, ftruncateSync, openSync, readdirSync, readFileSync, readSync, writeSync } from "node:fs";
 import { StringDecoder } from "node:string_decoder";
 import { execSync } from "./exec.ts";
@@ -15,6 +17,8 @@ export interface ChildOptions {
   outputFile?: string;
   timeoutMs: number;
   signal?: AbortSignal;
+  /** Also ends what it has detached from itself, which is known by a mark in its environment. */
+  endsDaemons?: boolean;
   /** Gets each line of the log, shortly after it is written. */
   onLine?: (line: string) => void;
 }
@@ -28,6 +32,7 @@ export interface ChildEnd {
 const GRACE_SECONDS = 2;
 const POLL_MS = 200;
 const MAX_LOG_BYTES = 64 * 2 ** 20;
+const MARK = "DOMESTIQUE_LAUNCH";
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** The process groups of the supervisor's descendants. Apple's `pkill` cannot select by session. */
@@ -38,20 +43,22 @@ END { for (pid in parent) { up = pid; while (up > 1 && up != root) up = parent[u
  * Runs "$@" beside a watcher that ends it and its descendants once descriptor 3 closes, as it does if we are killed.
  * After a TERM the watcher is left to finish, since children may outlast "$@".
  */
-const SUPERVISOR = `ending=; trap ending=1 TERM
+const SUPERVISOR = `mark=$1; shift; ending=; trap ending=1 TERM
 (trap '' TERM; read -r _ <&3; groups=$(${DESCENDANT_GROUPS})
-end() { for group in $groups; do kill -s $1 -- $group; done; pkill -$1 -s 0; kill -$1 0; }
+marked() { test -n "$mark" && grep -ls "${MARK}=$mark" /proc/[0-9]*/environ | cut -d/ -f3; }
+end() { kill -s $1 $(marked); for group in $groups; do kill -s $1 -- $group; done; pkill -$1 -s 0; kill -$1 0; }
 end TERM; sleep ${GRACE_SECONDS}; end KILL) >/dev/null 2>&1 &
-"$@" 3<&-
+${MARK}=\${mark:-$${MARK}} "$@" 3<&-
 code=$?; test -n "$ending" || { kill -KILL $!; wait $!; } 2>/dev/null; exit $code`;
 
-/** Runs a program in a session of its own. Nothing that it starts outlives the call or us, except a daemon. */
+/** Runs a program in a session of its own. Nothing that it starts outlives the call or us, except a daemon unless it `endsDaemons`. */
 export async function runChild(command: string[], options: ChildOptions): Promise<ChildEnd> {
   const log = openEmpty(options.logFile);
   const output = options.outputFile ? openEmpty(options.outputFile) : log;
   const input = openSync(options.inputFile ?? "/dev/null", "r");
   const variables = Object.entries({ ...process.env, ...options.env, PWD: options.cwd });
-  const child = spawn("/bin/sh", ["-c", SUPERVISOR, "sh", ...command], {
+  const mark = options.endsDaemons ? randomUUID() : "";
+  const child = spawn("/bin/sh", ["-c", SUPERVISOR, "sh", mark, ...command], {
     cwd: options.cwd,
     env: Object.fromEntries(variables.filter(([, value]) => value !== undefined)),
     stdio: [input, output, log, "pipe"],
@@ -62,6 +69,7 @@ export async function runChild(command: string[], options: ChildOptions): Promis
   const signalAll = (signal: NodeJS.Signals): void => {
     for (const group of child.pid ? processGroups(child.pid) : []) groups.add(group);
     for (const group of groups) unlessGone(() => process.kill(-group, signal));
+    for (const pid of mark ? markedProcesses(`${MARK}=${mark}`) : []) unlessGone(() => process.kill(pid, signal));
   };
 
   let endedBy: ChildEnd["endedBy"];
@@ -114,8 +122,7 @@ function listProcesses(): ProcessEntry[] {
       group: Number(group),
     }));
   }
-  const pids = (unlessGone(() => readdirSync("/proc")) ?? []).map(Number).filter((pid) => pid > 0);
-  return pids.map((pid) => {
+  return processIds().map((pid) => {
     const stat = unlessGone(() => readFileSync(`/proc/${pid}/stat`, "latin1")) ?? "";
     const [, parent = 0, group = 0, session] = stat
       .slice(stat.lastIndexOf(")") + 2)
@@ -123,6 +130,20 @@ function listProcesses(): ProcessEntry[] {
       .map(Number);
     return { pid, parent, group, session };
   });
+}
+
+function markedProcesses(variable: string): number[] {
+  if (process.platform !== "linux") {
+    const rows = execSync("ps", ["-AEwwo", "pid=,command="]).stdout.split("\n");
+    return rows.filter((row) => row.includes(variable)).map((row) => Number.parseInt(row, 10));
+  }
+  return processIds().filter((pid) =>
+    unlessGone(() => readFileSync(`/proc/${pid}/environ`, "latin1"))?.includes(variable),
+  );
+}
+
+function processIds(): number[] {
+  return (unlessGone(() => readdirSync("/proc")) ?? []).map(Number).filter((pid) => pid > 0);
 }
 
 /** The leader's process group, and those that `timeout`, a shell's job control or a client made below it. */

@@ -72,7 +72,7 @@ export const settingsSchema = z.strictObject({
     .optional()
     .describe("Attempts at each task before it is parked; 2 by default"),
   max_calls: calls.optional().describe("The most model launches, over all invocations of the run"),
-  max_codex_calls: calls.optional().describe("Another name for max_calls"),
+  max_codex_calls: calls.optional().describe("The most launches of workers, over all invocations of the run"),
   max_cost: numeric(z.number().positive()).optional().describe("The most that the run may cost, in US dollars"),
   until: textSchema.optional().describe("When to stop, as a duration such as 8h or a time such as 07:00"),
   max_wait_sec: numeric(z.number().min(0)).optional().describe("The longest wait for a limit or an outage to pass"),
@@ -144,7 +144,6 @@ export function mergeSettings<Settings extends RunSettings>(...layers: [...RunSe
     // `--reviewer-command` is enough to choose `command`, also over a config that names a client.
     if (layer.worker_command) delete merged.executor;
     if (layer.reviewer_command) delete merged.reviewer;
-    if (layer.max_codex_calls !== undefined) delete merged.max_calls;
     Object.assign(merged, Object.fromEntries(Object.entries(layer).filter(([, value]) => value !== undefined)));
   }
   return merged as Settings;

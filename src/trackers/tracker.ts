@@ -56,7 +56,8 @@ export interface PlanFile {
   path: string;
   /** Throws the same errors as `TrackedPlan.read`. */
   parse(text: string): PlanState;
-  tick(text: string, id: string): string;
+  /** Ticks or unticks each task that `ticks` names by its id. */
+  setTicks(text: string, ticks: Map<string, boolean>): string;
   /**
    * `text` with each box as it is in `earlier`, matched by its wording and its task's title. A new box becomes open.
    * No other byte changes, and neither text need be a valid plan.
@@ -64,16 +65,24 @@ export interface PlanFile {
   withTicksOf(text: string, earlier: string): string;
 }
 
-/** One plan in a tracker. People may change it at any time, so `read` never caches. */
-export interface TrackedPlan {
+/** People may change a plan at any time, so `read` never caches. */
+interface AnyPlan {
   tracker: Tracker;
   /** What opens it again: a file's absolute path, or an id. */
   ref: string;
   /** The default name of a run on it, and the branch that takes its commits. */
   name: string;
   branch: string;
-  file?: PlanFile;
   read(): Promise<PlanState>;
+}
+
+export interface FilePlan extends AnyPlan {
+  file: PlanFile;
+}
+
+/** A plan in a tracker that people share, where tasks are claimed and closed. */
+export interface SharedPlan extends AnyPlan {
+  file?: undefined;
   /** Returns the name that the task is now held under, if the tracker has names. */
   claim(task: TrackedTask): Promise<string | undefined>;
   /** Gives a task back, or reopens it. */
@@ -86,6 +95,8 @@ export interface TrackedPlan {
   /** For a plan that has a status of its own. Some trackers close it unasked, with its last task. */
   own?: { isClosed(): Promise<boolean>; reopen(): Promise<void>; closeCommand: string };
 }
+
+export type TrackedPlan = FilePlan | SharedPlan;
 
 export interface SetUpRequest {
   root: string;

@@ -1,6 +1,6 @@
 // A session and a run hold the same rules, so each scenario goes through both.
 import { describe, expect, test } from "vitest";
-import { byAttempt, fail, launches, PASS } from "../run/support.ts";
+import { byAttempt, fail, launches, PASS, withNotes } from "../run/support.ts";
 import { BRANCH, BUILD, built, DRIVERS, onBranch, once, userEdits, withPlan } from "./drivers.ts";
 
 const PLAN = "# P\n\n### Task 1: One\n\nMake one.\n\n- [ ] works\n\n### Task 2: Two\n\nMake two.\n\n- [ ] works\n";
@@ -175,6 +175,72 @@ describe.each(DRIVERS)("in %s", (_, drive) => {
       expect(drive(repo).code).toBe(0);
       expect(launches(repo)).toEqual([]);
     });
+  });
+
+  describe("ticks in a tracked plan", () => {
+    const TICKS_ALL = "sed 's/\\[ \\]/[x]/' plan.md > ticked; mv ticked plan.md";
+
+    test("an agent's count for nothing", () => {
+      const repo = withPlan(PLAN);
+      const worker = `${TICKS_ALL}; test $DOMESTIQUE_TASK = 2 || { ${BUILD}; }`;
+      const { code, output } = drive(repo, { worker });
+      expect(code).toBe(1);
+      expect(output).toContain("empty change");
+      expect(onBranch(repo, "plan.md")).toBe(PLAN.replace("[ ]", "[x]"));
+    });
+
+    test("a fresh clone goes on from the remote's branch", () => {
+      const repo = withPlan(BOXES);
+      expect(drive(repo, { worker: `test $DOMESTIQUE_TASK = 2 || { ${BUILD}; }` }).code).toBe(1);
+      repo.git("switch", "-q", "main");
+      repo.git("clone", "-q", ".", "../clone");
+      const clone = withNotes(repo.at("../clone"));
+      clone.notes.remove("launches");
+      expect(drive(clone).code).toBe(0);
+      expect(workers(clone)).toEqual(["implementer-2-1"]);
+      expect(clone.run("git", ["push", "-q", "origin", BRANCH]).code).toBe(0);
+    });
+  });
+
+  test("an open box that is in no task is named", () => {
+    const { code, output } = drive(withPlan(`${PLAN}\n## Rollout\n\n- [ ] Tell support\n`));
+    expect(code).toBe(0);
+    expect(output).toMatch(/in no task.*line 17: .*Tell support/s);
+  });
+
+  test("a brief lists the tasks still to come, and a user who signs off has that in each commit", () => {
+    const repo = withPlan(PLAN);
+    repo.git("config", "format.signOff", "true");
+    expect(drive(repo).code).toBe(0);
+    expect(repo.notes.read("implementer-1-1")).toMatch(/still to come:\s+- Two/);
+    expect(repo.git("log", "-1", "--format=%(trailers:key=Signed-off-by)", BRANCH)).toMatch(/^Signed-off-by: .*>$/);
+  });
+
+  test.each([
+    ["a file that git ignores", "touch made.ignored", "made.ignored"],
+    ["an untracked file of the user's", "true", "mine.txt"],
+  ])("a change that needs %s does not land", (_, script, needed) => {
+    const files = { ".gitignore": "*.ignored\n" };
+    const config = `check_command: test ! -e One.txt || cat ${needed}\n`;
+    const repo = withPlan(BOXES, { files, config }).write({ "mine.txt": "mine\n" });
+    const { code, output } = drive(repo, { worker: `${BUILD}; ${script}` });
+    expect(code).toBe(1);
+    expect(output).toContain(needed);
+    expect(launches(repo)).toEqual(["implementer-1-1", "implementer-1-2"]);
+  });
+
+  test("uncommitted work that an agent wipes is reported, with the commands that restore it", () => {
+    const repo = withPlan(BOXES).append("a/one.txt", "staged\n");
+    repo.git("add", "a");
+    repo.write({ "a/one.txt": "one\nmine\n", "new/draft.txt": "draft\n" });
+    const { code, output } = drive(repo, {
+      worker: `git -C "$REPO" read-tree --reset -u HEAD; git -C "$REPO" clean -fdq; ${BUILD}`,
+    });
+    expect(code).toBe(1);
+    expect(output).toMatch(/overwritten or deleted.*a\/one.txt/);
+    repo.run("sh", ["-c", output.match(/^ *(?:mkdir|cp|git -C) .*/gm).join("\n")]);
+    expect([repo.read("a/one.txt"), repo.read("new/draft.txt")]).toEqual(["one\nmine\n", "draft\n"]);
+    expect(repo.git("show", ":a/one.txt")).toBe("one\nstaged");
   });
 
   test("a box that the user ticked is done", () => {

@@ -30,10 +30,10 @@ test("the report is fit for a pull request, and the commands to open one are pri
 
 test("a commit follows the repo's convention, and has a body with no secret in it", () => {
   const repo = project().commit("feat: one").commit("fix: two");
-  const worker = `${WRITE}; echo "DONE. It now writes the file, with ghp_${"a1B2c3".repeat(6)}."`;
-  run(repo, { worker, slices: [slice("a", { spec: "Add the file. It must be text." })] });
+  const worker = `${WRITE}; echo "DONE. As you decided, it now writes the file."`;
+  run(repo, { worker, slices: [slice("a", { spec: `Add the file. It must hold ghp_${"a1B2c3".repeat(6)}.` })] });
   expect(repo.git("log", "-1", "--format=%B", "domestique/arc")).toMatch(
-    /^feat: add the file\n\nIt now writes the file, with \[withheld\]\.\n\nDomestique-Task: domestique\/arc a \w{16}$/,
+    /^feat: add the file\n\nIt must hold \[withheld\]\.\n\nDomestique-Task: domestique\/arc a \w{16}$/,
   );
 });
 
@@ -117,7 +117,7 @@ test.each([
   expect(code).toBe(1);
   expect(json.stop_reason.replace(/.*: /, "").split(", ").sort().join(", ")).toBe(paths);
   expect(repo.dom("runs", "clean").stdout).toContain("holds a copy of your uncommitted work");
-  repo.run("sh", ["-c", json.next_commands.filter((command) => command.startsWith("cp ")).join("\n")]);
+  repo.run("sh", ["-c", json.next_commands.filter((command) => /^(cp|mkdir) /.test(command)).join("\n")]);
   expect(repo.tree()).toEqual(before);
   expect(run(repo).code).toBe(0);
   expect(repo.at(".git/domestique-runs").find(/uncommitted/)).toEqual([]);

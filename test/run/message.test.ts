@@ -10,7 +10,7 @@ test.each([
 ])("the history %j has the style %j", async (subjects, style) => {
   const project = repo();
   for (const subject of subjects) project.commit(subject);
-  expect(await readCommitStyle(project.path)).toEqual(style);
+  expect(await readCommitStyle(project.path)).toEqual({ ...style, isSignedOff: false });
 });
 
 const CONVENTIONAL = { prefix: "conventional", firstLetter: "lower" };

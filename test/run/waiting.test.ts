@@ -7,7 +7,7 @@ const said = (result, more) => `echo '${JSON.stringify({ type: "result", subtype
 const DONE = said("DONE");
 const NOTE = 'echo "$DOMESTIQUE_ROLE-$DOMESTIQUE_TASK-$DOMESTIQUE_ATTEMPT" >> "$NOTES/launches"; cat > "$NOTES/brief"';
 const launchCount = '$(wc -l < "$NOTES/launches")';
-const KEYS = { executor: "claude", sandbox: "off", backoff_sec: 0.01 };
+const KEYS = { executor: "claude", reviewer: "none", sandbox: "off", backoff_sec: 0.01 };
 
 function withClient(script, repo = project()) {
   return repo.program("claude", `case $1 in auth | --version) exit;; esac; ${NOTE}; ${script}`);

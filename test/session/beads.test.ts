@@ -50,7 +50,7 @@ test("the oldest bead goes first, and is closed under the name that it is assign
   expect(task(project, "next e").stdout).toContain("Task e.1");
   complete(project, { "en.txt": "hello\n" });
   expect(bead(project, "e.1").status).toBe("closed");
-  expect(project.git("show", "--format=%D%n%b", "--name-only")).toMatch(/epic\/e\nRefs: e\.1\s+en\.txt$/);
+  expect(project.git("show", "--format=%D%n%b", "--name-only")).toMatch(/epic\/e\nPart of .*\s+Refs: e\.1\s+en\.txt$/);
 });
 
 test("findings reach the bead as text, and a bead changed during a review voids it", () => {

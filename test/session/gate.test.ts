@@ -15,7 +15,9 @@ test("a plan is done in three calls a task, with one commit each on its own bran
   expect(briefOf(project, task(project, "review"))).toContain("+hello");
   expect(pass(project).stdout).toContain("Next: run `domestique task next`.");
   expect(committed(project)).toEqual(["en.txt", "plan.md"]);
-  expect(project.git("log", "-1", "--format=%B")).toMatch(/^greet in English\n\nWrite en.txt.$/i);
+  expect(project.git("log", "-1", "--format=%B")).toMatch(
+    /^greet in English\n\nWrite en.txt.\n\nPart of "Greetings".$/i,
+  );
 
   expect(task(project, "next").stdout).toContain("Task 2: Greet in French");
   complete(project, { "fr.txt": "bonjour\n" });

@@ -13,7 +13,7 @@ const FLAG_GROUPS: Record<string, Record<string, string>> = {
     "--until <when>": "stop for now after a time such as 8h, or at one such as 07:00",
     "--max-cost <usd>": "stop for now once this much is spent",
     "--max-calls <n>": "most model launches, over all invocations of the run",
-    "--max-codex-calls <n>": "another name for --max-calls",
+    "--max-codex-calls <n>": "most launches of workers, over all invocations of the run",
     "--max-attempts <n>": "attempts at each task before it is parked (default: 2)",
     "--max-workers <n>": "agents at work at once (default: 4, or 1 for an epic)",
     "--ceiling <n>": "most tasks of an epic to start (default: 15)",

@@ -9,7 +9,6 @@ import { DEFAULT_CEILING } from "../../engine/sources/backlog.ts";
 import { EpicSource } from "../../engine/sources/epic.ts";
 import { readInput, settingsFromFlags } from "../../engine/sources/job/read.ts";
 import { readJob } from "../../engine/sources/job/tasks.ts";
-import type { FilePlan } from "../../engine/sources/plan-file.ts";
 import { PlanFileSource } from "../../engine/sources/plan-file.ts";
 import type { TaskSource } from "../../engine/sources/source.ts";
 import { fixedSource, nameOfText } from "../../engine/sources/source.ts";
@@ -20,6 +19,7 @@ import { isTerminal } from "../../platform/output.ts";
 import type { RunSettings } from "../../project/config.ts";
 import { mergeSettings } from "../../project/config.ts";
 import { DATABASE_TRACKER, openPlan } from "../../trackers/index.ts";
+import type { FilePlan, SharedPlan } from "../../trackers/tracker.ts";
 import { findRun } from "../runs/find.ts";
 import { detach, isDetached } from "./detach.ts";
 
@@ -62,7 +62,7 @@ async function specRequest(spec: string, settings: RunSettings, isApproved: bool
 async function epicRequest(id: string, settings: RunSettings, given?: string): Promise<RunRequest> {
   const ceiling = Number(given ?? DEFAULT_CEILING);
   if (!Number.isInteger(ceiling) || ceiling < 1) throw usage("--ceiling takes a whole number from 1 up.");
-  const epic = await DATABASE_TRACKER.open(id, process.cwd());
+  const epic = (await DATABASE_TRACKER.open(id, process.cwd())) as SharedPlan;
   const openSource = (log: RunLog): TaskSource => new EpicSource(log, epic);
   return { ...named(settings.arc_id ?? epic.name, settings), branch: epic.branch, kind: "epic", ceiling, openSource };
 }
@@ -85,6 +85,7 @@ async function jobRequest(path: string, text: string, flags: RunSettings): Promi
     ...named(settings.arc_id as string, settings),
     folder: job.folder,
     kind: "job",
+    executors: job.tasks.map(({ executor }) => executor),
     file: existsSync(path) ? realpathSync(path) : undefined,
     openSource: () => fixedSource(job.tasks),
   };

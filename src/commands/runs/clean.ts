@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
-import { linesOf, repositoryAt } from "../../engine/git/repo.ts";
+import { hasMerged } from "../../engine/git/merge.ts";
+import { commitAt, linesOf, repositoryAt } from "../../engine/git/repo.ts";
 import type { RunFolder, RunLog } from "../../engine/records/log.ts";
 import { cleanCache } from "../../engine/workspace/clean.ts";
 import { remainingBackups } from "../../engine/workspace/uncommitted.ts";
@@ -23,7 +24,10 @@ async function reasonToKeep({ folder, state }: RunLog, branch: string, tip?: str
   const holders =
     tip &&
     (await gitAsync(repo.top, ["for-each-ref", "--format=%(refname:lstrip=2)", "--contains", tip, "refs/heads"]));
-  if (holders && linesOf(holders).every((name) => OUR_BRANCH.test(name))) return `${branch} is not merged`;
+  const base = await commitAt(repo, state.invocation?.baseRef);
+  const isOnlyOurs = holders && linesOf(holders).every((name) => OUR_BRANCH.test(name));
+  if (isOnlyOurs && !(base && state.invocation?.baseRef && (await hasMerged(repo, base, tip))))
+    return `${branch} is not merged`;
   return state.result?.outcome === "finished" ? undefined : "it has work that did not land";
 }
 

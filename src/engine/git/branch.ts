@@ -6,7 +6,7 @@ import { readIfExists } from "../../platform/files.ts";
 import { decode, encode } from "../../text/bytes.ts";
 import type { Difference } from "./commits.ts";
 import { parseChanges } from "./commits.ts";
-import { gitFolders, isAncestor, linesOf } from "./repo.ts";
+import { commitAt, gitFolders, isAncestor, linesOf } from "./repo.ts";
 
 const TRAILER = "Domestique-Task";
 
@@ -71,6 +71,19 @@ function isBeingRebased(repo: Repository, ref: string): boolean {
     .some((file) => readIfExists(file)?.trim() === ref);
 }
 
+/** Where a plan's earlier work ends: at its branch, or at a remote's copy if that has more, as in a fresh clone. */
+export async function earlierWork(
+  repo: Repository,
+  name: string,
+  refs: Map<string, string>,
+): Promise<{ tip: string; remote?: string }> {
+  const local = refs.get(encode(`refs/heads/${name}`)) ?? "";
+  const copies = [...refs].filter(([ref]) => decode(ref).replace(/^refs\/remotes\/[^/]+\//, "") === name);
+  const [ref, tip] = copies.find(([it]) => it.startsWith("refs/remotes/origin/")) ?? copies[0] ?? [];
+  const hasMore = ref && tip && tip !== local && (!local || (await isAncestor(repo, local, tip)));
+  return hasMore ? { tip, remote: decode(ref).replace("refs/remotes/", "") } : { tip: local };
+}
+
 /** The one branch that a run moves. */
 export class ResultBranch {
   readonly ref: string;
@@ -78,48 +91,72 @@ export class ResultBranch {
   tip: string;
   /** Where the ref was when we last looked. Empty if it does not exist. */
   private at = "";
-  /** Whether it has commits of earlier invocations that the user has not merged. */
+  /** Whether it has commits of earlier invocations that the user has not merged, and whose copy they came from. */
   isResumed = false;
+  remote?: string;
 
+  /** While the user has the branch checked out, commits land on `waitingRef`. */
   private constructor(
     private readonly repo: Repository,
     readonly name: string,
-    head: string,
+    private readonly waitingRef: string,
+    private readonly head: string,
   ) {
     this.ref = `refs/heads/${name}`;
     this.tip = head;
   }
 
   /** It goes on from its earlier work, or else from `head`. */
-  static async open(repo: Repository, name: string, head: string, refs: Map<string, string>): Promise<ResultBranch> {
-    const branch = new ResultBranch(repo, name, head);
+  static async open(
+    repo: Repository,
+    name: string,
+    waitingRef: string,
+    head: string,
+    refs: Map<string, string>,
+  ): Promise<ResultBranch> {
+    const branch = new ResultBranch(repo, name, waitingRef, head);
     const ref = encode(branch.ref);
     const blocker = [...refs.keys()].find((other) => ref.startsWith(`${other}/`) || other.startsWith(`${ref}/`));
     if (blocker) throw new UserError(`Git cannot have ${name} beside ${decode(blocker)}. Rename that branch.`);
     branch.at = refs.get(ref) ?? "";
-    if (!branch.at) return branch;
-    await branch.refuseIfInUse();
-    branch.isResumed = !(await isAncestor(repo, branch.at, head));
-    if (branch.isResumed) branch.tip = branch.at;
-    return branch;
+    const { tip: earlier, remote } = await earlierWork(repo, name, refs);
+    if (!earlier) return branch;
+    const checkout = await branch.checkoutOnIt();
+    if (checkout) throw branch.checkedOutIn(checkout);
+    const tip = await branch.withWaitingCommits(earlier);
+    branch.isResumed = !(await isAncestor(repo, tip, head));
+    return branch.isResumed ? Object.assign(branch, { tip, remote }) : branch;
   }
 
-  private async refuseIfInUse(): Promise<void> {
-    if (isBeingRebased(this.repo, this.ref)) {
+  private async withWaitingCommits(tip: string): Promise<string> {
+    const { repo, name, waitingRef } = this;
+    const waiting = await commitAt(repo, waitingRef);
+    if (!waiting || (await isAncestor(repo, waiting, tip))) return tip;
+    if (await isAncestor(repo, tip, waiting)) return waiting;
+    throw new UserError(
+      `Tasks landed on ${waitingRef} while ${name} was checked out, and ${name} has changed too. Merge that ref into ${name}, or give those tasks up with \`git update-ref -d ${waitingRef}\`. Then run again.`,
+    );
+  }
+
+  private checkedOutIn(checkout: string): UserError {
+    return new UserError(`${this.name} is checked out in ${checkout}. Switch to another branch there, then run again.`);
+  }
+
+  /** The folder in which it is checked out, if any. Throws if it is not ours to move at all. */
+  private async checkoutOnIt(): Promise<string | undefined> {
+    if (isBeingRebased(this.repo, this.ref))
       throw new UserError(`${this.name} is being rebased. Finish or abort that, switch branches, then run again.`);
-    }
     const format = "--format=%(refname)%00%(worktreepath)%00%(symref)";
-    const rows = linesOf(await gitAsync(this.repo.top, ["for-each-ref", format, this.ref, "refs/remotes/*/HEAD"]));
-    for (const [ref, checkout, target] of rows.map((row) => row.split("\0"))) {
-      if (ref === this.ref && checkout) {
-        throw new UserError(
-          `${this.name} is checked out in ${checkout}. Switch to another branch there, then run again.`,
-        );
-      }
-      if (target && (ref === this.ref || target.replace(/^refs\/remotes\/[^/]+\//, "") === this.name)) {
-        throw new UserError(`${this.name} is a default branch, or stands for another. Rename it, or use another id.`);
-      }
-    }
+    const listing = await gitAsync(this.repo.top, ["for-each-ref", format, this.ref, "refs/remotes/*/HEAD"]);
+    const rows = linesOf(listing).map((row) => row.split("\0"));
+    if (
+      rows.some(
+        ([ref, , target]) =>
+          target && (ref === this.ref || target.replace(/^refs\/remotes\/[^/]+\//, "") === this.name),
+      )
+    )
+      throw new UserError(`${this.name} is a default branch, or stands for another. Rename it, or use another id.`);
+    return rows.find(([ref]) => ref === this.ref)?.[1] || undefined;
   }
 
   commits(since: string): Promise<BranchCommit[]> {
@@ -128,12 +165,46 @@ export class ResultBranch {
 
   /** It fails if anyone else has moved the branch. */
   async advanceTo(commit: string): Promise<void> {
-    await this.refuseIfInUse();
+    const { repo, ref, waitingRef, at } = this;
+    const isInUse = await this.checkoutOnIt();
+    // Then it is a branch of the user's, which has our name.
+    if (isInUse && !at) throw this.checkedOutIn(isInUse);
+    const expected = at || "0".repeat(commit.length);
+    const updates = isInUse
+      ? [`verify ${ref} ${expected}`, `update ${waitingRef} ${commit}`]
+      : [`update ${ref} ${commit} ${expected}`, `delete ${waitingRef}`];
     try {
-      await gitAsync(this.repo.top, ["update-ref", "--no-deref", "-m", "domestique run", this.ref, commit, this.at]);
+      await gitAsync(repo.top, ["update-ref", "--no-deref", "-m", "domestique run", "--stdin"], {
+        input: `${updates.join("\n")}\n`,
+      });
     } catch (error) {
       throw new UserError(`${this.name} could not be moved. Run again to land the saved work. ${errorMessage(error)}`);
     }
-    this.tip = this.at = commit;
+    this.tip = commit;
+    if (!isInUse) this.at = commit;
+  }
+
+  /** Brings the ref up to the tip. A checkout that is still on it follows, unless that would touch the user's edits. */
+  async close(): Promise<void> {
+    if (this.tip === this.at || this.tip === this.head) return;
+    const checkout = await this.checkoutOnIt();
+    if (checkout) {
+      try {
+        await gitAsync(checkout, [
+          "merge",
+          "--quiet",
+          "--ff-only",
+          "--no-overwrite-ignore",
+          "--no-autostash",
+          this.tip,
+        ]);
+      } catch {
+        throw new UserError(
+          `${this.name} is checked out in ${checkout}, and cannot move there. Its new commits wait on ${this.waitingRef}. Switch to another branch, then run again`,
+        );
+      }
+      this.at = this.tip;
+      await gitAsync(this.repo.top, ["update-ref", "-d", this.waitingRef]);
+    } else await this.advanceTo(this.tip);
   }
 }

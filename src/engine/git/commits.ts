@@ -119,3 +119,7 @@ export function collision(a: Change[], b: Change[]): string | undefined {
 export function foldersOf(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
+
+export function messageOf({ top }: Repository, commit: string): Promise<string> {
+  return gitAsync(top, ["log", "-1", "--format=format:%B", commit]);
+}

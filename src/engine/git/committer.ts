@@ -19,20 +19,36 @@ export class Committer {
     readonly style: CommitStyle,
     private readonly signs: boolean,
     private readonly env: Record<string, string>,
+    /** The user's `Signed-off-by` line, if they have told git that they sign off. */
+    private readonly signOff: string[],
   ) {}
 
   /** The style is read from the history of `head`. */
   static async open(folder: string, head = "HEAD"): Promise<Committer> {
-    const [style, signs, identity] = await Promise.all([
+    const [style, signs, signsOff, identity] = await Promise.all([
       readCommitStyle(folder, head),
       gitAsync(folder, ["config", "--type=bool", "commit.gpgSign"], { allow: [1] }),
+      gitAsync(folder, ["config", "--type=bool", "format.signOff"], { allow: [1] }),
       gitAsync(folder, ["var", "GIT_COMMITTER_IDENT"], { allow: [128] }),
     ]);
-    return new Committer(folder, style, signs.trim() === "true", identity ? {} : FALLBACK_IDENTITY);
+    const signOff = identity && signsOff.trim() === "true" ? [`Signed-off-by: ${identity.replace(/>.*/s, ">")}`] : [];
+    return new Committer(folder, style, signs.trim() === "true", identity ? {} : FALLBACK_IDENTITY, signOff);
   }
 
-  message(facts: CommitFacts): string {
-    return commitMessage(this.style, facts);
+  /** `publish` makes text fit to leave this machine. */
+  message({ title, body, paths, trailers = [] }: CommitFacts, publish = (text: string): string => text): string {
+    return commitMessage(this.style, {
+      title: publish(title),
+      body: publish(body),
+      paths,
+      trailers: [...trailers, ...this.signOff],
+    });
+  }
+
+  /** What to tell a user who does not sign off, in a repository where most commits are. */
+  get advice(): string | undefined {
+    if (!this.style.isSignedOff || this.signOff.length > 0) return undefined;
+    return "Most commits here have a Signed-off-by line. To have yours added, run `git config format.signOff true`.";
   }
 
   /** `files` is a tree, or a commit whose tree is meant. */

@@ -6,6 +6,8 @@ import { gitAsync, nulSeparated } from "../../git/run.ts";
 import { UserError } from "../../platform/errors.ts";
 import { withTempFolder } from "../../platform/temp.ts";
 import { type Bytes, decode } from "../../text/bytes.ts";
+import { commitsOn } from "./branch.ts";
+import { changesBetween } from "./commits.ts";
 
 export interface MergedTree {
   /** Files in conflict hold git's markers. */
@@ -62,4 +64,16 @@ export async function mergeBases(repo: Repository, a: string, b: string): Promis
   const bases = (await gitAsync(repo.top, ["merge-base", "--all", a, b], { allow: [1] })).split("\n").filter(Boolean);
   if (bases.length > 0) return bases;
   throw new UserError(`${a.slice(0, 12)} and ${b.slice(0, 12)} share no history. Use another --arc-id.`);
+}
+
+/** Whether `base` has all that `tip` changes, also as a squash or a rebase has put it there. */
+export async function hasMerged(repo: Repository, base: string, tip: string): Promise<boolean> {
+  const bases = await mergeBases(repo, base, tip).catch((): string[] => []);
+  if (!bases[0] || bases.includes(tip)) return bases.includes(tip);
+  const { tree, conflicts } = await mergeCommits(repo, bases, base, tip);
+  if (conflicts.length === 0 && (await changesBetween(repo, base, tree)).length === 0) return true;
+  // Those lines may have changed again since, but then each file has once been as the branch left it.
+  const since = (await commitsOn(repo, "", base, tip)).flatMap(({ changes }) => changes);
+  const versions = new Set(since.map(({ path, oid }) => `${path} ${oid}`));
+  return (await changesBetween(repo, bases[0], tip)).every(({ path, oid }) => versions.has(`${path} ${oid}`));
 }

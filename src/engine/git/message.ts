@@ -9,6 +9,7 @@ export interface CommitStyle {
   prefix: "conventional" | "area" | "none";
   /** How the words after the prefix start. Undefined leaves them as they are. */
   firstLetter?: "upper" | "lower";
+  isSignedOff?: boolean;
 }
 
 export interface CommitFacts {
@@ -30,21 +31,33 @@ const COMMITLINT_CONFIG = /^(?:\.commitlintrc(?:\.\w+)?|commitlint\.config\.\w+)
 /** Reads the style from the latest commits below `commit`, leaving out those of bots. */
 export async function readCommitStyle(folder: string, commit = "HEAD"): Promise<CommitStyle> {
   const [log, files] = await Promise.all([
-    gitAsync(folder, ["log", "--no-merges", `-${SAMPLE_SIZE}`, "--format=%an%x00%s", commit, "--"], { allow: [128] }),
+    gitAsync(
+      folder,
+      [
+        "log",
+        "--no-merges",
+        `-${SAMPLE_SIZE}`,
+        "--format=%an%x00%s%x00%(trailers:key=Signed-off-by,separator=%x20)",
+        commit,
+        "--",
+      ],
+      { allow: [128] },
+    ),
     gitAsync(folder, ["ls-tree", "--name-only", "--full-tree", commit], { allow: [128] }),
   ]);
   const commits = log.split("\n").filter((line) => line && !line.includes("[bot]\0"));
-  const subjects = commits.map((line) => line.slice(line.indexOf("\0") + 1));
+  const subjects = commits.map((line) => line.split("\0")[1] ?? "");
   const most = (pattern: RegExp, among = subjects): boolean =>
     among.filter((subject) => pattern.test(subject)).length * 2 > among.length;
 
   const isConventional = COMMITLINT_CONFIG.test(files) || most(CONVENTIONAL);
   const prefix = isConventional ? "conventional" : most(AREA) ? "area" : "none";
   const words = subjects.map((subject) => subject.replace(CONVENTIONAL, "").replace(AREA, ""));
-  if (COMMITLINT_CONFIG.test(files)) return { prefix, firstLetter: "lower" };
+  const style: CommitStyle = { prefix, isSignedOff: most(/\0Signed-off-by/i, commits) };
+  if (COMMITLINT_CONFIG.test(files)) return { ...style, firstLetter: "lower" };
   // One or two commits, such as "init", are no convention.
-  if (prefix === "none" && subjects.length < 3) return { prefix };
-  return { prefix, firstLetter: most(/^\p{Ll}/u, words) ? "lower" : most(/^\p{Lu}/u, words) ? "upper" : undefined };
+  if (prefix === "none" && subjects.length < 3) return style;
+  return { ...style, firstLetter: most(/^\p{Ll}/u, words) ? "lower" : most(/^\p{Lu}/u, words) ? "upper" : undefined };
 }
 
 const TYPES_BY_PATH: PathKind[] = ["docs", "test", "ci"];

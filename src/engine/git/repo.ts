@@ -44,3 +44,14 @@ export async function commitAt({ top }: Repository, revision = "HEAD"): Promise<
 export async function checkedOutBranch({ top }: Repository): Promise<string> {
   return (await gitAsync(top, ["symbolic-ref", "--quiet", "HEAD"], { allow: [1] })).trim().replace("refs/heads/", "");
 }
+
+/** Whether `tip` has commits that its base had at `before` and no longer has `now`, as after an amend or a reset. */
+export async function holdsRemovedCommits(
+  repo: Repository,
+  tip: string,
+  before: string,
+  now: string,
+): Promise<boolean> {
+  if (before === now || !now || !before || !(await commitAt(repo, before))) return false;
+  return !(await isAncestor(repo, before, now)) && isAncestor(repo, before, tip);
+}

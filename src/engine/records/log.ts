@@ -150,9 +150,16 @@ export class RunLog {
   }
 
   record(event: RunEvent, time = Date.now()): void {
-    if (this.unwritten) this.unwritten.push({ event, time });
-    else this.write([{ event, time }]);
-    this.apply({ event, time });
+    try {
+      if (this.unwritten) this.unwritten.push({ event, time });
+      else this.write([{ event, time }]);
+    } catch (error) {
+      // As on a full disk. The error ends the run, which goes on in memory for long enough to give its report.
+      this.unwritten = [{ event, time }];
+      throw error;
+    } finally {
+      this.apply({ event, time });
+    }
   }
 
   private write(events: LoggedEvent[]): void {

@@ -20,6 +20,7 @@ export function manifestOf(view: RunView): object {
     checks: view.checks,
     lints: view.lints,
     slices: tasks.map((task) => sliceOf(view, task)),
+    passed_over: view.passedOver,
     criteria: view.criteria,
     integration: {
       branch,

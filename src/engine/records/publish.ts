@@ -1,5 +1,7 @@
 // What leaves this machine: commit messages, and the files that the log is summed up in.
 import type { Repository } from "../../git/repository.ts";
+import { DISK_FULL } from "../../platform/disk.ts";
+import { ignoring } from "../../platform/errors.ts";
 import { homeFolder } from "../../platform/folders.ts";
 import { loadScanner } from "../../secrets/scanner.ts";
 import { replaceFile } from "../workspace/files.ts";
@@ -26,7 +28,10 @@ export function writeManifest(log: RunLog): void {
 
 /** Ends an invocation, and leaves its manifest and report beside the log. `folder` is where the user is. */
 export function recordResult(log: RunLog, folder: string, result: RunResult): void {
-  log.record({ type: "ended", result });
-  writeManifest(log);
-  replaceFile(log.folder.file(REPORT_FILE), publisher(log.folder.repo, folder)(pullRequestReport(viewOf(log))));
+  ignoring(DISK_FULL, () => {
+    log.record({ type: "ended", result });
+    log.startWriting();
+    writeManifest(log);
+    replaceFile(log.folder.file(REPORT_FILE), publisher(log.folder.repo, folder)(pullRequestReport(viewOf(log))));
+  });
 }

@@ -5,7 +5,7 @@ import { Exit } from "../../platform/errors.ts";
 import { counted, listed, printable } from "../../platform/output.ts";
 import { questionOf } from "../task/life.ts";
 import { bullets, describeDuration, oneLine } from "../text.ts";
-import type { SpendTotals } from "./state.ts";
+import type { RunState, SpendTotals } from "./state.ts";
 import type { RunView, TaskView } from "./view.ts";
 
 /** GitHub takes 65,536 characters in a pull request. */
@@ -50,11 +50,18 @@ export function headline({ outcome, reason: cause, exitCode, checks, lints, suit
   return `**${word}**${reason && `: ${reason}`}.`;
 }
 
+/** For a dry run or a session, which have no report to show them in. */
+export function describePassedOver({ passedOver }: RunState): string[] {
+  return passedOver.length > 0 ? ["These open boxes are in no task, so nobody does them:", ...bullets(passedOver)] : [];
+}
+
 function summary(view: RunView): string[] {
   const { tasks, checks, suite, branch } = view;
   const failure = suite?.exitCode === null ? "timed out" : `failed with exit code ${suite?.exitCode}`;
+  const progress = `${tasks.filter(({ isDone }) => isDone).length} of ${counted(tasks.length, "task")} done`;
+  const hasBranch = view.commits.length > 0 || tasks.some(({ commit }) => commit);
   const facts = bullets([
-    `Branch: \`${branch}\`, ${tasks.filter(({ isDone }) => isDone).length} of ${counted(tasks.length, "task")} done.`,
+    hasBranch ? `Branch: \`${branch}\`, ${progress}.` : `Nothing was committed: ${progress}.`,
     ...(checks.length > 0 ? [`Check on each task: ${checks.map((check) => `\`${check}\``).join(" and ")}.`] : []),
     `Full suite: ${suite ? `\`${suite.command}\` ${suite.passed ? "passed" : failure}` : "not run"}.`,
     `Spend: ${describeSpend(view.spend)}.`,
@@ -110,7 +117,7 @@ function taskTable(tasks: TaskView[]): string[] {
 }
 
 /** `showRefs` adds the command that shows kept work, which only this clone has. */
-function results({ tasks, criteria }: RunView, showRefs: boolean): string[] {
+function results({ tasks, criteria, passedOver }: RunView, showRefs: boolean): string[] {
   const unfinished = tasks
     .filter((task) => !task.isDone && task.reason)
     .map(
@@ -126,6 +133,7 @@ function results({ tasks, criteria }: RunView, showRefs: boolean): string[] {
   );
   return [
     ...section("Not landed", bullets(unfinished)),
+    ...section("Open boxes that are in no task", bullets(passedOver)),
     ...section("What changed", changes(tasks)),
     ...section("Acceptance", table(["Criterion", "Verdict", "Evidence"], judged)),
     ...section("Tasks", taskTable(tasks)),

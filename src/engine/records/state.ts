@@ -122,7 +122,7 @@ export type RunEvent =
   | { type: "began"; invocation: RunInvocation; commands: GateCommands }
   /** The project's commands have been tried, and can run. */
   | { type: "tried"; commands: GateCommands }
-  | { type: "planned"; title: string; goal: string; keys: string[] }
+  | { type: "planned"; title: string; goal: string; keys: string[]; passedOver?: string[] }
   /** The branch has all of the base up to `tip`. */
   | { type: "based"; ref?: string; tip: string }
   /** A launch is written down before it starts. One that the API turned away is refunded. */
@@ -149,6 +149,8 @@ export interface RunState {
   /** The plan's tasks as it now stands, in order. `tasks` also has those that have left it. */
   keys: string[];
   tasks: Map<string, TaskRecord>;
+  /** A line for each open box of the plan that is in no task. */
+  passedOver: string[];
   /** In all, by who it was for, and by role. */
   spend: SpendTotals;
   spendByPayer: Map<string, SpendTotals>;
@@ -172,6 +174,7 @@ export function emptyState(): RunState {
     goal: "",
     keys: [],
     tasks: new Map(),
+    passedOver: [],
     spend: NO_SPEND,
     spendByPayer: new Map(),
     spendByRole: new Map(),
@@ -226,7 +229,7 @@ function changesBy(state: RunState, event: Exclude<RunEvent, TaskEvent>): Partia
     case "tried":
       return { commands: event.commands, isTried: true };
     case "planned":
-      return { title: event.title, goal: event.goal, keys: event.keys };
+      return { title: event.title, goal: event.goal, keys: event.keys, passedOver: event.passedOver ?? [] };
     case "based":
       return { invocation: state.invocation && { ...state.invocation, baseRef: event.ref, baseTip: event.tip } };
     case "launched":

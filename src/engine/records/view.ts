@@ -34,7 +34,7 @@ export interface TaskView {
 
 export interface RunView
   extends Omit<RunResult, "outcome" | "exitCode">,
-    Pick<RunState, "title" | "goal" | "spend" | "warnings"> {
+    Pick<RunState, "title" | "goal" | "spend" | "warnings" | "passedOver"> {
   name: string;
   outcome: RunOutcome | "running";
   /** Null while it runs. */
@@ -107,7 +107,7 @@ function resultOf({ state, folder }: RunLog): Pick<RunView, keyof RunResult> {
 
 export function viewOf(log: RunLog): RunView {
   const { state, folder } = log;
-  const { title, goal, spend, warnings, invocation, commands } = state;
+  const { title, goal, spend, warnings, passedOver, invocation, commands } = state;
   const result = resultOf(log);
   // A check that is no part of the suite can be red from start to end. It has then shown nothing.
   const hasShownNothing = (check: string): boolean =>
@@ -122,6 +122,7 @@ export function viewOf(log: RunLog): RunView {
     goal,
     spend,
     warnings,
+    passedOver,
     branch: invocation?.branch ?? "",
     executor: invocation?.executor ?? "",
     checks: [...commands.checks, ...commands.lints].filter((check) => !hasShownNothing(check)),

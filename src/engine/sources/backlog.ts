@@ -2,6 +2,9 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { listed } from "../../platform/output.ts";
+import type { Change } from "../git/commits.ts";
+import { commitOf } from "../git/commits.ts";
+import type { CommitFacts } from "../git/message.ts";
 import type { RunLog } from "../records/log.ts";
 import type { TaskRecord } from "../records/state.ts";
 import { knownTasks, recordOf } from "../records/state.ts";
@@ -12,7 +15,7 @@ import { endOfPlan, MAX_ROUNDS } from "../task/ending.ts";
 import { isDone } from "../task/life.ts";
 import type { Plan, Task } from "../task/task.ts";
 import { hasWording, matchTasks } from "../task/task.ts";
-import { oneLine } from "../text.ts";
+import { oneLine, shortTitle } from "../text.ts";
 import { reconcileWithBranch } from "./reconcile.ts";
 import type { TaskSource } from "./source.ts";
 import { NO_PLAN } from "./source.ts";
@@ -70,9 +73,10 @@ export class Backlog {
       if (!isDeepStrictEqual(label, earlier))
         log.record({ type: "listed", key, label, isEdited: earlier && !hasWording(task, earlier.hash) });
     }
-    const outline = { title: plan.title, goal: plan.goal, keys: [...this.keysById.values()] };
-    const { title, goal, keys } = log.state;
-    if (!isDeepStrictEqual(outline, { title, goal, keys })) log.record({ type: "planned", ...outline });
+    const skipped = (plan.passedOver ?? []).map(({ line, text }) => `line ${line}: ${shortTitle(text, 80)}`);
+    const outline = { title: plan.title, goal: plan.goal, keys: [...this.keysById.values()], passedOver: skipped };
+    const { title, goal, keys, passedOver } = log.state;
+    if (!isDeepStrictEqual(outline, { title, goal, keys, passedOver })) log.record({ type: "planned", ...outline });
   }
 
   private unusedKey(id: string): string {
@@ -120,15 +124,34 @@ export class Backlog {
     }
   }
 
+  /** `commit`, with these tasks ticked if the branch has the plan. */
+  async withTicks(commit: string, keys: string[]): Promise<string> {
+    return commitOf(this.log.folder.repo, commit, (await this.source.ticks?.add(commit, keys)) ?? []);
+  }
+
+  /** `changes` to `commit`, without any tick that they make. */
+  async withoutTicks(commit: string, changes: Change[]): Promise<Change[]> {
+    return (await this.source.ticks?.strip(commit, changes)) ?? changes;
+  }
+
+  /** The message of a task's commit. It says what was asked for: a worker's own account is written for a chat. */
+  commitFacts(key: string, paths: string[], trailers: string[]): CommitFacts {
+    const { title, summary } = this.task(key);
+    const plan = this.plan.title;
+    const body = [summary, plan && plan !== title && `Part of "${plan}".`].filter(Boolean).join("\n\n");
+    return { title, body, paths, trailers };
+  }
+
   /** What every brief is told of the plan. A lone task has none. */
-  context(): PlanContext | undefined {
+  context(forKey: string): PlanContext | undefined {
     const { state } = this.log;
     const { title, goal, acceptance } = this.plan;
     if (state.keys.length === 1 && title === this.task(state.keys[0] as string).title && !goal) return undefined;
-    const records = state.keys.map((key) => recordOf(state, key));
+    const records = state.keys.filter((key) => key !== forKey).map((key) => recordOf(state, key));
     const line = ({ life: { label }, paths }: TaskRecord): string =>
       `${label.title}${paths.length > 0 ? ` (${listed(paths)})` : ""}`;
-    return { title, goal, acceptance, done: records.filter(({ life }) => isDone(life)).map(line) };
+    const toCome = records.filter(({ life }) => !isDone(life)).map(({ life }) => life.label.title);
+    return { title, goal, acceptance, done: records.filter(({ life }) => isDone(life)).map(line), toCome };
   }
 
   /** The rounds that judged the criteria which the plan has now. */

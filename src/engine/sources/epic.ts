@@ -1,7 +1,7 @@
 // A plan in a tracker that other people share. Its tasks are claimed and closed there, and may change at any time.
 import { errorMessage } from "../../platform/errors.ts";
 import { listed } from "../../platform/output.ts";
-import type { PlanState, TrackedPlan, TrackedStatus, TrackedTask } from "../../trackers/tracker.ts";
+import type { PlanState, SharedPlan, TrackedStatus, TrackedTask } from "../../trackers/tracker.ts";
 import type { RunLog } from "../records/log.ts";
 import { recordOf } from "../records/state.ts";
 import type { Plan } from "../task/task.ts";
@@ -28,7 +28,7 @@ export class EpicSource implements TaskSource {
 
   constructor(
     private readonly log: RunLog,
-    private readonly tracked: TrackedPlan,
+    private readonly tracked: SharedPlan,
   ) {}
 
   private get saved(): Claims {
@@ -58,7 +58,10 @@ export class EpicSource implements TaskSource {
     const tasks = own.map((it) => {
       // Whoever closed it while we were at work may have been an agent.
       const isTicked = it.status === "done" && !((it.id in claims || it.id in watched) && this.isOurs(it));
-      return { ...taskOfTracked(it, this.log.state), isNamed: true, isTicked };
+      const task = taskOfTracked(it, this.log.state);
+      // An edit of a closed task asks for no work until someone reopens it.
+      const hash = (isTicked && this.log.state.tasks.get(it.id)?.life.label.hash) || task.hash;
+      return { ...task, hash, isNamed: true, isTicked };
     });
     for (const { id, status } of own) {
       const isLanded = this.log.state.tasks.get(id)?.life.phase === "landed";
@@ -93,8 +96,17 @@ export class EpicSource implements TaskSource {
       } else if (task.status !== "claimed") this.forget(id);
       this.last = undefined;
     }
+    for (const { id, assignee } of state.tasks.filter((it) => it.status === "done" && this.isLost(it.id))) {
+      this.log.warn(`Reopened ${id}, since its change is no longer on the branch.`);
+      await this.tracked.restore(id, "open", assignee);
+      this.last = undefined;
+    }
     await this.closeFinishedGroups();
     return stop;
+  }
+
+  private isLost(id: string): boolean {
+    return this.log.state.tasks.get(id)?.life.hasStaleTick === true && !(id in this.saved.claims);
   }
 
   async take(id: string): Promise<void> {

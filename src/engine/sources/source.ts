@@ -22,12 +22,14 @@ export interface TaskSource {
   ticks?: CommittedTicks;
 }
 
-/** The ticks of a plan file that git tracks are part of the tasks' commits. */
+/** The ticks of a plan file that git tracks are part of the tasks' commits, unless the user has edits in that file. */
 export interface CommittedTicks {
   /** From the top of the repository. */
   path: string;
   /** The change to `commit` that ticks these tasks, if its plan has them in their present words. */
   add(commit: string, keys: string[]): Promise<Change[]>;
+  /** `changes` to `commit`, without what they do to the plan's boxes. */
+  strip(commit: string, changes: Change[]): Promise<Change[]>;
 }
 
 export const NO_PLAN: Plan = { title: "", goal: "", acceptance: [], tasks: [] };

@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { Exit, UserError } from "../../platform/errors.ts";
 import { readIfExists } from "../../platform/files.ts";
 import { openPlan } from "../../trackers/index.ts";
+import type { FilePlan } from "../../trackers/tracker.ts";
 import type { RunLog } from "../records/log.ts";
-import type { FilePlan } from "./plan-file.ts";
 import { PlanFileSource } from "./plan-file.ts";
 import type { TaskSource } from "./source.ts";
 import { NO_PLAN } from "./source.ts";
@@ -25,6 +25,6 @@ export function specSource(log: RunLog, branch: { tip: string }, spec: string): 
       return planned?.read() ?? NO_PLAN;
     },
     begin: async () => planned?.begin(),
-    settle: async (key) => planned?.settle(key),
+    settle: async () => planned?.settle(),
   };
 }

@@ -26,6 +26,8 @@ const MAX_LISTED_FILES = 1000;
 export interface PlanContext extends Pick<Plan, "title" | "goal" | "acceptance"> {
   /** A line for each task that has landed. */
   done: string[];
+  /** The titles of the other open tasks. */
+  toCome: string[];
 }
 
 export interface BriefRequest {
@@ -59,6 +61,7 @@ async function commonValues(
     goal: context.goal.trim(),
     acceptance: markdownList(context.acceptance),
     done: markdownList(context.done.slice(-MAX_OTHER_TASKS)),
+    tocome: markdownList(context.toCome.slice(0, MAX_OTHER_TASKS)),
   };
   const decisions = life.answers.map(
     ({ question, answer }) => `A worker asked: ${question}\n\nThe user decided: ${answer}`,

@@ -34,6 +34,8 @@ export interface Plan {
   goal: string;
   acceptance: string[];
   tasks: Task[];
+  /** Open boxes that are in no task. */
+  passedOver?: { line: number; text: string }[];
   /** Where a tracker decides the order: the ids that may start, most urgent first, and why each other may not. */
   schedule?: { ready: string[]; holds: Map<string, string> };
 }

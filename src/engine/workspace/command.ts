@@ -16,7 +16,7 @@ export interface CommandResult {
 
 export interface CommandOptions extends Pick<ChildOptions, "cwd" | "env" | "logFile" | "signal"> {
   timeoutSec?: number;
-  /** Absent in a session, where the client's own sandbox holds us. */
+  /** Absent in the user's own checkout. */
   confinement?: Confinement;
 }
 

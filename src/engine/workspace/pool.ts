@@ -1,6 +1,8 @@
 import { existsSync, mkdtempSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
+import { DISK_FULL } from "../../platform/disk.ts";
+import { ignoring } from "../../platform/errors.ts";
 import { tryLock } from "../../platform/lock.ts";
 import { Checkout } from "./checkout.ts";
 import { removeLarge } from "./files.ts";
@@ -85,9 +87,14 @@ export class CheckoutPool {
     return folder;
   }
 
+  /** Removes all but one free checkout for each use, since those of a large repository add up to gigabytes. */
+  async trim(): Promise<void> {
+    await removeLarge(Object.values(this.free).flatMap((free) => free.splice(1).map(({ folder }) => folder)));
+  }
+
   close(): void {
     for (const [folder, release] of this.held) {
-      if (existsSync(folder)) writeFileSync(join(folder, IDLE_MARK), "");
+      ignoring(["ENOENT", ...DISK_FULL], () => writeFileSync(join(folder, IDLE_MARK), ""));
       release();
     }
     this.held.clear();

@@ -103,7 +103,7 @@ export function itemsIn({ items }: Blocks, { line, end }: LineRange): ListItem[]
   return items.slice(firstFrom(line), firstFrom(end));
 }
 
-export const isWithin = ({ line, end }: LineRange, at: number): boolean => at >= line && at < end;
+export const coversLine = ({ line, end }: LineRange, at: number): boolean => at >= line && at < end;
 
 export function textOf({ lines }: Blocks, { line, end }: LineRange): string {
   return lines.slice(line, end).join("\n").trim();

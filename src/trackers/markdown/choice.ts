@@ -7,7 +7,7 @@
 //
 // Here the phases are the tasks. Where two readings are as likely as each other, the result is a fault, not a guess.
 import { DONE_LINE, type Label } from "../wording.ts";
-import { type Blocks, BOLD_LEVEL, isWithin, type LineRange, type ListItem } from "./blocks.ts";
+import { type Blocks, BOLD_LEVEL, coversLine, type LineRange, type ListItem } from "./blocks.ts";
 import type { NumberedList, Outline, PlanSection, Series } from "./outline.ts";
 import { boxesIn, itemTasks, numberingOfItems, seriesTasks, TASK_ID, type TaskSection } from "./sections.ts";
 import { COUNTED, countedBy } from "./vocabulary.ts";
@@ -23,7 +23,7 @@ export interface Reading {
   fault?: Fault;
 }
 
-export interface Plan extends Blocks, Outline {}
+export interface PlanText extends Blocks, Outline {}
 
 const USE_HEADINGS = 'Start each task with a heading such as "### Task 1: Add the flag"';
 
@@ -45,30 +45,30 @@ function ancestry(section: PlanSection | undefined): PlanSection[] {
 }
 
 /** The `- [x] Done` lines that we add do not count, so that a tick never changes how a plan is read. */
-function hasBoxes(plan: Plan, range: LineRange): boolean {
+function hasBoxes(plan: PlanText, range: LineRange): boolean {
   return boxesIn(plan, range).some(({ line }) => !DONE_LINE.test(plan.lines[line] ?? ""));
 }
 
 /** Top-level boxes, and the other items of a numbered list that has a box in it. */
-function checklistItems(plan: Plan): ListItem[] {
+function checklistItems(plan: PlanText): ListItem[] {
   const numbered = new Set(plan.lists.filter((list) => hasBoxes(plan, list)).flatMap(({ items }) => items));
   const marksHeadingDone = ({ line }: ListItem): boolean =>
     DONE_LINE.test(plan.lines[line] ?? "") && !!plan.sectionAt(line)?.numbering;
   return plan.items.filter((item) => numbered.has(item) || (item.isTopLevel && item.box && !marksHeadingDone(item)));
 }
 
-function headingAbove(plan: Plan, { line }: ListItem): PlanSection | undefined {
+function headingAbove(plan: PlanText, { line }: ListItem): PlanSection | undefined {
   return ancestry(plan.sectionAt(line)).find(({ heading }) => heading.level < BOLD_LEVEL);
 }
 
 /** Where tasks have ids such as `T001`, the boxes under a heading with no such task are a checklist about the plan. */
-function itemsWithIds(plan: Plan, all: ListItem[]): ListItem[] {
+function itemsWithIds(plan: PlanText, all: ListItem[]): ListItem[] {
   const headings = new Set(all.filter(({ text }) => TASK_ID.test(text)).map((item) => headingAbove(plan, item)));
   return all.filter((item) => headings.has(headingAbove(plan, item)));
 }
 
 /** Whether the boxes have one count through the whole plan, as tasks have. Steps start again in each task. */
-function areNumberedThrough(plan: Plan, boxes: ListItem[]): boolean {
+function areNumberedThrough(plan: PlanText, boxes: ListItem[]): boolean {
   const isStep = (item: ListItem, { word, number }: Label): boolean => {
     const above = headingAbove(plan, item)?.numbering;
     if (!above || countedBy(word) === "task") return false;
@@ -81,7 +81,7 @@ function areNumberedThrough(plan: Plan, boxes: ListItem[]): boolean {
   return numbers.length * 2 > boxes.length && !numbers.includes(numbers[0] ?? "", 1);
 }
 
-function mayBeTasks(plan: Plan, { members, counts }: Series): boolean {
+function mayBeTasks(plan: PlanText, { members, counts }: Series): boolean {
   const [first] = members;
   if (!first || counts === "aside" || isOffTopic(first.parent)) return false;
   // Bold lines number all sorts of things, so it takes boxes to make them tasks.
@@ -95,14 +95,14 @@ function isOnlySections({ counts, members }: Series): boolean {
 }
 
 /** The less that its word says, the more of its headings must have boxes. */
-function hasSteps(plan: Plan, series: Series): boolean {
+function hasSteps(plan: PlanText, series: Series): boolean {
   const share = series.members.filter((member) => hasBoxes(plan, member)).length / series.members.length;
   if (countsWork(series)) return share > 0;
   return isOnlySections(series) ? share === 1 : share > 0.5;
 }
 
 /** The series with the best word, unless another is as good. One that lies inside it is only its steps. */
-function readSeries(plan: Plan, candidates: Series[]): Reading {
+function readSeries(plan: PlanText, candidates: Series[]): Reading {
   const [best, ...others] = [...candidates].sort((a, b) => rankOf(b) - rankOf(a)) as [Series, ...Series[]];
   const members = new Set(best.members);
   const isInside = (other: Series): boolean => ancestry(other.members[0]).some((section) => members.has(section));
@@ -114,7 +114,7 @@ function readSeries(plan: Plan, candidates: Series[]): Reading {
 }
 
 /** The boxes under a heading such as `Tasks`. One that also holds numbered headings may mean those. */
-function boxesNamedAsWork(plan: Plan, boxes: ListItem[], series: Series[]): ListItem[] {
+function boxesNamedAsWork(plan: PlanText, boxes: ListItem[], series: Series[]): ListItem[] {
   const holders = new Set(series.flatMap((it) => (isOnlySections(it) ? [] : ancestry(it.members[0]))));
   return boxes.filter(({ line }) => {
     const { topic, section } = plan.sectionAt(line)?.about ?? {};
@@ -123,7 +123,7 @@ function boxesNamedAsWork(plan: Plan, boxes: ListItem[], series: Series[]): List
 }
 
 /** With no boxes to go by, it takes a word for work, or there being nothing else that is numbered. */
-function readWithoutBoxes(plan: Plan, series: Series[], lists: NumberedList[]): Reading {
+function readWithoutBoxes(plan: PlanText, series: Series[], lists: NumberedList[]): Reading {
   const counted = series.filter((it) => !isOnlySections(it));
   if (counted.some(countsWork)) return readSeries(plan, counted);
 
@@ -150,7 +150,7 @@ function readWithoutBoxes(plan: Plan, series: Series[], lists: NumberedList[]): 
   return refusal(0, `this plan has no task. ${USE_HEADINGS}, or with "- [ ]".`);
 }
 
-export function chooseTasks(plan: Plan): Reading {
+export function chooseTasks(plan: PlanText): Reading {
   const all = checklistItems(plan);
   const boxes = all.filter(({ line }) => !isOffTopic(plan.sectionAt(line)));
   const series = plan.series.filter((it) => mayBeTasks(plan, it));
@@ -171,7 +171,7 @@ export function chooseTasks(plan: Plan): Reading {
   const phases = series.find(countsWork);
   const [first] = stepped;
   if (first) {
-    const namedElsewhere = [...namedBoxes, ...(phases ? [phases] : [])].find(({ line }) => !isWithin(first, line));
+    const namedElsewhere = [...namedBoxes, ...(phases ? [phases] : [])].find(({ line }) => !coversLine(first, line));
     return namedElsewhere && !stepped.some(countsWork) ? eitherOr(first, namedElsewhere) : readSeries(plan, stepped);
   }
 

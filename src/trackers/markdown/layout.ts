@@ -1,7 +1,7 @@
 // Finds which lines of a plan are tasks, and which are its acceptance criteria.
 import { DONE_LINE } from "../wording.ts";
 import { type Blocks, type LineRange, textOf } from "./blocks.ts";
-import { chooseTasks, type Fault, isOffTopic, namesWork, type Plan, type Reading } from "./choice.ts";
+import { chooseTasks, type Fault, isOffTopic, namesWork, type PlanText, type Reading } from "./choice.ts";
 import { readOutline } from "./outline.ts";
 import { boxesIn, declaredTasks, type TaskSection } from "./sections.ts";
 import { ISSUE_HEADING } from "./vocabulary.ts";
@@ -18,7 +18,7 @@ const DONE_MARK = /(?:[✅✓✔☑]\W{0,4}(?:done|completed?)?|~~|\((?:done|com
  * An issue that is pasted under a task brings headings that would end the task. Its text runs up to the next task.
  * After the last task nothing says where it ends, which is a fault.
  */
-function takeInPastedText(plan: Plan, tasks: TaskSection[]): Fault | undefined {
+function takeInPastedText(plan: PlanText, tasks: TaskSection[]): Fault | undefined {
   const isBare = (task: TaskSection): boolean =>
     plan.lines.slice(task.bodyLine, task.end).every((line) => !line.trim() || DONE_LINE.test(line));
   const areAllBare = tasks.length > 1 && tasks.every(isBare);
@@ -50,7 +50,7 @@ function takeInPastedText(plan: Plan, tasks: TaskSection[]): Fault | undefined {
   return undefined;
 }
 
-function findDoneMark(plan: Plan, tasks: TaskSection[]): Fault | undefined {
+function findDoneMark(plan: PlanText, tasks: TaskSection[]): Fault | undefined {
   const marked = tasks.find((task) => DONE_MARK.test(task.title) && boxesIn(plan, task).length === 0);
   const message = 'this task has no box, and its title may mean that it is done. Give it a box, "[x]" or "[ ]".';
   return marked && { line: marked.line, message };

@@ -1,12 +1,12 @@
 // A plan that is a file on disk.
-import { existsSync, readdirSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { Exit, UserError } from "../../platform/errors.ts";
 import { decode, isUtf8 } from "../../text/bytes.ts";
-import type { TrackedPlan, Tracker } from "../tracker.ts";
+import type { FilePlan, Tracker } from "../tracker.ts";
 import { parsePlan } from "./parse.ts";
 import { PLAN_EXTENSION, PLANS_FOLDER } from "./paths.ts";
-import { tickTask, withTicksOf } from "./ticks.ts";
+import { setTicks, withTicksOf } from "./ticks.ts";
 
 const MAX_PLAN_BYTES = 4 * 2 ** 20;
 
@@ -30,7 +30,7 @@ export function planName(path: string): string {
   return words?.join("-").slice(0, 60).replace(/[.-]$/, "") || "plan";
 }
 
-export function openPlanFile(tracker: Tracker, ref: string, folder: string): TrackedPlan {
+export function openPlanFile(tracker: Tracker, ref: string, folder: string): FilePlan {
   parsePlan(readPlanText(resolve(folder, ref), ref), ref);
   const path = realpathSync.native(resolve(folder, ref));
   const name = planName(path);
@@ -39,16 +39,8 @@ export function openPlanFile(tracker: Tracker, ref: string, folder: string): Tra
     ref: path,
     name,
     branch: `domestique/${name}`,
-    file: { path, parse: (text) => parsePlan(text, ref), tick: tickTask, withTicksOf },
+    file: { path, parse: (text) => parsePlan(text, ref), setTicks, withTicksOf },
     read: async () => parsePlan(readPlanText(path, ref), ref),
-    // A file has no claims: a task is open until it is ticked.
-    claim: async () => undefined,
-    restore: async () => {},
-    close: async (id) => {
-      const draft = `${path}.${process.pid}.tmp`;
-      writeFileSync(draft, tickTask(readPlanText(path, ref), id), { mode: statSync(path).mode });
-      renameSync(draft, path);
-    },
   };
 }
 

@@ -1,6 +1,5 @@
 // Edits to a plan's boxes, which change no other byte.
 import { createHash } from "node:crypto";
-import { UserError } from "../../platform/errors.ts";
 import { lineEnding } from "../../text/bytes.ts";
 import { DONE_LINE, wordingOf } from "../wording.ts";
 import { CHECKBOX, type ListItem, readBlocks } from "./blocks.ts";
@@ -30,14 +29,17 @@ function addTick(lines: string[], task: TaskSection, ending: string): void {
   lines[bodyLine - 1] = `${heading}${hasEnding(heading) ? "" : ending}${ending}- [x] Done${ending}${gap}`;
 }
 
-export function tickTask(text: string, id: string): string {
+/** Ticks or unticks each task that `ticks` names by its id. */
+export function setTicks(text: string, ticks: Map<string, boolean>): string {
   const blocks = readBlocks(text);
-  const task = findSections(blocks).tasks.find((section) => section.id === id);
-  if (!task) throw new UserError(`The plan no longer has a task ${id}, so it cannot be ticked.`);
   const lines = splitLines(text);
-  const boxes = boxesIn(blocks, task);
-  for (const { line, box } of boxes) if (box !== "ticked") setBox(lines, line, "[x]");
-  if (boxes.length === 0) addTick(lines, task, lineEnding(text));
+  for (const task of findSections(blocks).tasks.filter(({ id }) => ticks.has(id))) {
+    const isTicked = ticks.get(task.id);
+    const boxes = boxesIn(blocks, task);
+    for (const { line, box } of boxes)
+      if ((box === "ticked") !== isTicked) setBox(lines, line, isTicked ? "[x]" : "[ ]");
+    if (isTicked && boxes.length === 0) addTick(lines, task, lineEnding(text));
+  }
   return lines.join("");
 }
 

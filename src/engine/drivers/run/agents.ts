@@ -43,7 +43,7 @@ export async function resolveAgents(
   folder: string,
   settings: RunSettings,
   roles: RoleChoices,
-  reviewsByDefault: boolean,
+  jobExecutors?: (Executor | undefined)[],
 ): Promise<RunAgents> {
   const executor =
     chosen(settings.executor, settings.worker_command) ??
@@ -51,7 +51,10 @@ export async function resolveAgents(
     defaultExecutor(folder);
   /** For a role that must be played, and has not been given to anyone. */
   const fallback = (): Executor => (isClientId(executor) ? executor : defaultExecutor(folder));
-  const reviews = chosen(settings.reviewer, settings.reviewer_command) ?? (reviewsByDefault ? fallback() : "none");
+  // A job of the user's own programs spends nothing on a client that it never named.
+  const byDefault = (): Executor | "none" =>
+    jobExecutors ? (jobExecutors.map((it) => it ?? executor).find(isClientId) ?? "none") : fallback();
+  const reviews = chosen(settings.reviewer, settings.reviewer_command) ?? byDefault();
   const reviewer =
     reviews === "none" ? undefined : await resolveAgent(folder, "reviewer", reviews, settings.reviewer_command);
   const workers = new Map<Executor, Promise<Agent>>();
@@ -65,7 +68,6 @@ export async function resolveAgents(
       if (!workers.has(who)) workers.set(who, resolve());
       return workers.get(who) as Promise<Agent>;
     },
-    // A run of the user's own programs spends nothing on a client that it never named.
     fallbackReviewer: async () => (isClientId(executor) ? resolveAgent(folder, "reviewer", executor) : undefined),
     planner() {
       const { planner, plannerCommand } = roles;

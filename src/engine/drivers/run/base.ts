@@ -1,8 +1,13 @@
-// Keeps the run's branch up to date with the user's.
+// Keeps the run's branch up to date with the user's, so that it merges cleanly and brings nothing back.
+import { gitAsync } from "../../../git/run.ts";
 import { listed } from "../../../platform/output.ts";
 import { failedChecks } from "../../gate/gate.ts";
+import { trailerFor } from "../../git/branch.ts";
+import { changesBetween, commitOf, messageOf } from "../../git/commits.ts";
 import { mergeBases, mergeCommits } from "../../git/merge.ts";
-import { commitAt } from "../../git/repo.ts";
+import { commitAt, holdsRemovedCommits } from "../../git/repo.ts";
+import type { Work } from "../../git/work.ts";
+import { rebaseWork, workOf } from "../../git/work.ts";
 import { objection } from "../../task/life.ts";
 import type { BaseBranch, Run } from "./run.ts";
 import { runChecks, runPlace } from "./run.ts";
@@ -11,31 +16,94 @@ export function baseName({ ref, tip }: BaseBranch): string {
   return ref?.replace("refs/heads/", "") ?? tip.slice(0, 12);
 }
 
-/**
- * Merges what the base has gained into the branch, if that is clean and passes the checks. Otherwise it says why not.
- * A rebase would rewrite commits that the user may have pushed, and each of them would need checking again.
- */
+/** Returns why the branch cannot follow its base, if it cannot. */
 export async function catchUpWithBase(run: Run): Promise<string | undefined> {
-  const { repo, log, branch, base, committer } = run;
+  const { repo, log, branch, base } = run;
+  const before = log.state.invocation?.baseTip ?? base.tip;
   base.tip = (base.ref && (await commitAt(repo, base.ref))) || base.tip;
   base.conflicts = [];
+  const isRewritten = await holdsRemovedCommits(repo, branch.tip, before, base.tip);
+  const problem = await (isRewritten ? rebaseOnBase(run, before) : mergeBase(run));
+  if (!problem && base.tip !== before) log.record({ type: "based", ref: base.ref, tip: base.tip });
+  return problem;
+}
+
+async function failureOf(run: Run, commit: string): Promise<string | undefined> {
+  const { red, detected } = run.log.state.commands;
+  const excused = red.filter((check) => detected.includes(check));
+  return objection(failedChecks(await runChecks(run, commit, runPlace(run, "merge-"))), { red: [], excused })?.reason;
+}
+
+/** What `to` adds to `from`. Our ticks are left out and made again afterwards, so they conflict with no edit of the plan. */
+async function workBetween({ repo, backlog }: Run, from: string, to: string): Promise<Work> {
+  return workOf(repo, from, await backlog.withoutTicks(from, await changesBetween(repo, from, to)));
+}
+
+function landedKeys({ log }: Run): string[] {
+  return log.state.keys.filter((key) => log.life(key).phase === "landed");
+}
+
+/** A rebase would rewrite commits that the user may have pushed, and each of them would need checking again. */
+async function mergeBase(run: Run): Promise<string | undefined> {
+  const { repo, log, backlog, branch, base, committer } = run;
   const bases = await mergeBases(repo, branch.tip, base.tip);
-  // One is an ancestor of the other, so there is nothing to merge.
-  if (bases.includes(base.tip) || bases.includes(branch.tip)) return undefined;
+  if (bases.includes(branch.tip)) return undefined;
+  if (bases.includes(base.tip)) return alignTicks(run);
 
   const name = baseName(base);
-  const { tree, conflicts } = await mergeCommits(repo, bases, branch.tip, base.tip);
+  const ours = await workBetween(run, bases[0] as string, branch.tip);
+  const { tree, conflicts } = await mergeCommits(repo, bases, ours.commit, base.tip);
   base.conflicts = conflicts;
   const byHand = `Merge ${name} into ${branch.name} yourself, switch back, and run again`;
   if (conflicts.length > 0)
     return `${name} has moved, and conflicts with the branch in ${listed(conflicts)}. ${byHand}`;
 
   log.say(`${name} has moved. Merging it into ${branch.name}, and checking the result.`);
-  const merge = await committer.commit(tree, [branch.tip, base.tip], `Merge branch '${name}' into ${branch.name}\n`);
-  const { red, detected } = log.state.commands;
-  const excused = red.filter((check) => detected.includes(check));
-  const failure = objection(failedChecks(await runChecks(run, merge, runPlace(run, "merge-"))), { red: [], excused });
-  if (failure) return `${name} has moved, and merges without a conflict, but then the ${failure.reason}. ${byHand}`;
+  const merged = await commitOf(repo, base.tip, await changesBetween(repo, base.tip, tree));
+  const files = await backlog.withTicks(merged, landedKeys(run));
+  const merge = await committer.commit(files, [branch.tip, base.tip], `Merge branch '${name}' into ${branch.name}\n`);
+  const failure = await failureOf(run, merge);
+  if (failure) return `${name} has moved, and merges without a conflict, but then the ${failure}. ${byHand}`;
   await branch.advanceTo(merge);
+  return undefined;
+}
+
+/** The branch gives its ticks up while the user has edits in the plan, and gets them back once those are committed. */
+async function alignTicks(run: Run): Promise<undefined> {
+  const { repo, backlog, branch, base, committer } = run;
+  const path = backlog.source.ticks?.path;
+  if (path === undefined) return;
+  const files = await backlog.withTicks((await workBetween(run, base.tip, branch.tip)).commit, landedKeys(run));
+  if ((await changesBetween(repo, branch.tip, files)).length === 0) return;
+  const trailers = [trailerFor(branch.name, { id: "(ticks)", hash: "-", isReviewed: false })];
+  const message = committer.message({ title: "Update the plan's ticks", body: "", paths: [path], trailers });
+  await branch.advanceTo(await committer.commit(files, [branch.tip], message));
+}
+
+/** The base has lost commits since `before`, and a merge would bring them back. Only our own unpushed ones are rewritten. */
+async function rebaseOnBase(run: Run, before: string): Promise<string | undefined> {
+  const { repo, log, backlog, branch, base, committer } = run;
+  const name = baseName(base);
+  const cannot = (cause: string): string =>
+    `${name} has lost commits that the branch is built on, and ${cause}. Run \`git rebase --onto ${name} ${before.slice(0, 12)} ${branch.name}\`, switch back, and run again`;
+  const commits = (await branch.commits(before)).filter(({ changes }) => changes.length > 0);
+  if (commits.some(({ task }) => !task)) return cannot("the branch has commits that no task made");
+  const pushed =
+    commits[0] && (await gitAsync(repo.top, ["for-each-ref", "--contains", commits[0].sha, "refs/remotes"]));
+  if (pushed) return cannot("the branch has been pushed");
+
+  log.say(`${name} has lost commits. Moving ${branch.name} onto it as it is now, and checking each commit.`);
+  let tip = base.tip;
+  for (const { sha, subject } of commits) {
+    const work = await rebaseWork(repo, await workBetween(run, await commitAt(repo, `${sha}^`), sha), tip);
+    if (work.conflicts) return cannot(`without them "${subject}" conflicts in ${listed(work.conflicts)}`);
+    if (work.paths.length === 0) continue;
+    const keys = landedKeys(run).filter((key) => log.life(key).commits.at(-1)?.sha === sha);
+    tip = await committer.commit(await backlog.withTicks(work.commit, keys), [tip], await messageOf(repo, sha));
+    const failure = await failureOf(run, tip);
+    if (failure) return cannot(`without them, at "${subject}", the ${failure}`);
+  }
+  await branch.advanceTo(tip);
+  await backlog.open();
   return undefined;
 }

@@ -1,7 +1,6 @@
 // Watches over the user's own checkout and branches, which a run must leave alone.
 import { fstatSync, lstatSync } from "node:fs";
 import { resolve } from "node:path";
-import { quote } from "shell-quote";
 import { git } from "../../../git/run.ts";
 import { Exit, ignoring } from "../../../platform/errors.ts";
 import { readIfExists } from "../../../platform/files.ts";
@@ -13,10 +12,18 @@ import { withoutBlocks } from "../../../text/markers.ts";
 import { isTrackerPath } from "../../../trackers/index.ts";
 import type { RunLog } from "../../records/log.ts";
 import type { RunEnding } from "../../records/state.ts";
-import { type CheckoutStatus, remainingBackups, UncommittedBackup } from "../../workspace/uncommitted.ts";
+import type { Backup } from "../../workspace/uncommitted.ts";
+import {
+  backUp,
+  type CheckoutStatus,
+  compareWithBackup,
+  remainingBackups,
+  removeBackup,
+  restoreCommands,
+} from "../../workspace/uncommitted.ts";
 
 export class CheckoutWatch {
-  private backup?: UncommittedBackup;
+  private backup?: Backup;
 
   /** `sourceFile` is the plan or job, which the run reads where it lies, and may tick. */
   constructor(
@@ -46,7 +53,7 @@ export class CheckoutWatch {
       this.log.warn(
         `${folder} has uncommitted work of yours that is no longer in your checkout. Restore or delete it.`,
       );
-    this.backup = new UncommittedBackup(repo, this.status, parent, (path) => this.isWatched(path));
+    this.backup = await backUp(repo, this.status, parent, (path) => this.isWatched(path));
     const { skipped } = this.backup;
     if (skipped.length > 0)
       this.log.warn(`These uncommitted files are too large or too many to back up: ${listed(skipped)}`);
@@ -55,17 +62,21 @@ export class CheckoutWatch {
   /** Says how to end if uncommitted work is lost. Unless an agent `ranUnconfined`, only the user can have done it. */
   async compare(ranUnconfined: boolean): Promise<{ ending: RunEnding; restoreCommands: string[] } | undefined> {
     const { backup, log } = this;
-    if (!backup || !ranUnconfined) return void backup?.remove();
-    const { lost, changed } = await backup.compare();
+    if (!backup || !ranUnconfined) return void (backup && removeBackup(backup.folder));
+    const damage = await compareWithBackup(log.folder.repo, backup, (path) => this.isWatched(path));
+    const { changed } = damage;
+    const lost = [...new Set([...damage.lost, ...damage.lostFromIndex.map(({ path }) => path)])];
     if (changed.length > 0)
       log.warn(`Your checkout changed during the run: ${listed(changed)}. If that was not you, an agent left its own.`);
-    if (lost.length === 0) return undefined;
+    if (lost.length === 0) return void removeBackup(backup.folder);
     log.warn(
       `A copy of your uncommitted work from before the run is in ${backup.folder}. If the change was your own, run again.`,
     );
     const reason = `uncommitted work in your checkout was overwritten or deleted during the run: ${listed(lost)}`;
-    const restoreCommands = backup.restoreCommands(lost).map((words) => quote(words));
-    return { ending: { outcome: "failed", reason, exitCode: Exit.failed }, restoreCommands };
+    return {
+      ending: { outcome: "failed", reason, exitCode: Exit.failed },
+      restoreCommands: restoreCommands(log.folder.repo, backup, damage),
+    };
   }
 }
 

@@ -1,9 +1,10 @@
 import { isatty } from "node:tty";
+import { DISK_IS_FULL, saysDiskIsFull } from "../../../platform/disk.ts";
 import type { ExitCode } from "../../../platform/errors.ts";
 import { Exit, errorMessage, UserError } from "../../../platform/errors.ts";
 import { withInterrupts } from "../../../platform/interrupts.ts";
 import type { RunEnding, RunOutcome } from "../../records/state.ts";
-import { describeTime } from "../../text.ts";
+import { describeTime, oneLine } from "../../text.ts";
 
 /** Thrown to leave a step unfinished, because the run is ending or its task was cancelled. What it has so far is kept. */
 export class CutShort extends Error {}
@@ -13,6 +14,7 @@ const CLOCK_POLL_MS = 1000;
 /** Whether the run is ending, and why. The first reason stands. */
 export class RunControl {
   private reason?: RunEnding;
+  private workEnded?: RunEnding;
   private readonly noMoreLaunches = new AbortController();
   private readonly noMoreWork = new AbortController();
   /** Aborts the programs that are running. */
@@ -21,13 +23,19 @@ export class RunControl {
   constructor(readonly deadline?: number) {}
 
   get ending(): RunEnding | undefined {
-    return this.reason;
+    return this.reason ?? this.workEnded;
   }
 
   /** No agent starts after this. Those in flight are paid for, so they finish, and what passes still lands. */
   end(outcome: RunOutcome, reason: string, exitCode: ExitCode = Exit.failed): CutShort {
     this.reason ??= { outcome, reason, exitCode };
     this.noMoreLaunches.abort();
+    return new CutShort(reason);
+  }
+
+  /** The same for workers alone: what they have built is still reviewed. */
+  endWork(reason: string): CutShort {
+    this.workEnded ??= { outcome: "stopped", reason, exitCode: Exit.failed };
     return new CutShort(reason);
   }
 
@@ -46,8 +54,9 @@ export class RunControl {
     this.noMoreWork.abort();
   }
 
-  throwIfEnded(): void {
-    if (this.reason) throw new CutShort(this.reason.reason ?? "");
+  throwIfEnded({ isForReview = false } = {}): void {
+    const ending = isForReview ? this.reason : this.ending;
+    if (ending) throw new CutShort(ending.reason ?? "");
   }
 
   /** `signal` is one task's, which is also aborted when that task alone is cancelled. */
@@ -62,7 +71,8 @@ export class RunControl {
       return await step();
     } catch (error) {
       const exitCode = error instanceof UserError ? error.exitCode : Exit.failed;
-      if (!(error instanceof CutShort)) this.end("stopped", errorMessage(error), exitCode);
+      if (saysDiskIsFull(errorMessage(error))) this.pause(`${DISK_IS_FULL} (${oneLine(errorMessage(error))})`);
+      else if (!(error instanceof CutShort)) this.end("stopped", errorMessage(error), exitCode);
       return undefined;
     }
   }

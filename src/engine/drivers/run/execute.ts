@@ -55,6 +55,7 @@ async function invoke({ run, commands, refs }: Preparation, options: RunOptions)
   const { log, control, display, backlog, request } = run;
   const watch = new CheckoutWatch(log, await readCheckoutStatus(run.repo), request.file);
   await watch.warnOfUnseen();
+  if (run.committer.advice) log.warn(run.committer.advice);
   await previewRun(run, options.dryRun === true);
   if (options.dryRun) {
     if (options.json) printJson({ ...manifestOf(viewOf(log)), outcome: "dry_run", stop_reason: null, exit_code: null });
@@ -75,11 +76,13 @@ async function invoke({ run, commands, refs }: Preparation, options: RunOptions)
       await carryOut(await startRun(run, pool, commands));
     });
     const loss = await control.endOnError(() => watch.compare(run.launcher.ranUnconfined));
+    await control.endOnError(() => run.branch.close());
     const closing = await control.endOnError(async () => backlog.source.end?.(!control.ending && !loss));
     // Lost work matters more than any other reason to stop, and must not look like a pause.
     const result = await resultOfRun(run, loss?.ending ?? control.ending);
     result.nextCommands.push(...(closing ?? []), ...(loss?.restoreCommands ?? []));
     recordResult(log, request.folder, result);
+    if (result.outcome === "finished") await pool?.trim();
   } finally {
     display.pause();
     pool?.close();

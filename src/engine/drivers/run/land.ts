@@ -4,10 +4,9 @@ import { listed } from "../../../platform/output.ts";
 import type { Evidence } from "../../gate/evidence.ts";
 import { runGate } from "../../gate/gate.ts";
 import { trailerFor } from "../../git/branch.ts";
-import { commitOf } from "../../git/commits.ts";
 import type { Work } from "../../git/work.ts";
 import { rebaseWork } from "../../git/work.ts";
-import { recordOf, rulesFor } from "../../records/state.ts";
+import { rulesFor } from "../../records/state.ts";
 import type { LifeIn, Setback } from "../../task/life.ts";
 import { mayLand, objection } from "../../task/life.ts";
 import { bullets } from "../../text.ts";
@@ -27,18 +26,12 @@ async function buildCandidate(
   const { repo, log, backlog, committer, publish } = run;
   const work = await rebaseWork(repo, made, onto);
   if (work.conflicts) return { onto, work };
-  const files = await commitOf(repo, work.commit, (await backlog.source.ticks?.add(work.commit, [key])) ?? []);
+  const files = await backlog.withTicks(work.commit, [key]);
   if (files === onto || !mayLand) return { onto, work, commit: files === onto ? undefined : files };
 
-  const { id, hash, title, summary } = backlog.task(key);
-  const plan = backlog.plan.title;
-  const body = [recordOf(log.state, key).summary || summary, plan && plan !== title && `Part of "${plan}".`];
-  const message = committer.message({
-    title: publish(title),
-    body: publish(body.filter(Boolean).join("\n\n")),
-    paths: work.paths,
-    trailers: [trailerFor(run.branch.name, { id, hash, isReviewed: log.life(key).approved === work.patch })],
-  });
+  const { id, hash } = backlog.task(key);
+  const trailer = trailerFor(run.branch.name, { id, hash, isReviewed: log.life(key).approved === work.patch });
+  const message = committer.message(backlog.commitFacts(key, work.paths, [trailer]), publish);
   return { onto, work, commit: await committer.commit(files, [onto], message) };
 }
 

@@ -38,15 +38,26 @@ export class Launcher {
     this.costAtStart = log.state.spend.costUsd ?? 0;
   }
 
-  /** The budget of model calls, under either of its names. */
-  private get maxCalls(): number | undefined {
-    return this.settings.max_calls ?? this.settings.max_codex_calls;
+  /** The limits on launches that are set. With `role`, those that count its launches. */
+  private budgets(role = "implementer"): { key: string; limit: number; spent: number; unit: string }[] {
+    const { spend, spendByRole } = this.log.state;
+    const { max_calls, max_codex_calls } = this.settings;
+    const ofAll = { key: "max_calls", limit: max_calls, spent: spend.calls, unit: "model calls" };
+    const ofWorkers = {
+      key: "max_codex_calls",
+      limit: max_codex_calls,
+      spent: spendByRole.get(role)?.calls ?? 0,
+      unit: "worker launches",
+    };
+    return [ofAll, ...(role === "implementer" ? [ofWorkers] : [])].flatMap(({ limit, ...rest }) =>
+      limit === undefined ? [] : { limit, ...rest },
+    );
   }
 
   describeBudgets(): string {
-    return this.maxCalls === undefined
-      ? ""
-      : ` The budget is ${this.maxCalls}, with ${this.log.state.spend.calls} spent.`;
+    return this.budgets()
+      .map(({ limit, spent, unit }) => ` The budget is ${limit} ${unit}, with ${spent} spent.`)
+      .join("");
   }
 
   /** A cost cap cannot count a client that reports no cost, so it may not be the only limit on one. */
@@ -56,7 +67,7 @@ export class Launcher {
     for (const executor of new Set(agents.map((agent) => agent.executor))) {
       if ((await headlessClient(executor)).reportsCost) continue;
       const problem = `${executor} reports no cost, so --max-cost does not count it.`;
-      if (executor !== "command" && (until ?? this.maxCalls) === undefined)
+      if (executor !== "command" && until === undefined && this.budgets().length === 0)
         throw new UserError(`${problem} Add --max-calls or --until.`, Exit.usage);
       this.log.warn(problem);
     }
@@ -66,19 +77,22 @@ export class Launcher {
   async waitForTurn(agent: Agent, signal?: AbortSignal): Promise<void> {
     for (;;) {
       this.control.throwIfAborted(signal);
-      this.requireBudget();
+      this.requireBudget(agent);
       const { resumeAt = 0 } = this.outages.get(agent.executor) ?? {};
       if (Date.now() >= resumeAt) return;
       await this.control.sleepUntil(resumeAt);
     }
   }
 
-  private requireBudget(): void {
-    const { settings, control, maxCalls = Number.POSITIVE_INFINITY } = this;
-    control.throwIfEnded();
-    const { calls, costUsd = 0 } = this.log.state.spend;
-    if (calls >= maxCalls)
-      throw control.end("stopped", `the budget of ${maxCalls} model calls is spent. Raise max_calls to go on`);
+  private requireBudget({ role }: Agent): void {
+    const { settings, control } = this;
+    control.throwIfEnded({ isForReview: role === "reviewer" });
+    const usedUp = this.budgets(role).find(({ spent, limit }) => spent >= limit);
+    if (usedUp) {
+      const reason = `the budget of ${usedUp.limit} ${usedUp.unit} is spent. Raise ${usedUp.key} to go on`;
+      throw usedUp.key === "max_calls" ? control.end("stopped", reason) : control.endWork(reason);
+    }
+    const { costUsd = 0 } = this.log.state.spend;
     const cost = costUsd - this.costAtStart;
     if (settings.max_cost !== undefined && cost >= settings.max_cost)
       throw control.pause(`$${cost.toFixed(2)} is spent, which reaches the cap of $${settings.max_cost}`);
@@ -99,7 +113,7 @@ export class Launcher {
     for (;;) {
       await this.waitForTurn(agent, signal);
       // Others may have had their turn in the same instant.
-      this.requireBudget();
+      this.requireBudget(agent);
       log.record({ type: "launched", payer, role });
       if (await runsUnconfined(executor, this.settings)) this.ranUnconfined = true;
       const reply = await start();

@@ -49,10 +49,10 @@ export async function prepareRun(
     checkedOutBranch(repo),
     readRefs(repo),
     Committer.open(repo.top),
-    resolveAgents(repo, request.folder, settings, roles, request.kind !== "job"),
+    resolveAgents(repo, request.folder, settings, roles, request.executors),
   ]);
   if (!head) throw new UserError(`${repo.top} has no commit for workers to start from. Make one first.`);
-  const branch = await ResultBranch.open(repo, request.branch, head, refs);
+  const branch = await ResultBranch.open(repo, request.branch, `${folder.keptRefs}/waiting`, head, refs);
   const planPath = request.kind === "plan" && request.file ? relative(repo.top, request.file) : undefined;
   takeRunName(log, branch, planPath);
 
@@ -72,7 +72,7 @@ export async function prepareRun(
     planPath,
     branch: branch.name,
     baseRef: base.ref,
-    baseTip: (branch.isResumed && earlier?.baseTip) || base.tip,
+    baseTip: (earlierBase && earlier.baseTip) || base.tip,
     executor: agents.executor,
     attempts: settings.max_attempts ?? DEFAULT_ATTEMPTS,
     isReviewed: agents.reviewer !== undefined,
@@ -114,7 +114,7 @@ function heading(name: string, branch: ResultBranch, commands: ProjectCommands, 
     ["Full suite", commands.suite],
   ];
   return [
-    `Run ${name}, from ${branch.tip.slice(0, 7)} onto ${branch.name}`,
+    `Run ${name}, from ${branch.remote ?? branch.tip.slice(0, 7)} onto ${branch.name}`,
     ...facts.flatMap(([what, some]) =>
       some.length > 0 ? `${what}: ${some.map(({ command }) => command).join(" and ")}` : [],
     ),

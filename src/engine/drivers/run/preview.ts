@@ -4,6 +4,7 @@ import type { Agent } from "../../../agents/resolve.ts";
 import { describeAgent } from "../../../agents/resolve.ts";
 import { Exit, UserError } from "../../../platform/errors.ts";
 import { columns, counted } from "../../../platform/output.ts";
+import { describePassedOver } from "../../records/report.ts";
 import { viewOfTask } from "../../records/view.ts";
 import type { Backlog } from "../../sources/backlog.ts";
 import { PLANNER_CALLS, SPEC_PLAN_FILE } from "../../sources/spec.ts";
@@ -92,6 +93,7 @@ export async function previewRun(run: PreparedRun, isDryRun = false): Promise<vo
   const ceiling = request.ceiling === undefined ? "" : `, and at most ${request.ceiling} in this run`;
   log.say(`${todo.length} of ${counted(keys.length, "task")} to run, up to ${atOnce} at a time${ceiling}:`);
   log.say(columns([["WAVE", "TASK", "TITLE", "WORKER", "AFTER", "SCOPE"], ...rows]).join("\n"));
+  if (log.state.passedOver.length > 0) log.say(describePassedOver(log.state).join("\n"));
   const forAcceptance = evaluator ? MAX_ROUNDS + (MAX_ROUNDS - 1) * worstCaseCalls(run) : 0;
   const calls = todo
     .slice(0, request.ceiling)

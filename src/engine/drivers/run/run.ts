@@ -1,4 +1,5 @@
 // What the parts of a run are given. All that changes as it goes is in its log.
+import type { Executor } from "../../../agents/executors.ts";
 import type { Repository } from "../../../git/repository.ts";
 import type { RunSettings } from "../../../project/config.ts";
 import type { ResultBranch } from "../../git/branch.ts";
@@ -25,6 +26,8 @@ export interface RunRequest {
   kind: "plan" | "job" | "spec" | "epic";
   /** The user's plan, job or spec, which need not be committed. */
   file?: string;
+  /** For a job: who each task names as its worker. */
+  executors?: (Executor | undefined)[];
   /** The most tasks that one invocation starts. */
   ceiling?: number;
   spec?: { text: string; isApproved: boolean };

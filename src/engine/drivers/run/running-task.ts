@@ -1,7 +1,9 @@
 // What the steps of a task in flight share. Each step does what the task's phase calls for, and records what happened.
+import { tmpdir } from "node:os";
 import { headlessClient } from "../../../agents/executors.ts";
 import type { Agent } from "../../../agents/resolve.ts";
 import { gitAsync } from "../../../git/run.ts";
+import { DISK_IS_FULL, fullDisk } from "../../../platform/disk.ts";
 import type { Evidence } from "../../gate/evidence.ts";
 import { writeCommit } from "../../git/commits.ts";
 import type { Work } from "../../git/work.ts";
@@ -42,7 +44,7 @@ export function placeOf({ run: { log }, key, signal }: RunningTask, step = ""): 
 export async function briefRequest({ run, key }: RunningTask, agent: Agent): Promise<BriefRequest> {
   const { repo, backlog, log } = run;
   const withTopInstructions = !(await headlessClient(agent.executor)).readsInstructions;
-  return { repo, task: backlog.task(key), life: log.life(key), context: backlog.context(), withTopInstructions };
+  return { repo, task: backlog.task(key), life: log.life(key), context: backlog.context(key), withTopInstructions };
 }
 
 /** Gives work that has not landed a ref, which the report names and which keeps git from collecting it. */
@@ -62,7 +64,11 @@ export async function keepWork(
 
 /** `work` is all that the attempt made, and `kept` what the next one goes on from. */
 export async function recordSetback(running: RunningTask, setback: Setback, work?: Work, kept?: Work): Promise<void> {
+  const { control, workspace, repo } = running.run;
+  const full = fullDisk([workspace.pool.folder, repo.commonDir, tmpdir()], `${setback.reason} ${setback.detail}`);
+  // That is no fault of the task's, so it uses no attempt.
+  if (full) throw control.pause(`${DISK_IS_FULL} (the one that holds ${full})`);
   await keepWork(running, work, setback.reason);
-  running.run.control.throwIfAborted(running.signal);
+  control.throwIfAborted(running.signal);
   running.run.log.record({ type: "failed", key: running.key, setback, work: kept });
 }

@@ -68,7 +68,8 @@ export async function runWorker(running: RunningTask): Promise<void> {
   if (!("reply" in turn))
     return recordSetback(running, { kind: "setup", reason: `setup failed: ${describeFailure(turn)}` });
 
-  const { reply, changes, ignored, leftOut } = turn;
+  const { reply, ignored, leftOut } = turn;
+  const changes = await backlog.withoutTicks(base, turn.changes);
   const work = await workOf(repo, base, changes);
   const unfinishedWork = { ...work, conflicts: earlier?.conflicts };
   const said = readWorkerReply(reply.text, `${worker.body}\n${brief}`);
@@ -170,8 +171,11 @@ function whyUnfinished({ reply: { failure }, tampering }: Turn, { status, reason
 
 /** After a kill, the worker's files are only in its checkout. */
 export async function salvageWorker(running: RunningTask, { base, work: earlier }: LifeIn<"working">): Promise<void> {
-  const { repo, log } = running.run;
+  const { repo, log, backlog } = running.run;
   const changes = readSalvaged(repo, placeOf(running), base);
-  const work = changes && { ...(await workOf(repo, base, changes)), conflicts: earlier?.conflicts };
+  const work = changes && {
+    ...(await workOf(repo, base, await backlog.withoutTicks(base, changes))),
+    conflicts: earlier?.conflicts,
+  };
   log.record({ type: "interrupted", key: running.key, work });
 }

@@ -20,10 +20,11 @@ import type { Captured } from "../../gate/capture.ts";
 import { capture } from "../../gate/capture.ts";
 import { MAX_FILE_BYTES } from "../../gate/inspect.ts";
 import { scopeNames } from "../../gate/scope.ts";
+import { earlierWork } from "../../git/branch.ts";
 import type { Change, Difference } from "../../git/commits.ts";
 import { changesBetween, emptyCommit, pathsIn, readBlobs, storeBlob } from "../../git/commits.ts";
 import { unmergedPaths } from "../../git/merge.ts";
-import { commitAt, isAncestor } from "../../git/repo.ts";
+import { isAncestor, readRefs } from "../../git/repo.ts";
 import type { Work } from "../../git/work.ts";
 import { workOf } from "../../git/work.ts";
 import type { Flight, ReviewFingerprint, TaskSession } from "./session.ts";
@@ -47,12 +48,13 @@ export async function goToBranch(
   { create }: { create: boolean },
 ): Promise<void> {
   if (state.once || !plan || branch.name === plan.branch) return;
-  const tip = await commitAt(repo, `refs/heads/${plan.branch}`);
+  const { tip, remote } = await earlierWork(repo, plan.branch, await readRefs(repo));
   // A branch that was merged earlier starts again from here, and loses nothing by it.
   const isMerged = !tip || (branch.tip !== "" && (await isAncestor(repo, tip, branch.tip)));
   if (isMerged && !create) return;
+  const target = isMerged ? ["-C", plan.branch] : remote ? ["-C", plan.branch, tip] : [plan.branch];
   try {
-    await gitAsync(repo.top, ["switch", "--quiet", ...(isMerged ? ["-C"] : []), plan.branch], { asUser: true });
+    await gitAsync(repo.top, ["switch", "--quiet", ...target], { asUser: true });
   } catch (error) {
     throw new UserError(
       `The plan's commits go on ${plan.branch}, but ${errorMessage(error)}\nAsk the user to settle that.`,
@@ -61,7 +63,7 @@ export async function goToBranch(
   state.baseBranch ||= branch.name;
   if (isMerged && branch.name) log.record({ type: "based", ref: `refs/heads/${branch.name}`, tip: branch.tip });
   Object.assign(branch, { name: plan.branch, tip: isMerged ? branch.tip : tip });
-  notes.push(`Switched to the branch ${plan.branch}.`);
+  notes.push(`Switched to the branch ${plan.branch}${remote && !isMerged ? `, which goes on from ${remote}` : ""}.`);
 }
 
 /** Before the first commit, an empty one stands for HEAD. */

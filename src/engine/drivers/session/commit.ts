@@ -6,13 +6,16 @@ import { errorMessage, UserError } from "../../../platform/errors.ts";
 import { listed } from "../../../platform/output.ts";
 import { decode } from "../../../text/bytes.ts";
 import type { Evidence } from "../../gate/evidence.ts";
-import { changesBetween, collision, Mode, pathsIn } from "../../git/commits.ts";
+import { failedChecks } from "../../gate/gate.ts";
+import { changesBetween, collision, Mode, messageOf, pathsIn } from "../../git/commits.ts";
 import { Committer } from "../../git/committer.ts";
-import { commitMessage, readCommitStyle } from "../../git/message.ts";
 import { commitAt } from "../../git/repo.ts";
 import { publisher } from "../../records/publish.ts";
+import { rulesFor } from "../../records/state.ts";
 import type { LifeIn } from "../../task/life.ts";
+import { objection } from "../../task/life.ts";
 import { captureTask, refuseUnfinishedOperation, transplant, whyVerdictIsVoid } from "./checkout.ts";
+import { runTaskChecks } from "./checks.ts";
 import type { Flight, TaskSession } from "./session.ts";
 import { saveSession } from "./session.ts";
 
@@ -30,18 +33,26 @@ export async function commitTask(
   if (flight.mixed.length > 0 && !wholeFiles)
     throw new UserError(
       `The task passed, but it builds on the user's uncommitted edits to ${listed(flight.mixed)}, and the two cannot be parted. Ask the user, ` +
-        "then run this again with --whole-files to commit those edits too, or with --no-commit to leave the commit to them.",
+        "then run this again with --whole-files to commit those edits too, or with --no-commit to leave the commit to them." +
+        (flight.backup ? ` Their files as the task found them are in ${flight.backup}, to restore from.` : ""),
     );
-  const { id, title, summary } = backlog.task(flight.key);
-  const publish = publisher(repo, state.folder);
+  const isCheckedWithOthers = state.checksRun !== "in place" && state.leftUncommitted?.length;
+  const alone = isCheckedWithOthers
+    ? failedChecks(await runTaskChecks(session, evidence.commit, { isExact: true }))
+    : [];
+  const failure = objection(alone, rulesFor(log.state, flight.key));
+  if (failure)
+    throw new UserError(
+      `The task passed beside the earlier tasks that were left uncommitted, but without them the ${failure.reason}. Ask the user to commit those first, or run this again with --no-commit.`,
+    );
   // A plan file needs no reference, since its tick is in the commit.
-  const trailers = plan && !plan.file ? [`Refs: ${id}`] : [];
-  const message = commitMessage(await readCommitStyle(repo.top), {
-    title: publish(title),
-    body: publish(summary),
-    paths: work.paths,
-    trailers,
-  });
+  const trailers = plan && !plan.file ? [`Refs: ${backlog.task(flight.key).id}`] : [];
+  const committer = await Committer.open(repo.top);
+  const message = committer.message(
+    backlog.commitFacts(flight.key, work.paths, trailers),
+    publisher(repo, state.folder),
+  );
+  if (committer.advice) log.warn(committer.advice);
   flight.isCommitting = true;
   saveSession(session);
   try {
@@ -105,7 +116,7 @@ export async function settleCommit(session: TaskSession, flight: Flight, { work,
     );
   }
   if (staged.length > 0) {
-    const message = await gitAsync(repo.top, ["log", "-1", "--format=format:%B", commit]);
+    const message = await messageOf(repo, commit);
     const exact = await (await Committer.open(repo.top)).commit(
       evidence.commit,
       flight.head ? [flight.head] : [],

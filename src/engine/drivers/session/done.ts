@@ -21,6 +21,7 @@ import {
   stopSession,
   takeBackTicks,
 } from "./steps.ts";
+import { lossOfUsersWork } from "./users-work.ts";
 
 export interface DoneRequest {
   /** The reviewer's reply. */
@@ -47,6 +48,8 @@ export async function finishTask(hold: WorkTreeHold, request: DoneRequest): Prom
     return closeTask(session, flight);
   }
 
+  const loss = await lossOfUsersWork(session, flight);
+  if (loss) return stopSession(session, loss);
   const unreviewed = new UserError(
     `Task ${id} has had no review of its present state. Run \`domestique task review\` first.`,
   );
@@ -64,15 +67,18 @@ export async function finishTask(hold: WorkTreeHold, request: DoneRequest): Prom
   const life = log.life(key);
   if (!mayLand(life)) {
     notes.push(`Recorded ${verdict.verdict} for task ${id}, with ${counted(verdict.findings.length, "finding")}.`);
-    if (!key.startsWith(REPAIR_PREFIX))
+    if (plan && !plan.file && !key.startsWith(REPAIR_PREFIX))
       await plan
-        ?.note?.(id, `Review failed:\n${life.rejected?.findings}`)
+        .note?.(id, `Review failed:\n${life.rejected?.findings}`)
         .catch((error) => notes.push(errorMessage(error)));
     return stepInFlight(session, flight, "fix");
   }
   if (request.commit && life.evidence.commit !== life.work.base)
     await commitTask(session, flight, life, request.wholeFiles);
-  else log.record({ type: "landed", key });
+  else {
+    state.leftUncommitted = [...new Set([...(state.leftUncommitted ?? []), ...life.work.paths])];
+    log.record({ type: "landed", key });
+  }
   return closeTask(session, flight);
 }
 
@@ -84,7 +90,7 @@ async function closeTask(session: TaskSession, flight: Flight): Promise<SessionS
   const reason = key.startsWith(REPAIR_PREFIX) ? undefined : await backlog.source.settle?.(key);
   await backlog.refresh();
   state.closed++;
-  endFlight(session, flight);
+  await endFlight(session, flight);
   const outcome = commit
     ? `committed as ${commit.slice(0, 12)}${branch.name && ` on ${branch.name}`}`
     : "closed with no commit";
@@ -115,6 +121,8 @@ export async function dropTask(hold: WorkTreeHold): Promise<SessionStep> {
   const { log, backlog, notes } = session;
   const { key } = flight;
   const { id } = log.life(key).label;
+  const loss = await lossOfUsersWork(session, flight);
+  if (loss) notes.push(`Tell the user that ${loss}.`);
   log.record({ type: "dropped", key });
   try {
     if (log.life(key).phase !== "landed") takeBackTicks(session, flight);
@@ -122,7 +130,7 @@ export async function dropTask(hold: WorkTreeHold): Promise<SessionStep> {
   } catch (error) {
     notes.push(`The plan was not updated: ${errorMessage(error)}`);
   }
-  endFlight(session, flight);
+  await endFlight(session, flight);
   await endSession(session, "stopped", `task ${id} was dropped`);
   notes.push(
     `Dropped task ${id}. Any changes that it made are still in the work tree, where \`domestique task next --adopt\` can take them up.`,

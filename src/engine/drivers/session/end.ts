@@ -1,5 +1,6 @@
 // The end of a plan in a session: its suite, its acceptance criteria, and what the report needs.
-import { headline } from "../../records/report.ts";
+import { commitAt, holdsRemovedCommits } from "../../git/repo.ts";
+import { describePassedOver, headline } from "../../records/report.ts";
 import { viewOf } from "../../records/view.ts";
 import { acceptanceBrief, judgementFormat, roundOf } from "../../task/acceptance.ts";
 import { MAX_ROUNDS } from "../../task/ending.ts";
@@ -81,6 +82,12 @@ async function finishPlan(session: TaskSession): Promise<SessionStep> {
   const plainly = `Finished: ${facts.join(", ")}${view.suite ? `, and the suite passes (\`${view.suite.command}\`)` : ""}.`;
   notes.push(headline(view) === "**Finished**." ? plainly : headline(view).replaceAll("**", ""));
   if (state.baseBranch) notes.push(`The work is on ${branch.name}, which was started from ${state.baseBranch}.`);
+  const { baseRef, baseTip = "" } = log.state.invocation ?? {};
+  if (baseRef && (await holdsRemovedCommits(session.repo, branch.tip, baseTip, await commitAt(session.repo, baseRef))))
+    notes.push(
+      `${state.baseBranch} has lost commits that this branch still has. To keep them out, the user should first run \`git rebase --onto ${state.baseBranch} ${baseTip.slice(0, 12)} ${branch.name}\`.`,
+    );
+  notes.push(...describePassedOver(log.state));
   const looseEnds = new Set(view.tasks.flatMap(({ record }) => (record.filed ? [] : record.followUps)));
   if (looseEnds.size > 0) notes.push("The reviewers' loose ends:", ...bullets([...looseEnds]));
   return { status: "finished", next: "land the plane, and report to the user. Do not merge or push." };

@@ -8,6 +8,7 @@ import { findProject } from "../../../project/project.ts";
 import { openPlan, TRACKERS } from "../../../trackers/index.ts";
 import type { TrackedPlan } from "../../../trackers/tracker.ts";
 import { titleOf } from "../../git/message.ts";
+import { describePassedOver } from "../../records/report.ts";
 import { gateCommands, recordOf } from "../../records/state.ts";
 import { DEFAULT_CEILING } from "../../sources/backlog.ts";
 import { nameOfText } from "../../sources/source.ts";
@@ -21,7 +22,8 @@ import { endPlan } from "./end.ts";
 import type { Flight, SessionState, TaskSession } from "./session.ts";
 import { detectCommands, recordBeginning, saveSession, type WorkTreeHold } from "./session.ts";
 import type { SessionStep } from "./steps.ts";
-import { keepPlanAtStart, readPlanInFlight, stepInFlight, stopSession } from "./steps.ts";
+import { keepPlanAtStart, readPlanInFlight, requireFlight, stepInFlight, stopSession } from "./steps.ts";
+import { backUpUsersWork, lossOfUsersWork } from "./users-work.ts";
 
 export interface NextRequest {
   plan?: string;
@@ -39,8 +41,7 @@ export interface NextRequest {
 export async function nextTask(hold: WorkTreeHold, request: NextRequest): Promise<SessionStep> {
   await refuseUnfinishedOperation(hold.repo);
   const last = await hold.last();
-  if (last?.state.flight)
-    return takeUpAgain(await hold.open(last.name, last.state), last.state.flight, request, hold.folder);
+  if (last?.state.flight) return takeUpAgain(await requireFlight(hold), request, hold.folder);
 
   const { session, isNew } = await chooseSession(hold, request, last);
   const { log, state, backlog } = session;
@@ -57,6 +58,7 @@ export async function nextTask(hold: WorkTreeHold, request: NextRequest): Promis
     const reason = await backlog.source.begin?.();
     if (reason) return stopSession(session, reason);
     await backlog.refresh();
+    if (!state.once && !backlog.ready().next().done) session.notes.push(...describePassedOver(log.state));
   }
 
   const key = pick(session, request.taskId);
@@ -167,6 +169,7 @@ async function startTask(session: TaskSession, key: string, adopt: boolean): Pro
   const start = adopt ? await adoptedStart(session) : await startingTree(session);
   const flight: Flight = { key, hash, branch: branch.name, head: branch.tip, start, except: [], mixed: [] };
   state.flight = flight;
+  await backUpUsersWork(session, flight, adopt);
   keepPlanAtStart(session);
   log.record({ type: "noted", key, facts: { session: repo.top } });
   notes.push(`Task ${id}: ${title}`);
@@ -181,8 +184,7 @@ async function adoptWork(session: TaskSession, flight: Flight): Promise<SessionS
 
 /** Says where the task in flight stands. With `--resume`, it gets its attempts afresh. */
 async function takeUpAgain(
-  session: TaskSession,
-  flight: Flight,
+  { session, flight }: { session: TaskSession; flight: Flight },
   request: NextRequest,
   folder: string,
 ): Promise<SessionStep> {
@@ -195,7 +197,8 @@ async function takeUpAgain(
     throw new UserError(
       `Task ${id} is still in flight: ${title}. Go on with it by a plain \`domestique task next\`, or if the user gives it up, run \`domestique task drop\`.`,
     );
-  if (state.stopped && !request.resume) return stopSession(session, state.stopped);
+  const reason = (request.resume ? undefined : state.stopped) ?? (await lossOfUsersWork(session, flight));
+  if (reason) return stopSession(session, reason);
 
   // The user's leave to run a whole plan does not carry over to "dispatch the next task".
   state.once = request.once || (state.once && !(request.resume && named));

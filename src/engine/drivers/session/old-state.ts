@@ -17,7 +17,6 @@ import { nameOfText } from "../../sources/source.ts";
 import type { Life } from "../../task/life.ts";
 import { newLife } from "../../task/life.ts";
 import { baseOf, captureTask, transplant } from "./checkout.ts";
-import { withTick } from "./review.ts";
 import type { Flight, ReviewFingerprint, SessionState, TaskSession } from "./session.ts";
 import { recordBeginning, saveSession, sessionFile, type WorkTreeHold } from "./session.ts";
 import { keepPlanAtStart } from "./steps.ts";
@@ -66,6 +65,7 @@ async function convert(hold: WorkTreeHold, old: OldSession, hasPlan: boolean): P
     ...same,
     settings: {},
     baseline,
+    checksRun: "in place",
     ...(plan ? { plan: ref } : { text: task?.spec, once: true }),
   };
   const session = await hold.open(plan ? await hold.nameFor(plan) : nameOfText(task?.spec ?? ""), state, plan);
@@ -137,7 +137,7 @@ async function convertTask(session: TaskSession, key: string, task: OldSessionTa
       type: "checked",
       key,
       work,
-      evidence: { commit: await withTick(session, key, work), findings: [], checks: [] },
+      evidence: { commit: await session.backlog.withTicks(work.commit, [key]), findings: [], checks: [] },
     });
   if (passed) log.record({ type: "reviewed", key, verdict: passed.verdict });
 }

@@ -7,7 +7,6 @@ import { loadScanner } from "../../../secrets/scanner.ts";
 import type { Evidence } from "../../gate/evidence.ts";
 import { runGate } from "../../gate/gate.ts";
 import { inspectCaptured } from "../../gate/inspect.ts";
-import { commitOf } from "../../git/commits.ts";
 import type { Work } from "../../git/work.ts";
 import { rulesFor } from "../../records/state.ts";
 import { reviewBrief } from "../../task/briefs.ts";
@@ -15,10 +14,12 @@ import { objection } from "../../task/life.ts";
 import { replaceFile } from "../../workspace/files.ts";
 import { captureTask, fingerprintOf, requireSamePlace } from "./checkout.ts";
 import { runTaskChecks } from "./checks.ts";
+import { withWhatCopyLacks } from "./copy-lacks.ts";
 import type { Flight, TaskSession } from "./session.ts";
 import { detectCommands, saveSession, sessionFile, type WorkTreeHold } from "./session.ts";
 import type { SessionStep } from "./steps.ts";
 import { briefRequestIn, REVIEW_BRIEF, readPlanInFlight, requireFlight, stepInFlight, stopSession } from "./steps.ts";
+import { lossOfUsersWork } from "./users-work.ts";
 
 export interface TaskReviewRequest {
   /** Paths that the user changed meanwhile. */
@@ -34,6 +35,8 @@ export async function reviewTask(hold: WorkTreeHold, request: TaskReviewRequest)
   flight.except.push(...request.except.map((given) => pathInRepo(repo, hold.folder, given)));
   flight.allowEmpty ||= request.allowEmpty;
   if (request.allowEmpty || request.except.length > 0) log.record({ type: "pardoned", key });
+  const loss = await lossOfUsersWork(session, flight);
+  if (loss) return stopSession(session, loss);
   await requireSamePlace(session, flight);
   flight.isCommitting = false;
   await readPlanInFlight(session, flight);
@@ -100,7 +103,7 @@ async function gateTask(
       evidence: { commit: work.commit, checks: [], findings: await inspectCaptured(repo, bounds, work, refusals) },
     };
 
-  const commit = await withTick(session, key, work);
+  const commit = await backlog.withTicks(work.commit, [key]);
   const commands = state.baseline?.commands ?? detectCommands(session);
   const evidence = await runGate({
     repo,
@@ -108,16 +111,13 @@ async function gateTask(
     work,
     commit,
     commands,
-    runChecks: () => runTaskChecks(session, flight),
+    runChecks: () => runTaskChecks(session, commit),
   });
-  // A check such as `lint --fix` rewrites files. What is reviewed has to be what has passed.
-  const mayBeStale =
-    !isSecondTime && evidence.checks.length > 0 && !objection(evidence.findings, rulesFor(log.state, key));
+  const isRefused = objection(evidence.findings, rulesFor(log.state, key)) !== undefined;
+  if (state.checksRun !== "in place")
+    return { work, evidence: isRefused ? await withWhatCopyLacks(session, work, evidence) : evidence };
+  // In place, a check such as `lint --fix` rewrites files. What is reviewed has to be what has passed.
+  const mayBeStale = !isSecondTime && evidence.checks.length > 0 && !isRefused;
   const isStale = mayBeStale && (await captureTask(session, flight)).work.patch !== work.patch;
   return isStale ? gateTask(session, flight, true) : { work, evidence };
-}
-
-/** The commit that would land: the work, with the task's tick if git tracks the plan. */
-export async function withTick({ repo, backlog }: TaskSession, key: string, { commit }: Work): Promise<string> {
-  return commitOf(repo, commit, (await backlog.source.ticks?.add(commit, [key])) ?? []);
 }

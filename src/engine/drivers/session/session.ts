@@ -17,11 +17,11 @@ import { otherPlanOf, RunFolder, RunLog } from "../../records/log.ts";
 import type { GateCommands, RunInvocation } from "../../records/state.ts";
 import { Backlog } from "../../sources/backlog.ts";
 import { EpicSource } from "../../sources/epic.ts";
-import type { FilePlan } from "../../sources/plan-file.ts";
 import { PlanFileSource } from "../../sources/plan-file.ts";
 import { fixedSource, taskOfText } from "../../sources/source.ts";
 import { DEFAULT_ATTEMPTS } from "../../task/life.ts";
 import type { Baseline } from "../../workspace/baseline.ts";
+import type { CommandResult } from "../../workspace/command.ts";
 import { replaceFile, shortHash } from "../../workspace/files.ts";
 
 /** Each part is equal between two readings unless it has changed. */
@@ -43,6 +43,11 @@ export interface Flight {
   allowEmpty?: boolean;
   /** Files in which its lines cannot be parted from the user's uncommitted ones. */
   mixed: string[];
+  /** The folder with a copy of the user's uncommitted work as the task found it, and the losses that they have been told of. */
+  backup?: string;
+  knownLosses?: string[];
+  /** The files that were changed already when the task adopted them. */
+  adopted?: string[];
   /** What the checkout was like when its review began. */
   fingerprint?: ReviewFingerprint;
   /** `git commit` has been started on `head`, so a kill may have come after it. */
@@ -65,6 +70,12 @@ export interface SessionState {
   settings: RunSettings;
   /** Absent until the project's commands have been tried. */
   baseline?: Baseline;
+  /** `undecided` follows adopted work, which was in the way of trying the starting commit in place. */
+  checksRun?: "in a copy" | "in place" | "undecided";
+  /** The last commit that was checked in a copy, with the checks that it passed. */
+  lastPassed?: { tree: string; results: CommandResult[] };
+  /** The files of tasks that were closed with `--no-commit`. Later tasks are checked with them. */
+  leftUncommitted?: string[];
   /** Paths that are never a task's work, such as what the checks write. */
   except: string[];
   /** The branch that the user was on before the plan's own. */
@@ -199,8 +210,11 @@ export class WorkTreeHold {
       commitAt(repo),
     ]);
     const branch = { name: branchName, tip };
-    const inFile = plan?.file && new PlanFileSource(log, plan as FilePlan, branch, true);
-    const source = inFile ?? (plan ? new EpicSource(log, plan) : fixedSource([taskOfText("1", state.text ?? "")]));
+    const source = !plan
+      ? fixedSource([taskOfText("1", state.text ?? "")])
+      : plan.file
+        ? new PlanFileSource(log, plan, branch, true)
+        : new EpicSource(log, plan);
     return { repo, log, state, plan, backlog: new Backlog(log, source, branch), branch, signal, notes };
   }
 

@@ -18,6 +18,7 @@ import { replaceFile } from "../../workspace/files.ts";
 import { isExcepted, usersPaths } from "./checkout.ts";
 import type { Flight, TaskSession } from "./session.ts";
 import { detectCommands, saveSession, sessionFile, type WorkTreeHold } from "./session.ts";
+import { lossOfUsersWork, releaseBackup } from "./users-work.ts";
 
 export interface SessionStep {
   status: "work" | "fix" | "review" | "closed" | "finished" | "blocked" | "stopped";
@@ -37,7 +38,7 @@ export async function briefRequestIn(session: TaskSession, flight: Flight): Prom
   const { repo, log, backlog } = session;
   const life = log.life(flight.key);
   const otherPaths = (await usersPaths(session, flight)).filter((path) => !life.work?.paths.includes(path));
-  return { repo, task: backlog.task(flight.key), life, context: backlog.context(), session: { otherPaths } };
+  return { repo, task: backlog.task(flight.key), life, context: backlog.context(flight.key), session: { otherPaths } };
 }
 
 export function reviewStep({ repo }: TaskSession, task?: string): SessionStep {
@@ -117,7 +118,9 @@ export async function readPlanInFlight(session: TaskSession, flight: Flight): Pr
 }
 
 /** Forgets the task in flight, with its briefs. */
-export function endFlight(session: TaskSession, { key }: Flight): void {
+export async function endFlight(session: TaskSession, flight: Flight): Promise<void> {
+  const { key } = flight;
+  await releaseBackup(session, flight);
   session.log.record({ type: "noted", key, facts: { session: "" } });
   session.state.flight = undefined;
   saveSession(session);
@@ -156,7 +159,7 @@ export async function stopSession(session: TaskSession, reason: string): Promise
   return { status: "stopped", task: state.flight && log.life(state.flight.key).label.id, next };
 }
 
-/** A task can be given up also when its plan is gone. */
+/** A task can be given up also when its plan is gone. If the plan went with other work of the user's, that is said first. */
 export async function requireFlight(
   hold: WorkTreeHold,
   { needsPlan = true } = {},
@@ -164,12 +167,19 @@ export async function requireFlight(
   const last = await hold.last();
   if (!last?.state.flight) throw new UserError("No task is in flight. Run `domestique task next` to start one.");
   const { name, state } = last;
-  const session = await hold.open(name, state).catch((error) => {
-    if (needsPlan) throw error;
+  const { flight } = last.state;
+  const session = await hold.open(name, state).catch(async (error) => {
+    const withoutPlan = await hold.open(name, { ...state, plan: undefined });
+    if (needsPlan) {
+      const loss = await lossOfUsersWork(withoutPlan, { ...flight });
+      throw loss
+        ? new UserError([`Stopped: ${loss}.`, ...hold.notes.splice(0), "Stop, and tell the user."].join("\n"))
+        : error;
+    }
     hold.notes.push(`The plan was not updated: ${errorMessage(error)}`);
-    return hold.open(name, { ...state, plan: undefined });
+    return withoutPlan;
   });
-  return { session, flight: last.state.flight };
+  return { session, flight };
 }
 
 export function requireAnswer<Answer>(reading: AnswerReading<Answer>): Answer {

@@ -1,10 +1,12 @@
 import { isUtf8 } from "node:buffer";
-import { createReadStream, existsSync } from "node:fs";
+import { createReadStream, statSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { type ParseError, parse, printParseErrorCode, visit } from "jsonc-parser";
+import { quote } from "shell-quote";
 import type * as z from "zod";
-import { Exit, errorMessage, UserError } from "../../../platform/errors.ts";
+import { Exit, errorMessage, ignoring, UserError } from "../../../platform/errors.ts";
 import { type RunSettings, settingsSchema } from "../../../project/config.ts";
+import { shortTitle } from "../../text.ts";
 import { type Job, jobSchema } from "./schema.ts";
 
 const MAX_INPUT_BYTES = 16 * 2 ** 20;
@@ -72,9 +74,36 @@ function unreadable(path: string, kind: string, cause: string): UserError {
   return new UserError(`${path === "-" ? "Standard input" : path} cannot be read as a ${kind}: ${cause}`, Exit.usage);
 }
 
+function notAPlan(subject: string, what: string, instead: string, spec: string): UserError {
+  return new UserError(
+    `${subject} is ${what}. ${instead}, or have one planned from it: domestique run --spec ${spec}`,
+    Exit.usage,
+  );
+}
+
+/** What a document with none of a job's keys seems to be. Task Master may keep its `tasks` under a tag, such as `master`. */
+function otherFormat(document: unknown): string | undefined {
+  const has = (value: unknown, key: string): boolean => key in Object(value);
+  if (Object.keys(Object(document)).some((key) => key in jobSchema.shape)) return undefined;
+  if (has(document, "userStories")) return "a list of user stories, such as Ralph's prd.json";
+  const hasTasks = [document, ...Object.values(Object(document))].some((it) => has(it, "tasks"));
+  return hasTasks
+    ? "another tool's task list, such as Task Master's"
+    : "neither a Markdown plan nor a job with arc_id and slices";
+}
+
 /** The text of a job or a spec. The path `-` is standard input. */
 export async function readInput(path: string, kind: "job" | "spec"): Promise<string> {
-  if (path !== "-" && !existsSync(path))
+  const stats = path === "-" ? undefined : ignoring(["ENOENT", "ENOTDIR", "ENAMETOOLONG"], () => statSync(path));
+  if (stats?.isDirectory()) throw notAPlan(path, "a folder", "Name a Markdown plan in it", "FILE");
+  if (!stats && kind === "job" && /^[^/]*\s.*[^/]$/s.test(path) && !/\.\w{2,5}$/.test(path))
+    throw notAPlan(
+      `"${shortTitle(path)}"`,
+      "a sentence, and no file has that name",
+      "Name a plan or a job",
+      quote([path]),
+    );
+  if (!stats && path !== "-")
     throw unreadable(path, kind, "there is no such file. Name a plan or a job, or pass --epic or --spec");
   const stream = createReadStream(path, { fd: path === "-" ? 0 : undefined, end: MAX_INPUT_BYTES });
   const bytes = await buffer(stream).catch((error) => {
@@ -97,6 +126,14 @@ export async function parseJob(path: string, text: string): Promise<Job> {
   }
   if (document === null)
     throw unreadable(path, "job", "it is empty. Name a Markdown plan, or give a job with arc_id and slices");
+  const format = otherFormat(document);
+  if (format)
+    throw notAPlan(
+      path === "-" ? "Standard input" : path,
+      format,
+      "Name a Markdown plan or a job",
+      path === "-" ? "TEXT" : quote([path]),
+    );
   const { data, error } = jobSchema.safeParse(withoutBlanks(document));
   if (error) throw invalid(subject, describeIssues(error));
   return data;

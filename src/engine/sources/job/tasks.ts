@@ -49,8 +49,6 @@ export async function readJob(
 ): Promise<{ tasks: Task[]; settings: RunSettings; folder: string }> {
   const { slices, main_repo = ".", $schema: _, ...settings } = await parseJob(path, text);
   const problems = sliceProblems(slices);
-  if (settings.max_calls !== undefined && settings.max_calls !== (settings.max_codex_calls ?? settings.max_calls))
-    problems.push("max_calls and max_codex_calls are one setting, and differ: keep one");
   if (problems.length > 0) throw invalid(path === "-" ? "The job" : path, problems);
   return { tasks: slices.map(taskOfSlice), settings, folder: resolve(expandHome(main_repo)) };
 }
