@@ -3,7 +3,7 @@ export interface Match {
   rule: string;
   start: number;
   end: number;
-  /** True for what tests and examples ordinarily make up, such as a password. It is no finding in their files. */
+  /** True for what tests and examples ordinarily make up, such as a password. See fixtures.ts. */
   commonInFixtures?: boolean;
 }
 

@@ -13,6 +13,7 @@ const TEMPLATE = /[.-](?:example|sample|template|tmpl|dist)(?:\.\w+)?$/i;
 const TRANSLATIONS = /(?:^|\/)(?:locales?|i18n|l10n|lang|translations?)\/|\.pot?$/i;
 const FIXTURE_FOLDER =
   /(?:^|\/)(?:[\w.-]*[_.-])?_*(?:tests?|testing|test_?data|specs?|e2e|fixtures?|mocks?|snapshots?|examples?|samples?|demos?|benchmarks?)_*(?:[_-][\w-]*)?\//i;
+const EXAMPLE_FOLDER = /(?:^|\/)_*(?:examples?|samples?|demos?)\//i;
 const VENDORED = /(?:^|\/)(?:node_modules|vendor|third[_-]party|site-packages)\//;
 /** Such as `httptest/`. `latest/` is none. */
 const TEST_PACKAGE = /(?<!la|con|at|pro|grea|fas)tests?\//;
@@ -34,6 +35,11 @@ export function isFixture(path: string): boolean {
   return [FIXTURE_FOLDER, FIXTURE_NAME, TEST_PACKAGE, TEST_CLASS, TEMPLATE, VENDORED].some((pattern) =>
     pattern.test(path),
   );
+}
+
+/** The fixtures that show people what to do, such as `examples/app.py` and `.env.example`. */
+export function isExample(path: string): boolean {
+  return (EXAMPLE_FOLDER.test(path) || TEMPLATE.test(path)) && !VENDORED.test(path);
 }
 
 /** In source code, a value without quotes is the name of something. */

@@ -1,12 +1,23 @@
 // The user's list of what may not leave the machine, and of what may.
 import { readFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import ignore from "ignore";
 import { ancestors, findRepository, inMainCheckout, type Repository } from "../git/repository.ts";
 import { errorCode, errorMessage, UserError } from "../platform/errors.ts";
 import { type ListLine, parseLine, RuleSyntaxError } from "./rule-syntax.ts";
 
 export const RULE_LIST = ".domestique/disallowed-patterns.txt";
+
+/**
+ * The `file:` lines of the default list. Their exception is for them alone, wherever an upgrade has put it: below a
+ * user's `file: .env*`, it would otherwise let `tests/.env` through.
+ */
+const DEFAULT_FILE_LINES = [
+  "file: {.env,.env.local,.env.*.local}",
+  "file: id_{rsa,ecdsa,ed25519}",
+  "file: !**/{test,tests,testdata,fixtures,example,examples,template,templates}/**/{.env*,id_*}",
+].map(parseLine);
 
 export interface RuleList {
   rules: { name: string; pattern: RegExp }[];
@@ -45,12 +56,16 @@ export function parseRuleList(text: string, source: string, folder = "."): RuleL
       folder,
     ),
   }));
-  return {
-    rules: all("rule").map(({ name = "", pattern }) => ({ name, pattern })),
-    forbids: globMatcher(
-      all("file").flatMap(({ globs }) => globs),
+  const usersFiles = all("file").filter((line) => !DEFAULT_FILE_LINES.some((ours) => isDeepStrictEqual(ours, line)));
+  const forbidding = [all("file"), usersFiles].map((files) =>
+    globMatcher(
+      files.flatMap(({ globs }) => globs),
       folder,
     ),
+  );
+  return {
+    rules: all("rule").map(({ name = "", pattern }) => ({ name, pattern })),
+    forbids: (path) => forbidding.some((matches) => matches(path)),
     allowed: all("allow").map(({ pattern }) => pattern),
     allowedIds: all("allow-id").map(({ id }) => id),
     skips: (path, rule) => skipped.some(({ rules, matches }) => rule.toLowerCase().startsWith(rules) && matches(path)),

@@ -3,9 +3,10 @@ import { createHash } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { git } from "../git/run.ts";
 import { CREDENTIALS_GROUP, findCredentials } from "./credentials/index.ts";
+import { isMadeUp } from "./fixtures.ts";
 import { type Match, mergeOverlaps } from "./match.ts";
 import { type AddedLines, PatchReader, PLAIN_PATCH, pathInHeader } from "./patch.ts";
-import { hasCredentialsName, isDataFile, isFixture } from "./paths.ts";
+import { hasCredentialsName, isDataFile } from "./paths.ts";
 import { listsAround, RULE_LIST, type RuleList } from "./rule-list.ts";
 
 export const MASK = "[withheld]";
@@ -56,7 +57,7 @@ export class Scanner {
     // Without its zero bytes, UTF-16 text reads as plain text.
     const text = raw.replaceAll("\0", "");
     const matches = this.matches(text, path).filter(
-      ({ rule, commonInFixtures }) => !(commonInFixtures && isFixture(path)) && !this.skips(path, rule),
+      (match) => !isMadeUp(text, match, path) && !this.skips(path, match.rule),
     );
     let [line, newline] = [firstLine, text.indexOf("\n")];
     return mergeOverlaps(matches)

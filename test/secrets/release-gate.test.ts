@@ -79,6 +79,18 @@ test("the list is the user's", () => {
   expect(push(project.edit(LIST, /\($/, "allow: Bluebird")).code).toBe(0);
 });
 
+test("the default list's exceptions for tests overrule neither a user's rule nor a real password", () => {
+  const project = withRemote(installed("release-gate")).write({ "tests/unit/.env": "DEBUG=1\n" });
+  expect(push(project.commit())).toMatchObject({ code: 0, output: "" });
+  project.write({ [LIST]: `file: .env.ci\nL-01 ours: acme\\.net\n${project.read(LIST)}` });
+  project.write({ "tests/.env": filled("DB_PASSWORD=«a16»"), "tests/.env.ci": "", "tests/hosts": "db.acme.net" });
+  expect(push(project.commit()).stderr.match(/\S+(?= in \w+$)/gm)).toEqual([
+    "tests/.env.ci",
+    "tests/.env:1",
+    "tests/hosts:1",
+  ]);
+});
+
 test("the printed command allows that finding and no other", () => {
   const project = leak(withRemote(installed("release-gate")));
   project.run("sh", ["-c", /^ +(domestique scan --allow .*)/m.exec(push(project).stderr)[1]]);
