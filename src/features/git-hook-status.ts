@@ -1,15 +1,15 @@
 import { accessSync, constants } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { HookReply } from "../clients/hook-client.ts";
-import type { GitHookName } from "../git/hook-names.ts";
+import { type GitHookName, PRE_COMMIT_SCRIPT } from "../git/hook-names.ts";
 import type { Repository } from "../git/repository.ts";
 import { git } from "../git/run.ts";
 import { claimTopic, type Hook } from "../hooks/hook.ts";
 import { ignoring } from "../platform/errors.ts";
 import { readIfExists } from "../platform/files.ts";
 
-/** Whether git would run our check in this work tree: from its own script, or by way of a hook manager. */
-export function isGitHookActive({ top }: Repository, name: GitHookName): boolean {
+/** Whether the script that git runs in this work tree has our check: in itself, or by way of a hook manager. */
+export function isGitHookActive({ top }: Repository, name: string): boolean {
   const script = resolve(top, git(top, ["rev-parse", "--git-path", `hooks/${name}`], { asUser: true }).trim());
   const text = ignoring(["ENOENT", "ENOTDIR", "EACCES", "EISDIR"], () => {
     accessSync(script, constants.X_OK);
@@ -18,7 +18,7 @@ export function isGitHookActive({ top }: Repository, name: GitHookName): boolean
   if (text === undefined) return false;
   const folder = dirname(script);
   const delegates = [
-    `${script}.legacy`,
+    ...(PRE_COMMIT_SCRIPT.test(text) ? [`${script}.legacy`] : []),
     ...(basename(folder) === "_" ? [join(dirname(folder), name)] : []),
     ...(text.includes("LEFTHOOK") ? ["lefthook.yml", "lefthook-local.yml"].map((config) => join(top, config)) : []),
   ];

@@ -1,6 +1,6 @@
 // The git hooks of release-gate and parity, beside the real hook managers and Git LFS.
 import { describe, expect, test } from "vitest";
-import { commit, leak, push, withRemote } from "../secrets/support.ts";
+import { commit, leak, push, SWITCHED_OFF, withRemote } from "../secrets/support.ts";
 import { repo } from "../support/sandbox.ts";
 import { installed } from "./support/tools.ts";
 
@@ -123,4 +123,15 @@ test.each([
   expect(push(project).code).toBe(0);
   expect(project.at("../remote.git/lfs/objects").find(/[\da-f]{64}$/)).toHaveLength(2);
   shell(project, "git lfs install");
+});
+
+test.each(SWITCHED_OFF)("with git 2.54 or later, a push is checked once, even when %s", (_, switchOff) => {
+  const project = withProgram("git", "git/bin/git");
+  project.dom("--with", "release-gate");
+  expect(push(project.commit())).toMatchObject({ code: 0, output: "" });
+  expect(push(leak(project)).output.match(/BLOCKED/g)).toHaveLength(1);
+  switchOff(project);
+  expect(push(project).output.match(/BLOCKED/g)).toHaveLength(1);
+  project.dom("--uninstall");
+  expect(push(project).code).toBe(0);
 });

@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { installed, session } from "../hooks/support.ts";
 import { repo } from "../support/sandbox.ts";
 import { AWS_KEY } from "./dummies.ts";
-import { commit, leak, push, withRemote, withScript } from "./support.ts";
+import { commit, leak, push, SWITCHED_OFF, withRemote, withScript } from "./support.ts";
 
 test.each([
   ["a shell script", ".git/hooks", "#!/bin/sh\ncat > ../refs\nexit 0"],
@@ -65,15 +65,43 @@ test.each(["--guest", "--no-guest"])("with %s, a committed hook runs after the c
   expect(project.has(".git/domestique/hooks")).toBe(false);
 });
 
-test("a clone that has moved runs the user's hooks, and the next run puts the check back", () => {
+test("a clone keeps the check and the user's hooks wherever it is moved, and when it is back", () => {
   const project = withRemote(withScript(repo(), "hooks/pre-push", "#!/bin/sh\necho theirs >&2\n").commit());
   project.git("config", "core.hooksPath", "hooks");
   project.dom("--with", "release-gate");
+  project.commit().git("worktree", "add", "-q", "../at-home");
+  const expectGate = (place) => {
+    expect(push(place), place.path).toMatchObject({ code: 0, output: "theirs\n" });
+    expect(push(leak(place)).stderr, place.path).toContain("BLOCKED");
+    place.git("reset", "-q", "--hard", "HEAD~");
+  };
   renameSync(project.path, project.join('../[ü] "moved"'));
   const moved = project.at('../[ü] "moved"');
-  expect(push(moved).output).toBe("theirs\n");
+  expectGate(moved);
+  moved.git("worktree", "add", "-q", "../away");
+  expectGate(moved.at("../away"));
   moved.dom();
+  renameSync(moved.path, project.path);
+  expectGate(project);
+  expectGate(project.at("../at-home"));
+});
+
+test("a moved clone keeps the check when husky sets core.hooksPath there", () => {
+  const project = withRemote(installed("release-gate"));
+  renameSync(project.path, project.join("../moved"));
+  const moved = project.at("../moved").write({ ".husky/_/.gitignore": "*" });
+  moved.git("config", "core.hooksPath", ".husky/_");
   expect(push(leak(moved)).stderr).toContain("BLOCKED");
+});
+
+test.each(SWITCHED_OFF)("when %s, an agent has to put the check back before it pushes", (_, switchOff) => {
+  const project = withRemote(installed("release-gate"));
+  const agent = session(project);
+  expect(agent.shell("cp mine .git/hooks/pre-push && git push")).toContain("would not check this push");
+  switchOff(project);
+  expect(agent.shell("git commit -am x && git push")).toContain("would not check this push");
+  project.dom();
+  expect(agent.shell("git push")).toBeUndefined();
 });
 
 test("undo takes our section out of git's config, and keeps what git has added since", () => {

@@ -17,3 +17,9 @@ export function withScript(project, path, text, mode = 0o755) {
   chmodSync(project.write({ [path]: text }).join(path), mode);
   return project;
 }
+
+/** The ways in which the release gate drops out of git's hook scripts. */
+export const SWITCHED_OFF = [
+  ["core.hooksPath is set later", (project) => project.git("config", "core.hooksPath", "elsewhere")],
+  ["the hook is overwritten", (project) => withScript(project, ".git/hooks/pre-push", "#!/bin/sh\n")],
+];

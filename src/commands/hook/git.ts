@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import type { Feature } from "../../features/feature.ts";
+import { isGitHookActive } from "../../features/git-hook-status.ts";
 import { ALL_FEATURES, featuresOf } from "../../features/index.ts";
 import { findRepository } from "../../git/repository.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
@@ -19,7 +20,10 @@ async function rootsWith(feature: Feature, roots: string[]): Promise<string[]> {
   return found;
 }
 
-/** Runs the checks of a git hook. Each `--in` names an install, from the top of the work tree. */
+/**
+ * Runs the checks of a git hook. Each `--in` names an install, from the top of the work tree. With `--standby` the call
+ * comes from git's config, and leaves the checks to the hook's script if that has them.
+ */
 export async function runGitHook(name: string, args: string[]): Promise<number> {
   const features = ALL_FEATURES.filter(({ gitHook }) => gitHook?.name === name);
   if (features.length === 0)
@@ -28,9 +32,10 @@ export async function runGitHook(name: string, args: string[]): Promise<number> 
   if (!repository) throw new UserError(`The ${name} check needs a git work tree.`);
   const { values, positionals } = parseArgs({
     args,
-    options: { in: { type: "string", multiple: true } },
+    options: { in: { type: "string", multiple: true }, standby: { type: "boolean" } },
     allowPositionals: true,
   });
+  if (values.standby && isGitHookActive(repository, name)) return Exit.done;
   const named = (values.in ?? ["."]).map((folder) => resolve(repository.top, decodeURIComponent(folder)));
 
   const problems: string[] = [];

@@ -1,4 +1,4 @@
-// Git calls this, by our reference-transaction hook, when another tool has overwritten a script that held our check.
+// Our git hooks call this when another tool has overwritten a script that held our check, or the clone has moved.
 
 import { rmSync } from "node:fs";
 import { findRepository } from "../../git/repository.ts";
@@ -10,7 +10,7 @@ import { Draft } from "../../installer/plan/draft.ts";
 import { projectTarget } from "../../installer/target.ts";
 import { printError } from "../../platform/output.ts";
 
-/** It writes only in git's `hooks` folder, and is no step in the history that `undo` goes through. */
+/** It writes only in git's directory, and is no step in the history that `undo` goes through. */
 export function restoreGitHooks(): void {
   const repository = findRepository(process.cwd());
   if (!repository) return;

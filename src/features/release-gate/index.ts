@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
+import { findRepository } from "../../git/repository.ts";
 import { effectsOfCall } from "../../hooks/effects.ts";
 import type { HookRule } from "../../hooks/hook.ts";
 import type { Effect } from "../../hooks/shell/effects.ts";
+import { realPathSoFar } from "../../platform/files.ts";
 import type { Feature } from "../feature.ts";
 import { denySkippedHook } from "../skipped-hooks.ts";
 
@@ -29,10 +31,28 @@ const denyDisabling: HookRule = async (hook) => {
   };
 };
 
+/** Git runs whichever hook it finds, and says nothing if ours has been overwritten or `core.hooksPath` has changed. */
+const denyUncheckedPush: HookRule = async (hook) => {
+  if (hook.call?.kind !== "shell" || !hook.call.command.includes("push")) return undefined;
+  const effects = await effectsOfCall(hook);
+  const { repository, installs } = hook.project;
+  const workTrees = effects
+    .flatMap(({ kind, path }) => (kind === "push" && findRepository(realPathSoFar(path))) || [])
+    .filter(({ commonDir }) => commonDir === repository?.commonDir);
+  if (installs.length === 0 || workTrees.length === 0) return undefined;
+  const { isGitHookActive } = await import("../git-hook-status.ts");
+  const overwritesHook = effects.some(({ kind, path }) => kind === "write" && OUR_HOOK.test(path));
+  if (!overwritesHook && workTrees.every((workTree) => isGitHookActive(workTree, "pre-push"))) return undefined;
+  return {
+    refusal:
+      "domestique: the release gate would not check this push, since git's pre-push hook lacks it. Run `domestique` to put it back, and then push in a command of its own. If it says that the check is off, tell the user.",
+  };
+};
+
 export const releaseGate: Feature = {
   rules: {
     SessionStart: [async (hook) => (await import("../git-hook-status.ts")).reportMissingGitHook(hook, "pre-push")],
-    PreToolUse: [denySkippedHook("push"), denyAllowing, denyDisabling],
+    PreToolUse: [denySkippedHook("push"), denyAllowing, denyDisabling, denyUncheckedPush],
   },
   gitHook: {
     name: "pre-push",

@@ -1,6 +1,6 @@
 // The text of our block in a git hook's script. Several installs may share it, so it names each one's folder.
 import { WIDER_PATH } from "../../clients/hook-client.ts";
-import type { GitHookName } from "../../git/hook-names.ts";
+import { type GitHookName, PRE_COMMIT_SCRIPT } from "../../git/hook-names.ts";
 import type { Bytes } from "../../text/bytes.ts";
 import type { Block } from "../../text/markers.ts";
 
@@ -49,15 +49,28 @@ export function checkBody(hook: GitHookName, folders: string[], { callsLfs = fal
   ].join("\n");
 }
 
+/** For git's config. It checks a push only if no script is going to. Git adds the hook's arguments. */
+export function standbyCommand(folders: string[]): string {
+  return `${WIDER_PATH}; command -v domestique >/dev/null || { ${withoutBinary("pre-push")}; }; ${hookCommand("pre-push", folders)} --standby --`;
+}
+
+const RESTORE = `${WIDER_PATH} domestique restore-git-hooks </dev/null || true`;
+
+/** For post-checkout, which `git worktree add` runs in the new work tree. */
+export const NEW_WORK_TREE_BODY: Bytes = `# A new work tree needs this folder's full path, which is another once the clone is moved or mounted elsewhere.
+[ "$(git rev-parse --git-path hooks)" -ef "\${0%/*}" ] || ${RESTORE}
+`;
+
 /** For the hook that git runs whenever a ref moves. pre-commit renames a script to `.legacy`, and still runs it. */
 export function restoreBody(hooks: GitHookName[]): Bytes {
   return `# If another tool has overwritten our check, put it back before the new commit can be pushed.
 if [ "$1" = committed ]; then
   for domestique_hook in ${hooks.join(" ")}; do
     domestique_script="\${0%/*}/$domestique_hook"
-    [ ! -f "$domestique_script" ] ||
-      grep -qs "domestique hook $domestique_hook" "$domestique_script" "$domestique_script.legacy" ||
-      ${WIDER_PATH} domestique restore-git-hooks </dev/null || true
+    [ -f "$domestique_script" ] || continue
+    if grep -qsE '${PRE_COMMIT_SCRIPT.source}' "$domestique_script"; then domestique_script="$domestique_script.legacy"; fi
+    grep -qs "domestique hook $domestique_hook" "$domestique_script" ||
+      ${RESTORE}
   done
 fi
 `;

@@ -9,6 +9,8 @@ export interface Clone {
   root: string;
   top: string;
   commonDir: string;
+  /** The work tree was made by `git worktree add`. */
+  isLinked: boolean;
   /** The install's folder from the top, or ".". */
   folder: string;
   /** The folder of our forwarding hooks. */
@@ -24,13 +26,14 @@ export function readClone(root: string, repository: Repository): Clone {
   const forwarding = clonePath(repository, "hooks");
   const query = ["config", "-z", "--show-scope", "--type=path", "--get-all", "core.hooksPath"];
   const fields = nulSeparated(git(top, query, { allow: [1], asUser: true }));
-  const last = fields.findLastIndex((field, index) => index % 2 === 1 && field !== forwarding);
+  const last = fields.findLastIndex((field, index) => index % 2 === 1 && resolve(top, field) !== forwarding);
   const [scope, configured] = [fields[last - 1], fields[last]];
   const hooksPath = configured ? resolve(top, configured) : undefined;
   return {
     root,
     top,
     commonDir,
+    isLinked: repository.gitDir !== commonDir,
     folder: relative(top, root) || ".",
     forwarding,
     hooksPath: hooksPath === join(commonDir, "hooks") ? undefined : hooksPath,

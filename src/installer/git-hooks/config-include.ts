@@ -3,19 +3,17 @@ import { type Bytes, encode } from "../../text/bytes.ts";
 import { gitQuoted } from "../../text/quoting.ts";
 import type { Write } from "../plan/plan.ts";
 
-const SECTION = /^\[includeIf ".*"\]\r?\n(?:[ \t]*path = .*\/domestique\/hooks\/config"?\r?\n)+/m;
+/** Up to release 2.0.0 the section was an `includeIf`. */
+const SECTION = /^\[include(?:If ".*")?\]\r?\n(?:[ \t]*path = .*domestique\/hooks\/\w+"?\r?\n)+/m;
 
 /** A value as git's config files quote it. */
 export function quoted(value: string): Bytes {
   return encode(gitQuoted(value));
 }
 
-/** Includes these files for as long as git's directory is in `folder`. So a clone that is moved or copied ignores them. */
-export function includeSection(folder: string, paths: string[]): Bytes {
-  const condition = quoted(`gitdir/i:${folder.replace(/[[\]*?\\]/g, "\\$&")}/`);
-  return paths.length === 0
-    ? ""
-    : `[includeIf ${condition}]\n${paths.map((path) => `\tpath = ${quoted(path)}\n`).join("")}`;
+/** Includes these files. Their paths are from git's directory, so they hold wherever the clone is moved or mounted. */
+export function includeSection(paths: string[]): Bytes {
+  return paths.length === 0 ? "" : `[include]\n${paths.map((path) => `\tpath = ${quoted(path)}\n`).join("")}`;
 }
 
 function sectionIn(config: Bytes | undefined): Bytes {
