@@ -36,6 +36,14 @@ install_hook_managers() {
   echo "${from_npm[*]} ${from_conda[*]}" >"$folder/installed"
 }
 
+# A git that runs hooks from its config.
+install_git() {
+  local folder=$tools/git package=git=2.56.0
+  [ "$(cat "$folder/installed" 2>/dev/null)" = "$package" ] && return
+  conda_create "$folder" "$package"
+  echo "$package" >"$folder/installed"
+}
+
 # This bd needs a Dolt server and conda-forge has none, so MySQL stands in for it: see support/dolt-relay.mjs.
 install_beads() {
   local folder=$tools/beads packages=(beads=0.62.0 mysql-server=9.6.0)
@@ -50,3 +58,4 @@ install_beads() {
 install_clients
 install_beads
 install_hook_managers
+install_git
