@@ -154,3 +154,27 @@ describe("in a fresh clone, with an empty cache and the pack's repo gone", () =>
     expect(installed(clone).read(REVIEWER)).toMatch(/New advice.*Our checklist/s);
   });
 });
+
+test.each([
+  ["sha1", "sha256"],
+  ["sha256", "sha1"],
+])("a %s pack is fetched by branch and by commit where new repos are %s", (format, usual) => {
+  const here = repo();
+  const origin = here.at("../kit").write(KIT);
+  origin.git("init", "-q", `--object-format=${format}`);
+  const commit = origin.commit().git("rev-parse", "HEAD");
+  for (const ref of ["", `#${commit}`, `#${commit.slice(0, 8)}`]) {
+    const env = { GIT_DEFAULT_HASH: usual, XDG_CACHE_HOME: here.join(`../cache${ref}`) };
+    const { code, output } = here.run("domestique", ["--with", `git+file://${origin.path}${ref}`], { env });
+    expect(code, output).toBe(0);
+  }
+});
+
+test("a file has the line endings that git would check it out with", () => {
+  const here = repo();
+  const origin = published(here, { ...KIT, ".gitattributes": "* text=auto\n*.cmd eol=crlf\n*.png eol=crlf\n" });
+  installed(here, "--with", `${origin.url}#:skills/pdf`);
+  origin.git("clone", "-q", ".", "../checkout");
+  for (const path of ["skills/pdf/windows.cmd", "skills/pdf/logo.png", "skills/pdf/SKILL.md"])
+    expect(here.read(`.claude/${path}`, "latin1"), path).toBe(origin.read(`../checkout/${path}`, "latin1"));
+});

@@ -16,12 +16,15 @@ export interface CacheIndex {
   skipped: [string, string][];
 }
 
+/** Goes up when the same commit would be cached with other bytes, so that all of a team install the same. */
+const VERSION = 2;
+
 function cachePath({ url, folder = "", commit }: GitPin): string {
   const place = createHash("sha256")
     .update(`${repoIdentity(url)}\n${folder}`)
     .digest("hex")
     .slice(0, 16);
-  return userCachePath("packs", `${place}-${commit}`);
+  return userCachePath("packs", `${place}-${commit}-${VERSION}`);
 }
 
 export function writeCache(pin: GitPin, index: CacheIndex, contents: Buffer): void {

@@ -9,8 +9,8 @@ import { cacheCommit } from "./tree.ts";
 import { checkSource, remoteOf, withoutCredentials } from "./url.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
-const WHOLE_COMMIT = /^[0-9a-f]{40}$/i;
-const SHORT_COMMIT = /^[0-9a-f]{7,39}$/i;
+const WHOLE_COMMIT = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/i;
+const SHORT_COMMIT = /^[0-9a-f]{7,63}$/i;
 /** Set inside a git hook, where they would point the fetch at the user's repo. */
 const REPO_VARIABLES = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_OBJECT_DIRECTORY: undefined };
 
@@ -55,9 +55,13 @@ class Remote {
     return git(this.scratch, args, { allow: [1] }).trim();
   }
 
-  /** Brings a ref or a commit into the cache, and returns its commit. */
-  async download(name: string): Promise<string> {
-    git(this.scratch, ["init", "--quiet", "--bare", "--template="], { env: REPO_VARIABLES });
+  /** Brings a ref or a commit into the cache, and returns its commit. `anyId` is the full id of any of its objects. */
+  async download(name: string, anyId: string): Promise<string> {
+    // Git fetches only between repos with the same hash function, whichever the user's default is.
+    const format = anyId.length === 64 ? "sha256" : "sha1";
+    git(this.scratch, ["init", "--quiet", "--bare", "--template=", `--object-format=${format}`], {
+      env: REPO_VARIABLES,
+    });
     const options = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"];
     const isCommit = WHOLE_COMMIT.test(name) || SHORT_COMMIT.test(name);
     const alone = this.ask("fetch", [...options, "--depth=1"], [name]).then(() => this.commitNamed("FETCH_HEAD"));
@@ -94,7 +98,7 @@ function fullRef({ ref = "HEAD" }: GitSource, refs: Map<string, string>): string
 
 async function pinTo(remote: Remote, source: GitSource, name: string, commit = name): Promise<GitPin> {
   const pin = { ...source, commit: commit.toLowerCase() };
-  return readCache(pin) ? pin : { ...source, commit: await remote.download(name) };
+  return readCache(pin) ? pin : { ...source, commit: await remote.download(name, commit) };
 }
 
 /** Finds the commit that a source names now, and sees to it that the cache has it. */
@@ -104,8 +108,9 @@ export function fetchSource(source: GitSource, login: string = source.url): Prom
     if (WHOLE_COMMIT.test(ref)) return pinTo(remote, source, ref);
     const refs = await remote.refs();
     const name = fullRef(source, refs);
-    if (!name && !SHORT_COMMIT.test(ref)) throw noSuchRef(source, ref);
-    return pinTo(remote, source, name ?? ref, name && refs.get(name));
+    if (name) return pinTo(remote, source, name, refs.get(name));
+    if (!SHORT_COMMIT.test(ref)) throw noSuchRef(source, ref);
+    return { ...source, commit: await remote.download(ref, [...refs.values()][0] ?? "") };
   });
 }
 

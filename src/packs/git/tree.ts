@@ -1,5 +1,5 @@
 // Copies one folder of a fetched commit into the cache. It reads git's objects, so no filter or line-ending setting
-// of the user's changes a byte.
+// of the user's changes a byte. Only the line endings that the repo's own attributes ask for are applied.
 import { posix } from "node:path";
 import { git, nulSeparated } from "../../git/run.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
@@ -57,6 +57,33 @@ function readTree(repo: string, pin: GitPin): { files: Map<string, TreeFile>; sk
   return { files, skipped: new Map([...skipped, ...copyLinks(describeSource(pin), files, new Map(needed))]) };
 }
 
+/** The files that git checks out with CRLF, and for each whether it first looks if the file is text (`text=auto`). */
+function crlfPaths(repo: string, files: Map<string, TreeFile>): Map<string, { isAuto: boolean }> {
+  const attributeFiles = [...files].filter(([path]) => posix.basename(path) === ".gitattributes");
+  if (attributeFiles.length === 0) return new Map();
+  const run = (args: string[], lines: string[]): string =>
+    git(repo, ["--git-dir=.", "-c", "core.attributesFile=/dev/null", ...args], {
+      input: lines.map((line) => `${line}\0`).join(""),
+      env: { GIT_INDEX_FILE: undefined },
+    });
+  run(
+    ["update-index", "-z", "--index-info"],
+    attributeFiles.map(([path, { object }]) => `100644 ${object}\t${path}`),
+  );
+  const answers = run(["check-attr", "--cached", "--stdin", "-z", "text", "eol"], [...files.keys()]);
+  const found = [...answers.matchAll(/([^\0]+)\0text\0([^\0]+)\0[^\0]+\0eol\0([^\0]+)\0/g)];
+  return new Map(
+    found
+      .filter(([, , text, eol]) => eol === "crlf" && text !== "unset")
+      .map(([, path = "", text]) => [path, { isAuto: text === "auto" }]),
+  );
+}
+
+function withCrlf(content: Buffer, { isAuto }: { isAuto: boolean }): Buffer {
+  if (isAuto && (content.includes(0) || content.includes("\r"))) return content;
+  return Buffer.from(content.toString("latin1").replace(/\r?\n/g, "\r\n"), "latin1");
+}
+
 function within<Value>(entries: Map<string, Value>, folder: string | undefined): Map<string, Value> {
   if (!folder) return entries;
   const inside = [...entries].filter(([path]) => path.startsWith(`${folder}/`));
@@ -82,12 +109,23 @@ export function cacheCommit(repo: string, pin: GitPin): void {
   );
 
   const { contents, starts } = readBlobs(repo, [...files.values()]);
+  const crlf = within(crlfPaths(repo, tree.files), pin.folder);
   const listed: CacheIndex["files"] = [];
+  const pieces = [contents];
+  let end = contents.length;
   for (const [path, { mode, object, size }] of files) {
     const start = starts.get(object) as number;
+    const file = { path, executable: mode === "100755", start, size };
     const isPointer = contents.toString("latin1", start, start + Math.min(size, LFS_POINTER.length)) === LFS_POINTER;
+    const attributes = crlf.get(path);
     if (isPointer) skipped.set(path, "it is kept in Git LFS");
-    else listed.push({ path, executable: mode === "100755", start, size });
+    else if (!attributes) listed.push(file);
+    else {
+      const converted = withCrlf(contents.subarray(start, start + size), attributes);
+      listed.push({ ...file, start: end, size: converted.length });
+      pieces.push(converted);
+      end += converted.length;
+    }
   }
-  writeCache(pin, { files: listed, skipped: [...skipped] }, contents);
+  writeCache(pin, { files: listed, skipped: [...skipped] }, Buffer.concat(pieces));
 }
