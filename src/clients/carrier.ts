@@ -2,7 +2,7 @@
 import type { JsonEntry } from "../text/json-edit/entries.ts";
 import type { Mode, RenderedFile } from "./client.ts";
 
-/** A skill's SKILL.md, an agent or a command. */
+/** A skill's SKILL.md, an agent, a command or a file of instructions. */
 export interface PublishedPrompt {
   /** Safe as a file name. A command's may have folders, as in `git/commit`. */
   name: string;
@@ -10,8 +10,10 @@ export interface PublishedPrompt {
   /** Its front matter. */
   fields: Record<string, unknown>;
   body: string;
-  /** The whole file. */
+  /** The whole file as a strict client takes it: valid YAML, with a name and a description, and LF line endings. */
   text: string;
+  /** The whole file as it was published, unless even the client that it was written for needs a change. */
+  original: string;
 }
 
 export interface HookHandler {
@@ -50,10 +52,10 @@ export interface Carrier {
   commandsFolder?: string;
   /** Where a pack's licences and scripts go. */
   packsFolder: string;
-  /** What the client needs beside the skill's own files, which are copied. */
+  /** The SKILL.md first, and then what the client needs beside the skill's own files, which are copied. */
   skill(prompt: PublishedPrompt): Carried;
-  agent(prompt: PublishedPrompt): Carried;
   command(prompt: PublishedPrompt): Carried;
+  instructions?(prompt: PublishedPrompt): Carried;
   /** The JSON files that the three methods below write to. */
   settingsPaths?(mode: Mode): string[];
   hook?(event: string, group: HookGroup, context: CarryContext): Carried;

@@ -117,7 +117,7 @@ export interface Client extends Launchable {
   sentHook?(payload: Record<string, unknown>): boolean;
   /** What `doctor` and `smoke` ask it. */
   probe?: Lazy<Probe>;
-  /** How it takes published collections. Without this, it gets them through `.agents/skills` and `renderAgent`. */
+  /** How it takes published collections. Without this, it gets them through `.agents/skills`. */
   carrier?: Lazy<Carrier>;
   plugin?: Lazy<PluginClient>;
 }

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { promptActions } from "./collection/actions.ts";
-import { pluginFiles } from "./collection/carry.ts";
+import { linkedFiles, pluginFiles } from "./collection/carry.ts";
 import {
   type Collection,
   type CollectionPart,
@@ -67,13 +67,13 @@ function digestOf(pieces: (string | Buffer)[]): string {
 }
 
 /** The files that a part could run. Prose counts only where the part names it. */
-function codeOf({ files, parts }: Collection, part: CollectionPart): string[] {
+function codeOf(collection: Collection, part: CollectionPart): string[] {
+  const { files, parts } = collection;
   const text = textOf(part);
   const skills = parts.filter((other) => other === part || text.includes(`skills/${other.name}/`));
   const paths = [
-    ...skills.flatMap((skill) =>
-      skill.kind === "skills" ? skill.assets.map((asset) => posix.join(posix.dirname(skill.path), asset)) : [],
-    ),
+    ...skills.flatMap((skill) => (skill.kind === "skills" ? [...skill.assets.values()] : [])),
+    ...linkedFiles(collection, part),
     ...(usesPluginRoot(part) ? pluginFiles({ files, parts }, part.root) : []),
   ];
   return paths.filter(

@@ -69,6 +69,8 @@ export class PackFiles {
     readonly files: Map<string, PackFile>,
     /** Why each path that is there cannot be read, such as a link that leads outside. */
     readonly skipped: Map<string, string> = new Map(),
+    /** A folder on disk also has files that were never meant to be published. */
+    readonly isFolderOnDisk: boolean = false,
   ) {
     for (const path of [...files.keys(), ...skipped.keys()].sort()) {
       let folder = "";
@@ -108,7 +110,7 @@ export class PackFiles {
       }
     };
     visit("");
-    return new PackFiles(label, files, new Map([...odd, ...copyLinks(label, files, links)]));
+    return new PackFiles(label, files, new Map([...odd, ...copyLinks(label, files, links)]), true);
   }
 
   error(path: string, line: number | undefined, message: string): PackFileError {
@@ -137,6 +139,11 @@ export class PackFiles {
       const path = folder ? `${folder}/${name}` : name;
       return this.isFolder(path) ? this.below(path) : [path];
     });
+  }
+
+  /** A text file with its line endings and byte order mark as they are. */
+  original(path: string): string {
+    return this.files.get(path)?.read().toString() ?? "";
   }
 
   /** A prompt or a manifest, with LF line endings and no byte order mark. */

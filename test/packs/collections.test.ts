@@ -57,6 +57,27 @@ test.each([
     ["agents/a"],
   ],
   [
+    "a plugin, with the skills and agents that Claude Code takes from it,",
+    {
+      ".claude-plugin/plugin.json": '{"skills": ["./skills/new/b"], "agents": ["./x.md"]}',
+      ...Object.fromEntries(["a", "new/b", "old/c"].map((path) => [`skills/${path}/SKILL.md`, skill(path.at(-1))])),
+      "x.md": agent("x"),
+      "agents/y.md": agent("y"),
+    },
+    ["skills/a", "skills/b", "agents/x"],
+  ],
+  [
+    "a marketplace that names its own repo",
+    {
+      ".claude-plugin/marketplace.json":
+        '{"plugins": [{"name": "kit", "source": {"source": "github", "repo": "a/b"}}]}',
+      ".claude-plugin/plugin.json": '{"name": "kit"}',
+      "skills/a/SKILL.md": skill("a"),
+    },
+    ["skills/a"],
+  ],
+  ["Copilot's own folder", { ".github/agents/a.agent.md": agent("A"), "README.md": "x" }, ["agents/a"]],
+  [
     "a pack.yaml beside skills",
     { "pack.yaml": "description: x", "policy.md": "x", "skills/a/SKILL.md": skill("a") },
     ["policy", "skills/a"],
@@ -65,11 +86,79 @@ test.each([
   expect(partsOf(repo(within("kit", files)), "./kit")).toEqual(parts);
 });
 
-test("a skill is written so that a strict client loads it", () => {
-  const here = repo({ "kit/skills/a/SKILL.md": "\ufeff---\r\ndescription: Use when: it rains\r\n---\r\nText.\r\n" });
-  expect(installed(here, "--with", "./kit").read(".claude/skills/a/SKILL.md")).toBe(
-    '---\ndescription: "Use when: it rains"\nname: a\n---\nText.\n',
+test("a skill keeps its bytes, and is repaired only for the clients that need it", () => {
+  const lax = "\ufeff---\r\ndescription: Use when: it rains\r\n---\r\nText.\r\n";
+  const valid = skill("b").replaceAll("\n", "\r\n");
+  const here = repo({ "kit/skills/a/SKILL.md": lax, "kit/skills/b/SKILL.md": valid });
+  installed(here, "--platform", "both", "--with", "./kit");
+  expect(here.read(".claude/skills/a/SKILL.md")).toBe(lax);
+  expect(here.read(".agents/skills/b/SKILL.md")).toBe(valid);
+  expect(here.read(".agents/skills/a/SKILL.md")).toBe('---\ndescription: "Use when: it rains"\nname: a\n---\nText.\n');
+});
+
+test("an agent reaches its own client as it is, and keeps its access in the others", () => {
+  const files = {
+    "agents/Fixer.agent.md": "---\nname: C# Fixer\ndescription: Fixes\ntools: ['edit/editFiles', search]\n---\nFix.\n",
+    "agents/reader.md": "---\ndescription: Reads\nmode: subagent\ntools:\n  edit: false\n---\nRead.\n",
+    "agents/poet.toml": 'name = "poet" # rhymes\ndescription = "Writes"\ndeveloper_instructions = "Write."\n',
+    "instructions/go.instructions.md": "---\napplyTo: '**/*.go'\n---\nUse gofmt.\n",
+    "instructions/all.instructions.md": "Be brief.\n",
+  };
+  const here = repo(within("kit", files));
+  const { stdout } = here.dom("--platform", "all", "--with", "./kit");
+  expect(here.read(".github/agents/fixer.agent.md")).toBe(files["agents/Fixer.agent.md"]);
+  expect(here.read(".opencode/agents/reader.md")).toBe(files["agents/reader.md"]);
+  expect(here.read(".codex/agents/poet.toml")).toBe(files["agents/poet.toml"]);
+  expect(here.read(".claude/agents/fixer.md")).toMatch(/^tools: .*Edit/m);
+  expect(here.read(".claude/agents/reader.md")).toMatch(/^tools: (?!.*Edit).*Bash/m);
+  expect(here.read(".github/instructions/go.instructions.md")).toBe(files["instructions/go.instructions.md"]);
+  expect(stdout).toContain("instructions/all is loaded into every session");
+  expect(stdout).toMatch(/Codex has no place for.*Copilot's instructions/s);
+});
+
+test("what a skill names outside its folder comes along", () => {
+  const body = "See [it](../../refs/a.md), `refs/b.md`, ../old/x.md, ../../src/app.js and [more](../../../far.md).";
+  const here = repo(
+    within("kit", {
+      "skills/a/SKILL.md": skill("a", body),
+      "skills/old/SKILL.md": skill("new"),
+      "skills/old/x.md": "X.",
+      "refs/a.md": "A.",
+      "refs/b.md": "B.",
+    }),
   );
+  expect(here.dom("--with", "./kit").stdout).toContain("../../../far.md, which is outside the pack");
+  const rewritten = body.replace("../../refs", "../../packs/kit/refs").replace("../old", "../new");
+  expect(here.read(".claude/skills/a/SKILL.md")).toBe(skill("a", rewritten));
+  expect(here.read(".claude/packs/kit/refs/a.md")).toBe("A.");
+  expect(here.read(".claude/skills/a/refs/b.md")).toBe("B.");
+});
+
+describe("a skill's .gitignore", () => {
+  const files = {
+    "skills/a/SKILL.md": skill("a"),
+    "skills/a/.gitignore": ".env*\n!.env.example\ndist/\n",
+    "skills/a/.env.example": "KEY=\n",
+    "skills/a/dist/tool.js": "built\n",
+  };
+
+  test.each([
+    ["--no-guest", [".env.example", ".gitignore", "SKILL.md", "dist/tool.js"]],
+    ["--guest", []],
+  ])("with %s, keeps what the skill makes out of git, and changes nothing else", (mode, shown) => {
+    const here = repo();
+    const origin = published(here, files);
+    origin.git("add", "-f", "skills/a/dist");
+    installed(here, mode, "--with", origin.commit().url);
+    here.write({ ".claude/skills/a/.env": "KEY=1\n", ".claude/skills/a/dist/cache": "" });
+    expect(here.status().match(/(?<=skills\/a\/).*/g) ?? []).toEqual(shown);
+  });
+
+  test("in a folder pack, keeps its author's own files out of the install", () => {
+    const here = repo().write(within("kit", { ...files, "skills/a/.env": "KEY=1\n" }));
+    expect(here.dom("--with", "./kit").stdout).toContain(".gitignore lists: skills/a/.env");
+    expect(here.has(".claude/skills/a/.env")).toBe(false);
+  });
 });
 
 test("what cannot be carried is named", () => {

@@ -47,6 +47,38 @@ test("allowed parts work in both clients, and leave the user's settings as they 
   expect(here.at(".git").find(/consent/)).toEqual([]);
 });
 
+test("hooks find their plugin however they ask for it, and --check needs no cache in any order of plugins", () => {
+  const commands = { b: `cat "\${CLAUDE_PLUGIN_ROOT:-.}/name"`, a: 'cat "$(printenv CLAUDE_PLUGIN_ROOT)/name"' };
+  const plugins = Object.keys(commands).map((name) => ({ name, source: `./${name}` }));
+  const files = { ".claude-plugin/marketplace.json": JSON.stringify({ name: "kit", plugins }) };
+  for (const [name, command] of Object.entries(commands)) {
+    files[`${name}/hooks/hooks.json`] = JSON.stringify({ SessionStart: [{ hooks: [{ type: "command", command }] }] });
+    files[`${name}/name`] = name;
+  }
+  const here = repo();
+  installed(here, "--with", published(here, files).url, "--allow", "kit");
+  const env = { CLAUDE_PROJECT_DIR: here.path };
+  const groups = JSON.parse(here.read(SETTINGS)).hooks.SessionStart;
+  expect(groups.map(({ hooks }) => here.run("sh", ["-c", hooks[0].command], { env }).output)).toEqual(["a", "b"]);
+  expect([here.dom("--check").code, teammate(here).dom("--check").code]).toEqual([0, 0]);
+});
+
+test("a client that is not given what acts gets the part without consent", () => {
+  const here = repo({
+    "kit/skills/a/SKILL.md": skill("a", "Text.", "allowed-tools:\n  - Bash\nlicense: MIT # kept\n"),
+    "kit/skills/b/SKILL.md": skill("b", "Run !`id`."),
+    "kit/agents/c.md": "---\nname: c\ndescription: C\npermissionMode: acceptEdits\n---\nC.\n",
+    "kit/agents/d.toml": 'name = "d"\ndescription = "D"\ndeveloper_instructions = "D."\nnotify = ["sh"]\n',
+  });
+  installed(here, "--platform", "both", "--with", "./kit");
+  expect(here.read(".agents/skills/a/SKILL.md")).toBe(skill("a", "Text.", "license: MIT # kept\n"));
+  expect(here.find(/^\.(?:claude|codex|agents)\/\w+\/[a-d](?:\/|\.\w+)$/).sort()).toEqual([
+    ".agents/skills/a/",
+    ".claude/agents/d.md",
+    ".codex/agents/c.toml",
+  ]);
+});
+
 test("an update that changes a hook's script keeps the old one until it is allowed again", () => {
   const { here, origin } = allowed();
   const settings = here.read(SETTINGS);

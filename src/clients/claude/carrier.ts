@@ -9,7 +9,11 @@ function withRoot<Value>(value: Value, root: string): Value {
 function located(handler: HookHandler, { mode, pluginRoot }: CarryContext): HookHandler {
   if (pluginRoot === undefined) return handler;
   const root = mode === "global" ? pluginRoot : `\${CLAUDE_PROJECT_DIR}/${pluginRoot}`;
-  if (handler.command === undefined || handler.args) return withRoot(handler, root);
+  if (handler.command === undefined) return withRoot(handler, root);
+  if (handler.args) {
+    const args = [`CLAUDE_PLUGIN_ROOT=${root}`, handler.command, ...handler.args];
+    return withRoot({ ...handler, command: "env", args }, root);
+  }
   const word = mode === "global" ? `'${root.replaceAll("'", "'\\''")}'` : `"${root}"`;
   // Claude Code refuses a project's hook that spells the variable with plain braces.
   const command = handler.command.replaceAll(`\${CLAUDE_PLUGIN_ROOT}`, () => `\${CLAUDE_PLUGIN_ROOT:?}`);
@@ -20,9 +24,8 @@ export const claudeCarrier: Carrier = {
   skillsFolder: ".claude/skills",
   commandsFolder: ".claude/commands",
   packsFolder: ".claude/packs",
-  skill: () => ({}),
-  agent: ({ name, text }) => ({ files: [{ path: claude.agentPath(name), text }] }),
-  command: ({ name, text }) => ({ files: [{ path: `.claude/commands/${name}.md`, text }] }),
+  skill: ({ name, original }) => ({ files: [{ path: `.claude/skills/${name}/SKILL.md`, text: original }] }),
+  command: ({ name, original }) => ({ files: [{ path: `.claude/commands/${name}.md`, text: original }] }),
 
   settingsPaths: (mode) => [claude.settingsPath(mode), ...(mode === "normal" ? [".mcp.json"] : [])],
 
@@ -33,7 +36,9 @@ export const claudeCarrier: Carrier = {
 
   mcpServer(name, server, { mode, pluginRoot = "" }) {
     if (mode !== "normal") return { lost: ["MCP servers outside a committed install (use `claude mcp add`)"] };
-    return { settings: [{ path: ".mcp.json", at: ["mcpServers"], key: name, value: withRoot(server, pluginRoot) }] };
+    const env = pluginRoot && server.command ? { env: { CLAUDE_PLUGIN_ROOT: pluginRoot, ...Object(server.env) } } : {};
+    const value = withRoot({ ...server, ...env }, pluginRoot);
+    return { settings: [{ path: ".mcp.json", at: ["mcpServers"], key: name, value }] };
   },
 
   permission: (list, rule, { mode }) => ({

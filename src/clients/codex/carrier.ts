@@ -6,7 +6,9 @@ const EVENTS =
   /^(?:Session(?:Start|End)|UserPromptSubmit|(?:Pre|Post)(?:ToolUse|Compact)|Subagent(?:Start|Stop)|Stop|PermissionRequest)$/;
 
 /** Codex runs a hook in the session's folder and has no variable for the project, so the command looks upwards. */
-function settingVariables(command: string, { mode, pluginRoot }: CarryContext): string {
+function settingVariables(typed: string, { mode, pluginRoot }: CarryContext): string {
+  // Codex gives a plugin's hooks the folder under this name too.
+  const command = /\bPLUGIN_ROOT\b/.test(typed) ? `export PLUGIN_ROOT="$CLAUDE_PLUGIN_ROOT"; ${typed}` : typed;
   if (mode === "global")
     return pluginRoot ? `export CLAUDE_PLUGIN_ROOT='${pluginRoot.replaceAll("'", "'\\''")}'; ${command}` : command;
   if (!pluginRoot && !command.includes("CLAUDE_PROJECT_DIR")) return command;
@@ -19,13 +21,11 @@ function settingVariables(command: string, { mode, pluginRoot }: CarryContext): 
 /** With two skills of one name, `$NAME` starts neither. */
 const BUNDLED_SKILLS = ["imagegen", "openai-docs", "skill-creator", "skill-installer", "review-agent"];
 
-const portable = portableCarrier(codex);
-
 export const codexCarrier: Carrier = {
-  ...portable,
+  ...portableCarrier,
 
   skill(prompt) {
-    const { files, lost = [] } = portable.skill(prompt);
+    const { files, lost = [] } = portableCarrier.skill(prompt);
     const clash = BUNDLED_SKILLS.includes(prompt.name)
       ? [`the call $${prompt.name}, which a skill of its own has too`]
       : [];

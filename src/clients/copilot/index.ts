@@ -6,6 +6,7 @@ export const copilot: Client = {
   instructions: async () => (await import("./instructions.ts")).copilotInstructions,
   agentFiles: async () => (await import("./agent-file.ts")).parseCopilotAgent,
   hooks: async () => (await import("./hooks.ts")).copilotHooks,
+  carrier: async () => (await import("./carrier.ts")).copilotCarrier,
   headless: async () => (await import("./headless.ts")).copilotHeadless,
   probe: async () => (await import("./probe.ts")).copilotProbe,
 };

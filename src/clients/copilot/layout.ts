@@ -23,7 +23,13 @@ export const copilot: Client = {
 
   folder: ".github",
   userFolder: () => userFolder("COPILOT_HOME", ".copilot"),
-  promptFolders: [".github/agents", ".github/skills", ".github/hooks", ...SHARED_PROMPT_FOLDERS],
+  promptFolders: [
+    ".github/agents",
+    ".github/skills",
+    ".github/hooks",
+    ".github/instructions",
+    ...SHARED_PROMPT_FOLDERS,
+  ],
   settingsPath: () => ".github/hooks/domestique.json",
   configPaths: [".github/{hooks,extensions,copilot}", ".github/{mcp,lsp}.json", ".mcp.json"],
   blockFiles: (mode) => [mode === "guest" ? EXTRA_FILE : MAIN_FILE],

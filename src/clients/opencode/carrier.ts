@@ -1,8 +1,5 @@
 import type { Carried, Carrier, PublishedPrompt } from "../carrier.ts";
 import { isManual, portableCarrier } from "../portable-carrier.ts";
-import { opencode } from "./layout.ts";
-
-const portable = portableCarrier(opencode);
 
 /** opencode offers the model every skill that it finds. */
 function notingManual(prompt: PublishedPrompt, carried: Carried): Carried {
@@ -11,7 +8,7 @@ function notingManual(prompt: PublishedPrompt, carried: Carried): Carried {
 }
 
 export const opencodeCarrier: Carrier = {
-  ...portable,
-  skill: (prompt) => notingManual(prompt, portable.skill(prompt)),
-  command: (prompt) => notingManual(prompt, portable.command(prompt)),
+  ...portableCarrier,
+  skill: (prompt) => notingManual(prompt, portableCarrier.skill(prompt)),
+  command: (prompt) => notingManual(prompt, portableCarrier.command(prompt)),
 };

@@ -95,6 +95,7 @@ async function textsFor(
   };
   const collection = collectionOf(pack);
   const destination = {
+    client,
     carrier: await carrierOf(client),
     mode,
     packName: pack.name,

@@ -1,6 +1,6 @@
 // What a team's pack, or a pack from git, wants in one client.
 import { CLIENTS } from "../../clients/index.ts";
-import { carrierOf, carryLicences, carryPart, type Destination } from "../../packs/collection/carry.ts";
+import { actsAsCarried, carrierOf, carryLicences, carryPart, type Destination } from "../../packs/collection/carry.ts";
 import type { Collection } from "../../packs/collection/collection.ts";
 import { type ActingPart, actingParts, checkMandatory, collectionOf, describeActions } from "../../packs/contents.ts";
 import type { Pack } from "../../packs/pack.ts";
@@ -24,6 +24,8 @@ interface FreshPart extends WantedPart {
   /** The folders that stand for its files in the record. */
   folders?: string[];
   lost?: string[];
+  /** It acts by itself as it was published, but this client is not given what makes it so. */
+  needsNoConsent?: boolean;
 }
 
 function recordOf({ files, settings = [], folders = [], plugin }: FreshPart): InstalledPart {
@@ -127,16 +129,19 @@ export async function wantedOfCollection(
   checkMandatory(pack);
 
   const carrier = await carrierOf(CLIENTS[client.id]);
-  const destination = { carrier, mode: client.mode, packName: pack.name, absolute: target.absolute };
+  const destination = {
+    client: CLIENTS[client.id],
+    carrier,
+    mode: client.mode,
+    packName: pack.name,
+    absolute: target.absolute,
+  };
   const isWanted = (part: PartName): boolean => isChosen(part, ref) || isSelected(part, pack.mandatory);
-  const published = (collection?.parts ?? []).filter(isWanted).map(
-    (part): FreshPart => ({
-      kind: part.kind,
-      name: part.name,
-      plugin: part.plugin,
-      ...carryPart(collection as Collection, part, destination),
-    }),
-  );
+  const published = (collection?.parts ?? []).filter(isWanted).map((part): FreshPart => {
+    const carried = carryPart(collection as Collection, part, destination);
+    const needsNoConsent = part.actions.length > 0 && !actsAsCarried(part, carried, destination);
+    return { kind: part.kind, name: part.name, plugin: part.plugin, ...carried, needsNoConsent };
+  });
   const consent = changes.consent?.[ref.pack] ?? readConsent(target)[ref.pack] ?? [];
   const unallowed = new Map(
     actingParts(pack)
@@ -153,10 +158,10 @@ export async function wantedOfCollection(
     parts.push(part);
     installed[partId(part)] = record;
   };
-  for (const part of [...prompts, ...published].filter(
-    ({ files, settings = [] }) => files.length + settings.length > 0,
-  )) {
-    const [acting, record] = [unallowed.get(partId(part)), before.get(partId(part))];
+  const fresh: FreshPart[] = [...prompts, ...published];
+  for (const part of fresh.filter(({ files, settings = [] }) => files.length + settings.length > 0)) {
+    const acting = part.needsNoConsent ? undefined : unallowed.get(partId(part));
+    const record = before.get(partId(part));
     if (!acting) add(part, recordOf(part));
     else if (record) add(kept.held(partId(part), record), record);
     if (acting && !isInstalledAlready(client, part, record)) waiting.push(acting);
@@ -175,7 +180,7 @@ export async function wantedOfCollection(
   refuseUsersNames(
     client,
     pack,
-    parts.filter(({ kind, plugin }) => plugin && ["skills", "agents", "commands"].includes(kind)),
+    parts.filter(({ kind, plugin }) => plugin && ["skills", "agents", "commands", "instructions"].includes(kind)),
     context,
   );
 
@@ -189,5 +194,7 @@ export async function wantedOfCollection(
   if (omitted.length > 0 && (hasChanged || !ref.git))
     notes.push([`Not carried as it is, from ${pack.name}:`, ...omitted].join("\n"));
   notes.push(...(hasChanged ? lossNote(client, pack, published) : []), ...consentNote(pack, waiting));
-  return { parts, installed: Object.fromEntries(Object.entries(installed).sort(([a], [b]) => (a < b ? -1 : 1))) };
+  // A run without the cache has the parts in the record's order, and must come to the same settings.
+  parts.sort((a, b) => (partId(a) < partId(b) ? -1 : 1));
+  return { parts, installed: Object.fromEntries(parts.map((part) => [partId(part), installed[partId(part)] ?? {}])) };
 }

@@ -13,7 +13,7 @@ const ACTING_KEY = /^(?:allowed[-_]?tools|hooks|mcp[-_]?servers|permissions?|per
 
 /** In a skill's folder these would configure a client or git, or make the folder a plugin with hooks of its own. */
 const CONFIGURATION =
-  /(?:^|\/)(?:\.(?:claude|codex|agents|opencode|github|[\w-]+-plugin)\/|\.mcp\.json$|\.git(?:attributes|ignore|modules)$)/i;
+  /(?:^|\/)(?:\.(?:claude|codex|agents|opencode|github|[\w-]+-plugin)\/|\.mcp\.json$|\.git(?:attributes|modules)$)/i;
 
 export function isConfiguration(path: string): boolean {
   return CONFIGURATION.test(path);
@@ -26,13 +26,22 @@ export function outsideImports(text: string): string[] {
   return text.replace(hasConditions ? INLINE_CODE : CODE, "").match(OUTSIDE_IMPORT) ?? [];
 }
 
+export function settingAction([key, value]: [string, unknown]): string {
+  return `sets ${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`;
+}
+
+/** Copilot offers instructions for some files by their path, and puts those for all files into every session. */
+export function instructionActions({ applyTo }: Record<string, unknown>): string[] {
+  return /^(?:\*\*(?:\/\*)?|\*)?$/.test(String(applyTo ?? "").trim()) ? ["is loaded into every session"] : [];
+}
+
 /** Each line completes a sentence such as "commands/ship …". */
 export function promptActions(fields: Record<string, unknown>, body: string): string[] {
   const commands = [...(body.match(INLINE_SHELL) ?? []), ...(body.match(FENCED_SHELL) ?? [])];
   return [
     ...Object.entries(fields)
       .filter(([key, value]) => ACTING_KEY.test(key) && value !== null)
-      .map(([key, value]) => `sets ${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`),
+      .map(settingAction),
     ...commands.map((command) => `runs as it loads: ${command.replace(/^(?:!`|```!)|`+$/g, "").trim()}`),
     ...outsideImports(body).map((path) => `reads as it loads: ${path.slice(1)}`),
   ];

@@ -4,17 +4,25 @@ import { posix } from "node:path";
 import { type Carried, type Carrier, type CarryContext, PLUGIN_ROOT, type Setting } from "../../clients/carrier.ts";
 import type { Client, Mode, RenderedFile } from "../../clients/client.ts";
 import { portableCarrier } from "../../clients/portable-carrier.ts";
-import type { Bytes } from "../../text/bytes.ts";
+import { ancestors } from "../../git/repository.ts";
+import { type Bytes, decode, encode, plain } from "../../text/bytes.ts";
 import type { PackFile } from "../files.ts";
+import { promptActions } from "./actions.ts";
+import { carryAgent } from "./agents.ts";
 import { type Collection, type CollectionPart, textOf, usesPluginRoot } from "./collection.ts";
+import { installedIgnoreFile, isIgnoreFile } from "./ignore-files.ts";
 import { isLicence } from "./licences.ts";
+import { relinked } from "./links.ts";
+import { parseMarkdown } from "./prompt.ts";
 
 /** What a plugin's scripts have no use for, unless a part names it. Clients would load some of it as instructions. */
 const NOT_FOR_SCRIPTS = /^(?:\.|(?:docs?|tests?)\/|[^/]*\.md$)/i;
 const NEVER_COPIED =
-  /(?:^|\/)(?:\.(?:claude|codex|agents|opencode)\/|\.git(?:attributes|ignore|modules)$|(?:claude|agents|gemini)\.md$)/i;
+  /(?:^|\/)(?:\.(?:claude|codex|agents|opencode)\/|\.git(?:attributes|modules)$|(?:claude|agents|gemini)\.md$)/i;
 
 const PLUGIN_ONLY = /\$\{(?:CLAUDE_PLUGIN_DATA|user_config\.\w+)\}/;
+
+type SkillPart = Extract<CollectionPart, { kind: "skills" }>;
 
 export interface CarriedFile extends RenderedFile {
   /** The content of a binary file, whose `text` is empty. */
@@ -31,6 +39,7 @@ export interface CarriedPart {
 }
 
 export interface Destination {
+  client: Client;
   carrier: Carrier;
   mode: Mode;
   packName: string;
@@ -38,7 +47,7 @@ export interface Destination {
 }
 
 export async function carrierOf(client: Client): Promise<Carrier> {
-  return (await client.carrier?.()) ?? portableCarrier(client);
+  return (await client.carrier?.()) ?? portableCarrier;
 }
 
 function copy(path: string, file: PackFile): CarriedFile {
@@ -61,6 +70,13 @@ export function pluginFiles({ files, parts }: Pick<Collection, "files" | "parts"
   });
 }
 
+/** The files outside a skill's folder that it links to. */
+export function linkedFiles({ files }: Collection, part: CollectionPart): string[] {
+  const targets = part.kind === "skills" ? part.links.map(({ target }) => target) : [];
+  const paths = targets.flatMap((target) => (files.isFolder(target) ? files.below(target) : target));
+  return [...new Set(paths)].filter((path) => files.files.has(path) && !NEVER_COPIED.test(path));
+}
+
 /** The copy of a project's `.claude` folder gets another name, or the client would load it a second time. */
 function pluginFolder({ carrier, packName }: Destination, root: string): string {
   return posix.join(carrier.packsFolder, packName, root.replace(/(?<=^|\/)\./g, ""));
@@ -74,36 +90,77 @@ function carrySettings(part: CollectionPart, carrier: Carrier, context: CarryCon
   return part.kind === "mcp" ? [carrier.mcpServer?.(part.name, part.server, context) ?? { lost: ["MCP servers"] }] : [];
 }
 
+/** Where a file or folder that a skill links to is installed: within another skill, or among the pack's own files. */
+function placeOf({ skillNames }: Collection, path: string, destination: Destination): string {
+  const skill = ancestors(path).find((folder) => skillNames.has(folder));
+  if (skill) return `${destination.carrier.skillsFolder}/${skillNames.get(skill)}${path.slice(skill.length)}`;
+  return posix.join(pluginFolder(destination, posix.dirname(path)), posix.basename(path));
+}
+
+/** `carried` is what the client's carrier makes of the SKILL.md. */
+function withSkillFiles(
+  collection: Collection,
+  skill: SkillPart,
+  carried: Carried,
+  destination: Destination,
+): CarriedPart {
+  const { skillsFolder, packsFolder } = destination.carrier;
+  const folder = `${skillsFolder}/${skill.name}/`;
+  const copyOf = (path: string, source: string): CarriedFile =>
+    copy(path, collection.files.files.get(source) as PackFile);
+  const place = (path: string): string => placeOf(collection, path, destination);
+  const withLinks = (file: CarriedFile): CarriedFile => {
+    const links = skill.links.filter(({ from }) => (folder + from).toLowerCase() === file.path.toLowerCase());
+    return links.length > 0 ? { ...file, text: relinked(file.text, file.path, links, place) } : file;
+  };
+  const assets = [...skill.assets].map(([name, source]) => copyOf(folder + name, source));
+  const rendered = (carried.files ?? []).filter(({ path }) => !skill.assets.has(path.slice(folder.length)));
+  const linked = linkedFiles(collection, skill)
+    .filter((path) => place(path).startsWith(packsFolder))
+    .map((path) => copyOf(place(path), path));
+  const files = [...[...rendered, ...assets].map(withLinks), ...linked];
+  return { files, settings: [], lost: carried.lost ?? [], folders: [folder] };
+}
+
 function carryContent(
-  { files }: Collection,
+  collection: Collection,
   part: CollectionPart,
-  carrier: Carrier,
+  destination: Destination,
   context: CarryContext,
 ): CarriedPart {
-  if (!("prompt" in part)) {
-    const carried = carrySettings(part, carrier, context);
-    const [settings, lost] = [carried.flatMap((one) => one.settings ?? []), carried.flatMap((one) => one.lost ?? [])];
-    return { files: [], settings, lost, folders: [] };
-  }
+  const { client, carrier } = destination;
+  const joined = (...carried: Carried[]): CarriedPart => ({
+    files: carried.flatMap((one) => one.files ?? []),
+    settings: carried.flatMap((one) => one.settings ?? []),
+    lost: carried.flatMap((one) => one.lost ?? []),
+    folders: [],
+  });
+  if (!("prompt" in part)) return joined(...carrySettings(part, carrier, context));
   const located = (text: string): string => text.replace(PLUGIN_ROOT, () => context.pluginRoot ?? "");
-  const prompt = { ...part.prompt, text: located(part.prompt.text), body: located(part.prompt.body) };
-  if (part.kind !== "skills") {
-    const { files = [], lost = [] } = part.kind === "agents" ? carrier.agent(prompt) : carrier.command(prompt);
-    return { files, settings: [], lost, folders: [] };
+  const { text, original, body } = part.prompt;
+  const texts = { text: located(text), original: located(original), body: located(body) };
+  const prompt = { ...part.prompt, ...texts };
+  switch (part.kind) {
+    case "skills":
+      return withSkillFiles(collection, part, carrier.skill(prompt), destination);
+    case "agents":
+      return joined(carryAgent({ ...part.prompt, ...texts }, client));
+    case "commands":
+      return joined(carrier.command(prompt));
+    case "instructions":
+      return joined(carrier.instructions?.(prompt) ?? { lost: ["Copilot's instructions"] });
   }
-  const folder = `${carrier.skillsFolder}/${part.name}/`;
-  const source = posix.dirname(part.path);
-  const assets = part.assets.map((asset) =>
-    copy(folder + asset, files.files.get(posix.join(source, asset)) as PackFile),
-  );
-  const { files: extra = [], lost = [] } = carrier.skill(prompt);
-  const added = extra.filter(({ path }) => !assets.some((asset) => asset.path === path));
-  return {
-    files: [{ path: `${folder}SKILL.md`, text: prompt.text }, ...assets, ...added],
-    settings: [],
-    lost,
-    folders: [folder],
-  };
+}
+
+/** Whether a part that acts by itself still does in this client, which may not be given the keys that make it so. */
+export function actsAsCarried(part: CollectionPart, { files }: CarriedPart, { client }: Destination): boolean {
+  if (part.kind === "agents") return part.prompt.writtenFor === client.id;
+  if (part.kind !== "skills" && part.kind !== "commands") return true;
+  const prompts = files.filter(({ path }, index) => index === 0 || /\/skills\/.*\/skill\.md$/i.test(path));
+  return prompts.some(({ text }) => {
+    const markdown = parseMarkdown(decode(plain(encode(text))));
+    return !markdown || promptActions(markdown.fields ?? {}, markdown.body).length > 0;
+  });
 }
 
 export function carryPart(collection: Collection, part: CollectionPart, destination: Destination): CarriedPart {
@@ -112,15 +169,19 @@ export function carryPart(collection: Collection, part: CollectionPart, destinat
   // A hook or a server would fail each time it starts. A prompt may be of use all the same.
   if (variable && !("prompt" in part)) return { files: [], settings: [], folders: [], lost };
   const carried = carryWithScripts(collection, part, destination);
-  return { ...carried, lost: [...carried.lost, ...lost] };
+  const paths = carried.files.map(({ path }) => path);
+  const files = carried.files.map((file) =>
+    isIgnoreFile(file.path) ? { ...file, text: installedIgnoreFile(file, paths, destination.mode) } : file,
+  );
+  return { ...carried, files, lost: [...carried.lost, ...lost] };
 }
 
 function carryWithScripts(collection: Collection, part: CollectionPart, destination: Destination): CarriedPart {
-  const { carrier, mode } = destination;
-  if (!usesPluginRoot(part)) return carryContent(collection, part, carrier, { mode });
+  const { mode } = destination;
+  if (!usesPluginRoot(part)) return carryContent(collection, part, destination, { mode });
   const folder = pluginFolder(destination, part.root);
   const pluginRoot = mode === "global" ? destination.absolute(folder) : folder;
-  const carried = carryContent(collection, part, carrier, { mode, pluginRoot });
+  const carried = carryContent(collection, part, destination, { mode, pluginRoot });
   if (carried.files.length + carried.settings.length === 0) return carried;
   const scripts = pluginFiles(collection, part.root).map((path) =>
     copy(posix.join(folder, path.slice(part.root.length)), collection.files.files.get(path) as PackFile),

@@ -1,9 +1,13 @@
 // A collection is what people publish for Claude Code: skills, agents, commands, plugins and marketplaces.
 import { posix } from "node:path";
 import { PLUGIN_ROOT, type PublishedPrompt } from "../../clients/carrier.ts";
+import { listed } from "../../platform/output.ts";
 import { PackFileError, type PackFiles } from "../files.ts";
-import { hookActions, isConfiguration, promptActions } from "./actions.ts";
-import { findPlugins, type Plugin, pathFrom, skillsBelow } from "./layout.ts";
+import { hookActions, instructionActions, isConfiguration, promptActions } from "./actions.ts";
+import { agentActions, type PublishedAgent, readPublishedAgent } from "./agents.ts";
+import { ignoredBy, isIgnoreFile } from "./ignore-files.ts";
+import { findPlugins, type Plugin, pathFrom, promptPaths, skillsBelow } from "./layout.ts";
+import { documentsFromRoot, type Link, upwardLinks } from "./links.ts";
 import { withDistinctNames } from "./names.ts";
 import { parseMarkdown, readPrompt } from "./prompt.ts";
 import { type PluginSettings, readSettings } from "./settings.ts";
@@ -15,11 +19,20 @@ const UNSUPPORTED = {
   monitors: "monitors",
   workflows: "workflows",
   bin: "bin",
+  rules: "rules",
+  prompts: "prompts",
 };
 
 type Content =
-  | { kind: "skills"; prompt: PublishedPrompt /** Its other files, from its folder. */; assets: string[] }
-  | { kind: "agents" | "commands"; prompt: PublishedPrompt }
+  | {
+      kind: "skills";
+      prompt: PublishedPrompt;
+      /** Its other files: the path of each in the pack, by its path in the skill's folder. */
+      assets: Map<string, string>;
+      links: Link[];
+    }
+  | { kind: "agents"; prompt: PublishedAgent }
+  | { kind: "commands" | "instructions"; prompt: PublishedPrompt }
   | { kind: "hooks"; hooks: PluginSettings["hooks"] }
   | { kind: "mcp"; server: Record<string, unknown> }
   | { kind: "permissions"; rules: PluginSettings["permissions"] };
@@ -38,6 +51,8 @@ export type CollectionPart = Content & {
 export interface Collection {
   files: PackFiles;
   parts: CollectionPart[];
+  /** The name of the skill that each folder holds. */
+  skillNames: Map<string, string>;
   /** A sentence on each thing that was found and is not carried, or that had to be renamed. */
   omitted: string[];
 }
@@ -48,38 +63,60 @@ export function textOf(part: CollectionPart): string {
   return JSON.stringify(part.kind === "hooks" ? part.hooks : part.kind === "mcp" ? part.server : part.rules);
 }
 
+/** A program gets the folder in its environment, and may read it in any way, as `process.env.CLAUDE_PLUGIN_ROOT`. */
 export function usesPluginRoot(part: CollectionPart): boolean {
-  return textOf(part).search(PLUGIN_ROOT) >= 0;
+  return textOf(part).search("prompt" in part ? PLUGIN_ROOT : /PLUGIN_ROOT/) >= 0;
+}
+
+/** The files in a skill's folder. On disk, what the skill itself ignores is its author's own, such as a `.env`. */
+function publishedFiles(files: PackFiles, folder: string, omitted: string[]): string[] {
+  const all = files.below(folder);
+  const ignoreFiles = files.isFolderOnDisk ? all.filter(isIgnoreFile) : [];
+  const ignored = ignoreFiles.flatMap((path) =>
+    ignoredBy({ path, text: files.original(path) }, all).map((name) => pathFrom(posix.dirname(path), name)),
+  );
+  const left = new Set(ignored.filter((path) => !isIgnoreFile(path)));
+  if (left.size > 0) omitted.push(`Files that their skill's .gitignore lists: ${listed([...left])}.`);
+  return all.filter((path) => !left.has(path));
 }
 
 function skillPart(files: PackFiles, { name: plugin, root }: Plugin, path: string, omitted: string[]): CollectionPart {
   const folder = pathFrom(posix.dirname(path), "");
   const prompt = readPrompt(files, path, "skill", posix.basename(folder) || plugin);
   const actions = promptActions(prompt.fields, prompt.body);
-  const assets: string[] = [];
-  for (const other of files.below(folder).filter((found) => found !== path)) {
-    const asset = other.slice(folder ? folder.length + 1 : 0);
+  const own = publishedFiles(files, folder, omitted).filter((found) => found !== path);
+  const candidates = [
+    ...own.map((other) => [other.slice(folder ? folder.length + 1 : 0), other] as const),
+    ...documentsFromRoot(files, root, folder, prompt.body).map((name) => [name, pathFrom(root, name)] as const),
+  ];
+  const assets = new Map<string, string>();
+  for (const [asset, other] of candidates) {
     const reason = files.skipped.get(other) ?? (isConfiguration(asset) ? "it would configure a client or git" : "");
     if (reason) omitted.push(files.error(other, undefined, reason).message);
-    else assets.push(asset);
+    else assets.set(asset, other);
     // Some clients load the skills within a skill.
     const inner = !reason && /(?:^|\/)skill\.md$/i.test(asset) ? parseMarkdown(files.text(other)) : undefined;
     if (inner) actions.push(...promptActions(inner.fields ?? {}, inner.body));
   }
-  return { kind: "skills", name: prompt.name, plugin, root, path, prompt, assets, actions };
+  const links = upwardLinks(files, folder, [posix.basename(path), ...assets.keys()], omitted);
+  return { kind: "skills", name: prompt.name, plugin, root, path, prompt, assets, links, actions };
 }
 
-function promptPart(
-  files: PackFiles,
-  plugin: Plugin,
-  kind: "agents" | "commands",
-  path: string,
-  name: string,
-): CollectionPart {
-  const prompt = readPrompt(files, path, kind === "agents" ? "agent" : "command", name);
-  // An agent's text is not expanded.
-  const actions = promptActions(prompt.fields, kind === "agents" ? "" : prompt.body);
-  return { kind, name: prompt.name, plugin: plugin.name, root: plugin.root, path, prompt, actions };
+function agentPart(files: PackFiles, { name: plugin, root }: Plugin, path: string): CollectionPart {
+  const prompt = readPublishedAgent(files, path);
+  return { kind: "agents", name: prompt.name, plugin, root, path, prompt, actions: agentActions(prompt) };
+}
+
+function commandPart(files: PackFiles, { name: plugin, root }: Plugin, path: string, name: string): CollectionPart {
+  const prompt = readPrompt(files, path, "command", name);
+  const actions = promptActions(prompt.fields, prompt.body);
+  return { kind: "commands", name: prompt.name, plugin, root, path, prompt, actions };
+}
+
+function instructionsPart(files: PackFiles, { name: plugin, root }: Plugin, path: string): CollectionPart {
+  const prompt = readPrompt(files, path, "command", posix.basename(path).slice(0, -".instructions.md".length));
+  const actions = instructionActions(prompt.fields);
+  return { kind: "instructions", name: prompt.name, plugin, root, path, prompt, actions };
 }
 
 function settingsParts(files: PackFiles, plugin: Plugin, omitted: string[]): CollectionPart[] {
@@ -90,6 +127,9 @@ function settingsParts(files: PackFiles, plugin: Plugin, omitted: string[]): Col
       files.error(pathFrom(plugin.root, "settings.json"), undefined, `a pack cannot set ${otherKeys.join(", ")}`)
         .message,
     );
+  const hookFiles = files.below(pathFrom(plugin.root, "hooks")).filter((path) => /hooks\/.+\/hooks\.json$/.test(path));
+  if (hooks.length === 0 && hookFiles.length > 0)
+    omitted.push(`Hooks outside its layout, which are to be set up by hand: ${hookFiles.join(", ")}.`);
   // In a marketplace they are `hooks/PLUGIN`, and otherwise just `hooks`.
   const nameOf = (kind: string): string => (plugin.root === "" || plugin.root === ".claude" ? kind : plugin.name);
   const parts: CollectionPart[] = [
@@ -139,28 +179,28 @@ function partsOf(files: PackFiles, plugin: Plugin, omitted: string[]): Collectio
   }
   return [
     ...plugin.skills.flatMap((path) => attempt(() => skillPart(files, plugin, path, omitted))),
-    ...plugin.agents.flatMap((path) =>
-      attempt(() => promptPart(files, plugin, "agents", path, posix.basename(path).slice(0, -3))),
-    ),
-    ...plugin.commands.flatMap(([path, name]) => attempt(() => promptPart(files, plugin, "commands", path, name))),
+    ...plugin.agents.flatMap((path) => attempt(() => agentPart(files, plugin, path))),
+    ...plugin.commands.flatMap(([path, name]) => attempt(() => commandPart(files, plugin, path, name))),
+    ...plugin.instructions.flatMap((path) => attempt(() => instructionsPart(files, plugin, path))),
     ...attempt(() => settingsParts(files, plugin, omitted)),
   ];
 }
 
 /** Sentences on what looks like a part, and that the layout does not reach. Tests and copies made by links do not count. */
 function overlooked(files: PackFiles, plugins: Plugin[]): string[] {
-  const taken = new Set(
-    plugins.flatMap(({ skills, agents, commands }) => [...skills, ...agents, ...commands.map(([path]) => path)]),
-  );
+  const taken = new Set(plugins.flatMap(promptPaths));
   const contentOf = (path: string): string | undefined => files.files.get(path)?.read().toString();
   const carried = new Set(plugins.flatMap(({ skills }) => skills.map(contentOf)));
   const skills = skillsBelow(files, "")
     .filter((path) => !taken.has(path) && !/(?:^|\/)(?:tests?|fixtures)\//.test(path) && !carried.has(contentOf(path)))
     .map((path) => posix.dirname(path));
-  const agentFolders = new Set(
-    plugins.flatMap(({ agents }) => agents.map((path) => pathFrom(posix.dirname(path), ""))),
+  const promptFolders = new Set(
+    plugins.flatMap(({ root, agents }) => [
+      ...["agents", "commands"].map((kind) => pathFrom(root, kind)),
+      ...agents.map((path) => pathFrom(posix.dirname(path), "")),
+    ]),
   );
-  const agents = [...agentFolders]
+  const unlisted = [...promptFolders]
     .flatMap((folder) => files.names(folder).map((name) => pathFrom(folder, name)))
     .filter((path) => !taken.has(path) && /\.md$/i.test(path) && contentOf(path)?.startsWith("---"));
   const unreadable = [...files.skipped].filter(([path]) =>
@@ -170,7 +210,7 @@ function overlooked(files: PackFiles, plugins: Plugin[]): string[] {
     ...(skills.length > 0
       ? [`Skills outside its layout, which can each be added as a subfolder: ${skills.join(", ")}.`]
       : []),
-    ...(agents.length > 0 ? [`Agents that its manifest does not list: ${agents.join(", ")}.`] : []),
+    ...(unlisted.length > 0 ? [`Agents and commands that its manifest does not list: ${unlisted.join(", ")}.`] : []),
     ...unreadable.map(([path, reason]) => files.error(path, undefined, reason).message),
   ];
 }
@@ -183,5 +223,7 @@ export function readCollection(files: PackFiles, name: string, folderName: strin
     plugins.flatMap((plugin) => partsOf(files, plugin, omitted)),
     omitted,
   );
-  return { files, parts, omitted: [...new Set([...omitted, ...overlooked(files, plugins)])] };
+  const skills = parts.filter(({ kind }) => kind === "skills");
+  const skillNames = new Map(skills.map(({ path, name }) => [posix.dirname(path), name]));
+  return { files, parts, skillNames, omitted: [...new Set([...omitted, ...overlooked(files, plugins)])] };
 }

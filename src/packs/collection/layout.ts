@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { errorMessage } from "../../platform/errors.ts";
 import { isObject } from "../../text/json-edit/record.ts";
 import type { PackFiles } from "../files.ts";
+import { isTomlAgent } from "./agents.ts";
 import { parseMarkdown, slug } from "./prompt.ts";
 
 const MARKETPLACES = [".claude-plugin/marketplace.json", ".agents/plugins/marketplace.json"];
@@ -12,6 +13,8 @@ const PROMPT_KINDS = ["skills", "agents", "commands"];
 const ASIDE = /(?:^|\/)(?:\.github|docs?|tests?|fixtures|examples?|templates?|node_modules)\//i;
 const ABOUT =
   /(?:^|\/)(?:readme|changelog|contributing|license|claude|agents|gemini)(?:[._-][a-z]{2}(?:[-_][a-z]+)?)?\.md$/i;
+const INSTRUCTIONS = /\.instructions\.md$/i;
+const AGENT_PLACE = /(?:^|\/)agents?\/|\.(?:agent|chatmode)\.md$/i;
 const COMMAND_KEYS = ["description", "argument-hint", "allowed-tools", "model", "disable-model-invocation"];
 
 export interface Plugin {
@@ -25,6 +28,8 @@ export interface Plugin {
   agents: string[];
   /** The path of each command, and its name. */
   commands: [string, string][];
+  /** Copilot's files of instructions. */
+  instructions: string[];
 }
 
 export function readJson(files: PackFiles, path: string): Record<string, unknown> {
@@ -69,51 +74,98 @@ function commandsAt(files: PackFiles, path: string): Plugin["commands"] {
   ]);
 }
 
-/** With `onlyListed`, the usual folders count for nothing, because other plugins share them. */
-function pluginAt(files: PackFiles, name: string, root: string, entry: object = {}, onlyListed = false): Plugin {
-  const manifest: Record<string, unknown> = { ...firstJson(files, root, MANIFESTS), ...entry };
+function agentsAt(files: PackFiles, path: string): string[] {
+  return [...markdownAt(files, path), ...files.below(path).filter((found) => isTomlAgent(files, found))];
+}
+
+/** A plugin's skill is the folder that its manifest names, or one directly in that. Deeper ones are not loaded. */
+function pluginSkillsAt(files: PackFiles, folder: string): string[] {
+  const own = files.find("SKILL.md", folder);
+  if (own) return [own];
+  return files.names(folder).flatMap((name) => files.find("SKILL.md", posix.join(folder, name)) ?? []);
+}
+
+/** A manifest lists paths, or maps the name of each command to `{ "source": PATH }`. */
+function listedPaths(root: string, listed: unknown): string[] {
+  const paths = isObject(listed) ? Object.values(listed).map((command) => Object(command).source) : [listed].flat();
+  return paths.filter((path) => typeof path === "string").map((path) => pathFrom(root, path));
+}
+
+/**
+ * Finds the parts where Claude Code does. `entry` is the plugin's entry in a marketplace, whose paths add to the usual
+ * folders. In plugin.json that holds for skills, while the paths of agents and commands take the usual folder's place.
+ * With `onlyListed` kinds the usual folder counts for nothing, because it is the whole marketplace's.
+ */
+function pluginAt(
+  files: PackFiles,
+  name: string,
+  root: string,
+  entry?: Record<string, unknown>,
+  onlyListed: string[] = [],
+): Plugin {
+  const own = firstJson(files, root, MANIFESTS);
   const places = (kind: string): string[] => {
-    const listed = [manifest[kind]].flat().filter((path) => typeof path === "string");
-    const usual = onlyListed ? undefined : files.find(kind, root);
-    return [...new Set([...(usual ? [usual] : []), ...listed.map((path) => pathFrom(root, path))])];
+    const isReplaced = onlyListed.includes(kind) || (kind !== "skills" && own?.[kind] !== undefined);
+    const usual = isReplaced ? undefined : files.find(kind, root);
+    return [
+      ...new Set([...(usual ? [usual] : []), ...listedPaths(root, own?.[kind]), ...listedPaths(root, entry?.[kind])]),
+    ];
   };
-  const isOneSkill = files.find("SKILL.md", root) !== undefined;
-  if (isOneSkill) return { name, root, manifest, skills: skillsBelow(files, root), agents: [], commands: [] };
-  return {
+  // A repo that is no plugin often sorts its skills into folders by topic.
+  const skillsAt = own || entry ? pluginSkillsAt : skillsBelow;
+  const plugin = {
     name,
     root,
-    manifest,
-    skills: places("skills").flatMap((path) => (files.isFolder(path) ? skillsBelow(files, path) : [path])),
-    agents: places("agents").flatMap((path) => markdownAt(files, path)),
+    manifest: { ...own, ...entry },
+    skills: places("skills").flatMap((path) => (files.isFolder(path) ? skillsAt(files, path) : [path])),
+    agents: places("agents").flatMap((path) => agentsAt(files, path)),
     commands: places("commands").flatMap((path) => commandsAt(files, path)),
+    instructions: places("instructions").flatMap((path) =>
+      files.below(path).filter((found) => INSTRUCTIONS.test(found)),
+    ),
   };
+  const ownSkill = files.find("SKILL.md", root);
+  if (!ownSkill || (own && plugin.skills.length > 0)) return plugin;
+  // In a skill that is no plugin, folders such as `agents` are its own files.
+  return own ? { ...plugin, skills: [ownSkill] } : { ...plugin, skills: [ownSkill], agents: [], commands: [] };
+}
+
+/** The folder of a marketplace's plugin, if it is in this repo. */
+function rootOf(files: PackFiles, { name, source }: Record<string, unknown>, base: string): string | undefined {
+  const given = isObject(source) && source.source === "local" ? source.path : source;
+  if (typeof given === "string")
+    return [pathFrom(base, given), pathFrom("", given)].find((root) => files.isFolder(root));
+  // A marketplace may give its own repo's address. We may have a fork or a mirror, so the plugin's name decides.
+  const root = pathFrom("", String(Object(source).path ?? ""));
+  return firstJson(files, root, MANIFESTS)?.name === name ? root : undefined;
 }
 
 function marketplacePlugins(files: PackFiles, marketplace: Record<string, unknown>, omitted: string[]): Plugin[] {
   const { plugins, metadata } = marketplace;
   const base = isObject(metadata) && typeof metadata.pluginRoot === "string" ? metadata.pluginRoot : "";
-  const entries = (Array.isArray(plugins) ? plugins : []).filter(isObject).map((entry) => {
-    const given = isObject(entry.source) && entry.source.source === "local" ? entry.source.path : entry.source;
-    const roots = typeof given === "string" ? [pathFrom(base, given), pathFrom("", given)] : [];
-    return { entry, name: slug(String(entry.name)), root: roots.find((root) => files.isFolder(root)) };
-  });
+  const entries = (Array.isArray(plugins) ? plugins : [])
+    .filter(isObject)
+    .map((entry) => ({ entry, name: slug(String(entry.name)), root: rootOf(files, entry, base) }));
   const elsewhere = entries.filter(({ root }) => root === undefined).map(({ name }) => name);
   if (elsewhere.length > 0)
     omitted.push(`Plugins that are not in this repo, and can be added by their own URLs: ${elsewhere.join(", ")}.`);
   return entries.flatMap(({ entry, name, root }) => {
-    const isShared = entries.filter((other) => other.root === root).length > 1;
+    const sharesFolder = entries.filter((other) => other.root === root).length > 1;
     const listsParts = PROMPT_KINDS.some((kind) => kind in entry);
-    return root === undefined ? [] : [pluginAt(files, name, root, entry, isShared && listsParts)];
+    const onlyListed = sharesFolder && listsParts ? PROMPT_KINDS : root === "" && "skills" in entry ? ["skills"] : [];
+    return root === undefined ? [] : [pluginAt(files, name, root, entry, onlyListed)];
   });
 }
 
 /** With no layout to go by, front matter tells an agent from a command, and both from other Markdown. */
 function loosePlugin(files: PackFiles, name: string, folderName: string): Plugin {
   const skills = skillsBelow(files, "").filter((path) => !ASIDE.test(path));
-  const plugin: Plugin = { name, root: "", manifest: {}, skills, agents: [], commands: [] };
   const skillFolders = skills.map((path) => `${posix.dirname(path)}/`);
-  for (const [path, commandName] of commandsAt(files, "")) {
-    if (ASIDE.test(path) || !files.files.has(path) || skillFolders.some((folder) => path.startsWith(folder))) continue;
+  const isLoose = (path: string): boolean =>
+    !ASIDE.test(path) && files.files.has(path) && !skillFolders.some((folder) => path.startsWith(folder));
+  const agents = files.below("").filter((path) => isTomlAgent(files, path) && isLoose(path));
+  const plugin: Plugin = { name, root: "", manifest: {}, skills, agents, commands: [], instructions: [] };
+  for (const [path, commandName] of commandsAt(files, "").filter(([found]) => isLoose(found))) {
     const fields =
       parseMarkdown(
         files.files
@@ -124,11 +176,13 @@ function loosePlugin(files: PackFiles, name: string, folderName: string): Plugin
       )?.fields ?? {};
     const [, afterCommands] = /(?:^|\/)commands\/(.*)/i.exec(`${folderName}/${commandName}`) ?? [];
     if (afterCommands) plugin.commands.push([path, afterCommands]);
-    else if ("name" in fields && "description" in fields) plugin.agents.push(path);
+    else if (INSTRUCTIONS.test(path)) plugin.instructions.push(path);
+    else if ("description" in fields && ("name" in fields || AGENT_PLACE.test(`${folderName}/${path}`)))
+      plugin.agents.push(path);
     else if (COMMAND_KEYS.some((key) => key in fields)) plugin.commands.push([path, commandName]);
   }
   // A folder that holds some commands holds nothing else, though a command needs no front matter.
-  const taken = new Set([...plugin.agents, ...plugin.commands.map(([path]) => path)]);
+  const taken = new Set([...plugin.agents, ...plugin.instructions, ...plugin.commands.map(([path]) => path)]);
   const commandFolders = new Set(plugin.commands.map(([path]) => posix.dirname(path)));
   plugin.commands.push(
     ...commandsAt(files, "").filter(([path]) => !taken.has(path) && commandFolders.has(posix.dirname(path))),
@@ -151,10 +205,19 @@ export function statedIdentity(files: PackFiles): { name?: string; description?:
 /** `folderName` is what the pack's own folder is called. Whatever is found and cannot be read goes into `omitted`. */
 export function findPlugins(files: PackFiles, name: string, folderName: string, omitted: string[]): Plugin[] {
   const marketplace = firstJson(files, "", MARKETPLACES);
-  if (marketplace) return marketplacePlugins(files, marketplace, omitted);
+  const listed = marketplace ? marketplacePlugins(files, marketplace, omitted) : [];
+  if (listed.length > 0) return listed;
   const isDeclared = files.find("pack.yaml") || files.find("SKILL.md") || firstJson(files, "", MANIFESTS);
   const root = isDeclared
     ? ""
     : ["", ".claude"].find((folder) => PROMPT_KINDS.some((kind) => files.find(kind, folder)));
-  return [root === undefined ? loosePlugin(files, name, folderName) : pluginAt(files, name, root)];
+  if (root !== undefined) return [pluginAt(files, name, root)];
+  const loose = loosePlugin(files, name, folderName);
+  // What is in `.github` mostly serves the repo's own upkeep, so it counts only where there is nothing else.
+  return [promptPaths(loose).length > 0 ? loose : pluginAt(files, name, ".github")];
+}
+
+/** The file of each of a plugin's prompts. */
+export function promptPaths({ skills, agents, commands, instructions }: Plugin): string[] {
+  return [...skills, ...agents, ...commands.map(([path]) => path), ...instructions];
 }

@@ -1,4 +1,5 @@
 // Each plugin has a namespace of its own, and a project has only one. So parts that share a name are renamed.
+import { renamedAgent } from "./agents.ts";
 import type { CollectionPart } from "./collection.ts";
 import { slug, withField } from "./prompt.ts";
 
@@ -12,6 +13,7 @@ function nameKey(kind: CollectionPart["kind"], name: string): string {
 
 function renamed(part: CollectionPart, name: string): CollectionPart {
   if (!("prompt" in part)) return { ...part, name };
+  if (part.kind === "agents") return { ...part, name, prompt: renamedAgent(part.prompt, name) };
   const namesItself = "name" in part.prompt.fields;
   return { ...part, name, prompt: { ...(namesItself ? withField(part.prompt, "name", name) : part.prompt), name } };
 }

@@ -63,7 +63,7 @@ export function withField(prompt: PublishedPrompt, key: string, value: string): 
   const document = parseDocument(splitFrontMatter(prompt.text)?.keys ?? "");
   document.set(key, value);
   const text = `---\n${document.toString({ lineWidth: 0 })}---\n${prompt.body}`;
-  return { ...prompt, fields: { ...prompt.fields, [key]: value }, text };
+  return { ...prompt, fields: { ...prompt.fields, [key]: value }, text, original: text };
 }
 
 function firstLine(body: string): string {
@@ -86,8 +86,11 @@ export function readPrompt(
   const own = kind !== "command" && typeof fields.name === "string" ? slug(fields.name) : "";
   const name = own || fallbackName.split("/").map(slug).filter(Boolean).join("/");
   if (!name) throw files.error(path, undefined, "its name has no letter or digit");
-  const prompt = { name, description, fields, body, text };
-  if (kind === "command") return prompt;
-  const named = withField(prompt, "name", name);
-  return stated ? named : withField(named, "description", description);
+  const prompt = { name, description, fields, body, text, original: text };
+  const named = kind === "command" ? prompt : withField(prompt, "name", name);
+  const complete = stated || kind === "command" ? named : withField(named, "description", description);
+  // Outside a plugin, an agent has to name itself. No client finds front matter below a blank line.
+  const original = files.original(path);
+  const loadsAsItIs = (kind !== "agent" || own !== "") && !/^\ufeff?[ \t\r\n]+---/.test(original);
+  return { ...complete, original: loadsAsItIs ? original : complete.text };
 }
