@@ -68,11 +68,12 @@ function readTomlAgent(files: PackFiles, path: string): PublishedAgent {
   return { name, description: fields.description, fields, body, text, original, writtenFor: "codex" };
 }
 
-function clientOf(path: string, { mode, tools }: Fields): ClientId {
+function clientOf(path: string, { name, mode, tools }: Fields): ClientId {
   if (/\.(?:agent|chatmode)\.md$|(?:^|\/)\.github\//i.test(path)) return "copilot";
-  const hasToolSwitches = typeof tools === "object" && tools !== null && !Array.isArray(tools);
-  const isOpencodes = /(?:^|\/)\.opencode\//.test(path) || /^(?:primary|subagent|all)$/.test(String(mode));
-  return isOpencodes || hasToolSwitches ? "opencode" : "claude";
+  // With a list of tools, opencode would refuse to start.
+  if (typeof tools === "string" || Array.isArray(tools)) return "claude";
+  const hasOpencodesKeys = tools != null || (mode !== undefined && name === undefined);
+  return hasOpencodesKeys || /(?:^|\/)\.opencode\//.test(path) ? "opencode" : "claude";
 }
 
 export function readPublishedAgent(files: PackFiles, path: string): PublishedAgent {
