@@ -99,8 +99,8 @@ export interface Tracker {
   plansFolder?: string;
   program?: {
     name: string;
-    /** What a call with these arguments does. */
-    effectOf(args: string[]): "close" | "write" | undefined;
+    /** What a call with these arguments does. To `advance` is to claim a task. */
+    effectOf(args: string[]): "close" | "advance" | "push" | "write" | undefined;
     /** Added to the environment of a headless agent, so that it cannot change the tracker. */
     agentEnv: Record<string, string | undefined>;
   };

@@ -12,7 +12,7 @@ export type Effect = { path: string } & (
   | { kind: "commit" | "push"; skipsHooks?: boolean }
   /** `close` closes a task, and `advance` claims one or sends it to review. */
   | { kind: "close" | "advance" }
-  /** `discard` throws away uncommitted work. `dropHistory` deletes or moves a branch, a stash or a work tree. */
+  /** `discard` throws away uncommitted work. `dropHistory` deletes or moves a branch, a tag, a stash or a work tree. */
   | { kind: "discard" | "dropHistory" }
   /** It sets `core.hooksPath`. */
   | { kind: "moveHooks" }
@@ -28,7 +28,10 @@ type PlainEffect = "commit" | "push" | "close" | "advance";
 const PROGRAMS: [RegExp, PlainEffect][] = [
   [/^(?:domestique|dom) task done\b/, "close"],
   [/^(?:domestique|dom) task (?:next|review|drop)\b/, "advance"],
-  [/^(?:gh|glab|hub) (?:(?:pr|mr) (?:merge|create|update-branch)|repo sync|release create|push|merge|sync)\b/, "push"],
+  [
+    /^(?:gh|glab|hub) (?:(?:pr|mr) (?:merge|create|update-branch)|repo sync|stack (?:submit|push|sync)|release create|push|merge|sync)\b/,
+    "push",
+  ],
   [/^gh api \S*\/merges?\b/, "push"],
   [/^(?:gt (?:submit|ss|merge)|jj git push|lerna (?:version|publish)|cargo release|changeset publish)\b/, "push"],
   [/^(?:release-it|semantic-release|gh-pages|np)(?: |$)/, "push"],
@@ -45,7 +48,8 @@ function programEffects(command: SimpleCommand): Effect[] {
   const path = command.folder;
   if (program === "git") return gitEffects(args, command);
   const tracker = TRACKERS.find((candidate) => candidate.program?.name === program);
-  if (tracker?.program?.effectOf(args) === "close") return [{ kind: "close", path }];
+  const tracked = tracker?.program?.effectOf(args);
+  if (tracked && tracked !== "write") return [{ kind: tracked, path }];
   if (args.some((arg) => HARMLESS_OPTIONS.includes(arg))) return [];
   const line = [program, ...operandsOf(args, "-R --repo -X --method")].join(" ");
   const kind = PROGRAMS.find(([pattern]) => pattern.test(line))?.[1];
