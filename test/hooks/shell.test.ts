@@ -31,6 +31,10 @@ test.each([
   "2>/dev/null \"git\" 'push'",
   "echo $((1 << 2))\ngit push",
   "echo a#b; git push",
+  "retry 3 /usr/bin/git push",
+  "vault exec prod -- sh -c 'git push'",
+  "nix-shell --run 'git push'",
+  "watch -n 5 'git push'",
 ])("%j pushes", (script) => expect(kinds(script)).toEqual(["push"]));
 
 test.each([
@@ -42,6 +46,15 @@ test.each([
   ["bd --actor me close x-1 --reason done", "close"],
   ["bd update x-1 --status closed", "close"],
   ["bd update x-1 --status=closed", "close"],
+  ["bd update x-1 --claim", "advance"],
+  ["bd dolt push", "push"],
+  ["git branch -d old", "dropHistory"],
+  ["git branch -m old new", "dropHistory"],
+  ["git reset main", "dropHistory"],
+  ["git fetch origin main:main", "dropHistory"],
+  ["git diff | git apply -R", "discard"],
+  ["git diff | patch -R -p1", "discard"],
+  ["git show HEAD:a.js > a.js", "discard"],
 ])("%j is a %s", (script, kind) => expect(kinds(script)).toEqual([kind]));
 
 test.each([
@@ -58,6 +71,12 @@ test.each([
   "grep -r 'bd close' .",
   "bd list --status closed",
   "bd create 'close the door'",
+  "bd ready --assignee me",
+  "git reset src/a.js",
+  "git apply -R --check a.patch",
+  "git show HEAD:a.js > /tmp/a.js",
+  "pytest -k 'git push'",
+  "man git push",
 ])("%j lands nothing", (script) => expect(kinds(script)).toEqual([]));
 
 test.each([
@@ -69,6 +88,12 @@ test.each([
   ["cp /tmp/a b.js", ["/repo/b.js"]],
   ["sed -n 1p a.js; echo '>' b; echo x > $OUT; echo x >&2", []],
   ["[[ a > b ]] && diff <(ls) a", []],
+  ["npx prettier@3 --write a.js notes.md", ["/repo/a.js", "/repo/notes.md"]],
+  ["cargo fmt; npm run lint -- --fix; python -m black", ["/repo/*", "/repo/*", "/repo/*"]],
+  ["cargo fmt --check; black --version; make -n fmt; docker create app", []],
+  ["npm i -D zod; go mod tidy", ["/repo/package.json", "/repo/go.mod"]],
+  ["npm install; npm i -g zod; pip install zod", []],
+  [`python3 -c "p = 'a.js'; open(p, 'w').write(open('b.js').read())"`, ["/repo/a.js"]],
 ])("%j writes %j", (script, paths) => expect(writes(script)).toEqual(paths));
 
 test("any text is read to its end", () => {

@@ -17,8 +17,9 @@ const NOTES = [
   /(?:^|[/.-])job(?:[.-][^/]*)?\.(?:jsonc?|ya?ml)$/,
 ];
 
-/** The endings of files that people keep a command's output in. */
-export const LOG_FILE: RegExp = /\.(?:txt|out|json|jsonl|xml|csv|diff|patch|tmp)$/i;
+/** The endings of files that people keep a command's output in, except for the files that builds read. */
+export const LOG_FILE: RegExp =
+  /(?<!requirements[\w-]*|CMakeLists|package|[tj]sconfig|pom)\.(?:txt|out|json|jsonl|xml|csv|diff|patch|tmp)$/i;
 
 export async function orchestratorPaths(): Promise<PathTest> {
   const tests = [await bookkeepingPaths(), isClientConfig, isInPromptFolder];

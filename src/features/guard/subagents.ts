@@ -16,7 +16,7 @@ const FORBIDDEN: Partial<Record<Effect["kind"], string>> = {
   push: `push. ${HAND_BACK}`,
   close: `close a task. ${HAND_BACK}`,
   advance: `claim a task or send one to review. ${HAND_BACK}`,
-  dropHistory: `delete or move a branch, a stash or a work tree. ${HAND_BACK}`,
+  dropHistory: `delete or move a branch, a tag, a stash or a work tree. ${HAND_BACK}`,
   discard: DISCARD,
   remove: DISCARD,
 };

@@ -1,11 +1,15 @@
 // Which files the usual shell tools write or remove.
 import { statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import { findRepository } from "../../git/repository.ts";
 import { patchedPaths } from "../../text/patch-envelope.ts";
 import { hasOption, operandsOf, splitArguments, valueAfter } from "./arguments.ts";
 import type { SimpleCommand } from "./commands.ts";
 import type { Effect } from "./effects.ts";
-import { UNKNOWN } from "./output.ts";
+import { isInterpreter, writtenByScript } from "./inline-scripts.ts";
+import { COMMITTED_FILES, UNKNOWN } from "./output.ts";
+import { rewrittenBy } from "./tools.ts";
+import { TAKING_TEXT } from "./wrappers.ts";
 
 /** These print text that the command line gives or reshapes, so redirecting them writes content and not a log. */
 const TEXT_TOOLS = ["", ":", "echo", "printf", "cat", "sed", "awk", "perl", "jq", "yq", "head", "tail", "sort", "tr"];
@@ -56,6 +60,7 @@ function unpackedByTar(args: string[]): string[] {
 
 function writtenBy({ words: [program = "", ...args], input, folder }: SimpleCommand): string[] {
   if (IN_PLACE_EDITORS.includes(program)) return editedInPlace(args);
+  if (isInterpreter(program)) return [...writtenByScript(args, input), ...rewrittenBy(program, args, folder)];
   const outputOptions = OUTPUT_OPTIONS.get(program);
   if (outputOptions) return namedOutput(args, outputOptions);
   switch (program) {
@@ -66,6 +71,8 @@ function writtenBy({ words: [program = "", ...args], input, folder }: SimpleComm
       return unpackedByTar(args);
     case "unzip":
       return hasOption(args, "-l", "-p", "-t", "-v", "-Z") ? [] : [join(valueAfter(args, "-d") ?? ".", "*")];
+    case "sd":
+      return operandsOf(args).slice(2);
     case "apply_patch":
       return patchedPaths(input || (args[0] ?? ""));
     case "tee":
@@ -87,8 +94,16 @@ function writtenBy({ words: [program = "", ...args], input, folder }: SimpleComm
         ? []
         : [join(valueAfter(args, "-d") ?? ".", operandsOf(args, "-i -d -p")[0] ?? "*")];
     default:
-      return [];
+      return program === "git" || TAKING_TEXT.includes(program) ? [] : rewrittenBy(program, args, folder);
   }
+}
+
+/** The folder whose uncommitted work is taken back: by `patch -R`, or by unpacking a commit over the work tree. */
+function undoneFolders({ words: [program, ...args], folder, input }: SimpleCommand): string[] {
+  if (program === "patch" && hasOption(args, "-R", "--reverse") && !args.includes("--dry-run"))
+    return [resolve(folder, valueAfter(args, "-d") ?? ".")];
+  const unpacked = program === "tar" && input === COMMITTED_FILES ? unpackedByTar(args) : [];
+  return unpacked.map((glob) => resolve(folder, glob, "..")).filter((path) => findRepository(path)?.top === path);
 }
 
 export function fileEffects(command: SimpleCommand): Effect[] {
@@ -101,6 +116,7 @@ export function fileEffects(command: SimpleCommand): Effect[] {
   const removed = ["rm", "unlink", "shred"].includes(program) ? operands : [];
   const recursive = hasOption(options, "-r", "-R", "--recursive");
   return [
+    ...undoneFolders(command).map((path): Effect => ({ kind: "discard", path })),
     ...outputs.map((path): Effect => ({ kind: "write", path: resolve(folder, path), isLog })),
     ...writtenBy(command).map((path): Effect => ({ kind: "write", path: resolve(folder, path), isLog: writesLog })),
     ...removed.map((path): Effect => ({ kind: "remove", path: resolve(folder, path), recursive })),

@@ -8,6 +8,9 @@ import type { SimpleCommand } from "./commands.ts";
 /** Stands for text that only running the script would tell. */
 export const UNKNOWN = "$";
 
+/** Stands for what `git archive` prints. */
+export const COMMITTED_FILES = `${UNKNOWN}archive`;
+
 const LISTING = ["ls", "grep", "rg", "fd", "git ls-files", "git grep", "git diff"];
 const FILTERING = ["sort", "uniq", "head", "tail", "tr", "cat", "grep"];
 
@@ -24,6 +27,7 @@ export function printedBy({ words, folder, input }: SimpleCommand): string {
   if (program === "echo") return operandsOf(args).join(" ");
   if (program === "find") return foundBy(args);
   if (program === "git" && args.includes("--show-toplevel")) return findRepository(folder)?.top ?? UNKNOWN;
+  if (program === "git" && args[0] === "archive") return COMMITTED_FILES;
   if (input && FILTERING.includes(program)) return input;
   if (!LISTING.includes(program) && !LISTING.includes(`${program} ${args[0]}`)) return UNKNOWN;
   const isPath = (arg: string): boolean => arg.includes("*") || existsSync(resolve(folder, arg));

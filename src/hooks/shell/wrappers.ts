@@ -1,5 +1,6 @@
 // Programs that run another: `sudo git push`, `uv run git commit`, `sh -c '…'`, `find -exec …`.
 import { basename, resolve } from "node:path";
+import { TRACKERS } from "../../trackers/index.ts";
 import { afterOptions, valueAfter } from "./arguments.ts";
 import { type SimpleCommand, simpleCommands } from "./commands.ts";
 import { foundBy, UNKNOWN } from "./output.ts";
@@ -32,11 +33,25 @@ const WRAPPERS = new Map(
   }),
 );
 const PLAIN_WRAPPERS =
-  "command,builtin,nohup,setsid,chronic,caffeinate,unbuffer,bunx,uvx,cross-env,poetry run,pipenv run,pdm run,hatch run,pixi run,rye run,pnpm exec,pnpm dlx,yarn exec,yarn dlx,bun x,bundle exec,mise exec,mise x,asdf exec,devbox run,op run";
+  "command,builtin,nohup,setsid,chronic,caffeinate,unbuffer,bunx,uvx,cross-env,poetry run,pipenv run,pdm run,hatch run,pixi run,rye run,pnpm exec,pnpm dlx,yarn exec,yarn dlx,bun x,bundle exec,mise exec,mise x,asdf exec,devbox run,op run,pipx run,python -m,python3 -m";
 for (const name of PLAIN_WRAPPERS.split(",")) WRAPPERS.set(name, "");
 /** These have one operand of their own before the command, such as a duration. */
 const WITH_OPERAND = ["timeout", "flock", "direnv exec"];
+const PACKAGED = /^(?:prettier|jest|vitest|dprint|lerna|changeset|release-it|semantic-release|standard-version)$/;
 const MAX_DEPTH = 20;
+
+/** The programs that land or destroy work. Any program that is given one of them as an argument may start it. */
+const WATCHED = ["git", "gh", "glab", "domestique", "dom", ...TRACKERS.flatMap(({ program }) => program?.name ?? [])];
+/** Except for these, whose arguments are text to print, to search for or to look up. */
+export const TAKING_TEXT: string[] = [
+  ..."echo printf grep egrep fgrep rg ag ack sed awk jq".split(" "),
+  ..."man info tldr help which type whereis ls cat test [ : true".split(" "),
+  ...WATCHED,
+];
+/** Options that are followed by a script, as in `su -c '…'` and `nix-shell --run '…'`. */
+const SCRIPT_OPTION = /^(?:-[a-z]?c|--command|--run)$/;
+/** Programs whose last argument is a script. */
+const ENDING_IN_SCRIPT = ["ssh", "tmux", "screen"];
 
 /** What `xargs` runs: its input in place of the `-I` mark, or else at the end. */
 function withInput(words: string[], mark: string | undefined, input: string): string[] {
@@ -49,7 +64,10 @@ function wrapped(command: SimpleCommand, name: string, args: string[]): SimpleCo
   const own = args.slice(0, args.length - rest.length);
   const start = rest.findIndex((word) => !/^\w+=/.test(word));
   const assigned = rest.slice(0, Math.max(start, 0)).map((word) => word.split("=") as [string, string]);
-  const inner = rest.slice(Math.max(start, 0));
+  const inner = rest.slice(SCRIPT_OPTION.test(rest[0] ?? "") ? 1 : Math.max(start, 0));
+  // Some hand their command to a shell, as in `watch 'git pull'` and `flock FILE -c '…'`.
+  if (/\s/.test(inner[0] ?? "") && !inner[0]?.startsWith("/") && name !== "xargs")
+    return simpleCommands(inner.join(" "), command.folder, command.variables);
   const words = name === "xargs" ? withInput(inner, valueAfter(own, "-I"), command.input || UNKNOWN) : inner;
   const folder = resolve(command.folder, (name === "env" && valueAfter(own, "-C", "--chdir")) || ".");
   return [{ ...command, words, folder, variables: new Map([...command.variables, ...assigned]) }];
@@ -65,12 +83,30 @@ function runByFind(command: SimpleCommand, args: string[]): SimpleCommand[] {
   });
 }
 
-/** The commands that this one starts. Undefined if it is no wrapper. */
+/**
+ * What a program that we do not know may start, as in `retry 3 git push` or `ssh host 'git push'`. Only the watched
+ * programs count, since its files may be another machine's.
+ */
+function startedByUnknown(command: SimpleCommand, depth: number): SimpleCommand[] {
+  const [program = "", ...args] = command.words;
+  if (TAKING_TEXT.includes(program)) return [];
+  const bare = { ...command, outputs: [] };
+  const start = args.findIndex((arg) => [...WATCHED, ...SHELLS].includes(arg.replace(/^\/.*\/bin\//, "")));
+  const script = ENDING_IN_SCRIPT.includes(program)
+    ? args.at(-1)
+    : args.find((_, at) => SCRIPT_OPTION.test(args[at - 1] ?? ""));
+  const started = start >= 0 ? [{ ...bare, words: args.slice(start) }] : simpleCommands(script ?? "", command.folder);
+  return started.flatMap((inner) => unwrap(inner, depth + 1)).filter(({ words }) => WATCHED.includes(words[0] ?? ""));
+}
+
+/** The commands that this one starts. Undefined if it is no known wrapper. */
 function startedBy(command: SimpleCommand): SimpleCommand[] | undefined {
   const [program = "", ...args] = command.words;
   const script = (text = ""): SimpleCommand[] => simpleCommands(text, command.folder, command.variables);
   if (WRAPPERS.has(program)) return wrapped(command, program, args);
   if (WRAPPERS.has(`${program} ${args[0]}`)) return wrapped(command, `${program} ${args[0]}`, args.slice(1));
+  // `yarn prettier` runs a program of a package, if the project has no script of that name.
+  if (["yarn", "pnpm"].includes(program) && PACKAGED.test(args[0] ?? "")) return [{ ...command, words: args }];
   if (program === "find") return runByFind(command, args);
   if (program === "eval") return script(args.join(" "));
   if (program === "git" && args.includes("submodule") && args.includes("foreach"))
@@ -84,9 +120,11 @@ function startedBy(command: SimpleCommand): SimpleCommand[] | undefined {
 /** The commands that really run, each with the bare name of its program. The redirections stay with the last. */
 export function unwrap(command: SimpleCommand, depth = 0): SimpleCommand[] {
   const [program = "", ...args] = command.words;
-  const named = { ...command, words: [basename(program), ...args] };
-  const inner = depth < MAX_DEPTH ? startedBy({ ...named, outputs: [] }) : undefined;
-  if (!inner) return [named];
+  // Such as `/usr/bin/git` and `prettier@3`.
+  const named = { ...command, words: [basename(program).replace(/(?<=.)@[^@]*$/, ""), ...args] };
+  if (depth >= MAX_DEPTH) return [named];
+  const inner = startedBy({ ...named, outputs: [] });
+  if (!inner) return [...startedByUnknown(named, depth), named];
   const commands = inner.flatMap((started) => unwrap(started, depth + 1));
   const last = commands.pop() ?? { ...named, words: [], outputs: [] };
   return [
