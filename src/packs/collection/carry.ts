@@ -10,7 +10,7 @@ import type { PackFile } from "../files.ts";
 import { promptActions } from "./actions.ts";
 import { carryAgent } from "./agents.ts";
 import { type Collection, type CollectionPart, textOf, usesPluginRoot } from "./collection.ts";
-import { installedIgnoreFile, isIgnoreFile } from "./ignore-files.ts";
+import { withIgnoreFilesFitted } from "./ignore-files.ts";
 import { isLicence } from "./licences.ts";
 import { relinked } from "./links.ts";
 import { parseMarkdown } from "./prompt.ts";
@@ -118,7 +118,7 @@ function withSkillFiles(
   const linked = linkedFiles(collection, skill)
     .filter((path) => place(path).startsWith(packsFolder))
     .map((path) => copyOf(place(path), path));
-  const files = [...[...rendered, ...assets].map(withLinks), ...linked];
+  const files = withIgnoreFilesFitted([...[...rendered, ...assets].map(withLinks), ...linked], destination.mode);
   return { files, settings: [], lost: carried.lost ?? [], folders: [folder] };
 }
 
@@ -169,11 +169,24 @@ export function carryPart(collection: Collection, part: CollectionPart, destinat
   // A hook or a server would fail each time it starts. A prompt may be of use all the same.
   if (variable && !("prompt" in part)) return { files: [], settings: [], folders: [], lost };
   const carried = carryWithScripts(collection, part, destination);
-  const paths = carried.files.map(({ path }) => path);
-  const files = carried.files.map((file) =>
-    isIgnoreFile(file.path) ? { ...file, text: installedIgnoreFile(file, paths, destination.mode) } : file,
+  return { ...carried, lost: [...carried.lost, ...lost] };
+}
+
+const pluginCopies = new WeakMap<Destination, Map<string, CarriedFile[]>>();
+
+/** A plugin's own files as they are installed. Many of its parts may need them, so they are read once. */
+function pluginCopy(collection: Collection, root: string, destination: Destination): CarriedFile[] {
+  const byRoot = pluginCopies.get(destination) ?? new Map<string, CarriedFile[]>();
+  pluginCopies.set(destination, byRoot);
+  const known = byRoot.get(root);
+  if (known) return known;
+  const folder = pluginFolder(destination, root);
+  const copies = pluginFiles(collection, root).map((path) =>
+    copy(posix.join(folder, path.slice(root.length)), collection.files.files.get(path) as PackFile),
   );
-  return { ...carried, files, lost: [...carried.lost, ...lost] };
+  const files = withIgnoreFilesFitted(copies, destination.mode);
+  byRoot.set(root, files);
+  return files;
 }
 
 function carryWithScripts(collection: Collection, part: CollectionPart, destination: Destination): CarriedPart {
@@ -183,9 +196,7 @@ function carryWithScripts(collection: Collection, part: CollectionPart, destinat
   const pluginRoot = mode === "global" ? destination.absolute(folder) : folder;
   const carried = carryContent(collection, part, destination, { mode, pluginRoot });
   if (carried.files.length + carried.settings.length === 0) return carried;
-  const scripts = pluginFiles(collection, part.root).map((path) =>
-    copy(posix.join(folder, path.slice(part.root.length)), collection.files.files.get(path) as PackFile),
-  );
+  const scripts = pluginCopy(collection, part.root, destination);
   return { ...carried, files: [...carried.files, ...scripts], folders: [...carried.folders, `${folder}/`] };
 }
 

@@ -35,12 +35,17 @@ function exceptions(path: string, isIgnored: (path: string) => boolean): string[
   ];
 }
 
-/** The text of an ignore file, changed only where it would undo the install of `paths`. */
-export function installedIgnoreFile(file: RenderedFile, paths: string[], mode: Mode): string {
+function fittedText(file: RenderedFile, paths: string[], mode: Mode): string {
   const { text } = file;
   // An exception would outrank git's exclude file, which hides a guest's files.
   if (mode === "guest") return text.replace(/^!/gm, "# !");
   // Its authors committed these by force, and teammates need them too.
   const lines = new Set(ignoredBy(file, paths).flatMap((path) => exceptions(path, matcher(text))));
   return lines.size > 0 ? [text.trimEnd(), ...lines, ""].join(lineEnding(text)) : text;
+}
+
+/** These files, with each ignore file among them changed only where it would undo the install. */
+export function withIgnoreFilesFitted<File extends RenderedFile>(files: File[], mode: Mode): File[] {
+  const paths = files.map(({ path }) => path);
+  return files.map((file) => (isIgnoreFile(file.path) ? { ...file, text: fittedText(file, paths, mode) } : file));
 }
