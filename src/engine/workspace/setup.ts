@@ -35,6 +35,12 @@ export interface SetupOptions {
   settings: RunSettings;
 }
 
+interface RunOptions {
+  isSetup?: boolean;
+  env?: Environment;
+  timeoutSec?: number;
+}
+
 const INCLUDE_FILE = ".worktreeinclude";
 
 /** The ignored files that .worktreeinclude lists, such as `.env`. */
@@ -122,7 +128,9 @@ export class CheckoutSetup {
     let steps = 0;
     const run = async (commands: string[]): Promise<CommandResult | undefined> => {
       for (const command of commands) {
-        const result = await this.run(checkout, place, ++steps > 1 ? `setup-${steps}` : "setup", command, true);
+        const result = await this.run(checkout, place, ++steps > 1 ? `setup-${steps}` : "setup", command, {
+          isSetup: true,
+        });
         if (!result.passed) return result;
       }
       return undefined;
@@ -172,8 +180,13 @@ export class CheckoutSetup {
   }
 
   /** Runs one of the project's commands in the sandbox. */
-  run(checkout: Checkout, place: StepPlace, logName: string, command: string, isSetup = false): Promise<CommandResult> {
-    const { settings } = this.options;
+  run(
+    checkout: Checkout,
+    place: StepPlace,
+    logName: string,
+    command: string,
+    { isSetup = false, env = {}, timeoutSec = this.options.settings.oracle_timeout_sec }: RunOptions = {},
+  ): Promise<CommandResult> {
     // Under CI, test runners do not watch. `uv run` would install again, which a check has no network for.
     const forChecks = {
       CI: process.env.CI ?? "true",
@@ -181,9 +194,9 @@ export class CheckoutSetup {
     };
     return runCommand(command, {
       cwd: checkout.path,
-      env: { ...this.environment(checkout, place), ...(isSetup ? {} : forChecks) },
+      env: { ...this.environment(checkout, place), ...(isSetup ? {} : forChecks), ...env },
       logFile: `${place.logPrefix}${logName}.log`,
-      timeoutSec: settings.oracle_timeout_sec,
+      timeoutSec,
       signal: place.signal,
       confinement: this.confinement(isSetup),
     });
