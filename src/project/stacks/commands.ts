@@ -12,8 +12,23 @@ import type { Ecosystem } from "./stack.ts";
 /** A shell command that is run from the top of the repository. */
 export interface ProjectCommand {
   command: string;
-  /** `given` is from a setting. `primary` is detected at the top or in the user's package, and `other` elsewhere. */
+  /**
+   * `given` is from a setting. `primary` is detected at the top or in the user's package, and the run stops if it cannot
+   * start. `other` never stops a run: what cannot start goes unchecked.
+   */
   origin: "given" | "primary" | "other";
+  /** The package's folder from the top, which is itself "". Only a detected command has this, `stack` and `why`. */
+  folder?: string;
+  stack?: string;
+  /** Such as "package.json has a test script". */
+  why?: string;
+}
+
+/** A stack that was recognised, and that no check covers. */
+export interface Unchecked {
+  folder: string;
+  stack: string;
+  why: string;
 }
 
 export interface InstallCommand extends ProjectCommand {
@@ -46,6 +61,7 @@ export interface ProjectCommands {
   lints: ProjectCommand[];
   /** What the whole branch must pass. */
   suite: ProjectCommand[];
+  unchecked?: Unchecked[];
   /** Cargo's `target` folders, which hold in any checkout that they are copied to. */
   compilerCaches: string[];
   /** Those, and the user's own choice of folders that a checkout keeps from one use to the next. */
@@ -97,8 +113,8 @@ function given(command: string | undefined): ProjectCommand[] | undefined {
 }
 
 function detected(stacks: PackageStack[], kind: "build" | "test" | "lint" | "typecheck"): ProjectCommand[] {
-  return stacks.flatMap(({ [kind]: command, folder, isPrimary }) =>
-    command ? [{ command: inFolder(folder, command), origin: isPrimary ? "primary" : "other" }] : [],
+  return stacks.flatMap(({ [kind]: command, folder, stack, isPrimary }) =>
+    command ? [{ command: inFolder(folder, command), origin: isPrimary ? "primary" : "other", folder, stack }] : [],
   );
 }
 
@@ -132,6 +148,8 @@ function detectedInstalls(top: string, stacks: PackageStack[], hasOwnPython: boo
       {
         command: inFolder(relative(top, stack.install.folder), stack.install.command),
         origin: stack.isPrimary ? "primary" : "other",
+        folder: relative(top, stack.install.folder),
+        stack: stack.stack,
         ecosystems: [stack.ecosystem],
         onlyAfterChange: stack.stack === "python" && hasOwnPython,
       },
@@ -191,6 +209,9 @@ export function projectCommands(
       setup === undefined ? detectedInstalls(top, stacks, Boolean(usersOwn || detection.inheritPython)) : givenInstalls,
     setup: given(rest) ?? [],
     ...checksOf(stacks, settings),
+    unchecked: stacks
+      .filter(({ ecosystem }) => ecosystem !== "runner" && !stacks.some(({ test }) => test))
+      .map((it) => ({ folder: it.folder, stack: it.stack, why: "no tests were found" })),
     compilerCaches,
     caches: [...compilerCaches, ...keep.map((path) => posix.normalize(path).replace(/\/$/, ""))],
     python:

@@ -1,4 +1,5 @@
 // Which files decide what an install fetches, and which commands do nothing but install.
+import picomatch from "picomatch";
 import type { Ecosystem } from "./stack.ts";
 
 const LOCK_FILES = {
@@ -23,6 +24,12 @@ export const MANIFESTS: Record<Ecosystem, string[]> = {
   go: ["go.mod", "go.work", ...LOCK_FILES.go],
   runner: [],
 };
+
+/** Whether a change to this path could change what detection finds. */
+export function isManifest(path: string): boolean {
+  const globs = [...Object.values(MANIFESTS).flat(), "{GNUm,m,M}akefile", "{j,J,.j}ustfile", "{conf,}test*.py"];
+  return picomatch.isMatch(path, `**/{${globs.join(",")}}`, { dot: true });
+}
 
 export function isLockFile(path: string): boolean {
   const name = path.slice(path.lastIndexOf("/") + 1);
