@@ -5,6 +5,7 @@ import { Exit, UserError } from "../../../platform/errors.ts";
 import type { RunSettings } from "../../../project/config.ts";
 import type { ProjectCommand, ProjectCommands } from "../../../project/stacks/commands.ts";
 import { projectCommands } from "../../../project/stacks/commands.ts";
+import { describeDetection } from "../../../project/stacks/describe.ts";
 import { encode } from "../../../text/bytes.ts";
 import { ResultBranch } from "../../git/branch.ts";
 import { Committer } from "../../git/committer.ts";
@@ -118,6 +119,7 @@ function heading(name: string, branch: ResultBranch, commands: ProjectCommands, 
     ...facts.flatMap(([what, some]) =>
       some.length > 0 ? `${what}: ${some.map(({ command }) => command).join(" and ")}` : [],
     ),
+    ...describeDetection(commands),
     ...(reviewer ? [`Reviewer: ${describeAgent(reviewer)}`] : []),
   ].join("\n");
 }
