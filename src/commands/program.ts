@@ -14,11 +14,13 @@ import { addRunsCommand } from "./runs/command.ts";
 import { addScanCommand } from "./scan/command.ts";
 import { addTaskCommands } from "./task/command.ts";
 import { addCompletionsCommand, addUpdateCommand } from "./update/command.ts";
+import { addVerifyCommand } from "./verify/command.ts";
 
 const MAIN_COMMANDS = `Most people need only these. \`dom\` is short for \`domestique\`.
 
   dom               install the workflow in this repo, or upgrade it
   dom run plan.md   work through a plan unattended, onto a branch
+  dom verify        show by running it that your current change is real
   dom review        have a model review your current change
   dom status        see what is installed, edited or outdated
   dom doctor        find out why something does not work
@@ -47,6 +49,7 @@ export function createProgram(): Command {
   addRunsCommand(program);
   addTaskCommands(program);
   addFleetCommand(program);
+  addVerifyCommand(program);
   addReviewCommand(program);
   addScanCommand(program);
   program.commandsGroup("Models:");

@@ -62,6 +62,7 @@ export const settingsSchema = z.strictObject({
     .string()
     .optional()
     .describe("The suite, which must pass on the whole branch; the check by default"),
+  mutate: z.boolean().optional().describe("Try mutants of every change, and not only of a new API"),
   keep: pathsSchema.optional().describe("Folders of build output that a checkout keeps between tasks"),
   store_limit_mb: numeric(z.number().min(0))
     .optional()

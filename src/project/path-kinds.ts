@@ -38,13 +38,29 @@ const KINDS = {
   buildOutput: anyOf(folder("target|dist|build|coverage|htmlcov")),
   /** Committed, but not written by hand. */
   generated: (path: string) => isLockFile(path) || isMadeByTool(path),
-  code: anyOf(ending("[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|php|cs|exs?|c|cc|cpp|sh|bats|t|dart|scala|lua")),
+  code: anyOf(
+    ending(
+      "[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|php|cs|exs?|c|cc|cpp|cxx|h|hpp|sh|bats|t|dart|scala|lua|vue|svelte|zig|fs|hs|ml|clj|erl|pl|pm",
+    ),
+  ),
   /** A test, or a file that serves tests, such as their data. */
   test: anyOf(
     "(?:^|/)(?:tests?|specs?|__tests__|e2e)/",
     String.raw`(?:^|[/._-])(?:tests?|spec)(?:-d)?\.\w+$`,
     file("test[_-][^/]*"),
     String.raw`Tests?\.\w+$`,
+  ),
+  /** What tests read, or compare with. */
+  testData: anyOf(
+    folder("testdata|_*fixtures?_*|__snapshots__|__mocks__"),
+    file(String.raw`conftest\.py`),
+    ending("snap|golden"),
+  ),
+  /** Code in form only: a tool's settings, or declarations of types. */
+  settings: anyOf(
+    String.raw`(?:^|/)\.[^/]`,
+    String.raw`[./](?:config|conf|workspace|d)\.[cm]?[jt]s$`,
+    file(String.raw`(?:setup|noxfile)\.py|[gG](?:ulp|runt)file\.\w+`),
   ),
   docs: (path: string) => /^docs?\//i.test(path) || isDocumentation(path),
   ci: anyOf(String.raw`^\.(?:github/workflows|circleci)/`, String.raw`^\.gitlab-ci\.yml$`),
@@ -55,4 +71,13 @@ export type PathKind = keyof typeof KINDS;
 /** A path may be of several kinds: `test/a.js` is `code` and `test`. */
 export function isKind(kind: PathKind, path: string): boolean {
   return KINDS[kind](path);
+}
+
+export type PathRole = "source" | "test" | "docs" | "other";
+
+/** What a file is to the checks. `other` covers manifests, settings and assets. */
+export function roleOf(path: string): PathRole {
+  if (isKind("test", path) || isKind("testData", path)) return "test";
+  if (isKind("docs", path)) return "docs";
+  return isKind("code", path) && !isKind("settings", path) && !isKind("generated", path) ? "source" : "other";
 }

@@ -55,7 +55,18 @@ install_beads() {
   echo "${packages[*]}" >"$folder/installed"
 }
 
+install_runners() {
+  local folder=$tools/runners
+  local from_npm=(jest@30 vitest@3 @vitest/coverage-v8@3 mocha@11 ava@6 tape@5 eslint@9 typescript@5)
+  local from_conda=(python=3.13 pytest=9 go-nocgo=1.25 cmake=4 make)
+  [ "$(cat "$folder/installed" 2>/dev/null)" = "${from_npm[*]} ${from_conda[*]}" ] && return
+  npm install --prefix "$folder" --ignore-scripts --no-audit --no-fund "${from_npm[@]}"
+  conda_create "$folder/conda" "${from_conda[@]}"
+  echo "${from_npm[*]} ${from_conda[*]}" >"$folder/installed"
+}
+
 install_clients
+install_runners
 install_beads
 install_hook_managers
 install_git

@@ -18,7 +18,7 @@ describe.each(DRIVERS)("in %s", (_, drive) => {
     expect(built(repo)).toEqual(["One", "Two"]);
     expect(onBranch(repo, "plan.md")).toBe(PLAN.replaceAll("[ ]", "[x]"));
     expect(repo.dom("runs").stdout).toMatch(/plan +finished +2\/2/);
-    expect(repo.read(".git/domestique-runs/plan/report.md")).toMatch(/\| 2: Two \| landed \| \w{7} \| PASS/);
+    expect(repo.read(".git/domestique-runs/plan/report.md")).toMatch(/\| 2: Two \| landed \| \w{7} \| +\| PASS/);
   });
 
   describe("attempts", () => {

@@ -26,7 +26,7 @@ function monorepo() {
 }
 
 test("a worker is given the plan, and the instructions above its scope", async () => {
-  const brief = await workBrief(monorepo().request, commands, { excused: [] });
+  const brief = await workBrief(monorepo().request, commands, []);
   expect(brief).toMatch(/Do it.*# Export.*WHY-MARK.*ACCEPT-MARK.*DONE-MARK.*A-RULE.*must pass: `npm test`/s);
   expect(brief).toContain("read it: `packages/a/src/deep/CLAUDE.md`");
   expect(brief).not.toMatch(/B-RULE|TOP-RULE|@AGENTS|Reply/);
@@ -48,7 +48,7 @@ test("a reviewer is given every changed file, and no large one pushes the source
     evidence: { checks: [], findings: [{ kind: "weakened-tests", summary: "it deletes a test" }] },
     warn: (text) => warnings.push(text),
   });
-  expect(brief).toMatch(/WHY-MARK.*A-RULE.*B-RULE.*It deletes a test.*\+BUG-MARK.*-test\(\);.*\+SUM-MARK/s);
+  expect(brief).toMatch(/it deletes a test.*WHY-MARK.*A-RULE.*B-RULE.*\+BUG-MARK.*-test\(\);.*\+SUM-MARK/s);
   expect(brief).toContain("- test/a.test.js (deleted, +0 -1)");
   expect(brief).toContain("- packages/a/moved.js (renamed from packages/a/old.js, +0 -0)");
   expect(brief).toContain("- package-lock.json (added, +60000 -0; not in the diff below");

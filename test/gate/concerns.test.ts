@@ -27,7 +27,8 @@ async function concernsAfter(script) {
   expect(project.status()).not.toBe("");
   enter(project);
   const commands = { checks: [{ command: "npm test" }, { command: "make test" }], lints: [], suite: [] };
-  return findConcerns(findRepository(project.path), { from: "HEAD", to: await snapshotTree(project.path) }, commands);
+  const range = { from: "HEAD", to: await snapshotTree(project.path) };
+  return (await findConcerns(findRepository(project.path), range, commands)).map(({ summary }) => summary);
 }
 
 test.each([

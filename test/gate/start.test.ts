@@ -36,7 +36,7 @@ touch "$NOTES/checking"; until test -e "$NOTES/handed-in"; do sleep 0.02; done; 
     const worker = `if [ $DOMESTIQUE_TASK = a ]; then touch a/fix; else ${b}; fi`;
     const slices = [slice("a"), slice("b"), slice("c", { depends_on: ["b"], allow_noop: true })];
     const { json } = run(repo, { ...noting(repo), slices, worker: `[ $DOMESTIQUE_TASK = c ] || { ${worker}; }` });
-    expect(json.slices[1].first_attempt?.reason).toBe("check failed: `npm test` exited 1");
+    expect(json.slices[1].first_attempt?.reason).toContain("check failed: `npm test` exited 1");
     expect(json.outcome).toBe("finished");
     expect(repo.git("log", "--format=", "--name-only", "main..domestique/arc")).toBe("b/good\na/fix");
   });
@@ -59,13 +59,16 @@ touch "$NOTES/checking"; until test -e "$NOTES/handed-in"; do sleep 0.02; done; 
     expect(states(result)).toEqual({ a: "rejected", b: "integrated" });
   });
 
-  test("a lint holds tasks only if it is green at the start", () => {
-    const repo = nodeProject({ test: "true", lint: "! grep -r const a" });
-    const keys = { ...noting(repo), worker: "echo const >a/new.txt", slices: [slice("a", { no_retry: true })] };
-    expect(run(repo, keys).json.slices[0].reason).toBe("check failed: `npm run lint` exited 1");
+  test("a lint that is red at the start holds tasks to its new complaints, if it names any", () => {
+    const keys = { worker: "echo const >a/new.txt", slices: [slice("a", { no_retry: true })] };
+    const lintingWith = (lint) => nodeProject({ test: "true", lint }, { "a/one.txt": "const\n" });
+    const named = lintingWith("! grep -rn const a");
+    expect(run(named, { ...keys, ...noting(named) }).json.slices[0].reason).toBe(
+      "check failed: `npm run lint` exited 1: a/new.txt:1: const",
+    );
 
-    repo.write({ "a/one.txt": "const\n" }).commit();
-    const result = run(repo, { ...keys, arc_id: "red" });
+    const silent = lintingWith("! grep -rq const a");
+    const result = run(silent, { ...keys, ...noting(silent) });
     expect(result.code).toBe(0);
     expect(result.stderr).toContain("Tasks are not held to `npm run lint`, which fails on the starting commit");
   });

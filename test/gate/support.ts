@@ -32,3 +32,15 @@ export function noting({ notes }) {
 export function linesIn({ notes }, name) {
   return notes.has(name) ? notes.read(name).trim().split("\n") : [];
 }
+
+export const ADD = "exports.add = (a, b) => a + b;\n";
+export const testOf = (name, check) => `test("${name}", () => { ${check}; });\n`;
+export const TEST_HEADER =
+  'const { test } = require("node:test"), assert = require("assert"), m = require("../src/a.js");\n';
+
+/** The files of a project whose check is Node's own test runner. */
+export const TESTED = {
+  ".domestique/config.yaml": "check_command: node --test\n",
+  "src/a.js": ADD,
+  "test/a.test.js": TEST_HEADER + testOf("adds", "assert.equal(m.add(1, 2), 3)"),
+};

@@ -40,7 +40,7 @@ test("an epic is drained in order, nested beads too, and its side work is filed"
   expect(repo.git("rev-list", "--count", "HEAD")).toBe("1");
   expect(repo.status()).toBe("");
   const report = repo.read(json.report_path);
-  expect(report).toMatch(/\*\*Finished\*\*.*`true` passed.*8 calls.*\| t1: First \| landed \| \w{7} \| PASS \|/s);
+  expect(report).toMatch(/\*\*Finished\*\*.*`true` passed.*8 calls.*\| t1: First \| landed \| \w{7} \| +\| PASS \|/s);
   expect(report).toMatch(/- t1: Tidy up \(new\d+\)/);
   expect(stderr).toMatch(/git merge --no-ff epic\/e\n.*bd close e/s);
   expect(report).not.toContain(repo.scratch);

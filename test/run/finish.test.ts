@@ -87,10 +87,10 @@ const RED = { Makefile: "test:\n\ttest -e b/new.txt\n" };
 
 test.runIf(existsSync("/usr/bin/make"))("a job may set out to turn a red suite green, over several tasks", () => {
   const repo = project(RED);
-  const worker = `if [ $DOMESTIQUE_TASK = a ]; then ${WRITE}; else ${byAttempt("touch b/other", WRITE)}; fi`;
+  const worker = `if [ $DOMESTIQUE_TASK = a ]; then ${WRITE}; else ${WRITE}; fi`;
   const result = run(repo, { worker, slices: [slice("a"), slice("b", { depends_on: ["a"] })] });
   expect(states(result)).toEqual({ a: "integrated", b: "integrated" });
-  expect(launches(repo)).toEqual(["implementer-a-1", "implementer-b-1", "implementer-b-2"]);
+  expect(launches(repo)).toEqual(["implementer-a-1", "implementer-b-1"]);
   expect(result.stderr).toContain("`make test` exited 2 before any work");
   expect(result.code).toBe(0);
 });

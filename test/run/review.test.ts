@@ -78,9 +78,8 @@ test("a failed review gets one fix pass on the earlier work, and the second revi
 
 test("a failed check is shown to the fix pass, and what a check writes is neither reviewed nor committed", () => {
   const repo = project();
-  const check_command =
-    "grep -q 2 a/new.txt || { echo expected two; exit 1; }; echo formatted > a/new.txt; touch a/report";
-  run(repo, { check_command, review: `grep -q attempt a/new.txt && ${PASS}` });
+  const check_command = "grep -q 2 a/new.txt || { echo expected two; exit 1; }; touch a/report";
+  run(repo, { check_command, review: `test ! -e a/report && ${PASS}` });
   expect(launches(repo)).toEqual(["implementer-a-1", "implementer-a-2", "reviewer-a-2"]);
   expect(repo.notes.read("implementer-a-2")).toContain("<output>\nexpected two");
   expect(landed(repo)).toEqual(["A a/new.txt"]);

@@ -45,6 +45,7 @@ const FLAG_GROUPS: Record<string, Record<string, string>> = {
     "--lint-command <command>": "must pass too, if it does at the start",
     "--oracle-command <command>": "the full suite, which must pass on the whole branch",
     "--oracle-timeout-sec <n>": "limit for a setup, a check or the suite (default: 600)",
+    "--mutate": "try mutants of every change, and not only of a new API",
     "--keep <folder...>": "build output that a checkout keeps between tasks",
     "--store-limit-mb <n>": "most disk space for stored dependencies",
   },

@@ -1,10 +1,10 @@
 // Takes the files that a worker has left as its change, without what may not or need not land.
 import { existsSync, lstatSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { nulSeparated } from "../../git/run.ts";
 import { PrivateIndex } from "../../git/snapshot.ts";
 import { withTempFolder } from "../../platform/temp.ts";
-import { isKind } from "../../project/path-kinds.ts";
+import { isKind, roleOf } from "../../project/path-kinds.ts";
 import { isLockFile } from "../../project/stacks/manifests.ts";
 import type { Bytes } from "../../text/bytes.ts";
 import { decode } from "../../text/bytes.ts";
@@ -21,6 +21,8 @@ import { scopeNames } from "./scope.ts";
 export interface WorkTree {
   index: PrivateIndex;
   edits(): Promise<CheckoutEdit[]>;
+  /** When the work began, if the folder may have ignored files from before. */
+  startedAt?: number;
 }
 
 export interface Captured {
@@ -57,6 +59,7 @@ export async function capture(tree: WorkTree, start: string, bounds: Bounds, byP
   const ignored = editsIn("ignored").filter(({ path }) => !isKind("junk", path));
   const nested = new Set(editsIn("nested").map(({ path }) => decode(repositoryAround(index, path) ?? "")));
   const hidden = await newlyHidden(index, start, changes, ignored);
+  const lostSource = hidden.length > 0 ? [] : await ignoredSource(tree, ignored);
   return {
     changes,
     refusals: [
@@ -64,6 +67,11 @@ export async function capture(tree: WorkTree, start: string, bounds: Bounds, byP
       ...refusal(TOO_LARGE, pathsIn(editsIn("large"))),
       ...refusal("file that the setup rewrites, which the scope does not name", pathsIn(editsIn("fromSetup"))),
       ...refusal("new files hidden by a change to .gitignore", hidden, { takeBack: [] }),
+      ...refusal("new source that git ignores", lostSource, {
+        takeBack: [],
+        detail:
+          "It would be missing from the commit. Write it again, with an exception in .gitignore, or delete it if a build made it.",
+      }),
     ],
     ignored: pathsIn(ignored),
     leftOut: pathsIn(editsIn("leftOut")).filter((path) => !isKind("toolState", path)),
@@ -73,6 +81,31 @@ export async function capture(tree: WorkTree, start: string, bounds: Bounds, byP
 function repositoryAround(index: PrivateIndex, path: Bytes): Bytes | undefined {
   if (path.endsWith("/")) return path.slice(0, -1);
   return foldersOf(path).find((folder) => existsSync(index.file(`${folder}/.git`)));
+}
+
+/** More than this in one ignored folder is a build's doing. */
+const MAX_HAND_WRITTEN = 20;
+
+/** Source that an old rule hides, as `lib/` does `src/lib/parse.js`. What a build writes is named after a tracked file. */
+async function ignoredSource({ index, startedAt = 0 }: WorkTree, ignored: CheckoutEdit[]): Promise<string[]> {
+  const isNew = (path: Bytes): boolean => lstatSync(index.file(path)).mtimeMs >= startedAt;
+  const suspects = ignored.filter(
+    ({ path, isFromSetup }) =>
+      !isFromSetup &&
+      !isKind("buildOutput", path) &&
+      !/(?:^|\/)(?:\.|(?:out|tmp|temp|vendor|obj|_build|deps|\w*env)\/)/.test(path),
+  );
+  const found: Bytes[] = [];
+  for (const { path } of suspects) {
+    const files = path.endsWith("/")
+      ? nulSeparated(await index.git(["--literal-pathspecs", "ls-files", "-z", "--others", "--", decode(path)]))
+      : [path];
+    const source = files.filter((file) => roleOf(file) === "source" && !isKind("junk", file) && isNew(file));
+    if (source.length <= MAX_HAND_WRITTEN) found.push(...source);
+  }
+  const stemOf = (path: Bytes): string => posix.basename(path).replace(/[._].*/, "");
+  const tracked = new Set(found.length > 0 ? nulSeparated(await index.git(["ls-files", "-z"])).map(stemOf) : []);
+  return found.filter((path) => !tracked.has(stemOf(path))).map(decode);
 }
 
 /** Files that git ignores only by a rule that the worker added. They would be missing from the commit. */

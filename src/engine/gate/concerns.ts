@@ -10,12 +10,13 @@ import type { ProjectCommands } from "../../project/stacks/commands.ts";
 import { readBlobs } from "../git/commits.ts";
 import type { FileVersions } from "./check-inputs.ts";
 import { checkInputs } from "./check-inputs.ts";
+import type { Finding } from "./evidence.ts";
 
 const COMMENT = /^[ \t]*(?:\/\/|#(?![[!])).*$|^[ \t]*\/\*[\s\S]*?\*\//gm;
 
-const TEST_CASE =
+export const TEST_CASE: RegExp =
   /(?<![\w.$])(?:it|test|specify)(?:\.\w+)*\s*[(`]|^\s*(?:async )?def test|^func (?:Test|Example|Fuzz)\w*\(|#\[(?:\w+::)?test\b|@Test\b|^\s*(?:it|test) ["']/gm;
-const ASSERTION =
+export const ASSERTION: RegExp =
   /\bassert\w*|\bexpect(?:TypeOf)?\s*[(<]|\.expect\(\d|\.should\b|\bpytest\.raises\b|\bt\.(?:Error|Fatal|Fail|is|equal|deepEqual|ok|true|throws)|\brequire\.[A-Z]/g;
 const SKIP = new RegExp(
   [
@@ -47,7 +48,13 @@ function testCode(path: string, text = ""): string {
   return (isTest(path) ? text : inline).replace(COMMENT, "");
 }
 
-function weakenedTests(files: FileVersions[]): string[] {
+/** Such as "it deletes the test file a.test.js". */
+function concern(what: string, files: FileVersions[]): Finding[] {
+  const paths = files.map(({ oldPath }) => oldPath);
+  return paths.length > 0 ? [{ kind: "weakened-tests", file: paths[0], summary: `it ${what} ${listed(paths)}` }] : [];
+}
+
+function weakenedTests(files: FileVersions[]): Finding[] {
   const growth = (pattern: RegExp, { path, oldPath, before, after }: FileVersions): number =>
     (testCode(path, after).match(pattern)?.length ?? 0) - (testCode(oldPath, before).match(pattern)?.length ?? 0);
   // A test that is renamed from a.test.js to a.test.js.off or a.js no longer runs.
@@ -75,7 +82,7 @@ function weakenedTests(files: FileVersions[]): string[] {
     ["removes tests from", fewerTests],
     ["removes assertions from", losing(ASSERTION).filter((it) => !fewerTests.includes(it))],
   ];
-  return found.flatMap(([what, some]) => (some.length > 0 ? `it ${what} ${listed(some.map((it) => it.oldPath))}` : []));
+  return found.flatMap(([what, some]) => concern(what, some));
 }
 
 /** Both versions of each changed file that `wanted` picks, with renames followed. */
@@ -110,8 +117,7 @@ async function readVersions(
   }));
 }
 
-/** Each concern as a clause, such as "it deletes the test file a.test.js". */
-export async function findConcerns(repo: Repository, range: TreeRange, commands: ProjectCommands): Promise<string[]> {
+export async function findConcerns(repo: Repository, range: TreeRange, commands: ProjectCommands): Promise<Finding[]> {
   const inputs = checkInputs(
     repo.top,
     [...commands.checks, ...commands.lints, ...commands.suite].map((it) => it.command),
@@ -121,9 +127,5 @@ export async function findConcerns(repo: Repository, range: TreeRange, commands:
     range,
     (path) => isTest(path) || path.endsWith(".rs") || inputs.mayDecide(path),
   );
-  const altered = files.filter(inputs.isAlteredBy).map(({ oldPath }) => oldPath);
-  return [
-    ...weakenedTests(files),
-    ...(altered.length > 0 ? [`it changes what the check runs, in ${listed(altered)}`] : []),
-  ];
+  return [...weakenedTests(files), ...concern("changes what the check runs, in", files.filter(inputs.isAlteredBy))];
 }

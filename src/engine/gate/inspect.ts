@@ -46,9 +46,12 @@ export async function inspectWork(repo: Repository, bounds: Bounds, work: Work):
     ),
     refusal(
       "settings of a client or of domestique, which the scope does not name",
-      allowed.filter(isSettings).filter(isUnnamed),
+      bounds.isByPerson ? [] : allowed.filter(isSettings).filter(isUnnamed),
     ),
-    refusal("nested repository or submodule", pathsIn(changes.filter(({ mode }) => mode === Mode.repository))),
+    refusal(
+      "nested repository or submodule",
+      pathsIn(changes.filter(({ mode }) => mode === Mode.repository && !bounds.isByPerson)),
+    ),
     refusal("link that points out of the repository", links),
     refusal(TOO_LARGE, large.filter(isUnnamed)),
     secrets,
@@ -93,7 +96,7 @@ async function addedSecrets(
   // A file with a secret on one line holds good work too, so the worker mends it.
   return [
     ...refusal("file that may hold secrets", [...new Set(files)]),
-    ...refusal("secret", details, { takeBack: [] }),
+    ...refusal("secret", details, { takeBack: [], file: lines[0]?.path, line: lines[0]?.line }),
   ];
 }
 

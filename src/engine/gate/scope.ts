@@ -1,12 +1,14 @@
 // Which paths a task may change.
 import { matcher } from "../../text/globs.ts";
 
-/** All that the gate knows of a task. */
+/** What a task may change. */
 export interface Bounds {
   /** Paths or globs that it may change. With none, it may change any. */
   scope: string[];
   forbidden: string[];
   allowEmpty: boolean;
+  /** A person's change may touch settings and submodules, which an agent's may not. */
+  isByPerson?: boolean;
 }
 
 /** Tests whether a path is in the task's scope. An empty scope covers every path. */

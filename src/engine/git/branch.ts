@@ -20,6 +20,7 @@ export interface TaskMark {
 export interface BranchCommit {
   sha: string;
   subject: string;
+  body: string;
   /** Absent from a commit that no run of this branch made. */
   task?: TaskMark;
   /** The commits that its message says it reverts. */
@@ -52,11 +53,12 @@ export async function commitsOn(repo: Repository, branch: string, tip: string, s
     .split(/\0{3}(?!\0)/)
     .slice(1)
     .map((entry) => {
-      const [sha = "", subject = "", trailer = ""] = decode(entry).split("\n", 3);
+      const [sha = "", subject = "", trailer = "", ...body] = decode(entry.split("\0", 1)[0] as string).split("\n");
       const [name, id = "", hash = "", mark] = trailer.split(" ");
       return {
         sha,
         subject,
+        body: body.join("\n"),
         task: name === branch ? { id, hash, isReviewed: mark === "reviewed" } : undefined,
         reverts: entry.match(/(?<=^This reverts commit )[0-9a-f]{40,}/gm) ?? [],
         changes: parseChanges(entry),

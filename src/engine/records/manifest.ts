@@ -1,4 +1,5 @@
 // The one place that knows the released names of a run's JSON: a task is a `slice`, a run an `arc`, the suite an `oracle`.
+import type { Evidence } from "../gate/evidence.ts";
 import { questionOf } from "../task/life.ts";
 import type { SpendTotals } from "./state.ts";
 import type { RunView, TaskStatus, TaskView } from "./view.ts";
@@ -20,6 +21,7 @@ export function manifestOf(view: RunView): object {
     checks: view.checks,
     lints: view.lints,
     slices: tasks.map((task) => sliceOf(view, task)),
+    unchecked: view.unchecked,
     passed_over: view.passedOver,
     criteria: view.criteria,
     integration: {
@@ -53,6 +55,33 @@ export const RELEASED_STATES: Record<TaskStatus, string> = {
   error: "error",
 };
 
+/** Also what `verify --json` prints. */
+export function evidenceOf({ findings, checks, notes = [] }: Evidence): {
+  findings: object[];
+  checks: object[];
+  notes: string[];
+} {
+  return {
+    findings: findings.map(({ kind, file = null, line = null, test = null, summary, detail }) => ({
+      kind,
+      file,
+      line,
+      test,
+      summary,
+      detail,
+    })),
+    checks: checks.map(({ command, passed, exitCode, tests }) => ({
+      command,
+      passed,
+      exit_code: exitCode,
+      tests: tests
+        ? { runner: tests.runner, passed: tests.passed, failed: tests.failed, skipped: tests.skipped }
+        : null,
+    })),
+    notes,
+  };
+}
+
 function spendFields({ calls, inputTokens, outputTokens, costUsd }: SpendTotals): object {
   return { calls, input_tokens: inputTokens ?? null, output_tokens: outputTokens ?? null, cost_usd: costUsd ?? null };
 }
@@ -83,6 +112,7 @@ function sliceOf(view: RunView, task: TaskView): object {
       branch: first.keptRef ?? null,
     },
     gate: life.landing && { checks: life.landing.checks, reviewed: life.landing.isReviewed },
+    evidence: record.evidence && evidenceOf(record.evidence),
     verdicts: record.verdicts,
     follow_ups: record.followUps,
     filed: record.filed,

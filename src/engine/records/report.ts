@@ -3,14 +3,19 @@ import { stripVTControlCharacters } from "node:util";
 import { describeFinding } from "../../agents/verdict.ts";
 import { Exit } from "../../platform/errors.ts";
 import { counted, listed, printable } from "../../platform/output.ts";
+import type { OldCodeOutcome } from "../gate/evidence.ts";
+import { placed, weightOf } from "../gate/evidence.ts";
 import { questionOf } from "../task/life.ts";
 import { bullets, describeDuration, oneLine } from "../text.ts";
+import type { CommandResult } from "../workspace/command.ts";
+import { describeCounts } from "../workspace/command.ts";
 import type { RunState, SpendTotals } from "./state.ts";
 import type { RunView, TaskView } from "./view.ts";
 
 /** GitHub takes 65,536 characters in a pull request. */
 const MAX_REPORT_LENGTH = 65_000;
 const MAX_TASKS_IN_DETAIL = 60;
+const MAX_FINDINGS = 30;
 const MAX_SUMMARY_LENGTH = 400;
 
 /** Outside code spans, `<T>` would vanish as HTML and `@name` would notify someone. */
@@ -37,11 +42,23 @@ export function describeSpend({ calls, inputTokens, outputTokens = 0, costUsd }:
   return [counted(calls, "call"), tokens, costUsd === undefined ? [] : `$${costUsd.toFixed(2)}`].flat().join(", ");
 }
 
-export function headline({ outcome, reason: cause, exitCode, checks, lints, suite }: RunView): string {
+/** What keeps a run that has finished from a plain "Finished". */
+export function shortfalls({ uncheckedAreas: areas, skippedTests: skipped, isInPlace }: RunView): string[] {
+  return [
+    ...(areas.length > 0 ? [`${listed(areas)} ${areas.length > 1 ? "are" : "is"} unchecked`] : []),
+    ...(skipped.length > 0 ? [`${counted(skipped.length, "test")} did not run for want of a variable`] : []),
+    ...(isInPlace ? ["it was checked only in place"] : []),
+  ];
+}
+
+export function headline(view: RunView): string {
+  const { outcome, reason: cause, exitCode, checks, lints, suite } = view;
   if (outcome === "finished" && checks.every((check) => lints.includes(check)) && !suite) {
     const found = checks.length > 0 ? "only a lint" : "no check or suite";
     return `**Finished, but unchecked**: there is ${found}, so nothing has shown that the code works.`;
   }
+  if (outcome === "finished" && shortfalls(view).length > 0)
+    return `**Finished, but ${oneLine(shortfalls(view).join(", and "))}**.`;
   const word = exitCode === Exit.paused ? "Stopped for now" : `${outcome[0]?.toUpperCase()}${outcome.slice(1)}`;
   // A reason keeps its lines, since it may quote a command's output.
   const reason = stripVTControlCharacters(cause ?? "")
@@ -55,6 +72,30 @@ export function describePassedOver({ passedOver }: RunState): string[] {
   return passedOver.length > 0 ? ["These open boxes are in no task, so nobody does them:", ...bullets(passedOver)] : [];
 }
 
+function testCounts({ tests }: CommandResult): string {
+  return tests ? ` (${describeCounts(tests)})` : "";
+}
+
+/** What the gate found in the tasks that landed. One line says what several tasks have in common. */
+function evidence({ tasks, unchecked }: RunView): string[] {
+  const idsByLine = new Map<string, string[]>();
+  for (const { id, record } of tasks.filter(({ record }) => record.life.landing)) {
+    for (const finding of record.evidence?.findings.filter(({ kind }) => kind !== "unchecked-path") ?? []) {
+      const line = `${placed(finding)}${weightOf(finding) === "consent" ? " (the reviewer consented)" : ""}`;
+      idsByLine.set(line, [...(idsByLine.get(line) ?? []), id]);
+    }
+  }
+  const lines = [
+    ...(unchecked.length > 0 ? [`No check reads ${listed(unchecked)}.`] : []),
+    ...[...idsByLine].map(([line, ids]) => `${listed(ids)}: ${line}`),
+  ];
+  return bullets(
+    lines.length > MAX_FINDINGS
+      ? [...lines.slice(0, MAX_FINDINGS), `${lines.length - MAX_FINDINGS} more are in report.html.`]
+      : lines,
+  );
+}
+
 function summary(view: RunView): string[] {
   const { tasks, checks, suite, branch } = view;
   const failure = suite?.exitCode === null ? "timed out" : `failed with exit code ${suite?.exitCode}`;
@@ -63,7 +104,7 @@ function summary(view: RunView): string[] {
   const facts = bullets([
     hasBranch ? `Branch: \`${branch}\`, ${progress}.` : `Nothing was committed: ${progress}.`,
     ...(checks.length > 0 ? [`Check on each task: ${checks.map((check) => `\`${check}\``).join(" and ")}.`] : []),
-    `Full suite: ${suite ? `\`${suite.command}\` ${suite.passed ? "passed" : failure}` : "not run"}.`,
+    `Full suite: ${suite ? `\`${suite.command}\` ${suite.passed ? "passed" : failure}${testCounts(suite)}` : "not run"}.`,
     `Spend: ${describeSpend(view.spend)}.`,
   ]);
   return [`- ${headline(view).replace(/\s*\n/g, "\n  ")}`, ...facts];
@@ -104,20 +145,29 @@ function timeline(tasks: TaskView[]): string[] {
   return bars.length > 0 ? ["```mermaid", ...heading, ...bars, "```"] : [];
 }
 
+export const PROOF_WORDS: Record<OldCodeOutcome, string> = {
+  fail: "fail on the old code",
+  pass: "pass on the old code",
+  "not shown": "not shown",
+  "not tried": "",
+};
+
 function taskTable(tasks: TaskView[]): string[] {
   const rows = tasks.map((task) => [
     `${task.id}: ${cut(task.title, 72)}`,
     task.status,
     task.commit?.slice(0, 7) ?? "",
+    PROOF_WORDS[task.record.evidence?.onOldCode ?? "not tried"],
     task.record.verdicts.map(({ verdict }) => verdict).join(", then "),
     describeDuration(task.record.seconds),
     describeSpend(task.spend),
   ]);
-  return table(["Task", "State", "Commit", "Verdict", "Time", "Spend"], rows);
+  return table(["Task", "State", "Commit", "New tests", "Verdict", "Time", "Spend"], rows);
 }
 
 /** `showRefs` adds the command that shows kept work, which only this clone has. */
-function results({ tasks, criteria, passedOver }: RunView, showRefs: boolean): string[] {
+function results(view: RunView, showRefs: boolean): string[] {
+  const { tasks, criteria, passedOver } = view;
   const unfinished = tasks
     .filter((task) => !task.isDone && task.reason)
     .map(
@@ -134,6 +184,7 @@ function results({ tasks, criteria, passedOver }: RunView, showRefs: boolean): s
   return [
     ...section("Not landed", bullets(unfinished)),
     ...section("Open boxes that are in no task", bullets(passedOver)),
+    ...section("Worth a look", evidence(view)),
     ...section("What changed", changes(tasks)),
     ...section("Acceptance", table(["Criterion", "Verdict", "Evidence"], judged)),
     ...section("Tasks", taskTable(tasks)),

@@ -4,10 +4,12 @@ import { MAX_FOLLOW_UPS } from "../../agents/worker-reply.ts";
 import type { Spend } from "../../clients/headless-client.ts";
 import type { ExitCode } from "../../platform/errors.ts";
 import type { ProjectCommands } from "../../project/stacks/commands.ts";
-import type { Round } from "../task/ending.ts";
+import type { Evidence } from "../gate/evidence.ts";
+import type { Round, SuiteResult } from "../task/ending.ts";
 import type { Life, LifeEvent, Rules } from "../task/life.ts";
-import { advance, DEFAULT_ATTEMPTS, isDone, isUnderWay, newLife } from "../task/life.ts";
+import { advance, DEFAULT_ATTEMPTS, isUnderWay, newLife } from "../task/life.ts";
 import type { TaskLabel } from "../task/task.ts";
+import type { Baseline } from "../workspace/baseline.ts";
 import type { CommandResult } from "../workspace/command.ts";
 
 /** `blocked`: nothing is ready, though work remains. `stopped`: a limit, a fault or the user ended the run early. */
@@ -54,8 +56,8 @@ export interface GateCommands {
   suite: string[];
   /** The commands that have failed since before any work. */
   red: string[];
-  /** The checks that the user did not give, which may stay red until a task mends them. */
-  detected: string[];
+  /** They run in the user's checkout, and not on exactly what is committed. */
+  isInPlace?: boolean;
 }
 
 export interface RunResult extends RunEnding {
@@ -95,6 +97,8 @@ export interface TaskRecord extends WorkerReport {
   keptRef?: string;
   firstAttempt?: Pick<TaskRecord, "status" | "paths" | "keptRef"> & { reason: string | null };
   verdicts: Verdict[];
+  /** What the gate last found. */
+  evidence?: Evidence;
   /** The follow-ups as the tracker filed them, each with its id. */
   filed?: string[];
   /** The work tree whose session has it in flight. Empty if none has. */
@@ -112,7 +116,10 @@ export interface TaskRecord extends WorkerReport {
 export type TaskEvent = { key: string } & (
   | LifeEvent
   | { type: "worked"; report: WorkerReport }
-  | { type: "noted"; facts: Partial<Pick<TaskRecord, "note" | "keptRef" | "filed" | "session" | "followUps">> }
+  | {
+      type: "noted";
+      facts: Partial<Pick<TaskRecord, "note" | "keptRef" | "filed" | "session" | "followUps" | "evidence">>;
+    }
   /** From the records of an earlier release. */
   | { type: "imported"; record: TaskRecord }
 );
@@ -128,7 +135,7 @@ export type RunEvent =
   /** A launch is written down before it starts. One that the API turned away is refunded. */
   | { type: "launched"; payer: string; role: string }
   | { type: "replied"; payer: string; role: string; spend?: Spend; isRefunded?: boolean }
-  | { type: "suite"; commit: string; result: CommandResult }
+  | ({ type: "suite" } & SuiteResult)
   | { type: "judged"; round: Round }
   | { type: "said" | "warned"; text: string }
   | { type: "waiting"; cause: string; until: number }
@@ -155,7 +162,7 @@ export interface RunState {
   spend: SpendTotals;
   spendByPayer: Map<string, SpendTotals>;
   spendByRole: Map<string, SpendTotals>;
-  suite?: { commit: string; result: CommandResult };
+  suite?: SuiteResult;
   rounds: Round[];
   warnings: string[];
   saved: Record<string, unknown>;
@@ -168,7 +175,7 @@ export const NO_SPEND: SpendTotals = { calls: 0 };
 
 export function emptyState(): RunState {
   return {
-    commands: { checks: [], lints: [], suite: [], red: [], detected: [] },
+    commands: { checks: [], lints: [], suite: [], red: [] },
     isTried: false,
     title: "",
     goal: "",
@@ -187,8 +194,7 @@ export function emptyState(): RunState {
 
 export function gateCommands({ checks, lints, suite }: ProjectCommands, red: CommandResult[] = []): GateCommands {
   const texts = (some: { command: string }[]): string[] => some.map(({ command }) => command);
-  const detected = texts(checks.filter(({ origin }) => origin !== "given"));
-  return { checks: texts(checks), lints: texts(lints), suite: texts(suite), red: texts(red), detected };
+  return { checks: texts(checks), lints: texts(lints), suite: texts(suite), red: texts(red) };
 }
 
 export function recordOf({ tasks }: RunState, key: string): TaskRecord {
@@ -200,15 +206,9 @@ export function knownTasks(state: RunState): Map<string, TaskLabel> {
   return new Map([...state.keys, ...state.tasks.keys()].map((key) => [key, recordOf(state, key).life.label]));
 }
 
-/** The last task of a whole plan must turn the suite green, since no other will. */
-export function rulesFor(state: RunState, key: string): Rules {
-  const { red, detected, suite } = state.commands;
-  const isLast = (): boolean =>
-    !state.invocation?.isOnUsersBranch &&
-    state.keys.every((other) => other === key || isDone(recordOf(state, other).life));
-  const excused = red.filter((check) => detected.includes(check) && !(suite.includes(check) && isLast()));
-  const { attempts = DEFAULT_ATTEMPTS, isReviewed = true } = state.invocation ?? {};
-  return { attempts, isReviewed, red, excused };
+export function rulesOf({ invocation }: RunState): Rules {
+  const { attempts = DEFAULT_ATTEMPTS, isReviewed = true } = invocation ?? {};
+  return { attempts, isReviewed };
 }
 
 /** Adds an event that happened at `time` to `state`, in place. */
@@ -295,13 +295,14 @@ function applyToTask(state: RunState, event: TaskEvent, time: number): void {
 function advanceRecord(state: RunState, key: string, event: LifeEvent, time: number): void {
   const record = recordOf(state, key);
   const before = record.life;
-  const life = advance(before, event, rulesFor(state, key));
+  const life = advance(before, event, rulesOf(state));
   if (life === before) return;
   record.life = life;
   record.note = event.type === "interrupted" ? event.reason : undefined;
   if (event.type === "started") record.status = "running";
   if (event.type === "interrupted" && record.status === "running") record.status = "killed";
   if (event.type === "built") record.paths = event.work.paths;
+  if (event.type === "checked") record.evidence = event.evidence;
   if (event.type === "reviewed") {
     const { verdict } = event;
     record.verdicts.push(verdict);
@@ -326,4 +327,9 @@ function advanceRecord(state: RunState, key: string, event: LifeEvent, time: num
   // A new number in the plan starts no work.
   if (event.type !== "listed" || record.activeAt !== undefined) record.activeAt = isUnderWay(life) ? time : undefined;
   record.startedAt ??= record.activeAt;
+}
+
+/** The commands that failed at the start, and that no task has turned green. */
+export function stillRed({ commands }: RunState, baseline?: Baseline): CommandResult[] {
+  return (baseline?.red ?? []).filter(({ command }) => commands.red.includes(command));
 }

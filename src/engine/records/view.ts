@@ -1,6 +1,9 @@
 // A run as people see it. The report, the manifest and the live table all show this.
 import type { ExitCode } from "../../platform/errors.ts";
 import { Exit } from "../../platform/errors.ts";
+import { roleOf } from "../../project/path-kinds.ts";
+import { uncheckedIn } from "../gate/evidence.ts";
+import { areasOf } from "../gate/reach.ts";
 import type { JudgedCriterion } from "../task/ending.ts";
 import type { Life, Setback } from "../task/life.ts";
 import { isDone } from "../task/life.ts";
@@ -45,6 +48,12 @@ export interface RunView
   checks: string[];
   lints: string[];
   tasks: TaskView[];
+  /** The changed source that no check reads, and the same in short. */
+  unchecked: string[];
+  uncheckedAreas: string[];
+  /** Skipped for want of a variable that the sandbox withholds. */
+  skippedTests: string[];
+  isInPlace: boolean;
   criteria: JudgedCriterion[];
   suite?: CommandResult;
   reportPath: string;
@@ -109,12 +118,18 @@ export function viewOf(log: RunLog): RunView {
   const { state, folder } = log;
   const { title, goal, spend, warnings, passedOver, invocation, commands } = state;
   const result = resultOf(log);
-  // A check that is no part of the suite can be red from start to end. It has then shown nothing.
+  const tasks = state.keys.map((key) => viewOfTask(state, key));
+  const landed = tasks.filter(({ record }) => record.life.landing);
+  const findings = landed.flatMap(({ record }) => record.evidence?.findings ?? []);
+  const unchecked = state.suite?.unchecked ?? uncheckedIn(findings);
+  const checked = landed
+    .flatMap(({ record }) => record.paths)
+    .filter((path) => roleOf(path) === "source" && !unchecked.includes(path));
+  // A check that is red from start to end, by nothing but its exit code, has shown nothing.
   const hasShownNothing = (check: string): boolean =>
     result.outcome === "finished" &&
     commands.red.includes(check) &&
-    commands.detected.includes(check) &&
-    !commands.suite.includes(check);
+    !landed.some(({ record }) => record.evidence?.checks.some(({ command, tests }) => command === check && tests));
   return {
     ...result,
     name: folder.name,
@@ -127,7 +142,11 @@ export function viewOf(log: RunLog): RunView {
     executor: invocation?.executor ?? "",
     checks: [...commands.checks, ...commands.lints].filter((check) => !hasShownNothing(check)),
     lints: commands.lints,
-    tasks: state.keys.map((key) => viewOfTask(state, key)),
+    tasks,
+    unchecked: [...new Set(unchecked)],
+    uncheckedAreas: areasOf(unchecked, checked),
+    skippedTests: [...new Set(findings.flatMap(({ kind, test }) => (kind === "skipped-test" && test) || []))],
+    isInPlace: commands.isInPlace === true,
     criteria: state.rounds.at(-1)?.criteria ?? [],
     suite: state.suite?.result,
     reportPath: folder.file(REPORT_FILE),

@@ -2,9 +2,13 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { listed } from "../../platform/output.ts";
+import { consentTrailer } from "../gate/evidence.ts";
 import type { Change } from "../git/commits.ts";
-import { commitOf } from "../git/commits.ts";
+import { changesBetween, commitOf } from "../git/commits.ts";
+import { mergeCommits } from "../git/merge.ts";
 import type { CommitFacts } from "../git/message.ts";
+import type { Work } from "../git/work.ts";
+import { workOf } from "../git/work.ts";
 import type { RunLog } from "../records/log.ts";
 import type { TaskRecord } from "../records/state.ts";
 import { knownTasks, recordOf } from "../records/state.ts";
@@ -134,12 +138,32 @@ export class Backlog {
     return (await this.source.ticks?.strip(commit, changes)) ?? changes;
   }
 
+  /** What `to` adds to `from`, without ticks. */
+  async workBetween(from: string, to: string): Promise<Work> {
+    const { repo } = this.log.folder;
+    return workOf(repo, from, await this.withoutTicks(from, await changesBetween(repo, from, to)));
+  }
+
+  landed(): string[] {
+    return this.log.state.keys.filter((key) => this.log.life(key).phase === "landed");
+  }
+
+  /** The files of the branch, merged with those of its base. Our ticks are made again afterwards, so they conflict with no edit. */
+  async mergedWith(base: string, bases: string[]): Promise<{ files: string; conflicts: string[] }> {
+    const { repo } = this.log.folder;
+    const ours = await this.workBetween(bases[0] as string, this.branch.tip);
+    const { tree, conflicts } = await mergeCommits(repo, bases, ours.commit, base);
+    const merged = await commitOf(repo, base, await changesBetween(repo, base, tree));
+    return { conflicts, files: await this.withTicks(merged, this.landed()) };
+  }
+
   /** The message of a task's commit. It says what was asked for: a worker's own account is written for a chat. */
   commitFacts(key: string, paths: string[], trailers: string[]): CommitFacts {
-    const { title, summary } = this.task(key);
+    const { title, summary, isRefactor } = this.task(key);
     const plan = this.plan.title;
     const body = [summary, plan && plan !== title && `Part of "${plan}".`].filter(Boolean).join("\n\n");
-    return { title, body, paths, trailers };
+    const { evidence } = recordOf(this.log.state, key);
+    return { title, body, paths, trailers: [...consentTrailer(evidence?.findings ?? [], isRefactor), ...trailers] };
   }
 
   /** What every brief is told of the plan. A lone task has none. */
@@ -189,8 +213,7 @@ export class Backlog {
       hasCriteria: plan.acceptance.length > 0,
       repairs: this.repairCount(plan),
       round: this.standingRound(plan),
-      suite: commands.suite.length === 0 ? null : suite?.commit === this.branch.tip ? suite.result : undefined,
-      red: commands.red,
+      suite: commands.suite.length === 0 ? null : suite?.commit === this.branch.tip ? suite : undefined,
     });
   }
 }

@@ -4,6 +4,7 @@ import { wordingOf } from "../../trackers/wording.ts";
 import type { Change } from "../git/commits.ts";
 import { titleOf } from "../git/message.ts";
 import type { RunState } from "../records/state.ts";
+import { planLinesIn } from "../task/plan-lines.ts";
 import type { Plan, Task } from "../task/task.ts";
 import { shortHash } from "../workspace/files.ts";
 
@@ -54,6 +55,7 @@ export function taskOfTracked(task: TrackedTask, { invocation }: RunState): Task
     isTicked: task.status === "done",
     spec: `${title}\n\n${body}`.trim(),
     summary: task.summary,
+    ...planLinesIn(body),
     after,
     scope: task.files,
     forbidden,
@@ -73,6 +75,7 @@ export function taskOfText(id: string, spec: string): Task {
     hash: shortHash(wordingOf(spec)),
     formerHash: shortHash(spec),
     spec,
+    ...planLinesIn(spec),
     summary: titleAt < 0 ? spec : spec.slice(titleAt + title.length).replace(/^[.!]/, ""),
     after: [],
     scope: [],

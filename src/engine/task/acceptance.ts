@@ -5,11 +5,14 @@ import { jsonAnswer } from "../../agents/answer.ts";
 import { describeFinding, readVerdict } from "../../agents/verdict.ts";
 import { fillText } from "../../packs/texts.ts";
 import { matcher } from "../../text/globs.ts";
+import type { CheckJob } from "../gate/checks.ts";
+import { runOn } from "../gate/checks.ts";
 import { bullets, oneLine } from "../text.ts";
-import type { CommandResult } from "../workspace/command.ts";
-import { explainFailure } from "../workspace/command.ts";
+import { describeFailure, explainFailure, outputTail } from "../workspace/command.ts";
 import { shortHash } from "../workspace/files.ts";
-import type { Round } from "./ending.ts";
+import type { Observed } from "../workspace/observed.ts";
+import type { Round, SuiteResult } from "./ending.ts";
+import { planLinesIn } from "./plan-lines.ts";
 import type { Plan, Task } from "./task.ts";
 
 export const REPAIR_PREFIX = "repair-round-";
@@ -25,10 +28,44 @@ const judgementSchema = z.object({
 const withTasks = (value: unknown): unknown => ({ tasks: (value as { slices?: unknown })?.slices, ...Object(value) });
 const judgementsSchema = z.object({ criteria: z.array(z.preprocess(withTasks, judgementSchema)) });
 
-type Judgement = z.output<typeof judgementSchema>;
+export type Judgement = z.output<typeof judgementSchema>;
 
 export function numberedCriteria({ acceptance }: Plan): { id: string; criterion: string }[] {
   return acceptance.map((criterion, index) => ({ id: `AC-${index + 1}`, criterion: oneLine(criterion) }));
+}
+
+/** Those that no command has settled. */
+export function openCriteria(plan: Plan, settled: Judgement[]): { id: string; criterion: string }[] {
+  return numberedCriteria(plan).filter(({ id }) => !settled.some((it) => it.id === id));
+}
+
+/** Runs each criterion's `Verify:` commands. One that passed before any work proves nothing, and is left to the evaluator. */
+export async function verifyCriteria(
+  plan: Plan,
+  job: Pick<CheckJob, "testbed" | "place" | "commit" | "parent">,
+): Promise<{ settled: Judgement[]; idle: string[] }> {
+  const [settled, idle]: [Judgement[], string[]] = [[], []];
+  for (const [index, { id }] of numberedCriteria(plan).entries()) {
+    const { verify: tests = [] } = planLinesIn(plan.acceptance[index] as string);
+    if (tests.length === 0) continue;
+    const on = (commit: string, purpose: "change" | "experiment", name: string): Promise<Observed[]> =>
+      runOn(job, { commit, tests, lints: [], purpose, logName: `${id}${name}` });
+    const failed = (await on(job.commit, "change", "")).find(({ passed }) => !passed);
+    const commands = tests.map((command) => `\`${command}\``).join(" and ");
+    const passedBefore =
+      !failed &&
+      !job.testbed.isInPlace &&
+      (await on(job.parent, "experiment", "-before")).every(({ passed }) => passed);
+    if (passedBefore) idle.push(id);
+    else
+      settled.push({
+        id,
+        tasks: [],
+        status: failed ? "FAIL" : "PASS",
+        evidence: failed ? `${describeFailure(failed)}: ${outputTail(failed, 1500)}` : `${commands} exits 0.`,
+      });
+  }
+  return { settled, idle };
 }
 
 /** A judgement of each criterion. A reviewer gives one verdict instead, which then holds for them all. */
@@ -48,13 +85,13 @@ export function judgementFormat(plan: Plan): AnswerFormat<Judgement[]> {
 }
 
 /** `base` is the commit before the plan's work. */
-export function acceptanceBrief(plan: Plan, base: string, inSession = false): Promise<string> {
+export function acceptanceBrief(plan: Plan, base: string, settled: Judgement[], inSession = false): Promise<string> {
   const tasks = plan.tasks.map(({ id, title, scope }) => `${id}: ${title} (${scope.join(", ") || "any path"})`);
   return fillText("engine-evaluate", {
     goal: [plan.title, plan.goal].filter(Boolean).join("\n\n"),
     base,
     session: inSession ? "yes" : "",
-    criteria: bullets(numberedCriteria(plan).map(({ id, criterion }) => `${id}: ${criterion}`)).join("\n"),
+    criteria: bullets(openCriteria(plan, settled).map(({ id, criterion }) => `${id}: ${criterion}`)).join("\n"),
     tasks: bullets(tasks).join("\n"),
   });
 }
@@ -62,13 +99,25 @@ export function acceptanceBrief(plan: Plan, base: string, inSession = false): Pr
 /** A criterion that is skipped, or has no evidence, fails. So does the round, if the suite is red. */
 export async function roundOf(
   plan: Plan,
-  judgements: Judgement[],
-  { tip, number, suite }: { tip: string; number: number; suite?: CommandResult | null },
+  answers: Judgement[],
+  {
+    tip,
+    number,
+    suite: whole,
+    settled,
+    idle,
+  }: { tip: string; number: number; suite?: SuiteResult; settled: Judgement[]; idle: string[] },
 ): Promise<Round> {
+  const judgements = [...settled, ...answers.filter(({ id }) => !settled.some((it) => it.id === id))];
+  // A test that failed before is no task's fault, so no repair is paid for.
+  const suite = whole?.isOnlyOld && whole.result.tests?.failed ? undefined : whole?.result;
   const judged = numberedCriteria(plan).map((criterion) => {
     const own = judgements.filter(({ id }) => id === criterion.id);
     const passed = own.length > 0 && own.every(({ status, evidence }) => status === "PASS" && evidence.trim());
-    const evidence = own.map((it) => it.evidence.trim()).join(" ") || "The evaluator gave no evidence.";
+    const said = own.map((it) => it.evidence.trim()).join(" ") || "The evaluator gave no evidence.";
+    const evidence = idle.includes(criterion.id)
+      ? `Its command passed before any work, so it proves nothing. ${said}`
+      : said;
     const atFault = plan.tasks.filter(({ id }) => own.some((it) => it.tasks.includes(id)));
     return { result: { ...criterion, passed, evidence }, atFault: atFault.length > 0 ? atFault : plan.tasks };
   });

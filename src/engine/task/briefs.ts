@@ -6,14 +6,14 @@ import { fillText } from "../../packs/texts.ts";
 import { listed } from "../../platform/output.ts";
 import { isKind } from "../../project/path-kinds.ts";
 import type { ProjectCommands } from "../../project/stacks/commands.ts";
-import type { Evidence } from "../gate/evidence.ts";
-import { findingsThat } from "../gate/evidence.ts";
+import type { Found, Weight } from "../gate/evidence.ts";
+import { findingsThat, placed } from "../gate/evidence.ts";
 import { scopeMatcher } from "../gate/scope.ts";
 import type { Work } from "../git/work.ts";
 import { rebaseWork } from "../git/work.ts";
-import { describeFailure } from "../workspace/command.ts";
+import type { CommandResult } from "../workspace/command.ts";
 import { instructionsFor } from "./instructions.ts";
-import type { Life, Rules } from "./life.ts";
+import type { Life } from "./life.ts";
 import type { Plan, Task } from "./task.ts";
 
 const MAX_OTHER_TASKS = 40;
@@ -98,14 +98,21 @@ async function feedbackOf({ life, session }: BriefRequest): Promise<string> {
   return (await Promise.all(parts)).filter(Boolean).join("\n\n");
 }
 
-export async function workBrief(request: BriefRequest, commands: ProjectCommands, { excused }: Rules): Promise<string> {
+export async function workBrief(
+  request: BriefRequest,
+  commands: ProjectCommands,
+  red: CommandResult[],
+): Promise<string> {
   const { task } = request;
   const checks = [...commands.checks, ...commands.lints].map(({ command }) => command);
   const facts: [string, string[]][] = [
     ["You may change only", task.scope.filter(() => !task.scope.includes("**"))],
     ["You must not change", task.forbidden],
-    ["Your result must pass", checks.filter((command) => !excused.includes(command))],
-    ["This fails already, so mend it only if that is your task", excused],
+    ["Your result must pass", [...checks, ...(task.verify ?? [])]],
+    [
+      "This failed before any work. Mend it only if that is your task, and break nothing more",
+      red.flatMap(({ command, tests }) => (tests?.failed ? tests.firstFailed : command)),
+    ],
   ];
   const lines = facts.filter(([, items]) => items.length > 0).map(([what, items]) => `${what}: ${codeList(items)}`);
   if (task.allowEmpty) lines.push("If the task needs no change, make none.");
@@ -113,6 +120,7 @@ export async function workBrief(request: BriefRequest, commands: ProjectCommands
   return fillText("brief-work", {
     ...(await commonValues(request, [...task.scope, ...mentioned], scopeMatcher(task))),
     bounds: markdownList(lines),
+    refactor: task.isRefactor ? "yes" : "",
     feedback: await feedbackOf(request),
   });
 }
@@ -128,7 +136,7 @@ export interface ReviewSubject {
   /** Where the user is, whose rules say what a reviewer may not read. */
   folder: string;
   work: Work;
-  evidence: Pick<Evidence, "findings" | "checks">;
+  evidence: Found;
   warn(text: string): void;
 }
 
@@ -158,18 +166,19 @@ export async function reviewBrief(
     warn(`${task.id}: the change is too large to show in full, so the reviewer is told to read these itself: ${paths}`);
   }
   const more = whole.length > MAX_LISTED_FILES ? [`- and ${whole.length - MAX_LISTED_FILES} more`] : [];
-  const outcomes = evidence.checks.map((check) =>
-    check.passed ? `\`${check.command}\` passed.` : `${describeFailure(check)}. It failed before this change too.`,
-  );
-  const concerns = findingsThat("consent", evidence.findings).map(
-    ({ summary }) => `${summary.charAt(0).toUpperCase()}${summary.slice(1)}.`,
-  );
+  const told = (weight: Weight): string =>
+    markdownList(
+      findingsThat(weight, evidence.findings).map((it) =>
+        it.kind === "changed-expectation" ? `${placed(it)}\n${it.detail ?? ""}` : placed(it),
+      ),
+    );
   return fillText("brief-review", {
     ...(await commonValues(request, work.paths)),
     from: work.base,
     to: work.commit,
-    checks: markdownList(outcomes),
-    concerns: markdownList(concerns),
+    checks: markdownList(evidence.notes ?? []),
+    concerns: told("consent"),
+    signs: told("informs"),
     files: [...whole.slice(0, MAX_LISTED_FILES).map(describeFile), ...more].join("\n"),
     diff: shown.map(({ patch = "" }) => patch).join(""),
     findings: (fix && life.rejected?.findings) ?? "",

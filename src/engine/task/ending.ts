@@ -23,6 +23,16 @@ export interface Round {
   repair?: Task;
 }
 
+/** The suite on one commit of the branch. */
+export interface SuiteResult {
+  commit: string;
+  result: CommandResult;
+  /** All that fails in it did so before any work. */
+  isOnlyOld?: boolean;
+  /** The source on the branch that it does not read. */
+  unchecked?: string[];
+}
+
 export interface PlanFacts {
   /** The plan as it now stands, repairs included. `hold` is why its tracker keeps a task back. */
   tasks: { life: Life; hold?: string }[];
@@ -31,9 +41,7 @@ export interface PlanFacts {
   repairs: number;
   round?: Round;
   /** The suite on the branch as it stands. Null if there is none, and undefined until it has run. */
-  suite?: CommandResult | null;
-  /** The commands that have failed since before any work. */
-  red: string[];
+  suite?: SuiteResult | null;
 }
 
 export type EndStep =
@@ -42,7 +50,7 @@ export type EndStep =
   | { step: "finished" }
   | { step: "failed" | "blocked"; reason: string };
 
-export function endOfPlan({ tasks, hasCriteria, repairs, round, suite, red }: PlanFacts): EndStep {
+export function endOfPlan({ tasks, hasCriteria, repairs, round, suite }: PlanFacts): EndStep {
   const open = tasks.filter(({ life }) => !isDone(life));
   const parked = open.filter(({ life }) => life.phase === "parked").map(({ life }) => life.label.id);
   if (parked.length > 0)
@@ -60,7 +68,7 @@ export function endOfPlan({ tasks, hasCriteria, repairs, round, suite, red }: Pl
       reason: `${failed.join(", ") || "the full suite"} still failed after ${MAX_ROUNDS} rounds`,
     };
   }
-  if (suite === null || suite.passed) return { step: "finished" };
-  const state = red.includes(suite.command) ? "was red at the start, and still is" : "is red";
-  return { step: "failed", reason: `the full suite ${state}: ${describeFailure(suite)}` };
+  if (suite === null || suite.result.passed) return { step: "finished" };
+  const state = suite.isOnlyOld ? "was red at the start, and still is" : "is red";
+  return { step: "failed", reason: `the full suite ${state}: ${describeFailure(suite.result)}` };
 }

@@ -11,7 +11,7 @@
 import type { Verdict } from "../../agents/verdict.ts";
 import { describeFinding } from "../../agents/verdict.ts";
 import type { Evidence, Finding } from "../gate/evidence.ts";
-import { findingsThat, summaryOf } from "../gate/evidence.ts";
+import { findingsThat, placed, summaryOf } from "../gate/evidence.ts";
 import type { Work } from "../git/work.ts";
 import { bullets } from "../text.ts";
 import type { TaskLabel } from "./task.ts";
@@ -24,9 +24,6 @@ export interface Rules {
   attempts: number;
   /** Whether every task is reviewed. Otherwise only one that needs consent is. */
   isReviewed: boolean;
-  /** The checks that have failed since before any work, and those of them that this task need not mend. */
-  red: string[];
-  excused: string[];
 }
 
 /** Why a task fell short. */
@@ -40,6 +37,7 @@ export interface Setback {
     | "refused"
     | "empty"
     | "check"
+    | "unproved" // Its tests show nothing. That is sent back once, and uses no attempt.
     | "unreviewed" // The change needs consent, and there is no reviewer.
     | "review"
     | "no-verdict"
@@ -65,7 +63,7 @@ export interface TaskCommit {
 
 interface History {
   label: TaskLabel;
-  /** From 1. It counts failures and clashes, but not interruptions. */
+  /** From 1. It counts each time that a worker is sent at it anew, but not interruptions. */
   attempt: number;
   failures: number;
   clashes: number;
@@ -83,6 +81,7 @@ interface History {
   commits: TaskCommit[];
   /** Present while the task, as it is now worded, is on the branch. */
   landing?: Landing;
+  wasSentBack?: boolean;
   /** Earlier work on the branch may have done all that it now asks. */
   mayBeEmpty?: boolean;
   /** The tick in its plan is ours, for work that no longer counts. */
@@ -136,7 +135,7 @@ export type LifeEvent =
   /** The last refusal was over the user's own files, or a change that is rightly empty. */
   | { type: "pardoned" };
 
-const NO_ATTEMPTS = { attempt: 1, failures: 0, clashes: 0, interruptions: 0 };
+const NO_ATTEMPTS = { attempt: 1, failures: 0, clashes: 0, interruptions: 0, wasSentBack: false };
 const NO_REVIEW = { approved: undefined, rejected: undefined };
 const CLEAN_START = { ...NO_ATTEMPTS, ...NO_REVIEW, work: undefined, setback: undefined };
 
@@ -207,17 +206,17 @@ export function questionOf({ phase, setback }: Life): string | undefined {
   return phase === "parked" && setback?.kind === "question" ? (setback.detail ?? setback.reason) : undefined;
 }
 
+function setbackOf(kind: Setback["kind"], findings: Finding[]): Setback {
+  const told = ({ detail, ...finding }: Finding): string =>
+    (kind === "check" && detail) || [placed(finding), detail].filter(Boolean).join(". ");
+  return { kind, reason: summaryOf(findings), detail: findings.map(told).join("\n\n") };
+}
+
 /** Why these findings keep a change from landing, if they do. */
-export function objection(findings: Finding[], { red, excused }: Pick<Rules, "red" | "excused">): Setback | undefined {
-  const blocking = findingsThat("blocks", findings).filter(({ command = "" }) => !excused.includes(command));
-  const [first] = blocking;
-  if (!first) return undefined;
-  const wasRed = blocking.every(({ command = "" }) => red.includes(command));
-  return {
-    kind: first.kind === "check-failed" ? "check" : first.kind === "empty" ? "empty" : "refused",
-    reason: `${summaryOf(blocking)}${wasRed ? ", as it did before any work" : ""}`,
-    detail: blocking.map(({ summary, detail }) => detail ?? summary).join("\n\n"),
-  };
+export function objection(findings: Finding[]): Setback | undefined {
+  const blocking = findingsThat("blocks", findings);
+  const kind = blocking[0]?.kind;
+  return kind && setbackOf(kind === "refused" || kind === "empty" ? kind : "check", blocking);
 }
 
 function relisted(life: Life, label: TaskLabel, isEdited = false): Life {
@@ -238,7 +237,9 @@ function interrupted(life: Life, work = life.work): Life {
 }
 
 function checked(life: Life, { work, evidence }: Extract<LifeEvent, { type: "checked" }>, rules: Rules): Life {
-  const setback = objection(evidence.findings, rules);
+  const unproved = evidence.findings.filter(({ sendsBack }) => sendsBack);
+  const maySendBack = unproved.length > 0 && !life.wasSentBack && !life.label.noRetry && life.approved !== work.patch;
+  const setback = objection(evidence.findings) ?? (maySendBack ? setbackOf("unproved", unproved) : undefined);
   if (setback) return setBack({ ...life, work }, setback, rules);
   const needsReview = rules.isReviewed || findingsThat("consent", evidence.findings).length > 0;
   return { ...life, phase: needsReview && life.approved !== work.patch ? "reviewing" : "landing", work, evidence };
@@ -268,6 +269,7 @@ function setBack(life: Life, setback: Setback, rules: Rules): Life {
   const parked: Life = { ...life, phase: "parked", setback };
   const again: Life = { ...life, phase: "ready", setback, attempt: life.attempt + 1, interruptions: 0 };
   if (kind === "setup" || kind === "question") return parked;
+  if (kind === "unproved") return { ...again, wasSentBack: true };
   if (kind === "clash")
     return life.label.noRetry || life.clashes >= MAX_CLASHES
       ? parked

@@ -1,6 +1,6 @@
 // A task, whatever its source, and how it is recognised after its plan was edited.
 import type { Executor } from "../../agents/executors.ts";
-import type { Bounds } from "../gate/scope.ts";
+import type { GateTask } from "../gate/subject.ts";
 
 /** What the log keeps of a task's text. */
 export interface TaskLabel {
@@ -14,7 +14,7 @@ export interface TaskLabel {
   noRetry?: boolean;
 }
 
-export interface Task extends TaskLabel, Bounds {
+export interface Task extends TaskLabel, GateTask {
   /** The whole task, with its done-criteria. */
   spec: string;
   /** Its prose beyond the title, for its commit. */
@@ -26,6 +26,7 @@ export interface Task extends TaskLabel, Bounds {
   /** Its hash in the records and commits of releases before 3.0. */
   formerHash?: string;
   executor?: Executor;
+  model?: string;
 }
 
 export interface Plan {

@@ -3,10 +3,19 @@ import { Exit, UserError } from "../../platform/errors.ts";
 import { CONFIG_PATH } from "../../project/config.ts";
 import { isPerTask, type ProjectCommand, type ProjectCommands } from "../../project/stacks/commands.ts";
 import { type CommandResult, couldNotRun, describeFailure, outputTail } from "./command.ts";
+import type { Observed } from "./observed.ts";
+import { withoutObservation } from "./observed.ts";
 
 export interface Baseline {
-  /** Without the lints that fail already. */
+  /** Without the commands that cannot run, and the lints whose old failure could not be told from a new one. */
   commands: ProjectCommands;
+  /** The commit that was tried, and the commands that were left out there. */
+  commit?: string;
+  dropped?: string[];
+  /** The lints that fail already. */
+  redLints?: string[];
+  /** The commands that pass only if they are not observed. */
+  unobserved?: string[];
   /** The checks and the suite's commands that fail already. */
   red: CommandResult[];
   /** The files that the checks write by themselves, such as junit.xml. */
@@ -31,12 +40,12 @@ export function cannotStart(failed: CommandResult, key: string, fix: string, adv
 /** Throws if a check or the suite cannot run at all. In the user's own checkout (`inPlace`), no setup is run. */
 export function judgeBaseline(
   commands: ProjectCommands,
-  results: CommandResult[],
+  results: Observed[],
   { advice = "", inPlace = false } = {},
 ): Baseline {
   const moreTime = `Allow more time with ${inPlace ? `oracle_timeout_sec in ${CONFIG_PATH}` : "--oracle-timeout-sec"}`;
   const install = `Install what is missing${inPlace ? "" : ", name the install with --setup-command"}`;
-  const failureOf = ({ command }: ProjectCommand): CommandResult | undefined =>
+  const failureOf = ({ command }: ProjectCommand): Observed | undefined =>
     results.find((result) => result.command === command && !result.passed);
   const warnings = new Set<string>();
   const runnable = (some: ProjectCommand[], key: string): ProjectCommand[] =>
@@ -50,18 +59,25 @@ export function judgeBaseline(
     });
   const checks = runnable(commands.checks, "check_command");
   const suite = runnable(commands.suite, "oracle_command");
-  for (const lint of commands.lints) {
+  const lints = commands.lints.filter((lint) => {
     const failed = failureOf(lint);
-    if (failed && lint.origin === "given" && couldNotRun(failed))
+    if (!failed) return true;
+    if (lint.origin === "given" && couldNotRun(failed))
       throw cannotStart(failed, "lint_command", "Install what is missing");
-    if (failed)
-      warnings.add(
-        `Tasks are not held to \`${lint.command}\`, which ${couldNotRun(failed) ? "cannot run here" : "fails on the starting commit"}.`,
-      );
-  }
+    if (!couldNotRun(failed) && failed.observation.diagnostics.length > 0) return true;
+    warnings.add(
+      `Tasks are not held to \`${lint.command}\`, which ${couldNotRun(failed) ? "cannot run here" : "fails on the starting commit"}.`,
+    );
+    return false;
+  });
+  const kept = [...checks, ...suite, ...lints];
+  const texts = (some: { command: string }[]): string[] => some.map(({ command }) => command);
   return {
-    commands: { ...commands, checks, suite, lints: commands.lints.filter((it) => !failureOf(it)) },
-    red: [...new Set([...checks, ...suite].flatMap((it) => failureOf(it) ?? []))],
+    commands: { ...commands, checks, suite, lints },
+    dropped: texts([...commands.checks, ...commands.suite, ...commands.lints].filter((it) => !kept.includes(it))),
+    red: [...new Set([...checks, ...suite].flatMap((it) => failureOf(it) ?? []))].map(withoutObservation),
+    redLints: texts(lints.filter(failureOf)),
+    unobserved: texts(results.filter(({ isUnobservable }) => isUnobservable)),
     byProducts: [],
     warnings: [...warnings],
   };

@@ -1,22 +1,29 @@
 // Runs the project's checks on any commit, each time in a clean checkout.
+import { join } from "node:path";
 import { treeOf } from "../../git/snapshot.ts";
 import { isPerTask } from "../../project/stacks/commands.ts";
-import { sandboxProblem } from "../../sandbox/sandbox.ts";
 import { decode } from "../../text/bytes.ts";
-import type { Checkout, CheckoutEdit } from "./checkout.ts";
+import { pathsIn } from "../git/commits.ts";
+import { NOTHING_OBSERVED } from "../results/observation.ts";
+import type { Checkout } from "./checkout.ts";
 import { type CommandResult, couldNotRun } from "./command.ts";
+import { shortHash } from "./files.ts";
+import type { Manner, Observed } from "./observed.ts";
+import { regressionIn, resultOf, runObserved } from "./observed.ts";
 import type { CheckoutPool } from "./pool.ts";
+import type { ResultStore } from "./result-store.ts";
 import type { CheckoutSetup, SetupOptions, StepPlace } from "./setup.ts";
+import type { Trial } from "./trial.ts";
+import { runTrial } from "./trial.ts";
 
-export interface CheckRequest {
+export interface CheckRequest extends Omit<Trial, "commands"> {
   place: StepPlace;
   commit: string;
   tests: string[];
   lints: string[];
   /** What the logs are named. */
   logName: string;
-  /** Commands that fail already, and so are not tried a second time. */
-  expectedToFail?: string[];
+  timeoutSec?: number;
   /** Gets the checkout once the commands have run in it. */
   afterwards?(checkout: Checkout): Promise<void>;
 }
@@ -24,12 +31,14 @@ export interface CheckRequest {
 export interface CheckOutcome {
   /** If the setup failed, nothing else ran. */
   failedSetup?: CommandResult;
-  results: CommandResult[];
-  /** The files that the commands wrote, apart from ignored ones. */
-  written: CheckoutEdit[];
+  results: Observed[];
 }
 
-type TreeCheck = CheckRequest & { tree: string };
+class SetupFailed extends Error {
+  constructor(readonly result: CommandResult) {
+    super();
+  }
+}
 
 /** Runs jobs side by side, except that an exclusive one runs alone. Each waits only for jobs that came before it. */
 class ReadWriteLock {
@@ -46,15 +55,16 @@ class ReadWriteLock {
 }
 
 export class Checker {
-  /** Each path that a check has written, on any tree. */
-  readonly written = new Set<string>();
-  /** By tree and command. A tree that has passed is not checked again. */
-  private readonly passed = new Map<string, CommandResult>();
-  /** By tree. A second check of a tree waits for the first, whose passes it can then use. */
+  /** Each path that a check has written, on any tree, and whether it was new. */
+  readonly written = new Map<string, { isNew: boolean }>();
+  /** The results that this process has made. An older pass may rest on something that has changed, such as a database. */
+  private readonly fresh = new Set<string>();
+  /** By tree. A second check of a tree waits for the first, whose results it can then use. */
   private readonly lastCheck = new Map<string, Promise<unknown>>();
   private readonly lock = new ReadWriteLock();
-  /** Set once checks have got in each other's way, as over a port, where they share the machine's network. */
+  /** Set once checks have got in each other's way, as over a port or the machine's cores. */
   private runsAlone = false;
+  private running = 0;
   /** Cleared once they may have got in each other's way, as when a lint rewrites a file that a test reads. */
   private lintsBesideTests = true;
 
@@ -62,106 +72,106 @@ export class Checker {
     private readonly pool: CheckoutPool,
     private readonly setup: CheckoutSetup,
     private readonly options: SetupOptions,
+    private readonly store: ResultStore,
   ) {}
 
-  private keyOf(tree: string, command: string, { id, attempt }: StepPlace): string {
-    return JSON.stringify([tree, command, ...(isPerTask({ command }) ? [id, attempt] : [])]);
-  }
-
   /** A result for each command, or else the step of the setup that failed. */
-  async results(request: CheckRequest): Promise<CommandResult[]> {
+  async results(request: CheckRequest): Promise<Observed[]> {
     if (request.tests.length + request.lints.length === 0) return [];
     const { failedSetup, results } = await this.check(request);
-    return failedSetup ? [failedSetup] : results;
+    return failedSetup ? [{ ...failedSetup, observation: NOTHING_OBSERVED }] : results;
   }
 
   async check(request: CheckRequest): Promise<CheckOutcome> {
     const tree = await treeOf(this.options.repo, request.commit);
-    const outcome = (this.lastCheck.get(tree) ?? Promise.resolve()).then(() => this.checkTwice({ ...request, tree }));
+    const outcome = (this.lastCheck.get(tree) ?? Promise.resolve()).then(() => this.checkTree(request, tree));
     this.lastCheck.set(
       tree,
-      outcome.then(
-        ({ written }) => written.map(({ path }) => this.written.add(path)),
-        () => {},
-      ),
+      outcome.catch(() => {}),
     );
     return outcome;
   }
 
-  /** A failure may be a flake, and a second run costs less than a model's attempt at a fix. */
-  private async checkTwice(request: TreeCheck): Promise<CheckOutcome> {
-    const { signal } = request.place;
-    const failures = ({ failedSetup, results }: CheckOutcome): CommandResult[] =>
-      [failedSetup ?? results]
-        .flat()
-        .filter(({ passed, command }) => !passed && !request.expectedToFail?.includes(command));
-    // With no task there is no model call to save, and a second time-out would take as long again.
-    const isFinal = (result: CommandResult): boolean =>
-      couldNotRun(result) || (result.exitCode === null && !request.place.id);
-    const first = await this.lock.run(this.runsAlone, () => this.checkOnce(request, this.lintsBesideTests));
-    if (!first.isVoid && (signal?.aborted || failures(first).every(isFinal))) return first;
-    const isAlone = await this.sharesNetwork();
-    const second = await this.lock.run(isAlone, () => this.checkOnce(request, false));
-    if (failures(second).length < failures(first).length) {
-      this.runsAlone ||= isAlone;
-      this.lintsBesideTests = false;
+  private async checkTree(request: CheckRequest, tree: string): Promise<CheckOutcome> {
+    const { place, purpose, parent } = request;
+    const all = [...request.tests, ...request.lints];
+    const keyOf = (command: string): string =>
+      shortHash([tree, command, ...(isPerTask({ command }) ? [place.id, place.attempt] : [])]);
+    const usable = (command: string): Observed | undefined => {
+      const mayUse =
+        purpose === "change" ? this.options.trustsEarlierPasses || this.fresh.has(keyOf(command)) : purpose !== "start";
+      const known = mayUse ? this.store.find(keyOf(command)) : undefined;
+      return known && purpose === "change" && regressionIn(known, resultOf(command, parent)) ? undefined : known;
+    };
+    const results = new Map(all.map((command) => [command, usable(command)]));
+    const commands = all.filter((command) => !results.get(command));
+    try {
+      if (all.length === 0) await this.runOnce(request, []);
+      let hadCompany = false;
+      const run = async (manners: Manner[], isRetry: boolean): Promise<Observed[]> =>
+        this.lock.run(this.runsAlone || isRetry, async () => {
+          hadCompany ||= ++this.running > 1;
+          return this.runOnce(request, manners, isRetry).finally(() => {
+            hadCompany ||= --this.running > 0;
+          });
+        });
+      for (const result of await runTrial({ ...request, commands }, run, place.signal)) {
+        results.set(result.command, result);
+        if (place.signal?.aborted) continue;
+        this.store.save(keyOf(result.command), result);
+        this.fresh.add(keyOf(result.command));
+        this.runsAlone ||= hadCompany && result.flaky !== undefined;
+        this.lintsBesideTests &&= result.flaky === undefined;
+      }
+    } catch (error) {
+      if (error instanceof SetupFailed) return { failedSetup: error.result, results: [] };
+      throw error;
     }
-    return { ...second, written: [...first.written, ...second.written] };
+    return { results: [...results.values()].filter((result) => result !== undefined) };
   }
 
-  /** On Linux each sandboxed command has a loopback of its own, so no two can want one port. */
-  private async sharesNetwork(): Promise<boolean> {
-    const { sandbox, sandbox_network } = this.options.settings;
-    return (
-      process.platform !== "linux" ||
-      sandbox === "off" ||
-      sandbox_network === "host" ||
-      (await sandboxProblem()) !== undefined
-    );
-  }
-
-  /** `isVoid` means that a file changed while the lints ran beside a test, so neither result can be trusted. */
-  private async checkOnce(request: TreeCheck, lintsBesideTests: boolean): Promise<CheckOutcome & { isVoid?: boolean }> {
-    const { place, commit, tree, tests, lints, logName } = request;
-    const all = [...tests, ...lints];
-    const results = new Map(all.map((command) => [command, this.passed.get(this.keyOf(tree, command, place))]));
-    const todo = all.filter((command) => !results.get(command));
-    const known = (): CommandResult[] => [...results.values()].filter((result) => result !== undefined);
-    if (todo.length === 0 && all.length > 0) return { results: known(), written: [] };
-
-    return this.pool.use("check", async (checkout: Checkout) => {
-      const written: CheckoutEdit[] = [];
-      const run = async (command: string): Promise<void> => {
-        const number = all.indexOf(command) + 1;
-        results.set(
-          command,
-          await this.setup.run(checkout, place, number > 1 ? `${logName}-${number}` : logName, command),
+  private runOnce(request: CheckRequest, manners: Manner[], isRetry = false): Promise<Observed[]> {
+    const { place, commit, tests, lints, logName, timeoutSec } = request;
+    return this.pool.use("check", async (checkout) => {
+      const prepare = async (): Promise<void> => {
+        const first = await this.setup.prepare(checkout, place, commit);
+        // A download may fail once.
+        const mayPass = first && !couldNotRun(first) && first.exitCode !== null;
+        const failed = mayPass ? await this.setup.prepare(checkout, place, commit) : first;
+        if (failed) throw new SetupFailed(failed);
+      };
+      const run = (manner: Manner): Promise<Observed> => {
+        const number = [...tests, ...lints].indexOf(manner.command) + 1;
+        const name = `${logName}${number > 1 ? `-${number}` : ""}${manner.logSuffix}`;
+        const where = {
+          top: checkout.path,
+          scratch: join(checkout.path, ".git", `results-${number}`),
+          environment: this.setup.environment(checkout, place),
+        };
+        return runObserved(manner, where, (env) =>
+          this.setup.run(checkout, place, name, manner.command, { env, timeoutSec }),
         );
       };
       // The first test runs beside the lints. Each later command gets the tree as it was, if one has changed it.
-      const [first, ...rest] = todo;
-      const beside =
-        lintsBesideTests && first !== undefined && tests.includes(first) ? rest.filter((it) => lints.includes(it)) : [];
-      const steps = [
-        ...(first === undefined ? [] : [[first, ...beside]]),
-        ...rest.filter((it) => !beside.includes(it)).map((it) => [it]),
-      ];
-      let failedSetup = await this.setup.prepare(checkout, place, commit);
-      for (const [index, step] of steps.entries()) {
-        if (failedSetup) break;
-        await Promise.all(step.map(run));
+      const mayOverlap = this.lintsBesideTests && !isRetry && tests.includes(manners[0]?.command ?? "");
+      const together = manners.filter(({ command }, at) => at === 0 || (mayOverlap && lints.includes(command)));
+      const steps = [together, ...manners.filter((it) => !together.includes(it)).map((it) => [it])];
+      const results: Observed[] = [];
+      await prepare();
+      for (let step = steps.shift(); step?.length; step = steps.shift()) {
+        const ran = await Promise.all(step.map(run));
         const edits = (await checkout.edits().catch(() => [])).filter(({ kind }) => kind !== "ignored");
-        written.push(...edits.map((edit) => ({ ...edit, path: decode(edit.path) })));
-        if (step.length > 1 && edits.some(({ kind }) => kind !== "added")) {
+        for (const { path, kind } of edits) this.written.set(decode(path), { isNew: kind === "added" });
+        const rewrote = pathsIn(edits.filter(({ kind, isFromSetup }) => kind !== "added" && !isFromSetup));
+        if (step.length > 1 && rewrote.length > 0) {
+          // Nobody can tell which of them did it, or what the others then read.
           this.lintsBesideTests = false;
-          return { results: [], written, isVoid: true };
-        }
-        if (edits.length > 0 && index + 1 < steps.length)
-          failedSetup = await this.setup.prepare(checkout, place, commit);
+          steps.unshift(...step.map((it) => [it]));
+        } else results.push(...ran.map((result) => (rewrote.length > 0 ? { ...result, rewrote } : result)));
+        if (edits.length > 0 && steps.length > 0) await prepare();
       }
-      for (const result of known()) if (result.passed) this.passed.set(this.keyOf(tree, result.command, place), result);
-      if (!failedSetup) await request.afterwards?.(checkout);
-      return { failedSetup, results: known(), written };
+      await request.afterwards?.(checkout);
+      return results;
     });
   }
 }

@@ -6,6 +6,7 @@ import { removeEntries, storeEntries } from "./dependencies/store.ts";
 import { removeLarge } from "./files.ts";
 import { poolFolder } from "./location.ts";
 import { forEachUnused } from "./pool.ts";
+import { RESULTS_FOLDER } from "./result-store.ts";
 
 /** Where a pool remembers what has passed. */
 export const PASSED_FILE = "passed.json";
@@ -30,7 +31,7 @@ export async function cleanCache(
   if (!dryRun)
     await Promise.all([
       removeEntries(entries),
-      removeLarge([PASSED_FILE, COMPILED_FOLDER].map((name) => join(poolFolder(repo), name))),
+      removeLarge([PASSED_FILE, RESULTS_FOLDER, COMPILED_FOLDER].map((name) => join(poolFolder(repo), name))),
     ]);
   return { checkouts, dependencies: entries.length };
 }

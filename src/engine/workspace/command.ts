@@ -12,6 +12,13 @@ export interface CommandResult {
   exitCode: number | null;
   passed: boolean;
   logPath: string;
+  seconds?: number;
+  /** Absent if no test runner was recognised, and then only the exit code is known. */
+  tests?: { runner: string; passed: number; failed: number; skipped: number; firstFailed: string[] };
+  /** It failed at first, with this log and these tests, and then did not. */
+  flaky?: { logPath: string; tests: string[] };
+  /** The tracked files that it changed. */
+  rewrote?: string[];
 }
 
 export interface CommandOptions extends Pick<ChildOptions, "cwd" | "env" | "logFile" | "signal"> {
@@ -29,12 +36,14 @@ export async function runCommand(command: string, options: CommandOptions): Prom
   mkdirSync(dirname(options.logFile), { recursive: true });
   const child = { ...rest, timeoutMs: timeoutSec * 1000 };
   const argv = [...SHELL, command];
+  const startedAt = Date.now();
   const { exitCode, endedBy } = await (confinement ? runConfined(argv, confinement, child) : runChild(argv, child));
   return {
     command,
     exitCode: endedBy ? null : exitCode,
     passed: exitCode === 0 && !endedBy,
     logPath: options.logFile,
+    seconds: (Date.now() - startedAt) / 1000,
   };
 }
 
@@ -51,17 +60,30 @@ export function couldNotRun(result: CommandResult): boolean {
   return !result.passed && ([126, 127].includes(result.exitCode ?? 0) || MISSING_PROGRAM.test(outputTail(result, 500)));
 }
 
-export function describeFailure({ command, exitCode }: Pick<CommandResult, "command" | "exitCode">): string {
-  return `\`${command}\` ${exitCode === null ? "timed out" : `exited ${exitCode}`}`;
+export function describeFailure({
+  command,
+  exitCode,
+  tests,
+}: Pick<CommandResult, "command" | "exitCode" | "tests">): string {
+  const how = exitCode === null ? "timed out" : exitCode === 0 ? "fails in a linter" : `exited ${exitCode}`;
+  const more =
+    tests && tests.failed > tests.firstFailed.length ? ` and ${tests.failed - tests.firstFailed.length} more` : "";
+  return `\`${command}\` ${how}${tests?.failed ? ` (${tests.firstFailed.join(", ")}${more})` : ""}`;
 }
 
 /** The same with the end of its output, for whoever has to put it right. */
-export function explainFailure(failed: CommandResult): string {
-  return `${describeFailure(failed)}. Its output ends:\n\n<output>\n${outputTail(failed)}\n</output>`;
+export function explainFailure(failed: CommandResult, bytes?: number): string {
+  return `${describeFailure(failed)}. Its output ends:\n\n<output>\n${outputTail(failed, bytes)}\n</output>`;
 }
 
 /** The results of a suite's commands: the first failure, or else one pass for them all. */
 export function asOneResult(results: CommandResult[]): CommandResult {
   const command = results.map((result) => result.command).join("; ");
   return results.find(({ passed }) => !passed) ?? { ...(results.at(-1) as CommandResult), command };
+}
+
+/** Such as "12 passed, 1 skipped". */
+export function describeCounts(tests: NonNullable<CommandResult["tests"]>): string {
+  const statuses = (["passed", "failed", "skipped"] as const).filter((status) => tests[status] > 0);
+  return statuses.map((status) => `${tests[status].toLocaleString("en")} ${status}`).join(", ") || "none ran";
 }

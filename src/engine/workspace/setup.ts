@@ -33,6 +33,8 @@ export interface StepPlace {
 export interface SetupOptions {
   repo: Repository;
   settings: RunSettings;
+  /** A pass that another process has seen on the same tree counts, as it must between the commands of a session. */
+  trustsEarlierPasses?: boolean;
 }
 
 interface RunOptions {
@@ -109,6 +111,12 @@ export class CheckoutSetup {
     return new CheckoutSetup(options, commands, ...found);
   }
 
+  /** Whatever else an install wrote, such as a lock file, is the setup's, and a task may need to change it. */
+  private keptOf(installed: string[] = []): string[] {
+    const { caches, python } = this.commands;
+    return [...caches, ...installed.filter((path) => isDependencyPath(path) || path === python?.path)];
+  }
+
   /** Gives the checkout exactly the files of `commit`, with `head` as its HEAD, and sets it up. Returns what failed. */
   async prepare(
     checkout: Checkout,
@@ -116,14 +124,8 @@ export class CheckoutSetup {
     commit: string,
     head = commit,
   ): Promise<CommandResult | undefined> {
-    const { caches, compilerCaches, setup, python } = this.commands;
-    // Whatever else an install wrote, such as a lock file, is the setup's, and a task may need to change it.
-    const keptOf = (installed: string[] = []): string[] => [
-      ...caches,
-      ...installed.filter((path) => isDependencyPath(path) || path === python?.path),
-    ];
-    const { isNew } = await checkout.reset(commit, keptOf(heldCopy(checkout)?.paths));
-    if (isNew) await copyCompiled(checkout, compilerCaches);
+    const { isNew } = await checkout.reset(commit, this.keptOf(heldCopy(checkout)?.paths));
+    if (isNew) await copyCompiled(checkout, this.commands.compilerCaches);
     await checkout.addPrivateRepo(head, commit !== head);
     let steps = 0;
     const run = async (commands: string[]): Promise<CommandResult | undefined> => {
@@ -138,9 +140,11 @@ export class CheckoutSetup {
     this.copyIncluded(checkout);
     let failed = await run(this.submodules);
     const provided = failed ? undefined : await this.installer.provide(checkout, run);
-    checkout.prepared.kept = keptOf(provided?.paths);
+    checkout.prepared.kept = this.keptOf(provided?.paths);
     checkout.privateRepo.exclude(checkout.path, checkout.prepared.kept);
-    failed ??= provided?.failed ?? (await run([...(provided?.rebuilds ?? []), ...setup.map(({ command }) => command)]));
+    failed ??=
+      provided?.failed ??
+      (await run([...(provided?.rebuilds ?? []), ...this.commands.setup.map(({ command }) => command)]));
     const hasOtherFiles = provided?.paths.some((path) => !checkout.prepared.kept.includes(path));
     if (steps + this.included.length > 0 || hasOtherFiles) await checkout.acceptSetup();
     return failed;

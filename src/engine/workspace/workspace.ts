@@ -1,171 +1,172 @@
-// Where the project's commands run. Opening it tries them on the starting commit, before anything is spent.
-import { basename, join } from "node:path";
-import { treeOf } from "../../git/snapshot.ts";
-import { type ProjectCommands, projectCommands } from "../../project/stacks/commands.ts";
+// Where the project's commands run, on any commit.
+import { join, relative } from "node:path";
+import { isKind } from "../../project/path-kinds.ts";
+import type { ProjectCommand, ProjectCommands } from "../../project/stacks/commands.ts";
+import { projectCommands } from "../../project/stacks/commands.ts";
+import { isDependencyPath, isManifest } from "../../project/stacks/manifests.ts";
+import { withoutCredentials } from "../../sandbox/credentials.ts";
 import { sandboxProblem } from "../../sandbox/sandbox.ts";
-import { type Baseline, baselineTests, cannotStart, judgeBaseline } from "./baseline.ts";
-import { Checker, type CheckOutcome } from "./checker.ts";
-import type { Checkout } from "./checkout.ts";
-import { PASSED_FILE } from "./clean.ts";
-import { type CommandResult, describeFailure } from "./command.ts";
-import { saveCompiled } from "./compiler-cache.ts";
+import type { Difference } from "../git/commits.ts";
+import { changesBetween, Mode } from "../git/commits.ts";
+import type { Baseline } from "./baseline.ts";
+import type { CheckRequest } from "./checker.ts";
+import { Checker } from "./checker.ts";
+import { heldCopy } from "./dependencies/copies.ts";
 import { toolchainStamp } from "./dependencies/installer.ts";
-import { readRecord, replaceFile, shortHash } from "./files.ts";
+import { shortHash } from "./files.ts";
+import type { Observed } from "./observed.ts";
 import type { CheckoutPool } from "./pool.ts";
-import { CheckoutSetup, type SetupOptions, type StepPlace } from "./setup.ts";
+import { RESULTS_FOLDER, ResultStore } from "./result-store.ts";
+import type { SetupOptions } from "./setup.ts";
+import { CheckoutSetup } from "./setup.ts";
 
-export interface Workspace {
-  pool: CheckoutPool;
-  setup: CheckoutSetup;
-  checker: Checker;
+/** What the gate needs to run commands. A session whose checks work only in the user's checkout has one of its own. */
+export interface Testbed {
   baseline: Baseline;
+  /** It has only the files as they are, so there can be no experiment. */
+  isInPlace: boolean;
+  /** The parts of the project in which a probe has shown that the checks read the source. */
+  reached: Set<string>;
+  /** The variables that commands do not get. */
+  withheld: string[];
+  commandsAt(commit: string): Promise<ProjectCommands>;
+  results(request: CheckRequest): Promise<Observed[]>;
+  /** The same in the sandbox. Undefined if none can start. */
+  confined(): Promise<Testbed | undefined>;
 }
 
-export interface StartRequest extends SetupOptions {
+export interface WorkspaceOptions extends SetupOptions {
+  /** Where the user is. */
   folder: string;
   pool: CheckoutPool;
-  commands: ProjectCommands;
-  commit: string;
-  place: StepPlace;
 }
 
-/** Things outside the tree, such as a database or the date, can turn a check red, so a pass is not trusted for long. */
-const MAX_AGE_MS = 12 * 60 * 60 * 1000;
-
-/** A workspace for commands that have been tried before. */
-export async function reopenWorkspace(
-  options: SetupOptions,
-  pool: CheckoutPool,
-  baseline: Baseline,
-): Promise<Workspace> {
-  const setup = await CheckoutSetup.create(options, baseline.commands);
-  return { pool, setup, checker: new Checker(pool, setup, options), baseline };
-}
-
-/** Throws a UserError, with the fix, if the setup fails or a check cannot run. */
-export async function openWorkspace(request: StartRequest): Promise<Workspace> {
-  const { repo, pool, settings, commands, commit, place } = request;
-  const { installs, setup: steps, checks, lints, suite } = commands;
-  if ([installs, steps, checks, lints, suite].flat().length === 0)
-    return reopenWorkspace(request, pool, judgeBaseline(commands, []));
-
-  const [tree, setup] = await Promise.all([treeOf(repo, commit), CheckoutSetup.create(request, commands)]);
+export function environmentKey({ settings }: SetupOptions, { commands, python }: CheckoutSetup): string {
   const { sandbox, sandbox_network, sandbox_read, sandbox_write, pass_env } = settings;
   const confinement = { sandbox, sandbox_network, sandbox_read, sandbox_write, pass_env };
-  const key = shortHash([tree, commands, setup.python, toolchainStamp(), process.env.PATH, confinement]);
-  const file = join(pool.folder, PASSED_FILE);
-  const recent = Object.entries(readRecord<Record<string, Baseline & { time: number }>>(file) ?? {}).filter(
-    ([, { time }]) => Date.now() - time < MAX_AGE_MS,
+  return shortHash([commands.installs, commands.setup, python, toolchainStamp(), process.env.PATH, confinement]);
+}
+
+export function checkerFor(options: WorkspaceOptions, setup: CheckoutSetup): Checker {
+  const { pool } = options;
+  return new Checker(
+    pool,
+    setup,
+    options,
+    new ResultStore(join(pool.folder, RESULTS_FOLDER), environmentKey(options, setup)),
   );
-  const passed = recent.find(([name]) => name === key)?.[1];
-  if (passed) {
-    const remembered = await reopenWorkspace(request, pool, passed);
-    // The setup is still tried: the store may have been emptied, or a registry's login may have run out.
-    const { failedSetup } = await remembered.checker.check({ place, commit, tests: [], lints: [], logName: "check" });
-    if (!failedSetup) return remembered;
+}
+
+/** Detects the project's commands in a commit's files. */
+export function commandsIn(
+  { repo, folder, settings, pool }: WorkspaceOptions,
+  commit: string,
+  caches: string[] = [],
+): Promise<ProjectCommands> {
+  return pool.use("check", async (checkout) => {
+    await checkout.reset(commit, [...(heldCopy(checkout)?.paths ?? []).filter(isDependencyPath), ...caches]);
+    await checkout.addPrivateRepo(commit, false);
+    const here = join(checkout.path, relative(repo.top, folder));
+    return projectCommands({ ...repo, top: checkout.path }, here, settings, {
+      usersCheckout: { top: repo.top, folder },
+    });
+  });
+}
+
+export class Workspace implements Testbed {
+  readonly isInPlace = false;
+  readonly reached = new Set<string>();
+  /** By commit, and by the state of the files that detection reads. */
+  private readonly variants = new Map<string, Promise<Workspace>>();
+  private inSandbox?: Promise<Workspace>;
+
+  constructor(
+    private readonly options: WorkspaceOptions,
+    readonly setup: CheckoutSetup,
+    readonly checker: Checker,
+    readonly baseline: Baseline,
+  ) {}
+
+  /** For commands that have been tried before. */
+  static async of(options: WorkspaceOptions, baseline: Baseline): Promise<Workspace> {
+    const setup = await CheckoutSetup.create(options, baseline.commands);
+    return new Workspace(options, setup, checkerFor(options, setup), baseline);
   }
 
-  const workspace = await runBaseline(request, setup);
-  if (workspace.baseline.red.length === 0 && !place.signal?.aborted)
-    replaceFile(
-      file,
-      JSON.stringify(Object.fromEntries([...recent, [key, { ...workspace.baseline, time: Date.now() }]])),
-    );
-  return workspace;
-}
+  get pool(): CheckoutPool {
+    return this.options.pool;
+  }
 
-interface Trial extends CheckOutcome {
-  setup: CheckoutSetup;
-  checker: Checker;
-  warnings: string[];
-}
+  get withheld(): string[] {
+    const { sandbox, pass_env } = this.options.settings;
+    return sandbox === "off" ? [] : Object.keys(withoutCredentials(process.env, pass_env));
+  }
 
-/** Runs the tests and lints under one set of commands. */
-async function trial(
-  request: StartRequest,
-  given: CheckoutSetup | ProjectCommands,
-  warnings: string[] = [],
-): Promise<Trial> {
-  const { pool, place, commit } = request;
-  const setup = given instanceof CheckoutSetup ? given : await CheckoutSetup.create(request, given);
-  const checker = new Checker(pool, setup, request);
-  const [tests, lints] = [baselineTests(setup.commands), setup.commands.lints.map(({ command }) => command)];
-  const afterwards = (checkout: Checkout): Promise<void> => saveCompiled(checkout, setup.commands.compilerCaches);
-  return {
-    setup,
-    checker,
-    warnings,
-    ...(await checker.check({ place, commit, tests, lints, logName: "check", afterwards })),
-  };
-}
+  private variant(key: string, make: () => Promise<Workspace>): Promise<Workspace> {
+    if (!this.variants.has(key)) this.variants.set(key, make());
+    return this.variants.get(key) as Promise<Workspace>;
+  }
 
-function failedTests({ setup, results }: Trial): CommandResult[] {
-  return results.filter(({ passed, command }) => !passed && baselineTests(setup.commands).includes(command));
-}
+  /** The workspace for a commit, which has other commands if it adds a package or changes a manifest. */
+  at(commit: string): Promise<Workspace> {
+    const { commit: start = commit, commands } = this.baseline;
+    // A package's first test gives it a check.
+    const lacksChecks = commands.checks.length === 0 || Boolean(commands.unchecked?.length);
+    const decides = ({ path, modeBefore }: Difference): boolean =>
+      isKind("test", path) ? lacksChecks && modeBefore === Mode.deleted : isManifest(path);
+    return this.variant(commit, async () => {
+      const changes = (await changesBetween(this.options.repo, start, commit)).filter(decides);
+      return changes.length === 0 ? this : this.variant(shortHash(changes), () => this.detectAgain(commit));
+    });
+  }
 
-/** Tries to do without a detected install that fails. Throws if the setup fails and there is no way round it. */
-async function withWorkingSetup(request: StartRequest, tried: Trial): Promise<Trial> {
-  const { repo, folder, settings, place } = request;
-  const {
-    failedSetup,
-    setup: { commands },
-  } = tried;
-  if (!failedSetup || place.signal?.aborted) return tried;
-  const stop = cannotStart(failedSetup, "setup_command", "Put that right", await sandboxAdvice(request));
-  const install = commands.installs.find(
-    ({ command, origin }) => command === failedSetup.command && origin !== "given",
-  );
-  if (!install) throw stop;
-  const retry = async (other: ProjectCommands, outcome: string): Promise<Trial> =>
-    withWorkingSetup(
-      request,
-      await trial(request, other, [...tried.warnings, `${describeFailure(failedSetup)}, so ${outcome}.`]),
-    );
-
-  const without = install.ecosystems.includes("python")
-    ? await retry(
-        projectCommands(repo, folder, settings, { inheritPython: true }),
-        "the checks use the Python packages that you have installed",
-      )
-    : await retry(
-        { ...commands, installs: commands.installs.filter((it) => it !== install) },
-        "the run goes on without those dependencies",
+  private async detectAgain(commit: string): Promise<Workspace> {
+    const { commands: old, dropped = [] } = this.baseline;
+    const found = await commandsIn(this.options, commit, old.caches);
+    // What the start has shown stands: a command that could not run, an install that had to be replaced, a build.
+    const usable = (some: ProjectCommand[]): ProjectCommand[] =>
+      some.filter(({ command }) => !dropped.includes(command));
+    const inPackages = new Set(found.installs.map((it) => it.folder));
+    const installs = [
+      ...old.installs.filter((it) => inPackages.has(it.folder) && it.ecosystems.includes("python")),
+      ...found.installs.filter(
+        (it) => !(it.ecosystems.includes("python") && old.python) && !dropped.includes(it.command),
+      ),
+    ];
+    const commands = {
+      ...found,
+      installs,
+      setup: old.setup,
+      python: old.python ?? found.python,
+      checks: usable(found.checks),
+      lints: usable(found.lints),
+      suite: usable(found.suite),
+    };
+    const whatRuns = ({ installs, checks, lints, suite }: ProjectCommands): string[] =>
+      [installs, checks, lints, suite].map((some) =>
+        some
+          .map((it) => it.command)
+          .sort()
+          .join("\n"),
       );
-  // Tests that fail without their dependencies say nothing about the code.
-  const hasOwnPackages = install.ecosystems.includes("python") && commands.python?.usersOwn;
-  if (install.origin === "primary" && !hasOwnPackages && failedTests(without).length > 0) throw stop;
-  return without;
-}
+    return shortHash(whatRuns(commands)) === shortHash(whatRuns(old))
+      ? this
+      : Workspace.of(this.options, { ...this.baseline, commands });
+  }
 
-/** Some projects' tests need a build first, which only trying can tell. */
-async function withBuildIfNeeded(request: StartRequest, tried: Trial): Promise<Trial> {
-  const { commands } = tried.setup;
-  const failed = failedTests(tried).filter(({ exitCode }) => exitCode !== null);
-  if (failed.length === 0 || commands.builds.length === 0) return tried;
-  const place = { ...request.place, logPrefix: `${request.place.logPrefix}built-` };
-  const built = await trial(
-    { ...request, place },
-    { ...commands, setup: [...commands.setup, ...commands.builds] },
-    tried.warnings,
-  );
-  return !built.failedSetup && failedTests(built).length < failedTests(tried).length ? built : tried;
-}
+  async commandsAt(commit: string): Promise<ProjectCommands> {
+    return (await this.at(commit)).baseline.commands;
+  }
 
-async function runBaseline(request: StartRequest, firstSetup: CheckoutSetup): Promise<Workspace> {
-  const installed = await withWorkingSetup(request, await trial(request, firstSetup));
-  const { setup, checker, results, written, warnings } = await withBuildIfNeeded(request, installed);
-  const advice = await sandboxAdvice(request);
-  const baseline = judgeBaseline(setup.commands, request.place.signal?.aborted ? [] : results, { advice });
-  setup.commands = baseline.commands;
-  const [red] = baseline.red;
-  if (red && advice)
-    warnings.push(`If \`${red.command}\` passes in your own checkout, read ${basename(red.logPath)}. ${advice}`);
-  baseline.warnings.unshift(...warnings);
-  baseline.byProducts = written.filter(({ kind }) => kind === "added").map(({ path }) => path);
-  return { pool: request.pool, setup, checker, baseline };
-}
+  async results(request: CheckRequest): Promise<Observed[]> {
+    return (await this.at(request.commit)).checker.results({ ...request, unobserved: this.baseline.unobserved });
+  }
 
-async function sandboxAdvice({ settings }: StartRequest): Promise<string> {
-  if (settings.sandbox === "off" || (await sandboxProblem())) return "";
-  return "It runs in the sandbox, where it gets your files, logins and network only through --sandbox-read, --pass-env and --sandbox-network host.";
+  async confined(): Promise<Workspace | undefined> {
+    const { options } = this;
+    if (await sandboxProblem()) return undefined;
+    if (options.settings.sandbox !== "off") return this;
+    this.inSandbox ??= Workspace.of({ ...options, settings: { ...options.settings, sandbox: "on" } }, this.baseline);
+    return this.inSandbox;
+  }
 }

@@ -79,6 +79,8 @@ export type CommandSettings = Pick<
 export interface Detection {
   /** For commands that run in the user's own checkout, where uncommitted files count. */
   inPlace?: boolean;
+  /** Where the user's own environment is, if the files that are read are a copy. */
+  usersCheckout?: { top: string; folder: string };
   /** Uses the user's Python packages and installs none, for when the project's own install fails. */
   inheritPython?: boolean;
 }
@@ -196,7 +198,7 @@ export function projectCommands(
   detection: Detection = {},
 ): ProjectCommands {
   const { setup_command: setup, keep = [] } = settings;
-  const usersOwn = usersEnvironment(top, folder);
+  const usersOwn = usersEnvironment(detection.usersCheckout?.top ?? top, detection.usersCheckout?.folder ?? folder);
   const stacks = stacksFor(top, folder, usersOwn, detection);
   const { install, rest } = splitSetup(setup ?? "");
   const givenInstalls: InstallCommand[] = install ? [{ ...install, origin: "given" }] : [];

@@ -1,16 +1,14 @@
 // Keeps the run's branch up to date with the user's, so that it merges cleanly and brings nothing back.
 import { gitAsync } from "../../../git/run.ts";
 import { listed } from "../../../platform/output.ts";
-import { failedChecks } from "../../gate/gate.ts";
 import { trailerFor } from "../../git/branch.ts";
-import { changesBetween, commitOf, messageOf } from "../../git/commits.ts";
-import { mergeBases, mergeCommits } from "../../git/merge.ts";
+import { changesBetween, messageOf } from "../../git/commits.ts";
+import { mergeBases } from "../../git/merge.ts";
 import { commitAt, holdsRemovedCommits } from "../../git/repo.ts";
-import type { Work } from "../../git/work.ts";
-import { rebaseWork, workOf } from "../../git/work.ts";
+import { rebaseWork } from "../../git/work.ts";
 import { objection } from "../../task/life.ts";
 import type { BaseBranch, Run } from "./run.ts";
-import { runChecks, runPlace } from "./run.ts";
+import { failuresOn, runPlace } from "./run.ts";
 
 export function baseName({ ref, tip }: BaseBranch): string {
   return ref?.replace("refs/heads/", "") ?? tip.slice(0, 12);
@@ -28,19 +26,8 @@ export async function catchUpWithBase(run: Run): Promise<string | undefined> {
   return problem;
 }
 
-async function failureOf(run: Run, commit: string): Promise<string | undefined> {
-  const { red, detected } = run.log.state.commands;
-  const excused = red.filter((check) => detected.includes(check));
-  return objection(failedChecks(await runChecks(run, commit, runPlace(run, "merge-"))), { red: [], excused })?.reason;
-}
-
-/** What `to` adds to `from`. Our ticks are left out and made again afterwards, so they conflict with no edit of the plan. */
-async function workBetween({ repo, backlog }: Run, from: string, to: string): Promise<Work> {
-  return workOf(repo, from, await backlog.withoutTicks(from, await changesBetween(repo, from, to)));
-}
-
-function landedKeys({ log }: Run): string[] {
-  return log.state.keys.filter((key) => log.life(key).phase === "landed");
+async function failureOf(run: Run, commit: string, parent: string): Promise<string | undefined> {
+  return objection(await failuresOn(run, commit, parent, runPlace(run, "merge-")))?.reason;
 }
 
 /** A rebase would rewrite commits that the user may have pushed, and each of them would need checking again. */
@@ -51,18 +38,15 @@ async function mergeBase(run: Run): Promise<string | undefined> {
   if (bases.includes(base.tip)) return alignTicks(run);
 
   const name = baseName(base);
-  const ours = await workBetween(run, bases[0] as string, branch.tip);
-  const { tree, conflicts } = await mergeCommits(repo, bases, ours.commit, base.tip);
+  const { files, conflicts } = await backlog.mergedWith(base.tip, bases);
   base.conflicts = conflicts;
   const byHand = `Merge ${name} into ${branch.name} yourself, switch back, and run again`;
   if (conflicts.length > 0)
     return `${name} has moved, and conflicts with the branch in ${listed(conflicts)}. ${byHand}`;
 
   log.say(`${name} has moved. Merging it into ${branch.name}, and checking the result.`);
-  const merged = await commitOf(repo, base.tip, await changesBetween(repo, base.tip, tree));
-  const files = await backlog.withTicks(merged, landedKeys(run));
   const merge = await committer.commit(files, [branch.tip, base.tip], `Merge branch '${name}' into ${branch.name}\n`);
-  const failure = await failureOf(run, merge);
+  const failure = await failureOf(run, merge, base.tip);
   if (failure) return `${name} has moved, and merges without a conflict, but then the ${failure}. ${byHand}`;
   await branch.advanceTo(merge);
   return undefined;
@@ -73,7 +57,7 @@ async function alignTicks(run: Run): Promise<undefined> {
   const { repo, backlog, branch, base, committer } = run;
   const path = backlog.source.ticks?.path;
   if (path === undefined) return;
-  const files = await backlog.withTicks((await workBetween(run, base.tip, branch.tip)).commit, landedKeys(run));
+  const files = await backlog.withTicks((await backlog.workBetween(base.tip, branch.tip)).commit, backlog.landed());
   if ((await changesBetween(repo, branch.tip, files)).length === 0) return;
   const trailers = [trailerFor(branch.name, { id: "(ticks)", hash: "-", isReviewed: false })];
   const message = committer.message({ title: "Update the plan's ticks", body: "", paths: [path], trailers });
@@ -95,12 +79,12 @@ async function rebaseOnBase(run: Run, before: string): Promise<string | undefine
   log.say(`${name} has lost commits. Moving ${branch.name} onto it as it is now, and checking each commit.`);
   let tip = base.tip;
   for (const { sha, subject } of commits) {
-    const work = await rebaseWork(repo, await workBetween(run, await commitAt(repo, `${sha}^`), sha), tip);
+    const work = await rebaseWork(repo, await backlog.workBetween(await commitAt(repo, `${sha}^`), sha), tip);
     if (work.conflicts) return cannot(`without them "${subject}" conflicts in ${listed(work.conflicts)}`);
     if (work.paths.length === 0) continue;
-    const keys = landedKeys(run).filter((key) => log.life(key).commits.at(-1)?.sha === sha);
+    const keys = backlog.landed().filter((key) => log.life(key).commits.at(-1)?.sha === sha);
     tip = await committer.commit(await backlog.withTicks(work.commit, keys), [tip], await messageOf(repo, sha));
-    const failure = await failureOf(run, tip);
+    const failure = await failureOf(run, tip, work.base);
     if (failure) return cannot(`without them, at "${subject}", the ${failure}`);
   }
   await branch.advanceTo(tip);

@@ -1,10 +1,10 @@
 // Watches over the user's own checkout and branches, which a run must leave alone.
-import { fstatSync, lstatSync } from "node:fs";
 import { resolve } from "node:path";
 import { git } from "../../../git/run.ts";
 import { Exit, ignoring } from "../../../platform/errors.ts";
 import { readIfExists } from "../../../platform/files.ts";
 import { listed } from "../../../platform/output.ts";
+import { isOurOutput } from "../../../platform/output-files.ts";
 import { ownPaths } from "../../../project/own-paths.ts";
 import { isInstructionFile } from "../../../state/entry.ts";
 import { plain } from "../../../text/bytes.ts";
@@ -85,13 +85,4 @@ function differsOnlyInBlocks(top: string, path: string): boolean {
   const committed = git(top, ["cat-file", "blob", `HEAD:${path}`], { allow: [128], encoding: "latin1" });
   const now = ignoring(["EISDIR", "EACCES"], () => readIfExists(resolve(top, path), "latin1")) ?? "";
   return plain(withoutBlocks(now)).trim() === plain(withoutBlocks(committed)).trim();
-}
-
-/** Whether our own output goes to this file, as with `nohup.out` or `> run.txt`. */
-function isOurOutput(path: string): boolean {
-  const file = ignoring(["ENOENT", "ENOTDIR", "EACCES"], () => lstatSync(path));
-  return [1, 2].some((descriptor) => {
-    const { dev, ino } = fstatSync(descriptor);
-    return file?.dev === dev && file.ino === ino;
-  });
 }

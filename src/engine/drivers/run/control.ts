@@ -51,7 +51,7 @@ export class RunControl {
   /** Also ends the programs in flight. */
   private abort(reason: string, exitCode: ExitCode): void {
     this.end("stopped", reason, exitCode);
-    this.noMoreWork.abort();
+    this.noMoreWork.abort(new CutShort(reason));
   }
 
   throwIfEnded({ isForReview = false } = {}): void {
@@ -62,7 +62,7 @@ export class RunControl {
   /** `signal` is one task's, which is also aborted when that task alone is cancelled. */
   throwIfAborted(signal = this.signal): void {
     if (this.signal.aborted) this.throwIfEnded();
-    if (signal.aborted) throw new CutShort(String(signal.reason));
+    signal.throwIfAborted();
   }
 
   /** Once work has begun, an error ends the run with a manifest and a report like any other. */

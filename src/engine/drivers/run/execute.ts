@@ -17,8 +17,8 @@ import type { RunView } from "../../records/view.ts";
 import { viewOf } from "../../records/view.ts";
 import { describeFailure } from "../../workspace/command.ts";
 import { CheckoutPool } from "../../workspace/pool.ts";
+import { openWorkspace } from "../../workspace/start.ts";
 import { readCheckoutStatus } from "../../workspace/uncommitted.ts";
-import { openWorkspace } from "../../workspace/workspace.ts";
 import { catchUpWithBase } from "./base.ts";
 import { CheckoutWatch } from "./checkout-watch.ts";
 import { RunControl } from "./control.ts";
@@ -28,7 +28,7 @@ import type { Preparation, RunOptions } from "./prepare.ts";
 import { prepareRun } from "./prepare.ts";
 import { previewRun } from "./preview.ts";
 import type { PreparedRun, Run, RunRequest } from "./run.ts";
-import { runChecks, runPlace, runSuite } from "./run.ts";
+import { runPlace, runSuite } from "./run.ts";
 import { planSpec } from "./spec.ts";
 
 export async function executeRun(request: RunRequest, options: RunOptions): Promise<ExitCode> {
@@ -98,7 +98,7 @@ async function invoke({ run, commands, refs }: Preparation, options: RunOptions)
 
 /** Fails unless the project's commands can run. It spends nothing. */
 async function startRun(prepared: PreparedRun, pool: CheckoutPool, detected: ProjectCommands): Promise<Run> {
-  const { repo, settings, request, log, base, branch, control } = prepared;
+  const { repo, settings, request, log, base, control } = prepared;
   const start = {
     repo,
     settings,
@@ -109,7 +109,7 @@ async function startRun(prepared: PreparedRun, pool: CheckoutPool, detected: Pro
     place: runPlace(prepared, "start-"),
   };
   const workspace = await openWorkspace(start).finally(() => control.throwIfAborted());
-  const run: Run = { ...prepared, workspace, publish: publisher(repo, request.folder) };
+  const run: Run = { ...prepared, workspace, publish: publisher(repo, request.folder), proofs: new Map() };
   const { commands, red, warnings } = workspace.baseline;
   log.record({ type: "tried", commands: gateCommands(commands, red) });
   for (const warning of warnings) log.warn(warning);
@@ -119,12 +119,6 @@ async function startRun(prepared: PreparedRun, pool: CheckoutPool, detected: Pro
 
   const outOfDate = await catchUpWithBase(run);
   if (outOfDate) log.warn(`${outOfDate}.`);
-  if (red.length > 0 && branch.tip !== base.tip) {
-    // Earlier tasks may have turned the checks green.
-    const results = await runChecks(run, branch.tip, runPlace(run, "branch-"));
-    const stillRed = red.filter(({ command }) => !results.some((it) => it.command === command && it.passed));
-    log.record({ type: "tried", commands: gateCommands(commands, stillRed) });
-  }
   return run;
 }
 

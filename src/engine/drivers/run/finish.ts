@@ -9,7 +9,9 @@ import type { RunFolder } from "../../records/log.ts";
 import type { RunEnding, RunResult } from "../../records/state.ts";
 import type { RunView } from "../../records/view.ts";
 import { viewOf } from "../../records/view.ts";
-import { acceptanceBrief, judgementFormat, roundOf } from "../../task/acceptance.ts";
+import { recordCommands } from "../../sources/suite.ts";
+import type { Judgement } from "../../task/acceptance.ts";
+import { acceptanceBrief, judgementFormat, openCriteria, roundOf, verifyCriteria } from "../../task/acceptance.ts";
 import { MAX_ROUNDS } from "../../task/ending.ts";
 import { isDone } from "../../task/life.ts";
 import { baseName, catchUpWithBase } from "./base.ts";
@@ -32,6 +34,7 @@ export async function workThroughPlan(run: Run): Promise<void> {
     if (outOfDate) throw control.end("failed", outOfDate);
     if (run.branch.tip !== tip) continue;
 
+    await recordCommands(log, run.workspace, tip);
     const end = backlog.ending();
     if (end.step === "finished") return;
     if (end.step === "run-suite") await runSuite(run);
@@ -47,11 +50,20 @@ async function judgeAcceptance(run: Run, number: number): Promise<void> {
   log.say(`Judging the acceptance criteria, round ${number} of at most ${MAX_ROUNDS}.`);
   const [forkPoint = ""] = await mergeBases(repo, tip, run.base.tip);
   // Once the user has merged the branch, the base holds the work too.
-  const brief = await acceptanceBrief(plan, forkPoint === tip ? (log.state.origin ?? tip) : forkPoint);
+  const parent = forkPoint === tip ? (log.state.origin ?? tip) : forkPoint;
   const place = runPlace(run, `${number}-`, "(evaluation)", number);
-  const { answer, failure } = await consult(run, await run.agents.evaluator(), place, brief, judgementFormat(plan));
-  if (!answer) throw control.end("stopped", `the evaluator gave no verdict: ${failure?.message}`);
-  log.record({ type: "judged", round: await roundOf(plan, answer, { tip, number, suite: await runSuite(run) }) });
+  const verified = await verifyCriteria(plan, { testbed: run.workspace, place, commit: tip, parent });
+  let answers: Judgement[] = [];
+  if (openCriteria(plan, verified.settled).length > 0) {
+    const brief = await acceptanceBrief(plan, parent, verified.settled);
+    const { answer, failure } = await consult(run, await run.agents.evaluator(), place, brief, judgementFormat(plan));
+    if (!answer) throw control.end("stopped", `the evaluator gave no verdict: ${failure?.message}`);
+    answers = answer;
+  }
+  log.record({
+    type: "judged",
+    round: await roundOf(plan, answers, { tip, number, suite: await runSuite(run), ...verified }),
+  });
 }
 
 export async function resultOfRun(run: PreparedRun, ending: RunEnding | undefined): Promise<RunResult> {

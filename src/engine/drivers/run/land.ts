@@ -6,11 +6,9 @@ import { runGate } from "../../gate/gate.ts";
 import { trailerFor } from "../../git/branch.ts";
 import type { Work } from "../../git/work.ts";
 import { rebaseWork } from "../../git/work.ts";
-import { rulesFor } from "../../records/state.ts";
-import type { LifeIn, Setback } from "../../task/life.ts";
+import type { LifeIn } from "../../task/life.ts";
 import { mayLand, objection } from "../../task/life.ts";
 import { bullets } from "../../text.ts";
-import { runChecks } from "./run.ts";
 import type { RunningTask, TaskCandidate } from "./running-task.ts";
 import { placeOf, recordSetback } from "./running-task.ts";
 
@@ -48,17 +46,18 @@ async function gateCandidate(
   const place = placeOf(running, number > 1 ? `${number}-` : "");
   return runGate({
     repo: run.repo,
+    folder: run.request.folder,
     // Another task may have made the same change meanwhile.
-    bounds: { ...run.backlog.task(key), allowEmpty: true },
+    task: { ...run.backlog.task(key), allowEmpty: true },
     work,
     commit,
-    commands: run.workspace.baseline.commands,
-    runChecks: () => runChecks(run, commit, place),
+    place,
+    testbed: run.workspace,
+    proofs: run.proofs,
+    mutate: run.settings.mutate,
+    mustPassGiven: run.request.kind === "job",
+    onStep: (step) => run.display.showActivity(key, step),
   });
-}
-
-function objectionTo({ run, key }: RunningTask, { findings }: Evidence): Setback | undefined {
-  return objection(findings, rulesFor(run.log.state, key));
 }
 
 /** The checks come before the review, since they cost no model call. */
@@ -66,7 +65,7 @@ export async function checkWork(running: RunningTask, life: LifeIn<"checking">):
   const { run, key } = running;
   const candidate = await buildCandidate(running, life.work, run.branch.tip, false);
   const evidence = await gateCandidate(running, candidate);
-  if (!evidence || objectionTo(running, evidence)) return recordRefusal(running, life.work, candidate, evidence);
+  if (!evidence || objection(evidence.findings)) return recordRefusal(running, life.work, candidate, evidence);
   await running.withFreshPlan(async () => run.log.record({ type: "checked", key, work: candidate.work, evidence }));
 }
 
@@ -82,7 +81,7 @@ export async function landWork(running: RunningTask, life: LifeIn<"landing">): P
     check: (built) => gateCandidate(running, built),
     decide: ({ work, commit }, found) =>
       running.withFreshPlan(async () => {
-        if (!found || objectionTo(running, found)) return;
+        if (!found || objection(found.findings)) return;
         hasPassed = true;
         log.record({ type: "checked", key, work, evidence: found });
         if (!mayLand(log.life(key))) return;
@@ -102,10 +101,11 @@ async function recordRefusal(
 ): Promise<void> {
   const { run, key, slot, reservations, queue } = running;
   const { work, onto } = candidate;
-  const failure = evidence && objectionTo(running, evidence);
-  const alone =
-    failure?.kind === "check" && onto !== own.base && (await gateCandidate(running, { onto: own.base, work: own }));
-  if (failure && (!alone || objectionTo(running, alone))) return recordSetback(running, failure, work, work);
+  const failure = evidence && objection(evidence.findings);
+  const mayClash = failure?.kind === "check" && onto !== own.base;
+  const alone = mayClash && (await gateCandidate(running, { onto: own.base, work: own }));
+  if (evidence) run.log.record({ type: "noted", key, facts: { evidence } });
+  if (failure && (!alone || objection(alone.findings))) return recordSetback(running, failure, work, work);
 
   const commits = (await run.branch.commits(own.base)).slice(-MAX_COMMITS_NAMED);
   const landed = bullets(commits.map(({ sha, subject }) => `${sha.slice(0, 7)} ${subject}`)).join("\n");

@@ -14,7 +14,7 @@ import { oneLine } from "../../text.ts";
 import type { Checkout, CheckoutEdit } from "../../workspace/checkout.ts";
 import { describeFailure } from "../../workspace/command.ts";
 import { replaceFile } from "../../workspace/files.ts";
-import type { StepPlace } from "../../workspace/setup.ts";
+import type { CheckoutSetup, StepPlace } from "../../workspace/setup.ts";
 import type { Run } from "./run.ts";
 
 export interface AgentCall<Answer> {
@@ -28,7 +28,8 @@ export interface AgentCall<Answer> {
 const DEFAULT_TIMEOUT_SEC = 1800;
 
 export async function launchIn<Answer>(
-  { repo, settings, log, launcher, display, workspace: { setup } }: Run,
+  { repo, settings, log, launcher, display }: Run,
+  setup: CheckoutSetup,
   checkout: Checkout,
   { place, agent, brief, start }: AgentCall<Answer>,
 ): Promise<AgentReply<Answer>> {
@@ -66,13 +67,13 @@ export async function launchIn<Answer>(
 }
 
 /** Launches an agent that is to judge `commit`. What that adds to `head` shows as uncommitted. If it changes anything, the run stops. */
-export function launchJudge<Answer>(
+export async function launchJudge<Answer>(
   run: Run,
   commit: string,
   head: string,
   call: AgentCall<Answer>,
 ): Promise<AgentReply<Answer>> {
-  const { pool, setup, checker, baseline } = run.workspace;
+  const { pool, setup, checker, baseline } = await run.workspace.at(commit);
   const { role } = call.agent;
   return pool.use("agent", async (checkout) => {
     const failedSetup = await setup.prepare(checkout, call.place, commit, head);
@@ -80,7 +81,7 @@ export function launchJudge<Answer>(
     if (failedSetup)
       run.log.warn(`The ${role} works in a checkout whose setup failed: ${describeFailure(failedSetup)}.`);
     const hasGitChanged = await checkout.watchGit();
-    const reply = await launchIn(run, checkout, call);
+    const reply = await launchIn(run, setup, checkout, call);
     const [edits, movedRefs, gitChanged] = await Promise.all([
       checkout.edits(),
       checkout.movedUserRefs(),

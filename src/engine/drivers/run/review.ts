@@ -4,7 +4,6 @@ import type { Agent } from "../../../agents/resolve.ts";
 import { isPerTask } from "../../../project/stacks/commands.ts";
 import type { Finding } from "../../gate/evidence.ts";
 import { findingsThat, summaryOf } from "../../gate/evidence.ts";
-import { failedChecks } from "../../gate/gate.ts";
 import type { Work } from "../../git/work.ts";
 import { workIn } from "../../git/work.ts";
 import type { ReviewSubject } from "../../task/briefs.ts";
@@ -12,7 +11,7 @@ import { reviewBrief } from "../../task/briefs.ts";
 import type { LifeIn, Setback } from "../../task/life.ts";
 import { objection } from "../../task/life.ts";
 import { launchJudge, withRefusals } from "./launch.ts";
-import { runChecks } from "./run.ts";
+import { failuresOn } from "./run.ts";
 import type { RunningTask } from "./running-task.ts";
 import { briefRequest, keepWork, placeOf, recordSetback } from "./running-task.ts";
 
@@ -53,7 +52,7 @@ export async function reviewWork(running: RunningTask, { work, evidence }: LifeI
   if (reviewer) return askReviewer(running, reviewer, work, evidence);
   const concerns = summaryOf(findingsThat("consent", evidence.findings));
   const reason = `${concerns}. That needs a reviewer's consent, and there is none (--reviewer)`;
-  const detail = `The change was refused, because ${concerns}. Put that back as it was, and make the task work with it.`;
+  const detail = `The change was refused, because ${concerns}. Put that right, or say why you cannot.`;
   return recordSetback(running, { kind: "unreviewed", reason, detail }, work, work);
 }
 
@@ -61,25 +60,22 @@ export async function reviewWork(running: RunningTask, { work, evidence }: LifeI
 export async function recheckLanded(running: RunningTask, { landing, commits }: LifeIn<"rechecking">): Promise<void> {
   const { run, key } = running;
   const { log, repo, agents } = run;
-  const { checks, lints, red, detected } = log.state.commands;
+  const { checks, lints } = log.state.commands;
   const work = await workIn(repo, commits.at(-1)?.sha ?? run.branch.tip);
-  const failuresAt = async (commit: string, name: string): Promise<Finding[]> =>
-    failedChecks(await runChecks(run, commit, placeOf(running, `again-${name}-`)));
+  const failuresAt = (commit: string, parent: string, name: string): Promise<Finding[]> =>
+    failuresOn(run, commit, parent, placeOf(running, `again-${name}-`));
 
   const required = [...checks, ...lints];
-  const atTip = required.some((check) => !landing.checks.includes(check))
-    ? await failuresAt(run.branch.tip, "branch")
-    : [];
-  const own = atTip.length > 0 ? await failuresAt(work.commit, "commit") : [];
+  const hasPassedAll = required.every((check) => landing.checks.includes(check));
+  const atTip = hasPassedAll ? [] : await failuresAt(run.branch.tip, run.base.tip, "branch");
+  const failsOnOwnCommit = atTip.length > 0 && (await failuresAt(work.commit, work.base, "commit")).length > 0;
   // A check that is about one task, or that the user gave to be turned green, fails on every parent.
-  const failsOnAnyParent = own.some(
-    ({ command = "" }) => isPerTask({ command }) || (red.includes(command) && !detected.includes(command)),
-  );
-  const isOwnFault = own.length > 0 && (failsOnAnyParent || (await failuresAt(work.base, "parent")).length === 0);
-  const setback = isOwnFault ? objection(atTip, { red: [], excused: [] }) : undefined;
+  const failsOnAnyParent = checks.some((command) => isPerTask({ command }) || log.state.commands.red.includes(command));
+  const isOwnFault =
+    failsOnOwnCommit && (failsOnAnyParent || (await failuresAt(work.base, run.base.tip, "parent")).length === 0);
+  const setback = isOwnFault ? objection(atTip) : undefined;
   if (setback) return recordSetback(running, setback);
-  if (agents.reviewer && !landing.isReviewed)
-    return askReviewer(running, agents.reviewer, work, { findings: [], checks: [] });
+  if (agents.reviewer && !landing.isReviewed) return askReviewer(running, agents.reviewer, work, { findings: [] });
   log.record({
     type: "found",
     key,

@@ -2,13 +2,17 @@
 import type { Executor } from "../../../agents/executors.ts";
 import type { Repository } from "../../../git/repository.ts";
 import type { RunSettings } from "../../../project/config.ts";
+import { runChecks } from "../../gate/checks.ts";
+import type { Finding } from "../../gate/evidence.ts";
+import { findingsThat } from "../../gate/evidence.ts";
+import type { GateRequest } from "../../gate/subject.ts";
 import type { ResultBranch } from "../../git/branch.ts";
 import type { Committer } from "../../git/committer.ts";
 import type { RunLog } from "../../records/log.ts";
 import type { Backlog } from "../../sources/backlog.ts";
 import type { TaskSource } from "../../sources/source.ts";
-import type { CommandResult } from "../../workspace/command.ts";
-import { asOneResult } from "../../workspace/command.ts";
+import { recordCommands, recordSuite } from "../../sources/suite.ts";
+import type { SuiteResult } from "../../task/ending.ts";
 import type { StepPlace } from "../../workspace/setup.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { RunAgents } from "./agents.ts";
@@ -64,6 +68,7 @@ export interface Run extends PreparedRun {
   readonly workspace: Workspace;
   /** Makes text fit for a commit. */
   publish(text: string): string;
+  readonly proofs: NonNullable<GateRequest["proofs"]>;
 }
 
 /** Names a step of the whole run, and where its logs go. */
@@ -71,32 +76,26 @@ export function runPlace({ log, control }: PreparedRun, prefix: string, id = "",
   return { id, attempt, logPrefix: log.folder.file(prefix), signal: control.signal };
 }
 
-/** Runs each task's checks on a commit. A result of checks that were cut short would say nothing, so then it throws. */
-export async function runChecks(run: Run, commit: string, place: StepPlace): Promise<CommandResult[]> {
-  const { checks, lints, red, detected } = run.log.state.commands;
-  const expectedToFail = red.filter((check) => detected.includes(check));
-  const results = await run.workspace.checker.results({
-    place,
-    commit,
-    tests: checks,
-    lints,
-    logName: "check",
-    expectedToFail,
-  });
-  run.control.throwIfAborted(place.signal);
-  return results;
+/** What the checks find against `commit`, that they did not against `parent`. */
+export async function failuresOn(run: Run, commit: string, parent: string, place: StepPlace): Promise<Finding[]> {
+  const mustPassGiven = run.request.kind === "job";
+  return findingsThat(
+    "blocks",
+    (await runChecks({ testbed: run.workspace, place, commit, parent, mustPassGiven })).findings,
+  );
 }
 
 /** The full suite on the branch as it stands. It runs once for each commit. */
-export async function runSuite(run: Run): Promise<CommandResult | undefined> {
-  const { log, branch } = run;
-  const { commands, suite } = log.state;
-  if (commands.suite.length === 0) return undefined;
-  if (suite?.commit === branch.tip) return suite.result;
-  log.say(`Running the full suite: ${commands.suite.join(" and ")}`);
-  const request = { place: runPlace(run, ""), commit: branch.tip, tests: commands.suite, lints: [], logName: "suite" };
-  const result = asOneResult(await run.workspace.checker.results(request));
-  run.control.throwIfAborted();
-  log.record({ type: "suite", commit: request.commit, result });
-  return result;
+export async function runSuite(run: Run): Promise<SuiteResult | undefined> {
+  const { log, branch, base, workspace } = run;
+  if (log.state.suite?.commit === branch.tip) return log.state.suite;
+  const { suite } = await recordCommands(log, workspace, branch.tip);
+  if (suite.length === 0) return undefined;
+  log.say(`Running the full suite: ${suite.join(" and ")}`);
+  return recordSuite(log, {
+    testbed: workspace,
+    place: runPlace(run, ""),
+    commit: branch.tip,
+    parent: workspace.baseline.commit ?? base.tip,
+  });
 }

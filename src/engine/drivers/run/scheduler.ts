@@ -95,9 +95,9 @@ export class TaskScheduler {
     }
     for (const [key, { hash, cancel }] of this.inFlight) {
       const { phase, label } = log.life(key);
-      if (!backlog.has(key)) cancel.abort("it was taken out of the plan");
-      else if (phase === "ticked") cancel.abort("it was ticked in the plan");
-      else if (label.hash !== hash) cancel.abort("its text was changed");
+      if (!backlog.has(key)) cancel.abort(new CutShort("it was taken out of the plan"));
+      else if (phase === "ticked") cancel.abort(new CutShort("it was ticked in the plan"));
+      else if (label.hash !== hash) cancel.abort(new CutShort("its text was changed"));
     }
     return true;
   }
@@ -179,7 +179,7 @@ export class TaskScheduler {
 
 /** Each task of an epic must pass the suite, so none could land on a red one. */
 async function requireGreenStart(run: Run): Promise<void> {
-  const suite = await runSuite(run);
+  const suite = (await runSuite(run))?.result;
   if (suite?.passed === false)
     throw run.control.end(
       "stopped",

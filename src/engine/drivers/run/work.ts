@@ -14,7 +14,7 @@ import { withMarkers } from "../../git/merge.ts";
 import type { Work } from "../../git/work.ts";
 import { rebaseWork, workOf } from "../../git/work.ts";
 import type { WorkerReport } from "../../records/state.ts";
-import { rulesFor } from "../../records/state.ts";
+import { stillRed } from "../../records/state.ts";
 import { workBrief } from "../../task/briefs.ts";
 import type { LifeIn, Setback } from "../../task/life.ts";
 import { objection } from "../../task/life.ts";
@@ -46,22 +46,19 @@ export async function runWorker(running: RunningTask): Promise<void> {
   await run.launcher.waitForTurn(worker, signal);
   const earlier = await onLatest(run, log.life(key).work);
   const base = earlier?.base ?? run.branch.tip;
-  const brief = await workBrief(
-    await briefRequest(running, worker),
-    workspace.baseline.commands,
-    rulesFor(log.state, key),
-  );
+  const { setup, baseline } = await workspace.at(earlier?.commit ?? base);
+  const brief = await workBrief(await briefRequest(running, worker), baseline.commands, stillRed(log.state, baseline));
   const place = placeOf(running);
   run.control.throwIfAborted(signal);
   log.record({ type: "started", key, base });
 
   const { byProducts } = workspace.baseline;
   const turn = await workspace.pool.use("agent", async (checkout) => {
-    const failedSetup = await workspace.setup.prepare(checkout, place, earlier?.commit ?? base, base);
+    const failedSetup = await setup.prepare(checkout, place, earlier?.commit ?? base, base);
     // An attempt that has work to go on from may be here to mend the very change that broke the setup.
     if (failedSetup && !earlier?.paths.length) return failedSetup;
     return withWorkNote(repo, checkout, place, { start: base, task, byProducts }, async () => {
-      const reply = await launchIn(run, checkout, { place, agent: worker, brief, start: runAgent });
+      const reply = await launchIn(run, setup, checkout, { place, agent: worker, brief, start: runAgent });
       return { reply, ...(await leftBehind(checkout, base, task, byProducts)) };
     });
   });
@@ -101,7 +98,7 @@ export async function runWorker(running: RunningTask): Promise<void> {
     );
 
   const findings = await inspectCaptured(repo, task, work, turn.refusals);
-  const refused = objection(findings, rulesFor(log.state, key));
+  const refused = objection(findings);
   if (refused) {
     const takenBack = new Set(findings.flatMap(({ takeBack = [] }) => takeBack));
     const kept = await workOf(

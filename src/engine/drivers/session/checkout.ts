@@ -23,8 +23,9 @@ import { scopeNames } from "../../gate/scope.ts";
 import { earlierWork } from "../../git/branch.ts";
 import type { Change, Difference } from "../../git/commits.ts";
 import { changesBetween, emptyCommit, pathsIn, readBlobs, storeBlob } from "../../git/commits.ts";
-import { unmergedPaths } from "../../git/merge.ts";
-import { isAncestor, readRefs } from "../../git/repo.ts";
+import { Committer } from "../../git/committer.ts";
+import { mergeBases, unmergedPaths } from "../../git/merge.ts";
+import { commitAt, isAncestor, readRefs } from "../../git/repo.ts";
 import type { Work } from "../../git/work.ts";
 import { workOf } from "../../git/work.ts";
 import type { Flight, ReviewFingerprint, TaskSession } from "./session.ts";
@@ -64,6 +65,34 @@ export async function goToBranch(
   if (isMerged && branch.name) log.record({ type: "based", ref: `refs/heads/${branch.name}`, tip: branch.tip });
   Object.assign(branch, { name: plan.branch, tip: isMerged ? branch.tip : tip });
   notes.push(`Switched to the branch ${plan.branch}${remote && !isMerged ? `, which goes on from ${remote}` : ""}.`);
+}
+
+/** The user may have committed edits of the plan on the branch that they were on, which the plan's own then lacks. */
+export async function bringEditsOfPlan(
+  { repo, log, state, backlog, branch, notes }: TaskSession,
+  usersTip: string,
+): Promise<void> {
+  const base = (await commitAt(repo, log.state.invocation?.baseRef ?? usersTip)) || usersTip;
+  const path = backlog.source.ticks?.path;
+  if (state.once || !path || !base || !branch.tip || base === branch.tip) return;
+  const bases = await mergeBases(repo, branch.tip, base);
+  if (!pathsIn(await changesBetween(repo, bases[0] as string, base)).includes(path)) return;
+  const name = state.baseBranch || base.slice(0, 12);
+  const { files, conflicts } = await backlog.mergedWith(base, bases);
+  if (conflicts.length > 0)
+    throw new UserError(
+      `The plan has changed on ${name}, which conflicts with ${branch.name} in ${listed(conflicts)}. Ask the user to merge ${name} into it.`,
+    );
+  const merge = await (await Committer.open(repo.top)).commit(
+    files,
+    [branch.tip, base],
+    `Merge branch '${name}' into ${branch.name}\n`,
+  );
+  await gitAsync(repo.top, ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", merge]);
+  branch.tip = merge;
+  state.baseline = undefined;
+  notes.push(`Merged ${name} into ${branch.name}, since the plan has changed there.`);
+  await backlog.refresh();
 }
 
 /** Before the first commit, an empty one stands for HEAD. */
@@ -159,7 +188,11 @@ export async function captureTask(session: TaskSession, flight: Flight, onto?: s
   };
   const { changes, refusals, ignored } = await withPrivateIndex(repo, flight.start, (index) =>
     capture(
-      { index, edits: async () => (await index.edits()).filter(isTasks) },
+      {
+        index,
+        edits: async () => (await index.edits()).filter(isTasks),
+        startedAt: flight.startedAt ?? Number.POSITIVE_INFINITY,
+      },
       flight.start,
       task,
       state.baseline?.byProducts ?? [],

@@ -1,22 +1,31 @@
 // Runs the project's commands for a session: in a clean copy of a tree, or in the user's checkout if only that works.
-import { lstatSync } from "node:fs";
+import { lstatSync, renameSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { gitAsync, nulSeparated } from "../../../git/run.ts";
-import { snapshotTree, treeOf } from "../../../git/snapshot.ts";
-import { errorMessage, UserError } from "../../../platform/errors.ts";
-import { isPerTask, projectCommands } from "../../../project/stacks/commands.ts";
+import { snapshotTree } from "../../../git/snapshot.ts";
+import { errorMessage, ignoring, UserError } from "../../../platform/errors.ts";
+import { projectCommands } from "../../../project/stacks/commands.ts";
+import { decode } from "../../../text/bytes.ts";
 import { salvageWork } from "../../gate/salvage.ts";
 import { changesBetween, commitOf } from "../../git/commits.ts";
 import { readRefs } from "../../git/repo.ts";
 import { gateCommands } from "../../records/state.ts";
+import { NOTHING_OBSERVED } from "../../results/observation.ts";
 import type { Baseline } from "../../workspace/baseline.ts";
 import { baselineTests, judgeBaseline } from "../../workspace/baseline.ts";
 import type { CommandResult } from "../../workspace/command.ts";
 import { describeFailure, runCommand } from "../../workspace/command.ts";
+import { readRecord, replaceFile } from "../../workspace/files.ts";
+import type { Observed } from "../../workspace/observed.ts";
+import { runObserved } from "../../workspace/observed.ts";
 import { CheckoutPool } from "../../workspace/pool.ts";
-import type { SetupOptions, StepPlace } from "../../workspace/setup.ts";
-import { openWorkspace, reopenWorkspace } from "../../workspace/workspace.ts";
-import { baseOf } from "./checkout.ts";
+import type { StepPlace } from "../../workspace/setup.ts";
+import { openWorkspace } from "../../workspace/start.ts";
+import type { RunOnce, Trial } from "../../workspace/trial.ts";
+import { runTrial } from "../../workspace/trial.ts";
+import type { Testbed, WorkspaceOptions } from "../../workspace/workspace.ts";
+import { Workspace } from "../../workspace/workspace.ts";
+import { baseOf, transplant } from "./checkout.ts";
 import type { SessionState, TaskSession } from "./session.ts";
 import { detectCommands, sessionFile, settingsOf } from "./session.ts";
 
@@ -26,22 +35,33 @@ async function untrackedFiles(top: string): Promise<Map<string, number | undefin
   return new Map(paths.map((path) => [path, lstatSync(join(top, path), { throwIfNoEntry: false })?.ctimeMs]));
 }
 
-/** One that fails is tried once more. A file that they create, such as `coverage.out`, is no task's work. */
-async function runInPlace(session: TaskSession, commands: string[]): Promise<CommandResult[]> {
-  const { python } = detectCommands(session);
+/** A file that they create, such as `coverage.out`, is no task's work. */
+async function runInPlace(session: TaskSession, trial: Trial): Promise<Observed[]> {
   const { repo, log, state, signal } = session;
+  const { python } = detectCommands(session);
   const PATH = [python?.usersOwn && join(python.usersOwn, "bin"), process.env.PATH].filter(Boolean).join(delimiter);
   const life = state.flight && log.life(state.flight.key);
   const forTask = { DOMESTIQUE_TASK: life?.label.id ?? "", DOMESTIQUE_ATTEMPT: String(life?.attempt ?? 1) };
-  const env = { PATH, CI: process.env.CI ?? "true", DOMESTIQUE_MAIN_CHECKOUT: repo.top, ...forTask };
-  const options = { cwd: repo.top, env, signal, timeoutSec: settingsOf(session).oracle_timeout_sec };
+  const environment = { PATH, CI: process.env.CI ?? "true", DOMESTIQUE_MAIN_CHECKOUT: repo.top, ...forTask };
+  const options = { cwd: repo.top, signal, timeoutSec: settingsOf(session).oracle_timeout_sec };
+  const runEach: RunOnce = async (manners) => {
+    const results: Observed[] = [];
+    for (const manner of manners) {
+      const logFile = sessionFile(
+        repo,
+        `in-place-${trial.commands.indexOf(manner.command) + 1}${manner.logSuffix}.log`,
+      );
+      const where = { top: repo.top, scratch: sessionFile(repo, "results"), environment };
+      results.push(
+        await runObserved(manner, where, (env) =>
+          runCommand(manner.command, { ...options, logFile, env: { ...environment, ...env } }),
+        ),
+      );
+    }
+    return results;
+  };
   const before = await untrackedFiles(repo.top);
-  const results: CommandResult[] = [];
-  for (const [index, command] of commands.entries()) {
-    const logFile = sessionFile(repo, `in-place-check${index > 0 ? `-${index + 1}` : ""}.log`);
-    const first = await runCommand(command, { ...options, logFile });
-    results.push(first.passed ? first : await runCommand(command, { ...options, logFile }));
-  }
+  const results = await runTrial(trial, runEach, signal);
   throwIfInterrupted(session);
   // With a task in flight, a file that was there may be the task's own, just reformatted.
   const isWritten = ([path, changedAt]: [string, unknown]): boolean =>
@@ -51,27 +71,58 @@ async function runInPlace(session: TaskSession, commands: string[]): Promise<Com
   return results;
 }
 
+/** In place no parent can be run, so its results are kept from when the checkout held it. */
+const IN_PLACE_RESULTS = { latest: "latest-results.json", parent: "parent-results.json" };
+
+export function keepResultsInPlace({ repo }: TaskSession): void {
+  ignoring(["ENOENT"], () =>
+    renameSync(sessionFile(repo, IN_PLACE_RESULTS.latest), sessionFile(repo, IN_PLACE_RESULTS.parent)),
+  );
+}
+
+function testbedInPlace(session: TaskSession, baseline: Baseline): Testbed {
+  const { repo } = session;
+  return {
+    baseline,
+    isInPlace: true,
+    reached: new Set(),
+    withheld: [],
+    commandsAt: async () => baseline.commands,
+    confined: async () => undefined,
+    async results({ tests, lints, ...trial }) {
+      const commands = [...tests, ...lints];
+      if (trial.purpose === "parent") {
+        const red = baseline.red.map((result) => ({ ...result, observation: NOTHING_OBSERVED }));
+        return (readRecord<Observed[]>(sessionFile(repo, IN_PLACE_RESULTS.parent)) ?? red).filter(({ command }) =>
+          commands.includes(command),
+        );
+      }
+      const results = await runInPlace(session, { ...trial, commands, unobserved: baseline.unobserved });
+      replaceFile(sessionFile(repo, IN_PLACE_RESULTS.latest), JSON.stringify(results));
+      return results;
+    },
+  };
+}
+
 /** An interrupted check has not failed, and must not count against the task. */
 function throwIfInterrupted({ signal }: TaskSession): void {
   if (signal.aborted) throw new UserError("Interrupted. Run the same command again.");
 }
 
+function placeIn({ repo, log, state, signal }: TaskSession): StepPlace {
+  const life = state.flight && log.life(state.flight.key);
+  return { id: life?.label.id ?? "", attempt: life?.attempt ?? 1, logPrefix: sessionFile(repo, "last-"), signal };
+}
+
 /** The checks get the user's own environment, as they would in the user's shell, so there is no sandbox. */
 async function inCopies<Result>(
   session: TaskSession,
-  job: (options: SetupOptions & { pool: CheckoutPool; place: StepPlace }) => Promise<Result>,
+  job: (options: WorkspaceOptions) => Promise<Result>,
 ): Promise<Result> {
-  const { repo, log, state, signal } = session;
-  const life = state.flight && log.life(state.flight.key);
-  const place = {
-    id: life?.label.id ?? "",
-    attempt: life?.attempt ?? 1,
-    logPrefix: sessionFile(repo, "last-"),
-    signal,
-  };
+  const { repo, state } = session;
   const pool = await CheckoutPool.open(repo, await readRefs(repo), salvageWork);
   try {
-    return await job({ repo, settings: { ...settingsOf(session), sandbox: "off" }, pool, place });
+    return await job({ repo, settings: { ...settingsOf(session), sandbox: "off" }, folder: state.folder, pool });
   } finally {
     pool.close();
     throwIfInterrupted(session);
@@ -84,7 +135,7 @@ async function tryInCopy(session: TaskSession): Promise<Baseline | string> {
   if (!branch.tip) return "there is no commit to copy";
   const commands = projectCommands(repo, state.folder, settingsOf(session));
   try {
-    const start = { folder: state.folder, commands, commit: branch.tip };
+    const start = { commands, commit: branch.tip, place: placeIn(session) };
     return (await inCopies(session, (options) => openWorkspace({ ...options, ...start }))).baseline;
   } catch (error) {
     throwIfInterrupted(session);
@@ -93,8 +144,11 @@ async function tryInCopy(session: TaskSession): Promise<Baseline | string> {
 }
 
 function useBaseline(session: TaskSession, baseline: Baseline, checksRun: SessionState["checksRun"]): Baseline {
-  Object.assign(session.state, { baseline, checksRun, lastPassed: undefined });
-  session.log.record({ type: "tried", commands: gateCommands(baseline.commands, baseline.red) });
+  Object.assign(session.state, { baseline, checksRun, reached: [] });
+  session.log.record({
+    type: "tried",
+    commands: { ...gateCommands(baseline.commands, baseline.red), isInPlace: checksRun === "in place" },
+  });
   for (const warning of baseline.warnings) session.log.warn(warning);
   return baseline;
 }
@@ -111,10 +165,17 @@ export async function tryCommands(session: TaskSession, hasBegun: boolean): Prom
   const commands = detectCommands(session);
   const all = [...baselineTests(commands), ...commands.lints.map(({ command }) => command)];
   if ([commands.checks, commands.suite, commands.lints].flat().length === 0)
-    return useBaseline(session, judgeBaseline(commands, []), "in a copy");
+    return useBaseline(
+      session,
+      { ...judgeBaseline(commands, []), commit: await baseOf(session.repo, session.branch.tip) },
+      "in a copy",
+    );
   const inCopy = await tryInCopy(session);
-  const tryInPlace = async (): Promise<Baseline> =>
-    judgeBaseline(commands, hasBegun ? [] : await runInPlace(session, all), { inPlace: true });
+  const tryInPlace = async (): Promise<Baseline> => {
+    const results = hasBegun ? [] : await runInPlace(session, { commands: all, purpose: "start" });
+    replaceFile(sessionFile(session.repo, IN_PLACE_RESULTS.parent), JSON.stringify(results));
+    return judgeBaseline(commands, results, { inPlace: true });
+  };
   if (typeof inCopy === "string") return moveInPlace(session, await tryInPlace(), inCopy);
   const [red] = inCopy.red;
   if (!red) return useBaseline(session, inCopy, "in a copy");
@@ -126,67 +187,60 @@ export async function tryCommands(session: TaskSession, hasBegun: boolean): Prom
     : useBaseline(session, inCopy, "in a copy");
 }
 
-async function runInCopy(
-  session: TaskSession,
-  commit: string,
-  tests: string[],
-  lints: string[] = [],
-): Promise<CommandResult[]> {
-  const { repo, log, state } = session;
-  const all = [...tests, ...lints];
-  if (all.length === 0) return [];
-  const tree = await treeOf(repo, commit);
-  const known =
-    state.lastPassed?.tree === tree ? state.lastPassed.results.filter(({ command }) => all.includes(command)) : [];
-  const todo = (commands: string[]): string[] =>
-    commands.filter((command) => !known.some((it) => it.command === command));
-  if (todo(all).length === 0) return known;
-  const results = await inCopies(session, async ({ pool, place, ...options }) => {
-    const { checker } = await reopenWorkspace(options, pool, state.baseline as Baseline);
-    const request = { place, commit, tests: todo(tests), lints: todo(lints), logName: "check" };
-    return [...known, ...(await checker.results({ ...request, expectedToFail: log.state.commands.red }))];
-  });
-  state.lastPassed = { tree, results: results.filter((it) => it.passed && !isPerTask(it)) };
-  return results;
-}
-
-/** `commit`, with the files of earlier tasks that the user has not committed yet. */
-async function withEarlierTasks({ repo, state }: TaskSession, commit: string): Promise<string> {
+/** A testbed whose every tree also has the files of earlier tasks that the user has not committed yet. */
+async function withEarlierTasks({ repo, state, branch }: TaskSession, testbed: Testbed): Promise<Testbed> {
   const paths = new Set(state.leftUncommitted);
-  if (paths.size === 0) return commit;
-  const tree = await snapshotTree(repo.top, { base: commit, only: (path) => paths.has(path) });
-  return commitOf(repo, commit, await changesBetween(repo, commit, tree));
+  if (paths.size === 0) return testbed;
+  const head = await baseOf(repo, branch.tip);
+  const files = state.flight?.start ?? (await snapshotTree(repo.top, { base: head, only: (path) => paths.has(path) }));
+  const earlier = await commitOf(
+    repo,
+    head,
+    (await changesBetween(repo, head, files)).filter(({ path }) => paths.has(decode(path))),
+  );
+  const withFiles = async (commit: string): Promise<string> =>
+    commitOf(repo, earlier, (await transplant(repo, await changesBetween(repo, head, commit), head, earlier)).changes);
+  const wrap = (inner: Testbed): Testbed => ({
+    ...{ baseline: inner.baseline, isInPlace: false, reached: inner.reached, withheld: inner.withheld },
+    commandsAt: async (commit) => inner.commandsAt(await withFiles(commit)),
+    results: async (request) => inner.results({ ...request, commit: await withFiles(request.commit) }),
+    confined: () => inner.confined().then((confined) => confined && wrap(confined)),
+  });
+  return wrap(testbed);
 }
 
 /** `isExact` leaves out the uncommitted files of earlier tasks, as a commit would. */
-export async function runTaskChecks(
+export async function withTestbed<Result>(
   session: TaskSession,
-  commit: string,
+  job: (testbed: Testbed, place: StepPlace) => Promise<Result>,
   { isExact = false } = {},
-): Promise<CommandResult[]> {
-  const { log, state } = session;
-  const { checks, lints, red } = log.state.commands;
-  if (state.checksRun === "in place") return runInPlace(session, [...checks, ...lints]);
-  const results = await runInCopy(session, isExact ? commit : await withEarlierTasks(session, commit), checks, lints);
-  const redAtStart = results.filter(({ passed, command }) => !passed && red.includes(command));
-  if (state.checksRun !== "undecided") return results;
-  state.checksRun = "in a copy";
-  if (!redAtStart[0] || !(await passesInPlace(session, redAtStart))) return results;
-  moveInPlace(session, judgeBaseline(detectCommands(session), []), describeFailure(redAtStart[0]));
-  return runTaskChecks(session, commit);
+): Promise<Result> {
+  const { state } = session;
+  const baseline = state.baseline ?? (await tryCommands(session, true));
+  if (state.checksRun === "in place") return job(testbedInPlace(session, baseline), placeIn(session));
+  return inCopies(session, async (options) => {
+    const workspace = await Workspace.of({ ...options, trustsEarlierPasses: true }, baseline);
+    for (const group of state.reached ?? []) workspace.reached.add(group);
+    const result = await job(isExact ? workspace : await withEarlierTasks(session, workspace), placeIn(session));
+    state.reached = [...workspace.reached];
+    return result;
+  });
 }
 
 export async function passesInPlace(session: TaskSession, failed: CommandResult[]): Promise<boolean> {
-  return (
-    await runInPlace(
-      session,
-      failed.map(({ command }) => command),
-    )
-  ).every(({ passed }) => passed);
+  const commands = failed.map(({ command }) => command);
+  return (await runInPlace(session, { commands, purpose: "experiment", unobserved: commands })).every(
+    ({ passed }) => passed,
+  );
 }
 
-export async function runSuiteOnHead(session: TaskSession, suite: string[]): Promise<CommandResult[]> {
-  const { repo, state, branch } = session;
-  if (state.checksRun === "in place") return runInPlace(session, suite);
-  return runInCopy(session, await withEarlierTasks(session, await baseOf(repo, branch.tip)), suite);
+/** With adopted work, only its own checks can show that the start needs the user's checkout. */
+export async function movesInPlace(session: TaskSession, checks: CommandResult[]): Promise<boolean> {
+  const { log, state } = session;
+  if (state.checksRun !== "undecided" || checks.length === 0) return false;
+  state.checksRun = "in a copy";
+  const redAtStart = checks.filter(({ passed, command }) => !passed && log.state.commands.red.includes(command));
+  if (!redAtStart[0] || !(await passesInPlace(session, redAtStart))) return false;
+  moveInPlace(session, judgeBaseline(detectCommands(session), []), describeFailure(redAtStart[0]));
+  return true;
 }

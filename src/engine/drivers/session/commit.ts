@@ -5,17 +5,16 @@ import { withPrivateIndex } from "../../../git/snapshot.ts";
 import { errorMessage, UserError } from "../../../platform/errors.ts";
 import { listed } from "../../../platform/output.ts";
 import { decode } from "../../../text/bytes.ts";
+import { runChecks } from "../../gate/checks.ts";
 import type { Evidence } from "../../gate/evidence.ts";
-import { failedChecks } from "../../gate/gate.ts";
 import { changesBetween, collision, Mode, messageOf, pathsIn } from "../../git/commits.ts";
 import { Committer } from "../../git/committer.ts";
 import { commitAt } from "../../git/repo.ts";
 import { publisher } from "../../records/publish.ts";
-import { rulesFor } from "../../records/state.ts";
 import type { LifeIn } from "../../task/life.ts";
 import { objection } from "../../task/life.ts";
 import { captureTask, refuseUnfinishedOperation, transplant, whyVerdictIsVoid } from "./checkout.ts";
-import { runTaskChecks } from "./checks.ts";
+import { withTestbed } from "./checks.ts";
 import type { Flight, TaskSession } from "./session.ts";
 import { saveSession } from "./session.ts";
 
@@ -37,10 +36,11 @@ export async function commitTask(
         (flight.backup ? ` Their files as the task found them are in ${flight.backup}, to restore from.` : ""),
     );
   const isCheckedWithOthers = state.checksRun !== "in place" && state.leftUncommitted?.length;
-  const alone = isCheckedWithOthers
-    ? failedChecks(await runTaskChecks(session, evidence.commit, { isExact: true }))
-    : [];
-  const failure = objection(alone, rulesFor(log.state, flight.key));
+  const job = { commit: evidence.commit, parent: work.base };
+  const alone =
+    isCheckedWithOthers &&
+    (await withTestbed(session, (testbed, place) => runChecks({ ...job, testbed, place }), { isExact: true }));
+  const failure = alone && objection(alone.findings);
   if (failure)
     throw new UserError(
       `The task passed beside the earlier tasks that were left uncommitted, but without them the ${failure.reason}. Ask the user to commit those first, or run this again with --no-commit.`,

@@ -38,7 +38,9 @@ async function missingFromCopy({ repo }: TaskSession, work: Work, output: string
 }
 
 export async function withWhatCopyLacks(session: TaskSession, work: Work, evidence: Evidence): Promise<Evidence> {
-  const failed = evidence.checks.filter(({ passed }) => !passed);
+  const failed = evidence.checks.filter(
+    ({ passed }) => !passed && evidence.findings.some(({ kind }) => kind === "check-failed"),
+  );
   const { checks, lints } = session.log.state.commands;
   const isSetup = failed.some(({ command }) => ![...checks, ...lints].includes(command));
   if (failed.length === 0 || isSetup || !(await passesInPlace(session, failed))) return evidence;

@@ -7,6 +7,7 @@ import { REPAIR_PREFIX } from "../../task/acceptance.ts";
 import { isDone, mayLand } from "../../task/life.ts";
 import { bullets } from "../../text.ts";
 import { whyVerdictIsVoid } from "./checkout.ts";
+import { keepResultsInPlace } from "./checks.ts";
 import { commitTask, isCommitMade, settleCommit } from "./commit.ts";
 import { recordAcceptance } from "./end.ts";
 import type { Flight, TaskSession, WorkTreeHold } from "./session.ts";
@@ -83,6 +84,7 @@ export async function finishTask(hold: WorkTreeHold, request: DoneRequest): Prom
 }
 
 async function closeTask(session: TaskSession, flight: Flight): Promise<SessionStep> {
+  keepResultsInPlace(session);
   const { log, state, backlog, branch, notes } = session;
   const { key } = flight;
   const { label, commits } = log.life(key);

@@ -2,40 +2,65 @@
 import { commitAt, holdsRemovedCommits } from "../../git/repo.ts";
 import { describePassedOver, headline } from "../../records/report.ts";
 import { viewOf } from "../../records/view.ts";
-import { acceptanceBrief, judgementFormat, roundOf } from "../../task/acceptance.ts";
+import { recordCommands, recordSuite } from "../../sources/suite.ts";
+import type { Judgement } from "../../task/acceptance.ts";
+import { acceptanceBrief, judgementFormat, openCriteria, roundOf, verifyCriteria } from "../../task/acceptance.ts";
 import { MAX_ROUNDS } from "../../task/ending.ts";
+import { isDone } from "../../task/life.ts";
+import { planLinesIn } from "../../task/plan-lines.ts";
 import { bullets } from "../../text.ts";
-import { asOneResult } from "../../workspace/command.ts";
 import { replaceFile } from "../../workspace/files.ts";
-import { fingerprintOf, whyVerdictIsVoid } from "./checkout.ts";
-import { runSuiteOnHead, tryCommands } from "./checks.ts";
+import { baseOf, fingerprintOf, whyVerdictIsVoid } from "./checkout.ts";
+import { tryCommands, withTestbed } from "./checks.ts";
 import type { SessionState, TaskSession } from "./session.ts";
 import { forgetSession, saveSession, sessionFile } from "./session.ts";
 import type { SessionStep } from "./steps.ts";
 import { endSession, forkPointOf, REVIEW_BRIEF, requireAnswer, reviewStep, stopSession } from "./steps.ts";
 
+/** The plan's work as a whole. */
+async function branchOf(session: TaskSession): Promise<{ commit: string; parent: string; tip: string }> {
+  const { repo, branch } = session;
+  return {
+    commit: await baseOf(repo, branch.tip),
+    parent: await baseOf(repo, await forkPointOf(session)),
+    tip: branch.tip,
+  };
+}
+
 export async function endPlan(session: TaskSession): Promise<SessionStep> {
   const { log, state, backlog, branch, notes } = session;
+  if (log.state.keys.every((key) => isDone(log.life(key))) && log.state.suite?.commit !== branch.tip) {
+    if (!state.baseline) await tryCommands(session, false);
+    await withTestbed(session, async (testbed) => recordCommands(log, testbed, (await branchOf(session)).commit));
+  }
   const end = backlog.ending();
   switch (end.step) {
     case "run-suite": {
-      if (!state.baseline) await tryCommands(session, false);
-      const { suite } = log.state.commands;
-      if (suite.length > 0)
-        log.record({ type: "suite", commit: branch.tip, result: asOneResult(await runSuiteOnHead(session, suite)) });
+      await withTestbed(session, async (testbed, place) =>
+        recordSuite(log, { ...(await branchOf(session)), testbed, place }),
+      );
       return endPlan(session);
     }
-    case "judge":
+    case "judge": {
+      const { plan } = backlog;
+      const job = await branchOf(session);
+      const hasCommands = plan.acceptance.some((criterion) => planLinesIn(criterion).verify);
+      const verified = hasCommands
+        ? await withTestbed(session, (testbed, place) => verifyCriteria(plan, { ...job, testbed, place }))
+        : { settled: [], idle: [] };
+      if (openCriteria(plan, verified.settled).length === 0)
+        return recordRound(session, [], { round: end.round, ...verified });
       replaceFile(
         sessionFile(session.repo, REVIEW_BRIEF),
-        await acceptanceBrief(backlog.plan, await forkPointOf(session), true),
+        await acceptanceBrief(plan, job.parent, verified.settled, true),
       );
-      state.judging = { round: end.round, fingerprint: await fingerprintOf(session) };
+      state.judging = { round: end.round, fingerprint: await fingerprintOf(session), ...verified };
       saveSession(session);
       notes.push(
         `Every task is done. The acceptance criteria are judged next, in round ${end.round} of at most ${MAX_ROUNDS}.`,
       );
       return reviewStep(session);
+    }
     case "blocked":
       await endSession(session, "blocked", end.reason);
       notes.push(`Blocked: ${end.reason}.`);
@@ -54,16 +79,25 @@ export async function endPlan(session: TaskSession): Promise<SessionStep> {
 /** `task done`, where the verdict is on the acceptance criteria. */
 export async function recordAcceptance(
   session: TaskSession,
-  { round: number, fingerprint }: NonNullable<SessionState["judging"]>,
+  { fingerprint, ...judging }: NonNullable<SessionState["judging"]>,
   reply: string,
 ): Promise<SessionStep> {
-  const { log, state, backlog, branch, notes } = session;
+  const { state, backlog } = session;
   await backlog.refresh();
   const judgements = requireAnswer(judgementFormat(backlog.plan).read(reply));
   state.judging = undefined;
   const whyVoid = await whyVerdictIsVoid(session, fingerprint);
   if (whyVoid) return stopSession(session, whyVoid);
-  const round = await roundOf(backlog.plan, judgements, { tip: branch.tip, number, suite: log.state.suite?.result });
+  return recordRound(session, judgements, judging);
+}
+
+async function recordRound(
+  session: TaskSession,
+  answers: Judgement[],
+  { round: number, ...verified }: Omit<NonNullable<SessionState["judging"]>, "fingerprint">,
+): Promise<SessionStep> {
+  const { log, backlog, branch, notes } = session;
+  const round = await roundOf(backlog.plan, answers, { tip: branch.tip, number, suite: log.state.suite, ...verified });
   log.record({ type: "judged", round });
   await backlog.refresh();
   if (backlog.ready().next().done) return endPlan(session);

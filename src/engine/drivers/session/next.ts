@@ -16,7 +16,14 @@ import { REPAIR_PREFIX } from "../../task/acceptance.ts";
 import type { Life } from "../../task/life.ts";
 import { isDone } from "../../task/life.ts";
 import { describeFailure } from "../../workspace/command.ts";
-import { adoptedStart, captureTask, goToBranch, refuseUnfinishedOperation, startingTree } from "./checkout.ts";
+import {
+  adoptedStart,
+  bringEditsOfPlan,
+  captureTask,
+  goToBranch,
+  refuseUnfinishedOperation,
+  startingTree,
+} from "./checkout.ts";
 import { tryCommands } from "./checks.ts";
 import { endPlan } from "./end.ts";
 import type { Flight, SessionState, TaskSession } from "./session.ts";
@@ -47,11 +54,13 @@ export async function nextTask(hold: WorkTreeHold, request: NextRequest): Promis
   const { log, state, backlog } = session;
   if (state.stopped) return stopSession(session, state.stopped);
   // The plan's own branch may have later ticks, and is where its suite must pass.
+  const usersTip = session.branch.tip;
   await goToBranch(session, { create: false });
   if (isNew || log.state.result)
     recordBeginning(session, isNew ? gateCommands(detectCommands(session)) : log.state.commands);
   // One task is done where the user is, which need not be where the tasks that they have ticked off are.
   await backlog.open((key) => state.once && log.life(key).label.isTicked === true);
+  await bringEditsOfPlan(session, usersTip);
   if (isNew) {
     const begun = log.state.keys.filter((key) => !recordOf(log.state, key).session && isBegun(log.life(key)));
     for (const key of begun) log.record({ type: "dropped", key });
@@ -167,7 +176,16 @@ async function startTask(session: TaskSession, key: string, adopt: boolean): Pro
   saveSession(session);
   if (!key.startsWith(REPAIR_PREFIX)) await backlog.source.take?.(key);
   const start = adopt ? await adoptedStart(session) : await startingTree(session);
-  const flight: Flight = { key, hash, branch: branch.name, head: branch.tip, start, except: [], mixed: [] };
+  const flight: Flight = {
+    key,
+    hash,
+    branch: branch.name,
+    head: branch.tip,
+    start,
+    startedAt: Date.now(),
+    except: [],
+    mixed: [],
+  };
   state.flight = flight;
   await backUpUsersWork(session, flight, adopt);
   keepPlanAtStart(session);

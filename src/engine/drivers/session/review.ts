@@ -5,18 +5,19 @@ import { Exit, UserError } from "../../../platform/errors.ts";
 import { listed } from "../../../platform/output.ts";
 import { loadScanner } from "../../../secrets/scanner.ts";
 import type { Evidence } from "../../gate/evidence.ts";
+import { placed } from "../../gate/evidence.ts";
 import { runGate } from "../../gate/gate.ts";
 import { inspectCaptured } from "../../gate/inspect.ts";
 import type { Work } from "../../git/work.ts";
-import { rulesFor } from "../../records/state.ts";
 import { reviewBrief } from "../../task/briefs.ts";
 import { objection } from "../../task/life.ts";
+import { bullets } from "../../text.ts";
 import { replaceFile } from "../../workspace/files.ts";
 import { captureTask, fingerprintOf, requireSamePlace } from "./checkout.ts";
-import { runTaskChecks } from "./checks.ts";
+import { movesInPlace, withTestbed } from "./checks.ts";
 import { withWhatCopyLacks } from "./copy-lacks.ts";
 import type { Flight, TaskSession } from "./session.ts";
-import { detectCommands, saveSession, sessionFile, type WorkTreeHold } from "./session.ts";
+import { saveSession, sessionFile, settingsOf, type WorkTreeHold } from "./session.ts";
 import type { SessionStep } from "./steps.ts";
 import { briefRequestIn, REVIEW_BRIEF, readPlanInFlight, requireFlight, stepInFlight, stopSession } from "./steps.ts";
 import { lossOfUsersWork } from "./users-work.ts";
@@ -68,6 +69,8 @@ export async function reviewTask(hold: WorkTreeHold, request: TaskReviewRequest)
   if (written.length > 0) notes.push(`Left out, as output of the checks: ${listed(written)}.`);
   const passed = evidence.checks.filter((check) => check.passed).map(({ command }) => `\`${command}\``);
   if (passed.length > 0) notes.push(`Passed: ${passed.join(", ")}.`);
+  if (evidence.findings.length > 0)
+    notes.push("The reviewer is told:", ...bullets(evidence.findings.slice(0, 10).map(placed)));
   return stepInFlight(session, flight);
 }
 
@@ -104,16 +107,10 @@ async function gateTask(
     };
 
   const commit = await backlog.withTicks(work.commit, [key]);
-  const commands = state.baseline?.commands ?? detectCommands(session);
-  const evidence = await runGate({
-    repo,
-    bounds,
-    work,
-    commit,
-    commands,
-    runChecks: () => runTaskChecks(session, commit),
-  });
-  const isRefused = objection(evidence.findings, rulesFor(log.state, key)) !== undefined;
+  const request = { repo, folder: state.folder, task: bounds, work, commit, mutate: settingsOf(session).mutate };
+  const evidence = await withTestbed(session, (testbed, place) => runGate({ ...request, testbed, place }));
+  if (await movesInPlace(session, evidence.checks)) return gateTask(session, flight, isSecondTime);
+  const isRefused = objection(evidence.findings) !== undefined;
   if (state.checksRun !== "in place")
     return { work, evidence: isRefused ? await withWhatCopyLacks(session, work, evidence) : evidence };
   // In place, a check such as `lint --fix` rewrites files. What is reviewed has to be what has passed.

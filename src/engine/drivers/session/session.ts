@@ -19,9 +19,9 @@ import { Backlog } from "../../sources/backlog.ts";
 import { EpicSource } from "../../sources/epic.ts";
 import { PlanFileSource } from "../../sources/plan-file.ts";
 import { fixedSource, taskOfText } from "../../sources/source.ts";
+import type { Judgement } from "../../task/acceptance.ts";
 import { DEFAULT_ATTEMPTS } from "../../task/life.ts";
 import type { Baseline } from "../../workspace/baseline.ts";
-import type { CommandResult } from "../../workspace/command.ts";
 import { replaceFile, shortHash } from "../../workspace/files.ts";
 
 /** Each part is equal between two readings unless it has changed. */
@@ -38,6 +38,7 @@ export interface Flight {
   head: string;
   /** The tree of the files on disk before it, the user's uncommitted edits included. */
   start: string;
+  startedAt?: number;
   /** Paths that the user changed while it was in flight. */
   except: string[];
   allowEmpty?: boolean;
@@ -72,8 +73,8 @@ export interface SessionState {
   baseline?: Baseline;
   /** `undecided` follows adopted work, which was in the way of trying the starting commit in place. */
   checksRun?: "in a copy" | "in place" | "undecided";
-  /** The last commit that was checked in a copy, with the checks that it passed. */
-  lastPassed?: { tree: string; results: CommandResult[] };
+  /** See `Testbed.reached`. */
+  reached?: string[];
   /** The files of tasks that were closed with `--no-commit`. Later tasks are checked with them. */
   leftUncommitted?: string[];
   /** Paths that are never a task's work, such as what the checks write. */
@@ -84,7 +85,7 @@ export interface SessionState {
   stopped?: string;
   flight?: Flight;
   /** A reviewer is at work on the acceptance criteria. */
-  judging?: { round: number; fingerprint: ReviewFingerprint };
+  judging?: { round: number; fingerprint: ReviewFingerprint; settled: Judgement[]; idle: string[] };
 }
 
 export interface TaskSession {

@@ -10,7 +10,7 @@ import { mergeBases } from "../../git/merge.ts";
 import { commitAt } from "../../git/repo.ts";
 import { recordResult } from "../../records/publish.ts";
 import type { RunOutcome } from "../../records/state.ts";
-import { rulesFor } from "../../records/state.ts";
+import { stillRed } from "../../records/state.ts";
 import type { BriefRequest } from "../../task/briefs.ts";
 import { workBrief } from "../../task/briefs.ts";
 import { isDone, mayLand } from "../../task/life.ts";
@@ -63,7 +63,7 @@ export async function stepInFlight(
     const commands = state.baseline?.commands ?? detectCommands(session);
     replaceFile(
       sessionFile(repo, WORK_BRIEF),
-      await workBrief(await briefRequestIn(session, flight), commands, rulesFor(log.state, key)),
+      await workBrief(await briefRequestIn(session, flight), commands, stillRed(log.state, state.baseline)),
     );
     log.record({ type: "started", key, base: flight.head });
     flight.hash = life.label.hash;

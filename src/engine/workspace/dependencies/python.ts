@@ -1,7 +1,7 @@
 // A virtual environment for a checkout, on top of the user's Python packages. It sees all of theirs and can change
 // none, and a package that they installed from their own checkout is imported from this one.
 import { existsSync, lstatSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { UserError } from "../../../platform/errors.ts";
 import { exec, failureText } from "../../../platform/exec.ts";
@@ -76,9 +76,13 @@ export async function inheritPython(
 
   // The checkout's source goes before a stale copy of it among the user's packages.
   const copied = users.copiedFrom.map((url) => fileURLToPath(url)).filter((folder) => isWithin(folder, top));
-  const sources = copied
-    .map((folder) => checkoutPath + folder.slice(top.length))
-    .map((it) => (existsSync(join(it, "src")) ? join(it, "src") : it));
+  // A release of the project itself may be among them too, as `packaging` is wherever pytest is.
+  const project = [dirname(venv)].filter((folder) =>
+    ["pyproject.toml", "setup.py"].some((name) => existsSync(join(folder, name))),
+  );
+  const sources = [...new Set([...project, ...copied.map((folder) => checkoutPath + folder.slice(top.length))])].map(
+    (it) => (existsSync(join(it, "src")) ? join(it, "src") : it),
+  );
   writeFileSync(join(site, "00-inherited.pth"), [...sources, ...sites, ""].join("\n"));
   // Python reads these files only in its own site folder, so the user's editable installs are off until they are copied.
   const inCheckout = (text: string): string =>

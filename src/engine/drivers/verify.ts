@@ -1,0 +1,144 @@
+// The gate by itself, on anyone's change. It calls no model, and changes nothing in the checkout.
+import { join } from "node:path";
+import type { Repository } from "../../git/repository.ts";
+import { gitAsync } from "../../git/run.ts";
+import { snapshotTree } from "../../git/snapshot.ts";
+import { requireGitVersion } from "../../git/version.ts";
+import { Exit, UserError } from "../../platform/errors.ts";
+import { isOurOutput } from "../../platform/output-files.ts";
+import type { RunSettings } from "../../project/config.ts";
+import { withConfig } from "../../project/config.ts";
+import { ownPaths } from "../../project/own-paths.ts";
+import { isKind } from "../../project/path-kinds.ts";
+import { projectCommands } from "../../project/stacks/commands.ts";
+import { sandboxProblem } from "../../sandbox/sandbox.ts";
+import { isTrackerPath } from "../../trackers/index.ts";
+import type { Evidence, Finding } from "../gate/evidence.ts";
+import { CONSENT, findingsThat } from "../gate/evidence.ts";
+import { runGate } from "../gate/gate.ts";
+import { salvageWork } from "../gate/salvage.ts";
+import { commitsOn } from "../git/branch.ts";
+import { changesBetween, emptyCommit, pathsIn } from "../git/commits.ts";
+import { mergeBases } from "../git/merge.ts";
+import { commitAt, readRefs, repositoryAt } from "../git/repo.ts";
+import type { Work } from "../git/work.ts";
+import { workOf } from "../git/work.ts";
+import { removeLarge, shortHash } from "../workspace/files.ts";
+import { CheckoutPool } from "../workspace/pool.ts";
+import { openWorkspace } from "../workspace/start.ts";
+import { commandsIn } from "../workspace/workspace.ts";
+
+export interface VerifyRequest {
+  folder: string;
+  base?: string;
+  mutate?: boolean;
+  signal: AbortSignal;
+  onStep(step: string): void;
+}
+
+export interface Verification extends Evidence {
+  /** What was compared, such as "the uncommitted change". Absent if there is no change. */
+  subject?: string;
+  /** The findings that a commit's trailer has consented to. */
+  consented: Finding[];
+  warnings: string[];
+}
+
+/** Where a pull request or the remote says that work is merged, or else a branch of a usual name. */
+async function defaultBase(repo: Repository): Promise<string | undefined> {
+  const { GITHUB_BASE_REF: target } = process.env;
+  if (target) return `origin/${target}`;
+  const remoteHead = (
+    await gitAsync(repo.top, ["symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD"], { allow: [1] })
+  ).trim();
+  for (const name of [remoteHead, "main", "master", "origin/main", "origin/master", "trunk"].filter(Boolean))
+    if (await commitAt(repo, name)) return name;
+  return undefined;
+}
+
+async function forkPoint(repo: Repository, head: string, base: string): Promise<string> {
+  const tip = !base.startsWith("-") && ((await commitAt(repo, base)) || (await commitAt(repo, `origin/${base}`)));
+  const [fork] = tip && head ? await mergeBases(repo, head, tip).catch(() => []) : [];
+  if (fork) return fork;
+  const cause = tip ? `${base} and HEAD share no history here` : `There is no branch or commit ${base}`;
+  throw new UserError(
+    `${cause}. Name another with --base, or fetch it. In CI, check out with \`fetch-depth: 0\`.`,
+    Exit.usage,
+  );
+}
+
+/** With no `--base`: the uncommitted change if there is one, and otherwise the branch. */
+async function chooseWork(
+  repo: Repository,
+  given: string | undefined,
+): Promise<{ work: Work; subject: string; head: string }> {
+  const head = await commitAt(repo);
+  const start = head || (await emptyCommit(repo));
+  const isOurs = await ownPaths(repo.top, start);
+  const tree = await snapshotTree(repo.top, {
+    base: start,
+    only: (path, kind) =>
+      !(kind === "added" && (isKind("junk", path) || isOurOutput(join(repo.top, path)))) &&
+      !isOurs(path) &&
+      !isTrackerPath(path),
+  });
+  const uncommitted = await changesBetween(repo, start, tree);
+  const base = given ?? (uncommitted.length > 0 && !process.env.GITHUB_BASE_REF ? undefined : await defaultBase(repo));
+  const from = base === undefined ? start : await forkPoint(repo, head, base);
+  const subject = base === undefined ? "the uncommitted change" : `the change since ${base}`;
+  return { head, subject, work: await workOf(repo, from, await changesBetween(repo, from, tree)) };
+}
+
+/** The paths of the commits whose message consents. */
+async function consentedPaths(repo: Repository, { base }: Work, head: string): Promise<Set<string> | undefined> {
+  const commits = (head ? await commitsOn(repo, "", head, base) : []).filter(({ body }) => CONSENT.test(body));
+  return commits.length > 0 ? new Set(commits.flatMap(({ changes }) => pathsIn(changes))) : undefined;
+}
+
+export async function verifyChange({ folder, base, mutate, signal, onStep }: VerifyRequest): Promise<Verification> {
+  const repo = repositoryAt(folder);
+  requireGitVersion();
+  const { work, subject, head } = await chooseWork(repo, base);
+  if (work.paths.length === 0) return { commit: work.commit, findings: [], checks: [], consented: [], warnings: [] };
+  const settings = withConfig(repo, folder, {} as RunSettings);
+  const problem = settings.sandbox === "off" ? undefined : await sandboxProblem();
+  const warnings = problem
+    ? ["No sandbox can start here, so the checks run without one. Credentials are withheld from their environment."]
+    : [];
+
+  const pool = await CheckoutPool.open(repo, await readRefs(repo), salvageWork);
+  try {
+    const logs = join(pool.folder, "verify", shortHash(repo.gitDir));
+    await removeLarge([logs]);
+    const place = { id: "", attempt: 1, logPrefix: `${logs}/`, signal };
+    const options = { repo, folder, settings, pool };
+    onStep("the checks on the old code");
+    const commands = await commandsIn(options, work.base, projectCommands(repo, folder, settings).caches);
+    const testbed = await openWorkspace({
+      ...options,
+      commands,
+      commit: work.base,
+      place: { ...place, logPrefix: `${logs}/start-` },
+    });
+    signal.throwIfAborted();
+    const paths = await consentedPaths(repo, work, head);
+    const task = { scope: [], forbidden: [], allowEmpty: true, isByPerson: true };
+    const evidence = await runGate({
+      repo,
+      folder,
+      task,
+      work,
+      commit: work.commit,
+      testbed,
+      place,
+      mutate: mutate ?? settings.mutate,
+      onStep,
+    });
+    const consented = findingsThat("consent", evidence.findings).filter(
+      ({ file }) => paths && (!file || paths.has(file) || !work.paths.includes(file)),
+    );
+    return { ...evidence, subject, consented, warnings: [...warnings, ...testbed.baseline.warnings] };
+  } finally {
+    pool.close();
+  }
+}

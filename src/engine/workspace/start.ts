@@ -1,0 +1,160 @@
+// Tries the project's commands on the starting commit, before anything is spent.
+import { basename, join } from "node:path";
+import { treeOf } from "../../git/snapshot.ts";
+import { type ProjectCommands, projectCommands } from "../../project/stacks/commands.ts";
+import { sandboxProblem } from "../../sandbox/sandbox.ts";
+import { type Baseline, baselineTests, cannotStart, judgeBaseline } from "./baseline.ts";
+import type { Checker, CheckOutcome } from "./checker.ts";
+import type { Checkout } from "./checkout.ts";
+import { PASSED_FILE } from "./clean.ts";
+import { type CommandResult, describeFailure } from "./command.ts";
+import { saveCompiled } from "./compiler-cache.ts";
+import { readRecord, replaceFile, shortHash } from "./files.ts";
+import { MAX_AGE_MS } from "./result-store.ts";
+import { CheckoutSetup, type StepPlace } from "./setup.ts";
+import type { WorkspaceOptions } from "./workspace.ts";
+import { checkerFor, environmentKey, Workspace } from "./workspace.ts";
+
+export interface StartRequest extends WorkspaceOptions {
+  commands: ProjectCommands;
+  commit: string;
+  place: StepPlace;
+}
+
+/** Throws a UserError, with the fix, if the setup fails or a check cannot run. */
+export async function openWorkspace(request: StartRequest): Promise<Workspace> {
+  const { repo, pool, commands, commit, place } = request;
+  const { installs, setup: steps, checks, lints, suite } = commands;
+  if ([installs, steps, checks, lints, suite].flat().length === 0)
+    return Workspace.of(request, { ...judgeBaseline(commands, []), commit });
+
+  const [tree, setup] = await Promise.all([treeOf(repo, commit), CheckoutSetup.create(request, commands)]);
+  const key = shortHash([tree, commands, environmentKey(request, setup)]);
+  const file = join(pool.folder, PASSED_FILE);
+  const recent = Object.entries(readRecord<Record<string, Baseline & { time: number }>>(file) ?? {}).filter(
+    ([, { time }]) => Date.now() - time < MAX_AGE_MS,
+  );
+  const passed = recent.find(([name]) => name === key)?.[1];
+  if (passed) {
+    const remembered = await Workspace.of(request, { ...passed, commit });
+    // The setup is still tried: the store may have been emptied, or a registry's login may have run out.
+    const { failedSetup } = await remembered.checker.check({
+      place,
+      commit,
+      tests: [],
+      lints: [],
+      logName: "check",
+      purpose: "start",
+    });
+    if (!failedSetup) return remembered;
+  }
+
+  const workspace = await runBaseline(request, setup);
+  if (workspace.baseline.red.length === 0 && !place.signal?.aborted)
+    replaceFile(
+      file,
+      JSON.stringify(Object.fromEntries([...recent, [key, { ...workspace.baseline, time: Date.now() }]])),
+    );
+  return workspace;
+}
+
+interface Start extends CheckOutcome {
+  setup: CheckoutSetup;
+  checker: Checker;
+  warnings: string[];
+}
+
+/** Runs the tests and lints under one set of commands. */
+async function tryStart(
+  request: StartRequest,
+  given: CheckoutSetup | ProjectCommands,
+  warnings: string[] = [],
+): Promise<Start> {
+  const { place, commit } = request;
+  const setup = given instanceof CheckoutSetup ? given : await CheckoutSetup.create(request, given);
+  const checker = checkerFor(request, setup);
+  const [tests, lints] = [baselineTests(setup.commands), setup.commands.lints.map(({ command }) => command)];
+  const afterwards = (checkout: Checkout): Promise<void> => saveCompiled(checkout, setup.commands.compilerCaches);
+  return {
+    setup,
+    checker,
+    warnings,
+    ...(await checker.check({ place, commit, tests, lints, logName: "check", purpose: "start", afterwards })),
+  };
+}
+
+function failedTests({ setup, results }: Start): CommandResult[] {
+  return results.filter(({ passed, command }) => !passed && baselineTests(setup.commands).includes(command));
+}
+
+/** Tries to do without a detected install that fails. Throws if the setup fails and there is no way round it. */
+async function withWorkingSetup(request: StartRequest, tried: Start): Promise<Start> {
+  const { repo, folder, settings, place } = request;
+  const {
+    failedSetup,
+    setup: { commands },
+  } = tried;
+  if (!failedSetup || place.signal?.aborted) return tried;
+  const stop = cannotStart(failedSetup, "setup_command", "Put that right", await sandboxAdvice(request));
+  const install = commands.installs.find(
+    ({ command, origin }) => command === failedSetup.command && origin !== "given",
+  );
+  if (!install) throw stop;
+  const retry = async (other: ProjectCommands, outcome: string): Promise<Start> =>
+    withWorkingSetup(
+      request,
+      await tryStart(request, other, [...tried.warnings, `${describeFailure(failedSetup)}, so ${outcome}.`]),
+    );
+
+  const without = install.ecosystems.includes("python")
+    ? await retry(
+        projectCommands(repo, folder, settings, { inheritPython: true }),
+        "the checks use the Python packages that you have installed",
+      )
+    : await retry(
+        { ...commands, installs: commands.installs.filter((it) => it !== install) },
+        "the run goes on without those dependencies",
+      );
+  // Tests that fail without their dependencies say nothing about the code.
+  const hasOwnPackages = install.ecosystems.includes("python") && commands.python?.usersOwn;
+  if (install.origin === "primary" && !hasOwnPackages && failedTests(without).length > 0) throw stop;
+  return without;
+}
+
+/** Some projects' tests need a build first, which only trying can tell. */
+async function withBuildIfNeeded(request: StartRequest, tried: Start): Promise<Start> {
+  const { commands } = tried.setup;
+  const failed = failedTests(tried).filter(({ exitCode }) => exitCode !== null);
+  if (failed.length === 0 || commands.builds.length === 0) return tried;
+  const place = { ...request.place, logPrefix: `${request.place.logPrefix}built-` };
+  const built = await tryStart(
+    { ...request, place },
+    { ...commands, setup: [...commands.setup, ...commands.builds] },
+    tried.warnings,
+  );
+  return !built.failedSetup && failedTests(built).length < failedTests(tried).length ? built : tried;
+}
+
+async function runBaseline(request: StartRequest, firstSetup: CheckoutSetup): Promise<Workspace> {
+  const installed = await withWorkingSetup(request, await tryStart(request, firstSetup));
+  const { setup, checker, results, warnings } = await withBuildIfNeeded(request, installed);
+  const advice = await sandboxAdvice(request);
+  const baseline = judgeBaseline(setup.commands, request.place.signal?.aborted ? [] : results, { advice });
+  setup.commands = baseline.commands;
+  const [red] = baseline.red;
+  if (red && advice)
+    warnings.push(`If \`${red.command}\` passes in your own checkout, read ${basename(red.logPath)}. ${advice}`);
+  baseline.warnings.unshift(...warnings);
+  baseline.dropped?.push(
+    ...request.commands.installs
+      .map(({ command }) => command)
+      .filter((it) => !setup.commands.installs.some(({ command }) => command === it)),
+  );
+  baseline.byProducts = [...checker.written].flatMap(([path, { isNew }]) => (isNew ? path : []));
+  return new Workspace(request, setup, checker, { ...baseline, commit: request.commit });
+}
+
+async function sandboxAdvice({ settings }: StartRequest): Promise<string> {
+  if (settings.sandbox === "off" || (await sandboxProblem())) return "";
+  return "It runs in the sandbox, where it gets your files, logins and network only through --sandbox-read, --pass-env and --sandbox-network host.";
+}
