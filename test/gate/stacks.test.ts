@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { findRepository } from "../../src/git/repository.ts";
 import { projectCommands } from "../../src/project/stacks/commands.ts";
+import { describeDetection } from "../../src/project/stacks/describe.ts";
 import { detectFacts } from "../../src/project/stacks/detect.ts";
-import { splitSetup } from "../../src/project/stacks/manifests.ts";
+import { isManifest, splitSetup } from "../../src/project/stacks/manifests.ts";
 import { enter } from "../agents/support.ts";
 import { folder, repo } from "../support/sandbox.ts";
 
@@ -39,6 +40,29 @@ test.each([
   ["pytest", { "setup.py": "", "tests/test_a.py": "def test_a(): pass" }],
   ["python -m unittest discover -s tests", { "setup.py": "", "tests/test_a.py": "class A(unittest.TestCase): pass" }],
   ["python manage.py test", { "requirements.txt": "django", "manage.py": "" }],
+  ["just test", { justfile: "alias test := unit-tests\r\nunit-tests:\r\n  true\r\n" }],
+  ["make check", { Makefile: "check:\n\t./run-tests" }],
+  [undefined, { Makefile: "check:\n\tshellcheck *.sh" }],
+  ["task test", { "Taskfile.yml": "tasks:\n  unit-tests:\n    aliases: [test]\n    cmds: [bats .]" }],
+  [undefined, { "Taskfile.yml": "tasks: [test" }],
+  ["mise run test", { "mise.toml": '[tasks.test]\nrun = "bats ."' }],
+  ["pdm run pytest", { "pyproject.toml": "[tool.pytest.ini_options]", "pdm.lock": "" }],
+  ["pytest", { "pyproject.toml": "[tool.pdm.build]", "tests/unit/a_test.py": "" }],
+  ["tox -e py --develop --skip-pkg-install", { "tox.ini": "[testenv]\ncommands = python runtests.py" }],
+  ["mvn -B verify", { "pom.xml": "" }],
+  ["./mvnw -B verify", { "pom.xml": "", mvnw: "" }],
+  ["./gradlew test", { "build.gradle.kts": "", gradlew: "" }],
+  ["dotnet test", { "A.sln": '"tests\\A.Tests.csproj"' }],
+  ["dotnet test A.sln", { "A.sln": '"A.Tests.csproj"', "A.csproj": "" }],
+  [undefined, { "$(a).sln": '"A.Tests.csproj"', "A.csproj": "" }],
+  ["bundle exec rspec", { Gemfile: 'gem "rspec"', "spec/a_spec.rb": "" }],
+  ["bundle exec rake test", { Gemfile: "", Rakefile: "Rake::TestTask.new do |t|" }],
+  [undefined, { Gemfile: 'gem "jekyll"' }],
+  ["vendor/bin/phpunit", { "composer.json": "{}", "phpunit.xml.dist": "" }],
+  ["composer run-script test", { "composer.json": '{"scripts":{"test":["@php vendor/bin/pest"]}}' }],
+  ["mix test", { "mix.exs": "", "test/a_test.exs": "" }],
+  ["deno task test", { "deno.jsonc": '// Tasks\n{"tasks":{"test":{"command":"deno test"},}}' }],
+  [undefined, { "CMakeLists.txt": "# enable_testing()" }],
   [undefined, {}],
 ])("the test command is %s for %j", (command, files) => {
   expect(detectTestCommand(project(files))).toBe(command);
@@ -83,10 +107,23 @@ test.each([
     { "pyproject.toml": '[project]\n[project.optional-dependencies]\ntest = ["pytest"]' },
   ],
   ["python -m pip install -r requirements.txt", { "requirements.txt": "flask" }],
+  [
+    `python -m pip install -r requirements.txt 'mock>=5' 'a; os_name=="nt"' || python -m pip install -r requirements.txt`,
+    {
+      "requirements.txt": "",
+      "pyproject.toml": `[dependency-groups]\ntest = ["mock>=5", {include-group = "b"}]\nb = ["a; os_name=='nt'"]\ndocs = ["c"]`,
+    },
+  ],
+  ["python -m pip install mock", { "pyproject.toml": '[tool.pdm.dev-dependencies]\ntest = ["mock", "-e file:///a"]' }],
+  ["python -m pip install mock", { "pyproject.toml": '[tool.hatch.envs.default]\ndependencies = ["mock"]' }],
+  [
+    "python -m pip install -r a.txt mock",
+    { "tox.ini": "[testenv]\ndeps =\n  -r{toxinidir}/a.txt\n  mock\n  py2: six" },
+  ],
   ["cargo fetch", { "Cargo.toml": "" }],
   ["go mod download", { "go.mod": "" }],
 ])("the install is %s", (command, files) => {
-  expect(detectFacts(project(files))[0].install.command).toBe(command);
+  expect(detectFacts(project(files))[0].install).toBe(command);
 });
 
 test.each([
@@ -104,6 +141,25 @@ test.each([
 ])("of the setup `%s`, only the install is kept", (setup, install, rest) => {
   expect(splitSetup(setup).install?.command).toBe(install);
   expect(splitSetup(setup).rest).toBe(rest);
+});
+
+test("CMake and Meson are told to build the tests, and only the usual ones", () => {
+  const [cmake, meson] = detectFacts(
+    project({
+      "CMakeLists.txt": 'option(FMT_BUILD_TESTS "" OFF)\noption(ENABLE_SLOW_TESTS "" OFF)\ninclude(CTest)',
+      "meson.build": "subdir('tests')",
+      "meson.options": "option('tests', type: 'feature')",
+    }),
+  );
+  expect(cmake.test).toMatch(/^cmake -B \S+ -DFMT_BUILD_TESTS=ON && .* && ctest /);
+  expect(meson.test).toMatch(/^meson setup \S+ -Dtests=enabled && meson test /);
+});
+
+test.each([
+  ...["web/package.json", "pom.xml", "a/A.csproj", "Taskfile.yml", "tests/test_a.py"].map((path) => [path, true]),
+  ...["src/a.js", "README.md", "package.json.md"].map((path) => [path, false]),
+])("whether %s can change what is detected: %s", (path, expected) => {
+  expect(isManifest(path)).toBe(expected);
 });
 
 describe("a repository's commands", () => {
@@ -137,6 +193,51 @@ describe("a repository's commands", () => {
       "make test",
     ]);
     expect(commandsOf(repo(workspace)).checks).toEqual(["npm test"]);
+  });
+
+  test.each([
+    [["npm run type-tests", "npm run build"], { "type-tests": "tsc", build: "tsup", format: "prettier --write ." }],
+    [["npm run format"], { format: "prettier --check .", types: "supabase gen types", build: "tsc --watch" }],
+    [["npm run lint:check"], { lint: "eslint --fix .", "lint:check": "eslint ." }],
+    [[], { pretest: "run-s build lint:*", build: "tsc", lint: "npm run lint:js", "lint:js": "eslint ." }],
+    [["npm run lint", "npm run tsc"], { lint: "eslint .", tsc: "tsc", check: "npm run lint && npx tsc" }],
+    [["npm run check"], { lint: "eslint .", check: "npm run lint && knip" }],
+    [["npm run lint"], { lint: "eslint .", check: "npm run lint && npm test && knip" }],
+    [["npm run build"], { build: "npm run all", all: "npm run build && vite build" }],
+  ])("have the lints %j for the scripts %j", (lints, scripts) => {
+    expect(commandsOf(repo(manifest({ test: "vitest", ...scripts }))).lints).toEqual(lints);
+  });
+
+  test("hold code to a formatter only where the project does", () => {
+    expect(commandsOf(repo({ "Cargo.toml": "" })).lints).toEqual(["cargo clippy"]);
+    const inCi = repo({ "Cargo.toml": "", ".github/workflows/ci.yml": "- run: cargo fmt --check" });
+    expect(commandsOf(inCi).lints).toEqual(["cargo clippy", "cargo fmt --all --check"]);
+  });
+
+  test("install the stacks whose tests a task runner calls, and run none of them twice", () => {
+    const Makefile = "PY = python -m\ntest: api\n\tnpm --prefix web test\napi:\n\t@$(PY) pytest -q\n";
+    const created = repo({ Makefile, "requirements.txt": "pytest", "web/package.json": tested["package.json"] });
+    expect(commandsOf(created)).toMatchObject({
+      installs: ["python -m pip install -r requirements.txt pytest", "cd web && npm install --no-package-lock"],
+      checks: ["make test"],
+    });
+  });
+
+  test("keep the tests that a Makefile runs only under another target", () => {
+    const created = repo({ Makefile: "test:\n\t./demo\nall-tests:\n\tgo test ./...", "go.mod": "" });
+    expect(commandsOf(created).checks).toEqual(["make test", "go test ./..."]);
+  });
+
+  test("are described with their reasons, and with what is unchecked", () => {
+    const files = { ...tested, "ios/Package.swift": "", "site/package.json": "{}", "a/b/c/d/go.mod": "" };
+    const described = (created) => describeDetection(projectCommands(findRepository(created.path), created.path, {}));
+    expect(described(repo(files))).toEqual([
+      "Found: npm (package.json has a test script)",
+      "Unchecked: go in a/b/c/d/ (it lies too deep to be taken for a package)",
+      "Unchecked: swift in ios/ (there is a Package.swift, but no check is known for it)",
+      "Unchecked: npm in site/ (no tests were found)",
+    ]);
+    expect(described(repo({ "a.txt": "" }))).toEqual([expect.stringMatching(/^No tests will run/)]);
   });
 
   test("check the package that the user is in, and keep the root's tests for the suite", () => {

@@ -5,9 +5,12 @@ import { quote } from "shell-quote";
 import { ancestors, type Repository } from "../../git/repository.ts";
 import { findProgram } from "../../platform/programs.ts";
 import type { RunSettings } from "../config.ts";
+import { chooseLints, chooseTests, hasBetterTwin, isMissing, isTestedBy, type Offer, offers } from "./choose.ts";
 import { splitSetup } from "./manifests.ts";
-import { findStacks, type PackageStack } from "./packages.ts";
-import type { Ecosystem } from "./stack.ts";
+import { findStacks, isBelow, type PackageStack, type RepoFiles, repoFiles } from "./packages.ts";
+import { PYTHON_MANAGERS } from "./python.ts";
+import { type Step, trace } from "./scripts.ts";
+import type { Ecosystem } from "./table.ts";
 
 /** A shell command that is run from the top of the repository. */
 export interface ProjectCommand {
@@ -22,6 +25,10 @@ export interface ProjectCommand {
   stack?: string;
   /** Such as "package.json has a test script". */
   why?: string;
+  /** It writes build output, so a test must not run beside it. */
+  isBuild?: boolean;
+  /** The commands that it runs, as `task test` may run `go test`. They take its place if it fails at the start. */
+  fallbacks?: ProjectCommand[];
 }
 
 /** A stack that was recognised, and that no check covers. */
@@ -44,7 +51,7 @@ export interface PythonEnvironment {
   path: string;
   /** The virtual environment that the user works in, if there is one. */
   usersOwn?: string;
-  /** It sees the user's packages. Otherwise uv or Poetry makes it. */
+  /** It sees the user's packages. Otherwise uv, Poetry or PDM makes it. */
   inherits: boolean;
 }
 
@@ -64,7 +71,7 @@ export interface ProjectCommands {
   unchecked?: Unchecked[];
   /** Cargo's `target` folders, which hold in any checkout that they are copied to. */
   compilerCaches: string[];
-  /** Those, and the user's own choice of folders that a checkout keeps from one use to the next. */
+  /** Those, other build output and the user's own choice: the folders that a checkout keeps from one use to the next. */
   caches: string[];
   python?: PythonEnvironment;
   /** Submodules are checked out, as the user has done. */
@@ -112,80 +119,94 @@ function given(command: string | undefined): ProjectCommand[] | undefined {
   return command.trim() ? [{ command, origin: "given" }] : [];
 }
 
-function detected(stacks: PackageStack[], kind: "build" | "test" | "lint" | "typecheck"): ProjectCommand[] {
-  return stacks.flatMap(({ [kind]: command, folder, stack, isPrimary }) =>
-    command ? [{ command: inFolder(folder, command), origin: isPrimary ? "primary" : "other", folder, stack }] : [],
-  );
+function originOf({ isPrimary, isRequired }: PackageStack): ProjectCommand["origin"] {
+  return isPrimary && isRequired ? "primary" : "other";
+}
+
+function detected({ stack, purpose, command, scripts: [script], replaces }: Offer): ProjectCommand {
+  const origin = originOf(stack);
+  const hasFallbacks = replaces.length > 0 && (purpose !== "test" || origin === "other");
+  return {
+    command: inFolder(stack.folder, command),
+    origin,
+    folder: stack.folder,
+    stack: stack.stack,
+    why: script?.name ? `${script.file} has a ${script.name} script` : `there is a ${stack.marker}`,
+    ...(purpose === "build" && { isBuild: true }),
+    ...(hasFallbacks && { fallbacks: replaces.map(detected) }),
+  };
 }
 
 function isManaged({ ecosystem, stack }: PackageStack): boolean {
   return ecosystem === "python" && stack !== "python";
 }
 
-/** A project of uv's or Poetry's counts as plain Python where the user's own environment has to do. */
-function stacksFor(
-  top: string,
-  folder: string,
-  usersOwn: string | undefined,
-  { inPlace = false, inheritPython = false }: Detection,
-): PackageStack[] {
-  const stacks = findStacks(top, folder, { trackedOnly: !inPlace, plainPython: inheritPython });
+/** A project of uv's, Poetry's or PDM's counts as plain Python where pip or the user's own environment has to do. */
+function withoutManagers(usersOwn: string | undefined, { inPlace, inheritPython }: Detection): string[] {
+  if (inheritPython || (usersOwn && inPlace && process.env.VIRTUAL_ENV)) return PYTHON_MANAGERS;
   // A check does not have that environment on PATH, so a uv that is only there counts as missing.
-  const isMissing = ({ stack }: PackageStack): boolean =>
-    (findProgram(stack) ?? `${usersOwn}/`).startsWith(`${usersOwn}/`);
-  const isPlain =
-    usersOwn && stacks.filter(isManaged).some((stack) => isMissing(stack) || (inPlace && process.env.VIRTUAL_ENV));
-  return isPlain ? findStacks(top, folder, { trackedOnly: !inPlace, plainPython: true }) : stacks;
+  const isAbsent = (name: string): boolean => (findProgram(name) ?? `${usersOwn}/`).startsWith(`${usersOwn}/`);
+  // pip cannot read Poetry's groups.
+  return PYTHON_MANAGERS.filter((name) => isAbsent(name) && (usersOwn || name !== "poetry"));
 }
 
-function detectedInstalls(top: string, stacks: PackageStack[], hasOwnPython: boolean): InstallCommand[] {
-  // In a project of another language, a requirements.txt is for its docs or its scripts.
-  const isIncidental = ({ ecosystem, test }: PackageStack): boolean =>
-    ecosystem === "python" && !test && stacks.some((it) => it.test);
-  const installs = stacks.flatMap((stack): InstallCommand[] => {
-    if (!stack.install || isIncidental(stack)) return [];
-    return [
-      {
-        command: inFolder(relative(top, stack.install.folder), stack.install.command),
-        origin: stack.isPrimary ? "primary" : "other",
-        folder: relative(top, stack.install.folder),
-        stack: stack.stack,
-        ecosystems: [stack.ecosystem],
-        onlyAfterChange: stack.stack === "python" && hasOwnPython,
-      },
-    ];
-  });
-  // The packages of a workspace share one.
-  return installs.filter(({ command }, index) => installs.findIndex((it) => it.command === command) === index);
-}
-
+/** The tests, lints and builds to run. `steps` is what the tests come down to. */
 function checksOf(
   stacks: PackageStack[],
+  { top }: RepoFiles,
   settings: CommandSettings,
-): Pick<ProjectCommands, "builds" | "checks" | "lints" | "suite"> {
-  const perTask = stacks.filter(({ isAboveUser }) => !isAboveUser);
-  const builds = detected(perTask, "build").filter(({ origin }) => origin === "primary");
-  const checks = given(settings.check_command) ?? detected(perTask, "test");
-  const lints = [
-    ...detected(
-      perTask.filter(({ testRunsLint }) => !testRunsLint || settings.check_command),
-      "lint",
-    ),
-    // `cargo test` has compiled all that `cargo check` would.
-    ...detected(
-      perTask.filter(({ ecosystem }) => ecosystem !== "cargo"),
-      "typecheck",
-    ),
-    // Where there are no tests, a build still shows that the code compiles.
-    ...(checks.length === 0 ? builds : []),
-  ].filter(({ command }) => settings.check_command !== "" && !settings.check_command?.includes(command));
-  const suite = settings.check_command === undefined ? detected(stacks, "test") : checks.filter((it) => !isPerTask(it));
+): Pick<ProjectCommands, "builds" | "checks" | "lints" | "suite"> & { steps: Step[] } {
+  const { setup_command: setup, check_command: check } = settings;
+  const perTask = stacks.filter(({ isAboveUser, isPrimary, test }) => !isAboveUser && (isPrimary || test));
+  const tests = chooseTests(perTask);
+  const checks = given(check) ?? tests.map(detected);
+  const steps = check === undefined ? tests.flatMap((it) => it.steps) : trace(top, check).steps;
+  const lints =
+    check === "" ? [] : chooseLints(perTask, [...steps, ...trace(top, setup ?? "").steps], checks.length > 0);
+  const builds = offers(perTask, "build").filter(
+    ({ stack, scripts }) => stack.isPrimary && (stack.isRequired || scripts.length > 0),
+  );
+  const suite = check === undefined ? chooseTests(stacks).map(detected) : checks.filter((it) => !isPerTask(it));
   return {
-    builds: settings.setup_command === undefined && checks.length > 0 ? builds : [],
+    builds: setup === undefined && checks.length > 0 ? builds.map(detected) : [],
     checks,
-    lints: given(settings.lint_command) ?? lints,
+    lints: given(settings.lint_command) ?? lints.map(detected),
     suite: given(settings.oracle_command) ?? suite,
+    steps,
   };
+}
+
+function detectedInstalls(top: string, stacks: PackageStack[], steps: Step[], hasOwnPython: boolean): InstallCommand[] {
+  const hasTests = stacks.some(({ test }) => test);
+  const isNeeded = (stack: PackageStack): boolean => {
+    const runsHere = steps.filter(({ folder }) => folder === stack.files.path);
+    if (stack.test || isTestedBy(stack, steps)) return true;
+    // In a project of another language, a requirements.txt is for its docs or its scripts.
+    if (stack.ecosystem === "python" && hasTests) return runsHere.some(({ text }) => /python|\.py\b/i.test(text));
+    return stack.isPrimary && Boolean(stack.isRequired || stack.lint || stack.typecheck || stack.build);
+  };
+  const installs = new Map<string, InstallCommand>();
+  for (const stack of stacks) {
+    if (!stack.install || !stack.ecosystem || !isNeeded(stack)) continue;
+    const folder = stack.installFolder ? relative(top, stack.installFolder) : stack.folder;
+    const command = inFolder(folder, stack.install);
+    // The packages of a workspace share one.
+    if (installs.has(command)) continue;
+    installs.set(command, {
+      ...{ command, origin: originOf(stack), folder, stack: stack.stack },
+      ecosystems: [stack.ecosystem],
+      onlyAfterChange: stack.stack === "python" && hasOwnPython && !stack.test?.startsWith("tox"),
+    });
+  }
+  return [...installs.values()];
+}
+
+function whyUnchecked(stack: PackageStack, canStart: boolean, steps: Step[]): string | undefined {
+  if (isTestedBy(stack, steps)) return undefined;
+  if (stack.isOnlyRecognised) return `there is a ${stack.marker}, but no check is known for it`;
+  if (!stack.test) return stack.ecosystem && "no tests were found";
+  if (stack.isTooDeep) return "it lies too deep to be taken for a package";
+  return canStart ? undefined : `\`${stack.test}\` needs ${stack.program ?? stack.stack}, which is not on PATH`;
 }
 
 /** The commands for a user who is in `folder`. A setting that is the empty string means "none". */
@@ -197,23 +218,40 @@ export function projectCommands(
 ): ProjectCommands {
   const { setup_command: setup, keep = [] } = settings;
   const usersOwn = usersEnvironment(top, folder);
-  const stacks = stacksFor(top, folder, usersOwn, detection);
+  const files = repoFiles(top, !detection.inPlace);
+  const all = findStacks(files, folder, { withoutManagers: withoutManagers(usersOwn, detection) });
+  const found = all.filter((stack) => !hasBetterTwin(stack, all));
+  // A required stack is tried all the same, as its program may come with the setup.
+  const canStart = (stack: PackageStack): boolean => !stack.isTooDeep && (stack.isRequired || !isMissing(stack));
+  const startable = found.filter(canStart);
+  const { steps, ...checks } = checksOf(startable, files, settings);
+  const stacks = startable.filter((stack) => stack.isPrimary || stack.test || isTestedBy(stack, steps));
+  // pytest collects from each folder below it, whatever requirements.txt lies there.
+  const pytests = stacks.filter(({ test }) => test?.endsWith("pytest"));
+  const isCollected = (stack: PackageStack): boolean =>
+    stack.ecosystem === "python" && pytests.some((outer) => isBelow(stack.folder, outer.folder));
+  const unchecked = found.flatMap((stack): Unchecked[] => {
+    const why =
+      settings.check_command === undefined && !isCollected(stack) && whyUnchecked(stack, canStart(stack), steps);
+    return why ? [{ folder: stack.folder, stack: stack.stack, why }] : [];
+  });
   const { install, rest } = splitSetup(setup ?? "");
   const givenInstalls: InstallCommand[] = install ? [{ ...install, origin: "given" }] : [];
-  const compilerCaches = stacks.flatMap(({ folder: path, cache }) => (cache ? posix.join(path, cache) : []));
+  const cachesOf = (some: PackageStack[]): string[] =>
+    some.flatMap(({ folder: path, cache }) => (cache ? posix.join(path, cache) : []));
   const pythonStack = stacks.find(({ ecosystem }) => ecosystem === "python");
   const hasManager =
     setup === undefined ? stacks.some(isManaged) : /\b(?:uv sync|poetry (?:install|sync))\b/.test(setup);
   return {
     installs:
-      setup === undefined ? detectedInstalls(top, stacks, Boolean(usersOwn || detection.inheritPython)) : givenInstalls,
+      setup === undefined
+        ? detectedInstalls(top, stacks, steps, Boolean(usersOwn || detection.inheritPython))
+        : givenInstalls,
     setup: given(rest) ?? [],
-    ...checksOf(stacks, settings),
-    unchecked: stacks
-      .filter(({ ecosystem }) => ecosystem !== "runner" && !stacks.some(({ test }) => test))
-      .map((it) => ({ folder: it.folder, stack: it.stack, why: "no tests were found" })),
-    compilerCaches,
-    caches: [...compilerCaches, ...keep.map((path) => posix.normalize(path).replace(/\/$/, ""))],
+    ...checks,
+    unchecked,
+    compilerCaches: cachesOf(stacks.filter(({ ecosystem }) => ecosystem === "cargo")),
+    caches: [...cachesOf(stacks), ...keep.map((path) => posix.normalize(path).replace(/\/$/, ""))],
     python:
       pythonStack || usersOwn || hasManager ? pythonEnvironment(top, usersOwn, pythonStack, hasManager) : undefined,
     submodules: setup === undefined && existsSync(join(top, ".gitmodules")),

@@ -1,44 +1,46 @@
-// Which files decide what an install fetches, and which commands do nothing but install.
+// Which files decide what detection finds and what an install fetches, and which commands do nothing but install.
 import picomatch from "picomatch";
-import type { Ecosystem } from "./stack.ts";
-
-const LOCK_FILES = {
-  node: ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"],
-  python: ["uv.lock", "poetry.lock", "Pipfile.lock", "pdm.lock"],
-  cargo: ["Cargo.lock"],
-  go: ["go.sum", "go.work.sum"],
-  other: ["Gemfile.lock", "composer.lock", "flake.lock", "mix.lock", "deno.lock", "pubspec.lock", "Podfile.lock"],
-};
+import { CI_FILES } from "./files.ts";
+import { RUNNERS } from "./scripts.ts";
+import { ECOSYSTEMS, type Ecosystem, STACKS } from "./table.ts";
 
 /** Globs, which match in any folder. */
-export const MANIFESTS: Record<Ecosystem, string[]> = {
-  node: [
-    ...["package.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc*", ".pnpmfile.cjs", "bunfig.toml", "patches/**"],
-    ...[".yarn/releases/*", ".nvmrc", ".node-version", ...LOCK_FILES.node],
-  ],
-  python: [
-    ...["pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "requirements/*", "constraints*.txt"],
-    ...["uv.toml", ".python-version", ...LOCK_FILES.python],
-  ],
-  cargo: ["Cargo.toml", "rust-toolchain*", ".cargo/config*", ...LOCK_FILES.cargo],
-  go: ["go.mod", "go.work", ...LOCK_FILES.go],
-  runner: [],
-};
+export const MANIFESTS = Object.fromEntries(
+  Object.entries(STACKS).map(([name, { markers, settings = [], locks = [] }]) => [
+    name,
+    [...markers, ...settings, ...locks],
+  ]),
+) as Record<Ecosystem, string[]>;
+
+const LOCK_FILES = new Set(["flake.lock", ...ECOSYSTEMS.flatMap((name) => STACKS[name].locks ?? [])]);
+
+/** Files that show a stack to have tests, or to use a tool. */
+const SIGNS = [
+  ...["{conf,}test*.py", "*_test.py", "manage.py", "*_{spec,test}.{rb,exs}", "Rakefile", ".rspec", "phpunit.*"],
+  ...["{.,}{ruff,rustfmt}.toml", "{.,}mypy.ini", ".rubocop.yml", "phpstan.*", ".php-cs-fixer.*", ".formatter.exs"],
+  ...["mvnw", "gradlew", ".gitmodules", ".github/workflows/*", ...CI_FILES],
+];
+
+let matchesManifest: picomatch.Matcher | undefined;
 
 /** Whether a change to this path could change what detection finds. */
 export function isManifest(path: string): boolean {
-  const globs = [...Object.values(MANIFESTS).flat(), "{GNUm,m,M}akefile", "{j,J,.j}ustfile", "{conf,}test*.py"];
-  return picomatch.isMatch(path, `**/{${globs.join(",")}}`, { dot: true });
+  matchesManifest ??= picomatch(
+    [...Object.values(MANIFESTS), ...Object.values(RUNNERS).map(({ files }) => files), SIGNS]
+      .flat()
+      .map((glob) => `**/${glob}`),
+    { dot: true },
+  );
+  return matchesManifest(path);
 }
 
 export function isLockFile(path: string): boolean {
-  const name = path.slice(path.lastIndexOf("/") + 1);
-  return Object.values(LOCK_FILES).some((names) => names.includes(name));
+  return LOCK_FILES.has(path.slice(path.lastIndexOf("/") + 1));
 }
 
-/** Whether a path is, or is in, a place where a package manager puts what it installs. */
+/** Whether a path that an install wrote is, or is in, a place where a package manager puts what it installs. */
 export function isDependencyPath(path: string): boolean {
-  return /(?:^|\/)(?:node_modules|\.?venv|\.yarn|\.pnp\.[^/]+)(?:\/|$)/.test(path);
+  return /(?:^|\/)(?:node_modules|\.?venv|\.yarn|\.pnp\.[^/]+|\.tox|\.bundle|vendor|deps)(?:\/|$)/.test(path);
 }
 
 const FLAGS = String.raw`(?: +--?[\w=.:/@,-]+)*`;

@@ -1,14 +1,26 @@
-import { type FolderFiles, upToTop } from "./files.ts";
-import { type StackFacts, scriptCommands } from "./stack.ts";
+import { asksFor, type FolderFiles, upToTop } from "./files.ts";
+import { scriptCommands, TEST_NAMES } from "./scripts.ts";
+import type { StackCommands } from "./stack.ts";
 
 const MANAGERS = {
-  pnpm: { locks: ["pnpm-lock.yaml"], locked: "pnpm install --frozen-lockfile", unlocked: "pnpm install --no-lockfile" },
-  yarn: { locks: ["yarn.lock"], locked: "yarn install --frozen-lockfile", unlocked: "yarn install" },
-  bun: { locks: ["bun.lock", "bun.lockb"], locked: "bun install --frozen-lockfile", unlocked: "bun install --no-save" },
+  pnpm: {
+    locks: ["pnpm-lock.yaml"],
+    locked: "pnpm install --frozen-lockfile",
+    unlocked: "pnpm install --no-lockfile",
+    exec: "pnpm exec",
+  },
+  yarn: { locks: ["yarn.lock"], locked: "yarn install --frozen-lockfile", unlocked: "yarn install", exec: "yarn run" },
+  bun: {
+    locks: ["bun.lock", "bun.lockb"],
+    locked: "bun install --frozen-lockfile",
+    unlocked: "bun install --no-save",
+    exec: "bun run",
+  },
   npm: {
     locks: ["package-lock.json", "npm-shrinkwrap.json"],
     locked: "npm ci",
     unlocked: "npm install --no-package-lock",
+    exec: "npx --no --",
   },
 };
 type Manager = keyof typeof MANAGERS;
@@ -47,26 +59,24 @@ function installCommand(manager: Manager, root: FolderFiles): string {
   return isYarnBerry ? "yarn install --immutable" : locked;
 }
 
-export function node(files: FolderFiles): StackFacts | undefined {
-  if (!files.has("package.json")) return undefined;
+export function node(files: FolderFiles): StackCommands {
   // A workspace's package has no lock file of its own, so the search goes up.
   const chain = upToTop(files);
   const manager = chain.map(namedManager).find(Boolean) ?? "npm";
   const root = chain.find((it) => isWorkspaceRoot(it) || (it === files && it.has(...MANAGERS[manager].locks))) ?? files;
-  const { scripts } = parsePackageJson(files.text("package.json"));
-  const exists = (name: string): boolean => {
-    const script = scripts?.[name];
-    return typeof script === "string" && script.trim() !== "" && !/no tests? specified/i.test(script);
-  };
+  // `bun test` is Bun's own runner, not the script.
+  const run = (name: string): string =>
+    name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`;
+  const scripts = scriptCommands("node", files, run);
+  const runsPrettier =
+    files.text("package.json").includes('"prettier"') && asksFor(files, /prettier (?:--check|-c) \./);
   return {
     stack: manager,
-    ecosystem: "node",
-    install: { command: installCommand(manager, root), folder: root.path },
-    // `bun test` is Bun's own runner, not the script.
-    ...scriptCommands(exists, (name) =>
-      name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`,
-    ),
-    testRunsLint: /^(?:npm|pnpm|yarn|bun)(?: run)? lint &&/.test(String(scripts?.test)),
+    install: installCommand(manager, root),
+    installFolder: root.path,
+    format: runsPrettier ? `${MANAGERS[manager].exec} prettier --check .` : undefined,
+    ...scripts,
     coversBelow: isWorkspaceRoot(files),
+    isRequired: !scripts.test || TEST_NAMES.map(run).includes(scripts.test),
   };
 }
