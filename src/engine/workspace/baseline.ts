@@ -1,7 +1,13 @@
 // What the project's commands do on the starting commit decides whether work may start, and what tasks are held to.
 import { Exit, UserError } from "../../platform/errors.ts";
 import { CONFIG_PATH } from "../../project/config.ts";
-import { isPerTask, type ProjectCommand, type ProjectCommands } from "../../project/stacks/commands.ts";
+import {
+  type InstallCommand,
+  isPerTask,
+  type ProjectCommand,
+  type ProjectCommands,
+  type Unchecked,
+} from "../../project/stacks/commands.ts";
 import { type CommandResult, couldNotRun, describeFailure, outputTail } from "./command.ts";
 
 export interface Baseline {
@@ -32,20 +38,26 @@ export function cannotStart(failed: CommandResult, key: string, fix: string, adv
 export function judgeBaseline(
   commands: ProjectCommands,
   results: CommandResult[],
-  { advice = "", inPlace = false } = {},
+  { advice = "", inPlace = false, failedInstalls = [] as InstallCommand[] } = {},
 ): Baseline {
   const moreTime = `Allow more time with ${inPlace ? `oracle_timeout_sec in ${CONFIG_PATH}` : "--oracle-timeout-sec"}`;
   const install = `Install what is missing${inPlace ? "" : ", name the install with --setup-command"}`;
   const failureOf = ({ command }: ProjectCommand): CommandResult | undefined =>
     results.find((result) => result.command === command && !result.passed);
+  const lacksInstall = ({ origin, stack, folder = "" }: ProjectCommand): boolean =>
+    origin === "other" &&
+    failedInstalls.some((it) => [it.stack, ...it.ecosystems].includes(stack) && it.folder === folder);
   const warnings = new Set<string>();
+  const unchecked = new Map<string, Unchecked>();
   const runnable = (some: ProjectCommand[], key: string): ProjectCommand[] =>
     some.filter((it) => {
       const failed = failureOf(it);
-      if (failed?.exitCode === null && it.origin !== "given") throw cannotStart(failed, key, moreTime);
-      if (!failed || !couldNotRun(failed)) return true;
+      if (failed?.exitCode === null && it.origin === "primary") throw cannotStart(failed, key, moreTime);
+      const hangs = failed?.exitCode === null && it.origin === "other";
+      if (!failed || !(hangs || couldNotRun(failed) || lacksInstall(it))) return true;
       if (it.origin !== "other") throw cannotStart(failed, key, install, advice);
       warnings.add(`That package goes unchecked, because its tests cannot run here: ${describeFailure(failed)}.`);
+      unchecked.set(it.command, { folder: it.folder ?? "", stack: it.stack ?? "", why: describeFailure(failed) });
       return false;
     });
   const checks = runnable(commands.checks, "check_command");
@@ -60,7 +72,13 @@ export function judgeBaseline(
       );
   }
   return {
-    commands: { ...commands, checks, suite, lints: commands.lints.filter((it) => !failureOf(it)) },
+    commands: {
+      ...commands,
+      checks,
+      suite,
+      lints: commands.lints.filter((it) => !failureOf(it)),
+      unchecked: [...(commands.unchecked ?? []), ...unchecked.values()],
+    },
     red: [...new Set([...checks, ...suite].flatMap((it) => failureOf(it) ?? []))],
     byProducts: [],
     warnings: [...warnings],

@@ -1,7 +1,7 @@
 // Where the project's commands run. Opening it tries them on the starting commit, before anything is spent.
 import { basename, join } from "node:path";
 import { treeOf } from "../../git/snapshot.ts";
-import { type ProjectCommands, projectCommands } from "../../project/stacks/commands.ts";
+import { type ProjectCommand, type ProjectCommands, projectCommands } from "../../project/stacks/commands.ts";
 import { sandboxProblem } from "../../sandbox/sandbox.ts";
 import { type Baseline, baselineTests, cannotStart, judgeBaseline } from "./baseline.ts";
 import { Checker, type CheckOutcome } from "./checker.ts";
@@ -137,6 +137,27 @@ async function withWorkingSetup(request: StartRequest, tried: Trial): Promise<Tr
   return without;
 }
 
+/** A script that fails at the start, as `task test` may for want of a tool, gives way to the commands that it runs. */
+async function withFallbacks(request: StartRequest, tried: Trial): Promise<Trial> {
+  const { commands } = tried.setup;
+  const { checks, lints, suite } = commands;
+  const givesWay = ({ command, fallbacks }: ProjectCommand): boolean =>
+    fallbacks !== undefined && tried.results.some((result) => result.command === command && !result.passed);
+  const failed = new Set([...checks, ...lints, ...suite].filter(givesWay).map(({ command }) => command));
+  if (failed.size === 0 || request.place.signal?.aborted) return tried;
+  const replaced = (some: ProjectCommand[]): ProjectCommand[] =>
+    some.flatMap((it) => (givesWay(it) && it.fallbacks) || it);
+  const place = { ...request.place, logPrefix: `${request.place.logPrefix}direct-` };
+  return trial(
+    { ...request, place },
+    { ...commands, checks: replaced(checks), lints: replaced(lints), suite: replaced(suite) },
+    [
+      ...tried.warnings,
+      ...[...failed].map((command) => `\`${command}\` fails on the starting commit, so what it calls is run directly.`),
+    ],
+  );
+}
+
 /** Some projects' tests need a build first, which only trying can tell. */
 async function withBuildIfNeeded(request: StartRequest, tried: Trial): Promise<Trial> {
   const { commands } = tried.setup;
@@ -145,7 +166,11 @@ async function withBuildIfNeeded(request: StartRequest, tried: Trial): Promise<T
   const place = { ...request.place, logPrefix: `${request.place.logPrefix}built-` };
   const built = await trial(
     { ...request, place },
-    { ...commands, setup: [...commands.setup, ...commands.builds] },
+    {
+      ...commands,
+      setup: [...commands.setup, ...commands.builds],
+      lints: commands.lints.filter((lint) => !commands.builds.some(({ command }) => command === lint.command)),
+    },
     tried.warnings,
   );
   return !built.failedSetup && failedTests(built).length < failedTests(tried).length ? built : tried;
@@ -153,9 +178,17 @@ async function withBuildIfNeeded(request: StartRequest, tried: Trial): Promise<T
 
 async function runBaseline(request: StartRequest, firstSetup: CheckoutSetup): Promise<Workspace> {
   const installed = await withWorkingSetup(request, await trial(request, firstSetup));
-  const { setup, checker, results, written, warnings } = await withBuildIfNeeded(request, installed);
+  const built = await withBuildIfNeeded(request, installed);
+  const { setup, checker, results, written, warnings } = await withFallbacks(request, built);
+  const failedInstalls = request.commands.installs.filter(
+    ({ command, onlyAfterChange }) =>
+      !onlyAfterChange && !setup.commands.installs.some((it) => it.command === command && !it.onlyAfterChange),
+  );
   const advice = await sandboxAdvice(request);
-  const baseline = judgeBaseline(setup.commands, request.place.signal?.aborted ? [] : results, { advice });
+  const baseline = judgeBaseline(setup.commands, request.place.signal?.aborted ? [] : results, {
+    advice,
+    failedInstalls,
+  });
   setup.commands = baseline.commands;
   const [red] = baseline.red;
   if (red && advice)
