@@ -228,6 +228,15 @@ describe("a repository's commands", () => {
     expect(commandsOf(created).checks).toEqual(["make test", "go test ./..."]);
   });
 
+  test("pass over a task runner's test that cannot pass in the sandbox", () => {
+    const created = repo({ "go.mod": "", Makefile: "test:\n\tdocker run golang go test ./..." });
+    expect(commandsOf(created).checks).toEqual(["go test ./..."]);
+    expect(commandsOf(created, { sandbox: "off" }).checks).toEqual(["make test"]);
+    expect(commandsOf(repo({ "go.mod": "", justfile: "test:\n  watchexec go test" })).checks).toEqual([
+      "go test ./...",
+    ]);
+  });
+
   test("are described with their reasons, and with what is unchecked", () => {
     const files = { ...tested, "ios/Package.swift": "", "site/package.json": "{}", "a/b/c/d/go.mod": "" };
     const described = (created) => describeDetection(projectCommands(findRepository(created.path), created.path, {}));

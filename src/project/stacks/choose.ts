@@ -1,7 +1,7 @@
 // Of all the commands that the stacks offer, chooses those to run, so that nothing runs twice and nothing is lost.
 import { findProgram } from "../../platform/programs.ts";
 import type { PackageStack } from "./packages.ts";
-import { type Step, type Trace, trace } from "./scripts.ts";
+import { NEEDS_NETWORK, NEVER_ENDS, type Step, type Trace, trace } from "./scripts.ts";
 import type { Purpose } from "./stack.ts";
 import { STACKS } from "./table.ts";
 
@@ -65,8 +65,14 @@ function withoutRepeats(leastWantedFirst: Offer[], running: Step[]): Set<Offer> 
 }
 
 /** The outermost script wins, as `make test` does over the `npm test` that it calls. */
-export function chooseTests(stacks: PackageStack[]): Offer[] {
-  const all = offers(stacks, "test");
+export function chooseTests(stacks: PackageStack[], isOffline: boolean): Offer[] {
+  const cannotPass = ({ text }: Step): boolean => NEVER_ENDS.test(text) || (isOffline && NEEDS_NETWORK.test(text));
+  // A task runner's script may be for a person at a terminal. The stack beside it then has the better command.
+  const givesWay = ({ stack, steps }: Offer): boolean =>
+    !stack.ecosystem &&
+    steps.some(cannotPass) &&
+    stacks.some((it) => it.folder === stack.folder && it.ecosystem && it.test);
+  const all = offers(stacks, "test").filter((offer) => !givesWay(offer));
   const innermostFirst = all.toReversed().sort((a, b) => a.scripts.length - b.scripts.length);
   const kept = withoutRepeats(innermostFirst, []);
   return all.filter((offer) => kept.has(offer));

@@ -80,7 +80,7 @@ export interface ProjectCommands {
 
 export type CommandSettings = Pick<
   RunSettings,
-  "setup_command" | "check_command" | "lint_command" | "oracle_command" | "keep"
+  "setup_command" | "check_command" | "lint_command" | "oracle_command" | "keep" | "sandbox" | "sandbox_network"
 >;
 
 export interface Detection {
@@ -155,10 +155,12 @@ function checksOf(
   stacks: PackageStack[],
   { top }: RepoFiles,
   settings: CommandSettings,
+  { inPlace }: Detection,
 ): Pick<ProjectCommands, "builds" | "checks" | "lints" | "suite"> & { steps: Step[] } {
   const { setup_command: setup, check_command: check } = settings;
   const perTask = stacks.filter(({ isAboveUser, isPrimary, test }) => !isAboveUser && (isPrimary || test));
-  const tests = chooseTests(perTask);
+  const isOffline = !inPlace && settings.sandbox !== "off" && settings.sandbox_network !== "host";
+  const tests = chooseTests(perTask, isOffline);
   const checks = given(check) ?? tests.map(detected);
   const steps = check === undefined ? tests.flatMap((it) => it.steps) : trace(top, check).steps;
   const lints =
@@ -166,7 +168,8 @@ function checksOf(
   const builds = offers(perTask, "build").filter(
     ({ stack, scripts }) => stack.isPrimary && (stack.isRequired || scripts.length > 0),
   );
-  const suite = check === undefined ? chooseTests(stacks).map(detected) : checks.filter((it) => !isPerTask(it));
+  const suite =
+    check === undefined ? chooseTests(stacks, isOffline).map(detected) : checks.filter((it) => !isPerTask(it));
   return {
     builds: setup === undefined && checks.length > 0 ? builds.map(detected) : [],
     checks,
@@ -224,7 +227,7 @@ export function projectCommands(
   // A required stack is tried all the same, as its program may come with the setup.
   const canStart = (stack: PackageStack): boolean => !stack.isTooDeep && (stack.isRequired || !isMissing(stack));
   const startable = found.filter(canStart);
-  const { steps, ...checks } = checksOf(startable, files, settings);
+  const { steps, ...checks } = checksOf(startable, files, settings, detection);
   const stacks = startable.filter((stack) => stack.isPrimary || stack.test || isTestedBy(stack, steps));
   // pytest collects from each folder below it, whatever requirements.txt lies there.
   const pytests = stacks.filter(({ test }) => test?.endsWith("pytest"));

@@ -28,7 +28,7 @@ export interface RepoFiles {
 const MAX_DEPTH = 3;
 /** Their manifests belong to samples, test data or other people's code. */
 const NOT_A_PACKAGE =
-  /(?:^|\/)(?:\.[^/]+|_*(?:examples?|samples?|demos?|docs?|tests?|e2e|testdata|fixtures?|templates?|playgrounds?|bench(?:es|marks?)?|fuzz|vendor|third[_-]?party|3rdparty|extern(?:al)?|deps|subprojects|node_modules)_*)\//i;
+  /(?:^|\/)(?:\.[^/]+|_*(?:examples?|samples?|demos?|docs?|tests?|e2e|testdata|fixtures?|templates?|playgrounds?|bench(?:es|marks?)?|fuzz|vendor|third[_-]?party|3rdparty|extern(?:al)?|deps|subprojects|requirements|vendor-bin|node_modules)_*)\//i;
 const MARKERS = Object.values(STACKS).flatMap(({ markers }) => markers);
 
 /** With `trackedOnly`, the files that git tracks, as a checkout will have no others. */

@@ -62,9 +62,12 @@ function testNeeds(files: FolderFiles, pyproject: unknown): { extras: string[]; 
 
   const groups = new Set([...TEST_GROUPS, ...toxList("dependency_groups")]);
   const listed: unknown[] = [];
+  const hasTestGroup = testGroupsIn(valueAt(pyproject, "dependency-groups")).some((name) => name !== "dev");
   for (const name of groups) {
     const items = [valueAt(pyproject, "dependency-groups", name), tool("pdm", "dev-dependencies", name)].flat();
     listed.push(...items);
+    // `dev` tends to take in every other group, down to the tools for the docs.
+    if (name === "dev" && hasTestGroup) continue;
     for (const included of stringsIn(items.map((it) => valueAt(it, "include-group")))) groups.add(included);
   }
   const requirements = [
@@ -146,7 +149,10 @@ export function python(files: FolderFiles, { withoutManagers = [] }: StackOption
   const install = manager ? managedInstall(files, pyproject, manager) : pipInstall(files, pyproject, test);
   const hasRuff = uses("ruff", "ruff.toml", ".ruff.toml");
   const runs = (formatter: RegExp): boolean => formatter.test(text) || asksFor(files, formatter);
-  const format = hasRuff && runs(/ruff[ .-]format/) ? "ruff format --check" : uses("black") && "black --check .";
+  const format =
+    hasRuff && runs(/ruff[ .-]format/)
+      ? "ruff format --check"
+      : runs(/\[tool\.black\]|psf\/black|\bblack --check/) && "black --check .";
   return {
     stack: manager ?? "python",
     // Each checkout's environment is made from whichever Python there is.

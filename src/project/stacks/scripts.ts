@@ -240,12 +240,15 @@ const SCRIPT_NAMES: Record<Purpose, string[]> = {
 
 const ONLY_CHECKS = /(?:^| )(?:--check\S*|check|-c|-l|--list-different|--dry-run|--diff|--verify\S*|--test)(?: |$)/;
 const FORMATTER = /^(?:cargo fmt|go fmt|deno fmt|dprint fmt|mix format|ruff format|dotnet format|black|isort|pint)\b/;
-/** A step that mends files, never ends, or reaches beyond the project. */
-const NOT_A_CHECK =
-  / --(?:write|fix|apply|watch)(?!=false)\b|^(?:\w*fu?mp?t|goimports|prettier|tsc)\b.* -w\b|^(?:docker|podman|pre-commit)\b| (?:publish|deploy|push)\b/;
+const MENDS = / --(?:write|fix|apply)(?!=false)\b|^(?:\w*fu?mp?t|goimports|prettier)\b.* -w\b|^pre-commit\b/;
+const PUBLISHES = / (?:publish|deploy|push)\b/;
+export const NEVER_ENDS = / --watch(?!=false)\b|^(?:\S+ )?watch(?:exec)?\b|^tsc\b.* -w\b/;
+/** A step that needs a container, or fetches an environment of its own. */
+export const NEEDS_NETWORK = /^(?:docker|podman|tox|nox|venv|virtualenv|pip3? install)\b/;
 
 function isHarmless({ text }: Step): boolean {
-  return !NOT_A_CHECK.test(text) && (!FORMATTER.test(text) || ONLY_CHECKS.test(text));
+  const formats = FORMATTER.test(text) && !ONLY_CHECKS.test(text);
+  return !formats && ![MENDS, PUBLISHES, NEVER_ENDS, NEEDS_NETWORK].some((kind) => kind.test(text));
 }
 
 /** Whether a script does what its name suggests. `format` may rewrite files, `types` generate them, and `check` run no test. */

@@ -9,7 +9,7 @@ import type { Stack, StackCommands } from "./stack.ts";
 const CMAKE_OUTPUT = "cmake-build-check";
 const MESON_OUTPUT = "meson-build-check";
 /** An option that switches a project's tests on, such as FMT_TEST or build_tests, but not ENABLE_SLOW_TESTS. */
-const TEST_OPTION = /^(?:[a-z0-9]+[_-])??(?:(?:build|enable|with)[_-])?(?:unit[_-]?)?test(?:s|ing)?$/i;
+const TEST_OPTION = /^(?!.*install)(?:[\w-]*(?:build|enable|with)[_-]?|[a-z0-9]+[_-])?(?:unit[_-]?)?test(?:s|ing)?$/i;
 
 function testOptions(text: string, declaration: RegExp, value: string): string {
   const names = [...text.matchAll(declaration)].map(([, name = ""]) => name);
@@ -57,7 +57,7 @@ function maven(files: FolderFiles): StackCommands {
 function gradle(files: FolderFiles): StackCommands | undefined {
   const build = files.text("build.gradle") + files.text("build.gradle.kts");
   // These name their tasks after each platform, and need its SDK.
-  if (/android|multiplatform/i.test(build)) return undefined;
+  if (/com\.android\.|android\.?(?:application|library)|kotlin\W*multiplatform/i.test(build)) return undefined;
   const gradle = files.has("gradlew") ? "./gradlew" : "gradle";
   return {
     program: files.has("gradlew") ? "java" : "gradle",
@@ -157,7 +157,9 @@ function cmake(files: FolderFiles): StackCommands {
     install: fetches ? `${configure} && cmake ${CMAKE_OUTPUT} -DFETCHCONTENT_FULLY_DISCONNECTED=ON` : undefined,
     build,
     test:
-      tested === undefined ? undefined : `${build} && ctest --test-dir ${CMAKE_OUTPUT}${tested} --output-on-failure`,
+      tested === undefined
+        ? undefined
+        : `${build} && ctest --test-dir ${CMAKE_OUTPUT}${tested} --output-on-failure --no-tests=error`,
     cache: fetches ? undefined : CMAKE_OUTPUT,
     coversBelow: true,
   };
