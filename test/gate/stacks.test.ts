@@ -52,6 +52,7 @@ test.each([
   ["mvn -B verify", { "pom.xml": "" }],
   ["./mvnw -B verify", { "pom.xml": "", mvnw: "" }],
   ["./gradlew test", { "build.gradle.kts": "", gradlew: "" }],
+  ["gradle test :tests:test", { "settings.gradle": "includeBuild 'logic'\nincludeBuild 'tests'" }],
   ["dotnet test", { "A.sln": '"tests\\A.Tests.csproj"' }],
   ["dotnet test A.sln", { "A.sln": '"A.Tests.csproj"', "A.csproj": "" }],
   [undefined, { "$(a).sln": '"A.Tests.csproj"', "A.csproj": "" }],

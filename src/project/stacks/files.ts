@@ -11,7 +11,7 @@ export interface FolderFiles {
   path: string;
   matching(...names: string[]): string[];
   has(...anyOf: string[]): boolean;
-  /** Of all the files that match, with LF for CRLF. */
+  /** Of all the files that match, with LF at the end of each line. */
   text(...names: string[]): string;
   /** Another folder, such as `tests` or `..`. */
   at(path: string): FolderFiles;
@@ -39,7 +39,7 @@ export function filesIn(
     const path = join(folder, name);
     const stats = statSync(path);
     const text = stats.isFile() && stats.size <= MAX_BYTES ? new TextDecoder().decode(readFileSync(path)) : "";
-    return text.replaceAll("\r\n", "\n");
+    return text.replace(/\r\n?/g, "\n");
   }
   const files: FolderFiles = {
     path: folder,

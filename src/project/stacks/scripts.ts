@@ -244,7 +244,7 @@ const MENDS = / --(?:write|fix|apply)(?!=false)\b|^(?:\w*fu?mp?t|goimports|prett
 const PUBLISHES = / (?:publish|deploy|push)\b/;
 export const NEVER_ENDS = / --watch(?!=false)\b|^(?:\S+ )?watch(?:exec)?\b|^tsc\b.* -w\b/;
 /** A step that needs a container, or fetches an environment of its own. */
-export const NEEDS_NETWORK = /^(?:docker|podman|tox|nox|venv|virtualenv|pip3? install)\b/;
+export const NEEDS_NETWORK = /^(?:docker|podman|nix|tox|nox|venv|virtualenv|pip3? install)\b/;
 
 function isHarmless({ text }: Step): boolean {
   const formats = FORMATTER.test(text) && !ONLY_CHECKS.test(text);

@@ -58,12 +58,16 @@ function gradle(files: FolderFiles): StackCommands | undefined {
   const build = files.text("build.gradle") + files.text("build.gradle.kts");
   // These name their tasks after each platform, and need its SDK.
   if (/com\.android\.|android\.?(?:application|library)|kotlin\W*multiplatform/i.test(build)) return undefined;
+  // `gradle test` does not reach into an included build.
+  const included = files.text("settings.gradle*").matchAll(/^includeBuild\W+([\w-]*tests?)["']/gm);
+  const tasks = ["test", ...[...included].map(([, name]) => `:${name}:test`)];
+  const onNoTest = tasks.map((task) => `${task} --tests none`).join(" ");
   const gradle = files.has("gradlew") ? "./gradlew" : "gradle";
   return {
     program: files.has("gradlew") ? "java" : "gradle",
     // As with Maven. A filter that matches no test fails, but only after the fetch.
-    install: `${gradle} testClasses && { ${gradle} test --tests none --continue; ${gradle} clean; }`,
-    test: `${gradle} test`,
+    install: `${gradle} testClasses && { ${gradle} ${onNoTest} --continue; ${gradle} clean; }`,
+    test: `${gradle} ${tasks.join(" ")}`,
     coversBelow: true,
   };
 }
@@ -135,7 +139,7 @@ function elixir(files: FolderFiles): StackCommands {
 function deno(files: FolderFiles): StackCommands {
   return {
     // `deno install` leaves out what only a test file imports.
-    install: "deno install && deno test --no-run --no-check --permit-no-files",
+    install: "deno install && deno test -A --no-run --no-check --permit-no-files",
     test: "deno test -A --permit-no-files",
     lint: asksFor(files, /deno lint/) ? "deno lint" : undefined,
     format: asksFor(files, /deno fmt/) ? "deno fmt --check" : undefined,
