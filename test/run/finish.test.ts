@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { byAttempt, job, landed, launches, PASS, project, run, slice, states, WRITE } from "./support.ts";
+import { job, landed, launches, PASS, project, run, slice, states, WRITE } from "./support.ts";
 
 const report = (repo) => repo.read(".git/domestique-runs/arc/report.md");
 

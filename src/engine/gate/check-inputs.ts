@@ -2,7 +2,9 @@
 import { join, posix } from "node:path";
 import { readIfExists } from "../../platform/files.ts";
 import { JUSTFILES, MAKEFILES } from "../../project/stacks/detect.ts";
+import { orElse } from "../../project/stacks/files.ts";
 import { parsePackageJson } from "../../project/stacks/node.ts";
+import { RUNNERS } from "../../project/stacks/scripts.ts";
 
 export interface FileVersions {
   path: string;
@@ -31,6 +33,7 @@ const PARTS: [name: RegExp, part: RegExp][] = [
   [/^vite\.config\./, /^( *)test:.*(?:\n\1 .*)*/gm],
   [/^tsconfig.*\.json$/, /"(?:strict\w*|noCheck|noImplicit\w+)"\s*:\s*\w+|"exclude"\s*:\s*\[[^\]]*\]/g],
 ];
+const OTHER_RUNNERS = [RUNNERS.task, RUNNERS.mise, RUNNERS.composer, RUNNERS.deno];
 const PACKAGE_KEYS = ["jest", "mocha", "ava", "tap", "nyc", "c8", "eslintConfig", "eslintIgnore", "xo"];
 /** A script that a check starts. `node src/main.js` starts the code under test, which a task is free to change. */
 const SCRIPT =
@@ -91,6 +94,11 @@ export function checkInputs(top: string, commands: string[]): CheckInputs {
     const name = posix.basename(path);
     if (TOOL_CONFIG.test(name) || isCalledScript(path)) return text.trim();
     if (usesRunner && runnerFiles.includes(name)) return JSON.stringify([...reached(recipesIn(text), calls)].sort());
+    const runner = OTHER_RUNNERS.find(
+      ({ files, run }) => files.includes(name) && words.has(run.split(" ")[0] as string),
+    );
+    if (runner)
+      return JSON.stringify([...reached(Object.fromEntries(orElse([], () => runner.read(text))), calls)].sort());
     if (name === "package.json") {
       const manifest = parsePackageJson(text);
       const scripts = usesScripts ? [...reached(manifest.scripts ?? {}, calls)].sort() : [];

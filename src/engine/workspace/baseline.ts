@@ -1,6 +1,7 @@
 // What the project's commands do on the starting commit decides whether work may start, and what tasks are held to.
 import { Exit, UserError } from "../../platform/errors.ts";
 import { CONFIG_PATH } from "../../project/config.ts";
+import type { InstallCommand, Unchecked } from "../../project/stacks/commands.ts";
 import { isPerTask, type ProjectCommand, type ProjectCommands } from "../../project/stacks/commands.ts";
 import { type CommandResult, couldNotRun, describeFailure, outputTail } from "./command.ts";
 import type { Observed } from "./observed.ts";
@@ -41,20 +42,28 @@ export function cannotStart(failed: CommandResult, key: string, fix: string, adv
 export function judgeBaseline(
   commands: ProjectCommands,
   results: Observed[],
-  { advice = "", inPlace = false } = {},
+  { advice = "", inPlace = false, failedInstalls = [] as InstallCommand[] } = {},
 ): Baseline {
   const moreTime = `Allow more time with ${inPlace ? `oracle_timeout_sec in ${CONFIG_PATH}` : "--oracle-timeout-sec"}`;
   const install = `Install what is missing${inPlace ? "" : ", name the install with --setup-command"}`;
   const failureOf = ({ command }: ProjectCommand): Observed | undefined =>
     results.find((result) => result.command === command && !result.passed);
+  const lacksInstall = ({ stack, folder = "" }: ProjectCommand): boolean =>
+    failedInstalls.some((it) => [it.stack, ...it.ecosystems].includes(stack) && it.folder === folder);
+  const hasShownNothing = ({ exitCode, observation: { tests, diagnostics } }: Observed): boolean =>
+    exitCode === null || tests.length + diagnostics.length === 0;
   const warnings = new Set<string>();
+  const unchecked = new Map<string, Unchecked>();
   const runnable = (some: ProjectCommand[], key: string): ProjectCommand[] =>
     some.filter((it) => {
       const failed = failureOf(it);
-      if (failed?.exitCode === null && it.origin !== "given") throw cannotStart(failed, key, moreTime);
-      if (!failed || !couldNotRun(failed)) return true;
+      if (failed?.exitCode === null && it.origin === "primary") throw cannotStart(failed, key, moreTime);
+      const cannotRun =
+        failed && (couldNotRun(failed) || (it.origin === "other" && (lacksInstall(it) || hasShownNothing(failed))));
+      if (!cannotRun) return true;
       if (it.origin !== "other") throw cannotStart(failed, key, install, advice);
       warnings.add(`That package goes unchecked, because its tests cannot run here: ${describeFailure(failed)}.`);
+      unchecked.set(it.command, { folder: it.folder ?? "", stack: it.stack ?? "", why: describeFailure(failed) });
       return false;
     });
   const checks = runnable(commands.checks, "check_command");
@@ -70,11 +79,9 @@ export function judgeBaseline(
     );
     return false;
   });
-  const kept = [...checks, ...suite, ...lints];
   const texts = (some: { command: string }[]): string[] => some.map(({ command }) => command);
   return {
-    commands: { ...commands, checks, suite, lints },
-    dropped: texts([...commands.checks, ...commands.suite, ...commands.lints].filter((it) => !kept.includes(it))),
+    commands: { ...commands, checks, suite, lints, unchecked: [...(commands.unchecked ?? []), ...unchecked.values()] },
     red: [...new Set([...checks, ...suite].flatMap((it) => failureOf(it) ?? []))].map(withoutObservation),
     redLints: texts(lints.filter(failureOf)),
     unobserved: texts(results.filter(({ isUnobservable }) => isUnobservable)),

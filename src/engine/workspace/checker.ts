@@ -153,8 +153,12 @@ export class Checker {
         );
       };
       // The first test runs beside the lints. Each later command gets the tree as it was, if one has changed it.
+      // A test could find a build's output half written, or pass only because it is there.
+      const builds = this.setup.commands.lints.filter(({ isBuild }) => isBuild).map(({ command }) => command);
       const mayOverlap = this.lintsBesideTests && !isRetry && tests.includes(manners[0]?.command ?? "");
-      const together = manners.filter(({ command }, at) => at === 0 || (mayOverlap && lints.includes(command)));
+      const together = manners.filter(
+        ({ command }, at) => at === 0 || (mayOverlap && lints.includes(command) && !builds.includes(command)),
+      );
       const steps = [together, ...manners.filter((it) => !together.includes(it)).map((it) => [it])];
       const results: Observed[] = [];
       await prepare();

@@ -1,6 +1,7 @@
 // Tries the project's commands on the starting commit, before anything is spent.
 import { basename, join } from "node:path";
 import { treeOf } from "../../git/snapshot.ts";
+import type { ProjectCommand } from "../../project/stacks/commands.ts";
 import { type ProjectCommands, projectCommands } from "../../project/stacks/commands.ts";
 import { sandboxProblem } from "../../sandbox/sandbox.ts";
 import { type Baseline, baselineTests, cannotStart, judgeBaseline } from "./baseline.ts";
@@ -121,6 +122,27 @@ async function withWorkingSetup(request: StartRequest, tried: Start): Promise<St
   return without;
 }
 
+/** A script that fails at the start, as `task test` may for want of a tool, gives way to the commands that it runs. */
+async function withFallbacks(request: StartRequest, tried: Start): Promise<Start> {
+  const { commands } = tried.setup;
+  const { checks, lints, suite } = commands;
+  const givesWay = ({ command, fallbacks }: ProjectCommand): boolean =>
+    fallbacks !== undefined && tried.results.some((result) => result.command === command && !result.passed);
+  const failed = new Set([...checks, ...lints, ...suite].filter(givesWay).map(({ command }) => command));
+  if (failed.size === 0 || request.place.signal?.aborted) return tried;
+  const replaced = (some: ProjectCommand[]): ProjectCommand[] =>
+    some.flatMap((it) => (givesWay(it) && it.fallbacks) || it);
+  const place = { ...request.place, logPrefix: `${request.place.logPrefix}direct-` };
+  return tryStart(
+    { ...request, place },
+    { ...commands, checks: replaced(checks), lints: replaced(lints), suite: replaced(suite) },
+    [
+      ...tried.warnings,
+      ...[...failed].map((command) => `\`${command}\` fails on the starting commit, so what it calls is run directly.`),
+    ],
+  );
+}
+
 /** Some projects' tests need a build first, which only trying can tell. */
 async function withBuildIfNeeded(request: StartRequest, tried: Start): Promise<Start> {
   const { commands } = tried.setup;
@@ -129,7 +151,11 @@ async function withBuildIfNeeded(request: StartRequest, tried: Start): Promise<S
   const place = { ...request.place, logPrefix: `${request.place.logPrefix}built-` };
   const built = await tryStart(
     { ...request, place },
-    { ...commands, setup: [...commands.setup, ...commands.builds] },
+    {
+      ...commands,
+      setup: [...commands.setup, ...commands.builds],
+      lints: commands.lints.filter((lint) => !commands.builds.some(({ command }) => command === lint.command)),
+    },
     tried.warnings,
   );
   return !built.failedSetup && failedTests(built).length < failedTests(tried).length ? built : tried;
@@ -137,19 +163,25 @@ async function withBuildIfNeeded(request: StartRequest, tried: Start): Promise<S
 
 async function runBaseline(request: StartRequest, firstSetup: CheckoutSetup): Promise<Workspace> {
   const installed = await withWorkingSetup(request, await tryStart(request, firstSetup));
-  const { setup, checker, results, warnings } = await withBuildIfNeeded(request, installed);
+  const built = await withBuildIfNeeded(request, installed);
+  const { setup, checker, results, warnings } = await withFallbacks(request, built);
+  const failedInstalls = request.commands.installs.filter(
+    ({ command, onlyAfterChange }) =>
+      !onlyAfterChange && !setup.commands.installs.some((it) => it.command === command && !it.onlyAfterChange),
+  );
   const advice = await sandboxAdvice(request);
-  const baseline = judgeBaseline(setup.commands, request.place.signal?.aborted ? [] : results, { advice });
+  const baseline = judgeBaseline(setup.commands, request.place.signal?.aborted ? [] : results, {
+    advice,
+    failedInstalls,
+  });
   setup.commands = baseline.commands;
   const [red] = baseline.red;
   if (red && advice)
     warnings.push(`If \`${red.command}\` passes in your own checkout, read ${basename(red.logPath)}. ${advice}`);
   baseline.warnings.unshift(...warnings);
-  baseline.dropped?.push(
-    ...request.commands.installs
-      .map(({ command }) => command)
-      .filter((it) => !setup.commands.installs.some(({ command }) => command === it)),
-  );
+  const textsIn = ({ installs, checks, lints, suite }: ProjectCommands): string[] =>
+    [...installs, ...checks, ...lints, ...suite].map(({ command }) => command);
+  baseline.dropped = textsIn(request.commands).filter((command) => !textsIn(baseline.commands).includes(command));
   baseline.byProducts = [...checker.written].flatMap(([path, { isNew }]) => (isNew ? path : []));
   return new Workspace(request, setup, checker, { ...baseline, commit: request.commit });
 }

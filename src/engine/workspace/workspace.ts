@@ -125,7 +125,7 @@ export class Workspace implements Testbed {
     const found = await commandsIn(this.options, commit, old.caches);
     // What the start has shown stands: a command that could not run, an install that had to be replaced, a build.
     const usable = (some: ProjectCommand[]): ProjectCommand[] =>
-      some.filter(({ command }) => !dropped.includes(command));
+      some.flatMap((it) => (dropped.includes(it.command) ? usable(it.fallbacks ?? []) : it));
     const inPackages = new Set(found.installs.map((it) => it.folder));
     const installs = [
       ...old.installs.filter((it) => inPackages.has(it.folder) && it.ecosystems.includes("python")),

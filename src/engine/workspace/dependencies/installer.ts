@@ -48,15 +48,15 @@ const LOCAL_DEPENDENCY = /"(?:file|portal):/;
 
 /** Changes when a program that an install builds for is upgraded, or replaced on PATH. */
 export function toolchainStamp(): string {
-  const programs = ["node", "npm", "pnpm", "yarn", "bun", "python3", "uv", "poetry", "cargo", "go"].flatMap(
-    (name) => findProgram(name) ?? [],
-  );
+  const programs = "node npm pnpm yarn bun python3 uv poetry pdm cargo go ruby php dotnet"
+    .split(" ")
+    .flatMap((name) => findProgram(name) ?? []);
   return shortHash([process.env.NODE_ENV, programs.map((path) => [realpathSync(path), statSync(path).mtimeMs])]);
 }
 
 /** These fill a cache of the tool's own, which may have been emptied since the entry was made. */
 function onlyDownloads({ ecosystems }: InstallCommand): boolean {
-  return ecosystems.every((ecosystem) => ecosystem === "cargo" || ecosystem === "go");
+  return ecosystems.every((ecosystem) => ["cargo", "go", "maven", "gradle", "dotnet", "deno"].includes(ecosystem));
 }
 
 export class DependencyInstaller {
