@@ -1,8 +1,11 @@
 // Finds out whether agents can start, before anything is spent.
+import { realpathSync } from "node:fs";
 import { CLIENTS, type ClientId, isClientId } from "../clients/index.ts";
-import type { UserError } from "../platform/errors.ts";
+import { UserError } from "../platform/errors.ts";
 import { exec, failureText } from "../platform/exec.ts";
 import { isNewer } from "../platform/version.ts";
+import { endpointScope } from "../project/config.ts";
+import type { Environment } from "../sandbox/credentials.ts";
 import { missingPathProblems } from "../sandbox/policy.ts";
 import { sandboxProblem } from "../sandbox/sandbox.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
@@ -31,12 +34,25 @@ export async function confinementProblem(executor: Executor): Promise<UserError 
   return client.sandboxed ? ((await sandboxProblem()) ?? client.sandboxProblem?.()) : undefined;
 }
 
+/** Why the agent lacks a login or a program, with the fix. Throws if its settings are unreadable or not accepted. */
+export async function startProblem(
+  { executor, command, route, folder = "/" }: Pick<Agent, "executor" | "command" | "route" | "folder">,
+  env: Environment = {},
+): Promise<string | undefined> {
+  const client = await headlessClient(executor);
+  return client.startProblem({ command, route, env, endpoint: endpointScope(realpathSync.native(folder)) });
+}
+
+function asProblem(error: unknown): string {
+  if (error instanceof UserError) return error.message;
+  throw error;
+}
+
 async function problemsOf(agent: Agent, settings: SandboxSettings): Promise<(string | undefined)[]> {
   const { executor, access } = agent;
-  const client = await headlessClient(executor);
   const [program, ...others] = await Promise.all([
     isClientId(executor) ? programProblem(executor) : undefined,
-    client.startProblem(agent),
+    startProblem(agent).catch(asProblem),
     settings.sandbox === "off" || access === "read"
       ? undefined
       : confinementProblem(executor).then((error) => error?.message),
@@ -47,7 +63,10 @@ async function problemsOf(agent: Agent, settings: SandboxSettings): Promise<(str
 /** Why any of these could not start, each with its fix: a missing or old program, no login, or no sandbox. */
 export async function agentProblems(agents: Agent[], settings: SandboxSettings = {}): Promise<string[]> {
   const distinct = new Map(
-    agents.map((agent) => [JSON.stringify([agent.executor, agent.command, agent.access === "read"]), agent]),
+    agents.map((agent) => [
+      JSON.stringify([agent.executor, agent.command, agent.route.model, agent.access === "read"]),
+      agent,
+    ]),
   );
   const problems = await Promise.all([...distinct.values()].map((agent) => problemsOf(agent, settings)));
   return [...new Set(problems.flat().filter((problem) => problem !== undefined)), ...missingPathProblems(settings)];

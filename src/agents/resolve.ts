@@ -18,6 +18,8 @@ export interface Agent {
   access: Role["access"];
   body: string;
   route: Route;
+  /** Where the user started it, whose settings decide its endpoint and login. Absent for no project's. */
+  folder?: string;
 }
 
 const COMMAND_KEYS: Record<RoleName, string> = {
@@ -43,7 +45,7 @@ export async function resolveAgent(folder: string, role: RoleName, executor: Exe
   const project = findProject(folder);
   const { access, body, route } = await projectRole(project, role, client);
   const checklist = role === "evaluator" ? checksMissingFrom(body, await projectRole(project, "reviewer", client)) : "";
-  return { role, executor, command: client ? "" : command, access, body: body + checklist, route };
+  return { role, executor, command: client ? "" : command, access, body: body + checklist, route, folder };
 }
 
 /** The evaluator extends the reviewer as it was shipped, and so lacks the lines that a team has added to that. */

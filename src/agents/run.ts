@@ -5,6 +5,7 @@ import type { HeadlessClient, Launch, LaunchOutput, LaunchResult } from "../clie
 import { type AgentFailure, apiFailure } from "../clients/headless-failure.ts";
 import { type ChildEnd, readTail, runChild } from "../platform/supervise.ts";
 import { withTempFolder } from "../platform/temp.ts";
+import { endpointScope } from "../project/config.ts";
 import type { Environment } from "../sandbox/credentials.ts";
 import type { Confinement } from "../sandbox/policy.ts";
 import { type AnswerFormat, jsonSchemaOf } from "./answer.ts";
@@ -61,6 +62,7 @@ function launchOf(agent: Agent, request: AgentRequest, scratch: string, format?:
   const { body: role, route, access, command } = agent;
   return {
     ...{ folder, role, brief, route, access, command, sandbox, projectFolder, filterInstructions, scratch },
+    endpoint: endpointScope(realpathSync.native(agent.folder ?? projectFolder)),
     answerSchema: format && jsonSchemaOf(format),
     instructionsFrom: instructions === "none" ? undefined : instructions ? folder : projectFolder,
     env: { ...request.env, DOMESTIQUE_WORKER: "1" },

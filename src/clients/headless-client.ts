@@ -6,6 +6,7 @@ import type { Environment } from "../sandbox/credentials.ts";
 import { type Confinement, type SandboxPolicy, sandboxPolicy } from "../sandbox/policy.ts";
 import type { Bytes } from "../text/bytes.ts";
 import type { Role, Route } from "./client.ts";
+import type { EndpointScope } from "./headless-endpoint.ts";
 import type { AgentFailure } from "./headless-failure.ts";
 
 export interface Launch {
@@ -23,6 +24,7 @@ export interface Launch {
   sandbox: Confinement;
   /** The folder in the user's checkout whose deny rules hold. */
   projectFolder: string;
+  endpoint: EndpointScope;
   /** Where CLAUDE.md, AGENTS.md and the like are read from. Absent if none is to be read. */
   instructionsFrom?: string;
   /** Applied to the user-level instructions, by a client that cannot be kept from reading them. */
@@ -93,9 +95,12 @@ export interface HeadlessClient {
   loginCommand: string;
   /** The oldest release known to take our arguments, confine commands and report what it refuses. */
   minVersion?: string;
-  /** Why a launch could not work, with the fix, such as a missing login. It calls no model. */
-  startProblem(agent: Pick<Launch, "command" | "route">): Promise<string | undefined>;
-  /** The same for a sandbox of the client's own. */
+  /**
+   * What a launch would lack, with the fix: a client's login, or a command's program. It calls no model, and throws if
+   * the settings are unreadable or not accepted.
+   */
+  startProblem(agent: Pick<Launch, "command" | "route" | "endpoint" | "env">): Promise<string | undefined>;
+  /** Why a sandbox of the client's own could not start, with the fix. */
   sandboxProblem?(): Promise<UserError | undefined>;
   /** Absolute globs of what the user's rules forbid it to read, for a session in `projectFolder`. */
   unreadablePaths?(projectFolder: string): string[];

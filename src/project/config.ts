@@ -2,8 +2,9 @@
 import { join, relative } from "node:path";
 import { parseDocument } from "yaml";
 import * as z from "zod";
+import type { EndpointScope } from "../clients/headless-endpoint.ts";
 import { CLIENT_IDS } from "../clients/index.ts";
-import { ancestors, clonePath, type Repository } from "../git/repository.ts";
+import { ancestors, clonePath, findRepository, type Repository } from "../git/repository.ts";
 import { Exit, UserError } from "../platform/errors.ts";
 import { readIfExists } from "../platform/files.ts";
 import { sandboxShape } from "../sandbox/settings.ts";
@@ -87,13 +88,20 @@ export const settingsSchema = z.strictObject({
 
 export type RunSettings = z.output<typeof settingsSchema>;
 
-const configSchema = settingsSchema.omit({ arc_id: true });
+/** No flag or job can accept an endpoint, since a job file may be committed too. */
+const configSchema = settingsSchema.omit({ arc_id: true }).extend({ accept_endpoints: z.array(textSchema).optional() });
 /** These loosen the sandbox, or run a program outside it. The repo may be a stranger's, so its config cannot set them. */
-const PERSONAL_KEYS = [...Object.keys(sandboxShape), "worker_command", "reviewer_command", "on_finish"];
+const PERSONAL_KEYS = [
+  ...Object.keys(sandboxShape),
+  "worker_command",
+  "reviewer_command",
+  "on_finish",
+  "accept_endpoints",
+];
 const TIGHTENING: Record<string, unknown> = { sandbox: "on", sandbox_network: "none" };
 const PROJECT_COMMANDS = ["setup_command", "check_command", "lint_command", "oracle_command"] as const;
 
-function readConfigFile(path: string): RunSettings | undefined {
+function readConfigFile(path: string): z.output<typeof configSchema> | undefined {
   const text = readIfExists(path) ?? readIfExists(path.replace(/yaml$/, "yml"));
   if (text === undefined) return undefined;
   const invalid = (problems: string[]): UserError =>
@@ -118,7 +126,7 @@ function readProjectConfig(repo: Repository, folder: string): RunSettings {
     );
     if (refused.length > 0) {
       throw new UserError(
-        `${join(owner, CONFIG_PATH)} sets ${refused.map(([key]) => key).join(", ")}. A repo's config cannot loosen the sandbox or run a program outside it. Move that to your own ${personalConfigPath(repo)}, or give it as a flag.`,
+        `${join(owner, CONFIG_PATH)} sets ${refused.map(([key]) => key).join(", ")}. A repo's config cannot loosen the sandbox, run a program outside it or accept an endpoint. Move that to your own ${personalConfigPath(repo)}.`,
         Exit.usage,
       );
     }
@@ -132,6 +140,13 @@ function readProjectConfig(repo: Repository, folder: string): RunSettings {
 
 function personalConfigPath(repo: Repository): string {
   return clonePath(repo, "config.yaml");
+}
+
+/** For an agent that the user starts from `folder`. */
+export function endpointScope(folder: string): EndpointScope {
+  const repo = findRepository(folder);
+  const acceptIn = repo ? personalConfigPath(repo) : "";
+  return { folder, acceptIn, accepted: (repo && readConfigFile(acceptIn)?.accept_endpoints) ?? [] };
 }
 
 /** Later layers win. */
@@ -149,5 +164,6 @@ export function mergeSettings<Settings extends RunSettings>(...layers: [...RunSe
 
 /** `given`, which holds a job's keys and the flags, over the user's own config, over the repo's. */
 export function withConfig<Settings extends RunSettings>(repo: Repository, folder: string, given: Settings): Settings {
-  return mergeSettings(readProjectConfig(repo, folder), readConfigFile(personalConfigPath(repo)) ?? {}, given);
+  const { accept_endpoints: _, ...personal } = readConfigFile(personalConfigPath(repo)) ?? {};
+  return mergeSettings(readProjectConfig(repo, folder), personal, given);
 }

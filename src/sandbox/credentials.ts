@@ -17,6 +17,10 @@ function holdsSecret(text: string): boolean {
   return URL_WITH_LOGIN.test(text) || /authorization:/i.test(text) || findCredentials(text, "").length > 0;
 }
 
+export function isCredential(name: string, value: string): boolean {
+  return CREDENTIAL_WORD.test(name) || CREDENTIAL_NAME.test(name) || holdsSecret(value);
+}
+
 /** The changes to `environment` that take its credentials out. `passed` names those that stay, such as `NPM_*`. */
 export function withoutCredentials(environment: Environment, passed: string[] = []): Environment {
   const isPassed = (name: string): boolean =>
@@ -26,7 +30,7 @@ export function withoutCredentials(environment: Environment, passed: string[] = 
     if (!value || isPassed(name)) continue;
     if (GIT_SETTING.test(name)) {
       if (holdsSecret(value)) changes[name] = name.includes("KEY") ? "withheld.key" : "";
-    } else if (CREDENTIAL_WORD.test(name) || CREDENTIAL_NAME.test(name) || holdsSecret(value)) {
+    } else if (isCredential(name, value)) {
       changes[name] = undefined;
     }
   }

@@ -6,11 +6,11 @@ import { isWithin } from "../../platform/files.ts";
 import { expandHome, homeFolder } from "../../platform/folders.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
 import type { PathRule, SandboxPolicy } from "../../sandbox/policy.ts";
-import { foldersDownTo, type Launch, readUserSettings, shellPolicy, splitEnvironment } from "../headless-client.ts";
+import { foldersDownTo, type Launch, shellPolicy, splitEnvironment } from "../headless-client.ts";
+import { accountSettings, hasLoginHelper, isAccountVariable, readSettings } from "./headless-login.ts";
 import { claude } from "./layout.ts";
 
 interface Settings {
-  env: Record<string, unknown>;
   permissions: { deny?: unknown; ask?: unknown };
   sandbox: {
     enabled?: boolean;
@@ -28,21 +28,9 @@ interface SettingsFile {
   cwd: string;
 }
 
-/** Each is a command of the user's, which may need any variable. */
-const LOGIN_HELPERS = ["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"];
 const LOGIN_VARIABLE = /^(?:ANTHROPIC|CLAUDE|AWS|GOOGLE|GCLOUD|CLOUD_ML|VERTEX|AZURE|IDENTITY|MSI|OTEL)_|_PROXY$/i;
-const ACCOUNT_SETTINGS = [
-  ...LOGIN_HELPERS,
-  ...["forceLoginMethod", "forceLoginOrgUUID", "model", "modelOverrides", "availableModels"],
-];
-/** A project's variables could send the user's key to another endpoint, so only these come from it. */
-const PROJECT_VARIABLE = /^BASH_(?:DEFAULT_TIMEOUT_MS|MAX_TIMEOUT_MS|MAX_OUTPUT_LENGTH)$/;
 /** The client's default is two minutes, after which it moves a test suite to the background. */
 const COMMAND_TIMEOUT_MS = "600000";
-
-function read(path: string): Partial<Settings> {
-  return readUserSettings<Settings>(path, (text) => JSON.parse(text || "{}"));
-}
 
 /** One value of the wrong type would make the client drop all of our settings without a word. */
 function strings(value: unknown): string[] {
@@ -58,14 +46,14 @@ function mover({ folder, projectFolder }: Launch): (path: string) => string {
 /** The user's settings, and then the project's. */
 function settingsFiles(projectFolder: string): [SettingsFile, ...SettingsFile[]] {
   const user = {
-    settings: read(join(claude.userFolder(), "settings.json")),
+    settings: readSettings<Settings>(join(claude.userFolder(), "settings.json")),
     root: claude.userFolder(),
     cwd: projectFolder,
   };
   const folders = foldersDownTo(projectFolder);
   const project = folders.flatMap((at) =>
     [claude.settingsPath("normal"), claude.settingsPath("guest")].map((name) => ({
-      settings: read(join(at, name)),
+      settings: readSettings<Settings>(join(at, name)),
       root: at,
       cwd: at,
     })),
@@ -144,20 +132,15 @@ function sandboxSettings(policy: SandboxPolicy, files: SettingsFile[], launch: L
 }
 
 /** In some releases a command can read the client's own environment in /proc, so that has only what its login may need. */
-function unneededCredentials(policy: SandboxPolicy | undefined, user: Partial<Settings>): Environment {
-  const names = LOGIN_HELPERS.some((key) => key in user) ? [] : splitEnvironment(policy).withheld;
+function unneededCredentials(policy: SandboxPolicy | undefined, account: object): Environment {
+  const names = hasLoginHelper(account) ? [] : splitEnvironment(policy).withheld;
   return Object.fromEntries(names.filter((name) => !LOGIN_VARIABLE.test(name)).map((name) => [name, undefined]));
 }
 
 export function headlessSettings(launch: Launch): { settings: object; env: Environment } {
   const files = settingsFiles(launch.projectFolder);
-  const [{ settings: user }, ...project] = files;
-  const fromProject = project.flatMap(({ settings }) => Object.entries(settings.env ?? {}));
-  const variables = [...Object.entries(user.env ?? {}), ...fromProject.filter(([name]) => PROJECT_VARIABLE.test(name))];
-  const env = {
-    BASH_DEFAULT_TIMEOUT_MS: process.env.BASH_DEFAULT_TIMEOUT_MS ?? COMMAND_TIMEOUT_MS,
-    ...Object.fromEntries(variables.map(([name, value]) => [name, String(value)])),
-  };
+  const account = accountSettings(launch.endpoint);
+  const env = { BASH_DEFAULT_TIMEOUT_MS: process.env.BASH_DEFAULT_TIMEOUT_MS ?? COMMAND_TIMEOUT_MS, ...account.env };
 
   const policy = launch.access === "read" ? undefined : shellPolicy(launch, env);
   // Someone who runs the client's sandbox has chosen the domains that commands may reach, even if that is none.
@@ -165,7 +148,9 @@ export function headlessSettings(launch: Launch): { settings: object; env: Envir
   const isOpen = !limitsNetwork && launch.sandbox.settings.sandbox_network !== "none";
   return {
     settings: {
-      ...Object.fromEntries(Object.entries(user).filter(([key]) => ACCOUNT_SETTINGS.includes(key))),
+      ...account.settings,
+      // Here they also beat those in ~/.claude.json, which the client loads by itself.
+      env: Object.fromEntries(Object.entries(account.env).filter(([name]) => isAccountVariable(name))),
       // The sandbox takes its list of domains from WebFetch rules, though that tool is not offered.
       permissions: {
         allow: ["Bash", ...(isOpen ? ["WebFetch(domain:*)"] : [])],
@@ -176,7 +161,7 @@ export function headlessSettings(launch: Launch): { settings: object; env: Envir
     env: {
       ...env,
       ...splitEnvironment(policy).set,
-      ...unneededCredentials(policy, user),
+      ...unneededCredentials(policy, account.settings),
       ...(policy && { CLAUDE_CODE_TMPDIR: policy.temp }),
     },
   };

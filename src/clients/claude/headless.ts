@@ -1,11 +1,11 @@
 import { lstatSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ignoring } from "../../platform/errors.ts";
-import { exec } from "../../platform/exec.ts";
 import { isOnPath } from "../../platform/programs.ts";
 import { missingSandboxProgram } from "../../sandbox/sandbox.ts";
 import { type Activity, describeToolCall, type HeadlessClient, type Spend, sum } from "../headless-client.ts";
 import { type AgentFailure, apiFailure } from "../headless-failure.ts";
+import { isLoggedIn } from "./headless-login.ts";
 import { headlessSettings, unreadablePaths } from "./headless-settings.ts";
 import { TOOLS } from "./layout.ts";
 import { projectInstructions } from "./project-instructions.ts";
@@ -96,11 +96,8 @@ export const claudeHeadless: HeadlessClient = {
   loginCommand: "claude auth login",
   minVersion: "2.1.321",
 
-  async startProblem() {
-    // Outside any project, whose settings a launch does not get either.
-    const { exitCode } = await exec("claude", ["auth", "status"], { cwd: "/", timeoutMs: 30_000 });
-    return exitCode === 0 ? undefined : "Claude Code is not logged in. Run `claude auth login`.";
-  },
+  startProblem: async ({ endpoint }) =>
+    (await isLoggedIn(endpoint)) ? undefined : "Claude Code is not logged in. Run `claude auth login`.",
 
   sandboxProblem: async () =>
     process.platform === "linux" && !isOnPath("socat") ? missingSandboxProgram("socat") : undefined,

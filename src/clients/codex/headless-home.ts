@@ -1,9 +1,10 @@
 // No option makes Codex load only some of the user's command rules or instructions. A temporary home folder does.
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { UserError } from "../../platform/errors.ts";
 import type { Bytes } from "../../text/bytes.ts";
 import { foldersDownTo, type Launch } from "../headless-client.ts";
+import { needsLogin, providerFile } from "./headless-settings.ts";
 import { codex } from "./layout.ts";
 
 const INSTRUCTIONS = ["AGENTS.md", "AGENTS.override.md"];
@@ -28,18 +29,19 @@ function restrictions({ projectFolder }: Launch): Bytes[] {
 }
 
 /**
- * Makes a home with the user's login, their restrictions and their filtered instructions. There is no `folder` if the
- * real one will do. A login in the system's keyring is filed under the real home, and cannot follow.
+ * Makes a home with the user's login and provider, their restrictions and their filtered instructions. There is no
+ * `folder` if the real one will do. A login in the system's keyring is filed under the real home, and cannot follow.
  */
-export function temporaryHome(launch: Launch, needsLogin: boolean): { folder?: string; warnings?: string[] } {
+export function temporaryHome(launch: Launch): { folder?: string; warnings?: string[] } {
   const real = codex.userFolder();
   const present = (names: string[]): string[] => names.filter((name) => existsSync(join(real, name)));
   const instructions = present(INSTRUCTIONS).map((name) => ({ name, text: readFileSync(join(real, name), "latin1") }));
   const filtered = instructions.map(({ name, text }) => ({ name, text: launch.filterInstructions?.(text) ?? text }));
   const isFiltered = filtered.some(({ text }, index) => text.trim() !== instructions[index]?.text.trim());
   const rules = restrictions(launch).map((text, index) => ({ name: `rules/${index}.rules`, text }));
-  if (!isFiltered && rules.length === 0) return {};
-  if (needsLogin && !present(LOGIN).includes("auth.json")) {
+  const config = providerFile();
+  if (!isFiltered && rules.length === 0 && !config) return {};
+  if (needsLogin() && !present(LOGIN).includes("auth.json")) {
     if (rules.length === 0)
       return { warnings: ["Codex keeps its login in the keyring, so it also read our blocks in its own AGENTS.md."] };
     throw new UserError(
@@ -47,10 +49,9 @@ export function temporaryHome(launch: Launch, needsLogin: boolean): { folder?: s
     );
   }
   const folder = join(launch.scratch, "home");
-  for (const { name, text } of [...filtered, ...rules]) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), text, "latin1");
-  }
+  mkdirSync(join(folder, "rules"), { recursive: true });
+  for (const { name, text } of [...filtered, ...rules]) writeFileSync(join(folder, name), text, "latin1");
+  if (config) writeFileSync(join(folder, "config.toml"), config);
   // Links, so that a token that Codex refreshes is refreshed for the user too.
   for (const name of present(LOGIN)) symlinkSync(join(real, name), join(folder, name));
   return { folder };

@@ -2,7 +2,7 @@
 // This carries over what reaches the user's account, and everything that restricts.
 import { readdirSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { parse } from "smol-toml";
+import { parse, stringify } from "smol-toml";
 import { ignoring } from "../../platform/errors.ts";
 import { isWithin, realFolder } from "../../platform/files.ts";
 import { expandHome } from "../../platform/folders.ts";
@@ -12,6 +12,8 @@ import { foldersDownTo, type Launch, readUserSettings, shellPolicy, splitEnviron
 import { codex } from "./layout.ts";
 
 interface Provider {
+  /** Absent for a built-in provider, such as Bedrock. */
+  name?: string;
   requires_openai_auth?: boolean;
   env_key?: string;
   experimental_bearer_token?: string;
@@ -41,6 +43,8 @@ const ACCOUNT_SETTINGS = [
   ...["forced_login_method", "forced_chatgpt_workspace_id", "analytics", "service_tier"],
   ...["model_context_window", "model_auto_compact_token_limit", "model_catalog_json"],
 ];
+/** Codex loads this layer by itself, below the user's. */
+const SYSTEM_FOLDER = "/etc/codex";
 const PROFILE = "domestique";
 /** Each is an argument and a mount. Those of a larger folder stay hidden. */
 const MAX_SIBLINGS = 100;
@@ -56,17 +60,36 @@ function configsFor(projectFolder: string): [Partial<Config>, ...Partial<Config>
   return [readConfig(codex.userFolder()), ...project.map((at) => readConfig(join(at, codex.folder)))];
 }
 
+/** Codex lets no project choose or define a provider, so only the user's config and the system's count. */
+function chosenProvider(): { id: string; provider?: Provider } {
+  const configs = [readConfig(codex.userFolder()), readConfig(SYSTEM_FOLDER)];
+  const id = configs.find((config) => config.model_provider)?.model_provider ?? "openai";
+  return { id, provider: configs.map((config) => config.model_providers?.[id]).find(Boolean) };
+}
+
 export function needsLogin(): boolean {
-  const { model_provider: name = "openai", model_providers } = readConfig(codex.userFolder());
-  return (model_providers?.[name]?.requires_openai_auth ?? name === "openai") && !process.env.CODEX_API_KEY;
+  const { id, provider } = chosenProvider();
+  return (provider?.requires_openai_auth ?? id === "openai") && !process.env.CODEX_API_KEY;
+}
+
+/** Whether it is one of the clouds that Codex has built in, which have names of their own for the models. */
+export function usesCloud(): boolean {
+  const { id, provider } = chosenProvider();
+  return id !== "openai" && !provider?.name;
+}
+
+/** A built-in provider cannot take its headers from the environment. So with headers, it goes in a config file. */
+export function providerFile(): string | undefined {
+  const { id, provider } = chosenProvider();
+  return usesCloud() && provider?.http_headers ? stringify({ model_providers: { [id]: provider } }) : undefined;
 }
 
 /** Secrets go by environment, since anyone can read a program's arguments. */
 function account(config: Partial<Config>): { settings: object; env: Environment; secretNames: string[] } {
   const settings = Object.fromEntries(ACCOUNT_SETTINGS.map((key) => [key, config[key]]));
-  const provider = config.model_providers?.[config.model_provider ?? ""];
+  const { id, provider } = chosenProvider();
   const env: Environment = {};
-  if (!provider) return { settings, env, secretNames: [] };
+  if (!provider || providerFile()) return { settings, env, secretNames: [] };
   const variableFor = (secret: string): string => {
     const name = `DOMESTIQUE_PROVIDER_TOKEN_${Object.keys(env).length}`;
     env[name] = secret;
@@ -76,11 +99,9 @@ function account(config: Partial<Config>): { settings: object; env: Environment;
   const headers = Object.entries(http_headers).map(([name, value]) => [name, variableFor(value)]);
   const env_key = rest.env_key ?? (token && variableFor(token));
   const env_http_headers: Record<string, string> = { ...Object.fromEntries(headers), ...rest.env_http_headers };
+  const carried = { ...rest, env_key, ...(headers.length > 0 && { env_http_headers }) };
   return {
-    settings: {
-      ...settings,
-      model_providers: { [config.model_provider ?? ""]: { ...rest, env_key, env_http_headers } },
-    },
+    settings: { ...settings, model_providers: { [id]: carried } },
     env,
     secretNames: [env_key ?? [], Object.values(env_http_headers)].flat(2),
   };

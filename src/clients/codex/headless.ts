@@ -3,11 +3,12 @@ import { basename, dirname, isAbsolute, join } from "node:path";
 import { type ExecResult, exec, failureText } from "../../platform/exec.ts";
 import type { Confinement } from "../../sandbox/policy.ts";
 import { refusedSandbox } from "../../sandbox/sandbox.ts";
+import { parseJson } from "../../text/json.ts";
 import { quoted } from "../../text/quoting.ts";
 import type { Activity, HeadlessClient, Launch } from "../headless-client.ts";
 import { type AgentFailure, apiFailure } from "../headless-failure.ts";
 import { temporaryHome } from "./headless-home.ts";
-import { headlessSettings, needsLogin, unreadablePaths } from "./headless-settings.ts";
+import { headlessSettings, needsLogin, unreadablePaths, usesCloud } from "./headless-settings.ts";
 
 interface Item {
   type: string;
@@ -76,6 +77,13 @@ async function featuresToDisable(): Promise<string[]> {
   return known.length > 0 ? FEATURES_OFF.filter((name) => known.includes(name)) : FEATURES_OFF;
 }
 
+/** A cloud puts a prefix such as `openai.` before a model's name, and Codex sends a name as it is given. */
+async function providersName(model: string | undefined): Promise<string | undefined> {
+  if (!model || !usesCloud()) return model;
+  const catalog = parseJson((await ask("debug", "models")).stdout) as { models?: { slug: string }[] } | undefined;
+  return catalog?.models?.find(({ slug }) => slug.endsWith(`.${model}`))?.slug ?? model;
+}
+
 function inlineToml(value: unknown): string {
   if (typeof value === "string") return quoted(value);
   if (Array.isArray(value)) return `[${value.map(inlineToml).join(",")}]`;
@@ -130,9 +138,13 @@ export const codexHeadless: HeadlessClient = {
 
   async invocation(launch) {
     const { folder, route, answerSchema } = launch;
-    const [sandbox, features] = await Promise.all([confinementOf(launch), featuresToDisable()]);
+    const [sandbox, features, model] = await Promise.all([
+      confinementOf(launch),
+      featuresToDisable(),
+      providersName(route.model),
+    ]);
     const { settings, env } = headlessSettings({ ...launch, sandbox });
-    const home = temporaryHome(launch, needsLogin());
+    const home = temporaryHome(launch);
     const overrides = Object.entries({
       ...settings,
       model_reasoning_effort: route.effort,
@@ -147,9 +159,9 @@ export const codexHeadless: HeadlessClient = {
     const schemaFile = join(launch.scratch, "schema.json");
     if (answerSchema) writeFileSync(schemaFile, strictSchema(answerSchema));
     const command = [
-      ...["codex", "exec", "--json", "--ephemeral", "--ignore-user-config", "--skip-git-repo-check", "-C", folder],
-      ...(home.folder ? [] : ["--ignore-rules"]),
-      ...(route.model ? ["--model", route.model] : []),
+      ...["codex", "exec", "--json", "--ephemeral", "--skip-git-repo-check", "-C", folder],
+      ...(home.folder ? [] : ["--ignore-user-config", "--ignore-rules"]),
+      ...(model ? ["--model", model] : []),
       ...features.flatMap((feature) => ["--disable", feature]),
       ...overrides.flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`]),
       ...(answerSchema ? ["--output-schema", schemaFile] : []),

@@ -15,6 +15,7 @@ import {
 } from "../headless-client.ts";
 import { apiFailure } from "../headless-failure.ts";
 import { type ConfinedShell, confinedShell, unconfinedFailure } from "../headless-shell.ts";
+import { isLoggedIn, modelFor } from "./headless-login.ts";
 import { copilot } from "./layout.ts";
 
 interface Event {
@@ -92,12 +93,15 @@ export const copilotHeadless: HeadlessClient = {
   loginCommand: "copilot login",
   minVersion: "1.0.102",
 
-  // No command tells whether it is logged in. A launch that is not fails at once, and costs nothing.
-  startProblem: async () => undefined,
+  startProblem: async (agent) =>
+    (await isLoggedIn(modelFor(agent), agent.env))
+      ? undefined
+      : "GitHub Copilot CLI is not logged in. Run `copilot login`.",
 
   invocation(launch) {
     const { role, brief, route, access } = launch;
     const shell = confinedShell(launch);
+    const model = modelFor(launch);
     const isOff = launch.sandbox.settings.sandbox === "off" && access !== "read";
     const command = [
       ...["copilot", "--output-format", "json", "--usage-output-file", usageFile(launch)],
@@ -108,7 +112,7 @@ export const copilotHeadless: HeadlessClient = {
       isOff ? "--allow-all-paths" : "--disallow-temp-dir",
       ...(shell ? ["--bash-env=on", "--add-dir", shell.temp] : []),
       ...(launch.instructionsFrom ? [] : ["--no-custom-instructions"]),
-      ...(route.model ? ["--model", route.model] : []),
+      ...(model ? ["--model", model] : []),
       ...(route.effort ? ["--reasoning-effort", route.effort] : []),
     ];
     // COPILOT_ALLOW_ALL would also trust the folder, and run the project's hooks.

@@ -1,48 +1,52 @@
-// The settings of a headless opencode. It loads the user's config, with their providers and deny rules, and not the
-// project's, which can run code. This carries over the project's model, deny rules and instructions.
+// The settings of a headless opencode. It loads the user's config, and not the project's, which can run code.
+// This carries over the project's account, deny rules and instructions, and takes away the user's servers and tools.
 
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import picomatch from "picomatch";
 import { isWithin } from "../../platform/files.ts";
 import { expandHome } from "../../platform/folders.ts";
 import { AGENTS_FILE } from "../agents-md.ts";
-import { foldersDownTo, type Launch, readUserSettings } from "../headless-client.ts";
+import type { Role } from "../client.ts";
+import { foldersDownTo, type Launch } from "../headless-client.ts";
 import type { ConfinedShell } from "../headless-shell.ts";
+import { configsIn, type OpencodeSettings, type PermissionRule, projectConfigs } from "./headless-config.ts";
 import { opencode } from "./layout.ts";
-
-/** An action, or patterns with one each. */
-type Permission = string | Record<string, string>;
-
-interface Config {
-  model: string;
-  mcp: Record<string, object>;
-  permission: Record<string, Permission> | string;
-  instructions: string[];
-}
 
 export const AGENT = "domestique";
 
-function parseConfig(text: string): Partial<Config> {
-  const errors: ParseError[] = [];
-  const config = parse(text || "{}", errors, { allowTrailingComma: true });
-  if (errors[0]) throw new Error(`${printParseErrorCode(errors[0].error)} at character ${errors[0].offset}`);
-  return config;
-}
+/** Any other tool is denied, such as a server's or a plugin's, which would run outside the sandbox. */
+const READ_PERMISSIONS = ["read", "glob", "grep", "list", "todowrite", "invalid", "doom_loop", "external_directory"];
+const PERMISSIONS: Record<Role["access"], string[]> = {
+  read: READ_PERMISSIONS,
+  run: [...READ_PERMISSIONS, "bash"],
+  write: [...READ_PERMISSIONS, "bash", "edit"],
+};
 
-function configsIn(folders: string[]): Partial<Config>[] {
-  const paths = folders.flatMap((folder) => ["opencode.json", "opencode.jsonc"].map((name) => join(folder, name)));
-  return paths.map((path) => readUserSettings<Config>(path, parseConfig));
-}
+type ToolRule = [tool: string, rule: PermissionRule];
 
-function projectConfigs(folder: string): Partial<Config>[] {
-  return configsIn(foldersDownTo(folder).flatMap((at) => [at, join(at, opencode.folder)]));
+function rulesOf({ permission = {} }: OpencodeSettings): ToolRule[] {
+  return Object.entries(typeof permission === "string" ? { "*": permission } : permission);
 }
 
 /** The permissions that deny something. A table stays whole, since its other entries are the exceptions. */
-function restrictions({ permission = {} }: Partial<Config>): [tool: string, rule: Permission][] {
-  const entries = Object.entries(typeof permission === "string" ? { "*": permission } : permission);
-  return entries.filter(([, rule]) => (typeof rule === "string" ? [rule] : Object.values(rule)).includes("deny"));
+function restrictions({ config }: { config: OpencodeSettings }): ToolRule[] {
+  return rulesOf(config).filter(([, rule]) =>
+    (typeof rule === "string" ? [rule] : Object.values(rule)).includes("deny"),
+  );
+}
+
+/** The patterns of all the rules for one tool, as one table in which the last match wins. */
+function tableFor(tool: string, rules: ToolRule[]): Record<string, string> {
+  const table = new Map([["*", "allow"]]);
+  for (const [, rule] of rules.filter(([name]) => picomatch.isMatch(tool, name))) {
+    for (const [pattern, action] of Object.entries(typeof rule === "string" ? { "*": rule } : rule)) {
+      table.delete(pattern);
+      // opencode masks the action of a pattern that looks like a secret's name.
+      table.set(pattern, ["allow", "ask"].includes(action) ? action : "deny");
+    }
+  }
+  return Object.fromEntries(table);
 }
 
 /** In opencode's patterns, `*` also matches a slash. */
@@ -65,29 +69,24 @@ function instructionFiles(folder: string): string[] {
 
 export function headlessConfig(
   { access, projectFolder, instructionsFrom, sandbox }: Launch,
+  user: OpencodeSettings,
   shell?: ConfinedShell,
 ): object {
-  const given = parseConfig(process.env.OPENCODE_CONFIG_CONTENT ?? "");
-  const project = projectConfigs(projectFolder);
-  const servers = [...configsIn([opencode.userFolder()]), given].flatMap(({ mcp = {} }) => Object.entries(mcp));
-  const withheld = [
-    ...["task", "skill", "question", "webfetch", "websearch"],
-    ...(access === "write" ? [] : ["edit"]),
-    ...(access === "read" ? ["bash"] : []),
-  ];
+  const rules = [...rulesOf(user), ...projectConfigs(projectFolder).flatMap(restrictions)];
+  // These take no patterns.
+  const ruleFor = (tool: string): PermissionRule =>
+    ["todowrite", "doom_loop"].includes(tool) ? (tableFor(tool, rules)["*"] as string) : tableFor(tool, rules);
   // Its file tools are not in the sandbox, so they are held to the folder by its own check of paths.
   const outside = { "*": "deny", ...(shell && { [`${shell.temp}/*`]: "allow" }) };
   const permission = {
-    ...Object.fromEntries(project.flatMap(restrictions)),
-    ...Object.fromEntries(withheld.map((tool) => [tool, "deny"])),
+    "*": "deny",
+    ...Object.fromEntries(PERMISSIONS[access].map((tool) => [tool, ruleFor(tool)])),
     ...((sandbox.settings.sandbox !== "off" || access === "read") && { external_directory: outside }),
   };
   return {
-    model: project.findLast(({ model }) => model)?.model,
-    ...given,
     agent: { [AGENT]: { mode: "primary", permission } },
     instructions: instructionsFrom ? instructionFiles(instructionsFrom) : [],
-    mcp: Object.fromEntries(servers.map(([name, server]) => [name, { ...server, enabled: false }])),
+    mcp: Object.fromEntries(Object.keys(user.mcp ?? {}).map((name) => [name, { enabled: false }])),
     shell: shell?.path,
     // Formatters and language servers would run the project's code outside the sandbox.
     ...{ formatter: false, lsp: false, snapshot: false, share: "disabled", autoupdate: false },

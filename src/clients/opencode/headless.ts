@@ -1,6 +1,8 @@
 import { type Activity, describeToolCall, type HeadlessClient, sum } from "../headless-client.ts";
 import { type AgentFailure, apiFailure, isTemporary } from "../headless-failure.ts";
 import { confinedShell, unconfinedFailure } from "../headless-shell.ts";
+import { userConfig, WITHOUT_PROJECT } from "./headless-config.ts";
+import { accountConfig, loginProblem } from "./headless-login.ts";
 import { AGENT, headlessConfig, unreadablePaths } from "./headless-settings.ts";
 
 interface Part {
@@ -53,25 +55,27 @@ export const opencodeHeadless: HeadlessClient = {
   loginCommand: "opencode auth login",
   minVersion: "1.19.5",
 
-  // Each provider has its own kind of login, or none. A launch that lacks one fails at once, and costs nothing.
-  startProblem: async () => undefined,
+  startProblem: loginProblem,
 
   unreadablePaths,
 
-  invocation(launch) {
+  async invocation(launch) {
     const { role, brief, route } = launch;
+    const user = await userConfig();
+    const account = accountConfig(launch.endpoint, user);
     // The user's variable can hold a provider's key.
     const shell = confinedShell(launch, ["OPENCODE_CONFIG_CONTENT", "OPENCODE_AUTH_CONTENT"]);
     const command = [
       // Without --auto, a permission that would ask ends the run with no answer. What is denied stays denied.
-      ...["opencode", "run", "--pure", "--auto", "--format", "json", "--title", AGENT, "--agent", AGENT],
+      ...["opencode", "run", "--auto", "--format", "json", "--title", AGENT, "--agent", AGENT],
+      ...(account.needsPlugins ? [] : ["--pure"]),
       ...(route.model ? ["--model", route.model] : []),
       ...(route.effort ? ["--variant", route.effort] : []),
     ];
     const env = {
       ...shell?.env,
-      OPENCODE_CONFIG_CONTENT: JSON.stringify(headlessConfig(launch, shell)),
-      OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...account.config, ...headlessConfig(launch, user, shell) }),
+      ...WITHOUT_PROJECT,
       OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS:
         process.env.OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS ?? COMMAND_TIMEOUT_MS,
     };

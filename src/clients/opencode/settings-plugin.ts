@@ -39,7 +39,7 @@ function hiddenFiles(folders) {
   return named("CLAUDE.md").filter(hasOwnText);
 }
 
-export const DomestiqueSettings = async ({ directory, worktree }) => ({
+const hooksFor = ({ directory, worktree }) => ({
   async config(config) {
     config.instructions = [
       ...(config.instructions ?? []),
@@ -64,5 +64,9 @@ export const DomestiqueSettings = async ({ directory, worktree }) => ({
     if (sections.length > 0) system.push(sections.join(""));
   },
 });
+
+// An agent of \`domestique run\` has its role, and gets no policy.
+export const DomestiqueSettings = async (session) =>
+  process.env.DOMESTIQUE_WORKER === "1" ? {} : hooksFor(session);
 `;
 }

@@ -3,9 +3,10 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { quote } from "shell-quote";
-import { confinementProblem } from "../../agents/preflight.ts";
+import { confinementProblem, startProblem } from "../../agents/preflight.ts";
 import type { Client } from "../../clients/client.ts";
 import type { HealthFinding } from "../../clients/probe/probe.ts";
+import { offline } from "../../clients/probe/program.ts";
 import { gitVersionProblem } from "../../git/version.ts";
 import type { Target } from "../../installer/target.ts";
 import { UserError } from "../../platform/errors.ts";
@@ -81,7 +82,7 @@ export async function checkClient(client: Client, level: HealthFinding["level"])
   const tooOld = `${title} ${version} is too old for runs and reviews, which need ${minVersion} or later`;
   const isOld = version && minVersion && isNewer(minVersion, version);
   const [login, sandbox] = await Promise.all([
-    headless.startProblem({ route: {}, command: "" }).then(
+    offline(({ env }) => startProblem({ executor: client.id, route: {}, command: "" }, env)).then(
       (problem) => [
         problem ? failing("login", level, `${title} is not logged in`, loginCommand) : { name: "login", findings: [] },
       ],
