@@ -3,8 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 /** Gives `use` the real path of a new private folder, and removes the folder afterwards. */
-export async function withTempFolder<Result>(use: (folder: string) => Result | Promise<Result>): Promise<Result> {
-  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), "domestique-")));
+export async function withTempFolder<Result>(
+  use: (folder: string) => Result | Promise<Result>,
+  parent = tmpdir(),
+): Promise<Result> {
+  const folder = realpathSync.native(mkdtempSync(join(parent, "domestique-")));
   try {
     return await use(folder);
   } finally {
