@@ -81,6 +81,8 @@ export interface Activity {
   text: string;
 }
 
+export type ApiState = "answering" | "retrying" | "failed";
+
 /** All that differs between clients when they run without a person. */
 export interface HeadlessClient {
   /** Its standard output is its reply, and not a stream of events. */
@@ -105,8 +107,12 @@ export interface HeadlessClient {
   /** Absolute globs of what the user's rules forbid it to read, for a session in `projectFolder`. */
   unreadablePaths?(projectFolder: string): string[];
   invocation(launch: Launch): Invocation | Promise<Invocation>;
-  /** Empty for an event that is of no interest, or another client's. */
+  /** For an event, or another line of its log. Empty for one that is of no interest, or another client's. */
   activity(event: unknown): Activity[];
+  /** What an event, or another line of its log, shows of its request to the API. */
+  apiState?(line: unknown): ApiState | undefined;
+  /** For a client that may sleep for hours before it retries, and not say so: how long to let it. */
+  maxRetryWaitMs?: number;
   /** Whether `result` can do without this event, such as one for each streamed word. */
   isTransient?(event: unknown): boolean;
   /** Whether nothing of use can follow this event, though the program may go on running. */

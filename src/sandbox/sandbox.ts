@@ -1,6 +1,7 @@
 // Runs code that a model wrote where it cannot harm the user's files or see their credentials.
-import { existsSync, statSync } from "node:fs";
-import { Exit, UserError } from "../platform/errors.ts";
+import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { Exit, ignoring, UserError } from "../platform/errors.ts";
 import { exec, failureText } from "../platform/exec.ts";
 import { readIfExists } from "../platform/files.ts";
 import { isOnPath } from "../platform/programs.ts";
@@ -56,6 +57,19 @@ export function sandboxProblem(): Promise<UserError | undefined> {
   return tried;
 }
 
+/** A socket's path holds about 100 bytes, and sandboxes and test runners make theirs well below the temp folder. */
+const MAX_TEMP_PATH = 32;
+
+/** Gives `use` a private folder for a confined command. It is in /tmp if TMPDIR is long, as it is on macOS. */
+export function withScratch<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
+  const isLong = Buffer.byteLength(realpathSync.native(tmpdir())) > MAX_TEMP_PATH;
+  const short = ignoring(["EACCES", "ENOENT", "EPERM", "EROFS"], () => {
+    accessSync("/tmp", constants.W_OK);
+    return "/tmp";
+  });
+  return withTempFolder(use, isLong ? short : undefined);
+}
+
 /** Scripts that a command names by their full path, as in `sh /tmp/check.sh`. A dotfile is never taken for one. */
 function namedScripts(command: string[]): string[] {
   const paths = command.flatMap((word) => word.match(/(?<=^|[\s"'=])\/[^\s"';|&<>)]+/g) ?? []);
@@ -79,7 +93,7 @@ export async function runConfined(
     const withheld = withoutCredentials({ ...process.env, ...options.env }, settings.pass_env);
     return runChild(command, { ...options, env: { ...options.env, ...withheld } });
   }
-  return withTempFolder((scratch) => {
+  return withScratch((scratch) => {
     const withScripts = { ...confinement, readable: [...readable, ...namedScripts(command)] };
     const policy = sandboxPolicy(options.cwd, withScripts, scratch, options.env);
     return runChild([...sandboxPrefix(policy), ...command], { ...options, env: { ...options.env, ...policy.env } });

@@ -3,15 +3,24 @@ import { join } from "node:path";
 import { ignoring } from "../../platform/errors.ts";
 import { isOnPath } from "../../platform/programs.ts";
 import { missingSandboxProgram } from "../../sandbox/sandbox.ts";
-import { type Activity, describeToolCall, type HeadlessClient, type Spend, sum } from "../headless-client.ts";
-import { type AgentFailure, apiFailure } from "../headless-failure.ts";
-import { isLoggedIn } from "./headless-login.ts";
+import {
+  type Activity,
+  describeToolCall,
+  type HeadlessClient,
+  type Launch,
+  type Spend,
+  sum,
+} from "../headless-client.ts";
+import { type AgentFailure, apiFailure, type FailureKind, isTemporary, sandboxFailure } from "../headless-failure.ts";
+import { awaitsRenewal, isLoggedIn } from "./headless-login.ts";
 import { headlessSettings, unreadablePaths } from "./headless-settings.ts";
 import { TOOLS } from "./layout.ts";
 import { projectInstructions } from "./project-instructions.ts";
 
 interface Block {
   type: string;
+  id?: string;
+  tool_use_id?: string;
   text?: string;
   name?: string;
   input?: Record<string, unknown>;
@@ -37,12 +46,23 @@ interface Event {
   modelUsage?: Record<string, Record<string, number>>;
 }
 
+/** The author of a message that the client made up, such as one for an error. */
+const NO_MODEL = "<synthetic>";
+
 /** The client would go on retrying for three minutes. It gets two tries, since it may only have to renew its token. */
 function isRefusedLogin({ subtype, error_status, attempt = 0 }: Event): boolean {
   return subtype === "api_retry" && error_status === 401 && attempt >= 3;
 }
 
-function failureOf(events: Event[], end?: Event): AgentFailure | undefined {
+/** The client's own names for an error that has no HTTP status. */
+const ERROR_KINDS: Record<string, FailureKind> = {
+  authentication_failed: "login",
+  cloud_credential_error: "login",
+  billing_error: "billing",
+  server_error: "outage",
+};
+
+function reportedFailure(events: Event[], end?: Event): AgentFailure | undefined {
   if (events.some(isRefusedLogin)) return apiFailure("The API refused the login. Run `claude auth login`", 401);
   if (!end?.is_error) return undefined;
   const message = end.result ?? end.errors?.join("; ") ?? String(end.subtype);
@@ -50,7 +70,23 @@ function failureOf(events: Event[], end?: Event): AgentFailure | undefined {
   const failure = apiFailure(message, end.api_error_status);
   const limit = events.findLast(({ rate_limit_info }) => rate_limit_info)?.rate_limit_info;
   const isLimited = end.api_error_status === 429 && limit?.status === "rejected" && limit.resetsAt;
-  return isLimited ? { ...failure, kind: "usage_limit", retryAt: Number(limit.resetsAt) * 1000 } : failure;
+  if (isLimited) return { ...failure, kind: "usage_limit", retryAt: Number(limit.resetsAt) * 1000 };
+  const named = ERROR_KINDS[events.findLast(({ type }) => type === "assistant")?.error ?? ""];
+  return named && !end.api_error_status && !isTemporary(failure) ? { kind: named, message } : failure;
+}
+
+function brokenSandbox(events: Event[]): AgentFailure | undefined {
+  const blocks = events.flatMap(({ message }) => (Array.isArray(message?.content) ? message.content : []));
+  const commands = new Set(blocks.filter(({ name }) => name === "Bash").map(({ id }) => id));
+  const results = blocks.filter(({ tool_use_id }) => tool_use_id && commands.has(tool_use_id));
+  return sandboxFailure(results.map(({ content }) => textOf(content).replace(/^Exit code \d+\n/, "")));
+}
+
+function failureOf(events: Event[], end: Event | undefined, { endpoint }: Launch): AgentFailure | undefined {
+  const failure = reportedFailure(events, end) ?? brokenSandbox(events);
+  const isRefused = events.some(isRefusedLogin) || end?.api_error_status === 401;
+  if (!isRefused || !awaitsRenewal(endpoint)) return failure;
+  return { kind: "outage", message: "its login has expired, and the login server has not renewed it yet" };
 }
 
 /** A run that was cut short has no totals, so its messages are added up. */
@@ -136,13 +172,19 @@ export const claudeHeadless: HeadlessClient = {
     return Array.isArray(blocks) ? blocks.flatMap(blockActivity) : [];
   },
 
+  apiState(line) {
+    const { type, subtype, message } = line as Event;
+    if (subtype === "api_retry") return "retrying";
+    return type === "assistant" && message?.model !== NO_MODEL ? "answering" : undefined;
+  },
+
   // After its result the client waits, for ten minutes, on any server that the agent left in the background.
   isLast: (line) => (line as Event).type === "result" || isRefusedLogin(line as Event),
 
-  result(output) {
+  result(output, launch) {
     const events = output.events as Event[];
     const end = events.findLast(({ type }) => type === "result");
-    const answered = events.findLast(({ message }) => message?.model && message.model !== "<synthetic>");
+    const answered = events.findLast(({ message }) => message?.model && message.model !== NO_MODEL);
     return {
       text: end && (end.result ?? ""),
       structured: end?.structured_output,
@@ -150,7 +192,7 @@ export const claudeHeadless: HeadlessClient = {
       model: answered?.message?.model,
       substitutedFor: events.find(({ subtype }) => subtype === "model_fallback")?.original_model,
       refused: end?.permission_denials?.map(({ tool_name, tool_input }) => describeToolCall(tool_name, tool_input)),
-      failure: failureOf(events, end),
+      failure: failureOf(events, end, launch),
     };
   },
 

@@ -6,7 +6,7 @@ import { refusedSandbox } from "../../sandbox/sandbox.ts";
 import { parseJson } from "../../text/json.ts";
 import { quoted } from "../../text/quoting.ts";
 import type { Activity, HeadlessClient, Launch } from "../headless-client.ts";
-import { type AgentFailure, apiFailure } from "../headless-failure.ts";
+import { apiFailure, sandboxFailure } from "../headless-failure.ts";
 import { temporaryHome } from "./headless-home.ts";
 import { headlessSettings, needsLogin, unreadablePaths, usesCloud } from "./headless-settings.ts";
 
@@ -59,13 +59,6 @@ async function confinementOf({ sandbox, access }: Launch): Promise<Confinement> 
   const tools = (lines.pop() ?? "").split(":").filter((folder) => /^codex-(?:path|arg0)/.test(basename(folder)));
   const own = [...lines.filter(isAbsolute), ...tools.map((folder) => dirname(folder))];
   return { ...sandbox, readable: [...(sandbox.readable ?? []), ...own] };
-}
-
-/** Without this, an agent none of whose commands could start would pass for one that changed nothing. */
-function brokenSandbox(items: Item[]): AgentFailure | undefined {
-  const outputs = items.filter(({ command }) => command).map(({ aggregated_output = "" }) => aggregated_output);
-  const isBroken = outputs.length > 0 && outputs.every((text) => text.startsWith("bwrap: "));
-  return isBroken ? { kind: "sandbox", message: `its sandbox cannot start: ${outputs[0]?.split("\n")[0]}` } : undefined;
 }
 
 let featureList: Promise<ExecResult> | undefined;
@@ -179,6 +172,12 @@ export const codexHeadless: HeadlessClient = {
     return item && type !== "item.updated" ? itemActivity(item, type === "item.completed") : [];
   },
 
+  apiState(line) {
+    const { type, item, message } = line as Event;
+    if (type === "error") return message?.startsWith("Reconnecting") ? "retrying" : undefined;
+    return item && item.type !== "error" ? "answering" : undefined;
+  },
+
   result(output, { route }) {
     const events = output.events as Event[];
     const items = events.flatMap(({ type, item }) => (item && type === "item.completed" ? [item] : []));
@@ -186,13 +185,14 @@ export const codexHeadless: HeadlessClient = {
     const reroutes = items.map(({ message = "" }) => /^model rerouted: (\S+) -> (\S+)/.exec(message));
     const [, substitutedFor, model = route.model] = reroutes.find(Boolean) ?? [];
     const unwritten = items.filter(({ status, changes }) => status === "declined" || (changes && status === "failed"));
+    const outputs = items.filter(({ command }) => command).map(({ aggregated_output = "" }) => aggregated_output);
     return {
       text: end && (items.findLast(({ type }) => type === "agent_message")?.text ?? ""),
       spend: end?.usage && { inputTokens: end.usage.input_tokens, outputTokens: end.usage.output_tokens },
       model,
       substitutedFor,
       refused: [...unwritten.map(describeCall), ...output.messages.flatMap((line) => REFUSAL.exec(line)?.[1] ?? [])],
-      failure: end?.error ? apiFailure(end.error.message) : brokenSandbox(items),
+      failure: end?.error ? apiFailure(end.error.message) : sandboxFailure(outputs),
     };
   },
 };

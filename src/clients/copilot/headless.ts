@@ -122,6 +122,12 @@ export const copilotHeadless: HeadlessClient = {
 
   activity: (event) => [activityOf(event as Event) ?? []].flat(),
 
+  apiState(line) {
+    const { type = "", data } = line as Partial<Event>;
+    if (data?.infoType === "model_retry") return "retrying";
+    return /^assistant\.(?:message|reasoning|tool_call)/.test(type) ? "answering" : undefined;
+  },
+
   isTransient: (event) => (event as Event).ephemeral === true,
 
   isLast: (event) => (event as Event).type === "result",

@@ -1,6 +1,7 @@
 // Reads opencode's config: the user's by asking opencode, and the project's from its files, since it can run code.
 import { dirname, join, resolve } from "node:path";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import pLimit from "p-limit";
 import { expandHome } from "../../platform/folders.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
 import { foldersDownTo, readUserSettings } from "../headless-client.ts";
@@ -59,7 +60,11 @@ export function projectConfigs(folder: string): OpencodeSettingsFile[] {
   return configsIn([...foldersDownTo(folder), ...projectConfigFolders(folder)]);
 }
 
+/** Its first start creates a database, which a second would race for. */
+const inTurn = pLimit(1);
+
 /** All of the user's sources merged, such as their organisation's. opencode masks the secrets in it. */
 export function userConfig(env: Environment = {}): Promise<OpencodeSettings> {
-  return askOnce(opencode.program, ["debug", "config", "--pure"], { cwd: "/", env: { ...env, ...WITHOUT_PROJECT } });
+  const options = { cwd: "/", env: { ...env, ...WITHOUT_PROJECT } };
+  return inTurn(() => askOnce<OpencodeSettings>(opencode.program, ["debug", "config", "--pure"], options));
 }

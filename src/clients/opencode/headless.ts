@@ -28,10 +28,28 @@ const FAILURE_NAMES: Record<string, AgentFailure["kind"]> = {
 /** Its default is two minutes, which many test suites exceed. */
 const COMMAND_TIMEOUT_MS = "600000";
 
-function failureOf({ name = "", data = {} }: NonNullable<Event["error"]>): AgentFailure {
-  const failure = apiFailure(data.message ?? name, data.statusCode);
+/** Longer than it waits between retries by itself. It obeys any `Retry-After`, even of hours. */
+const MAX_RETRY_WAIT_MS = 45_000;
+
+/** The cause in a line of its log, such as `level=ERROR message=failed error="Model not found"`. */
+function loggedError(line: unknown, message: string): string | undefined {
+  if (typeof line !== "string" || !line.includes(` message=${message} `)) return undefined;
+  return /\berror="((?:[^"\\]|\\.)*)/
+    .exec(line)?.[1]
+    ?.replace(/\\(.)/g, (_, escaped) => (escaped === "n" ? " " : escaped));
+}
+
+function failedRequest(line: unknown): string | undefined {
+  return loggedError(line, '"stream error"');
+}
+
+function failureOf({ name = "", data = {} }: NonNullable<Event["error"]>, log: string[] = []): AgentFailure {
+  // Of its own faults, the event says only "Unexpected server error".
+  const cause = name === "UnknownError" ? log.map((line) => loggedError(line, "failed")).findLast(Boolean) : undefined;
+  const failure = apiFailure(cause ?? data.message ?? name, data.statusCode);
+  const kind = FAILURE_NAMES[name];
   // It takes "too many tokens per minute" for a prompt that is too long.
-  return isTemporary(failure) ? failure : { ...failure, kind: FAILURE_NAMES[name] ?? failure.kind };
+  return kind && !isTemporary(failure) ? { kind, message: failure.message } : failure;
 }
 
 function describeCall({ tool = "", state }: Part): string {
@@ -68,6 +86,7 @@ export const opencodeHeadless: HeadlessClient = {
     const command = [
       // Without --auto, a permission that would ask ends the run with no answer. What is denied stays denied.
       ...["opencode", "run", "--auto", "--format", "json", "--title", AGENT, "--agent", AGENT],
+      ...["--print-logs", "--log-level", "ERROR"],
       ...(account.needsPlugins ? [] : ["--pure"]),
       ...(route.model ? ["--model", route.model] : []),
       ...(route.effort ? ["--variant", route.effort] : []),
@@ -83,7 +102,18 @@ export const opencodeHeadless: HeadlessClient = {
     return { command, input: `${role}\n\n${brief}`.trimStart(), env };
   },
 
-  activity: (event) => activityOf(event as Event),
+  activity(line) {
+    const text = failedRequest(line);
+    return text ? [{ kind: "notice", text }] : activityOf(line as Event);
+  },
+
+  apiState(line) {
+    if (failedRequest(line)) return "retrying";
+    // The last failed request is logged too, though it is not retried.
+    return (line as Event).type === "error" ? "failed" : (line as Event).part && "answering";
+  },
+
+  maxRetryWaitMs: MAX_RETRY_WAIT_MS,
 
   result(output, launch) {
     const events = output.events as Event[];
@@ -110,7 +140,8 @@ export const opencodeHeadless: HeadlessClient = {
       refused: calls
         .filter(({ state }) => /rule which prevents|rejected permission|unavailable tool/.test(state?.error ?? ""))
         .map(describeCall),
-      failure: unconfinedFailure(launch, ranCommands) ?? (error && !end ? failureOf(error) : undefined),
+      failure:
+        unconfinedFailure(launch, ranCommands) ?? (error && !end ? failureOf(error, output.messages) : undefined),
     };
   },
 };

@@ -13,22 +13,38 @@ import { stringify } from "smol-toml";
 import { mockApi } from "./mock-api.ts";
 import { installed } from "./tools.ts";
 
-const HEADLESS = {
+export const HEADLESS = {
   claude: ["-p", "--output-format", "stream-json", "--verbose"],
   codex: ["exec", "--json", "--skip-git-repo-check"],
   copilot: ["--output-format", "json"],
   opencode: ["run", "--format", "json", "--title", "test"],
 };
 
+/** Keeps the clients from looking for updates and downloads. */
+export const QUIET = {
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  DISABLE_AUTOUPDATER: "1",
+  COPILOT_AUTO_UPDATE: "false",
+  OPENCODE_DISABLE_AUTOUPDATE: "1",
+  OPENCODE_DISABLE_MODELS_FETCH: "1",
+  OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+  // opencode tries to install its plugin package into each of its folders.
+  npm_config_offline: "true",
+};
+
+export function putOnPath(folder, id, args = []) {
+  // Copilot unpacks itself into its cache on first start, so all tests share one.
+  const cache = id === "copilot" ? `XDG_CACHE_HOME=${quote([join(installed("clients"), "cache")])} ` : "";
+  folder.program(id, `${cache}exec ${quote([installed(`clients/node_modules/.bin/${id}`), ...args])} "$@"`);
+}
+
 function setUpClaude(folder, url, trusted) {
-  folder.program("claude", `exec ${quote([installed("clients/node_modules/.bin/claude")])} "$@"`);
+  putOnPath(folder, "claude");
   Object.assign(folder.env, {
     ANTHROPIC_API_KEY: "dummy",
     ANTHROPIC_BASE_URL: url,
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
     CLAUDE_CODE_MAX_RETRIES: "0",
     CLAUDE_CODE_TMPDIR: folder.env.TMPDIR,
-    DISABLE_AUTOUPDATER: "1",
     XDG_RUNTIME_DIR: folder.env.TMPDIR,
   });
   const projects = { [folder.path]: { hasTrustDialogAccepted: trusted } };
@@ -44,8 +60,11 @@ function setUpCodex(folder, url, trusted) {
     "analytics.enabled=false",
     "features.plugins=false",
   ];
-  const command = [installed("clients/node_modules/.bin/codex"), ...settings.flatMap((setting) => ["-c", setting])];
-  folder.program("codex", `exec ${quote(command)} "$@"`);
+  putOnPath(
+    folder,
+    "codex",
+    settings.flatMap((setting) => ["-c", setting]),
+  );
   folder.write({
     [join(folder.home, ".codex/auth.json")]: JSON.stringify({ OPENAI_API_KEY: "dummy" }),
     [join(folder.home, ".codex/config.toml")]: trusted
@@ -54,13 +73,10 @@ function setUpCodex(folder, url, trusted) {
   });
 }
 
-/** Copilot unpacks itself into its cache on first start, so all tests share one. */
 function setUpCopilot(folder, url, trusted) {
-  const program = quote([installed("clients/node_modules/.bin/copilot")]);
-  folder.program("copilot", `XDG_CACHE_HOME=${quote([join(installed("clients"), "cache")])} exec ${program} "$@"`);
+  putOnPath(folder, "copilot");
   Object.assign(folder.env, {
     COPILOT_OFFLINE: "true",
-    COPILOT_AUTO_UPDATE: "false",
     COPILOT_PROVIDER_BASE_URL: `${url}/copilot`,
     COPILOT_PROVIDER_API_KEY: "dummy",
     COPILOT_MODEL: "claude-fable-5.1",
@@ -71,7 +87,7 @@ function setUpCopilot(folder, url, trusted) {
 
 /** Its provider is `mock`, with the models `main` (the default) and `strong`. */
 function setUpOpencode(folder, url) {
-  folder.program("opencode", `exec ${quote([installed("clients/node_modules/.bin/opencode")])} "$@"`);
+  putOnPath(folder, "opencode");
   const models = { main: {}, strong: { reasoning: true, variants: { high: { reasoningEffort: "high" } } } };
   const mock = { npm: "@ai-sdk/openai-compatible", options: { baseURL: `${url}/opencode`, apiKey: "dummy" }, models };
   const config = {
@@ -81,18 +97,12 @@ function setUpOpencode(folder, url) {
     provider: { mock },
   };
   folder.write({ [join(folder.home, ".config/opencode/opencode.json")]: JSON.stringify(config) });
-  Object.assign(folder.env, {
-    OPENCODE_DISABLE_AUTOUPDATE: "1",
-    OPENCODE_DISABLE_MODELS_FETCH: "1",
-    OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
-    // It tries to install its plugin package into each of its folders.
-    npm_config_offline: "true",
-  });
 }
 
 /** Returns the mock, with a method for each client that runs one prompt. Every client trusts `folder` by default. */
 export async function withClients(folder, script = [], { trusted = true } = {}) {
   const api = await mockApi(script);
+  Object.assign(folder.env, QUIET);
   setUpClaude(folder, api.url, trusted);
   setUpCodex(folder, api.url, trusted);
   setUpCopilot(folder, api.url, trusted);

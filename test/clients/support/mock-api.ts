@@ -16,6 +16,7 @@
 //   { answer }                          the structured answer under --json-schema or --output-schema
 //   { tool, input, namespace? }         any other tool, by the client's own name for it
 //   { status, error?, headers? }        an HTTP error
+//   { hang: true }                      never answer
 //   { drop: true }                      close the connection with no answer
 //
 // An action may add `usage: { input_tokens, output_tokens }`; the default is 100 and 10.
@@ -69,6 +70,7 @@ export async function mockApi(script = []) {
     const request = await readRequest(protocol, incoming);
     api.requests.push(request);
     const actions = await nextActions(api.script, request);
+    if (actions[0].hang) return;
     if (actions[0].drop) return response.destroy();
     if (actions[0].status) return sendError(response, actions[0]);
     response.writeHead(200, { "content-type": "text/event-stream" });
