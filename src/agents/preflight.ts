@@ -5,9 +5,10 @@ import { UserError } from "../platform/errors.ts";
 import { exec, failureText } from "../platform/exec.ts";
 import { isNewer } from "../platform/version.ts";
 import { endpointScope } from "../project/config.ts";
+import { tryCanaries } from "../sandbox/canaries.ts";
 import type { Environment } from "../sandbox/credentials.ts";
 import { missingPathProblems } from "../sandbox/policy.ts";
-import { sandboxProblem } from "../sandbox/sandbox.ts";
+import { breachedSandbox, sandboxProblem } from "../sandbox/sandbox.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
 import { type Executor, headlessClient } from "./executors.ts";
 import type { Agent } from "./resolve.ts";
@@ -31,7 +32,11 @@ async function programProblem(id: ClientId): Promise<string | undefined> {
 /** Why the executor's shell commands could not be confined, with the fix. */
 export async function confinementProblem(executor: Executor): Promise<UserError | undefined> {
   const client = await headlessClient(executor);
-  return client.sandboxed ? ((await sandboxProblem()) ?? client.sandboxProblem?.()) : undefined;
+  if (!client.sandboxed) return undefined;
+  const cannotStart = await sandboxProblem();
+  if (cannotStart) return cannotStart;
+  const [{ breaches }, ownProblem] = await Promise.all([tryCanaries(), client.sandboxProblem?.()]);
+  return breaches.length > 0 ? breachedSandbox(breaches) : ownProblem;
 }
 
 /** Why the agent lacks a login or a program, with the fix. Throws if its settings are unreadable or not accepted. */

@@ -28,6 +28,7 @@ export function confinedShell(launch: Launch, secretNames: string[] = []): Confi
   const network = launch.sandbox.settings.sandbox_network === "none" ? "private" : "host";
   const command = [
     ...["env", ...[...withheld, ...secretNames, "BASH_ENV"].flatMap((name) => ["-u", name])],
+    ...Object.entries(policy.commandEnv).map(([name, value]) => `${name}=${value}`),
     ...[...sandboxPrefix({ ...policy, network }), findProgram("bash") ?? "/bin/sh"],
   ];
   const path = join(launch.scratch, "bash");

@@ -1,13 +1,15 @@
 // What a sandboxed command may see and change. bubblewrap, Seatbelt and the clients' own sandboxes all enforce this.
 import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { findRepository } from "../git/repository.ts";
 import { isWithin } from "../platform/files.ts";
-import { expandHome, homeFolder } from "../platform/folders.ts";
+import { expandHome } from "../platform/folders.ts";
 import { type Environment, withoutCredentials } from "./credentials.ts";
+import { hiddenPaths, realPaths } from "./hidden.ts";
 import type { SandboxSettings } from "./settings.ts";
-import { cachePaths, cacheVariables, toolConfigs, toolchainPaths } from "./toolchains.ts";
+import { standIns } from "./stand-ins.ts";
+import { toolSettings } from "./tool-settings.ts";
+import { cachePaths, cacheVariables, toolchainPaths } from "./toolchains.ts";
 
 /** What a caller asks of the sandbox, besides a writable working folder. Paths are absolute. */
 export interface Confinement {
@@ -34,6 +36,8 @@ export interface SandboxPolicy {
   temp: string;
   /** Changes to the environment. `undefined` removes a variable. */
   env: Environment;
+  /** More of them, which a client must give to its commands and not take itself, such as another HOME. */
+  commandEnv: Record<string, string>;
 }
 
 /** The git directory of `folder` if it lies elsewhere, and the object stores that it borrows from. */
@@ -53,25 +57,6 @@ function gitPaths(folder: string): string[] {
 /** A path as the user typed it, where no shell may have expanded the `~`. */
 function typedPath(path: string): string {
   return resolve(expandHome(path));
-}
-
-function realPaths(paths: string[]): string[] {
-  return paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path));
-}
-
-/** Other programs' files, and the sockets of ssh-agent, Docker and the keyring. */
-const SHARED_PLACES = ["/tmp", "/var/tmp", "/run/user", "/run/secrets", "/run/docker.sock"];
-/** A socket gets past a private network. */
-const DATABASE_SOCKETS = ["/run/postgresql", "/run/mysqld", "/run/redis"];
-
-function hiddenPaths({ hidden = [], settings }: Confinement): string[] {
-  const moved = ["CONFIG_HOME", "DATA_HOME", "STATE_HOME", "RUNTIME_DIR"].flatMap(
-    (name) => process.env[`XDG_${name}`] || [],
-  );
-  const databases = settings.sandbox_network === "host" ? [] : DATABASE_SOCKETS;
-  return realPaths([homeFolder(), ...moved, tmpdir(), ...SHARED_PLACES, ...databases, ...hidden]).filter(
-    (path) => path !== "/",
-  );
 }
 
 /** Outer folders first, and without the rules that change nothing. A toolchain inside a writable folder is writable. */
@@ -109,7 +94,7 @@ export function sandboxPolicy(
   const [checkout, temp] = [realpathSync.native(folder), join(realpathSync.native(scratch), "tmp")];
   mkdirSync(temp, { recursive: true });
 
-  const hidden = hiddenPaths(confinement);
+  const hidden = hiddenPaths(confinement.hidden ?? [], settings);
   const isHidden = (path: string): boolean =>
     [path, ...realPaths([path])].some((name) => hidden.some((root) => isWithin(name, root)));
   // PATH may name the home folder itself, or a link may lead there.
@@ -118,13 +103,12 @@ export function sandboxPolicy(
   const passedRead = [...(settings.sandbox_read ?? []).map(typedPath), ...(confinement.readable ?? [])];
   const passedWrite = [...(settings.sandbox_write ?? []).map(typedPath), ...(confinement.writable ?? [])];
   const isPassed = (path: string): boolean => [...passedRead, ...passedWrite].some((passed) => isWithin(path, passed));
-  const configs = toolConfigs(environment, temp, isPassed);
+  const configs = toolSettings(environment, temp, isPassed);
   const tools = [...new Set([...toolchainPaths(environment, isHidden), ...configs.paths])].filter(isNarrow);
-  const rules = pathRules(
-    hidden,
-    [...tools, ...gitPaths(checkout), ...passedRead],
-    [...cachePaths(environment).filter(isNarrow), ...passedWrite, temp, checkout],
-  );
+  const readable = [...tools, ...gitPaths(checkout), ...passedRead];
+  const writable = [...cachePaths(environment).filter(isNarrow), ...passedWrite];
+  const standIn = standIns({ shown: [...readable, ...writable], copies: configs.copies }, environment, temp);
+  const rules = pathRules(hidden, [...readable, ...standIn.readable], [...writable, temp, checkout]);
   // git would run what is planted here, later and unconfined. A setup command may install a hook manager's hooks.
   const gitFiles = online ? [] : realPaths([join(checkout, ".git/config"), join(checkout, ".git/hooks")]);
   return {
@@ -140,6 +124,7 @@ export function sandboxPolicy(
       ...cacheVariables(checkout, environment),
       TMPDIR: temp,
     },
+    commandEnv: standIn.env,
   };
 }
 

@@ -42,6 +42,15 @@ export function refusedSandbox(error: string): UserError {
   return new UserError(`The sandbox cannot start (${error.split("\n")[0]}). ${advice} ${OR_OFF}`, Exit.failed, fix);
 }
 
+/** For a sandbox in which a command did what `breaches` lists to our canaries. */
+export function breachedSandbox(breaches: string[]): UserError {
+  return new UserError(
+    `The sandbox does not hold on this machine: in a trial, a command could ${breaches.join(", and ")}. Run \`domestique update\`. ${OR_OFF}`,
+    Exit.failed,
+    "domestique update",
+  );
+}
+
 async function trySandbox(): Promise<UserError | undefined> {
   const [program = "", ...args] = sandboxPrefix({ rules: [], network: "private" });
   const result = await exec(program, [...args, "/bin/sh", "-c", ":"], { cwd: "/", timeoutMs: 30_000 });
@@ -96,6 +105,7 @@ export async function runConfined(
   return withScratch((scratch) => {
     const withScripts = { ...confinement, readable: [...readable, ...namedScripts(command)] };
     const policy = sandboxPolicy(options.cwd, withScripts, scratch, options.env);
-    return runChild([...sandboxPrefix(policy), ...command], { ...options, env: { ...options.env, ...policy.env } });
+    const env = { ...options.env, ...policy.env, ...policy.commandEnv };
+    return runChild([...sandboxPrefix(policy), ...command], { ...options, env });
   });
 }

@@ -1,39 +1,79 @@
+// The sandbox on macOS. Everything is denied but what builds and tests need. Those services are the ones that
+// @anthropic-ai/sandbox-runtime allows, which Claude Code runs on Macs, and for the network those that Codex does.
 import { ancestors } from "../git/repository.ts";
 import type { PathRule, SandboxPolicy } from "./policy.ts";
 
-/** In a profile the last matching rule wins, as it does in a policy. */
-const BASE = [
-  "(version 1)",
-  "(allow default)",
-  "(deny file-write*)",
-  '(allow file-write* (subpath "/dev"))',
-  // The keychain, and the services that start a program outside the sandbox.
-  '(deny mach-lookup (global-name "com.apple.SecurityServer") (global-name "com.apple.securityd.xpc"))',
-  "(deny appleevent-send lsopen job-creation)",
-  '(deny network-outbound (remote unix-socket (path-regex #"^/")))',
-  '(allow network-outbound (remote unix-socket (path-literal "/private/var/run/mDNSResponder")))',
-];
+/** Go and others check a TLS certificate through it. */
+export const CERTIFICATE_SERVICE = "com.apple.trustd.agent";
 
-/** macOS has no network namespaces, so the loopback is the machine's. */
-const LOOPBACK_ONLY = [
-  '(deny network-outbound (remote ip "*:*"))',
-  '(allow network-outbound (remote ip "localhost:*"))',
-];
-
-/** The path is a parameter, so that no character in it can change the profile. */
-function statements({ access }: PathRule, index: number): string[] {
-  const path = `(subpath (param "P${index}"))`;
-  if (access === "hidden") return [`(deny file-read-data file-write* ${path})`];
-  if (access === "read") return [`(allow file-read-data ${path})`];
-  return [`(allow file-read-data file-write* ${path})`, `(allow network-outbound (remote unix-socket ${path}))`];
+function allowServices(names: string[]): string {
+  return `(allow mach-lookup ${names.map((name) => `(global-name "${name}")`).join(" ")})`;
 }
 
-/** What to put before a command to run it under Seatbelt, on macOS. */
+/** Users and groups, logs, notifications, fonts and the like. */
+const SERVICES = [
+  ...["system.opendirectoryd.libinfo", "system.opendirectoryd.membership", "bsd.dirhelper", "logd", "system.logger"],
+  ...["system.notification_center", "distributed_notifications@Uv3", "fonts", "FontObjectsServer", "lsd.mapdb"],
+  ...["coreservices.launchservicesd", "PowerManagement.control", "audio.systemsoundserver"],
+].map((name) => `com.apple.${name}`);
+/** Names, proxies and certificates. The user's keychains are files in the home folder, and stay hidden. */
+const NETWORK_SERVICES = [
+  ...["SecurityServer", "networkd", "ocspd", "SystemConfiguration.DNSConfiguration", "SystemConfiguration.configd"],
+].map((name) => `com.apple.${name}`);
+
+const BASE = [
+  "(version 1)",
+  "(deny default)",
+  "(allow process-exec process-fork)",
+  "(allow process-info* signal mach-priv-task-port (target same-sandbox))",
+  "(allow sysctl-read user-preference-read iokit-get-properties distributed-notification-post)",
+  "(allow ipc-posix-shm ipc-posix-sem pseudo-tty system-socket)",
+  '(allow sysctl-write (sysctl-name "kern.tcsm_enable"))',
+  '(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient") (iokit-registry-entry-class "IOSurfaceRootUserClient"))',
+  allowServices(SERVICES),
+  "(allow file-read*)",
+  '(allow file-write* file-ioctl (regex #"^/dev/(null|zero|u?random|dtracehelper|stdout|stderr|fd/[0-9]+|ptmx|tty|ttys[0-9]+)$"))',
+  // A dual-stack socket on 127.0.0.1, as Java makes them, does not count as "localhost".
+  '(allow network-bind network-inbound (local ip "*:*"))',
+];
+
+const NETWORKS: Record<SandboxPolicy["network"], string[]> = {
+  // macOS has no network namespaces, so the loopback is the machine's.
+  private: ['(allow network-outbound (remote ip "localhost:*"))'],
+  host: [
+    '(allow network-outbound (remote ip "*:*"))',
+    '(allow network-outbound (remote unix-socket (literal "/private/var/run/mDNSResponder")))',
+    allowServices([CERTIFICATE_SERVICE, ...NETWORK_SERVICES]),
+  ],
+};
+
+/**
+ * Each states both reading and writing, since the last match wins, as it does in a policy. The path is a parameter, so
+ * that no character in it can change the profile.
+ */
+function statements({ access }: PathRule, index: number): string[] {
+  const path = `(subpath (param "P${index}"))`;
+  const writing = access === "write" ? "allow" : "deny";
+  return [
+    `(${access === "hidden" ? "deny" : "allow"} file-read* ${path})`,
+    `(${writing} file-write* ${path})`,
+    `(${writing} network-bind (local unix-socket ${path}))`,
+    `(${writing} network-outbound (remote unix-socket ${path}))`,
+  ];
+}
+
+/** What to put before a command to run it under Seatbelt. */
 export function seatbeltPrefix({ rules, network }: Pick<SandboxPolicy, "rules" | "network">): string[] {
   // Tools list each folder above the one that they work in, so those show their names.
   const above = [...new Set(rules.filter(({ access }) => access === "write").flatMap(({ path }) => ancestors(path)))];
-  const listings = above.map((_, index) => `(allow file-read-data (literal (param "A${index}")))`);
-  const profile = [...BASE, ...(network === "private" ? LOOPBACK_ONLY : []), ...rules.flatMap(statements), ...listings];
+  const profile = [
+    ...BASE,
+    ...NETWORKS[network],
+    ...rules.flatMap(statements),
+    ...above.map((_, index) => `(allow file-read* (literal (param "A${index}")))`),
+    // Resolving a path looks at each folder and link on the way, hidden or not.
+    "(allow file-read-metadata (vnode-type DIRECTORY) (vnode-type SYMLINK))",
+  ];
   const parameters = [
     ...rules.map(({ path }, index) => `P${index}=${path}`),
     ...above.map((path, index) => `A${index}=${path}`),

@@ -1,10 +1,10 @@
 // What builds need from the home folder, which the sandbox otherwise hides. Paths are relative to it.
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { ignoring } from "../platform/errors.ts";
 import { homeFolder } from "../platform/folders.ts";
 import { findProgram } from "../platform/programs.ts";
-import { configWithoutCredentials, type Environment } from "./credentials.ts";
+import type { Environment } from "./credentials.ts";
 
 /** Version managers and user-level installs. `$NAME` is a folder that the variable moves. */
 const TOOLCHAINS = [
@@ -54,23 +54,6 @@ const CACHES: Record<string, string[][]> = {
 /** Shared only where the user has them already. */
 const EXISTING_CACHES = ["%/ms-playwright", "%/Cypress", ".cache/puppeteer", "%/electron", "%/golangci-lint"];
 
-/** Settings that name a registry or an author, each with the variable that selects another copy of the file. */
-const CONFIGS: [paths: string[], variable?: string][] = [
-  [["$GIT_CONFIG_GLOBAL", ".gitconfig", ".config/git/config"], "GIT_CONFIG_GLOBAL"],
-  [["$NPM_CONFIG_USERCONFIG", "$npm_config_userconfig", ".npmrc"], "NPM_CONFIG_USERCONFIG"],
-  [["$PIP_CONFIG_FILE", ".config/pip/pip.conf", ".pip/pip.conf"], "PIP_CONFIG_FILE"],
-  [["$UV_CONFIG_FILE", ".config/uv/uv.toml"], "UV_CONFIG_FILE"],
-  [["$GOENV", ".config/go/env", "Library/Application Support/go/env"], "GOENV"],
-  [["$CARGO_HOME/config.toml", ".cargo/config.toml", ".cargo/config"]],
-  [[".yarnrc"]],
-  [[".yarnrc.yml"]],
-  [[".bunfig.toml"]],
-  [[".config/pnpm/rc"]],
-  [[".config/mise/config.toml"]],
-  [[".config/pypoetry/config.toml"]],
-  [[".m2/settings.xml"]],
-];
-
 function pnpmHome(name: string): string {
   return join(process.platform === "darwin" ? "Library/pnpm" : ".local/share/pnpm", name);
 }
@@ -83,7 +66,7 @@ const XDG_FOLDERS = {
 };
 
 /** Empty for an entry whose variable is not set. */
-function expand(entry: string, environment: Environment): string[] {
+export function expand(entry: string, environment: Environment): string[] {
   const [, variable, rest = ""] = /^\$(\w+)(.*)/.exec(entry) ?? [];
   const start = variable && environment[variable]?.split(delimiter)[0];
   if (variable) return start && isAbsolute(start) ? [start + rest] : [];
@@ -151,31 +134,4 @@ export function cacheVariables(folder: string, environment: Environment): Enviro
   if (!existsSync(join(folder, "pnpm-lock.yaml"))) return {};
   const [store] = (CACHES.pnpm?.[0] ?? []).flatMap((entry) => expand(entry, environment));
   return { npm_config_store_dir: environment.npm_config_store_dir ?? store, pnpm_config_store_dir: store };
-}
-
-/**
- * The tools' settings files that hold no login. For one that does, `env` selects a copy in `scratch` without it, unless
- * the user has passed the file.
- */
-export function toolConfigs(
-  environment: Environment,
-  scratch: string,
-  isPassed: (path: string) => boolean,
-): { paths: string[]; env: Environment } {
-  const paths: string[] = [];
-  const env: Environment = {};
-  for (const [entries, variable] of CONFIGS) {
-    const path = entries.flatMap((entry) => expand(entry, environment)).find((candidate) => existsSync(candidate));
-    if (!path || isPassed(path)) continue;
-    const text = ignoring(["EACCES", "EISDIR"], () => readFileSync(path, "utf8"));
-    // /dev/null is a common way to say that there is none.
-    if (!text) continue;
-    const safe = configWithoutCredentials(text);
-    if (safe === text) paths.push(path);
-    else if (variable) {
-      env[variable] = join(scratch, `${variable.toLowerCase()}-${basename(path)}`);
-      writeFileSync(env[variable], safe);
-    }
-  }
-  return { paths, env };
 }

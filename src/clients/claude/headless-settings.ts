@@ -1,12 +1,16 @@
 // The settings of a headless Claude Code. It loads none by itself, so that nobody's hooks, servers or allow rules apply.
 // This carries over what reaches the user's account, and everything that restricts.
 
+import { writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { isWithin } from "../../platform/files.ts";
+import { quote } from "shell-quote";
+import { isWithin, readIfExists } from "../../platform/files.ts";
 import { expandHome, homeFolder } from "../../platform/folders.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
 import type { PathRule, SandboxPolicy } from "../../sandbox/policy.ts";
+import { CERTIFICATE_SERVICE } from "../../sandbox/seatbelt.ts";
 import { foldersDownTo, type Launch, shellPolicy, splitEnvironment } from "../headless-client.ts";
+import { isCommitted } from "../headless-endpoint.ts";
 import { accountSettings, hasLoginHelper, isAccountVariable, readSettings } from "./headless-login.ts";
 import { claude } from "./layout.ts";
 
@@ -15,12 +19,14 @@ interface Settings {
   sandbox: {
     enabled?: boolean;
     filesystem?: { denyRead?: unknown; denyWrite?: unknown };
-    network?: { allowedDomains?: unknown; deniedDomains?: unknown };
+    network?: { allowedDomains?: unknown; deniedDomains?: unknown; allowMachLookup?: unknown };
+    enableWeakerNetworkIsolation?: boolean;
     credentials?: { envVars?: { name?: string }[]; files?: { path?: string }[] };
   };
 }
 
 interface SettingsFile {
+  path: string;
   settings: Partial<Settings>;
   /** What a rule's `/path` starts from. */
   root: string;
@@ -45,20 +51,14 @@ function mover({ folder, projectFolder }: Launch): (path: string) => string {
 
 /** The user's settings, and then the project's. */
 function settingsFiles(projectFolder: string): [SettingsFile, ...SettingsFile[]] {
-  const user = {
-    settings: readSettings<Settings>(join(claude.userFolder(), "settings.json")),
-    root: claude.userFolder(),
-    cwd: projectFolder,
+  const fileAt = (root: string, name: string, cwd = root): SettingsFile => {
+    const path = join(root, name);
+    return { path, settings: readSettings<Settings>(path), root, cwd };
   };
-  const folders = foldersDownTo(projectFolder);
-  const project = folders.flatMap((at) =>
-    [claude.settingsPath("normal"), claude.settingsPath("guest")].map((name) => ({
-      settings: readSettings<Settings>(join(at, name)),
-      root: at,
-      cwd: at,
-    })),
+  const project = foldersDownTo(projectFolder).flatMap((at) =>
+    [claude.settingsPath("normal"), claude.settingsPath("guest")].map((name) => fileAt(at, name)),
   );
-  return [user, ...project];
+  return [fileAt(claude.userFolder(), "settings.json", projectFolder), ...project];
 }
 
 /** A rule such as `Read(/secrets/**)` is relative to its file, so it is made absolute for the agent's folder. */
@@ -88,6 +88,14 @@ export function unreadablePaths(projectFolder: string): string[] {
   return denyRules(settingsFiles(projectFolder), (path) => path).flatMap(
     (rule) => /^Read\(\/(\/.*)\)$/.exec(rule)?.[1] ?? [],
   );
+}
+
+/** The services of macOS that commands may use. A committed file cannot add one, since that loosens the sandbox. */
+function machServices([user, ...project]: SettingsFile[], isOpen: boolean): string[] {
+  const own = [user, ...project.filter(({ path, settings }) => settings.sandbox && !isCommitted(path))];
+  const listed = own.flatMap((file) => strings(file?.settings.sandbox?.network?.allowMachLookup));
+  const mayVerify = isOpen || own.some((file) => file?.settings.sandbox?.enableWeakerNetworkIsolation);
+  return [...listed, ...(mayVerify ? [CERTIFICATE_SERVICE] : [])];
 }
 
 function sandboxSettings(policy: SandboxPolicy, files: SettingsFile[], launch: Launch, isOpen: boolean): object {
@@ -124,6 +132,7 @@ function sandboxSettings(policy: SandboxPolicy, files: SettingsFile[], launch: L
       allowedDomains: isOpen || isOffline ? [] : theirs((own) => own.network?.allowedDomains),
       deniedDomains: theirs((own) => own.network?.deniedDomains),
       allowLocalBinding: true,
+      allowMachLookup: machServices(files, isOpen),
       // tsx and other tools talk to their children over a socket. On Linux, other programs' sockets are hidden.
       ...(process.platform === "linux" ? { allowAllUnixSockets: true } : { allowUnixSockets: writable }),
     },
@@ -135,6 +144,16 @@ function sandboxSettings(policy: SandboxPolicy, files: SettingsFile[], launch: L
 function unneededCredentials(policy: SandboxPolicy | undefined, account: object): Environment {
   const names = hasLoginHelper(account) ? [] : splitEnvironment(policy).withheld;
   return Object.fromEntries(names.filter((name) => !LOGIN_VARIABLE.test(name)).map((name) => [name, undefined]));
+}
+
+/** The client runs the script that CLAUDE_ENV_FILE names before each command. */
+function commandVariables({ commandEnv }: SandboxPolicy, { scratch }: Launch, env: Environment): Environment {
+  const exports = Object.entries(commandEnv).map(([name, value]) => `export ${name}=${quote([value])}`);
+  if (exports.length === 0) return {};
+  const users = env.CLAUDE_ENV_FILE ?? process.env.CLAUDE_ENV_FILE;
+  const script = join(scratch, "command-env.sh");
+  writeFileSync(script, [...exports, users && readIfExists(users)].join("\n"));
+  return { CLAUDE_ENV_FILE: script };
 }
 
 export function headlessSettings(launch: Launch): { settings: object; env: Environment } {
@@ -162,7 +181,7 @@ export function headlessSettings(launch: Launch): { settings: object; env: Envir
       ...env,
       ...splitEnvironment(policy).set,
       ...unneededCredentials(policy, account.settings),
-      ...(policy && { CLAUDE_CODE_TMPDIR: policy.temp }),
+      ...(policy && { CLAUDE_CODE_TMPDIR: policy.temp, ...commandVariables(policy, launch, env) }),
     },
   };
 }

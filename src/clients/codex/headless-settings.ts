@@ -177,7 +177,7 @@ export function headlessSettings(launch: Launch): { settings: Record<string, unk
     ignore_default_excludes: true,
     exclude: [...withheld, ...secretNames, ...shells.flatMap(({ exclude = [] }) => exclude)],
     include_only: shells.find(({ include_only }) => include_only)?.include_only,
-    set: { ...user.shell_environment_policy?.set, ...(inherit && set) },
+    set: { ...user.shell_environment_policy?.set, ...(inherit && set), ...policy?.commandEnv },
   };
   const common = { ...settings, shell_environment_policy };
   if (!policy)
