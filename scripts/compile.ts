@@ -1,9 +1,10 @@
-import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Stamp } from "../src/commands/update/release/stamp.ts";
 import { loadPacks } from "../src/packs/load.ts";
 import { NOTICES, notices } from "./notices.ts";
 import { PROJECT } from "./project.ts";
+import { signedAdHoc } from "./sign.ts";
 import { HOST, runtimeOptions, type Target } from "./targets.ts";
 
 /** What the binary and the npm package share. Splitting keeps a chunk that is not imported from costing anything. */
@@ -48,6 +49,7 @@ export async function compile(
     ...(kind === "native" ? { aot: true, trim: true } : { jitPolicy: 8 }),
   };
   await Bun.build({ ...bundleOptions(stamp), compile: executable, bytecode: kind === "bytecode" });
+  if (stamp.target === "darwin-x64") writeFileSync(outfile, signedAdHoc(readFileSync(outfile)));
 }
 
 /** Writes the code of the npm package, with every dependency inside it. */
