@@ -78,6 +78,8 @@ test.each([
     { "pyproject.toml": '[dependency-groups]\ntests = [\n"pytest"]\ndocs = []', "uv.lock": "" },
   ],
   ["poetry install", { "pyproject.toml": "", "poetry.lock": "" }],
+  ["poetry install", { "pyproject.toml": '[tool.poetry]\nname = "My-App"', "src/my_app/__init__.py": "" }],
+  ["poetry install --no-root", { "pyproject.toml": '[tool.poetry]\nname = "my-app"', "main.py": "" }],
   [
     "python -m pip install -e '.[test]' pytest",
     { "pyproject.toml": '[project]\n[project.optional-dependencies]\ntest = ["pytest"]' },

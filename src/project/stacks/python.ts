@@ -30,10 +30,24 @@ function testCommand(files: FolderFiles, usesPytest: boolean): string | undefine
   return `python -m unittest discover -s ${name}${folder.has("__init__.py") ? " -t ." : ""}`;
 }
 
+/** Poetry installs the project itself too, and fails if it finds no module of the project's name, as in many an application. */
+function lacksModule(files: FolderFiles, pyproject: string): boolean {
+  const tables = tableOf(pyproject, "project") + tableOf(pyproject, "tool.poetry");
+  const name = /^name\s*=\s*["']([^"']+)/m.exec(tables)?.[1];
+  const saysWhere =
+    keysIn(tables, ["packages", "package-mode"]).length > 0 || pyproject.includes("[[tool.poetry.packages]]");
+  if (!name || saysWhere) return false;
+  const module = name.toLowerCase().replace(/[-_.]+/g, "_");
+  return ![files, files.at("src")].some((folder) => folder.has(module, `${module}.py`));
+}
+
 function installCommand(files: FolderFiles, manager: string | undefined, test: string | undefined): string | undefined {
   const pyproject = files.text("pyproject.toml");
   const extras = keysIn(tableOf(pyproject, "project.optional-dependencies"), TEST_EXTRAS);
-  if (manager === "poetry") return ["poetry install", ...extras.map((name) => `--extras ${name}`)].join(" ");
+  if (manager === "poetry") {
+    const root = lacksModule(files, pyproject) ? ["--no-root"] : [];
+    return ["poetry install", ...root, ...extras.map((name) => `--extras ${name}`)].join(" ");
+  }
   if (manager === "uv") {
     const groups = keysIn(tableOf(pyproject, "dependency-groups"), TEST_EXTRAS);
     return ["uv sync", ...extras.map((name) => `--extra ${name}`), ...groups.map((name) => `--group ${name}`)].join(
