@@ -37,7 +37,8 @@ function complaintIn(stdout: string, printed: string): string {
 }
 
 export async function runBd(folder: string, args: string[], options: ExecOptions = {}): Promise<BdResult> {
-  const env = { BD_NON_INTERACTIVE: "1", ...options.env };
+  // From 1.0.3, bd would stage its export in the user's checkout after each change.
+  const env = { BD_NON_INTERACTIVE: "1", BD_EXPORT_GIT_ADD: "false", ...options.env };
   const result = await exec("bd", args, { timeoutMs: TIMEOUT_MS, ...options, cwd: folder, env, mayLeaveDaemon: true });
   const [stdout, stderr] = [stripVTControlCharacters(result.stdout), stripVTControlCharacters(result.stderr)];
   const failed = result.exitCode !== 0;

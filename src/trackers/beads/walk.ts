@@ -21,9 +21,15 @@ export function byUrgencyThenAge(a: Bead, b: Bead): number {
   );
 }
 
+/** Whether one of these holds a bead back depends on more than the other bead's status, so bd is asked. */
+const CONDITIONAL_DEPENDENCIES = ["conditional-blocks", "waits-for"];
+
 /** `bd ready` has no say on a bead that is in progress, so this goes by what `show` gives. */
-function isBlocked({ dependencies }: Bead): boolean {
-  return (dependencies ?? []).some((other) => other.dependency_type === "blocks" && !isClosed(other));
+async function isBlocked(folder: string, { id, dependencies }: Bead): Promise<boolean> {
+  const others = dependencies ?? [];
+  if (others.some((other) => other.dependency_type === "blocks" && !isClosed(other))) return true;
+  if (!others.some((other) => CONDITIONAL_DEPENDENCIES.includes(other.dependency_type))) return false;
+  return (await readBeads(folder, "blocked")).some((bead) => bead.id === id);
 }
 
 /** Closed ones too. */
@@ -33,7 +39,7 @@ export function childrenOf(folder: string, id: string): Promise<Bead[]> {
 
 export async function loneBead(folder: string, id: string): Promise<EpicTree> {
   const bead = await showBead(folder, id);
-  const isReady = LIVE.includes(bead.status) && !isClosed(bead) && !isBlocked(bead);
+  const isReady = LIVE.includes(bead.status) && !isClosed(bead) && !(await isBlocked(folder, bead));
   return { all: [bead], ready: isReady ? [bead] : [], parents: new Set() };
 }
 
@@ -65,7 +71,7 @@ export async function walkEpic(folder: string, epic: string, leaves: Set<string>
   const work = free.filter((bead) => !isEpic(bead));
   const ready = free.filter((bead) => isEpic(bead) && parents.has(bead.id));
   for (const bead of work)
-    if (bead.status === "in_progress" && !isBlocked(await showBead(folder, bead.id))) ready.push(bead);
+    if (bead.status === "in_progress" && !(await isBlocked(folder, await showBead(folder, bead.id)))) ready.push(bead);
   ready.push(...work.filter(({ id, status }) => status === "open" && unblocked.has(id)));
   return { all: sorted, ready, parents };
 }
