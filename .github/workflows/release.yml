@@ -15,10 +15,10 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v7
         with:
           node-version: 24
       - name: Check the tag against package.json
@@ -36,7 +36,7 @@ jobs:
           sed -i "/^ *RELEASE_URL=/s#/latest/download#/download/$GITHUB_REF_NAME#" dist/release/install.sh
           npm pack --pack-destination dist/release
           cp LICENSE dist/npm/THIRD-PARTY-NOTICES.txt dist/release
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: release
           path: dist/release
@@ -53,13 +53,13 @@ jobs:
           - { os: ubuntu-24.04-arm, target: linux-arm64 }
           - { os: ubuntu-latest, target: linux-x64 }
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v7
         with:
           node-version: 24
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: release
           path: release
@@ -75,7 +75,9 @@ jobs:
           npm ci
           gunzip -c release/domestique-${{ matrix.target }}.gz >"$DOMESTIQUE_TEST_BINARY"
           chmod +x "$DOMESTIQUE_TEST_BINARY"
+          if [ "$RUNNER_OS" = macOS ]; then codesign --verify --verbose "$DOMESTIQUE_TEST_BINARY"; fi
           npm run test:scenarios
+          npx vitest run test/agents/policy.test.ts
 
   publish:
     needs: [check, scenarios]
@@ -84,7 +86,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: release
           path: dist/release

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { FailureHistory } from "../../src/agents/failure-history.ts";
 import { apiFailure } from "../../src/clients/headless-failure.ts";
 
 test.each([
@@ -20,7 +21,13 @@ test.each([
   ["Prompt is too long", 400, "prompt_too_long"],
   ["Your input exceeds the context window of this model.", undefined, "prompt_too_long"],
   ["The model `gpt-0` does not exist", 404, "model"],
-  ["Segmentation fault at 429", undefined, "crash"],
+  ["You exceeded your current quota, please check your plan and billing details.", 429, "rate_limit"],
+  ["Invalid API key, says the gateway that is restarting", 502, "overloaded"],
+  ["You will regain access on 2999-02-01 at 00:00 UTC.", 400, "usage_limit"],
+  ["The security token expired at 2020-02-01T00:00:00Z", 403, "login"],
+  ["Token found but could not be validated. Check your network connection, or run /login", undefined, "network"],
+  ["Your account is on hold", 400, "api"],
+  ["Segmentation fault at 429", undefined, "api"],
 ])("%j (%s) is %s", (message, status, kind) => {
   expect(apiFailure(message, status).kind).toBe(kind);
 });
@@ -34,8 +41,59 @@ test.each([
   ["resets Jan 5, 9am (UTC)", "2028-01-05T09:00:00.000Z"],
   ["try again at Mar 15th, 2027 3:05 PM.", new Date(2027, 2, 15, 15, 5).toISOString()],
   ["try again in 2 hours 5 minutes.", "2027-03-13T14:06:00.000Z"],
+  ["You will regain access on 2027-04-01 at 00:00 UTC.", "2027-04-01T00:00:00.000Z"],
   ["try again in 1.5s.", "2027-03-13T12:01:01.500Z"],
 ])("a limit that says %j ends at %s", (words, time) => {
   const { retryAt } = apiFailure(`You've hit your usage limit · ${words}`, 429, Date.parse("2027-03-13T12:01:00Z"));
   expect(new Date(retryAt).toISOString()).toBe(time);
+});
+
+const idle = (message, kind = "api") => ({ kind, message, isBeforeWork: true });
+const [HELD, HELD_AGAIN] = [idle("On hold (request 17a)"), idle("On hold (request 52f)")];
+const MIDWAY = { kind: "api", message: "Output was blocked" };
+const TOO_LONG = idle("300000 tokens > 200000", "prompt_too_long");
+const NO_KEY = { ...idle("No API key", "login"), isGuess: true };
+const WORKER = { executor: "claude", role: "implementer" };
+
+/** Each launch is a task, how it fails if it does, and the kind that its failure is to get. */
+test.each([
+  ["the same error on a second task is the client's", ["a", HELD, "outage"], ["b", HELD_AGAIN, "client"]],
+  ["so is one that a lone task keeps meeting", ["a", HELD, "outage"], ["a", HELD, "outage"], ["a", HELD, "client"]],
+  ["another error on a second task is not", ["a", HELD, "outage"], ["b", idle("Segfault", "crash"), "outage"]],
+  ["nor is one that passed in between", ["a", HELD, "outage"], ["c"], ["b", HELD, "outage"]],
+  [
+    "an error is a task's if others get through",
+    ["a", HELD, "outage"],
+    ["b"],
+    ["a", HELD, "outage"],
+    ["a", HELD, "api"],
+  ],
+  [
+    "or if it always comes midway",
+    ["a", MIDWAY, "outage"],
+    ["b", MIDWAY, "outage"],
+    ["a", MIDWAY, "outage"],
+    ["a", MIDWAY, "api"],
+  ],
+  [
+    "a brief that is too long is the task's, until all are",
+    ["a", TOO_LONG, "prompt_too_long"],
+    ["b", TOO_LONG, "client"],
+  ],
+  ["words alone do not stop a run", ["a", NO_KEY, "outage"], ["b", NO_KEY, "login"]],
+  ["a command's failures stay as they are", ["a", { kind: "crash" }, "crash"], ["b", { kind: "crash" }, "crash"]],
+])("%s", async (_, ...launches) => {
+  const history = new FailureHistory();
+  const kinds = [];
+  for (const [task, failure] of launches)
+    kinds.push((await history.watch(task, WORKER, async () => ({ failure }))).failure?.kind);
+  expect(kinds).toEqual(launches.map(([, , kind]) => kind));
+});
+
+test("launches that fail together are one fault, which may pass", async () => {
+  const history = new FailureHistory();
+  const replies = await Promise.all(
+    ["a", "b"].map((task) => history.watch(task, WORKER, async () => ({ failure: HELD }))),
+  );
+  expect(replies.map(({ failure }) => failure.kind)).toEqual(["outage", "outage"]);
 });

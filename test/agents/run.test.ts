@@ -1,6 +1,7 @@
 // What a run asks of its agents before and while they work, with scripts in place of the clients.
 import { expect, test } from "vitest";
-import { landed, PASS, project, run } from "../run/support.ts";
+import { job, landed, PASS, project, run } from "../run/support.ts";
+import { BINARY } from "../support/sandbox.ts";
 import { hasSandbox } from "./support.ts";
 
 /** A `claude` that notes its role and arguments, and writes a file. */
@@ -32,6 +33,38 @@ test.skipIf(process.platform !== "linux")("where no sandbox starts, a client is 
 
   repo.env.GITHUB_TOKEN = "dummy";
   expect(run(repo, { check_command: 'test -z "$GITHUB_TOKEN"' }).code).toBe(0);
+});
+
+test.runIf(process.platform === "linux")(
+  "a sandbox that starts and gives up a canary is refused, by a run and by doctor",
+  () => {
+    const repo = withClaude(project()).program("bwrap", 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"');
+    const { code, output } = run(repo, { executor: "claude" });
+    expect(code).toBe(2);
+    expect(output).toMatch(/could read a file in your home folder.*change its checkout's git hooks.*--sandbox off/);
+    expect(repo.notes.has("args")).toBe(false);
+    expect(repo.program("claude", "echo 9.0.0").dom("doctor").stdout).toMatch(
+      /warning +sandbox +The sandbox does not hold/,
+    );
+    expect(repo.at(repo.home).find(/canary/)).toEqual([]);
+  },
+);
+
+test.skipIf(!hasSandbox)("on WSL, a check finds neither the home folder's second name nor the way to Windows", () => {
+  const repo = project().write({ "../home/secret": "mine" });
+  const wsl = `mount -t tmpfs none /mnt && mount -t tmpfs none /run && mkdir -p /mnt/wslg/distro /mnt/again /run/WSL &&
+touch /run/WSL/interop && mount --bind "$HOME" /mnt/wslg/distro && mount --bind "$HOME/.." /mnt/again && exec "$@"`;
+  const check_command = "test -d /mnt/again && ! ls /run/WSL/* /mnt/wslg/distro/secret /mnt/again/home/secret | grep .";
+  const { code, output } = repo.run("unshare", [
+    "-Urm",
+    "sh",
+    "-c",
+    wsl,
+    "sh",
+    BINARY,
+    ...job(repo, { check_command }),
+  ]);
+  expect(code, output).toBe(0);
 });
 
 test("a path to let in must exist", () => {

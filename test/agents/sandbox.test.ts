@@ -105,6 +105,20 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
     expect(home.read(".npm/entry")).toBe("kept\n");
   });
 
+  test("has git's included settings and pnpm's registry, without their logins", async () => {
+    const checkout = repo();
+    checkout.at(checkout.home).write({
+      ".gitconfig": '[include]\npath = .work\n[alias]\nsay = "!echo \\"a\\\\b\\""\n',
+      ".work":
+        '[url "https://me:in-url@example.com/"]\ninsteadOf = work:\n[github]\ntoken = in-git\n[commit]\ngpgSign\n',
+      ".config/pnpm/config.yaml": "minimumReleaseAge: 1440\n",
+      ".config/pnpm/auth.ini": "registry=http://registry.example/\n//registry.example/:_authToken=in-pnpm\n",
+    });
+    expect(await confined(checkout, 'git config --global -l; cat "$XDG_CONFIG_HOME"/pnpm/*')).toBe(
+      'url.https://example.com/.insteadof=work:\nalias.say=!echo "a\\b"\nregistry=http://registry.example/\nminimumReleaseAge: 1440\n',
+    );
+  });
+
   test("reads the objects that its checkout borrows, and a script that it names", async () => {
     const main = repo({ "a.txt": "one\n" }).write({
       ".env": "in-main",
