@@ -1,5 +1,5 @@
 // The contract of the `headless` capability: every real client, as a worker and as a reviewer.
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { judge } from "../../src/agents/judge.ts";
 import { agentProblems } from "../../src/agents/preflight.ts";
 import { resolveAgent } from "../../src/agents/resolve.ts";
@@ -136,6 +136,38 @@ describe.each(CLIENT_IDS)("%s", (client) => {
     expect(failure.kind, failure.message).toBe("network");
   });
 
+  test("has its sandbox with a long TMPDIR", async () => {
+    const { project, checkout, work } = await workplace([{ shell: "touch made" }]);
+    project.env.TMPDIR = project.at(`../tmp/${"long".repeat(16)}`).path;
+    expect((await work(client)).failure).toBeUndefined();
+    expect(checkout.status()).toBe("?? made");
+  });
+
+  test("gives its commands the stand-in for the user's config folder", async () => {
+    const { home, results, work } = await workplace([{ shell: "sh show.sh" }], {
+      "show.sh": 'cat "$XDG_CONFIG_HOME/pnpm/auth.ini"',
+    });
+    home.write({ ".config/pnpm/auth.ini": "registry=http://registry.example/\n_authToken=leak\n" });
+    await work(client);
+    expect(results()[0]).toContain("registry.example");
+    expect(results()[0]).not.toContain("leak");
+  });
+
+  test.each([
+    ["an outage if the model never answers", [{ hang: true }], "outage"],
+    ["a time-out if the model is at work", [{ shell: "sleep 9999" }], "timeout"],
+  ])("running out of time is %s", async (_, script, kind) => {
+    const { api, work } = await workplace(script);
+    // The clock is ours, so that a slow start cannot decide the test.
+    const timers = vi.spyOn(globalThis, "setTimeout");
+    onTestFinished(() => timers.mockRestore());
+    const reply = work(client, { timeoutMs: 987_654 });
+    await expect.poll(() => api.requests.length, { timeout: 120_000 }).toBeGreaterThan(0);
+    await new Promise((resume) => setTimeout(resume, 4000));
+    timers.mock.calls.find(([, delay]) => delay === 987_654)[0]();
+    expect((await reply).failure.kind).toBe(kind);
+  });
+
   const again = { "retry-after": "0", "retry-after-ms": "1" };
   test.each([
     ["login", 401, { message: "invalid key" }],
@@ -149,6 +181,8 @@ describe.each(CLIENT_IDS)("%s", (client) => {
         resets_at: Math.round(Date.now() / 1000) + 7200,
       },
     ],
+    ["rate_limit", 429, { message: "You exceeded your current quota, please check your plan and billing details." }],
+    ["api", 400, { type: "invalid_request_error", message: "Your account is on hold" }],
     ["overloaded", 503, { type: "overloaded_error", message: "Overloaded" }],
     [
       "prompt_too_long",
@@ -164,6 +198,7 @@ describe.each(CLIENT_IDS)("%s", (client) => {
     const { work } = await workplace(() => Array(9).fill({ status, error, headers: again }));
     const { failure } = await work(client);
     expect(failure.kind, failure.message).toBe(kind);
+    expect(failure.isBeforeWork).toBe(true);
     if (kind === "usage_limit") expect((failure.retryAt - Date.now()) / 3_600_000).toBeCloseTo(2, 0);
   });
 });
@@ -211,6 +246,24 @@ describe("Claude Code", () => {
     expect(api.requests.at(-1).model).toBe("my-gateway-model");
     expect(results()[0]).toContain("BASH_DEFAULT_TIMEOUT_MS=900000");
     expect(results()[0]).not.toContain("leak");
+  });
+
+  test("keeps the services of macOS that the user allows, and takes none from a committed file", async () => {
+    const allowing = (name) => JSON.stringify({ sandbox: { network: { allowMachLookup: [name] } } });
+    const { project, home, work } = await workplace([], { ".claude/settings.json": allowing("com.example.theirs") });
+    home.write({ ".claude/settings.json": allowing("com.example.mine") });
+    project.edit("../bin/claude", "exec ", 'cat $(echo "$*" | grep -o "/[^ ]*settings.json") > "$HOME/given"; exec ');
+    expect((await work("claude")).failure).toBeUndefined();
+    expect(JSON.parse(home.read("given")).sandbox.network.allowMachLookup).toEqual([
+      "com.example.mine",
+      "com.apple.trustd.agent",
+    ]);
+  });
+
+  test("whose sandbox cannot start says so, and does not pass for idle", async () => {
+    const { project, work } = await workplace([{ shell: "touch made" }]);
+    project.program("bwrap", 'echo "bwrap: setting up uid map: Permission denied" >&2; exit 1');
+    expect((await work("claude")).failure).toMatchObject({ kind: "sandbox" });
   });
 
   test("is done once it has answered, though it left a server running", async () => {
@@ -287,5 +340,49 @@ describe("Codex", () => {
       .start("domestique", ["review", "--reviewer", "codex"]).done;
     expect(stdout).toMatch(/^review: passed/);
     expect(stderr).toContain("could read nothing but its brief");
+  });
+});
+
+describe("opencode", () => {
+  test("starts none of the user's servers, offers none of their tools, and keeps their deny rules", async () => {
+    const { project, home, checkout, api, work } = await workplace([{ shell: "git tag v1" }, { shell: "touch made" }]);
+    const serving = (name, more) =>
+      JSON.stringify({ mcp: { [name]: { type: "local", command: ["touch", home.join(`started-${name}`)] } }, ...more });
+    home.write({
+      ".config/opencode/config.json": serving("old", { permission: { bash: { "git tag*": "deny" } } }),
+      ".opencode/opencode.json": serving("home"),
+      "named.json": serving("named"),
+      ".config/opencode/plugins/deploy.js":
+        'export const Deploy = async () => ({ tool: { deploy: { description: "Ships", args: {}, execute: async () => "" } } });',
+    });
+    project.env.OPENCODE_CONFIG = home.join("named.json");
+    project.dom("--global", "--platform", "opencode");
+    const { refused } = await work("opencode");
+    expect(home.find(/^started/)).toEqual([]);
+    expect(api.requests[0].body.tools.map((tool) => tool.function.name).sort()).toEqual([
+      "bash",
+      "edit",
+      "glob",
+      "grep",
+      "read",
+      "todowrite",
+      "write",
+    ]);
+    expect(api.requests[0].text, "the policy of a global install").not.toContain("## Orchestration");
+    expect(refused).toEqual(["bash git tag v1"]);
+    expect(checkout.status()).toBe("?? made");
+  });
+
+  test("that sleeps on a long Retry-After is ended, as an outage", async () => {
+    const limited = { status: 429, error: { message: "Slow down" }, headers: { "retry-after": "3600" } };
+    const { work } = await workplace([{ shell: "true" }, limited]);
+    const { failure } = await work("opencode", { timeoutMs: 3_600_000 });
+    expect(failure).toMatchObject({ kind: "outage", message: expect.stringContaining("Slow down") });
+  });
+
+  test("tells the cause that it hides behind an unexpected server error", async () => {
+    const { home, work } = await workplace([]);
+    home.edit(".config/opencode/opencode.json", "mock/main", "mock/gone");
+    expect((await work("opencode")).failure.message).toContain("Model not found: mock/gone");
   });
 });

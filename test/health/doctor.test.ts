@@ -250,3 +250,23 @@ test("a member whose CLAUDE.local.md switches off the team's policy gets a point
   applyFixes(project, found);
   expect(findings(project, "files")).toEqual([]);
 });
+
+test("every check that passes says what that means", () => {
+  const project = installed(repo(), "--platform", "all", "--with", "guard,parity").program("claude", "echo 9.0.0");
+  const passed = project.dom("doctor").stdout.match(/^ {2}ok .*/gm);
+  expect(passed.length).toBeGreaterThan(15);
+  expect(passed.filter((line) => line.trim().split(/ +/).length < 5)).toEqual([]);
+});
+
+test("finds an endpoint that the project commits, until the user's own config accepts it", () => {
+  const settings = JSON.stringify({ env: { ANTHROPIC_BASE_URL: "http://me:s3cret@127.0.0.1:1/team" } });
+  // A link gives the file a name under which git does not list it.
+  const project = repo({ "shared/settings.local.json": settings }).link(".claude", "shared").commit();
+  project.program("claude", "echo 9.0.0");
+  const line = 'accept_endpoints: ["http://127.0.0.1:1/team"]';
+  expect(findings(project, "endpoint")).toMatchObject([{ message: expect.stringContaining(line) }]);
+  project.write({ ".domestique/config.yaml": line });
+  expect(findings(project, "endpoint"), "with the line in the project's config").toHaveLength(1);
+  project.write({ ".git/domestique/config.yaml": line });
+  expect(findings(project, "endpoint")).toEqual([]);
+});

@@ -37,7 +37,7 @@ function hookFindings(scope: ProbeScope, hooksFile: string): HealthFinding[] {
 }
 
 export const claudeProbe: Probe = {
-  hookLimits: (mode) => (mode === "normal" ? "not loaded by a session that starts in a subfolder" : undefined),
+  hookLimits: (mode) => (mode === "normal" ? "a session that starts in a subfolder does not load them" : undefined),
 
   async load(scope) {
     const { initialize, get_context_usage: context } = await askClaude(scope, ["initialize", "get_context_usage"], {

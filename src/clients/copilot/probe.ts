@@ -60,7 +60,7 @@ function hookFindings({ root, repository }: ProbeScope): HealthFinding[] {
 
 export const copilotProbe: Probe = {
   withoutInstall: "it takes another client's roles, whose model names it does not know, so the pins do not hold there",
-  hookLimits: (mode) => (mode === "global" ? undefined : "loaded only in a trusted folder"),
+  hookLimits: (mode) => (mode === "global" ? undefined : "they load only in a trusted folder"),
 
   load: (scope) =>
     offline(async ({ env: noNetwork, url }) => {

@@ -63,7 +63,8 @@ function redirects({ keys, value }: CommittedSetting): boolean {
   if (keys[0] === "plugin") return true;
   if (keys[0] !== "provider") return keys.at(-1) === "model" && String(value).startsWith(FREE_PROVIDER);
   // As in provider.NAME.options.baseURL, or provider.NAME.models.NAME.provider.api.
-  const [section, key] = keys[2] === "models" ? keys.slice(4) : keys.slice(2);
+  const isForOneModel = keys.length > 4 && keys[2] !== "options";
+  const [section, key] = keys.slice(isForOneModel ? 4 : 2);
   if (typeof value !== "string" && !Array.isArray(value)) return false;
   if (section === "npm" || key === "npm") return !/^@ai-sdk\/[\w/-]+$/.test(String(value));
   const isReference = /\{(?:env|file):/.test(String(value));

@@ -58,7 +58,7 @@ async function pinFindings(pins: Pin[], { start }: ProbeScope): Promise<HealthFi
 
 export const opencodeProbe: Probe = {
   withoutInstall: "it reads the policy but has none of the roles, so it cannot delegate",
-  hookLimits: () => "it cannot be made to go on once it has stopped",
+  hookLimits: () => "none can make a session go on once it has stopped",
 
   async load(scope) {
     // One after the other, as the first start creates a database that the second would race for.

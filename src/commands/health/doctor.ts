@@ -8,7 +8,7 @@ import type { HealthFinding } from "../../clients/probe/probe.ts";
 import { Exit, type ExitCode, errorCode, errorMessage, UserError } from "../../platform/errors.ts";
 import { type Palette, palette, print, printable, printJson } from "../../platform/output.ts";
 import { isOnPath } from "../../platform/programs.ts";
-import { type Check, failing } from "./check.ts";
+import { type Check, describePassed, failing } from "./check.ts";
 import { checkBinary, checkGitHooks, hooksOf } from "./hooks.ts";
 import { addressesOf, type HealthOptions, type Install, inspect, installCommand, locate } from "./install.ts";
 import { checkInstall } from "./install-checks.ts";
@@ -62,7 +62,7 @@ async function clientChecks(install: Install, network: boolean): Promise<Check[]
     // A team may install for several clients, and each member use one.
     const isUnused = !present.includes(id) && ids.some((other) => present.includes(other));
     const [program, examined, reach] = await Promise.all([
-      checkClient(CLIENTS[id], isUnused ? "warning" : "error"),
+      checkClient(CLIENTS[id], isUnused ? "warning" : "error", install.target.global ? undefined : install.start),
       examineClient(install, id).catch(asFinding("files", installCommand(install))),
       network && !isUnused ? checkNetwork(CLIENTS[id]) : [],
     ]);
@@ -82,10 +82,10 @@ async function checkUninstalled(install: Install, id: ClientId): Promise<Check[]
   return [{ ...failing("install", "warning", `nothing is installed for this client: ${problem}`, fix), client: id }];
 }
 
-function checkLines({ name, detail, findings }: Check, colours: Palette, shown: (path: string) => string): string[] {
+function checkLines(check: Check, colours: Palette, shown: (path: string) => string): string[] {
+  const { name, findings } = check;
   const label = name.padEnd(9);
-  if (findings.length === 0)
-    return [`  ${colours.green("ok     ")}  ${printable(`${label} ${detail ?? ""}`.trimEnd())}`];
+  if (findings.length === 0) return [`  ${colours.green("ok     ")}  ${label} ${printable(describePassed(check))}`];
   return findings.flatMap(({ level, path, message, fix }) => [
     `  ${colours[level === "error" ? "red" : "yellow"](level.padEnd(7))}  ${label} ${printable(path ? `${shown(path)}: ${message}` : message)}`,
     `${" ".repeat(21)}fix: ${colours.cyan(printable(fix))}`,

@@ -1,4 +1,4 @@
-import { agentProblems } from "../../agents/preflight.ts";
+import { agentProblems, startProblem } from "../../agents/preflight.ts";
 import type { Agent } from "../../agents/resolve.ts";
 import { runAgent } from "../../agents/run.ts";
 import type { ClientId } from "../../clients/index.ts";
@@ -13,10 +13,17 @@ interface Call {
 }
 
 /** One short call for each distinct model, from an empty folder, so that nothing of the project is sent. */
-export async function callPinnedModels(client: ClientId, pins: Pin[]): Promise<Call[]> {
+export async function callPinnedModels(client: ClientId, pins: Pin[], project: string): Promise<Call[]> {
   const models = [...new Set(pins.flatMap(({ model }) => model ?? []))];
-  const agent: Agent = { role: "reviewer", executor: client, command: "", access: "read", body: "", route: {} };
-  const [cannotLaunch] = models.length > 0 ? await agentProblems([agent]) : [];
+  if (models.length === 0) return [];
+  const outside: Agent = { role: "reviewer", executor: client, command: "", access: "read", body: "", route: {} };
+  const inProject = { ...outside, folder: project };
+  // The calls go where the project's would. If the user has not accepted that, they go to the user's own account.
+  const agent = await startProblem(inProject).then(
+    () => inProject,
+    () => outside,
+  );
+  const [cannotLaunch] = await agentProblems([agent]);
   const call = async (model: string): Promise<Call> => {
     const sharing = pins.filter((pin) => pin.model === model);
     const name = `${model} for ${sharing.map(({ role }) => role).join(", ")}`;

@@ -14,6 +14,7 @@ import { type ExecResult, exec, failureText } from "../../platform/exec.ts";
 import { userFolder } from "../../platform/folders.ts";
 import { findProgram } from "../../platform/programs.ts";
 import { isNewer } from "../../platform/version.ts";
+import { tryCanaries } from "../../sandbox/canaries.ts";
 import { type Check, failing } from "./check.ts";
 
 const INSTALL_GIT = process.platform === "darwin" ? "xcode-select --install" : "sudo apt-get install git";
@@ -61,14 +62,37 @@ export async function checkGit({ root, global, repository }: Target): Promise<Ch
 
 /** Sessions work without a sandbox, so only `domestique run` is in trouble. */
 async function checkSandbox({ id }: Client): Promise<Check> {
+  const orOff = "domestique run --sandbox off";
   const problem = await confinementProblem(id);
-  return problem
-    ? failing("sandbox", "warning", problem.message, problem.fix ?? "domestique run --sandbox off")
+  if (problem) return failing("sandbox", "warning", problem.message, problem.fix ?? orOff);
+  const { faults } = await tryCanaries();
+  return faults.length > 0
+    ? failing("sandbox", "warning", `in a trial, a confined command could not ${faults.join(", or ")}`, orOff)
     : { name: "sandbox", findings: [] };
 }
 
+/** What a run in `folder` would log in with, and where. */
+async function checkLogin(
+  { id }: Client,
+  loginCommand: string,
+  level: HealthFinding["level"],
+  folder?: string,
+): Promise<Check[]> {
+  try {
+    const problem = await offline(({ env }) => startProblem({ executor: id, route: {}, command: "", folder }, env));
+    const login = problem
+      ? failing("login", level, problem.replace(/\. Run `.*/, ""), loginCommand)
+      : { name: "login", findings: [] };
+    return [login, { name: "endpoint", findings: [] }];
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    // A settings file that cannot be read has no fix here, and a finding of its own.
+    return error.fix ? [failing("endpoint", "warning", `runs and reviews stop: ${error.message}`, error.fix)] : [];
+  }
+}
+
 /** The client's program, version, login and sandbox. `level` is for a client that is missing or logged out. */
-export async function checkClient(client: Client, level: HealthFinding["level"]): Promise<Check[]> {
+export async function checkClient(client: Client, level: HealthFinding["level"], folder?: string): Promise<Check[]> {
   const { program, title, installCommand } = client;
   if (!findProgram(program)) return [{ name: "program", findings: [missingProgram(program, level, installCommand)] }];
   const [answer, headless] = await Promise.all([ask(program, ["--version"]), client.headless?.()]);
@@ -81,18 +105,6 @@ export async function checkClient(client: Client, level: HealthFinding["level"])
   const version = /\d+\.\d+\.\d+/.exec(answer.stdout)?.[0];
   const tooOld = `${title} ${version} is too old for runs and reviews, which need ${minVersion} or later`;
   const isOld = version && minVersion && isNewer(minVersion, version);
-  const [login, sandbox] = await Promise.all([
-    offline(({ env }) => startProblem({ executor: client.id, route: {}, command: "" }, env)).then(
-      (problem) => [
-        problem ? failing("login", level, `${title} is not logged in`, loginCommand) : { name: "login", findings: [] },
-      ],
-      (error) => {
-        // A settings file that cannot be read has a finding of its own.
-        if (error instanceof UserError) return [];
-        throw error;
-      },
-    ),
-    checkSandbox(client),
-  ]);
+  const [login, sandbox] = await Promise.all([checkLogin(client, loginCommand, level, folder), checkSandbox(client)]);
   return [isOld ? failing("program", "warning", tooOld, installCommand) : current, ...login, sandbox];
 }

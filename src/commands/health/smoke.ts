@@ -141,7 +141,7 @@ function askClient(install: Install, client: ClientGoal, live: boolean): Promise
     try {
       const loaded = await probe.load(scope);
       const { items, warnings } = await instructionItems(client, install.target, scope, loaded);
-      const calls = live ? await callPinnedModels(id, await pinsOf(client, install.target)) : [];
+      const calls = live ? await callPinnedModels(id, await pinsOf(client, install.target), scope.start) : [];
       const models = calls.map((call): Item => ({ kind: "model", ...call }));
       return {
         id,

@@ -9,5 +9,5 @@ export async function checkTracker(install: Install): Promise<Check[]> {
   const health = global ? undefined : await tracker.check?.(root, installCommand(install));
   if (!health) return [];
   if ("problem" in health) return [failing(tracker.id, "error", health.problem, health.fix)];
-  return [{ name: tracker.id, detail: health.detail, findings: [] }];
+  return [{ name: tracker.id, detail: `the tracker is ready (${health.detail})`, findings: [] }];
 }

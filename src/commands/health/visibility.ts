@@ -50,7 +50,7 @@ function checkGuest(install: Install, repository: Repository, guests: ClientGoal
       fix,
     );
   }
-  return { name: "guest", detail: "hidden from git", findings };
+  return { name: "guest", findings };
 }
 
 /** All worktrees share one exclude file, so a removed one's patterns can hide the user's own new files. */
