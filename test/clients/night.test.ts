@@ -1,12 +1,14 @@
-// A night in small: the real clients work through a 30-task plan, while the API fails and the engine is killed.
+// A night in small: the real clients work through a plan, while the API fails and the engine is killed.
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { repo } from "../support/sandbox.ts";
 import { withClients } from "./support/clients.ts";
 
-const IDS = Array.from({ length: 30 }, (_, at) => `${at + 1}`);
-/** Six chains of five. */
-const PLAN = `# The night\n\n${IDS.map((id) => `### Task ${id}: Write note ${id}\nAfter: ${id > 6 ? id - 6 : "none"}\n`).join("\n")}`;
+/** Chains of five tasks. */
+function planOf(ids) {
+  const chains = ids.length / 5;
+  return `# The night\n\n${ids.map((id) => `### Task ${id}: Write note ${id}\nAfter: ${id > chains ? id - chains : "none"}\n`).join("\n")}`;
+}
 
 const FAULTS = [
   { status: 429, error: { type: "rate_limit_error", message: "Rate limit reached" }, headers: { "retry-after": "1" } },
@@ -26,14 +28,18 @@ function stepsOf(id) {
   ];
 }
 
+// opencode takes seconds to start, so its nights are shorter.
 test.each([
-  ["claude", "codex", 1],
-  ["codex", "claude", 2],
+  ["claude", "codex", 30, 1],
+  ["codex", "claude", 30, 2],
+  ["copilot", "opencode", 15, 3],
+  ["opencode", "copilot", 15, 7],
 ])(
-  "with %s working and %s reviewing, every task lands once and no finished work is paid for twice",
-  { timeout: 900_000 },
-  async (executor, reviewer, seed) => {
-    const project = repo({ "plan.md": PLAN });
+  "with %s working and %s reviewing %i tasks, every one lands once and no finished work is paid for twice",
+  { timeout: 1_800_000 },
+  async (executor, reviewer, count, seed) => {
+    const ids = Array.from({ length: count }, (_, at) => `${at + 1}`);
+    const project = repo({ "plan.md": planOf(ids) });
     const dice = fc.sample(fc.noBias(fc.nat(99)), { seed, numRuns: 5000 });
     const [begun, reviewed] = [new Set(), new Set()];
     const seen = { faults: 0, kills: 0, begunAgain: [], workedAfterReview: [], askedAfterLanding: [] };
@@ -84,14 +90,16 @@ test.each([
     } while (result.code === null || /^interrupted/.test(result.json?.stop_reason));
 
     expect(result.code, result.stderr).toBe(0);
-    expect(landedIds().sort()).toEqual(IDS.toSorted());
-    expect(project.git("show", ...IDS.map((id) => `domestique/plan:notes/${id}.txt`))).toBe(
-      "begun\nended\n".repeat(30).trim(),
+    expect(landedIds().sort()).toEqual(ids.toSorted());
+    expect(project.git("show", ...ids.map((id) => `domestique/plan:notes/${id}.txt`))).toBe(
+      "begun\nended\n".repeat(count).trim(),
     );
     expect(result.json.slices.filter(({ attempts }) => attempts !== 1)).toEqual([]);
     expect(seen).toMatchObject({ begunAgain: [], workedAfterReview: [], askedAfterLanding: [] });
-    expect(seen.faults).toBeGreaterThan(10);
+    expect(seen.faults).toBeGreaterThan(count / 3);
     expect(seen.kills).toBeGreaterThan(1);
-    console.log(`${executor}: ${seen.faults} faults, ${seen.kills} kills, ${result.json.calls} calls for 60 needed`);
+    console.log(
+      `${executor}: ${seen.faults} faults, ${seen.kills} kills, ${result.json.calls} calls for ${2 * count} needed`,
+    );
   },
 );
