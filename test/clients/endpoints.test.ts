@@ -314,6 +314,23 @@ test("of several clients on PATH, one that is logged in is chosen", async () => 
   });
 });
 
+test.each([
+  [
+    "codex",
+    {
+      "~/.codex/auth.json": json({
+        tokens: { ...CHATGPT, access_token: jwt({ exp: 1 }), refresh_token: "single-use" },
+        last_refresh: new Date(0),
+      }),
+    },
+  ],
+  ["opencode", opencodeLogin({ openai: { type: "oauth", access: "plan", refresh: "single-use", expires: 1 } })],
+])("a run's first checks do not make %s spend its refresh token", async (client, own) => {
+  const { vendors, problems } = await loggedIn(() => ({ own }));
+  expect(await problems(client)).toEqual([]);
+  expect(vendors.sent("single-use")).toEqual([]);
+});
+
 describe("Claude Code, whose token has expired", () => {
   const expired = (more) => loggedIn(() => ({ own: { ...claudeLogin(1), ...more } }));
 

@@ -239,7 +239,7 @@ describe("Claude Code", () => {
     await work("claude");
     const settings = {
       modelOverrides: { [api.requests[0].model]: "my-gateway-model" },
-      env: { BASH_DEFAULT_TIMEOUT_MS: "900000", MY_TOKEN: "leak" },
+      env: { BASH_DEFAULT_TIMEOUT_MS: "900000", MY_TOKEN: "leak", ANTHROPIC_API_KEY: "leak" },
     };
     home.write({ ".claude/settings.json": JSON.stringify(settings) });
     await work("claude");

@@ -1,6 +1,6 @@
 // The settings of a headless Codex. It loads none by itself, so that nobody's hooks, servers or wider sandbox apply.
 // This carries over what reaches the user's account, and everything that restricts.
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { parse, stringify } from "smol-toml";
 import { ignoring } from "../../platform/errors.ts";
@@ -133,7 +133,11 @@ export function unreadablePaths(projectFolder: string): string[] {
 /** Codex cannot reopen part of a denied folder for reading. So all is closed, and this lists what lies around `hidden`. */
 function everythingBut(hidden: string[], folder = "/"): string[] {
   const entries = ignoring(["EACCES", "EPERM"], () => readdirSync(folder, { withFileTypes: true })) ?? [];
-  const paths = entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(folder, name));
+  // Windows lists folders that it lets nobody look at, and that could not be mounted.
+  const paths = entries
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => join(folder, name))
+    .filter((path) => existsSync(path));
   return paths
     .filter((path) => !["/dev", "/proc", ...hidden].includes(path))
     .flatMap((path) => {

@@ -27,7 +27,12 @@ export interface OpencodeSettingsFile {
   config: OpencodeSettings;
 }
 
-export const WITHOUT_PROJECT = { OPENCODE_DISABLE_PROJECT_CONFIG: "1" };
+/** The variables with which opencode loads the user's config, and no other, in any folder. */
+export function userConfigOnly(): Environment {
+  const paths = ["OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"].filter((name) => process.env[name]);
+  const absolute = paths.map((name) => [name, resolve(process.env[name] ?? "")]);
+  return { ...Object.fromEntries(absolute), OPENCODE_DISABLE_PROJECT_CONFIG: "1" };
+}
 
 export function parseConfig(text: string): OpencodeSettings {
   const errors: ParseError[] = [];
@@ -65,6 +70,6 @@ const inTurn = pLimit(1);
 
 /** All of the user's sources merged, such as their organisation's. opencode masks the secrets in it. */
 export function userConfig(env: Environment = {}): Promise<OpencodeSettings> {
-  const options = { cwd: "/", env: { ...env, ...WITHOUT_PROJECT } };
+  const options = { cwd: "/", env: { ...env, ...userConfigOnly() } };
   return inTurn(() => askOnce<OpencodeSettings>(opencode.program, ["debug", "config", "--pure"], options));
 }

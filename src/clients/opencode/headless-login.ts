@@ -13,7 +13,7 @@ import {
   projectConfigFolders,
   projectConfigs,
   userConfig,
-  WITHOUT_PROJECT,
+  userConfigOnly,
 } from "./headless-config.ts";
 import { opencode } from "./layout.ts";
 
@@ -111,7 +111,7 @@ export async function loginProblem({
   if (needsPlugins || model?.includes("{")) return undefined;
   const options = {
     cwd: "/",
-    env: { ...env, ...WITHOUT_PROJECT, OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
+    env: { ...env, ...userConfigOnly(), OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
     timeoutMs: PROBE_TIMEOUT_MS,
   };
   const { exitCode, stdout } = await exec(opencode.program, ["models", "--pure"], options);

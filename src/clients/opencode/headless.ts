@@ -1,7 +1,7 @@
 import { type Activity, describeToolCall, type HeadlessClient, sum } from "../headless-client.ts";
 import { type AgentFailure, apiFailure, isTemporary } from "../headless-failure.ts";
 import { confinedShell, unconfinedFailure } from "../headless-shell.ts";
-import { userConfig, WITHOUT_PROJECT } from "./headless-config.ts";
+import { userConfig, userConfigOnly } from "./headless-config.ts";
 import { accountConfig, loginProblem } from "./headless-login.ts";
 import { AGENT, headlessConfig, unreadablePaths } from "./headless-settings.ts";
 
@@ -94,7 +94,7 @@ export const opencodeHeadless: HeadlessClient = {
     const env = {
       ...shell?.env,
       OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...account.config, ...headlessConfig(launch, user, shell) }),
-      ...WITHOUT_PROJECT,
+      ...userConfigOnly(),
       OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS:
         process.env.OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS ?? COMMAND_TIMEOUT_MS,
     };
