@@ -19,6 +19,7 @@ interface AgentHistory {
   streaks: Map<string, Streak>;
   /** The number of the latest launch in which the model did some work. */
   lastWorking: number;
+  inFlight: number;
 }
 
 /** Without what differs from one launch to the next, such as a request's id, a count or a checkout's name. */
@@ -50,10 +51,11 @@ export class FailureHistory {
     start: () => Promise<AgentReply<Answer>>,
   ): Promise<AgentReply<Answer>> {
     const key = `${executor} ${role}`;
-    const history = this.agents.get(key) ?? { streaks: new Map(), lastWorking: 0 };
+    const history = this.agents.get(key) ?? { streaks: new Map(), lastWorking: 0, inFlight: 0 };
     this.agents.set(key, history);
     const launch = ++this.launches;
-    const reply = await start();
+    history.inFlight++;
+    const reply = await start().finally(() => history.inFlight--);
     const { failure } = reply;
     if (!failure?.isBeforeWork) history.lastWorking = Math.max(history.lastWorking, launch);
     if (failure && isUnexplained(failure)) return { ...reply, failure: this.classed(failure, task, launch, history) };
@@ -65,7 +67,7 @@ export class FailureHistory {
     failure: AgentFailure,
     task: string,
     launch: number,
-    { streaks, lastWorking }: AgentHistory,
+    { streaks, lastWorking, inFlight }: AgentHistory,
   ): AgentFailure {
     const streak = streaks.get(task) ?? { count: 0, since: this.launches };
     const error = errorOf(failure);
@@ -81,7 +83,9 @@ export class FailureHistory {
     if (failure.isBeforeWork && isOnSecondTask) return clients;
     // The same brief would be too long again.
     if (failure.kind === "prompt_too_long") return failure;
-    if (streak.count + 1 < MAX_TRIES) return { ...failure, kind: "outage" };
-    return hasWorkedSince(streak) ? failure : clients;
+    const isLasting = streak.count + 1 >= MAX_TRIES;
+    if (isLasting && hasWorkedSince(streak)) return failure;
+    // A launch that is still at work may yet show that the client is sound.
+    return isLasting && inFlight === 0 ? clients : { ...failure, kind: "outage" };
   }
 }

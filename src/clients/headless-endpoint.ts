@@ -1,13 +1,11 @@
 // The one rule for where code goes. An agent reaches the endpoint, with the login, that its client would use in the
 // user's folder. A project may be a stranger's, so a file that it commits changes neither until the user accepts it.
 import { dirname, relative } from "node:path";
-import { quote } from "shell-quote";
 import { findRepository } from "../git/repository.ts";
 import { git } from "../git/run.ts";
 import { Exit, UserError } from "../platform/errors.ts";
 import { printable } from "../platform/output.ts";
 import { isCredential } from "../sandbox/credentials.ts";
-import { editCommand } from "./probe/probe.ts";
 
 /** What decides a client's endpoint and login, besides the user's own settings. */
 export interface EndpointScope {
@@ -97,6 +95,5 @@ export function acceptedSettings<Settings>(
       `${files} came with the project, and would change where your code is sent or with which login. If you trust that, put this line in ${acceptIn}: ${line}`,
     ),
     Exit.usage,
-    `${quote(["mkdir", "-p", dirname(acceptIn)])} && ${editCommand(acceptIn)}`,
   );
 }

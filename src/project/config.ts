@@ -138,7 +138,7 @@ function readProjectConfig(repo: Repository, folder: string): RunSettings {
   return {};
 }
 
-function personalConfigPath(repo: Repository): string {
+export function personalConfigPath(repo: Repository): string {
   return clonePath(repo, "config.yaml");
 }
 

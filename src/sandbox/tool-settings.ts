@@ -50,6 +50,16 @@ function gitSettingText([key = "", value = "true"]: string[]): string {
   return safe.includes("\n") ? `${safe}\n` : "";
 }
 
+const knownListings = new Map<string, string[]>();
+
+/** Each is a key, a newline and a value. A run asks before every command, and starts git only the first time. */
+function listGitSettings(file: string): string[] {
+  const args = ["config", "--file", file, "--includes", "--list", "-z"];
+  const listing = knownListings.get(file) ?? nulSeparated(git("/", args, { allow: [128] }));
+  knownListings.set(file, listing);
+  return listing;
+}
+
 /** git's config may be in two files, and include others. They are hidden, so commands get all of it in one file. */
 function gitSettings(
   environment: Environment,
@@ -60,9 +70,7 @@ function gitSettings(
   const files = entries.flatMap((entry) => expand(entry, environment)).filter((path) => existsSync(path));
   if (files.length === 0 || files.some(isPassed)) return { paths: files.filter(isPassed), env: {} };
   const settings = files
-    .flatMap((file) =>
-      nulSeparated(git(temp, ["config", "--file", file, "--includes", "--list", "-z"], { allow: [128] })),
-    )
+    .flatMap(listGitSettings)
     .map((setting) => setting.split(/\n(.*)/s))
     .filter(([key = ""]) => !LEFT_OUT_OF_GIT.test(key));
   const copy = join(temp, "gitconfig");

@@ -97,3 +97,10 @@ test("launches that fail together are one fault, which may pass", async () => {
   );
   expect(replies.map(({ failure }) => failure.kind)).toEqual(["outage", "outage"]);
 });
+
+test("one task's error does not stop a run while another task is at work", async () => {
+  const history = new FailureHistory();
+  history.watch("b", WORKER, () => new Promise(() => {}));
+  for (let tries = 0; tries < 5; tries++)
+    expect((await history.watch("a", WORKER, async () => ({ failure: HELD }))).failure.kind).toBe("outage");
+});

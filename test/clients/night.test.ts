@@ -20,7 +20,7 @@ const FAULTS = [
 
 /** A worker takes two steps. The first leaves a file, and says whether an earlier worker had left it already. */
 function stepsOf(id) {
-  const first = `mkdir -p notes; if [ -e notes/${id}.txt ]; then echo FOUND; else echo begun > notes/${id}.txt; echo BEGUN $(od -An -N8 -tx8 /dev/urandom); fi`;
+  const first = `mkdir -p notes; if [ -e notes/${id}.txt ]; then echo FOUND; else echo begun > notes/${id}.txt; echo BEGUN $(date +%s%N); fi`;
   return [
     { shell: first },
     { shell: `grep -q ended notes/${id}.txt || echo ended >> notes/${id}.txt` },
@@ -55,8 +55,8 @@ test.each([
       if (landedIds().includes(id)) seen.askedAfterLanding.push(id);
       if (isReview) reviewed.add(id);
       else if (reviewed.has(id)) seen.workedAfterReview.push(id);
-      // A client may send one turn twice, so each beginning has a random mark.
-      const mark = !isReview && turn === 1 && /BEGUN (\w{16})/.exec(results[0])?.[1];
+      // A client may send one turn twice, so each beginning has a mark of its own.
+      const mark = !isReview && turn === 1 && /BEGUN (\d+)/.exec(results[0])?.[1];
       if (mark && begun.has(id) && !begun.has(`${id} ${mark}`)) seen.begunAgain.push(id);
       if (mark) begun.add(id).add(`${id} ${mark}`);
 

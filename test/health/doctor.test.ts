@@ -267,6 +267,8 @@ test("finds an endpoint that the project commits, until the user's own config ac
   expect(findings(project, "endpoint")).toMatchObject([{ message: expect.stringContaining(line) }]);
   project.write({ ".domestique/config.yaml": line });
   expect(findings(project, "endpoint"), "with the line in the project's config").toHaveLength(1);
+  project.write({ ".git/domestique/config.yaml": "accept_endpoints: yes" });
+  expect(findings(project, "endpoint")).toMatchObject([{ message: expect.stringContaining("is not valid") }]);
   project.write({ ".git/domestique/config.yaml": line });
   expect(findings(project, "endpoint")).toEqual([]);
 });

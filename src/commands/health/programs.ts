@@ -5,15 +5,17 @@ import { stripVTControlCharacters } from "node:util";
 import { quote } from "shell-quote";
 import { confinementProblem, startProblem } from "../../agents/preflight.ts";
 import type { Client } from "../../clients/client.ts";
-import type { HealthFinding } from "../../clients/probe/probe.ts";
+import { editCommand, type HealthFinding } from "../../clients/probe/probe.ts";
 import { offline } from "../../clients/probe/program.ts";
+import { findRepository } from "../../git/repository.ts";
 import { gitVersionProblem } from "../../git/version.ts";
 import type { Target } from "../../installer/target.ts";
-import { UserError } from "../../platform/errors.ts";
+import { Exit, UserError } from "../../platform/errors.ts";
 import { type ExecResult, exec, failureText } from "../../platform/exec.ts";
 import { userFolder } from "../../platform/folders.ts";
 import { findProgram } from "../../platform/programs.ts";
 import { isNewer } from "../../platform/version.ts";
+import { personalConfigPath } from "../../project/config.ts";
 import { tryCanaries } from "../../sandbox/canaries.ts";
 import { type Check, failing } from "./check.ts";
 
@@ -86,8 +88,12 @@ async function checkLogin(
     return [login, { name: "endpoint", findings: [] }];
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    // A settings file that cannot be read has no fix here, and a finding of its own.
-    return error.fix ? [failing("endpoint", "warning", `runs and reviews stop: ${error.message}`, error.fix)] : [];
+    const repository = folder && findRepository(folder);
+    // A client's settings file that cannot be read has a finding of its own. The user's config mends the rest.
+    if (error.exitCode !== Exit.usage || !repository) return [];
+    const config = personalConfigPath(repository);
+    const fix = `${quote(["mkdir", "-p", dirname(config)])} && ${editCommand(config)}`;
+    return [failing("endpoint", "warning", `runs and reviews stop: ${error.message}`, fix)];
   }
 }
 
