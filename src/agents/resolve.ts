@@ -1,9 +1,8 @@
 // Who plays a role, with which text and on which model.
 import type { Role, Route } from "../clients/client.ts";
-import { CLIENTS, CLIENTS_BY_PREFERENCE, type ClientId, isClientId, PREFERRED_CLIENT } from "../clients/index.ts";
+import { isClientId } from "../clients/index.ts";
 import { Exit, UserError } from "../platform/errors.ts";
-import { isOnPath } from "../platform/programs.ts";
-import { findProject, installsOf } from "../project/project.ts";
+import { findProject } from "../project/project.ts";
 import { type ProjectRole, projectRole } from "../project/role.ts";
 import type { Executor } from "./executors.ts";
 
@@ -18,6 +17,8 @@ export interface Agent {
   access: Role["access"];
   body: string;
   route: Route;
+  /** Where the user started it, whose settings decide its endpoint and login. Absent for no project's. */
+  folder?: string;
 }
 
 const COMMAND_KEYS: Record<RoleName, string> = {
@@ -26,13 +27,6 @@ const COMMAND_KEYS: Record<RoleName, string> = {
   planner: "planner_command",
   evaluator: "evaluator_command",
 };
-
-/** For a run that names no executor: a client on PATH, first one that this project is set up for. */
-export function defaultExecutor(folder: string): ClientId {
-  const installed = installsOf(findProject(folder)).map(({ id }) => id);
-  const present = CLIENTS_BY_PREFERENCE.filter((id) => isOnPath(CLIENTS[id].program));
-  return present.find((id) => installed.includes(id)) ?? present[0] ?? installed[0] ?? PREFERRED_CLIENT;
-}
 
 export async function resolveAgent(folder: string, role: RoleName, executor: Executor, command = ""): Promise<Agent> {
   const client = isClientId(executor) ? executor : undefined;
@@ -43,7 +37,7 @@ export async function resolveAgent(folder: string, role: RoleName, executor: Exe
   const project = findProject(folder);
   const { access, body, route } = await projectRole(project, role, client);
   const checklist = role === "evaluator" ? checksMissingFrom(body, await projectRole(project, "reviewer", client)) : "";
-  return { role, executor, command: client ? "" : command, access, body: body + checklist, route };
+  return { role, executor, command: client ? "" : command, access, body: body + checklist, route, folder };
 }
 
 /** The evaluator extends the reviewer as it was shipped, and so lacks the lines that a team has added to that. */

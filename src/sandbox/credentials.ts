@@ -5,7 +5,7 @@ export type Environment = Record<string, string | undefined>;
 
 /** Whole words of a name: `API_KEY` and `PGPASSWORD` match, `KEYCLOAK_URL` and `TOKENIZERS_PARALLELISM` do not. */
 const CREDENTIAL_WORD =
-  /(?:TOKENS?|SECRETS?|PASSW(?:OR)?D|PASSPHRASE|CREDENTIALS?|(?:API|ACCESS|SECRET|PRIVATE)KEY|_PWD|ASKPASS)(?![A-Z])|(?<![A-Z])(?:KEYS?|PASS|PAT|AUTH|AUTHORIZATION|CREDS|COOKIE|DSN|JWT|BEARER|WEBHOOK)(?![A-Z])/i;
+  /(?:TOKENS?|SECRETS?|PASSW(?:OR)?D|PASSPHRASE|CREDENTIALS?|(?:API|ACCESS|SECRET|PRIVATE)KEY|_PWD|ASKPASS|AUTHIDENT)(?![A-Z])|(?<![A-Z])(?:KEYS?|PASS|PAT|AUTH|AUTHORIZATION|CREDS|COOKIE|DSN|JWT|BEARER|WEBHOOK)(?![A-Z])/i;
 /** These open a database or an agent that holds keys, with or without a password in them. */
 const CREDENTIAL_NAME =
   /(?:DATABASE|DB|POSTGRES(?:QL)?|MYSQL|REDIS|MONGO(?:DB)?|AMQP)_(?:URL|URI)$|CONNECTION_?STRING|_HEADERS$|^(?:KUBECONFIG|GPG_AGENT_INFO|DBUS_SESSION_BUS_ADDRESS|BW_SESSION|OP_SESSION_.*)$/i;
@@ -17,6 +17,10 @@ function holdsSecret(text: string): boolean {
   return URL_WITH_LOGIN.test(text) || /authorization:/i.test(text) || findCredentials(text, "").length > 0;
 }
 
+export function isCredential(name: string, value: string): boolean {
+  return CREDENTIAL_WORD.test(name) || CREDENTIAL_NAME.test(name) || holdsSecret(value);
+}
+
 /** The changes to `environment` that take its credentials out. `passed` names those that stay, such as `NPM_*`. */
 export function withoutCredentials(environment: Environment, passed: string[] = []): Environment {
   const isPassed = (name: string): boolean =>
@@ -26,7 +30,7 @@ export function withoutCredentials(environment: Environment, passed: string[] = 
     if (!value || isPassed(name)) continue;
     if (GIT_SETTING.test(name)) {
       if (holdsSecret(value)) changes[name] = name.includes("KEY") ? "withheld.key" : "";
-    } else if (CREDENTIAL_WORD.test(name) || CREDENTIAL_NAME.test(name) || holdsSecret(value)) {
+    } else if (isCredential(name, value)) {
       changes[name] = undefined;
     }
   }

@@ -1,6 +1,7 @@
 // Runs code that a model wrote where it cannot harm the user's files or see their credentials.
-import { existsSync, statSync } from "node:fs";
-import { Exit, UserError } from "../platform/errors.ts";
+import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { Exit, ignoring, UserError } from "../platform/errors.ts";
 import { exec, failureText } from "../platform/exec.ts";
 import { readIfExists } from "../platform/files.ts";
 import { isOnPath } from "../platform/programs.ts";
@@ -41,6 +42,15 @@ export function refusedSandbox(error: string): UserError {
   return new UserError(`The sandbox cannot start (${error.split("\n")[0]}). ${advice} ${OR_OFF}`, Exit.failed, fix);
 }
 
+/** For a sandbox in which a command did what `breaches` lists to our canaries. */
+export function breachedSandbox(breaches: string[]): UserError {
+  return new UserError(
+    `The sandbox does not hold on this machine: in a trial, a command could ${breaches.join(", and ")}. Run \`domestique update\`. ${OR_OFF}`,
+    Exit.failed,
+    "domestique update",
+  );
+}
+
 async function trySandbox(): Promise<UserError | undefined> {
   const [program = "", ...args] = sandboxPrefix({ rules: [], network: "private" });
   const result = await exec(program, [...args, "/bin/sh", "-c", ":"], { cwd: "/", timeoutMs: 30_000 });
@@ -54,6 +64,19 @@ let tried: Promise<UserError | undefined> | undefined;
 export function sandboxProblem(): Promise<UserError | undefined> {
   tried ??= trySandbox();
   return tried;
+}
+
+/** A socket's path holds about 100 bytes, and sandboxes and test runners make theirs well below the temp folder. */
+const MAX_TEMP_PATH = 32;
+
+/** Gives `use` a private folder for a confined command. It is in /tmp if TMPDIR is long, as it is on macOS. */
+export function withScratch<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
+  const isLong = Buffer.byteLength(realpathSync.native(tmpdir())) > MAX_TEMP_PATH;
+  const short = ignoring(["EACCES", "ENOENT", "EPERM", "EROFS"], () => {
+    accessSync("/tmp", constants.W_OK);
+    return "/tmp";
+  });
+  return withTempFolder(use, isLong ? short : undefined);
 }
 
 /** Scripts that a command names by their full path, as in `sh /tmp/check.sh`. A dotfile is never taken for one. */
@@ -79,9 +102,10 @@ export async function runConfined(
     const withheld = withoutCredentials({ ...process.env, ...options.env }, settings.pass_env);
     return runChild(command, { ...options, env: { ...options.env, ...withheld } });
   }
-  return withTempFolder((scratch) => {
+  return withScratch((scratch) => {
     const withScripts = { ...confinement, readable: [...readable, ...namedScripts(command)] };
     const policy = sandboxPolicy(options.cwd, withScripts, scratch, options.env);
-    return runChild([...sandboxPrefix(policy), ...command], { ...options, env: { ...options.env, ...policy.env } });
+    const env = { ...options.env, ...policy.env, ...policy.commandEnv };
+    return runChild([...sandboxPrefix(policy), ...command], { ...options, env });
   });
 }

@@ -12,7 +12,7 @@ const isReview = ({ text }) => text.includes("# Review of task");
 const isLastAttempt = ({ text }) => text.includes("The last attempt fell short");
 
 function run(project, job, ...flags) {
-  project.write({ "../job.json": JSON.stringify({ arc_id: "arc", slices: [slice("a")], ...job }) });
+  project.write({ "../job.json": JSON.stringify({ arc_id: "arc", reviewer: "none", slices: [slice("a")], ...job }) });
   return project.start("domestique", ["run", "../job.json", "--json", ...flags]).done;
 }
 

@@ -267,7 +267,7 @@ describe("the result", () => {
 });
 
 test("the reviewer is the other vendor, on its route", () => {
-  const project = changed().program("claude", "exit 1");
+  const project = changed().program("claude", 'test "$1" = auth');
   const reviewerWith = (env) => project.run(BINARY, ["review", "--json"], { env }).json.reviewer;
   project.dom("models", "set", "codex.reviewer", "gpt-6-luna", "--effort", "low", "--user");
   expect(reviewerWith({})).toBe("codex");
@@ -276,6 +276,8 @@ test("the reviewer is the other vendor, on its route", () => {
   project.dom("--platform", "codex");
   expect(reviewerWith({})).toBe("claude");
   expect(reviewerWith({ CLAUDECODE: "1" })).toBe("codex");
+  project.program("claude", "exit 1");
+  expect(reviewerWith({}), "a client that is logged out is passed over").toBe("codex");
 });
 
 test("a repo in a workspace takes the workspace's route", () => {

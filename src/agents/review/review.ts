@@ -198,7 +198,7 @@ async function fillIn(review: Review, request: OutsideReviewRequest, scratch: st
 export async function review(request: OutsideReviewRequest): Promise<Review> {
   const { client: reviewer, sameVendor } = request.reviewer
     ? { client: request.reviewer, sameVendor: false }
-    : chooseReviewer(request.folder);
+    : await chooseReviewer(request.folder);
   const result: Review = {
     status: "none",
     reviewer,

@@ -9,10 +9,11 @@ import {
 } from "../../clients/index.ts";
 import { isOnPath } from "../../platform/programs.ts";
 import { findProject } from "../../project/project.ts";
+import { firstLoggedIn } from "../choose-client.ts";
 
 export interface ReviewerChoice {
   client: ClientId;
-  /** No other client is installed, so it may be judging its own vendor's work. */
+  /** No other client is installed and logged in, so it may be judging its own vendor's work. */
   sameVendor: boolean;
 }
 
@@ -22,9 +23,13 @@ function authorIn(folder: string): ClientId | undefined {
   return sessionClient()?.id ?? (installs.length === 1 ? installs[0]?.id : undefined);
 }
 
-export function chooseReviewer(folder: string): ReviewerChoice {
+export async function chooseReviewer(folder: string): Promise<ReviewerChoice> {
   const present = CLIENTS_BY_PREFERENCE.filter((id) => isOnPath(CLIENTS[id].program));
   const author = authorIn(folder) ?? (present.length === 1 ? present[0] : DEFAULT_CLIENT);
-  const client = present.find((id) => id !== author) ?? present[0] ?? author ?? PREFERRED_CLIENT;
+  const [first = author ?? PREFERRED_CLIENT, ...rest] = [
+    ...present.filter((id) => id !== author),
+    ...present.filter((id) => id === author),
+  ];
+  const { client } = await firstLoggedIn([first, ...rest], folder);
   return { client, sameVendor: present.length > 0 && client === author };
 }

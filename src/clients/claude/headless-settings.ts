@@ -1,26 +1,32 @@
 // The settings of a headless Claude Code. It loads none by itself, so that nobody's hooks, servers or allow rules apply.
 // This carries over what reaches the user's account, and everything that restricts.
 
+import { writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { isWithin } from "../../platform/files.ts";
+import { quote } from "shell-quote";
+import { isWithin, readIfExists } from "../../platform/files.ts";
 import { expandHome, homeFolder } from "../../platform/folders.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
 import type { PathRule, SandboxPolicy } from "../../sandbox/policy.ts";
-import { foldersDownTo, type Launch, readUserSettings, shellPolicy, splitEnvironment } from "../headless-client.ts";
+import { CERTIFICATE_SERVICE } from "../../sandbox/seatbelt.ts";
+import { foldersDownTo, type Launch, shellPolicy, splitEnvironment } from "../headless-client.ts";
+import { isCommitted } from "../headless-endpoint.ts";
+import { accountSettings, hasLoginHelper, isAccountVariable, readSettings } from "./headless-login.ts";
 import { claude } from "./layout.ts";
 
 interface Settings {
-  env: Record<string, unknown>;
   permissions: { deny?: unknown; ask?: unknown };
   sandbox: {
     enabled?: boolean;
     filesystem?: { denyRead?: unknown; denyWrite?: unknown };
-    network?: { allowedDomains?: unknown; deniedDomains?: unknown };
+    network?: { allowedDomains?: unknown; deniedDomains?: unknown; allowMachLookup?: unknown };
+    enableWeakerNetworkIsolation?: boolean;
     credentials?: { envVars?: { name?: string }[]; files?: { path?: string }[] };
   };
 }
 
 interface SettingsFile {
+  path: string;
   settings: Partial<Settings>;
   /** What a rule's `/path` starts from. */
   root: string;
@@ -28,21 +34,9 @@ interface SettingsFile {
   cwd: string;
 }
 
-/** Each is a command of the user's, which may need any variable. */
-const LOGIN_HELPERS = ["apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"];
 const LOGIN_VARIABLE = /^(?:ANTHROPIC|CLAUDE|AWS|GOOGLE|GCLOUD|CLOUD_ML|VERTEX|AZURE|IDENTITY|MSI|OTEL)_|_PROXY$/i;
-const ACCOUNT_SETTINGS = [
-  ...LOGIN_HELPERS,
-  ...["forceLoginMethod", "forceLoginOrgUUID", "model", "modelOverrides", "availableModels"],
-];
-/** A project's variables could send the user's key to another endpoint, so only these come from it. */
-const PROJECT_VARIABLE = /^BASH_(?:DEFAULT_TIMEOUT_MS|MAX_TIMEOUT_MS|MAX_OUTPUT_LENGTH)$/;
 /** The client's default is two minutes, after which it moves a test suite to the background. */
 const COMMAND_TIMEOUT_MS = "600000";
-
-function read(path: string): Partial<Settings> {
-  return readUserSettings<Settings>(path, (text) => JSON.parse(text || "{}"));
-}
 
 /** One value of the wrong type would make the client drop all of our settings without a word. */
 function strings(value: unknown): string[] {
@@ -57,20 +51,14 @@ function mover({ folder, projectFolder }: Launch): (path: string) => string {
 
 /** The user's settings, and then the project's. */
 function settingsFiles(projectFolder: string): [SettingsFile, ...SettingsFile[]] {
-  const user = {
-    settings: read(join(claude.userFolder(), "settings.json")),
-    root: claude.userFolder(),
-    cwd: projectFolder,
+  const fileAt = (root: string, name: string, cwd = root): SettingsFile => {
+    const path = join(root, name);
+    return { path, settings: readSettings<Settings>(path), root, cwd };
   };
-  const folders = foldersDownTo(projectFolder);
-  const project = folders.flatMap((at) =>
-    [claude.settingsPath("normal"), claude.settingsPath("guest")].map((name) => ({
-      settings: read(join(at, name)),
-      root: at,
-      cwd: at,
-    })),
+  const project = foldersDownTo(projectFolder).flatMap((at) =>
+    [claude.settingsPath("normal"), claude.settingsPath("guest")].map((name) => fileAt(at, name)),
   );
-  return [user, ...project];
+  return [fileAt(claude.userFolder(), "settings.json", projectFolder), ...project];
 }
 
 /** A rule such as `Read(/secrets/**)` is relative to its file, so it is made absolute for the agent's folder. */
@@ -100,6 +88,14 @@ export function unreadablePaths(projectFolder: string): string[] {
   return denyRules(settingsFiles(projectFolder), (path) => path).flatMap(
     (rule) => /^Read\(\/(\/.*)\)$/.exec(rule)?.[1] ?? [],
   );
+}
+
+/** The services of macOS that commands may use. A committed file cannot add one, since that loosens the sandbox. */
+function machServices([user, ...project]: SettingsFile[], isOpen: boolean): string[] {
+  const own = [user, ...project.filter(({ path, settings }) => settings.sandbox && !isCommitted(path))];
+  const listed = own.flatMap((file) => strings(file?.settings.sandbox?.network?.allowMachLookup));
+  const mayVerify = isOpen || own.some((file) => file?.settings.sandbox?.enableWeakerNetworkIsolation);
+  return [...listed, ...(mayVerify ? [CERTIFICATE_SERVICE] : [])];
 }
 
 function sandboxSettings(policy: SandboxPolicy, files: SettingsFile[], launch: Launch, isOpen: boolean): object {
@@ -136,6 +132,7 @@ function sandboxSettings(policy: SandboxPolicy, files: SettingsFile[], launch: L
       allowedDomains: isOpen || isOffline ? [] : theirs((own) => own.network?.allowedDomains),
       deniedDomains: theirs((own) => own.network?.deniedDomains),
       allowLocalBinding: true,
+      allowMachLookup: machServices(files, isOpen),
       // tsx and other tools talk to their children over a socket. On Linux, other programs' sockets are hidden.
       ...(process.platform === "linux" ? { allowAllUnixSockets: true } : { allowUnixSockets: writable }),
     },
@@ -144,20 +141,25 @@ function sandboxSettings(policy: SandboxPolicy, files: SettingsFile[], launch: L
 }
 
 /** In some releases a command can read the client's own environment in /proc, so that has only what its login may need. */
-function unneededCredentials(policy: SandboxPolicy | undefined, user: Partial<Settings>): Environment {
-  const names = LOGIN_HELPERS.some((key) => key in user) ? [] : splitEnvironment(policy).withheld;
+function unneededCredentials(policy: SandboxPolicy | undefined, account: object): Environment {
+  const names = hasLoginHelper(account) ? [] : splitEnvironment(policy).withheld;
   return Object.fromEntries(names.filter((name) => !LOGIN_VARIABLE.test(name)).map((name) => [name, undefined]));
+}
+
+/** The client runs the script that CLAUDE_ENV_FILE names before each command. */
+function commandVariables({ commandEnv }: SandboxPolicy, { scratch }: Launch, env: Environment): Environment {
+  const exports = Object.entries(commandEnv).map(([name, value]) => `export ${name}=${quote([value])}`);
+  if (exports.length === 0) return {};
+  const users = env.CLAUDE_ENV_FILE ?? process.env.CLAUDE_ENV_FILE;
+  const script = join(scratch, "command-env.sh");
+  writeFileSync(script, [...exports, users && readIfExists(users)].join("\n"));
+  return { CLAUDE_ENV_FILE: script };
 }
 
 export function headlessSettings(launch: Launch): { settings: object; env: Environment } {
   const files = settingsFiles(launch.projectFolder);
-  const [{ settings: user }, ...project] = files;
-  const fromProject = project.flatMap(({ settings }) => Object.entries(settings.env ?? {}));
-  const variables = [...Object.entries(user.env ?? {}), ...fromProject.filter(([name]) => PROJECT_VARIABLE.test(name))];
-  const env = {
-    BASH_DEFAULT_TIMEOUT_MS: process.env.BASH_DEFAULT_TIMEOUT_MS ?? COMMAND_TIMEOUT_MS,
-    ...Object.fromEntries(variables.map(([name, value]) => [name, String(value)])),
-  };
+  const account = accountSettings(launch.endpoint);
+  const env = { BASH_DEFAULT_TIMEOUT_MS: process.env.BASH_DEFAULT_TIMEOUT_MS ?? COMMAND_TIMEOUT_MS, ...account.env };
 
   const policy = launch.access === "read" ? undefined : shellPolicy(launch, env);
   // Someone who runs the client's sandbox has chosen the domains that commands may reach, even if that is none.
@@ -165,7 +167,9 @@ export function headlessSettings(launch: Launch): { settings: object; env: Envir
   const isOpen = !limitsNetwork && launch.sandbox.settings.sandbox_network !== "none";
   return {
     settings: {
-      ...Object.fromEntries(Object.entries(user).filter(([key]) => ACCOUNT_SETTINGS.includes(key))),
+      ...account.settings,
+      // Here they also beat those in ~/.claude.json, which the client loads by itself.
+      env: Object.fromEntries(Object.entries(account.env).filter(([name]) => isAccountVariable(name))),
       // The sandbox takes its list of domains from WebFetch rules, though that tool is not offered.
       permissions: {
         allow: ["Bash", ...(isOpen ? ["WebFetch(domain:*)"] : [])],
@@ -176,8 +180,8 @@ export function headlessSettings(launch: Launch): { settings: object; env: Envir
     env: {
       ...env,
       ...splitEnvironment(policy).set,
-      ...unneededCredentials(policy, user),
-      ...(policy && { CLAUDE_CODE_TMPDIR: policy.temp }),
+      ...unneededCredentials(policy, account.settings),
+      ...(policy && { CLAUDE_CODE_TMPDIR: policy.temp, ...commandVariables(policy, launch, env) }),
     },
   };
 }

@@ -3,11 +3,12 @@ import { basename, dirname, isAbsolute, join } from "node:path";
 import { type ExecResult, exec, failureText } from "../../platform/exec.ts";
 import type { Confinement } from "../../sandbox/policy.ts";
 import { refusedSandbox } from "../../sandbox/sandbox.ts";
+import { parseJson } from "../../text/json.ts";
 import { quoted } from "../../text/quoting.ts";
 import type { Activity, HeadlessClient, Launch } from "../headless-client.ts";
-import { type AgentFailure, apiFailure } from "../headless-failure.ts";
+import { apiFailure, sandboxFailure } from "../headless-failure.ts";
 import { temporaryHome } from "./headless-home.ts";
-import { headlessSettings, needsLogin, unreadablePaths } from "./headless-settings.ts";
+import { headlessSettings, needsLogin, unreadablePaths, usesCloud } from "./headless-settings.ts";
 
 interface Item {
   type: string;
@@ -60,13 +61,6 @@ async function confinementOf({ sandbox, access }: Launch): Promise<Confinement> 
   return { ...sandbox, readable: [...(sandbox.readable ?? []), ...own] };
 }
 
-/** Without this, an agent none of whose commands could start would pass for one that changed nothing. */
-function brokenSandbox(items: Item[]): AgentFailure | undefined {
-  const outputs = items.filter(({ command }) => command).map(({ aggregated_output = "" }) => aggregated_output);
-  const isBroken = outputs.length > 0 && outputs.every((text) => text.startsWith("bwrap: "));
-  return isBroken ? { kind: "sandbox", message: `its sandbox cannot start: ${outputs[0]?.split("\n")[0]}` } : undefined;
-}
-
 let featureList: Promise<ExecResult> | undefined;
 
 /** `--disable` fails on a name that this release does not know. */
@@ -74,6 +68,13 @@ async function featuresToDisable(): Promise<string[]> {
   featureList ??= ask("features", "list");
   const known: string[] = (await featureList).stdout.match(/^\w+/gm) ?? [];
   return known.length > 0 ? FEATURES_OFF.filter((name) => known.includes(name)) : FEATURES_OFF;
+}
+
+/** A cloud puts a prefix such as `openai.` before a model's name, and Codex sends a name as it is given. */
+async function providersName(model: string | undefined): Promise<string | undefined> {
+  if (!model || !usesCloud()) return model;
+  const catalog = parseJson((await ask("debug", "models")).stdout) as { models?: { slug: string }[] } | undefined;
+  return catalog?.models?.find(({ slug }) => slug.endsWith(`.${model}`))?.slug ?? model;
 }
 
 function inlineToml(value: unknown): string {
@@ -130,9 +131,13 @@ export const codexHeadless: HeadlessClient = {
 
   async invocation(launch) {
     const { folder, route, answerSchema } = launch;
-    const [sandbox, features] = await Promise.all([confinementOf(launch), featuresToDisable()]);
+    const [sandbox, features, model] = await Promise.all([
+      confinementOf(launch),
+      featuresToDisable(),
+      providersName(route.model),
+    ]);
     const { settings, env } = headlessSettings({ ...launch, sandbox });
-    const home = temporaryHome(launch, needsLogin());
+    const home = temporaryHome(launch);
     const overrides = Object.entries({
       ...settings,
       model_reasoning_effort: route.effort,
@@ -147,9 +152,9 @@ export const codexHeadless: HeadlessClient = {
     const schemaFile = join(launch.scratch, "schema.json");
     if (answerSchema) writeFileSync(schemaFile, strictSchema(answerSchema));
     const command = [
-      ...["codex", "exec", "--json", "--ephemeral", "--ignore-user-config", "--skip-git-repo-check", "-C", folder],
-      ...(home.folder ? [] : ["--ignore-rules"]),
-      ...(route.model ? ["--model", route.model] : []),
+      ...["codex", "exec", "--json", "--ephemeral", "--skip-git-repo-check", "-C", folder],
+      ...(home.folder ? [] : ["--ignore-user-config", "--ignore-rules"]),
+      ...(model ? ["--model", model] : []),
       ...features.flatMap((feature) => ["--disable", feature]),
       ...overrides.flatMap(([key, value]) => ["-c", `${key}=${inlineToml(value)}`]),
       ...(answerSchema ? ["--output-schema", schemaFile] : []),
@@ -167,6 +172,12 @@ export const codexHeadless: HeadlessClient = {
     return item && type !== "item.updated" ? itemActivity(item, type === "item.completed") : [];
   },
 
+  apiState(line) {
+    const { type, item, message } = line as Event;
+    if (type === "error") return message?.startsWith("Reconnecting") ? "retrying" : undefined;
+    return item && item.type !== "error" ? "answering" : undefined;
+  },
+
   result(output, { route }) {
     const events = output.events as Event[];
     const items = events.flatMap(({ type, item }) => (item && type === "item.completed" ? [item] : []));
@@ -174,13 +185,14 @@ export const codexHeadless: HeadlessClient = {
     const reroutes = items.map(({ message = "" }) => /^model rerouted: (\S+) -> (\S+)/.exec(message));
     const [, substitutedFor, model = route.model] = reroutes.find(Boolean) ?? [];
     const unwritten = items.filter(({ status, changes }) => status === "declined" || (changes && status === "failed"));
+    const outputs = items.filter(({ command }) => command).map(({ aggregated_output = "" }) => aggregated_output);
     return {
       text: end && (items.findLast(({ type }) => type === "agent_message")?.text ?? ""),
       spend: end?.usage && { inputTokens: end.usage.input_tokens, outputTokens: end.usage.output_tokens },
       model,
       substitutedFor,
       refused: [...unwritten.map(describeCall), ...output.messages.flatMap((line) => REFUSAL.exec(line)?.[1] ?? [])],
-      failure: end?.error ? apiFailure(end.error.message) : brokenSandbox(items),
+      failure: end?.error ? apiFailure(end.error.message) : sandboxFailure(outputs),
     };
   },
 };

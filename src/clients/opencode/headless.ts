@@ -1,6 +1,8 @@
 import { type Activity, describeToolCall, type HeadlessClient, sum } from "../headless-client.ts";
 import { type AgentFailure, apiFailure, isTemporary } from "../headless-failure.ts";
 import { confinedShell, unconfinedFailure } from "../headless-shell.ts";
+import { userConfig, userConfigOnly } from "./headless-config.ts";
+import { accountConfig, loginProblem } from "./headless-login.ts";
 import { AGENT, headlessConfig, unreadablePaths } from "./headless-settings.ts";
 
 interface Part {
@@ -26,10 +28,28 @@ const FAILURE_NAMES: Record<string, AgentFailure["kind"]> = {
 /** Its default is two minutes, which many test suites exceed. */
 const COMMAND_TIMEOUT_MS = "600000";
 
-function failureOf({ name = "", data = {} }: NonNullable<Event["error"]>): AgentFailure {
-  const failure = apiFailure(data.message ?? name, data.statusCode);
+/** Longer than it waits between retries by itself. It obeys any `Retry-After`, even of hours. */
+const MAX_RETRY_WAIT_MS = 45_000;
+
+/** The cause in a line of its log, such as `level=ERROR message=failed error="Model not found"`. */
+function loggedError(line: unknown, message: string): string | undefined {
+  if (typeof line !== "string" || !line.includes(` message=${message} `)) return undefined;
+  return /\berror="((?:[^"\\]|\\.)*)/
+    .exec(line)?.[1]
+    ?.replace(/\\(.)/g, (_, escaped) => (escaped === "n" ? " " : escaped));
+}
+
+function failedRequest(line: unknown): string | undefined {
+  return loggedError(line, '"stream error"');
+}
+
+function failureOf({ name = "", data = {} }: NonNullable<Event["error"]>, log: string[] = []): AgentFailure {
+  // Of its own faults, the event says only "Unexpected server error".
+  const cause = name === "UnknownError" ? log.map((line) => loggedError(line, "failed")).findLast(Boolean) : undefined;
+  const failure = apiFailure(cause ?? data.message ?? name, data.statusCode);
+  const kind = FAILURE_NAMES[name];
   // It takes "too many tokens per minute" for a prompt that is too long.
-  return isTemporary(failure) ? failure : { ...failure, kind: FAILURE_NAMES[name] ?? failure.kind };
+  return kind && !isTemporary(failure) ? { kind, message: failure.message } : failure;
 }
 
 function describeCall({ tool = "", state }: Part): string {
@@ -53,25 +73,28 @@ export const opencodeHeadless: HeadlessClient = {
   loginCommand: "opencode auth login",
   minVersion: "1.19.5",
 
-  // Each provider has its own kind of login, or none. A launch that lacks one fails at once, and costs nothing.
-  startProblem: async () => undefined,
+  startProblem: loginProblem,
 
   unreadablePaths,
 
-  invocation(launch) {
+  async invocation(launch) {
     const { role, brief, route } = launch;
+    const user = await userConfig();
+    const account = accountConfig(launch.endpoint, user);
     // The user's variable can hold a provider's key.
     const shell = confinedShell(launch, ["OPENCODE_CONFIG_CONTENT", "OPENCODE_AUTH_CONTENT"]);
     const command = [
       // Without --auto, a permission that would ask ends the run with no answer. What is denied stays denied.
-      ...["opencode", "run", "--pure", "--auto", "--format", "json", "--title", AGENT, "--agent", AGENT],
+      ...["opencode", "run", "--auto", "--format", "json", "--title", AGENT, "--agent", AGENT],
+      ...["--print-logs", "--log-level", "ERROR"],
+      ...(account.needsPlugins ? [] : ["--pure"]),
       ...(route.model ? ["--model", route.model] : []),
       ...(route.effort ? ["--variant", route.effort] : []),
     ];
     const env = {
       ...shell?.env,
-      OPENCODE_CONFIG_CONTENT: JSON.stringify(headlessConfig(launch, shell)),
-      OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...account.config, ...headlessConfig(launch, user, shell) }),
+      ...userConfigOnly(),
       OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS:
         process.env.OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS ?? COMMAND_TIMEOUT_MS,
     };
@@ -79,7 +102,18 @@ export const opencodeHeadless: HeadlessClient = {
     return { command, input: `${role}\n\n${brief}`.trimStart(), env };
   },
 
-  activity: (event) => activityOf(event as Event),
+  activity(line) {
+    const text = failedRequest(line);
+    return text ? [{ kind: "notice", text }] : activityOf(line as Event);
+  },
+
+  apiState(line) {
+    if (failedRequest(line)) return "retrying";
+    // The last failed request is logged too, though it is not retried.
+    return (line as Event).type === "error" ? "failed" : (line as Event).part && "answering";
+  },
+
+  maxRetryWaitMs: MAX_RETRY_WAIT_MS,
 
   result(output, launch) {
     const events = output.events as Event[];
@@ -106,7 +140,8 @@ export const opencodeHeadless: HeadlessClient = {
       refused: calls
         .filter(({ state }) => /rule which prevents|rejected permission|unavailable tool/.test(state?.error ?? ""))
         .map(describeCall),
-      failure: unconfinedFailure(launch, ranCommands) ?? (error && !end ? failureOf(error) : undefined),
+      failure:
+        unconfinedFailure(launch, ranCommands) ?? (error && !end ? failureOf(error, output.messages) : undefined),
     };
   },
 };

@@ -61,6 +61,7 @@ export interface RunView
 
 const PARKED_AS: Partial<Record<Setback["kind"], TaskStatus>> = {
   setup: "error",
+  client: "worker failed",
   agent: "worker failed",
   incomplete: "worker failed",
   question: "has a question",

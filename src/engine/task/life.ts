@@ -30,6 +30,7 @@ export interface Rules {
 export interface Setback {
   kind:
     | "setup" // The checkout could not be prepared.
+    | "client" // It kept failing on this task before any work, so no attempt was made.
     | "agent" // The worker crashed or timed out.
     | "question"
     | "incomplete" // The worker said that it did not finish.
@@ -268,7 +269,7 @@ function setBack(life: Life, setback: Setback, rules: Rules): Life {
   const hasAttemptLeft = failures < (life.label.noRetry ? 1 : rules.attempts);
   const parked: Life = { ...life, phase: "parked", setback };
   const again: Life = { ...life, phase: "ready", setback, attempt: life.attempt + 1, interruptions: 0 };
-  if (kind === "setup" || kind === "question") return parked;
+  if (kind === "setup" || kind === "client" || kind === "question") return parked;
   if (kind === "unproved") return { ...again, wasSentBack: true };
   if (kind === "clash")
     return life.label.noRetry || life.clashes >= MAX_CLASHES
@@ -289,7 +290,7 @@ function retried(life: Life, keepsFiles = false): Life {
   const afresh = { ...life, ...NO_ATTEMPTS };
   // None of these says anything against the files.
   if (setback.kind === "no-verdict" && work) return { ...afresh, phase: "checking", work };
-  if (keepsFiles || setback.kind === "question" || setback.kind === "agent") return { ...afresh, phase: "ready" };
+  if (keepsFiles || ["question", "agent", "client"].includes(setback.kind)) return { ...afresh, phase: "ready" };
   const clean = { ...life, ...CLEAN_START };
   return landing ? { ...clean, phase: "rechecking", landing } : { ...clean, phase: "ready" };
 }

@@ -1,5 +1,7 @@
+import type { ClientChoice } from "../../../agents/choose-client.ts";
+import { chooseClient } from "../../../agents/choose-client.ts";
 import type { Executor } from "../../../agents/executors.ts";
-import { type Agent, defaultExecutor, resolveAgent } from "../../../agents/resolve.ts";
+import { type Agent, resolveAgent } from "../../../agents/resolve.ts";
 import { isClientId } from "../../../clients/index.ts";
 import { ALL_FEATURES } from "../../../features/index.ts";
 import type { Repository } from "../../../git/repository.ts";
@@ -16,6 +18,8 @@ export interface RoleChoices {
 /** Who plays each role in one run. */
 export interface RunAgents {
   executor: Executor;
+  /** Which client was chosen and why, if several could have been. */
+  choice?: string;
   workerFor(executor?: Executor): Promise<Agent>;
   /** Present if every task is reviewed. */
   reviewer?: Agent;
@@ -45,22 +49,28 @@ export async function resolveAgents(
   roles: RoleChoices,
   jobExecutors?: (Executor | undefined)[],
 ): Promise<RunAgents> {
+  let choice: ClientChoice | undefined;
+  const defaultClient = async (): Promise<Executor> => {
+    choice ??= await chooseClient(folder);
+    return choice.client;
+  };
   const executor =
     chosen(settings.executor, settings.worker_command) ??
     ALL_FEATURES.map((feature) => feature.chosenExecutor?.(repo)).find(Boolean) ??
-    defaultExecutor(folder);
+    (await defaultClient());
   /** For a role that must be played, and has not been given to anyone. */
-  const fallback = (): Executor => (isClientId(executor) ? executor : defaultExecutor(folder));
+  const fallback = async (): Promise<Executor> => (isClientId(executor) ? executor : defaultClient());
   // A job of the user's own programs spends nothing on a client that it never named.
-  const byDefault = (): Executor | "none" =>
+  const byDefault = async (): Promise<Executor | "none"> =>
     jobExecutors ? (jobExecutors.map((it) => it ?? executor).find(isClientId) ?? "none") : fallback();
-  const reviews = chosen(settings.reviewer, settings.reviewer_command) ?? byDefault();
+  const reviews = chosen(settings.reviewer, settings.reviewer_command) ?? (await byDefault());
   const reviewer =
     reviews === "none" ? undefined : await resolveAgent(folder, "reviewer", reviews, settings.reviewer_command);
   const workers = new Map<Executor, Promise<Agent>>();
 
   return {
     executor,
+    choice: choice?.reason,
     reviewer,
     workerFor(who = executor) {
       const resolve = async (): Promise<Agent> =>
@@ -69,14 +79,14 @@ export async function resolveAgents(
       return workers.get(who) as Promise<Agent>;
     },
     fallbackReviewer: async () => (isClientId(executor) ? resolveAgent(folder, "reviewer", executor) : undefined),
-    planner() {
+    async planner() {
       const { planner, plannerCommand } = roles;
-      return resolveAgent(folder, "planner", chosen(planner, plannerCommand) ?? fallback(), plannerCommand);
+      return resolveAgent(folder, "planner", chosen(planner, plannerCommand) ?? (await fallback()), plannerCommand);
     },
-    evaluator() {
+    async evaluator() {
       const who = chosen(roles.evaluator, roles.evaluatorCommand);
       if (who) return resolveAgent(folder, "evaluator", who, roles.evaluatorCommand);
-      const standIn = isClientId(executor) ? executor : (reviewer?.executor ?? fallback());
+      const standIn = isClientId(executor) ? executor : (reviewer?.executor ?? (await fallback()));
       return resolveAgent(folder, "evaluator", standIn, settings.reviewer_command);
     },
   };

@@ -1,5 +1,6 @@
 // Every model launch of a run goes through here, to be counted, held to the budgets, and delayed during an outage.
 import { headlessClient, runsUnconfined } from "../../../agents/executors.ts";
+import { FailureHistory } from "../../../agents/failure-history.ts";
 import type { Agent } from "../../../agents/resolve.ts";
 import { describeAgent } from "../../../agents/resolve.ts";
 import type { AgentReply } from "../../../agents/run.ts";
@@ -28,6 +29,7 @@ export class Launcher {
   /** Whether any agent has run outside the sandbox. */
   ranUnconfined = false;
   private readonly outages = new Map<string, Outage>();
+  private readonly failures = new FailureHistory();
   private readonly costAtStart: number;
 
   constructor(
@@ -116,7 +118,7 @@ export class Launcher {
       this.requireBudget(agent);
       log.record({ type: "launched", payer, role });
       if (await runsUnconfined(executor, this.settings)) this.ranUnconfined = true;
-      const reply = await start();
+      const reply = await this.failures.watch(payer, agent, start);
       const { failure, spend } = reply;
       const isTurnedAway = failure !== undefined && isTemporary(failure);
       log.record({ type: "replied", payer, role, spend, isRefunded: isTurnedAway });

@@ -107,7 +107,12 @@ function withSuiteAsCheck(commands: ProjectCommands): ProjectCommands {
   return { ...commands, checks: [...commands.checks, ...commands.suite.filter(isNew)] };
 }
 
-function heading(name: string, branch: ResultBranch, commands: ProjectCommands, { reviewer }: RunAgents): string {
+function heading(
+  name: string,
+  branch: ResultBranch,
+  commands: ProjectCommands,
+  { reviewer, choice }: RunAgents,
+): string {
   const facts: [string, ProjectCommand[]][] = [
     ["Setup", [...commands.installs.filter((it) => !it.onlyAfterChange), ...commands.setup]],
     ["Check", commands.checks],
@@ -120,6 +125,7 @@ function heading(name: string, branch: ResultBranch, commands: ProjectCommands, 
       some.length > 0 ? `${what}: ${some.map(({ command }) => command).join(" and ")}` : [],
     ),
     ...describeDetection(commands),
+    ...(choice ? [choice] : []),
     ...(reviewer ? [`Reviewer: ${describeAgent(reviewer)}`] : []),
   ].join("\n");
 }

@@ -160,7 +160,10 @@ function statusOf({ failure, exitCode }: AgentReply): WorkerReport["status"] {
 function whyUnfinished({ reply: { failure }, tampering }: Turn, { status, reason }: WorkerReply): Setback | undefined {
   if (tampering) return { kind: "tampering", reason: tampering };
   if (failure)
-    return { kind: "agent", reason: `the worker ${failure.kind === "timeout" ? "" : "failed: "}${failure.message}` };
+    return {
+      kind: failure.isBeforeWork ? "client" : "agent",
+      reason: `the worker ${failure.kind === "timeout" ? "" : "failed: "}${failure.message}`,
+    };
   if (status === "needs_decision")
     return { kind: "question", reason: oneLine(`the worker needs a decision: ${reason}`), detail: reason };
   return status === "blocked" ? { kind: "incomplete", reason: `the worker did not finish: ${reason}` } : undefined;
