@@ -1,7 +1,9 @@
 // Read, plan, apply: the one path that every install, upgrade and uninstall takes.
 
+import { existsSync } from "node:fs";
 import { currentBranch } from "../git/repository.ts";
 import { UserError } from "../platform/errors.ts";
+import { savingFolder } from "../state/folders.ts";
 import { contentAt } from "./apply/apply.ts";
 import { nextRecordStem } from "./apply/history.ts";
 import { preflight } from "./apply/preflight.ts";
@@ -16,7 +18,7 @@ import {
   wasTakenBack,
   withLock,
 } from "./apply/write-ahead.ts";
-import { hasEffect, planOf, type Write } from "./plan/plan.ts";
+import { hasEffect, type InstallPlan, planOf, type Write } from "./plan/plan.ts";
 import { type InstallRun, preview } from "./preview.ts";
 import type { InstallRequest } from "./request.ts";
 import type { Target } from "./target.ts";
@@ -52,6 +54,23 @@ function settleInterrupted(target: Target): RunRecord<InstallRequest> | undefine
  * `earlier` are writes that led to this run, which an undo takes back with it.
  */
 export async function sync(target: Target, request: InstallRequest, earlier: Write[] = []): Promise<InstallRun> {
+  const run = await planAndApply(target, request, earlier);
+  await saveHiddenFiles(
+    target,
+    run.plan,
+    run.goal.clients.some(({ mode }) => mode === "guest"),
+  );
+  return run;
+}
+
+/** Starts, goes on with or ends the saving of a guest's files, as the run or undo with this plan requires. */
+export async function saveHiddenFiles(target: Target, plan: InstallPlan, mayBeGuest: boolean): Promise<void> {
+  const { repository } = target;
+  if (!repository || !(mayBeGuest || (hasEffect(plan) && existsSync(savingFolder(repository))))) return;
+  await (await import("./guest/saving.ts")).keepSaving(target, repository, plan);
+}
+
+async function planAndApply(target: Target, request: InstallRequest, earlier: Write[]): Promise<InstallRun> {
   const settledAt = lastSettled(target);
   const wasAlone = (): boolean => !isUnsettled(target) && lastSettled(target) === settledAt;
   const early = isUnsettled(target)

@@ -15,6 +15,7 @@ import { changesIncludes, rebaseIncludes } from "./git-hooks/config-include.ts";
 import { keepMatchesHidden, rebaseExclude } from "./guest/exclude-sections.ts";
 import { type InstallPlan, planOf, type Write } from "./plan/plan.ts";
 import type { View } from "./plan/view.ts";
+import { saveHiddenFiles } from "./sync.ts";
 import type { Target } from "./target.ts";
 
 /** The user's folders can move with a variable such as CODEX_HOME, and a run under another value is not this one's. */
@@ -41,11 +42,13 @@ export async function forgetRuns(target: Target): Promise<number> {
 /** Puts back what the newest run in the history changed. Undefined if there is no such run. */
 export async function undo(target: Target, dryRun: boolean): Promise<InstallPlan | undefined> {
   if (dryRun || (!isInterrupted(target) && recordPaths(target).length === 0)) return reverseLastRun(target, true);
-  return withLock(target, async () => {
+  const plan = await withLock(target, async () => {
     const finished = resume(target);
     const wasUndo = finished && finished.intent === undefined;
     return wasUndo ? planOf(finished.writes) : reverseLastRun(target, false);
   });
+  if (plan) await saveHiddenFiles(target, plan, true);
+  return plan;
 }
 
 function reverseLastRun(target: Target, dryRun: boolean): InstallPlan | undefined {

@@ -23,6 +23,16 @@ export function guestFolder(root: string, { top, commonDir }: Repository): strin
   return join(commonDir, "domestique/guest", relative(top, root), ".clients");
 }
 
+/** Holds the script that saves a clone's hidden files, and the copies that it makes. */
+export function savingFolder({ commonDir }: Repository): string {
+  return join(commonDir, "domestique/hidden-files");
+}
+
+/** Where the saved copies of the hidden files below `folder` are, for one work tree. It is relative to `folder`. */
+export function savedCopiesOf(folder: string, repository: Repository, worktree: string): string {
+  return relative(folder, join(savingFolder(repository), worktreeFolder(worktree), relative(repository.top, folder)));
+}
+
 /** In a guest client's folder, where it is recorded what one work tree has installed. */
 export function worktreeFolder(name: string): string {
   return name === "" ? "main" : `worktrees/${name}`;

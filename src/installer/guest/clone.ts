@@ -2,15 +2,21 @@
 import { join, relative } from "node:path";
 import type { ClientId } from "../../clients/index.ts";
 import { inMainCheckout, type Repository } from "../../git/repository.ts";
-import { guestFolder, ROUTES_FILE, stateFolder, worktreeFolder, worktreeName } from "../../state/folders.ts";
+import {
+  guestFolder,
+  ROUTES_FILE,
+  savedCopiesOf,
+  stateFolder,
+  worktreeFolder,
+  worktreeName,
+} from "../../state/folders.ts";
 import { readState } from "../../state/read.ts";
 import { guestRoutes, joinRoutes, readRoutes } from "../../state/routes.ts";
 import { type ClientState, type InstalledFiles, noFiles } from "../../state/state.ts";
-import { plain } from "../../text/bytes.ts";
 import type { GuestHome } from "../plan/goal.ts";
-import { derivesFrom } from "../plan/likeness.ts";
 import type { View } from "../plan/view.ts";
-import { holdsUsersText } from "./users-text.ts";
+import { withSavedCopies } from "./saved-files.ts";
+import { holdsUsersText, isVersionOf } from "./users-text.ts";
 
 type InheritedFiles = InstalledFiles & Pick<ClientState, "listed">;
 
@@ -28,11 +34,9 @@ export interface CloneGuest {
 function editedFiles(view: View, source: ClientState, folder: string | undefined): InstalledFiles {
   const files = noFiles();
   for (const [key, entry] of source.entries) {
-    const { kind, path } = entry.address;
+    const { path } = entry.address;
     const live = folder === undefined ? undefined : view.stat(join(folder, path)).bytes;
-    const isStillOurs =
-      live !== undefined && (kind === "file" ? derivesFrom(plain(live), entry.base) : /domestique/.test(live));
-    const bytes = isStillOurs ? live : source.copies.get(path)?.bytes;
+    const bytes = live !== undefined && isVersionOf(entry, live) ? live : source.copies.get(path)?.bytes;
     if (bytes === undefined || !holdsUsersText(source, path, bytes) || view.stat(path).bytes !== undefined) continue;
     files.entries.set(key, { ...entry, conflict: undefined });
     files.copies.set(path, { bytes, inherited: true });
@@ -73,7 +77,10 @@ export function readCloneGuest(
   // Release 1.0.0 kept a guest's state in the work tree where it was installed.
   const inMain = stored || !main ? undefined : readState(view, join(main, stateFolder(id)), id);
   const choices = stored ?? (inMain?.guest ? inMain : undefined);
-  const record = stored && recordOf(here);
+  const savedIn = (name: string): string => savedCopiesOf(root, repository, name);
+  const recorded = stored && recordOf(here);
+  const wasTaken = (path: string): boolean => view.stat(path).mode === undefined || view.isTracked(path);
+  const record = recorded && withSavedCopies(view, recorded, savedIn(here), wasTaken);
   const others = (stored ? ["", ...view.list(`${choicesFolder}/worktrees`)] : []).flatMap((name) => {
     const found = name === here ? undefined : recordOf(name);
     return found && !found.optedOut ? [{ name, folder: folderOf(name), files: found }] : [];
@@ -86,7 +93,9 @@ export function readCloneGuest(
     recordFolder: folderOf(here),
     exists: stored !== undefined,
     otherWorktrees: others.map(({ name }) => name).filter(exists),
-    removedWorktrees: others.filter(({ name }) => !exists(name)),
+    removedWorktrees: others
+      .filter(({ name }) => !exists(name))
+      .map((other) => ({ ...other, files: withSavedCopies(view, other.files, savedIn(other.name), () => true) })),
   };
   const inheritance = (): InheritedFiles => {
     const [source = inMain && { name: "", files: inMain }] = others;
@@ -96,7 +105,8 @@ export function readCloneGuest(
   if (!choices || record?.optedOut) return { home, isSetUpHere: false, inheritance };
 
   const routesPath = `${stateFolder(id)}/${ROUTES_FILE}`;
-  const file = view.isTracked(routesPath) ? undefined : readRoutes(view.stat(routesPath).bytes);
+  const routesFile = view.stat(routesPath).bytes ?? view.stat(join(savedIn(here), routesPath)).bytes;
+  const file = view.isTracked(routesPath) ? undefined : readRoutes(routesFile);
   const { guest, clients, packs, packRefs, tracker } = choices;
   const files = record ?? { ...noFiles(), version: "0", listed: new Set<string>() };
   // Routes that a work tree had before it joined the clone's install are no edit of the clone's routes.

@@ -1,5 +1,5 @@
-// Git treats a hidden file as expendable: `git clean -x` deletes it, and a switch or a pull writes over it. So a guest's
-// state keeps the last seen copy of each file that holds anything of the user's.
+// A guest's state keeps the last seen copy of each installed file that holds anything of the user's, since git may
+// delete it. `saved-files.ts` brings those copies up to date with the edits that no run has seen.
 import { keyOf } from "../../state/entry.ts";
 import type { InstalledFiles, SavedCopy } from "../../state/state.ts";
 import { type Bytes, plain } from "../../text/bytes.ts";
@@ -26,9 +26,13 @@ export function restoreCopies(draft: Draft, { id, state }: ClientGoal): void {
   }
 }
 
-function rescue(draft: Draft, path: string, bytes: Bytes, why: string): void {
-  if (plain(draft.read(path) ?? "") === plain(bytes) || draft.backupsOf(path, bytes).length > 0) return;
-  draft.warnings.push(`${why} Your version is in ${draft.backUp(path, bytes)}.`);
+/** Puts the user's version of a file beside it, as a hidden backup. */
+export function rescue(draft: Draft, path: string, bytes: Bytes | undefined, why: string): void {
+  if (bytes === undefined || plain(draft.read(path) ?? "") === plain(bytes) || draft.backupsOf(path, bytes).length > 0)
+    return;
+  const backup = draft.backUp(path, bytes);
+  draft.hide(backup);
+  draft.warnings.push(`${why} Your version is in ${backup}.`);
 }
 
 /** Puts a hidden backup beside each edited file that cannot come back to its place. */

@@ -93,15 +93,22 @@ export function hiddenPaths(view: View, scope: ExcludeScope): string[] {
 }
 
 /** Whether any folder in any work tree of this clone has a guest install. Each of them hides a state folder. */
-export function hasGuestSection(view: View, scope: ExcludeScope): boolean {
-  return [...sectionsOf(view.stat(scope.path).bytes).values()]
-    .flat()
-    .some((pattern) => pattern.endsWith(`/${STATE_FOLDER_NAME}/`));
+export function hasGuestSection(excludeFile: Bytes | undefined): boolean {
+  return [...sectionsOf(excludeFile).values()].flat().some((pattern) => pattern.endsWith(`/${STATE_FOLDER_NAME}/`));
 }
 
 function placeOf(title: string): { worktree: string; prefix: string } {
   const [, worktree = "", prefix = ""] = /^# install (.*?):\/((?:[^%]|%[0-9A-F]{2})*)$/.exec(title) ?? [];
   return { worktree, prefix: decodeURI(prefix) };
+}
+
+/** What the installs in this folder hide, in whichever work tree, as paths and globs in the target. */
+export function patternsInEveryWorktree(view: View, scope: ExcludeScope): string[] {
+  const prefix = prefixOf(scope);
+  return [...sectionsOf(view.stat(scope.path).bytes)]
+    .flatMap(([title, patterns]) => (title !== "" && placeOf(title).prefix === prefix ? patterns : []))
+    .filter((pattern) => pattern.startsWith("/"))
+    .map((pattern) => pathIn(pattern).slice(prefix.length));
 }
 
 /** If this folder was moved along with a guest install, the real path that it had. */
@@ -125,11 +132,10 @@ export function isAbandoned(view: View, scope: ExcludeScope, title: string): boo
     const folder = relative(scope.root, join(scope.top, prefix));
     return !view.stat(folder).isFolder;
   }
-  return (
-    worktree !== "" &&
-    !view
-      .list(join(dirname(scope.path), "../worktrees"))
-      .map(encodeURIComponent)
-      .includes(worktree)
-  );
+  return worktree !== "" && !worktreeNames(view, scope).map(encodeURIComponent).includes(worktree);
+}
+
+/** The clone's linked work trees. */
+export function worktreeNames(view: View, scope: ExcludeScope): string[] {
+  return view.list(join(dirname(scope.path), "../worktrees"));
 }

@@ -89,7 +89,7 @@ function nextSection(
   const wanted = new Set([...paths.flatMap((path) => patternFor(draft, scope, path)), ...globs]);
   const isStillNeeded = (pattern: string): boolean => {
     const path = relative(scope.root, join(scope.top, pathIn(pattern.replace(/^!/, ""))));
-    const isThere = draft.read(path) !== undefined || draft.view.stat(path).isFolder === true;
+    const isThere = draft.read(path) !== undefined || (draft.view.stat(path).isFolder === true && !draft.empties(path));
     return isThere && (isSparing(pattern) ? globs.length > 0 : spec.keeps(path));
   };
   const staying = old.filter((pattern) => spec.onlyAdds || wanted.has(pattern) || isStillNeeded(pattern));

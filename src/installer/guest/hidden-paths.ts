@@ -7,9 +7,9 @@ import { createdTracker } from "../plan/trackers.ts";
 import type { ExcludeSpec } from "./exclude.ts";
 
 const BACKUP = /\.bak\.\d+$/;
-const SIDE_FILE = /\.(?:new|(?:bak|uninstalled)\.\d+)$/;
+export const SIDE_FILE = /\.(?:new|(?:bak|uninstalled)\.\d+)$/;
 
-function managedPaths(files: InstalledFiles | undefined): string[] {
+export function managedPaths(files: InstalledFiles | undefined): string[] {
   return [...(files?.entries.values() ?? [])].map(({ address }) => address.path);
 }
 

@@ -11,6 +11,7 @@ import { type InstructionFiles, type InstructionRules, STANDBY_FILE, withImports
 import { homeFolder } from "../../platform/folders.ts";
 import { type Address, type BlockEntry, type Entry, TWINS } from "../../state/entry.ts";
 import { BLOCK_NAMES, type BlockName, markersOf, scan } from "../../text/markers.ts";
+import { isAlwaysPublished } from "../guest/npm.ts";
 import { hasBlock, type InstallContext } from "./files.ts";
 import type { BlockText } from "./texts.ts";
 
@@ -68,8 +69,10 @@ class Placement {
   }
 
   private cheapest(readers: Reader[], given: string[]): string[] {
-    const { files } = this.context;
-    const homes = readers.map(({ rules, mode }) => rules.homes(files, mode));
+    const { files, view } = this.context;
+    const homes = readers.map(({ rules, mode }) =>
+      rules.homes(files, mode).filter((path) => mode !== "guest" || !isAlwaysPublished(view, path)),
+    );
     const options = readers.map((reader, index): Choice => {
       const isSafe = (path: string): boolean =>
         !readers.some(({ rules, mode }) => rules.wouldHide?.(files, path, mode));

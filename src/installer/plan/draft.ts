@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import type { Bytes } from "../../text/bytes.ts";
 import type { PlanChange, Write } from "./plan.ts";
-import type { View } from "./view.ts";
+import { filesBelow, type View } from "./view.ts";
 
 type WriteDetails = Pick<Write, "mode" | "modeBefore" | "userText" | "state" | "local" | "prunesFolder">;
 
@@ -31,6 +31,18 @@ export class Draft {
     const seen = this.view.stat(path);
     const write = this.pending.get(seen.real);
     return write ? write.after : seen.bytes;
+  }
+
+  /** Whether the plan deletes files in this folder, and leaves none. */
+  empties(folder: string): boolean {
+    const inside = `${this.view.stat(folder).real}/`;
+    const writes = this.writes.filter(({ real }) => real.startsWith(inside));
+    const isDeleted = (path: string): boolean => this.pending.has(this.view.stat(`${folder}/${path}`).real);
+    return (
+      writes.length > 0 &&
+      writes.every(({ after }) => after === undefined) &&
+      filesBelow(this.view, folder).every(isDeleted)
+    );
   }
 
   /** Undefined content deletes the file. */

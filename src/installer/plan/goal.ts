@@ -67,6 +67,10 @@ export interface ExcludeScope {
   root: string;
   /** The work tree's name, empty for the main one. */
   worktree: string;
+  /** Where the saved copies of a work tree's hidden files in this folder are, relative to the target. */
+  savedFolder(worktree: string): string;
+  /** Has a folder of such copies for each linked work tree, even one that has been removed. */
+  savedWorktrees: string;
   /** Whether another install still relies on the patterns that have no heading, which domestique.sh wrote. */
   isUnheadedInUse(): boolean;
 }

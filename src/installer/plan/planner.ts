@@ -5,7 +5,10 @@ import { keyOf } from "../../state/entry.ts";
 import type { InstalledEntry, InstalledFiles, Snapshot } from "../../state/state.ts";
 import { copiesToKeep, rescueCopies, restoreCopies } from "../guest/copies.ts";
 import { planExclude } from "../guest/exclude.ts";
+import { hiddenPaths } from "../guest/exclude-sections.ts";
 import { whatToHide } from "../guest/hidden-paths.ts";
+import { planNpmIgnores } from "../guest/npm.ts";
+import { restoreUnmanagedFiles } from "../guest/saved-files.ts";
 import type { Draft } from "./draft.ts";
 import { EntryPlanner } from "./entry-planner.ts";
 import { type ClientGoal, type Goal, staysInstalled } from "./goal.ts";
@@ -17,6 +20,7 @@ import { checkVisibility } from "./visibility.ts";
 
 export async function planGoal(draft: Draft, goal: Goal): Promise<InstallPlan> {
   for (const client of goal.clients) restoreCopies(draft, client);
+  if (goal.exclude) await restoreUnmanagedFiles(draft, goal, goal.exclude);
   const installed = await planEntries(draft, goal);
   for (const client of goal.clients) rescueCopies(draft, client);
   for (const step of goal.steps) await step(draft, goal);
@@ -26,6 +30,7 @@ export async function planGoal(draft: Draft, goal: Goal): Promise<InstallPlan> {
   const isFromLaterRelease = goal.clients.some((client) => client.isFromLaterRelease);
   // Only the later release knows all that its install hides, such as the files that a new pack's agents create.
   const hiding = { ...whatToHide(draft, goal, installed, purge), onlyAdds: isFromLaterRelease };
+  if (goal.exclude) hiding.paths.push(...planNpmIgnores(draft, hiding, hiddenPaths(draft.view, goal.exclude)));
   const exclude = goal.exclude && planExclude(draft, goal.exclude, hiding);
   if (exclude) checkVisibility(draft, hiding, exclude);
   const writes = [exclude?.first, ...draft.writes, exclude?.last].filter((write) => write !== undefined);

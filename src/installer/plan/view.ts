@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Bytes } from "../../text/bytes.ts";
 
 /** What is at a path in the target. */
@@ -40,4 +41,15 @@ export interface View {
   ignoreRules(paths: string[]): Map<string, IgnoreRule>;
   /** The untracked files that match these lines of an exclude file. */
   untrackedMatches(patterns: string[]): string[];
+}
+
+/** The files and links at any depth in a folder, by their paths within it. */
+export function filesBelow(view: View, folder: string, inner = ""): string[] {
+  return view
+    .list(join(folder, inner))
+    .map((name) => join(inner, name))
+    .flatMap((path) => {
+      const { isFolder, isLink } = view.stat(join(folder, path));
+      return isFolder && !isLink ? filesBelow(view, folder, path) : path;
+    });
 }

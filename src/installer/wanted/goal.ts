@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import { hasOtherLegacyGuest } from "../../migrate/format-1-guests.ts";
 import { builtInPacks } from "../../packs/catalog.ts";
 import { VERSION } from "../../platform/version.ts";
-import { worktreeName } from "../../state/folders.ts";
+import { savedCopiesOf, savingFolder, worktreeName } from "../../state/folders.ts";
 import { DATABASE_TRACKER, TRACKERS } from "../../trackers/index.ts";
 import type { SetUpRequest } from "../../trackers/tracker.ts";
 import { adviceOn } from "../instructions/advice.ts";
@@ -82,6 +82,8 @@ function excludeScope({ root, repository }: Target): ExcludeScope | undefined {
     top: repository.top,
     root,
     worktree: worktreeName(repository),
+    savedFolder: (worktree) => savedCopiesOf(root, repository, worktree),
+    savedWorktrees: relative(root, join(savingFolder(repository), "worktrees")),
     isUnheadedInUse: () => hasOtherLegacyGuest(root),
   };
 }

@@ -97,7 +97,7 @@ function modeOf(context: SelectionContext, client: FoundClient & { isNamed: bool
   // A new client is a guest beside another. A first install is one if the clone has a guest install anywhere.
   const others = found.flatMap(statesOf);
   if (traced === "guest" || others.some(({ guest }) => guest)) return "guest";
-  return guestIf(others.length === 0 && exclude !== undefined && hasGuestSection(view, exclude));
+  return guestIf(others.length === 0 && exclude !== undefined && hasGuestSection(view.stat(exclude.path).bytes));
 }
 
 function isOwnedByTeam({ view, request }: SelectionContext, client: ClientInMode, clients: ClientInMode[]): boolean {
