@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { closeSync, lstatSync, openSync, readdirSync, readFileSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { MODES } from "../clients/client.ts";
 import { ALL_CLIENTS } from "../clients/index.ts";
@@ -6,7 +6,10 @@ import { findRepository } from "../git/repository.ts";
 import { git } from "../git/run.ts";
 import { errorCode, UserError } from "../platform/errors.ts";
 import { isInstructionFile } from "../state/entry.ts";
-import { SNAPSHOTS_FILE, STATE_FOLDER_NAME } from "../state/folders.ts";
+import { STATE_FOLDER_NAME } from "../state/folders.ts";
+import { isSnapshotsFile } from "../state/snapshots.ts";
+import type { Bytes } from "../text/bytes.ts";
+import { digest } from "../text/digest.ts";
 import { gitView } from "./git-view.ts";
 import type { FileInfo, View } from "./plan/view.ts";
 import type { Target } from "./target.ts";
@@ -19,6 +22,43 @@ const USUAL_PLACES = [
   STATE_FOLDER_NAME,
   ...ALL_CLIENTS.flatMap((client) => [...client.promptFolders, ...MODES.flatMap((mode) => client.blockFiles(mode))]),
 ].map((path) => path.replace(/\/.*/, ""));
+
+/** A plain file, which is read when its bytes are first asked for. */
+class DiskFile implements FileInfo {
+  private static buffer = new Uint8Array();
+  private content?: Bytes;
+
+  constructor(
+    readonly real: string,
+    readonly isLink: boolean,
+    readonly mode: number,
+    readonly size: number,
+  ) {}
+
+  get bytes(): Bytes {
+    this.content ??= reading(this.real, () => readFileSync(this.real, "latin1"));
+    return this.content;
+  }
+
+  /** All files pass through one buffer, since the runtime is slow to free one for each. */
+  digest(): string {
+    if (this.content !== undefined) return digest(this.content);
+    if (DiskFile.buffer.length < this.size) DiskFile.buffer = new Uint8Array(this.size);
+    const descriptor = reading(this.real, () => openSync(this.real, "r"));
+    const length = readSync(descriptor, DiskFile.buffer);
+    closeSync(descriptor);
+    return digest(DiskFile.buffer.subarray(0, length));
+  }
+}
+
+function reading<Result>(path: string, read: () => Result): Result {
+  try {
+    return read();
+  } catch (error) {
+    if (errorCode(error) !== "EACCES") throw error;
+    throw new UserError(`${path} cannot be read: permission denied. Make it and its folder readable.`);
+  }
+}
 
 interface Resolved {
   real: string;
@@ -71,7 +111,8 @@ export function diskView(target: Target): View {
 
   function resolvePath(path: string, hops = 0): Resolved {
     const found = resolved.get(path) ?? follow(path, hops);
-    resolved.set(path, found);
+    // A file is asked for once, and thousands of their stats take much memory.
+    if (!found.stats?.isFile()) resolved.set(path, found);
     return found;
   }
 
@@ -80,24 +121,23 @@ export function diskView(target: Target): View {
     if (!stats || refusal) return { real, isLink, refusal };
     if (stats.isDirectory()) return { real, isLink, isFolder: true };
     if (!stats.isFile()) return { real, isLink, refusal: "not a regular file; move it away" };
-    const limit = path.endsWith(`/${SNAPSHOTS_FILE}`) ? MAX_SNAPSHOTS_MIB : MAX_FILE_MIB;
+    const limit = isSnapshotsFile(basename(path)) ? MAX_SNAPSHOTS_MIB : MAX_FILE_MIB;
     if (stats.size > limit * 2 ** 20) return { real, isLink, refusal: `over the ${limit} MiB limit; shorten it` };
-    return { real, isLink, bytes: readFileSync(real, "latin1"), mode: stats.mode & 0o7777 };
+    return new DiskFile(real, isLink, stats.mode & 0o7777, stats.size);
   }
 
   function stat(path: string): FileInfo {
-    try {
-      const found = seen.get(path) ?? read(path);
-      seen.set(path, found);
-      return found;
-    } catch (error) {
-      if (errorCode(error) !== "EACCES") throw error;
-      throw new UserError(`${path} cannot be read: permission denied. Make it and its folder readable.`);
-    }
+    const found = seen.get(path) ?? reading(path, () => read(path));
+    seen.set(path, found);
+    return found;
   }
 
   return {
     stat,
+    digest(path) {
+      const found = stat(path);
+      return found instanceof DiskFile ? found.digest() : undefined;
+    },
     list(folder) {
       const names = listed.get(folder) ?? (stat(folder).isFolder ? readdirSync(stat(folder).real).sort() : []);
       listed.set(folder, names);

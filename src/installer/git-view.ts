@@ -5,7 +5,7 @@ import { indexScreen, mayBeIgnored } from "../git/screen.ts";
 import type { FileInfo, IgnoreRule, View } from "./plan/view.ts";
 import type { Target } from "./target.ts";
 
-type GitView = Omit<View, "stat" | "list">;
+type GitView = Omit<View, "stat" | "digest" | "list">;
 
 /** What git tracks, with the tag that `ls-files -t` gives it. A folder that holds tracked files ends in a slash. */
 function trackedPaths(root: string, usualPlaces: string[]): (path: string) => string | undefined {

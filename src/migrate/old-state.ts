@@ -4,12 +4,10 @@ import { CLIENT_GROUPS, type ClientId, isClientId } from "../clients/index.ts";
 import { isNewer } from "../platform/version.ts";
 import type { Address } from "../state/entry.ts";
 import { emptyManifest, formatsOf, type Manifest } from "../state/manifest.ts";
-import { HOST_TRAITS, type InstalledEntry } from "../state/state.ts";
+import type { ReadStateFile } from "../state/snapshots.ts";
+import { HOST_TRAITS, type InstalledEntry, StoredText } from "../state/state.ts";
 import { type Bytes, decode, plain } from "../text/bytes.ts";
 import { BLOCK_NAMES } from "../text/markers.ts";
-
-/** Reads a file in a state folder. */
-export type ReadStateFile = (name: string) => Bytes | undefined;
 
 const OLD_FILE = /^(?:base\/|conflicts\/|(?:platforms|mode|beads-owned|guest-excludes)$)/;
 
@@ -113,17 +111,16 @@ export function readOldEntries(
       const base = plain(read(name) ?? "");
       const [ours, theirs] = [read(`conflicts/${key}.ours`), read(`conflicts/${key}.theirs`)];
       const isAdopted = adopted.includes(address.path) || created?.includes(address.path) === false;
+      const whole = (): Bytes => (isBash ? withSetupComment(base, readLive(address.path)) : base);
       return {
         address,
-        base:
-          address.kind === "block"
-            ? base.replace(/^\n+/, "")
-            : isBash
-              ? withSetupComment(base, readLive(address.path))
-              : base,
+        base: StoredText.of(address.kind === "block" ? base.replace(/^\n+/, "") : whole()),
         adopted: (address.kind === "file" && isAdopted) || undefined,
         unproven: isBash || undefined,
-        conflict: ours === undefined || theirs === undefined ? undefined : { ours: plain(ours), theirs: plain(theirs) },
+        conflict:
+          ours === undefined || theirs === undefined
+            ? undefined
+            : { ours: StoredText.of(plain(ours)), theirs: StoredText.of(plain(theirs)) },
       };
     });
 }

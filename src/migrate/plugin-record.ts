@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import type { ClientId } from "../clients/index.ts";
 import type { View } from "../installer/plan/view.ts";
 import { keyOf } from "../state/entry.ts";
-import { type ClientState, type InstalledEntry, noFiles } from "../state/state.ts";
+import { type ClientState, type InstalledEntry, noFiles, StoredText } from "../state/state.ts";
 import { decode, plain } from "../text/bytes.ts";
 import { parseJson } from "../text/json.ts";
 
@@ -24,7 +24,7 @@ export function readOldPluginState(
     // The text of an edited file's original is lost. An empty base makes it count as edited.
     return {
       address: { kind: "file", path },
-      base: createHash("sha256").update(live).digest("hex") === digest ? live : "",
+      base: StoredText.of(createHash("sha256").update(live).digest("hex") === digest ? live : ""),
     };
   });
   const { description, version } = read(manifestPath);

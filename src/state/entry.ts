@@ -21,6 +21,8 @@ export interface FileEntry extends FileTraits {
   bytes?: Bytes;
   /** Leave the file exactly as it is, present or not, as when the user has not consented to it. */
   held?: true;
+  /** What is wanted is what was last installed, so `text` is left empty. */
+  asInstalled?: true;
 }
 
 /** A marked block in an instruction file that may be the user's. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Mode } from "../clients/client.ts";
 import { CLIENT_IDS, CLIENTS, type ClientId } from "../clients/index.ts";
 import { inMainCheckout, type Repository } from "../git/repository.ts";
-import { oldSnapshot, type ReadStateFile } from "../migrate/old-state.ts";
+import { oldSnapshot } from "../migrate/old-state.ts";
 import { ignoring } from "../platform/errors.ts";
 import { readIfExists } from "../platform/files.ts";
 import type { Bytes } from "../text/bytes.ts";
@@ -19,6 +19,7 @@ import {
 } from "./folders.ts";
 import { type Choices, emptyManifest } from "./manifest.ts";
 import { guestRoutes, readRoutes } from "./routes.ts";
+import type { ReadStateFile } from "./snapshots.ts";
 import { readStored, type StoredState } from "./stored.ts";
 
 export interface InstalledClient {
@@ -43,7 +44,7 @@ export interface InstalledClient {
 }
 
 function filesIn(folder: string): ReadStateFile {
-  return (name) => readIfExists(`${folder}/${name}`, "latin1");
+  return (name) => readIfExists(join(folder, name), "latin1");
 }
 
 function snapshotIn(stored: StoredState | undefined, path: string): Bytes | undefined {

@@ -1,7 +1,7 @@
-// The manifest of state format 3: one fact on each line, as `KIND JSON CHECKSUM`.
+// The manifest of state formats 3 and 4: one fact on each line, as `KIND JSON CHECKSUM`.
 //
-// Lines stand alone, so git can merge two branches' manifests as the union of their lines. The snapshots file has a
-// copy of each line under its checksum, which mends a line that a repo-wide replace has changed.
+// Lines stand alone, so git can merge two branches' manifests as the union of their lines. The snapshots have a
+// copy of each line, which mends a line that a repo-wide replace has changed.
 import { type ClientId, isClientId } from "../clients/index.ts";
 import { isNewer } from "../platform/version.ts";
 import { type Bytes, decode, encode } from "../text/bytes.ts";
@@ -10,7 +10,9 @@ import { parseJson } from "../text/json.ts";
 import { BLOCK_NAMES } from "../text/markers.ts";
 import type { Address, FileTraits } from "./entry.ts";
 
-export const STATE_FORMAT = 3;
+export const STATE_FORMAT = 4;
+/** The first format whose manifest has these lines. Format 4 changed only the snapshots. */
+export const FIRST_LINE_FORMAT = 3;
 
 /** What the user chose for a client. */
 export interface Choices {
@@ -32,6 +34,8 @@ export interface EntryLine extends FileTraits {
   address: Address;
   base: string;
   binary?: true;
+  exact?: string;
+  crlf?: true;
   adopted?: true;
   unproven?: true;
   conflict?: { ours: string; theirs: string };
@@ -68,7 +72,7 @@ export function formatsOf(bytes: Bytes): number[] {
   return [...bytes.matchAll(/^\W*snapshot_format *= *(\d+)/gim)].map(([, number]) => Number(number));
 }
 
-const LINE = /^(?:\xef\xbb\xbf)?[ \t]*((\S+) ([^\r\n]*)) ([0-9a-f]{16})[ \t]*$/gm;
+const LINE = /^(?:\xef\xbb\xbf)?[ \t]*(\S+ [^\r\n]*) ([0-9a-f]{16})[ \t]*$/gm;
 const isText = (value: unknown): value is string => typeof value === "string";
 
 /** State can come from a stranger's repo, so a path has to stay inside the install. */
@@ -83,22 +87,19 @@ function addressIn(kind: string, { path, name }: Record<string, unknown>): Addre
   return kind === "block" && block ? { kind, path, name: block } : undefined;
 }
 
+const FLAGS = ["binary", "crlf", "executable", "mandatory", "adopted", "unproven"] as const;
+
+/** It has only the fields that are set, since there can be tens of thousands. */
 function entryIn(kind: string, fields: Record<string, unknown>): EntryLine | undefined {
-  const { base, part, ours, theirs } = fields;
+  const { base, part, exact, ours, theirs } = fields;
   const address = addressIn(kind, fields);
   if (!address || !isText(base)) return undefined;
-  const flag = (name: string): true | undefined => fields[name] === true || undefined;
-  return {
-    address,
-    base,
-    part: isText(part) ? part : undefined,
-    binary: flag("binary"),
-    executable: flag("executable"),
-    mandatory: flag("mandatory"),
-    adopted: flag("adopted"),
-    unproven: flag("unproven"),
-    conflict: isText(ours) && isText(theirs) ? { ours, theirs } : undefined,
-  };
+  const entry: EntryLine = { address, base };
+  if (isText(part)) entry.part = part;
+  if (isText(exact)) entry.exact = exact;
+  if (isText(ours) && isText(theirs)) entry.conflict = { ours, theirs };
+  for (const flag of FLAGS) if (fields[flag] === true) entry[flag] = true;
+  return entry;
 }
 
 function addText(manifest: Manifest, kind: string, text: string): void {
@@ -135,7 +136,7 @@ function addObject(manifest: Manifest, kind: string, fields: Record<string, unkn
  */
 export function readManifest(bytes: Bytes, copyOf: (checksum: string) => Bytes | undefined): Manifest | undefined {
   const lines = new Set<Bytes>();
-  for (const [, line = "", , , checksum = ""] of bytes.matchAll(LINE))
+  for (const [, line = "", checksum = ""] of bytes.matchAll(LINE))
     lines.add(digest(line) === checksum ? line : (copyOf(checksum) ?? line));
   if (lines.size === 0) return undefined;
 
@@ -145,36 +146,39 @@ export function readManifest(bytes: Bytes, copyOf: (checksum: string) => Bytes |
     const json = line.slice(kind.length);
     const value = parseJson(/[\x80-\xff]/.test(json) ? decode(json) : json);
     if (isText(value)) addText(manifest, kind, value);
-    else if (typeof value === "object" && value !== null) addObject(manifest, kind, { ...value });
+    else if (typeof value === "object" && value !== null) addObject(manifest, kind, value as Record<string, unknown>);
   }
   return manifest;
+}
+
+/** An entry's line, with its fields in one order. */
+function entryLine(entry: EntryLine): Bytes {
+  const { address, base, part, binary, exact, crlf, executable, mandatory, adopted, unproven, conflict } = entry;
+  const { kind, path } = address;
+  const name = kind === "block" ? address.name : undefined;
+  const { ours, theirs } = conflict ?? {};
+  const fields = {
+    path,
+    name,
+    part,
+    binary,
+    exact,
+    crlf,
+    executable,
+    mandatory,
+    adopted,
+    unproven,
+    base,
+    ours,
+    theirs,
+  };
+  return encode(`${kind} ${JSON.stringify(fields)}`);
 }
 
 /** The manifest's lines, without their checksums. Their order depends on nothing but their content. */
 export function manifestLines(manifest: Manifest): Bytes[] {
   const lines = (kind: string, values: unknown[]): Bytes[] =>
     values.flatMap((value) => (value === undefined ? [] : [encode(`${kind} ${JSON.stringify(value)}`)])).sort();
-  const entries = (kind: Address["kind"]): Bytes[] =>
-    lines(
-      kind,
-      manifest.entries
-        .filter(({ address }) => address.kind === kind)
-        .map(({ address, base, part, binary, executable, mandatory, adopted, unproven, conflict }) => {
-          const name = address.kind === "block" ? address.name : undefined;
-          return {
-            path: address.path,
-            name,
-            part,
-            binary,
-            executable,
-            mandatory,
-            adopted,
-            unproven,
-            base,
-            ...conflict,
-          };
-        }),
-    );
   return [
     ...lines("version", [manifest.version]),
     ...lines("mode", [manifest.guest ? "guest" : manifest.optedOut ? "opted-out" : undefined]),
@@ -183,17 +187,19 @@ export function manifestLines(manifest: Manifest): Bytes[] {
     ...lines("ref", manifest.packRefs),
     ...lines("tracker", [manifest.tracker]),
     ...lines("routes", [manifest.routes]),
-    ...entries("block"),
-    ...entries("file"),
-    ...entries("json"),
+    ...manifest.entries.map(entryLine).sort(),
     ...lines("host", manifest.hosts),
     ...lines("folder", manifest.keptFolders),
     ...lines("copy", manifest.copies),
   ];
 }
 
-/** The first line is the one that older releases read, and it makes them refuse this state. */
+/**
+ * The first line makes older releases refuse to change this state. The hooks of 1.0.0 do not read it, and check
+ * nothing unless the second line names their pack.
+ */
 export function formatManifest(lines: Bytes[]): Bytes {
-  const notice = "# Written by domestique. Commit it, and do not edit it.";
-  return `snapshot_format=${STATE_FORMAT}\n${notice}\n${lines.map((line) => `${line} ${digest(line)}\n`).join("")}`;
+  const packs = lines.flatMap((line) => /^pack "([\w-]+)"$/.exec(line)?.[1] ?? []);
+  const heading = `snapshot_format=${STATE_FORMAT}\npacks=${packs.join()}\n# Written by domestique. Commit it, and do not edit it.\n`;
+  return heading + lines.map((line) => `${line} ${digest(line)}\n`).join("");
 }

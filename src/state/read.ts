@@ -1,18 +1,19 @@
 // Reads a state in full, snapshots included, for the planner.
+import { join } from "node:path";
 import type { ClientId } from "../clients/index.ts";
 import type { View } from "../installer/plan/view.ts";
-import { hasOldGuestMark, type ReadStateFile, readOldEntries } from "../migrate/old-state.ts";
+import { hasOldGuestMark, readOldEntries } from "../migrate/old-state.ts";
 import { type PackRef, readPackRefs } from "../packs/ref.ts";
 import { UserError } from "../platform/errors.ts";
 import { type Bytes, plain } from "../text/bytes.ts";
 import { digest } from "../text/digest.ts";
 import { markersOf, scan } from "../text/markers.ts";
 import { keyOf } from "./entry.ts";
-import { MANIFEST_FILE, ROUTES_FILE, SNAPSHOTS_FILE } from "./folders.ts";
-import { type EntryLine, formatManifest, type Manifest, STATE_FORMAT } from "./manifest.ts";
+import { MANIFEST_FILE, ROUTES_FILE } from "./folders.ts";
+import { type EntryLine, formatManifest, STATE_FORMAT } from "./manifest.ts";
 import { readRoutes } from "./routes.ts";
-import { allSnapshots, type SnapshotLookup } from "./snapshots.ts";
-import { type ClientState, HOST_TRAITS, type InstalledEntry, type SavedCopy } from "./state.ts";
+import { type ReadStateFile, Snapshots } from "./snapshots.ts";
+import { type ClientState, HOST_TRAITS, type InstalledEntry, type SavedCopy, StoredText } from "./state.ts";
 import { readStored, type StoredState } from "./stored.ts";
 
 const MAX_STATE_FILES = 10_000;
@@ -32,36 +33,37 @@ export function stateFileNames(view: View, folder: string): string[] {
   const visit = (path: string): void => {
     if (names.length > MAX_STATE_FILES)
       throw new UserError(`${folder} holds over ${MAX_STATE_FILES} files. Move the others out.`);
-    const { isFolder, bytes } = statInState(view, path);
+    const { isFolder, mode } = statInState(view, path);
     if (isFolder) for (const name of view.list(path)) visit(`${path}/${name}`);
-    else if (bytes !== undefined && path !== folder) names.push(path.slice(folder.length + 1));
+    else if (mode !== undefined && path !== folder) names.push(path.slice(folder.length + 1));
   };
   visit(folder);
   return names;
 }
 
-/** Rebuilds a lost manifest from the snapshots, which hold a copy of each of its lines. Other texts end in a newline. */
+/** Rebuilds a lost manifest from the copy in the snapshots. */
 function rebuilt(read: ReadStateFile, client: ClientId): StoredState | undefined {
-  const lines = allSnapshots(read(SNAPSHOTS_FILE)).filter((text) => /^\w+ ["{][^\n]*$/.test(text));
-  return readStored((name) => (name === MANIFEST_FILE ? formatManifest(lines) : read(name)), client);
+  const manifest = formatManifest(new Snapshots(read).manifestLines());
+  return readStored((name) => (name === MANIFEST_FILE ? manifest : read(name)), client);
 }
 
-function liveText(view: View, { address, binary }: Pick<EntryLine, "address" | "binary">): Bytes | undefined {
+function liveText(view: View, { address, binary }: EntryLine): Bytes | undefined {
   const bytes = address.kind === "json" ? undefined : view.stat(address.path).bytes;
   if (bytes === undefined || binary) return bytes;
   return address.kind === "block" ? scan(bytes, markersOf(address.name)).block?.body : plain(bytes);
 }
 
-function entryOf(view: View, { base: name, conflict, ...rest }: EntryLine, textOf: SnapshotLookup): InstalledEntry {
+function entryOf(view: View, line: EntryLine, { textOf }: StoredState): InstalledEntry {
   // An entry that nobody has edited is its own base, which saves decoding the snapshot.
-  const live = liveText(view, rest);
-  const base = live !== undefined && digest(live) === name ? live : textOf(name);
-  const [ours, theirs] = conflict ? [textOf(conflict.ours), textOf(conflict.theirs)] : [];
+  const find = (name: string): Bytes | undefined => {
+    const live = liveText(view, line);
+    return live !== undefined && digest(live) === name ? live : textOf(name);
+  };
+  const { base, conflict } = line;
   return {
-    ...rest,
-    base: base ?? "",
-    lostBase: base === undefined ? name : undefined,
-    conflict: ours === undefined || theirs === undefined ? undefined : { ours, theirs },
+    ...line,
+    base: new StoredText(base, find),
+    conflict: conflict && { ours: new StoredText(conflict.ours, find), theirs: new StoredText(conflict.theirs, find) },
   };
 }
 
@@ -70,8 +72,9 @@ function byKey(entries: InstalledEntry[]): Map<string, InstalledEntry> {
   const found = new Map<string, InstalledEntry>();
   for (const entry of entries) {
     const first = found.get(keyOf(entry.address));
-    if (!first || first.lostBase) found.set(keyOf(entry.address), entry);
-    else if (!entry.lostBase && entry.base !== first.base) first.otherBases = [...(first.otherBases ?? []), entry.base];
+    if (first?.base.read() === undefined) found.set(keyOf(entry.address), entry);
+    else if (entry.base.digest !== first.base.digest && entry.base.read() !== undefined)
+      first.otherBases = [...(first.otherBases ?? []), entry.base];
   }
   return found;
 }
@@ -87,7 +90,7 @@ export function mergeRefs(refs: PackRef[]): PackRef[] {
   return [...found.values()];
 }
 
-function copiesOf({ copies }: Manifest, textOf: SnapshotLookup): Map<string, SavedCopy> {
+function copiesOf({ manifest: { copies }, textOf }: StoredState): Map<string, SavedCopy> {
   return new Map(
     copies.flatMap(({ path, content, ...flags }) => {
       const bytes = textOf(content);
@@ -107,7 +110,10 @@ export function readState(
   { isInGitDirectory = false } = {},
 ): (ClientState & { optedOut?: boolean }) | undefined {
   const names = stateFileNames(view, folder);
-  const read: ReadStateFile = (name) => (names.includes(name) ? view.stat(`${folder}/${name}`).bytes : undefined);
+  const read: ReadStateFile = (name) => {
+    if (name.startsWith("../")) return view.stat(join(folder, name)).bytes;
+    return names.includes(name) ? view.stat(`${folder}/${name}`).bytes : undefined;
+  };
   if (names.length === 0) return undefined;
   const recorded = readStored(read, client) ?? rebuilt(read, client);
   const oldEntries = recorded && !recorded.isOld ? [] : readOldEntries(names, read, (path) => view.stat(path).bytes);
@@ -117,16 +123,20 @@ export function readState(
     : recorded;
   if (!stored) return undefined;
 
-  const { manifest, format, paths, textOf } = stored;
+  const { manifest, format, paths } = stored;
+  const refs = readPackRefs(manifest.packRefs);
+  const packRefs = mergeRefs(refs);
+  const isSettled = format === STATE_FORMAT && !stored.isOld && refs.length === packRefs.length;
   return {
     ...manifest,
     guest: manifest.guest || hasOldGuestMark(read),
-    packRefs: mergeRefs(readPackRefs(manifest.packRefs)),
-    entries: byKey([...manifest.entries.map((line) => entryOf(view, line, textOf)), ...oldEntries]),
+    packRefs,
+    settledRefs: isSettled ? packRefs : undefined,
+    entries: byKey([...manifest.entries.map((line) => entryOf(view, line, stored)), ...oldEntries]),
     hosts: new Map(
       manifest.hosts.map(({ path, traits }) => [path, new Set(HOST_TRAITS.filter((trait) => traits.includes(trait)))]),
     ),
-    copies: isInGitDirectory ? copiesOf(manifest, textOf) : new Map(),
+    copies: isInGitDirectory ? copiesOf(stored) : new Map(),
     routes: manifest.routes ?? readRoutes(read(ROUTES_FILE)),
     listed: new Set(paths),
     isTakeover: format === 1,

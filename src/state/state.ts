@@ -1,6 +1,7 @@
 // A client's state as the planner sees it, whichever format it was read from.
 import type { PackRef } from "../packs/ref.ts";
-import type { Bytes } from "../text/bytes.ts";
+import { type Bytes, plain } from "../text/bytes.ts";
+import { digest } from "../text/digest.ts";
 import type { Address, FileTraits } from "./entry.ts";
 import type { Choices } from "./manifest.ts";
 
@@ -11,24 +12,54 @@ import type { Choices } from "./manifest.ts";
 export const HOST_TRAITS = ["created", "copied", "unterminated", "tight"] as const;
 export type HostTrait = (typeof HOST_TRAITS)[number];
 
+/** A text that a state names by its digest. A large collection has thousands, so each is read only if it is needed. */
+export class StoredText {
+  private static readonly known = new Map<Bytes, StoredText>();
+  /** It was needed, and was nowhere to be found. */
+  isLost = false;
+
+  constructor(
+    readonly digest: string,
+    private readonly find: (digest: string) => Bytes | undefined,
+  ) {}
+
+  /** For a text that is at hand. Several clients often have the same one, and it is summed once. */
+  static of(bytes: Bytes): StoredText {
+    const text = StoredText.known.get(bytes) ?? new StoredText(digest(bytes), () => bytes);
+    StoredText.known.set(bytes, text);
+    return text;
+  }
+
+  read(): Bytes | undefined {
+    const bytes = this.find(this.digest);
+    this.isLost = bytes === undefined;
+    return bytes;
+  }
+}
+
 /** What we last installed for one entry. Text is `plain`. */
-export interface Snapshot {
-  base: Bytes;
-  /** The digest of a base that the snapshots file has lost. `base` is then empty. */
-  lostBase?: string;
+export interface InstalledEntry extends FileTraits {
+  address: Address;
+  base: StoredText;
   /** The bases that other branches had, after a merge. */
-  otherBases?: Bytes[];
+  otherBases?: StoredText[];
+  /** It is never merged, since it is no text or is too large, and keeps its line endings. */
+  binary?: true;
+  /** The digest of upstream's bytes, where those are not `plain`. */
+  exact?: string;
+  /** Upstream's lines end in CRLF. */
+  crlf?: true;
   /** The file was there before us, so it is never ours to remove. */
   adopted?: true;
   /** The file may be the user's own, although it has a snapshot. */
   unproven?: true;
   /** The two sides of an open conflict. */
-  conflict?: { ours: Bytes; theirs: Bytes };
+  conflict?: { ours: StoredText; theirs: StoredText };
 }
 
-export interface InstalledEntry extends Snapshot, FileTraits {
-  address: Address;
-  binary?: true;
+/** Whether a whole file with these bytes is what we last installed. */
+export function isUnedited({ base, binary }: InstalledEntry, bytes: Bytes): boolean {
+  return digest(binary ? bytes : plain(bytes)) === base.digest;
 }
 
 /** A guest's file as we last saw it, kept because git treats hidden files as expendable. */
@@ -54,6 +85,8 @@ export interface InstalledFiles {
 
 export interface ClientState extends Choices, InstalledFiles {
   packRefs: PackRef[];
+  /** The refs that exactly these files came from. There are none after a merge, or in an older format. */
+  settledRefs?: PackRef[];
   /** The text of the project's model routes. */
   routes?: string;
   /** The paths that the manifest names, which an older format may do without a snapshot. */

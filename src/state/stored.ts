@@ -1,11 +1,12 @@
 // Reads one state folder, in whichever format it is.
-import type { ClientId } from "../clients/index.ts";
-import { oldPaths, type ReadStateFile, readOldManifest } from "../migrate/old-state.ts";
+import { CLIENT_IDS, type ClientId } from "../clients/index.ts";
+import { oldPaths, readOldManifest } from "../migrate/old-state.ts";
 import { isNewer } from "../platform/version.ts";
 import type { Bytes } from "../text/bytes.ts";
-import { MANIFEST_FILE, SNAPSHOTS_FILE } from "./folders.ts";
-import { formatsOf, type Manifest, readManifest, STATE_FORMAT } from "./manifest.ts";
-import { type SnapshotLookup, snapshotLookup } from "./snapshots.ts";
+import { digest } from "../text/digest.ts";
+import { MANIFEST_FILE, stateFolder } from "./folders.ts";
+import { FIRST_LINE_FORMAT, formatsOf, type Manifest, readManifest } from "./manifest.ts";
+import { type ReadStateFile, Snapshots } from "./snapshots.ts";
 
 export interface StoredState {
   manifest: Manifest;
@@ -14,7 +15,8 @@ export interface StoredState {
   /** All or part of it is in an older format, whose entries are not in `manifest`. */
   isOld: boolean;
   paths: string[];
-  textOf: SnapshotLookup;
+  /** Looks a text up by its digest, here and in the snapshots of the other clients. */
+  textOf(name: string): Bytes | undefined;
 }
 
 /** For a merge of a branch that has been converted with one that has not. */
@@ -32,14 +34,24 @@ function union(current: Manifest, old: Manifest): Manifest {
 export function readStored(read: ReadStateFile, client: ClientId): StoredState | undefined {
   const bytes = read(MANIFEST_FILE);
   if (bytes === undefined) return undefined;
-  const textOf = snapshotLookup(() => read(SNAPSHOTS_FILE));
+  const snapshots = new Snapshots(read);
+  const others = CLIENT_IDS.filter((id) => id !== client).map(
+    (id) => new Snapshots((name) => read(`../../${stateFolder(id)}/${name}`)),
+  );
+  const textOf = (name: string): Bytes | undefined =>
+    others.reduce((found, other) => found ?? other.text(name), snapshots.text(name));
+  let copies: Map<string, Bytes> | undefined;
+  const copyOf = (checksum: string): Bytes | undefined => {
+    copies ??= new Map(snapshots.manifestLines().map((line) => [digest(line), line]));
+    return copies.get(checksum);
+  };
   const formats = formatsOf(bytes);
-  const current = readManifest(bytes, textOf);
-  const old = formats.some((format) => format < STATE_FORMAT) ? readOldManifest(bytes, read, client) : undefined;
+  const current = readManifest(bytes, copyOf);
+  const old = formats.some((format) => format < FIRST_LINE_FORMAT) ? readOldManifest(bytes, read, client) : undefined;
   const manifest = current && old ? union(current, old) : (current ?? old);
   if (!manifest) return undefined;
   const paths = new Set([...manifest.entries.map(({ address }) => address.path), ...(old ? oldPaths(bytes) : [])]);
-  const format = Math.max(...formats, current ? STATE_FORMAT : 0);
+  const format = Math.max(...formats, current ? FIRST_LINE_FORMAT : 0);
   return { manifest, format, isOld: old !== undefined, paths: [...paths], textOf };
 }
 

@@ -36,6 +36,6 @@ export function plain(bytes: Bytes): Bytes {
 }
 
 /** Plain content, with the BOM and line endings of the file that it replaces. */
-export function styledLike(model: Bytes, content: Bytes): Bytes {
-  return (model.startsWith(BOM) ? BOM : "") + content.replaceAll("\n", lineEnding(model));
+export function styledLike(model: Bytes, content: Bytes, eol = lineEnding(model)): Bytes {
+  return (model.startsWith(BOM) ? BOM : "") + content.replaceAll("\n", eol);
 }

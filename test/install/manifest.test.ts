@@ -2,8 +2,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { formatManifest, manifestLines } from "../../src/state/manifest.ts";
+import { formatSnapshots, Snapshots } from "../../src/state/snapshots.ts";
+import { StoredText } from "../../src/state/state.ts";
 import { readStored } from "../../src/state/stored.ts";
-import { stateFiles } from "../../src/state/write.ts";
+import { linesOfState, snapshotsOfState } from "../../src/state/write.ts";
 import { digest } from "../../src/text/digest.ts";
 
 const holds = (property) => fc.assert(property, { seed: 1, numRuns: 200 });
@@ -15,15 +17,18 @@ const name = fc.string({ unit, minLength: 1 });
 const names = fc.uniqueArray(name, { minLength: 1, maxLength: 4 });
 
 function written(packs, paths) {
-  const entries = paths.map((path) => [path, { address: { kind: "file", path }, base: "Text.\n" }]);
-  return Object.fromEntries(stateFiles({ version: "2.0.0", packs, entries: new Map(entries) }));
+  const entries = paths.map((path) => [path, { address: { kind: "file", path }, base: StoredText.of("Text.\n") }]);
+  const state = { version: "2.0.0", packs, entries: new Map(entries) };
+  const lines = linesOfState(state);
+  const snapshots = formatSnapshots(snapshotsOfState(state, lines, []), new Snapshots(() => undefined));
+  return { ...Object.fromEntries(snapshots), manifest: formatManifest(lines) };
 }
 
 test("any names are read back as they were written, with either line ending", () =>
   holds(
     fc.property(names, names, fc.constantFrom("\n", "\r\n"), (packs, paths, ending) => {
       const stored = read({ manifest: written(packs, paths).manifest.replaceAll("\n", ending) });
-      expect(stored.format).toBe(3);
+      expect(stored.format).toBe(4);
       expect(stored.manifest.packs.sort()).toEqual(packs.sort());
       expect(stored.paths.sort()).toEqual(paths.sort());
     }),

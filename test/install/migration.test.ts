@@ -1,26 +1,13 @@
-// Each test starts from what the real 1.0.0 binary wrote. See release-1/record.mjs.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { brotliDecompressSync } from "node:zlib";
+// Each test starts from what a real release wrote: 1.0.0, unless it names another. See releases/record.mjs.
 import { expect, test } from "vitest";
+import { KIT, published, skill } from "../support/collections.ts";
 import { actions, IMPLEMENTER, installed, MANIFEST, packsOf, REVIEWER } from "../support/install.ts";
-import { repo } from "../support/sandbox.ts";
+import { oldInstall, RELEASES } from "./releases/installs.ts";
 
-const RECORDED = JSON.parse(
-  brotliDecompressSync(readFileSync(join(import.meta.dirname, "release-1/installs.json.br"))),
-);
+const each = test.each(Object.keys(RELEASES));
 
-function oldInstall(name) {
-  const here = repo();
-  const { files, tracked } = RECORDED[name];
-  here.at("..").write(files);
-  if (tracked.length > 0) here.git("add", "--", ...tracked);
-  here.git("commit", "-q", "--allow-empty", "-m", "as 1.0.0 left it");
-  return here;
-}
-
-test("a team's install keeps its clients, packs, routes and edits, and still uninstalls cleanly", () => {
-  const here = oldInstall("team");
+each("a team's install from %s keeps its clients, packs, routes and edits, and still uninstalls cleanly", (release) => {
+  const here = oldInstall("team", release);
   const packs = ["guard", "journal", "lead", "loop"];
   expect(packsOf(here)).toEqual({ claude: packs, codex: packs });
   expect(here.dom("--check").code).toBe(5);
@@ -52,13 +39,13 @@ test("a tracker that a guest set up stays hidden until the install becomes a nor
   expect(installed(here, "--no-guest").status()).toContain(".beads/");
 });
 
-test("undo takes a migration back, byte for byte", () => {
-  const here = oldInstall("team");
+each("undo takes a migration from %s back, byte for byte", (release) => {
+  const here = oldInstall("team", release);
   expect(installed(installed(here), "undo").status()).toBe("");
 });
 
-test("release 1.0.0 reads the first line of the new manifest, which makes it refuse", () => {
-  expect(installed(oldInstall("team")).read(MANIFEST)).toMatch(/^snapshot_format=3\n/);
+test("the new manifest makes older releases refuse to write, and tells the hooks of 1.0.0 to check", () => {
+  expect(installed(oldInstall("team")).read(MANIFEST)).toMatch(/^snapshot_format=4\npacks=guard,journal,lead,loop\n/);
 });
 
 test("a branch that 1.0.0 changed merges into one that has been migrated", () => {
@@ -69,8 +56,8 @@ test("a branch that 1.0.0 changed merges into one that has been migrated", () =>
   expect(packsOf(installed(here))).toEqual({ claude: ["journal", "loop", "models"] });
 });
 
-test("a guest stays hidden, and from then on survives git clean", () => {
-  const here = oldInstall("guest");
+each("a guest from %s stays hidden, and from then on survives git clean", (release) => {
+  const here = oldInstall("guest", release);
   expect(installed(here).status()).toBe("");
   expect(here.find(/\.domestique\/./)).toEqual([".claude/.domestique/models.json"]);
   here.git("clean", "-fdxq");
@@ -79,6 +66,7 @@ test("a guest stays hidden, and from then on survives git clean", () => {
   expect(here.read(IMPLEMENTER)).toMatch(/tools: .*WebFetch/);
   expect(here.read(REVIEWER)).toContain("model: fable");
   expect(here.read("CLAUDE.local.md")).toContain("My note.");
+  expect(here.read("sessions/2027-01-02-1000-work.md")).toBe("Private.\n");
   expect(here.status()).toBe("");
 });
 
@@ -98,7 +86,9 @@ test.each(["main checkout", "other work tree"])(
   (first) => {
     const here = oldInstall("guest");
     here.git("worktree", "add", "-q", "../other");
-    const inTree = Object.entries(RECORDED.guest.files).filter(([path]) => /^repo\/(?:\.claude\/|CLAUDE)/.test(path));
+    const inTree = Object.entries(RELEASES["1.0.0"].guest.files).filter(([path]) =>
+      /^repo\/(?:\.claude\/|CLAUDE)/.test(path),
+    );
     const other = here.at("../other").write(Object.fromEntries(inTree.map(([path, text]) => [path.slice(5), text])));
     other.edit(MANIFEST, /^packs=.*/m, "packs=loop,models").write({ ".claude/.domestique/platforms": "claude\n" });
     other.write({ ".claude/.domestique/models.json": '{"implementer":{"model":"haiku"}}' });
@@ -122,8 +112,8 @@ test("a guest in a team's install stays one, and changes nothing of the team's",
   expect(here.dom("status", "--json").json.clients).toMatchObject([{ mode: "guest", teams: true }]);
 });
 
-test("a global install keeps its packs, routes and edits", () => {
-  const here = installed(oldInstall("global"), "--global");
+each("a global install from %s keeps its packs, routes and edits", (release) => {
+  const here = installed(oldInstall("global", release), "--global");
   const home = here.at(here.home);
   expect(packsOf(here, "--global")).toEqual({ claude: ["conduct", "loop"], codex: ["conduct", "loop"] });
   expect(home.read(IMPLEMENTER)).toMatch(/tools: .*WebFetch/);
@@ -147,4 +137,25 @@ test("its last run can still be undone", () => {
   const here = installed(oldInstall("undo"), "undo");
   expect(here.read(REVIEWER)).toMatch(/My line\.\n$/);
   expect(here.read(MANIFEST)).toContain("snapshot_format=2");
+});
+
+test("so can the last run of 2.0.0", () => {
+  expect(installed(oldInstall("undo", "2.0.0"), "undo").read(REVIEWER)).toMatch(/My line\.\n$/);
+});
+
+test("a conflict that 2.0.0 left open stays open, and can be settled", () => {
+  const here = oldInstall("conflict", "2.0.0");
+  expect(here.dom().code).toBe(3);
+  expect(installed(here, "resolve", ".claude/agents/scout.md", "--ours").read(".claude/agents/scout.md")).toMatch(
+    /My line\.\n$/,
+  );
+  expect(actions(here)).toEqual({});
+});
+
+test("a collection from 2.0.0 is converted without its source, and its edits merge later", () => {
+  const here = installed(oldInstall("collection", "2.0.0"));
+  expect(here.commit().dom("--check").code).toBe(0);
+  const pdf = skill("pdf", "First.\n\nSecond.\n\nNewer.").replace("Use for pdf", "PDFs");
+  const kit = published(here, { ...KIT, "skills/pdf/SKILL.md": pdf });
+  expect(installed(here, "--with", `kit=${kit.url}`).read(".claude/skills/pdf/SKILL.md")).toMatch(/Mine\..*Newer\./s);
 });

@@ -28,6 +28,8 @@ export interface FileStatus {
   note?: string;
 }
 
+export const TEAMS_NOTE = "the team's";
+
 export const WORST_FIRST: Standing[] = ["conflicted", "missing", "outdated", "edited", "current"];
 
 export async function clientStatus(client: ClientGoal, target: Target): Promise<ClientStatus> {
@@ -75,5 +77,5 @@ export async function teamsFiles({ target, clients }: Install): Promise<FileStat
   if (platforms.length === 0) return [];
   const { plan } = await preview(target, { platforms, guest: false });
   const theirs = plan.changes.filter((change) => change.clients?.some((id) => platforms.includes(id)));
-  return fileStatuses(theirs).map((file) => ({ ...file, note: "the team's" }));
+  return fileStatuses(theirs).map((file) => ({ ...file, note: TEAMS_NOTE }));
 }

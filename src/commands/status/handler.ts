@@ -5,6 +5,7 @@ import type { ClientGoal } from "../../installer/plan/goal.ts";
 import type { Reason, Standing } from "../../installer/plan/plan.ts";
 import { foldedPaths } from "../../installer/report/summary.ts";
 import { Exit, type ExitCode, errorCode, errorMessage, UserError } from "../../platform/errors.ts";
+import { freeMemoryAfter } from "../../platform/memory.ts";
 import { type Palette, palette, print, printable, printJson, warn } from "../../platform/output.ts";
 import { isNewer } from "../../platform/version.ts";
 import {
@@ -16,7 +17,15 @@ import {
   notInstalled,
   type Place,
 } from "../health/install.ts";
-import { type ClientStatus, clientStatus, type FileStatus, fileStatuses, teamsFiles, WORST_FIRST } from "./files.ts";
+import {
+  type ClientStatus,
+  clientStatus,
+  type FileStatus,
+  fileStatuses,
+  TEAMS_NOTE,
+  teamsFiles,
+  WORST_FIRST,
+} from "./files.ts";
 import type { FolderStatus } from "./table.ts";
 
 const EDITED: Reason[] = ["edited", "mandatory-edited", "conflict", "set-aside"];
@@ -85,6 +94,7 @@ function packLabels({ packs, packRefs }: ClientGoal): string[] {
 
 async function statusOf(install: Install): Promise<InstallStatus> {
   const { target, plan, clients } = install;
+  freeMemoryAfter(plan?.changes.length ?? 0);
   const versions = clients.map(({ state, teamState }) => (teamState ?? state)?.version ?? "0");
   const version = versions.reduce((newest, other) => (isNewer(other, newest) ? other : newest), "0");
   const edited = new Set(
@@ -99,7 +109,9 @@ async function statusOf(install: Install): Promise<InstallStatus> {
     isFromLaterRelease: plan?.isFromLaterRelease || undefined,
     packs: [...new Set(clients.flatMap(packLabels))],
     clients: await Promise.all(clients.map((client) => clientStatus(client, target))),
-    files: files.map((file) => ({ ...file, edited: edited.has(file.path) || file.standing === "edited" || undefined })),
+    files: files.map((file) =>
+      edited.has(file.path) || file.standing === "edited" ? { ...file, edited: true } : file,
+    ),
     warnings: [
       ...(plan?.warnings ?? []),
       ...(isInterrupted(target) ? ["The last run was cut short. The next one finishes it first."] : []),
@@ -133,7 +145,12 @@ async function statusOfOne(folder: string | undefined, options: HealthOptions): 
     found.installed ? printable(`domestique in ${place}`) : notInstalled(install),
     ...found.clients.flatMap((client) => clientLines(client, colours)),
     ...fileLines(found.files, colours),
-    ...(found.isFromLaterRelease ? [] : adviceOn(fileStatuses(install.plan?.changes), install)),
+    ...(found.isFromLaterRelease
+      ? []
+      : adviceOn(
+          found.files.filter(({ note }) => note !== TEAMS_NOTE),
+          install,
+        )),
   ];
   print(lines.join("\n"));
   for (const warning of found.warnings) warn(printable(warning));

@@ -5,6 +5,7 @@ import type { InstalledFiles, SavedCopy } from "../../state/state.ts";
 import { type Bytes, plain } from "../../text/bytes.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type ClientGoal, hasOwnFiles, staysInstalled } from "../plan/goal.ts";
+import { isAsInstalled } from "../plan/view.ts";
 import { holdsUsersText } from "./users-text.ts";
 
 /** Brings back each edited file that has gone missing, before its entries are planned. */
@@ -67,8 +68,9 @@ export function copiesToKeep(draft: Draft, client: ClientGoal, files: InstalledF
     const traits = state.hosts.get(path);
     if (traits) next.hosts.set(path, traits);
   }
-  for (const { address } of hasOwnFiles(client) ? files.entries.values() : []) {
-    const { path } = address;
+  for (const entry of hasOwnFiles(client) ? files.entries.values() : []) {
+    const { kind, path } = entry.address;
+    if (kind === "file" && !draft.changesFile(path) && isAsInstalled(view, entry)) continue;
     const bytes = draft.read(path);
     if (bytes === undefined || view.isTracked(path) || !holdsUsersText(files, path, bytes)) continue;
     const earlier = state?.copies.get(path);

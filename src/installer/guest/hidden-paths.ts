@@ -21,7 +21,7 @@ function isUnrecordedGuest({ state, stateless, mode }: ClientGoal): boolean {
 function madeByGuest({ view }: Draft, client: ClientGoal, { entries, hosts }: InstalledFiles): string[] {
   const ours = [...entries.values()].filter(({ address: { kind, path }, adopted }) => {
     if (kind === "file") return !adopted || isUnrecordedGuest(client);
-    return hosts.get(path)?.has("created") || view.stat(path).bytes === undefined || isUnrecordedGuest(client);
+    return hosts.get(path)?.has("created") || view.stat(path).mode === undefined || isUnrecordedGuest(client);
   });
   return [...(client.ownedByTeam ? [] : [`${client.stateFolder}/`]), ...ours.map(({ address }) => address.path)];
 }
@@ -92,7 +92,7 @@ export function whatToHide(
     keepsMatches: !isLeavingGuestMode,
     shown,
     newlyShown: shown.filter(
-      (path) => draft.read(path) !== undefined && (converted.length > 0 || draft.view.stat(path).bytes === undefined),
+      (path) => draft.has(path) && (converted.length > 0 || draft.view.stat(path).mode === undefined),
     ),
     replacesUnheaded: goal.clients.some(isUnrecordedGuest)
       ? goal.clients.flatMap(({ entries }) => entries.map(({ path }) => path))

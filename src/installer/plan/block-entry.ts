@@ -1,9 +1,9 @@
 // Plans a marked block in an instruction file.
 import { type BlockEntry, isFilledInByUser } from "../../state/entry.ts";
-import type { Snapshot } from "../../state/state.ts";
 import { type Bytes, encode } from "../../text/bytes.ts";
 import type { Block } from "../../text/markers.ts";
 import { clearProposal } from "./conflict.ts";
+import type { Snapshot } from "./item.ts";
 import { type ItemOutcome, refused } from "./item.ts";
 import { withOneBase } from "./likeness.ts";
 import type { PlacedBlock } from "./placed-block.ts";

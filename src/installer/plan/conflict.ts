@@ -1,9 +1,8 @@
 // The life of a conflict: raised into a `.new` file, open until the user settles it, then cleared away.
 
-import type { Snapshot } from "../../state/state.ts";
 import { type Bytes, decode, encode, plain } from "../../text/bytes.ts";
 import type { Draft } from "./draft.ts";
-import type { Item, Side } from "./item.ts";
+import type { Item, Side, Snapshot } from "./item.ts";
 
 /** A file or a block that is being brought up to date. */
 export interface MergeTarget {

@@ -37,12 +37,20 @@ export class Draft {
   empties(folder: string): boolean {
     const inside = `${this.view.stat(folder).real}/`;
     const writes = this.writes.filter(({ real }) => real.startsWith(inside));
-    const isDeleted = (path: string): boolean => this.pending.has(this.view.stat(`${folder}/${path}`).real);
     return (
       writes.length > 0 &&
       writes.every(({ after }) => after === undefined) &&
-      filesBelow(this.view, folder).every(isDeleted)
+      filesBelow(this.view, folder).every((path) => this.changesFile(`${folder}/${path}`))
     );
+  }
+
+  changesFile(path: string): boolean {
+    return this.pending.has(this.view.stat(path).real);
+  }
+
+  /** Whether a file is there. */
+  has(path: string): boolean {
+    return this.changesFile(path) ? this.read(path) !== undefined : this.view.stat(path).size !== undefined;
   }
 
   /** Undefined content deletes the file. */

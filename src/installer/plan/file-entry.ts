@@ -1,13 +1,16 @@
 // Plans a whole file.
 import type { FileEntry } from "../../state/entry.ts";
-import type { Snapshot } from "../../state/state.ts";
-import { type Bytes, encode, plain, styledLike } from "../../text/bytes.ts";
+import type { InstalledEntry } from "../../state/state.ts";
+import { type Bytes, encode, lineEnding, plain, styledLike } from "../../text/bytes.ts";
+import { digest } from "../../text/digest.ts";
 import { clearProposal, type MergeTarget } from "./conflict.ts";
 import type { Draft } from "./draft.ts";
-import type { Item, ItemOutcome } from "./item.ts";
+import type { Item, ItemOutcome, Snapshot } from "./item.ts";
+import type { Claims } from "./items.ts";
 import { derivesFrom, withOneBase } from "./likeness.ts";
-import type { Write } from "./plan.ts";
-import { ADOPTED, reconcile } from "./reconcile.ts";
+import type { PlanChange, Write } from "./plan.ts";
+import { ADOPTED, EDITS_KEPT, MAX_MERGE_BYTES, reconcile } from "./reconcile.ts";
+import { isAsInstalled, type View } from "./view.ts";
 
 const USERS_OWN: ItemOutcome = {
   action: "kept",
@@ -21,17 +24,54 @@ export function contentOf({ text, bytes }: FileEntry): Bytes {
   return bytes ?? encode(text);
 }
 
+/** Whether the file is never merged. A text that is too large for that is handled as a binary is. */
+function isBinary({ text, bytes }: FileEntry): boolean {
+  return bytes !== undefined || text.length > MAX_MERGE_BYTES;
+}
+
+/** What the state records of a wanted file, besides its text. */
+export function traitsOf(wanted: FileEntry): Partial<InstalledEntry> {
+  const { executable, mandatory, part } = wanted;
+  const [binary, content] = [isBinary(wanted) || undefined, contentOf(wanted)];
+  const exact = binary || plain(content) === content ? undefined : digest(content);
+  return { executable, mandatory, part, binary, exact, crlf: (exact && lineEnding(content) === "\r\n") || undefined };
+}
+
+/** How a file stands that is wanted as it was last installed. */
+export function unchangedFile(view: View, claims: Claims): PlanChange {
+  const { path } = claims[0].address;
+  const installed = claims.find((claim) => claim.installed)?.installed;
+  const clients = [...new Set(claims.map(({ client }) => client.id))];
+  if (view.stat(path).size === undefined) return { path, action: "skipped", standing: "missing", clients };
+  return installed && isAsInstalled(view, installed)
+    ? { path, action: "skipped", standing: "current", clients }
+    : { path, ...EDITS_KEPT, clients };
+}
+
+/**
+ * The file with this plain content. Line endings merge like the text: they follow upstream's, unless the user's editor
+ * or git has converted them.
+ */
+function restyled({ wanted, snapshot, force }: Item<FileEntry>, bytes: Bytes, content: Bytes): Bytes {
+  if (!wanted || !snapshot) return styledLike(bytes, content);
+  const upstream = contentOf(wanted);
+  const isUpstreamsBytes = snapshot.exact ? digest(bytes) === snapshot.exact : bytes === snapshot.base;
+  if (content === plain(upstream) && (isUpstreamsBytes || force)) return upstream;
+  const hasUpstreamsEndings = (lineEnding(bytes) === "\r\n") === (snapshot.crlf === true);
+  return styledLike(bytes, content, lineEnding(hasUpstreamsEndings ? upstream : bytes));
+}
+
 export async function planFile(draft: Draft, item: Item<FileEntry>): Promise<ItemOutcome> {
   const { path } = item.address;
   const bytes = draft.read(path);
-  const binary = item.wanted ? item.wanted.bytes !== undefined : item.snapshot?.binary === true;
+  const binary = item.wanted ? isBinary(item.wanted) : item.snapshot?.binary === true;
   const normalized = (content: Bytes): Bytes => (binary ? content : plain(content));
   const live = normalized(bytes ?? "");
   const file: MergeTarget = {
     item,
     live,
     binary,
-    fileWith: (content) => (binary ? content : styledLike(bytes ?? "", content)),
+    fileWith: (content) => (binary ? content : restyled(item, bytes ?? "", content)),
   };
   if (!item.wanted) return removeFile(draft, file);
 
@@ -46,17 +86,25 @@ export async function planFile(draft: Draft, item: Item<FileEntry>): Promise<Ite
   }
 
   const { content, ...outcome } = await updateFile(draft, file, wanted);
-  const modes = outcome.snapshot && outcome.reason !== "users-own" ? modeChange(draft, item) : undefined;
-  if (content !== undefined && content !== live)
-    draft.write(path, file.fileWith(content), { userText: content !== wanted, ...modes });
-  else if (modes) {
-    draft.write(path, bytes, modes);
-    if (outcome.action === "skipped")
-      Object.assign(outcome, { action: "updated", standing: "outdated", note: "its mode" });
+  const isOurs = outcome.snapshot !== undefined && outcome.reason !== "users-own";
+  const modes = isOurs ? modeChange(draft, item) : undefined;
+  const isRewritten = content !== undefined && content !== live;
+  const after = isRewritten || (isOurs && hasNewStyle(item, bytes, live)) ? file.fileWith(content ?? live) : bytes;
+  if (after !== bytes || modes) {
+    draft.write(path, after, { userText: (content ?? live) !== wanted, ...modes });
+    const note = after === bytes ? "its mode" : "its line endings";
+    if (outcome.action === "skipped") Object.assign(outcome, { action: "updated", standing: "outdated", note });
   }
   if (!item.wanted.mandatory || !outcome.snapshot || (content ?? live) === wanted || outcome.action === "conflicted")
     return outcome;
   return { ...outcome, reason: "mandatory-edited", note: "edited, but its pack makes it mandatory" };
+}
+
+/** Whether a file whose text stays is to be written all the same, since upstream saves it in another way. */
+function hasNewStyle({ wanted, snapshot, force }: Item<FileEntry>, bytes: Bytes, live: Bytes): boolean {
+  if (!wanted || !snapshot || snapshot.conflict || snapshot.adopted || bytes === contentOf(wanted)) return false;
+  if (live !== plain(contentOf(wanted))) return traitsOf(wanted).crlf !== snapshot.crlf;
+  return force || bytes === snapshot.base || digest(bytes) === snapshot.exact;
 }
 
 /** The user's mode stays, unless upstream has changed whether the file is executable. */

@@ -1,16 +1,26 @@
 import type { ClientId } from "../../clients/index.ts";
 import type { Address, Entry } from "../../state/entry.ts";
-import type { Snapshot } from "../../state/state.ts";
+import type { InstalledEntry } from "../../state/state.ts";
+import type { Bytes } from "../../text/bytes.ts";
 import type { PlanChange } from "./plan.ts";
 
 export type Side = "ours" | "theirs";
+
+/** An installed entry with its texts at hand. */
+export interface Snapshot extends Partial<Omit<InstalledEntry, "base" | "otherBases" | "conflict">> {
+  base: Bytes;
+  /** The digest of a base that is not stored, as a binary's never is. `base` is then empty. */
+  lostBase?: string;
+  otherBases?: Bytes[];
+  conflict?: { ours: Bytes; theirs: Bytes };
+}
 
 /** One entry's three states meet here: wanted, last installed, and (through the draft) live. */
 export interface Item<Wanted extends Entry = Entry> {
   address: Address & { kind: Wanted["kind"] };
   /** Undefined means: take it out. */
   wanted?: Wanted;
-  snapshot?: Snapshot & { binary?: true; executable?: true };
+  snapshot?: Snapshot;
   /** The clients that want it, or else that had it. */
   clients: ClientId[];
   /** It belongs to guest installs only. */

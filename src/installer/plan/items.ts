@@ -1,10 +1,10 @@
 // Pairs what is wanted with what was installed.
 import { type Address, addressOf, type Entry, isFilledInByUser, keyOf } from "../../state/entry.ts";
-import type { InstalledEntry } from "../../state/state.ts";
+import { type InstalledEntry, StoredText } from "../../state/state.ts";
 import { encode, plain } from "../../text/bytes.ts";
 import { BLOCK_NAMES } from "../../text/markers.ts";
 import { type ClientGoal, type Goal, hasOwnFiles } from "./goal.ts";
-import type { Item } from "./item.ts";
+import type { Item, Snapshot } from "./item.ts";
 import type { View } from "./view.ts";
 
 /** One client's interest in an entry: it wants it, it had it, or both. */
@@ -17,19 +17,20 @@ export interface Claim {
   heldBy?: "client" | "team";
 }
 
-export interface ClaimedItem {
-  item: Item;
-  claims: Claim[];
-}
+/** The claims on one entry. */
+export type Claims = [Claim, ...Claim[]];
 
 /** With no snapshot, only a file that is exactly the template is taken to be ours. */
 function guessInstalled(view: View, entry: Entry): InstalledEntry[] {
   const { bytes } = view.stat(entry.path);
   if (bytes === undefined) return [];
   const address = addressOf(entry);
-  if (entry.kind === "json") return [{ address, base: encode(JSON.stringify({ entries: entry.entries })) }];
+  if (entry.kind === "json")
+    return [{ address, base: StoredText.of(encode(JSON.stringify({ entries: entry.entries }))) }];
   const base = plain(encode(entry.text));
-  return [{ address, base, adopted: (entry.kind === "file" && plain(bytes) !== base) || undefined }];
+  return [
+    { address, base: StoredText.of(base), adopted: (entry.kind === "file" && plain(bytes) !== base) || undefined },
+  ];
 }
 
 function claimsOf(view: View, goal: Goal, client: ClientGoal): Claim[] {
@@ -46,11 +47,11 @@ function claimsOf(view: View, goal: Goal, client: ClientGoal): Claim[] {
   const isLeftToOthers = ({ path }: Address): boolean =>
     client.sharedPaths?.has(path) === true && !wantedPaths.has(path);
   return [
-    ...(hasOwnFiles(client) ? entries : []).map((entry) => own(addressOf(entry), entry)),
+    ...(hasOwnFiles(client) ? entries : []).map((entry) => own(entry, entry)),
     ...recorded
       .filter(({ address }) => goal.mayOwn(client, address) && !isLeftToOthers(address))
       .map((entry) => own(entry.address, undefined, entry)),
-    ...strays.filter(({ path }) => view.stat(path).bytes !== undefined).map((address) => own(address)),
+    ...strays.filter(({ path }) => view.stat(path).mode !== undefined).map((address) => own(address)),
     ...[...(teamState?.entries.values() ?? [])].map(({ address }): Claim => ({ client, address, heldBy: "team" })),
   ];
 }
@@ -59,7 +60,21 @@ export function isAtOrBelow(view: View, path: string, folder: string): boolean {
   return `${view.stat(path).real}/`.startsWith(`${view.stat(folder).real}/`);
 }
 
-function itemOf(view: View, goal: Goal, claims: [Claim, ...Claim[]]): Item {
+function snapshotOf({ base, otherBases, conflict, ...rest }: InstalledEntry): Snapshot {
+  const [text, ours, theirs] = [base.read(), conflict?.ours.read(), conflict?.theirs.read()];
+  // Only a binary's conflict can stay open without its sides.
+  const isOpen = conflict && (rest.binary || (ours !== undefined && theirs !== undefined));
+  return {
+    ...rest,
+    base: text ?? "",
+    lostBase: text === undefined ? base.digest : undefined,
+    otherBases: otherBases?.flatMap((other) => other.read() ?? []),
+    conflict: isOpen ? { ours: ours ?? "", theirs: theirs ?? "" } : undefined,
+  };
+}
+
+export function itemOf(view: View, goal: Goal, claims: Claims): Item {
+  const installed = claims.find((claim) => claim.installed)?.installed;
   const wanting = claims.filter(({ wanted }) => wanted);
   const { address, wanted } = wanting[0] ?? claims[0];
   const { real } = view.stat(address.path);
@@ -69,7 +84,7 @@ function itemOf(view: View, goal: Goal, claims: [Claim, ...Claim[]]): Item {
   return {
     address,
     wanted,
-    snapshot: claims.find(({ installed }) => installed)?.installed,
+    snapshot: installed && snapshotOf(installed),
     clients: [...new Set((wanted ? wanting : claims).map(({ client }) => client.id))],
     guest: clients.every(({ mode }) => mode === "guest"),
     force: isNamed || (clients.some(({ force }) => force) && !isFilledInByUser(address)),
@@ -85,19 +100,18 @@ function itemOf(view: View, goal: Goal, claims: [Claim, ...Claim[]]): Item {
 }
 
 /** Blocks come out first, last added first, so that a block which moves can take its edits along. */
-function order({ address, wanted }: Item): number {
+function order(claims: Claims): number {
+  const [{ address }] = claims;
   if (address.kind !== "block") return BLOCK_NAMES.length + 1;
-  return (wanted ? 1 : -1) * (BLOCK_NAMES.indexOf(address.name) + 1);
+  return (claims.some(({ wanted }) => wanted) ? 1 : -1) * (BLOCK_NAMES.indexOf(address.name) + 1);
 }
 
-/** The items to plan, in order. Claims on one file make one item, even through links and from several clients. */
-export function gatherItems(view: View, goal: Goal): ClaimedItem[] {
-  const byEntry = new Map<string, [Claim, ...Claim[]]>();
+/** The claims on each entry, in the order to plan them. Links and several clients can lead to one entry. */
+export function gatherClaims(view: View, goal: Goal): Claims[] {
+  const byEntry = new Map<string, Claims>();
   for (const claim of goal.clients.flatMap((client) => claimsOf(view, goal, client))) {
     const key = keyOf({ ...claim.address, path: view.stat(claim.address.path).real });
     if (!byEntry.get(key)?.push(claim)) byEntry.set(key, [claim]);
   }
-  return [...byEntry.values()]
-    .map((claims) => ({ item: itemOf(view, goal, claims), claims }))
-    .sort((a, b) => order(a.item) - order(b.item));
+  return [...byEntry.values()].sort((a, b) => order(a) - order(b));
 }

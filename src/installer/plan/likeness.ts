@@ -1,7 +1,8 @@
 // Comparing texts by their lines, where no snapshot says how they are related.
-import type { Snapshot } from "../../state/state.ts";
+
 import type { Bytes } from "../../text/bytes.ts";
 import { digest } from "../../text/digest.ts";
+import type { Snapshot } from "./item.ts";
 
 /** Whether `live` began as a copy of `template`: it still has a third of the template's lines of text. */
 export function derivesFrom(live: Bytes, template: Bytes): boolean {

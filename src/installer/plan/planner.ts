@@ -1,8 +1,9 @@
 // Works out every write that takes the target to the goal. It does no I/O, and sees only the draft's view.
 import { dirname } from "node:path";
 import { Exit, UserError } from "../../platform/errors.ts";
-import { keyOf } from "../../state/entry.ts";
-import type { InstalledEntry, InstalledFiles, Snapshot } from "../../state/state.ts";
+import { freeMemoryAfter } from "../../platform/memory.ts";
+import { addressOf, keyOf } from "../../state/entry.ts";
+import { type InstalledEntry, type InstalledFiles, StoredText } from "../../state/state.ts";
 import { copiesToKeep, rescueCopies, restoreCopies } from "../guest/copies.ts";
 import { planExclude } from "../guest/exclude.ts";
 import { hiddenPaths } from "../guest/exclude-sections.ts";
@@ -11,10 +12,12 @@ import { planNpmIgnores } from "../guest/npm.ts";
 import { restoreUnmanagedFiles } from "../guest/saved-files.ts";
 import type { Draft } from "./draft.ts";
 import { EntryPlanner } from "./entry-planner.ts";
+import { traitsOf, unchangedFile } from "./file-entry.ts";
 import { type ClientGoal, type Goal, staysInstalled } from "./goal.ts";
-import { type Claim, gatherItems, isAtOrBelow } from "./items.ts";
+import type { Snapshot } from "./item.ts";
+import { type Claim, type Claims, gatherClaims, isAtOrBelow, itemOf } from "./items.ts";
 import type { InstallPlan, Write } from "./plan.ts";
-import { planState } from "./state-files.ts";
+import { planStates } from "./state-files.ts";
 import { planPurge } from "./trackers.ts";
 import { checkVisibility } from "./visibility.ts";
 
@@ -24,7 +27,7 @@ export async function planGoal(draft: Draft, goal: Goal): Promise<InstallPlan> {
   const installed = await planEntries(draft, goal);
   for (const client of goal.clients) rescueCopies(draft, client);
   for (const step of goal.steps) await step(draft, goal);
-  for (const [client, files] of installed) planState(draft, goal, client, files);
+  planStates(draft, goal, installed);
   const purge = planPurge(draft, goal);
 
   const isFromLaterRelease = goal.clients.some((client) => client.isFromLaterRelease);
@@ -48,29 +51,31 @@ export async function planGoal(draft: Draft, goal: Goal): Promise<InstallPlan> {
 
 /** Plans every item, and returns what each client will then have. */
 async function planEntries(draft: Draft, goal: Goal): Promise<Map<ClientGoal, InstalledFiles>> {
-  const claimed = gatherItems(draft.view, goal);
+  const { view } = draft;
+  freeMemoryAfter(goal.clients.reduce((sum, { entries }) => sum + entries.length, 0));
+  const claimed = gatherClaims(view, goal);
   const unknown = goal.forcedPaths.find(
-    (path) => !claimed.some(({ item }) => isAtOrBelow(draft.view, item.address.path, path)),
+    (path) => !claimed.some(([{ address }]) => isAtOrBelow(view, address.path, path)),
   );
   if (unknown)
     throw new UserError(
       `${unknown} is not a file that domestique installs. \`domestique status\` lists those.`,
       Exit.usage,
     );
-  const planner = new EntryPlanner(
-    draft,
-    goal,
-    claimed.map(({ item }) => item),
-  );
+  freeMemoryAfter(claimed.length);
+  const items = new Map(claimed.filter(needsPlanning).map((claims) => [claims, itemOf(view, goal, claims)]));
+  const planner = new EntryPlanner(draft, goal, [...items.values()]);
   const entries = new Map(goal.clients.map((client) => [client, new Map<string, InstalledEntry>()]));
   const record = ({ client, address }: Claim, entry: InstalledEntry | undefined): void => {
     if (entry) entries.get(client)?.set(keyOf(address), entry);
   };
 
-  for (const { item, claims } of claimed) {
+  for (const claims of claimed) {
+    const item = items.get(claims);
     if (claims.some(({ heldBy }) => heldBy === "team")) continue;
-    if (claims.some(({ heldBy }) => heldBy)) {
+    if (!item) {
       for (const claim of claims) if (staysInstalled(claim.client)) record(claim, claim.installed);
+      if (!claims.some(({ heldBy }) => heldBy)) draft.changes.push(unchangedFile(view, claims));
       continue;
     }
     const { snapshot, action, ...details } = await planner.plan(item);
@@ -84,10 +89,20 @@ async function planEntries(draft: Draft, goal: Goal): Promise<Map<ClientGoal, In
   return new Map([...entries].map(([client, own]) => [client, installedFiles(draft, client, own, planner)]));
 }
 
-function installedEntry({ address, wanted, installed }: Claim, snapshot: Snapshot): InstalledEntry {
-  if (wanted?.kind !== "file") return { ...installed, ...snapshot, address };
-  const { executable, mandatory, part, bytes } = wanted;
-  return { ...snapshot, address, executable, mandatory, part, binary: bytes === undefined ? undefined : true };
+function needsPlanning(claims: Claims): boolean {
+  return !claims.some(({ heldBy, wanted }) => heldBy || (wanted?.kind === "file" && wanted.asInstalled));
+}
+
+function installedEntry({ address, wanted }: Claim, snapshot: Snapshot): InstalledEntry {
+  const { base, lostBase, otherBases, conflict, ...rest } = snapshot;
+  const entry = {
+    ...rest,
+    address: addressOf(address),
+    base: lostBase === undefined ? StoredText.of(base) : new StoredText(lostBase, () => undefined),
+    otherBases: otherBases?.map(StoredText.of),
+    conflict: conflict && { ours: StoredText.of(conflict.ours), theirs: StoredText.of(conflict.theirs) },
+  };
+  return wanted?.kind === "file" ? { ...entry, ...traitsOf(wanted) } : entry;
 }
 
 function installedFiles(

@@ -1,11 +1,11 @@
-import type { Snapshot } from "../../state/state.ts";
 import { type Bytes, isUtf8, plain } from "../../text/bytes.ts";
 import { clearProposal, hasLeftoverMarkers, type MergeTarget, merge } from "./conflict.ts";
 import type { Draft } from "./draft.ts";
+import type { Snapshot } from "./item.ts";
 import { type ItemOutcome, refused } from "./item.ts";
 import { linesOnlyIn } from "./likeness.ts";
 
-const MAX_MERGE_BYTES = 1024 * 1024;
+export const MAX_MERGE_BYTES = 1024 * 1024;
 
 /** For an edited copy of ours that has no snapshot. */
 export const ADOPTED: ItemOutcome = {
@@ -13,6 +13,8 @@ export const ADOPTED: ItemOutcome = {
   standing: "edited",
   note: "left as it is: later upstream changes merge in, earlier ones need --force FILE",
 };
+
+export const EDITS_KEPT = { action: "skipped", reason: "edited", standing: "edited", note: "your edits kept" } as const;
 
 /** An outcome, and the content to write if there is any. */
 export type Reconciled = ItemOutcome & { content?: Bytes };
@@ -57,8 +59,7 @@ async function mergeEdits(
 ): Promise<Reconciled> {
   const { item } = target;
   const current: Snapshot = { base: wanted, adopted: snapshot.adopted };
-  if (snapshot.base === wanted && !item.repin)
-    return { action: "skipped", reason: "edited", standing: "edited", note: "your edits kept", snapshot: current };
+  if (snapshot.base === wanted && !item.repin) return { ...EDITS_KEPT, snapshot: current };
   if (!target.binary && Math.max(ours.length, snapshot.base.length) > MAX_MERGE_BYTES)
     return refused(item, "over the 1 MiB limit for a merge; shorten it, or pass --force FILE to replace it");
   if (!target.binary && !isUtf8(ours)) return refused(item, "not UTF-8, so it cannot be merged; save it as UTF-8");

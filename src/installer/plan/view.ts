@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { type InstalledEntry, isUnedited } from "../../state/state.ts";
 import type { Bytes } from "../../text/bytes.ts";
 
 /** What is at a path in the target. */
@@ -6,8 +7,10 @@ export interface FileInfo {
   /** The absolute path after following links. Two paths with one `real` are one file. */
   real: string;
   /** Undefined unless a file is there and may be read. */
-  bytes?: Bytes;
+  readonly bytes?: Bytes;
+  /** These two are undefined where `bytes` is. Asking for them reads nothing. */
   mode?: number;
+  size?: number;
   isFolder?: boolean;
   /** The last part of the path is a symbolic link. */
   isLink: boolean;
@@ -25,6 +28,8 @@ export interface IgnoreRule {
 /** The planner's only window on the target. Paths are relative to the target, and answers never change. */
 export interface View {
   stat(path: string): FileInfo;
+  /** The digest of a file's bytes. It keeps nothing in memory, and so suits going through thousands of files. */
+  digest(path: string): string | undefined;
   /** The names in a folder; none if it is missing. */
   list(folder: string): string[];
 
@@ -52,4 +57,14 @@ export function filesBelow(view: View, folder: string, inner = ""): string[] {
       const { isFolder, isLink } = view.stat(join(folder, path));
       return isFolder && !isLink ? filesBelow(view, folder, path) : path;
     });
+}
+
+/** Whether an installed file is there, and unedited. Most are upstream's very bytes, which the digest alone shows. */
+export function isAsInstalled(view: View, entry: InstalledEntry): boolean {
+  const { path } = entry.address;
+  const found = view.digest(path);
+  return (
+    found === (entry.exact ?? entry.base.digest) ||
+    (found !== undefined && isUnedited(entry, view.stat(path).bytes ?? ""))
+  );
 }

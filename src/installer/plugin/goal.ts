@@ -64,7 +64,7 @@ function refuseToReplace(view: View, { root }: Target, clients: ClientGoal[]): v
     entries.filter((entry) => {
       const { bytes, real, isFolder, refusal } = view.stat(entry.path);
       if (isFolder || refusal || real !== join(root, entry.path)) return true;
-      const ours = [entry.kind === "file" && encode(entry.text), state?.entries.get(keyOf(entry))?.base];
+      const ours = [entry.kind === "file" && encode(entry.text), state?.entries.get(keyOf(entry))?.base.read()];
       return bytes !== undefined && !ours.includes(plain(bytes));
     }),
   );

@@ -8,10 +8,13 @@ import { isChosen, isSelected, type PartName, partFromId, partId, promptParts } 
 import type { InstalledPart, PackRef } from "../../packs/ref.ts";
 import { Exit, fixableError, UserError } from "../../platform/errors.ts";
 import { counted } from "../../platform/output.ts";
+import { isNewer, VERSION } from "../../platform/version.ts";
 import { keyOf } from "../../state/entry.ts";
+import { isUnedited } from "../../state/state.ts";
 import { plain } from "../../text/bytes.ts";
 import { contentOf } from "../plan/file-entry.ts";
 import { derivesFrom } from "../plan/likeness.ts";
+import type { InstallRequest } from "../request.ts";
 import { readConsent } from "./consent.ts";
 import { KeptParts } from "./kept-parts.ts";
 import type { PackContext, WantedPart } from "./packs.ts";
@@ -52,8 +55,8 @@ function licenceParts(collection: Collection, kept: PartName[], destination: Des
 /** Whether installing the part now would change nothing, as when a teammate has allowed and committed it. */
 function isInstalledAlready({ state }: Selected, part: FreshPart, record: InstalledPart | undefined): boolean {
   const isSame = (file: WantedPart["files"][number]): boolean => {
-    const content = contentOf({ kind: "file", ...file });
-    return state?.entries.get(keyOf({ kind: "file", path: file.path }))?.base === (file.bytes ?? plain(content));
+    const installed = state?.entries.get(keyOf({ kind: "file", path: file.path }));
+    return installed !== undefined && isUnedited(installed, contentOf({ kind: "file", ...file }));
   };
   return JSON.stringify(record) === JSON.stringify(recordOf(part)) && part.files.every(isSame);
 }
@@ -61,7 +64,7 @@ function isInstalledAlready({ state }: Selected, part: FreshPart, record: Instal
 /** Our files would mix with those of the user's skill, or their agent would silently stand in for the pack's. */
 function refuseUsersNames({ state, force }: Selected, pack: Pack, parts: WantedPart[], { view }: PackContext): void {
   const taken = parts.filter(({ files: [main] }) => {
-    const live = main && !main.held ? view.stat(main.path).bytes : undefined;
+    const live = main && !main.held && !main.asInstalled ? view.stat(main.path).bytes : undefined;
     if (!main || live === undefined || force || state?.entries.has(keyOf({ kind: "file", path: main.path })))
       return false;
     const wanted = plain(contentOf({ kind: "file", ...main }));
@@ -105,6 +108,19 @@ function lossNote({ id }: Selected, pack: Pack, parts: FreshPart[]): string[] {
     : [];
 }
 
+/**
+ * Whether carrying the pack again would give what is installed: this release has carried this very ref, and the run
+ * asks for no change. A collection can be a hundred megabytes, so then it is not read at all.
+ */
+function isCarriedAlready({ state, mode }: Selected, ref: PackRef, request: InstallRequest): boolean {
+  const settled = state?.settledRefs?.find(({ pack }) => pack === ref.pack);
+  if (!state || !settled?.git || settled.prompts || isNewer(VERSION, state.version)) return false;
+  const { packRefs, consent, force, forcePaths, resolve, downgrade, platforms = [] } = request;
+  const asksForChange = [packRefs, consent, force, forcePaths, resolve, downgrade].some(Boolean);
+  const keepsClients = state.guest === (mode === "guest") && platforms.every((id) => state.clients.includes(id));
+  return keepsClients && !asksForChange && JSON.stringify(settled) === JSON.stringify(ref);
+}
+
 /** `prompts` are its roles and workflows, rendered. `installed` is the new record for its ref. */
 export async function wantedOfCollection(
   client: Selected,
@@ -115,6 +131,16 @@ export async function wantedOfCollection(
 ): Promise<{ parts: WantedPart[]; installed: PackRef["installed"] }> {
   const { view, target, changes, notes } = context;
   if (!pack.clients.includes(client.id)) return { parts: [], installed: undefined };
+  const carrier = await carrierOf(CLIENTS[client.id]);
+  const kept = new KeptParts(view, client, carrier);
+  const before = new Map(Object.entries(ref.installed ?? {}));
+  if (
+    ref.installed &&
+    isCarriedAlready(client, ref, changes) &&
+    [...before.values()].every((record) => kept.isInPlace(record))
+  )
+    return { parts: [...before].map(([id, record]) => kept.asInstalled(id, record)), installed: ref.installed };
+
   const collection = collectionOf(pack);
   if (!collection && !ref.installed) {
     const cause = `The pack ${pack.name} has to be fetched before ${CLIENTS[client.id].title} can have it.`;
@@ -128,7 +154,6 @@ export async function wantedOfCollection(
     );
   checkMandatory(pack);
 
-  const carrier = await carrierOf(CLIENTS[client.id]);
   const destination = {
     client: CLIENTS[client.id],
     carrier,
@@ -149,8 +174,6 @@ export async function wantedOfCollection(
       .map((part) => [partId(part), part]),
   );
 
-  const before = new Map(Object.entries(ref.installed ?? {}));
-  const kept = new KeptParts(view, client, carrier);
   const parts: WantedPart[] = [];
   const installed: Record<string, InstalledPart> = {};
   const waiting: ActingPart[] = [];

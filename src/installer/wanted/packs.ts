@@ -1,6 +1,6 @@
 // The whole files and the settings that one client's packs want.
 import type { Setting } from "../../clients/carrier.ts";
-import { type PackChanges, refsToStore } from "../../packs/changes.ts";
+import { refsToStore } from "../../packs/changes.ts";
 import { refOf } from "../../packs/choose.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { isSelected, type PartName, partId } from "../../packs/parts.ts";
@@ -8,6 +8,7 @@ import type { PackRef } from "../../packs/ref.ts";
 import { UserError } from "../../platform/errors.ts";
 import type { Entry, FileEntry } from "../../state/entry.ts";
 import type { View } from "../plan/view.ts";
+import type { InstallRequest } from "../request.ts";
 import type { Target } from "../target.ts";
 import type { Selected } from "./selection.ts";
 
@@ -19,7 +20,7 @@ export interface WantedPart extends PartName {
 export interface PackContext {
   view: View;
   target: Target;
-  changes: PackChanges;
+  changes: InstallRequest;
   /** What the user should hear about the packs. */
   notes: string[];
 }

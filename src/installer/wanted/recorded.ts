@@ -7,21 +7,13 @@ import type { ClientGoal } from "../plan/goal.ts";
 import type { Selected } from "./selection.ts";
 
 /** The entry that would install exactly this snapshot. */
-export function recordedEntry({ address, base, binary, executable, mandatory, part }: InstalledEntry): Entry {
+function recordedEntry({ address, base: stored, executable, mandatory, part }: InstalledEntry): Entry {
   const { path } = address;
+  if (address.kind === "file") return { kind: "file", path, text: "", asInstalled: true, executable, mandatory, part };
+  const base = stored.read() ?? "";
   if (address.kind === "block") return { ...address, text: decode(base) };
-  if (address.kind === "json") {
-    // It may come from a stranger, so it never adds a hook or a permission.
-    return { kind: "json", path, entries: readRecord(decode(base)).entries.map((entry) => ({ ...entry, held: true })) };
-  }
-  return {
-    kind: "file",
-    path,
-    executable,
-    mandatory,
-    part,
-    ...(binary ? { text: "", bytes: base } : { text: decode(base) }),
-  };
+  // It may come from a stranger, so it never adds a hook or a permission.
+  return { kind: "json", path, entries: readRecord(decode(base)).entries.map((entry) => ({ ...entry, held: true })) };
 }
 
 export function goalFromState(client: Selected): ClientGoal {

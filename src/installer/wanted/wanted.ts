@@ -4,6 +4,7 @@ import { builtInPacks } from "../../packs/catalog.ts";
 import { loadPacksOf } from "../../packs/choose.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { type RenderedPart, renderParts } from "../../packs/render.ts";
+import { freeMemoryAfter } from "../../platform/memory.ts";
 import { layersOf, packRoutes, parseProjectRoutes, routeIn } from "../../project/routes/table.ts";
 import type { Entry, FileEntry } from "../../state/entry.ts";
 import type { InstallContext } from "../instructions/files.ts";
@@ -87,7 +88,10 @@ export async function wantedByClient(
   context: InstallContext & PackContext,
 ): Promise<ClientGoal[]> {
   const wanted = [];
-  for (const client of selected) wanted.push(await wantedFor(client, target, context));
+  for (const client of selected) {
+    freeMemoryAfter(client.state?.entries.size ?? 0);
+    wanted.push(await wantedFor(client, target, context));
+  }
   const placed = await placeInstructions(
     wanted.flatMap(({ blocks }) => blocks ?? []),
     context,
@@ -106,7 +110,7 @@ export function shareLinkedFiles(view: View, clients: ClientGoal[]): void {
       const { real } = view.stat(entry.path);
       const other = first.get(real) ?? entry;
       first.set(real, other);
-      if (other.text === entry.text || other.held || entry.held) continue;
+      if (other.text === entry.text || [other, entry].some(({ held, asInstalled }) => held || asInstalled)) continue;
       const body = entry.text.replace(/^---\n.*?\n---\n+/s, "");
       other.text += `\n# In ${CLIENTS[id].title}, follow this in place of the text above\n\n${body}`;
       entry.text = other.text;

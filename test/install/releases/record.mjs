@@ -1,4 +1,4 @@
-// Records what release 1.0.0 writes, for the migration tests: node record.mjs PATH-TO-THAT-BINARY
+// Records what a release writes, for the migration tests: node record.mjs PATH-TO-THAT-BINARY
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
@@ -6,10 +6,10 @@ import { join, relative, resolve } from "node:path";
 import { brotliCompressSync } from "node:zlib";
 
 /** Each starts in an empty repository. `dom` is the old binary. */
-const SCENARIOS = {
+const FIRST_RELEASE = {
   team: `
     echo host > CLAUDE.md; git add -A; git commit -qm host
-    dom --platform both --with guard,journal,lead; rm CLAUDE.md.bak.*
+    dom --platform both --with guard,journal,lead; rm -f CLAUDE.md.bak.*
     dom models set claude.implementer haiku
     sed -i 's/^tools: .*/&, WebFetch/' .claude/agents/reviewer.md
     sed -i 's/^- Test: (fill in)/- Test: make check/' CLAUDE.md
@@ -44,6 +44,26 @@ END
   undo: "dom; echo 'My line.' >> .claude/agents/reviewer.md; dom --uninstall --force",
 };
 
+const KIT = `
+    git init -q ../kit; mkdir -p ../kit/skills/pdf; printf '\\0\\1\\2' > ../kit/skills/pdf/logo.bin
+    printf -- '---\\nname: pdf\\ndescription: PDFs\\n---\\n\\nFirst.\\n\\nSecond.\\n\\nThird.\\n' > ../kit/skills/pdf/SKILL.md
+    git -C ../kit add -A; git -C ../kit commit -qm kit`;
+const SECOND_RELEASE = {
+  team: FIRST_RELEASE.team,
+  guest: `${FIRST_RELEASE.guest}\n dom; git clean -fdxq -e sessions`,
+  global: FIRST_RELEASE.global,
+  undo: FIRST_RELEASE.undo,
+  conflict: `
+    mkdir -p kit/roles; printf 'name: kit\\ndescription: Kit\\n' > kit/pack.yaml
+    printf -- '---\\ndescription: Scouts\\naccess: read\\n---\\n\\nLook.\\n' > kit/roles/scout.md; dom --with ./kit
+    sed -i 's/^Look./My line./' .claude/agents/scout.md; sed -i 's/^Look./Their line./' kit/roles/scout.md
+    dom || test $? = 3`,
+  collection: `${KIT}
+    dom --platform both --with git+file://$PWD/../kit; rm -rf ../kit ~/.cache
+    sed -i 's/^First./Mine./' .claude/skills/pdf/SKILL.md; git add -A; git commit -qm install`,
+};
+const SCENARIOS = { "1.0.0": FIRST_RELEASE, "2.0.0": SECOND_RELEASE };
+
 const KEPT_IN_GIT = /^repo\/\.git\/(?:info\/exclude$|domestique\/)/;
 
 function record(script, binary) {
@@ -65,6 +85,8 @@ function record(script, binary) {
   return { files: Object.fromEntries(files), tracked };
 }
 
-const recorded = Object.entries(SCENARIOS).map(([name, script]) => [name, record(script, resolve(process.argv[2]))]);
-const output = join(import.meta.dirname, "installs.json.br");
+const binary = resolve(process.argv[2]);
+const version = execFileSync(binary, ["--version"], { encoding: "utf8" }).trim();
+const recorded = Object.entries(SCENARIOS[version]).map(([name, script]) => [name, record(script, binary)]);
+const output = join(import.meta.dirname, `${version}.json.br`);
 fs.writeFileSync(output, brotliCompressSync(JSON.stringify(Object.fromEntries(recorded))));
