@@ -11,7 +11,9 @@ import { listsAround, RULE_LIST, type RuleList } from "./rule-list.ts";
 
 export const MASK = "[withheld]";
 const FORBIDDEN_FILE = "disallowed file";
-const SNAPSHOTS = ".domestique/snapshots";
+const SNAPSHOTS = /\.domestique\/snapshots(?:-\d+)?$/;
+/** In an install's snapshots: encoded templates, in which a rule could match only by chance. */
+const OUR_SNAPSHOT = /^(?:(?:texts|lines):[\da-f,]+:\w{16}:|[\da-f]{16} )[\w+/=]*\r?$/;
 /** In an install's snapshots: the user's side of an open conflict in base64, and the path of its file. */
 const USERS_SNAPSHOT = /^\w+ ([\w+/=]+) (\S+)/;
 
@@ -50,7 +52,7 @@ export class Scanner {
 
   /** The findings in a text whose first line is line `firstLine` of the file at `path`. */
   scanText(raw: string, path = "", firstLine = 1): SecretFinding[] {
-    return path.endsWith(SNAPSHOTS) ? this.scanSnapshots(raw, path, firstLine) : this.scanAsItIs(raw, path, firstLine);
+    return SNAPSHOTS.test(path) ? this.scanSnapshots(raw, path, firstLine) : this.scanAsItIs(raw, path, firstLine);
   }
 
   private scanAsItIs(raw: string, path: string, firstLine: number): SecretFinding[] {
@@ -112,7 +114,7 @@ export class Scanner {
   private scanSnapshots(text: string, path: string, firstLine: number): SecretFinding[] {
     return text.split("\n").flatMap((line, index) => {
       const [, encoded, original = ""] = USERS_SNAPSHOT.exec(line) ?? [];
-      if (!encoded) return this.scanAsItIs(line, path, firstLine + index);
+      if (!encoded) return OUR_SNAPSHOT.test(line) ? [] : this.scanAsItIs(line, path, firstLine + index);
       const findings = this.scanAsItIs(Buffer.from(encoded, "base64").toString(), original, 1);
       return findings.map((finding) => ({ ...finding, path: this.mask(path), line: firstLine + index }));
     });
@@ -163,7 +165,7 @@ export class Scanner {
 
   private skips(path: string, rule: string): boolean {
     // A list would match its own rules, and our encoded snapshots would match a short name by chance.
-    const isOurs = path.endsWith(RULE_LIST) || path.endsWith(SNAPSHOTS);
+    const isOurs = path.endsWith(RULE_LIST) || SNAPSHOTS.test(path);
     if (isOurs && !rule.startsWith(CREDENTIALS_GROUP)) return true;
     return this.lists.some((list) => list.skips(path, rule));
   }

@@ -2,6 +2,9 @@
 import { randomBytes } from "node:crypto";
 import { statSync } from "node:fs";
 import { expect, test } from "vitest";
+import { parseRuleList } from "../../src/secrets/rule-list.ts";
+import { Scanner } from "../../src/secrets/scanner.ts";
+import { AWS_KEY } from "../secrets/dummies.ts";
 import { KIT, LOGO, published, skill, teammate } from "../support/collections.ts";
 import { actions, CODEX_REVIEWER, installed, upstream } from "../support/install.ts";
 import { repo } from "../support/sandbox.ts";
@@ -32,6 +35,13 @@ test("a fresh clone with no cache passes the check, and merges any client's edit
     .write({ "skills/pdf/SKILL.md": skill("pdf", "First.\n\nSecond.\n\nNewer.") })
     .git("commit", "-qa", "--amend", "-m", "new");
   expect(installed(clone, "--with", kit.url).read(".agents/skills/pdf/SKILL.md")).toMatch(/Mine\..*Newer\./s);
+});
+
+test("the scanner finds nothing in our encoded texts, where a rule can match by chance", () => {
+  const findings = (line) =>
+    new Scanner([parseRuleList("", "list", "")]).scanText(line, ".claude/.domestique/snapshots-2");
+  expect(findings(`texts:0:${"0".repeat(16)}:+${AWS_KEY}+\n`)).toEqual([]);
+  expect(findings(`key: ${AWS_KEY}\n`)).toHaveLength(1);
 });
 
 test("the texts outlive the client that held them", () => {
