@@ -235,3 +235,15 @@ describe("what the team removed", () => {
     expect(here.dom().stdout).toContain("--without loop/goal");
   });
 });
+
+test.each([
+  ["is too old to know the state", "exit 2", "deny"],
+  ["has crashed", "exit 1", undefined],
+])("a guarded tool call is denied or let through, if the program %s", (_, script, decision) => {
+  const here = installed(repo(), "--with", "guard");
+  const { command } = JSON.parse(here.read(SETTINGS)).hooks.PreToolUse[0].hooks[0];
+  const input = JSON.stringify({ hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command: "ls" } });
+  expect(here.run("sh", ["-c", command], { input })).toMatchObject({ code: 0, output: "" });
+  const { code, json } = here.remove("../bin/domestique").program("domestique", script).run("sh", ["-c", command]);
+  expect([code, json?.hookSpecificOutput.permissionDecision]).toEqual([0, decision]);
+});

@@ -4,9 +4,12 @@ import type { Mode } from "../../clients/client.ts";
 import { HOOK_EVENTS, type HookClient, type HookEvent, WIDER_PATH } from "../../clients/hook-client.ts";
 import type { ClientId } from "../../clients/index.ts";
 import type { Feature } from "../../features/feature.ts";
+import { FORMAT_FLAG } from "../../platform/version.ts";
 import type { Entry } from "../../state/entry.ts";
 
 const MISSING = "domestique is not installed or did not start, so its guards are off in this session.";
+const TOO_OLD =
+  "The domestique on this machine is older than this install, and cannot check tool calls. Stop, and ask the user to run `domestique update` in a terminal.";
 
 export function needsHooks(features: Feature[]): boolean {
   return features.some(({ rules }) => rules);
@@ -28,7 +31,13 @@ export function hookEntries(
   const named = pluginPacks?.filter((pack) => /^[\w-]+$/.test(pack)).join(",");
   const option = pluginPacks ? ` --packs ${named}` : mode === "global" ? " --global" : "";
   const notice = JSON.stringify(protocol.write("SessionStart", { notice: MISSING, context: MISSING }));
-  const command = (event: HookEvent): string =>
-    `${WIDER_PATH} domestique hook ${client}${option} 2>/dev/null || ${event === "SessionStart" ? `echo '${notice}'` : "true"}`;
+  const refusal = JSON.stringify(protocol.write("PreToolUse", { refusal: TOO_OLD }));
+  const command = (event: HookEvent): string => {
+    const call = `hook ${client}${option} 2>/dev/null`;
+    // An older release may not understand the state, and would then let every tool call through.
+    if (event === "PreToolUse" && !pluginPacks)
+      return `${WIDER_PATH} domestique ${FORMAT_FLAG} ${call} || test $? != 2 || echo '${refusal}'`;
+    return `${WIDER_PATH} domestique ${call} || ${event === "SessionStart" ? `echo '${notice}'` : "true"}`;
+  };
   return protocol.entries({ events, command, afterShell: features.some(({ afterShell }) => afterShell) }, mode);
 }

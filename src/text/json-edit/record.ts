@@ -54,7 +54,7 @@ export function isMemberEntry({ at, key, value }: JsonEntry): boolean {
 }
 
 const OUR_COMMAND =
-  /^(?:PATH="[^"]*";? )?domestique hook [\w ,-]+?(?: 2>\/dev\/null)?(?: \|\| (?:true|echo '[^']*'|cat [^;&]*))?$/;
+  /^(?:PATH="[^"]*";? )?domestique (?:--state-format=\d+ )?hook [\w ,-]+?(?: 2>\/dev\/null)?(?: \|\| test \$\? != 2)?(?: \|\| (?:true|echo '[^']*'|cat [^;&]*))?$/;
 
 /** Whether a hook runs `domestique hook` and nothing else. Where there is a record, that decides instead. */
 export function isOurHandler(handler: unknown): handler is JsonObject {
