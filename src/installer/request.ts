@@ -18,8 +18,8 @@ export interface InstallRequest extends PackChanges {
   uninstall?: boolean;
   /** With `uninstall`, remove that tracker's database too. */
   purgeTracker?: boolean;
-  /** `path` is relative to the target. */
-  resolve?: { path: string; side: Side };
+  /** The side that takes the conflicts in each of these files. They are relative to the target. */
+  resolve?: Map<string, Side>;
   /** A client's new project routes, whole. */
   routes?: Partial<Record<ClientId, Routes>>;
   /** The target is a plugin folder, whose roles take the routes of the project around this folder. */

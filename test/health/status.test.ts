@@ -33,8 +33,8 @@ test("tells current, edited, outdated, conflicted and missing files apart, and w
   const [edited, outdated] = [".claude/agents/implementer.md", ".claude/agents/reviewer.md"];
   const [conflicted, missing] = [".claude/commands/goal.md", ".claude/commands/decompose.md"];
   project.append(edited, "Mine.\n").remove(missing);
-  upstream(project).append("roles/reviewer.md", "New.\n").append("workflows/goal.md", "New.\n");
-  project.append(conflicted, "Mine.\n");
+  upstream(project).append("roles/reviewer.md", "New.\n").edit("workflows/goal.md", /^# .*/m, "# New");
+  project.edit(conflicted, /^# .*/m, "# Mine");
   const before = project.tree();
   expect(standings(project.dom("status", "--json"))).toMatchObject({
     "CLAUDE.md": "current",

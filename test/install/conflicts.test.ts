@@ -1,17 +1,19 @@
-import { chmodSync, statSync } from "node:fs";
+import { chmodSync, existsSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import {
   actions,
   appendToBlock,
   CODEX_IMPLEMENTER,
   conflicted,
+  END,
   IMPLEMENTER,
   installed,
-  prependToBody,
+  REVIEWER,
+  rewriteHeading,
   SIDE_FILE,
   upstream,
 } from "../support/install.ts";
-import { folder, repo } from "../support/sandbox.ts";
+import { folder, onTerminal, repo } from "../support/sandbox.ts";
 
 const NEW = `${IMPLEMENTER}.new`;
 const HUNK = /<{7} .*>{7} .*?\n/s;
@@ -21,12 +23,10 @@ const settle = (here, path, blend) =>
   here.write({ [path]: here.read(`${path}.new`).replace(HUNK, blend) }).remove(`${path}.new`);
 
 test("a clash leaves the file, and writes a .new and a backup", () => {
-  const here = installed(folder(), "--platform", "both").append(IMPLEMENTER, "mine\n");
-  appendToBlock(here, "CLAUDE.md", "mine").edit(CODEX_IMPLEMENTER, /description = .*/, 'description = "mine"');
-  upstream(here)
-    .append("policy.md", "theirs\n")
-    .append("roles/implementer.md", "theirs\n")
-    .edit("roles/implementer.md", /description: .*/, "description: theirs");
+  const here = rewriteHeading(installed(folder(), "--platform", "both"), IMPLEMENTER, "mine");
+  rewriteHeading(here, "CLAUDE.md", "mine").edit(CODEX_IMPLEMENTER, /description = .*/, 'description = "mine"');
+  for (const path of ["policy.md", "roles/implementer.md"]) rewriteHeading(upstream(here), path, "theirs");
+  upstream(here).edit("roles/implementer.md", /description: .*/, "description: theirs");
   const before = here.tree();
   expect(here.dom("--dry-run").code).toBe(3);
   expect(here.dom().code).toBe(3);
@@ -52,14 +52,14 @@ test.each(["theirs\n", "mine\ntheirs\n", "something else\n", ""])("the blend %j 
   expect([code, here.read(IMPLEMENTER)]).toEqual([0, resolution]);
   expect(stderr.includes("leaves out 1 upstream line")).toBe(!blend.includes("theirs"));
   expect(actions(here)).toEqual({});
-  prependToBody(upstream(here), "roles/implementer.md", "next release");
+  upstream(here).append("roles/implementer.md", "next release\n");
   expect(installed(here).read(IMPLEMENTER).replace("next release\n", "")).toBe(resolution);
   expect(here.read(IMPLEMENTER)).toContain("next release");
 });
 
 test("a block's conflict settles the same way", () => {
-  const here = appendToBlock(installed(folder({ "CLAUDE.md": "host\n" })), "CLAUDE.md", "mine");
-  upstream(here).append("policy.md", "theirs\n");
+  const here = rewriteHeading(installed(folder({ "CLAUDE.md": "host\n" })), "CLAUDE.md", "mine");
+  rewriteHeading(upstream(here), "policy.md", "theirs");
   expect(here.dom().code).toBe(3);
   expect(installed(settle(here, "CLAUDE.md", "blend\n")).read("CLAUDE.md")).toMatch(/^host\n.*blend/s);
   expect(actions(here)).toEqual({});
@@ -71,7 +71,7 @@ test("deleting the .new alone, or leaving markers in, settles nothing", () => {
   here.write({ [IMPLEMENTER]: here.read(NEW).replace(/^<{7}.*\n/m, "") }).remove(NEW);
   expect(here.dom()).toMatchObject({ code: 3, stdout: expect.stringContaining("markers") });
   expect(here.find(/\.bak\./)).toHaveLength(1);
-  expect(installed(here, "resolve", IMPLEMENTER, "--ours").read(IMPLEMENTER)).toMatch(/[^=]\nmine\n$/);
+  expect(installed(here, "resolve", IMPLEMENTER, "--ours").read(IMPLEMENTER)).toMatch(/---\n\nmine\n\n\w/);
 });
 
 test("a teammate who gets the open conflict without its .new is shown it too", () => {
@@ -85,11 +85,11 @@ test.each([
   ["ours", "mine"],
   ["theirs", "theirs"],
 ])("resolve --%s takes that side and keeps the clean changes of both", (side, last) => {
-  const here = installed(folder()).append(IMPLEMENTER, "mine\n").edit(IMPLEMENTER, "Grep", "Grep, WebFetch");
-  prependToBody(upstream(here).append("roles/implementer.md", "theirs\n"), "roles/implementer.md", "clean change");
+  const here = rewriteHeading(installed(folder()), IMPLEMENTER, "mine").edit(IMPLEMENTER, "Grep", "Grep, WebFetch");
+  rewriteHeading(upstream(here), "roles/implementer.md", "theirs").append("roles/implementer.md", "clean change\n");
   expect(here.dom().code).toBe(3);
   installed(here.at(".claude"), "resolve", "agents/implementer.md", `--${side}`);
-  expect(here.read(IMPLEMENTER)).toMatch(new RegExp(`WebFetch.*clean change.*\\.\n${last}\n$`, "s"));
+  expect(here.read(IMPLEMENTER)).toMatch(new RegExp(`WebFetch.*\n${last}\n.*clean change\n$`, "s"));
   expect(here.has(NEW)).toBe(false);
   expect(actions(here)).toEqual({});
 });
@@ -111,17 +111,17 @@ test("uninstall keeps the edit once, and clears the conflict away", () => {
 });
 
 test("copies of a private file are private", () => {
-  const here = appendToBlock(installed(folder()), "CLAUDE.md", "mine");
+  const here = rewriteHeading(installed(folder()), "CLAUDE.md", "mine");
   chmodSync(here.join("CLAUDE.md"), 0o600);
-  upstream(here).append("policy.md", "theirs\n");
+  rewriteHeading(upstream(here), "policy.md", "theirs");
   here.dom();
   const copies = [...here.find(SIDE_FILE), ".claude/.domestique/snapshots"];
   expect(copies.map((path) => statSync(here.join(path)).mode & 0o777)).toEqual([0o600, 0o600, 0o600]);
 });
 
 test("what the user writes while a conflict is open is backed up, once, before a .new can replace it", () => {
-  const here = appendToBlock(installed(folder()), "CLAUDE.md", "mine");
-  upstream(here).append("policy.md", "theirs\n");
+  const here = rewriteHeading(installed(folder()), "CLAUDE.md", "mine");
+  rewriteHeading(upstream(here), "policy.md", "theirs");
   here.dom();
   expect(here.append("CLAUDE.md", "later\n").dom().stderr).toContain("may have edits");
   here.dom();
@@ -136,8 +136,8 @@ test("a copy that the user named is never taken for our backup", () => {
 
 test("a global conflict is resolved by the path that is listed", () => {
   const here = installed(folder(), "--global");
-  here.at(here.home).append(IMPLEMENTER, "mine\n");
-  upstream(here).append("roles/implementer.md", "theirs\n");
+  rewriteHeading(here.at(here.home), IMPLEMENTER, "mine");
+  rewriteHeading(upstream(here), "roles/implementer.md", "theirs");
   expect(here.dom("--global").code).toBe(3);
   expect(actions(installed(here, "resolve", IMPLEMENTER, "--ours"), "--global")).toEqual({});
 });
@@ -153,4 +153,66 @@ test("a switch of branch and back settles nothing", () => {
   here.git("checkout", "-q", "HEAD~");
   here.git("checkout", "-q", "main");
   expect(here.dom().code).toBe(3);
+});
+
+function twoConflicts() {
+  const here = installed(repo()).commit();
+  for (const role of ["implementer", "reviewer"]) {
+    rewriteHeading(here, `.claude/agents/${role}.md`, "mine").commit();
+    rewriteHeading(upstream(here), `roles/${role}.md`, "theirs");
+  }
+  expect(here.dom().code).toBe(3);
+  return here;
+}
+
+test.each([[["--all"]], [[IMPLEMENTER, `${REVIEWER}.new`]]])(
+  "resolve %j --ours leaves no stray file, and says what it leaves out",
+  (files) => {
+    const here = twoConflicts();
+    const { code, stderr } = here.dom("resolve", ...files, "--ours");
+    expect(code).toBe(0);
+    expect(stderr).toContain(`${REVIEWER} leaves out 1 line(s), from "theirs", of the new template`);
+    expect(here.find(SIDE_FILE)).toEqual([]);
+    expect(here.dom("resolve", "--all", "--ours")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("no conflict"),
+    });
+  },
+);
+
+test("resolve --theirs names the backup that has what it leaves out", () => {
+  const here = twoConflicts();
+  const [, backup] = /from "mine", of yours\. Your version is in (\S+)\.$/m.exec(
+    here.dom("resolve", "--all", "--theirs").stderr,
+  );
+  expect(here.read(backup)).toMatch(/^mine$/m);
+});
+
+test.runIf(process.platform === "linux" && existsSync("/usr/bin/script"))(
+  "on a terminal, resolve shows both sides and asks",
+  async () => {
+    const here = twoConflicts();
+    const { code, stdout } = await onTerminal(here, "domestique resolve --all", [
+      [`in ${IMPLEMENTER}?`, "j\r"],
+      [`in ${REVIEWER}?`, "jj\r"],
+    ]);
+    expect(stdout).toMatch(/Yours:\s+mine\s+New:\s+theirs/);
+    expect([code, here.has(NEW), here.has(`${REVIEWER}.new`)]).toEqual([3, false, true]);
+    expect(here.read(IMPLEMENTER)).toMatch(/^theirs$/m);
+  },
+);
+
+test("what the user only added is carried into a rewritten template, and the summary says where", () => {
+  const here = appendToBlock(installed(folder(), "--platform", "both"), "CLAUDE.md", "Ask first.");
+  here.append(IMPLEMENTER, "Use pnpm.\n").edit(CODEX_IMPLEMENTER, /"""\n$/, 'Use C:\\\\pnpm.\n"""\n');
+  upstream(here)
+    .write({ "policy.md": "## Orchestration\n\nAll new.\n" })
+    .edit("roles/implementer.md", /\n---\n.*/s, "\n---\n\nAll new.\n");
+  const { code, stdout } = here.dom();
+  expect(code).toBe(0);
+  expect(stdout).toContain(`${IMPLEMENTER} (your "Use pnpm." is at the end)`);
+  expect(here.read(IMPLEMENTER)).toMatch(/---\n\nAll new\.\n\nUse pnpm\.\n$/);
+  expect(here.read(CODEX_IMPLEMENTER)).toMatch(/"""\nAll new\.\n\nUse C:\\\\pnpm\.\n"""\n$/);
+  expect(here.read("CLAUDE.md")).toContain(`All new.\n\nAsk first.\n\n${END}`);
+  expect(actions(here)).toEqual({});
 });

@@ -77,7 +77,7 @@ test("over any history, no line of the user's is lost, plans are kept, and a sec
           await run({});
         }
         for (const path of settle ? here.find(/\.new$/).map((proposal) => proposal.slice(0, -4)) : []) {
-          if (settle !== "by hand") await run({ resolve: { path, side: settle } });
+          if (settle !== "by hand") await run({ resolve: new Map([[path, settle]]) });
           else if (
             written.every((line) => !here.read(path).includes(line) || here.read(`${path}.new`).includes(line))
           ) {

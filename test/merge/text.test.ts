@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { parse as parseToml } from "smol-toml";
 import { describe, expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
-import { mergeText } from "../../src/text/merge/merge.ts";
+import { mergeTemplate, mergeText } from "../../src/text/merge/merge.ts";
 
 const AGENT = `---
 name: reviewer
@@ -284,8 +284,12 @@ test.skipIf(!data)("over real merges, what git and we both merge cleanly is the 
     .split("\n");
   let agreed = 0;
   for (const sides of lines.map((line) => JSON.parse(line))) {
-    const { text, clean } = await mergeText(sides.path, sides);
-    if (!clean || !sides.gitClean) continue;
+    const { text, conflicts } = await mergeTemplate(sides.path, {
+      base: sides.base,
+      ours: sides.ours,
+      theirs: sides.theirs,
+    });
+    if (conflicts.length > 0 || !sides.gitClean) continue;
     expect(text, sides.path).toBe(sides.gitMerged);
     agreed++;
   }

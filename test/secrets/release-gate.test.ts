@@ -138,8 +138,8 @@ test("the name of a new branch is read too", () => {
 });
 
 test("a secret that only an open conflict's snapshot still holds stops the push", () => {
-  const project = withRemote(installed("release-gate")).append(IMPLEMENTER, `${AWS_KEY}\n`);
-  upstream(project, { all: true }).append("roles/implementer.md", "Another last line.\n");
+  const project = withRemote(installed("release-gate")).edit(IMPLEMENTER, /^# .*/m, AWS_KEY);
+  upstream(project, { all: true }).edit("roles/implementer.md", /^# .*/m, "# Another heading");
   expect(project.dom().code).toBe(3);
   project.git("clean", "-fq");
   expect(push(project.edit(IMPLEMENTER, AWS_KEY, "Use the key.").commit()).stderr).toMatch(/AWS key \S+snapshots:\d+/);

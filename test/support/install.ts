@@ -39,10 +39,15 @@ export function appendToBlock(here, path, line) {
   return here.edit(path, `\n${END}`, `${line}\n\n${END}`);
 }
 
-/** An install in which the user and upstream have both added a last line to the implementer. */
+/** Replaces the first heading of a prompt. If the user and upstream both do that, they conflict. */
+export function rewriteHeading(here, path, line) {
+  return here.edit(path, /^#+ .*/m, line);
+}
+
+/** An install in which the user and upstream have both rewritten the implementer's heading. */
 export function conflicted(here, ...args) {
-  installed(here, ...args).append(IMPLEMENTER, "mine\n");
-  upstream(here).append("roles/implementer.md", "theirs\n");
+  rewriteHeading(installed(here, ...args), IMPLEMENTER, "mine");
+  rewriteHeading(upstream(here), "roles/implementer.md", "theirs");
   expect(here.dom().code).toBe(3);
   return here;
 }

@@ -165,3 +165,19 @@ export function repo(files = {}) {
   created.git("init", "-q", "-b", "main");
   return created.commit("first");
 }
+
+/** Runs a command on a terminal. Each of `answers` is a question to wait for, and the keys to type then. */
+export function onTerminal(here, command, answers) {
+  const child = spawn("script", ["-qec", `stty cols 200; ${command}`, "/dev/null"], {
+    cwd: here.path,
+    env: { ...here.env, NO_COLOR: "1" },
+  });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  const waiting = [...answers];
+  let stdout = "";
+  child.stdout.setEncoding("utf8").on("data", (text) => {
+    stdout += text;
+    if (waiting[0] && stdout.includes(waiting[0][0])) child.stdin.write(waiting.shift()[1]);
+  });
+  return new Promise((finish) => child.on("close", (code) => finish({ code, stdout })));
+}

@@ -70,13 +70,14 @@ export function addInstallCommands(program: Command): void {
       run(folder === undefined ? [] : [folder], { ...options, uninstall: true }),
     );
 
-  withInstallOptions(program.command("resolve"), ["dryRun", "diff", "json"])
-    .description("settle a conflict by taking one side where they clash")
-    .argument("<file>", "the conflicted file")
+  withInstallOptions(program.command("resolve"), ["global", "dryRun", "diff", "json"])
+    .description("settle conflicts by taking one side where they clash; on a terminal it shows both, and asks")
+    .argument("[file...]", "the conflicted files")
+    .option("--all", "every conflicted file of the install")
     .option("--ours", "keep your edits")
     .option("--theirs", "take the new template")
-    .action(async (file: string, options) => {
-      process.exitCode = await (await import("./repair.ts")).resolveConflict(file, options);
+    .action(async (files: string[], options) => {
+      process.exitCode = await (await import("./resolve.ts")).resolveConflicts(files, options);
     });
 
   withInstallOptions(program.command("undo"), ["global", "dryRun", "diff", "json"])

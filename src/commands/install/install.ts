@@ -11,7 +11,7 @@ import { DATABASE_TRACKER } from "../../trackers/index.ts";
 import { frameOf } from "./frame.ts";
 import { INSTALL_OPTIONS, type InstallOptions, platformsNamed } from "./options.ts";
 import { lookUpPacks, type PackOptions } from "./packs.ts";
-import { installAbove, isInstalledPath, locateFile, placeName } from "./place.ts";
+import { installAbove, isInstalledPath, locateFiles, placeName } from "./place.ts";
 
 const usage = (message: string): UserError => new UserError(message, Exit.usage);
 
@@ -70,14 +70,11 @@ function locate(
     const place = options.global ? undefined : (folder ?? defaultFolder(options));
     return { target: named ?? projectTarget(place ?? "."), place, forcePaths: [] };
   }
-  const located = files.map((file) => locateFile(file, named));
-  const target = named ?? located[0]?.target ?? globalTarget();
-  const stranger = located.findIndex((file) => file.target.root !== target.root);
-  if (stranger >= 0) throw usage(`${files[stranger]} is in another install. Give it a command of its own.`);
+  const { target, paths } = locateFiles(files, named);
   return {
     target,
     place: target.global ? undefined : (folder ?? target.root),
-    forcePaths: located.map(({ path }) => path),
+    forcePaths: paths,
   };
 }
 

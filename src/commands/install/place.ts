@@ -4,7 +4,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { ALL_CLIENTS } from "../../clients/index.ts";
 import { ancestors, findRepository } from "../../git/repository.ts";
 import { globalTarget, isInstalled, projectTarget, type Target } from "../../installer/target.ts";
-import { UserError } from "../../platform/errors.ts";
+import { Exit, UserError } from "../../platform/errors.ts";
 import { realFolder } from "../../platform/files.ts";
 import { isHome } from "../../platform/folders.ts";
 import { type InstalledClient, readInstall } from "../../state/installed.ts";
@@ -39,7 +39,7 @@ export function isInstalledPath(typed: string): boolean {
 }
 
 /** The install that a typed file belongs to, and the file's path there. The path may be one that a summary listed. */
-export function locateFile(typed: string, within?: Target): { target: Target; path: string } {
+function locateFile(typed: string, within?: Target): { target: Target; path: string } {
   const file = [resolve(typed), (within ?? globalTarget()).absolute(typed)].find((path) => existsSync(path));
   if (!file) throw new UserError(`${typed} does not exist. Name a file that \`domestique status\` lists.`);
   // Going up by name finds the install even if the file's folder is a link to somewhere else.
@@ -56,4 +56,14 @@ export function locateFile(typed: string, within?: Target): { target: Target; pa
     ? join(client.folder, relative(target.absolute(client.folder), file))
     : relative(target.root, file);
   return { target, path };
+}
+
+/** The one install that all these files belong to, and their paths there. */
+export function locateFiles(files: string[], within?: Target): { target: Target; paths: string[] } {
+  const located = files.map((file) => locateFile(file, within));
+  const target = within ?? located[0]?.target ?? globalTarget();
+  const stranger = located.findIndex((file) => file.target.root !== target.root);
+  if (stranger >= 0)
+    throw new UserError(`${files[stranger]} is in another install. Give it a command of its own.`, Exit.usage);
+  return { target, paths: located.map(({ path }) => path) };
 }

@@ -67,7 +67,7 @@ function adviceOn(files: FileStatus[], place: Place): string[] {
   const has = (standing: Standing): boolean => files.some((file) => file.standing === standing);
   return [
     ...(has("missing") || has("outdated") ? [`Run \`${installCommand(place)}\` to bring the install up to date.`] : []),
-    ...(has("conflicted") ? ["To settle a conflict: domestique resolve FILE --ours|--theirs"] : []),
+    ...(has("conflicted") ? ["To settle a conflict: domestique resolve FILE…|--all [--ours|--theirs]"] : []),
   ];
 }
 

@@ -3,7 +3,7 @@ import type { FileEntry } from "../../state/entry.ts";
 import type { InstalledEntry } from "../../state/state.ts";
 import { type Bytes, encode, lineEnding, plain, styledLike } from "../../text/bytes.ts";
 import { digest } from "../../text/digest.ts";
-import { clearProposal, type MergeTarget } from "./conflict.ts";
+import { clearProposal, type MergeTarget, removeBackups } from "./conflict.ts";
 import type { Draft } from "./draft.ts";
 import type { Item, ItemOutcome, Snapshot } from "./item.ts";
 import type { Claims } from "./items.ts";
@@ -151,11 +151,7 @@ async function removeFile(draft: Draft, file: MergeTarget): Promise<ItemOutcome>
     return { action: "kept", reason: "users-own", note: "was here before domestique" };
   if (draft.view.stat(path).isLink) return { action: "kept", reason: "users-own", note: "a link of yours" };
 
-  // The conflict's backup only repeats the file.
-  for (const backup of snapshot.conflict ? draft.backupsOf(path) : []) {
-    draft.write(backup, undefined);
-    draft.changes.push({ path: backup, action: "removed", note: "the same as the file" });
-  }
+  if (snapshot.conflict) removeBackups(draft, path);
   const edited = live !== snapshot.base;
   const copy = edited && !item.discardsEdits ? draft.setAside(path, "uninstalled") : undefined;
   draft.write(path, undefined);

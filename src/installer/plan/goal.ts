@@ -92,7 +92,8 @@ export interface Goal {
   version: string;
   /** Whether we write to such a place at all. State can come from a stranger, and claim any file. */
   mayOwn(client: ClientGoal, address: Address): boolean;
-  resolve?: { real: string; side: Side };
+  /** By real path, the side that takes the conflicts in a file. */
+  resolve?: Map<string, Side>;
   /** The files, and folders of files, that `--force` names. */
   forcedPaths: string[];
   /** Agent files whose route the user has just set. */

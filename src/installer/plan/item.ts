@@ -42,7 +42,8 @@ export interface Item<Wanted extends Entry = Entry> {
 }
 
 /** What became of an item. With no action there is nothing to tell; with no snapshot we no longer manage it. */
-export interface ItemOutcome extends Partial<Pick<PlanChange, "action" | "reason" | "note" | "standing">> {
+export interface ItemOutcome
+  extends Partial<Pick<PlanChange, "action" | "reason" | "note" | "standing" | "conflicts">> {
   snapshot?: Snapshot;
 }
 

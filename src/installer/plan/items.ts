@@ -89,7 +89,7 @@ export function itemOf(view: View, goal: Goal, claims: Claims): Item {
     guest: clients.every(({ mode }) => mode === "guest"),
     force: isNamed || (clients.some(({ force }) => force) && !isFilledInByUser(address)),
     discardsEdits,
-    resolve: goal.resolve?.real === real ? goal.resolve.side : undefined,
+    resolve: goal.resolve?.get(real),
     repin: goal.repin.includes(address.path),
     hadInstall: clients.some(
       ({ state, stateless, sharedPaths }) => state !== undefined || stateless || sharedPaths?.has(address.path),

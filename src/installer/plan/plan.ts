@@ -1,5 +1,6 @@
 import type { ClientId } from "../../clients/index.ts";
 import type { Bytes } from "../../text/bytes.ts";
+import type { Sides } from "../../text/merge/lines.ts";
 
 export const ACTIONS = [
   "created",
@@ -50,6 +51,8 @@ export interface PlanChange {
   /** The part of a pack that it comes from. */
   part?: string;
   standing?: Standing;
+  /** What `resolve` has settled. */
+  conflicts?: Sides[];
   clients?: ClientId[];
   /** Git does not carry this path, so `--check` ignores it. */
   local?: boolean;

@@ -1,11 +1,15 @@
-import { type Bytes, isUtf8, plain } from "../../text/bytes.ts";
-import { clearProposal, hasLeftoverMarkers, type MergeTarget, merge } from "./conflict.ts";
+import { type Bytes, decode, isUtf8, plain } from "../../text/bytes.ts";
+import type { Sides } from "../../text/merge/lines.ts";
+import type { Move } from "../../text/merge/prose.ts";
+import { clearProposal, hasLeftoverMarkers, type MergeTarget, merge, removeBackups } from "./conflict.ts";
 import type { Draft } from "./draft.ts";
 import type { Snapshot } from "./item.ts";
 import { type ItemOutcome, refused } from "./item.ts";
 import { linesOnlyIn } from "./likeness.ts";
 
 export const MAX_MERGE_BYTES = 1024 * 1024;
+
+const BINARY_CONFLICT: Sides = { base: "", ours: "(your version)\n", theirs: "(the new version)\n" };
 
 /** For an edited copy of ours that has no snapshot. */
 export const ADOPTED: ItemOutcome = {
@@ -50,6 +54,33 @@ export async function reconcile(
   return mergeEdits(draft, target, wanted, snapshot);
 }
 
+function excerpt(text: string): string {
+  return `"${text.length > 40 ? `${text.slice(0, 39)}…` : text}"`;
+}
+
+/** Such as `your "Use pnpm." is at the end`. */
+function describeMoves(moves: Move[]): string | undefined {
+  const places = new Set(moves.map(({ text, place }) => `${excerpt(text)} is ${place}`));
+  return places.size > 0 ? `your ${[...places].join("; ")}` : undefined;
+}
+
+/** Taking one side drops text of the other. The user is told what, and their own is backed up. */
+function warnOfLeftOut(draft: Draft, { item, binary }: MergeTarget, sides: Sides, content: Bytes): void {
+  const { path } = item.address;
+  const dropsUsers = item.resolve === "theirs";
+  const lines = linesOnlyIn(dropsUsers ? sides.ours : sides.theirs, [sides.base, content]).filter((line) =>
+    line.trim(),
+  );
+  const [first] = lines;
+  if (first === undefined) return;
+  const what = binary ? "the content" : `${lines.length} line(s), from ${excerpt(decode(first).trim())},`;
+  draft.warnings.push(
+    dropsUsers
+      ? `${path} leaves out ${what} of yours. Your version is in ${draft.backUp(path)}.`
+      : `${path} leaves out ${what} of the new template. domestique --force ${path} takes all of that.`,
+  );
+}
+
 async function mergeEdits(
   draft: Draft,
   target: MergeTarget,
@@ -63,12 +94,17 @@ async function mergeEdits(
   if (!target.binary && Math.max(ours.length, snapshot.base.length) > MAX_MERGE_BYTES)
     return refused(item, "over the 1 MiB limit for a merge; shorten it, or pass --force FILE to replace it");
   if (!target.binary && !isUtf8(ours)) return refused(item, "not UTF-8, so it cannot be merged; save it as UTF-8");
-  const { content, clean } = target.binary
-    ? { content: item.resolve === "ours" ? ours : wanted, clean: item.resolve !== undefined }
-    : await merge(item, snapshot.base, ours, wanted, item.resolve);
-  if (clean) return { action: "merged", reason: "edited", standing: "outdated", content, snapshot: current };
-
   const { path } = item.address;
+  const { content, conflicts, moves } = target.binary
+    ? { content: item.resolve === "ours" ? ours : wanted, conflicts: [BINARY_CONFLICT], moves: [] }
+    : await merge(item, snapshot.base, ours, wanted, item.resolve);
+  if (item.resolve && conflicts.length > 0)
+    warnOfLeftOut(draft, target, { base: snapshot.base, ours, theirs: wanted }, content);
+  if (item.resolve || conflicts.length === 0) {
+    const note = describeMoves(moves);
+    return { action: "merged", reason: "edited", standing: "outdated", note, conflicts, content, snapshot: current };
+  }
+
   const proposal = draft.view.stat(`${path}.new`);
   if (proposal.isLink || proposal.isFolder || proposal.refusal || (item.guest && draft.view.isTracked(`${path}.new`))) {
     return refused(item, `conflict, and ${path}.new is in the way; move it`);
@@ -101,9 +137,11 @@ async function followUpConflict(
   const unreconciled = !target.binary && hasLeftoverMarkers(live, conflict.ours + conflict.theirs);
   if (item.resolve) {
     await clearProposal(draft, target, snapshot);
-    draft.backUp(path);
     const ours = unreconciled ? conflict.ours : live;
     const resolved = await mergeEdits(draft, target, wanted, snapshot, ours);
+    const keepsUsersText = linesOnlyIn(live, [snapshot.base, resolved.content ?? ours]).every((line) => !line.trim());
+    if (keepsUsersText) removeBackups(draft, path);
+    else draft.backUp(path);
     return resolved.action === "skipped" ? { ...resolved, action: "merged", content: ours } : resolved;
   }
   if (unreconciled) return refused(item, "conflict markers are still in the file; reconcile them");

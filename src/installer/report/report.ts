@@ -115,7 +115,7 @@ export async function report(
   else if (!dryRun && plan.changes.some(({ reason }) => reason === "conflict")) {
     printError(
       "To settle a conflict, reconcile FILE.new, copy it over FILE, delete it and run domestique again.\n" +
-        "Or take one side where they clash: domestique resolve FILE --ours|--theirs",
+        "Or see where the two clash, and take a side there: domestique resolve FILE…|--all [--ours|--theirs]",
     );
   }
   return exitCode;

@@ -44,7 +44,7 @@ export async function goalOf({ view, warnings, notes }: Draft, target: Target, r
     clients,
     version: VERSION,
     mayOwn: isOurKindOfPlace(view, builtIn),
-    resolve: request.resolve && { real: view.stat(request.resolve.path).real, side: request.resolve.side },
+    resolve: request.resolve && new Map([...request.resolve].map(([path, side]) => [view.stat(path).real, side])),
     forcedPaths: request.forcePaths ?? [],
     repin: request.repin ?? [],
     trackers: target.global ? [] : await trackerGoals(target, request, clients),

@@ -1,6 +1,6 @@
-import { type FrontMatterParts, splitAtFences } from "../front-matter.ts";
+import { type FrontMatterParts, splitAtFences, splitFrontMatter } from "../front-matter.ts";
 import { mergeKeys } from "./keys.ts";
-import { allPresent, type Hunk, type LineMerger, mapSides, type Sides, undisputed } from "./lines.ts";
+import { allPresent, type Hunk, type Mergers, mapSides, type Sides, undisputed } from "./lines.ts";
 import type { Syntax } from "./syntax.ts";
 
 /** A kind of file that has keys. */
@@ -8,6 +8,8 @@ export interface Format {
   /** Whether the client would load this text. */
   loads(text: string): boolean;
   mergeByKey(sides: Sides): Hunk[] | undefined;
+  /** The merge where the keys cannot be read. */
+  mergeByLine(sides: Sides): Hunk[];
   /** The merge with all the keys as one conflict. */
   disputeKeys(sides: Sides): Hunk[];
 }
@@ -19,14 +21,15 @@ function requiredKeys(path: string, upstream: Record<string, unknown> = {}): str
   return ["name", "description", "developer_instructions"].filter((key) => upstream[key]);
 }
 
-export function keysFormat(path: string, upstream: string, syntax: Syntax, mergeLines: LineMerger): Format {
+export function keysFormat(path: string, upstream: string, syntax: Syntax, mergers: Mergers): Format {
   const required = requiredKeys(path, syntax.values(upstream));
   return {
     loads(text) {
       const values = syntax.values(text);
       return values !== undefined && required.every((key) => values[key]);
     },
-    mergeByKey: (sides) => mergeKeys(sides, { syntax, mergeLines, required, depth: 0 }),
+    mergeByKey: (sides) => mergeKeys(sides, { ...mergers, syntax, required, depth: 0 }),
+    mergeByLine: mergers.mergeLines,
     disputeKeys: (sides) => [sides],
   };
 }
@@ -40,11 +43,12 @@ export function frontMatterFormat(
   path: string,
   upstream: string,
   syntax: Syntax,
-  mergeLines: LineMerger,
+  mergers: Mergers,
 ): Format | undefined {
+  const { mergeLines, mergeProse } = mergers;
   const upstreamPage = splitAtFences(upstream);
   if (!upstreamPage) return undefined;
-  const keys = keysFormat(path, upstreamPage.keys, syntax, mergeLines);
+  const keys = keysFormat(path, upstreamPage.keys, syntax, mergers);
   return {
     loads(text) {
       const page = splitAtFences(text);
@@ -58,11 +62,16 @@ export function frontMatterFormat(
       const fence = (name: keyof FrontMatterParts): string => undisputed(part(name)) ?? pages.ours[name];
       const merged = keys.mergeByKey(part("keys"));
       const preamble = pages.ours.preamble === "" ? "" : part("preamble");
-      return merged && [preamble, fence("opening"), ...merged, fence("closing"), ...mergeLines(part("body"))];
+      return merged && [preamble, fence("opening"), ...merged, fence("closing"), ...mergeProse(part("body"))];
+    },
+    mergeByLine(sides) {
+      const body = (text: string): string => splitFrontMatter(text)?.body ?? text;
+      const heads = mapSides(sides, (text) => text.slice(0, text.length - body(text).length));
+      return [...mergeLines(heads), ...mergeProse(mapSides(sides, body))];
     },
     disputeKeys: (sides) => [
       mapSides(sides, (text) => text.slice(0, text.length - bodyOf(text).length)),
-      ...mergeLines(mapSides(sides, bodyOf)),
+      ...mergeProse(mapSides(sides, bodyOf)),
     ],
   };
 }

@@ -1,15 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import { quoted } from "../quoting.ts";
-import { allPresent, type Hunk, isClean, type LineMerger, mapSides, type Sides, undisputed } from "./lines.ts";
+import { allPresent, type Hunk, isClean, type Mergers, mapSides, type Sides, undisputed } from "./lines.ts";
 import { mergeList } from "./lists.ts";
 import { entryText, type KeyEntry, type Section, type Syntax } from "./syntax.ts";
 
 /** Each level is parsed again, so deeper maps merge by line. */
 const MAX_DEPTH = 4;
 
-interface Context {
+const PROSE_KEYS = ["developer_instructions", "instructions", "prompt"];
+
+interface Context extends Mergers {
   syntax: Syntax;
-  mergeLines: LineMerger;
   /** Keys that the client cannot do without. */
   required: string[];
   depth: number;
@@ -69,6 +70,20 @@ function mergeValues(entries: Sides<KeyEntry>, { mergeLines }: Context): string 
   return isClean(hunks) ? withSource(ours, quoted(hunks.join(""))) : undefined;
 }
 
+/** Merges a prompt in a TOML string by its value, since the sides may quote it differently. */
+function mergePrompt(entries: Sides<KeyEntry>, { mergeProse }: Context): Hunk[] | undefined {
+  const { key, opening, source, closing } = entries.ours;
+  const texts = mapSides(entries, ({ value }) => (typeof value === "string" ? value.replace(/\n?$/, "\n") : undefined));
+  const quotes = /^(?:"""|''')/.exec(source)?.[0];
+  if (!quotes || !PROSE_KEYS.includes(key) || !allPresent(texts)) return undefined;
+  const isLiteral = quotes === "'''" && !texts.theirs.includes(quotes);
+  const written = (text: string): string =>
+    isLiteral ? text : text.replace(/\\|"(?="")|[^\P{Cc}\n\t]/gu, (character) => quoted(character).slice(1, -1));
+  const hunks = mergeProse(texts).map((hunk) => (typeof hunk === "string" ? written(hunk) : mapSides(hunk, written)));
+  const fence = isLiteral ? quotes : '"""';
+  return [`${opening}${fence}\n`, ...hunks, fence + closing];
+}
+
 function countHashes(text: string): number {
   return text.split("#").length;
 }
@@ -89,6 +104,8 @@ function mergeEntry(key: string, entries: Sides<KeyEntry | undefined>, context: 
       : [texts.ours];
   }
   if (!allPresent(entries)) return [texts];
+  const prompt = mergePrompt(entries, context);
+  if (prompt) return prompt;
   const merged = mergeList(entries, context.syntax) ?? mergeValues(entries, context);
   return merged === undefined ? context.mergeLines(texts) : [merged];
 }

@@ -10,6 +10,13 @@ export type Favour = "ours" | "theirs";
 export type Hunk = string | Sides;
 export type LineMerger = (sides: Sides) => Hunk[];
 
+/** How the parts of one file merge. */
+export interface Mergers {
+  mergeLines: LineMerger;
+  /** For a Markdown body, and a TOML string that holds a prompt. */
+  mergeProse: LineMerger;
+}
+
 /** diff3 is quadratic on unrelated or repetitive text. It gets this many looks at a line for one file. */
 const MAX_LINE_READS = 2_000_000;
 const MAX_LINES = 300_000;
@@ -73,6 +80,6 @@ function withMarkers({ base, ours, theirs }: Sides): string {
   ].join("");
 }
 
-export function joinHunks(hunks: Hunk[], favour?: Favour): string {
+export function joinHunks(hunks: Hunk[], favour?: keyof Sides): string {
   return hunks.map((hunk) => (typeof hunk === "string" ? hunk : favour ? hunk[favour] : withMarkers(hunk))).join("");
 }
