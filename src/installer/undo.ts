@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { relative } from "node:path";
 import { currentBranch } from "../git/repository.ts";
-import { UserError } from "../platform/errors.ts";
+import { ignoring, UserError } from "../platform/errors.ts";
 import { realPathSoFar } from "../platform/files.ts";
 import type { Bytes } from "../text/bytes.ts";
 import { contentAt } from "./apply/apply.ts";
@@ -14,7 +14,7 @@ import { diskView } from "./disk-view.ts";
 import { changesIncludes, rebaseIncludes } from "./git-hooks/config-include.ts";
 import { keepMatchesHidden, rebaseExclude } from "./guest/exclude-sections.ts";
 import { type InstallPlan, planOf, type Write } from "./plan/plan.ts";
-import type { View } from "./plan/view.ts";
+import { filesBelow, type View } from "./plan/view.ts";
 import { saveHiddenFiles } from "./sync.ts";
 import type { Target } from "./target.ts";
 
@@ -67,8 +67,10 @@ function reverseLastRun(target: Target, dryRun: boolean): InstallPlan | undefine
   }
   const met = new Set<string>();
   const firstOfFile = reversed.filter(({ real }) => !met.has(real) && met.add(real));
-  const edited = firstOfFile.filter(({ real, before, after }) => {
+  const edited = firstOfFile.filter(({ path, real, before, after }) => {
     const current = contentAt(real);
+    const isFolderWithMore = (): boolean => filesBelow(view, path).some((inner) => !met.has(`${real}/${inner}`));
+    if (after !== undefined && view.stat(path).isFolder && isFolderWithMore()) return true;
     // A file that is already as the undo would leave it, such as a backup tidied away, is no obstacle.
     return current !== before && current !== after;
   });
@@ -103,8 +105,9 @@ function reverse({ writes, guest }: RunRecord, view: View, top: string): Write[]
   const sharedFiles = new Map<string, Bytes | undefined>();
   return writes.toReversed().map((recorded) => {
     const write = unredacted(recorded, contentAt(recorded.real));
+    const file = ignoring(["ENOTDIR"], () => statSync(write.real, { throwIfNoEntry: false }));
     // A mode that the user has set since is theirs.
-    const mode = write.modeBefore ?? statSync(write.real, { throwIfNoEntry: false })?.mode ?? write.mode;
+    const mode = write.modeBefore ?? (file?.isFile() ? file.mode : write.mode);
     const back = { ...write, before: write.after, after: write.before, mode: mode && mode & 0o7777 };
     const isExclude = write.path.endsWith("info/exclude");
     const rebase = isExclude ? rebaseExclude : changesIncludes(write) && rebaseIncludes;

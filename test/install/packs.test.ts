@@ -1,5 +1,6 @@
 import { parse } from "smol-toml";
 import { describe, expect, test } from "vitest";
+import { KIT, published } from "../support/collections.ts";
 import { actions, BEGIN, IMPLEMENTER, installed, packsOf, REVIEWER, treeWithoutSideFiles } from "../support/install.ts";
 import { folder, repo } from "../support/sandbox.ts";
 
@@ -262,4 +263,17 @@ test.each([
 test("a guest can join a team that has a pack which guests cannot install", () => {
   const here = installed(repo(), "--with", "parity").commit();
   expect(installed(here, "--guest").status()).toBe("");
+});
+
+test.each([
+  ["a file into a folder", { "skills/pdf/notes": "Old.\n" }, { "skills/pdf/notes/deep/a.md": "New.\n" }],
+  ["a folder into a file", { "skills/pdf/notes/deep/a.md": "Old.\n" }, { "skills/pdf/notes": "New.\n" }],
+])("upstream can turn %s, and undo turns it back", (_, before, after) => {
+  const here = repo();
+  const kit = published(here, { ...KIT, ...before });
+  const old = installed(here, "--with", kit.url).commit().tree();
+  kit.remove("skills/pdf/notes").write(after).commit();
+  expect(installed(here, "--with", kit.url).read(`.claude/${Object.keys(after)}`)).toBe("New.\n");
+  expect(actions(here)).toEqual({});
+  expect(installed(here, "undo").tree()).toEqual(old);
 });

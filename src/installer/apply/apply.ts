@@ -2,7 +2,7 @@
 
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
-import { errorCode } from "../../platform/errors.ts";
+import { errorCode, ignoring } from "../../platform/errors.ts";
 import type { Bytes } from "../../text/bytes.ts";
 import type { Write } from "../plan/plan.ts";
 import type { Target } from "../target.ts";
@@ -21,13 +21,14 @@ export interface Transaction {
 
 const SIBLING_SUFFIX = ".domestique-tmp";
 
-/** What is at a real path now. Null stands for anything that is not a plain file in that very place. */
+/** The file at a real path now. A folder is no file. Null stands for a link, a pipe and the like, on the way or there. */
 export function contentAt(real: string): Bytes | undefined | null {
   try {
     if (fs.realpathSync.native(dirname(real)) !== dirname(real)) return null;
-    return fs.lstatSync(real).isFile() ? fs.readFileSync(real, "latin1") : null;
+    const stats = fs.lstatSync(real);
+    return stats.isFile() ? fs.readFileSync(real, "latin1") : stats.isDirectory() ? undefined : null;
   } catch (error) {
-    if (errorCode(error) === "ENOENT") return undefined;
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return undefined;
     throw error;
   }
 }
@@ -56,6 +57,13 @@ function wasCutShort({ before, after }: Write, current: Bytes | undefined | null
   return Boolean(current && before && after && isHalfWritten(current, before, after));
 }
 
+/** Removes a folder that holds only folders, if there is one. It fails for one that holds a file. */
+function removeEmptyFolder(path: string): void {
+  if (!fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
+  for (const name of fs.readdirSync(path)) removeEmptyFolder(join(path, name));
+  fs.rmdirSync(path);
+}
+
 function moveFolder(from: string, to: string): void {
   if (!fs.lstatSync(from, { throwIfNoEntry: false })) return;
   makeFolder(dirname(to));
@@ -75,10 +83,10 @@ function moveFolder(from: string, to: string): void {
 export function apply(target: Target, { writes, folders, prune, move }: Transaction, resuming: boolean): string[] {
   const changedMeanwhile = new Map<string, Write>();
   const made = new Set(resuming ? [] : folders);
+  const ready = new Set<string>();
   if (move) moveFolder(move.from, move.to);
-  for (const folder of folders) makeFolder(folder);
   for (const write of writes) {
-    if (resuming) fs.rmSync(write.real + SIBLING_SUFFIX, { force: true });
+    if (resuming) ignoring(["ENOTDIR"], () => fs.rmSync(write.real + SIBLING_SUFFIX, { force: true }));
     const isStale = [...changedMeanwhile.values()].some(({ before }) => before !== undefined);
     if (isStale && write.state && write.before !== undefined) continue;
     const current = made.has(dirname(write.real)) ? undefined : contentAt(write.real);
@@ -88,7 +96,11 @@ export function apply(target: Target, { writes, folders, prune, move }: Transact
     }
     if (current !== write.before && !(resuming && wasCutShort(write, current))) changedMeanwhile.set(write.real, write);
     else {
-      if (resuming) makeFolder(dirname(write.real));
+      // An earlier write may have deleted a file where this folder goes, or the last file of a folder where this one does.
+      const folder = dirname(write.real);
+      if (!ready.has(folder)) makeFolder(folder);
+      ready.add(folder);
+      if (write.before === undefined && !made.has(folder)) removeEmptyFolder(write.real);
       carryOut(target, write);
     }
   }

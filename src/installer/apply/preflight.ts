@@ -22,6 +22,7 @@ function requireWritable(path: string, mode: number): void {
 export function preflight(writes: Write[], { permissions }: { permissions: boolean }): string[] {
   const missing: string[] = [];
   const checked = new Set<string>();
+  const deleted = new Set(writes.flatMap(({ real, after }) => (after === undefined ? real : [])));
   const checkFolder = (folder: string): void => {
     if (checked.has(folder)) return;
     checked.add(folder);
@@ -31,7 +32,7 @@ export function preflight(writes: Write[], { permissions }: { permissions: boole
     } catch (error) {
       if (errorCode(error) !== "ENOTDIR") throw error;
     }
-    if (!stats) {
+    if (!stats || deleted.has(folder)) {
       checkFolder(dirname(folder));
       missing.push(folder);
     } else if (!stats.isDirectory()) {

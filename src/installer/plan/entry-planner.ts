@@ -49,8 +49,9 @@ export class EntryPlanner {
     const { draft } = this;
     const { kind, path } = item.address;
     const { refusal, isFolder, real } = draft.view.stat(path);
-    if (isFolder && item.wanted) throw new UserError(`${path} is a directory, where a file has to go. Move it away.`);
-    if (isFolder) return {};
+    if (isFolder && !item.wanted) return {};
+    if (isFolder && !draft.empties(path))
+      throw new UserError(`${path} is a directory, where a file has to go. Move it away.`);
     if (item.guest && this.belongsToHost(item)) {
       if (!item.wanted) return {};
       draft.warnings.push(`${path} is already tracked by git, so a guest install leaves it as it is.`);

@@ -99,11 +99,15 @@ export function itemOf(view: View, goal: Goal, claims: Claims): Item {
   };
 }
 
-/** Blocks come out first, last added first, so that a block which moves can take its edits along. */
+/**
+ * What goes comes before what is wanted, so a block which moves can take its edits along, and a file can make way for
+ * a folder. Blocks come out in the reverse of the order that they went in.
+ */
 function order(claims: Claims): number {
   const [{ address }] = claims;
-  if (address.kind !== "block") return BLOCK_NAMES.length + 1;
-  return (claims.some(({ wanted }) => wanted) ? 1 : -1) * (BLOCK_NAMES.indexOf(address.name) + 1);
+  const isWanted = claims.some(({ wanted }) => wanted);
+  if (address.kind !== "block") return BLOCK_NAMES.length + (isWanted ? 2 : 1);
+  return (isWanted ? 1 : -1) * (BLOCK_NAMES.indexOf(address.name) + 1);
 }
 
 /** The claims on each entry, in the order to plan them. Links and several clients can lead to one entry. */
