@@ -141,6 +141,7 @@ export function readState(
     routes: manifest.routes ?? readRoutes(read(ROUTES_FILE)),
     listed: new Set(paths),
     isTakeover: format === 1,
+    lacksSnapshots: stored.isOld,
     lacksPacks: isBareOld,
     isNewerFormat: format > STATE_FORMAT,
   };

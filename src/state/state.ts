@@ -93,6 +93,8 @@ export interface ClientState extends Choices, InstalledFiles {
   listed: Set<string>;
   /** domestique.sh wrote it, so it does not say which files were created, nor whether blocks have blank lines around. */
   isTakeover?: boolean;
+  /** It is in a format that lists paths apart from their snapshots, so an entry may have lost its own. */
+  lacksSnapshots?: boolean;
   /** Its list of packs is lost. */
   lacksPacks?: boolean;
   /** It is in a format that only a later release knows in full. */

@@ -159,3 +159,13 @@ test("a collection from 2.0.0 is converted without its source, and its edits mer
   const kit = published(here, { ...KIT, "skills/pdf/SKILL.md": pdf });
   expect(installed(here, "--with", `kit=${kit.url}`).read(".claude/skills/pdf/SKILL.md")).toMatch(/Mine\..*Newer\./s);
 });
+
+test("where git never had 1.0.0's snapshots, its unedited prompts are upgraded all the same", () => {
+  const whole = installed(oldInstall("team"));
+  const here = installed(oldInstall("team").remove(".claude/.domestique/base").remove(".codex/.domestique/base"));
+  for (const path of [IMPLEMENTER, ".codex/agents/reviewer.toml", ".claude/commands/goal.md"])
+    expect(here.read(path), path).toBe(whole.read(path));
+  const policyOf = (folder) => folder.read("AGENTS.md").split("<!-- BEGIN domestique (managed) -->")[1];
+  expect(policyOf(here)).toBe(policyOf(whole));
+  expect(here.read(REVIEWER)).toMatch(/tools: .*WebFetch/);
+});

@@ -1,10 +1,13 @@
 // Pairs what is wanted with what was installed.
+
+import { wasReleased } from "../../migrate/released-texts.ts";
 import { type Address, addressOf, type Entry, isFilledInByUser, keyOf } from "../../state/entry.ts";
 import { type InstalledEntry, StoredText } from "../../state/state.ts";
-import { encode, plain } from "../../text/bytes.ts";
-import { BLOCK_NAMES } from "../../text/markers.ts";
+import { type Bytes, encode, plain } from "../../text/bytes.ts";
+import { BLOCK_NAMES, markersOf, scan } from "../../text/markers.ts";
 import { type ClientGoal, type Goal, hasOwnFiles } from "./goal.ts";
 import type { Item, Snapshot } from "./item.ts";
+import { withPinsOf } from "./pins.ts";
 import type { View } from "./view.ts";
 
 /** One client's interest in an entry: it wants it, it had it, or both. */
@@ -33,12 +36,39 @@ function guessInstalled(view: View, entry: Entry): InstalledEntry[] {
   ];
 }
 
+/** An entry that the state has no snapshot of is its own, if an earlier release installed that very text. */
+function releasedEntry(view: View, address: Address, wanted?: Entry): InstalledEntry[] {
+  const { bytes } = view.stat(address.path);
+  if (bytes === undefined || address.kind === "json") return [];
+  const live = address.kind === "block" ? scan(bytes, markersOf(address.name)).block?.body : plain(bytes);
+  if (live === undefined) return [];
+  // Another pin may be a route, which the wanted file has too, or else is an edit.
+  const repinned = (): Bytes | undefined =>
+    wanted?.kind === "file" && wasReleased(withPinsOf("", live)) ? withPinsOf(encode(wanted.text), live) : undefined;
+  const base = wasReleased(live) ? live : repinned();
+  return base === undefined ? [] : [{ address: addressOf(address), base: StoredText.of(base) }];
+}
+
+/** What the state records, and what it has lost but is known all the same. */
+function installedOf(view: View, { action, state, stateless, entries, strays }: ClientGoal): InstalledEntry[] {
+  if (!state && !stateless) return [];
+  const recorded = [...(state?.entries.values() ?? [])];
+  if (state && !state.lacksSnapshots) return recorded;
+  const wantedPaths = new Set(entries.map(({ path }) => path));
+  const dropped = [...(state?.listed ?? [])].flatMap((path): Address[] =>
+    wantedPaths.has(path) ? [] : [{ kind: "file", path }],
+  );
+  const isLost = (address: Address): boolean => !state?.entries.has(keyOf(address));
+  return [
+    ...recorded,
+    ...entries.filter(isLost).flatMap((entry) => releasedEntry(view, entry, entry)),
+    ...[...dropped, ...strays].filter(isLost).flatMap((address) => releasedEntry(view, address)),
+    ...(action === "remove" && stateless ? entries.flatMap((entry) => guessInstalled(view, entry)) : []),
+  ];
+}
+
 function claimsOf(view: View, goal: Goal, client: ClientGoal): Claim[] {
-  const { action, state, teamState, stateless, entries, strays } = client;
-  const recorded =
-    action === "remove" && stateless
-      ? entries.flatMap((entry) => guessInstalled(view, entry))
-      : [...(state?.entries.values() ?? [])];
+  const { action, teamState, entries, strays } = client;
   const own = (address: Address, wanted?: Entry, installed?: InstalledEntry): Claim => {
     const isHeld = (action === "keep" && address.kind !== "block") || (wanted?.kind === "file" && wanted.held);
     return { client, address, wanted, installed, heldBy: isHeld ? "client" : undefined };
@@ -48,7 +78,7 @@ function claimsOf(view: View, goal: Goal, client: ClientGoal): Claim[] {
     client.sharedPaths?.has(path) === true && !wantedPaths.has(path);
   return [
     ...(hasOwnFiles(client) ? entries : []).map((entry) => own(entry, entry)),
-    ...recorded
+    ...installedOf(view, client)
       .filter(({ address }) => goal.mayOwn(client, address) && !isLeftToOthers(address))
       .map((entry) => own(entry.address, undefined, entry)),
     ...strays.filter(({ path }) => view.stat(path).mode !== undefined).map((address) => own(address)),

@@ -19,6 +19,11 @@ function withPinLine(text: string, key: string, line = ""): string {
   return text.replace(/^name[ \t]*[:=].*\n/m, (name) => name + line);
 }
 
+/** The text with the pins of another, and no others. */
+export function withPinsOf(model: string, text: string): string {
+  return PIN_KEYS.reduceRight((result, key) => withPinLine(result, key, pinLine(model, key)), text);
+}
+
 /**
  * A model pin is a setting, so two changes to it never conflict. The user's edit beats a new default, and a route
  * that they have just set (`repin`) beats their edit.
