@@ -18,6 +18,7 @@ import {
   wasTakenBack,
   withLock,
 } from "./apply/write-ahead.ts";
+import { isGuest } from "./mode/mode.ts";
 import { hasEffect, type InstallPlan, planOf, type Write } from "./plan/plan.ts";
 import { type InstallRun, preview } from "./preview.ts";
 import type { InstallRequest } from "./request.ts";
@@ -55,11 +56,7 @@ function settleInterrupted(target: Target): RunRecord<InstallRequest> | undefine
  */
 export async function sync(target: Target, request: InstallRequest, earlier: Write[] = []): Promise<InstallRun> {
   const run = await planAndApply(target, request, earlier);
-  await saveHiddenFiles(
-    target,
-    run.plan,
-    run.goal.clients.some(({ mode }) => mode === "guest"),
-  );
+  await saveHiddenFiles(target, run.plan, run.goal.clients.some(isGuest));
   return run;
 }
 
@@ -117,7 +114,7 @@ function carryOut(target: Target, { plan, request, goal }: InstallRun, earlier: 
       guest: request.guest,
       setUpTracker: request.setUpTracker,
     },
-    guest: goal.clients.every(({ mode, ownedByTeam }) => mode === "guest" || ownedByTeam),
+    guest: goal.clients.every((client) => isGuest(client) || client.ownedByTeam),
     writes: [...earlier, ...plan.writes],
     folders: preflight(plan.writes, { permissions: true }),
     prune: plan.prune.map(target.absolute),

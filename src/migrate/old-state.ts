@@ -11,17 +11,6 @@ import { BLOCK_NAMES } from "../text/markers.ts";
 
 const OLD_FILE = /^(?:base\/|conflicts\/|(?:platforms|mode|beads-owned|guest-excludes)$)/;
 
-/** Where later versions of domestique.sh recorded the skills that all clients share. */
-export const BASH_SHARED_STATE = ".agents/.domestique";
-
-const BASH_FILE =
-  /^(?:\.(?:claude|codex|github)\/domestique-model-setup\.py|\.(?:agents|github)\/(?:skills|agents)\/dom(?:estique)?-[\w./-]+)$/;
-
-/** Whether domestique.sh installs a file at this path, outside the folders that we write to for that client. */
-export function isBashFile(path: string): boolean {
-  return BASH_FILE.test(path);
-}
-
 /** Its model set-up script put a comment into the live agent only. In the base too, it counts as the tool's, not as an edit. */
 function withSetupComment(base: Bytes, live: Bytes = ""): Bytes {
   const lines = plain(live).split("\n");
@@ -124,3 +113,6 @@ export function readOldEntries(
       };
     });
 }
+
+/** Stands in for the manifest of an old state that has lost it. */
+export const BARE_MANIFEST = "snapshot_format=1";

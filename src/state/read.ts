@@ -2,7 +2,8 @@
 import { join } from "node:path";
 import type { ClientId } from "../clients/index.ts";
 import type { View } from "../installer/plan/view.ts";
-import { hasOldGuestMark, readOldEntries } from "../migrate/old-state.ts";
+import { takenOver } from "../migrate/format-1.ts";
+import { BARE_MANIFEST, hasOldGuestMark, readOldEntries } from "../migrate/old-state.ts";
 import { type PackRef, readPackRefs } from "../packs/ref.ts";
 import { UserError } from "../platform/errors.ts";
 import { STATE_FORMAT } from "../platform/version.ts";
@@ -120,7 +121,7 @@ export function readState(
   const oldEntries = recorded && !recorded.isOld ? [] : readOldEntries(names, read, (path) => view.stat(path).bytes);
   const isBareOld = !recorded && (oldEntries.length > 0 || hasOldGuestMark(read));
   const stored = isBareOld
-    ? readStored((name) => (name === MANIFEST_FILE ? "snapshot_format=1" : read(name)), client)
+    ? readStored((name) => (name === MANIFEST_FILE ? BARE_MANIFEST : read(name)), client)
     : recorded;
   if (!stored) return undefined;
 
@@ -128,7 +129,7 @@ export function readState(
   const refs = readPackRefs(manifest.packRefs);
   const packRefs = mergeRefs(refs);
   const isSettled = format === STATE_FORMAT && !stored.isOld && refs.length === packRefs.length;
-  return {
+  const state: ClientState = {
     ...manifest,
     guest: manifest.guest || hasOldGuestMark(read),
     packRefs,
@@ -140,9 +141,11 @@ export function readState(
     copies: isInGitDirectory ? copiesOf(stored) : new Map(),
     routes: manifest.routes ?? readRoutes(read(ROUTES_FILE)),
     listed: new Set(paths),
-    isTakeover: format === 1,
     lacksSnapshots: stored.isOld,
     lacksPacks: isBareOld,
     isNewerFormat: format > STATE_FORMAT,
   };
+  const readOther = (other: string): ClientState | undefined =>
+    other === folder ? undefined : readState(view, other, client);
+  return format === 1 ? takenOver(view, state, readOther) : state;
 }

@@ -91,8 +91,12 @@ export interface ClientState extends Choices, InstalledFiles {
   routes?: string;
   /** The paths that the manifest names, which an older format may do without a snapshot. */
   listed: Set<string>;
-  /** domestique.sh wrote it, so it does not say which files were created, nor whether blocks have blank lines around. */
-  isTakeover?: boolean;
+  /** It does not say which of its files were there before it. */
+  lacksOrigins?: boolean;
+  /** Another folder that held part of it, and goes once it is converted. */
+  secondFolder?: string;
+  /** The places, besides those that we write to, where its entries may be. */
+  otherFiles?: RegExp;
   /** It is in a format that lists paths apart from their snapshots, so an entry may have lost its own. */
   lacksSnapshots?: boolean;
   /** Its list of packs is lost. */

@@ -50,11 +50,11 @@ export function removeBlock(host: Bytes, block: Block, traits: ReadonlySet<HostT
 }
 
 /** Reads a file's traits off its content, where no state records them. */
-export function guessTraits(host: Bytes | undefined, hasNoBlankLines: boolean): Set<HostTrait> {
+export function guessTraits(host: Bytes | undefined, hasNoBlankLines = false): Set<HostTrait> {
   const traits = new Set<HostTrait>();
   if (!host || !/BEGIN domestique/i.test(host)) return traits;
   if (!hasOwnText(host)) traits.add("created");
-  // domestique.sh put no blank line before or inside its block.
+  // A block with no blank line inside it has none around it either.
   const { block } = scan(host, markersOf("policy"));
   if (block && (hasNoBlankLines || !/[\r\n]/.test(host.charAt(block.inner.start)))) traits.add("tight");
   return traits;

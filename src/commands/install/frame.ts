@@ -1,7 +1,9 @@
 // What the main command says before and after its summary.
+
 import { CLIENTS } from "../../clients/index.ts";
 import { sessionFiles } from "../../clients/instruction-files.ts";
 import { formatSelector } from "../../clients/selector.ts";
+import { isGuest, isLeavingGuestMode } from "../../installer/mode/mode.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
 import type { InstallRun } from "../../installer/preview.ts";
 import type { Frame } from "../../installer/report/report.ts";
@@ -21,8 +23,8 @@ function describe(client: ClientGoal, request: InstallRequest): string {
   const policies = entries.filter((entry) => entry.kind === "block" && entry.name === "policy").map(({ path }) => path);
   const notes = [
     ownedByTeam && "the team's install is tracked, and stays as it is",
-    state?.guest && mode === "guest" && request.guest === undefined && "staying in guest mode",
-    state?.guest && mode !== "guest" && "converting guest install: git sees it from now on",
+    state?.guest && isGuest(client) && request.guest === undefined && "staying in guest mode",
+    isLeavingGuestMode(client) && "converting guest install: git sees it from now on",
   ].filter(Boolean);
   const where = policies.join() || (ownedByTeam ? "team" : isSkillsOnly(client) ? "skills-only" : "none");
   return `  ${id}: mode=${mode} policy=${where} packs=${packs.join(",") || "none"}${notes.length > 0 ? ` (${notes.join("; ")})` : ""}`;

@@ -1,4 +1,5 @@
 // The main command: install, upgrade or uninstall.
+import { isGuest } from "../../installer/mode/mode.ts";
 import type { InstallPlan } from "../../installer/plan/plan.ts";
 import type { InstallRun } from "../../installer/preview.ts";
 import { report } from "../../installer/report/report.ts";
@@ -52,7 +53,7 @@ function defaultFolder(options: InstallOptions): string {
   const above = options.uninstall ? undefined : installAbove(projectTarget("."));
   if (!above) return ".";
   // A guest install is the whole clone's, so any folder below it stands for it.
-  if (above.clients.some(({ mode }) => mode === "guest")) return above.path;
+  if (above.clients.some(isGuest)) return above.path;
   throw usage(
     `This folder is inside the install in ${placeName(above.path)}. Nothing was changed. ` +
       `Run \`domestique ${above.path}\` for that one, or \`domestique .\` to make a second install here.`,

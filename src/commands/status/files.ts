@@ -5,6 +5,7 @@ import { readAgent } from "../../clients/agent-file.ts";
 import type { Mode, Route } from "../../clients/client.ts";
 import type { ClientId } from "../../clients/index.ts";
 import { CLIENTS } from "../../clients/index.ts";
+import { isGuest } from "../../installer/mode/mode.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
 import type { PlanChange, Standing } from "../../installer/plan/plan.ts";
 import { preview } from "../../installer/preview.ts";
@@ -34,7 +35,7 @@ export const WORST_FIRST: Standing[] = ["conflicted", "missing", "outdated", "ed
 
 export async function clientStatus(client: ClientGoal, target: Target): Promise<ClientStatus> {
   // In a work tree that has no files of a guest yet, runs use those of the main checkout.
-  const filesRoot = client.mode === "guest" && readInstall(target.root, target.repository, [client.id])[0]?.filesRoot;
+  const filesRoot = isGuest(client) && readInstall(target.root, target.repository, [client.id])[0]?.filesRoot;
   const pins = rolesOf(client).map(async ({ role, path }) => {
     const agent = await readAgent(CLIENTS[client.id], filesRoot ? join(filesRoot, path) : target.absolute(path));
     // A file that is missing or does not parse pins nothing.

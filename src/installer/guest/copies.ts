@@ -1,8 +1,10 @@
 // A guest's state keeps the last seen copy of each installed file that holds anything of the user's, since git may
 // delete it. `saved-files.ts` brings those copies up to date with the edits that no run has seen.
+
 import { keyOf } from "../../state/entry.ts";
 import type { InstalledFiles, SavedCopy } from "../../state/state.ts";
 import { type Bytes, plain } from "../../text/bytes.ts";
+import { isGuest } from "../mode/mode.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type ClientGoal, hasOwnFiles, staysInstalled } from "../plan/goal.ts";
 import { isAsInstalled } from "../plan/view.ts";
@@ -50,8 +52,8 @@ export function rescueCopies(draft: Draft, { state, guestHome }: ClientGoal): vo
 
 /** The files that a client has after this run, with the copies that go with them. */
 export function copiesToKeep(draft: Draft, client: ClientGoal, files: InstalledFiles): InstalledFiles {
-  const { state, mode, guestHome } = client;
-  if (mode !== "guest" || !guestHome || !staysInstalled(client)) return files;
+  const { state, guestHome } = client;
+  if (!isGuest(client) || !guestHome || !staysInstalled(client)) return files;
   const { view } = draft;
   const next = {
     ...files,

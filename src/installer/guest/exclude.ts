@@ -1,6 +1,6 @@
 // Brings this install's section of the exclude file in line with what has to be hidden.
 import { join, relative } from "node:path";
-import { wasBashGuests } from "../../migrate/format-1-guests.ts";
+import { filesOfUnheaded } from "../../migrate/format-1.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
 import type { Bytes } from "../../text/bytes.ts";
 import { bodyWithoutNotes, withHashBlock } from "../../text/hash-block.ts";
@@ -68,8 +68,8 @@ function filesLeftBehind(draft: Draft, spec: ExcludeSpec, dropped: string[], unh
   const { view } = draft;
   const { replacesUnheaded: names } = spec;
   const fromGlobs = spec.keepsMatches && dropped.some(isGlob) ? view.untrackedMatches(dropped) : [];
-  const fromBash = names ? view.untrackedMatches(unheaded).filter((path) => wasBashGuests(path, unheaded, names)) : [];
-  return [...fromGlobs, ...fromBash].filter(
+  const fromUnheaded = names ? filesOfUnheaded(view, unheaded, names) : [];
+  return [...fromGlobs, ...fromUnheaded].filter(
     (path) => !path.startsWith("../") && draft.read(path) !== undefined && spec.keeps(path),
   );
 }

@@ -1,6 +1,8 @@
 // Decides what git must not see: what guest installs made, and nothing that was the host's.
+
 import { basename, dirname, join } from "node:path";
 import type { InstalledFiles } from "../../state/state.ts";
+import { isGuest, isLeavingGuestMode } from "../mode/mode.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type ClientGoal, type Goal, hasOwnFiles, staysInstalled, type TrackerGoal } from "../plan/goal.ts";
 import { createdTracker } from "../plan/trackers.ts";
@@ -13,9 +15,9 @@ export function managedPaths(files: InstalledFiles | undefined): string[] {
   return [...(files?.entries.values() ?? [])].map(({ address }) => address.path);
 }
 
-/** A guest install that has no record of which files it created: domestique.sh's, or one whose state is gone. */
+/** A guest install that has no record of which files it created, or whose state is gone. */
 function isUnrecordedGuest({ state, stateless, mode }: ClientGoal): boolean {
-  return state ? state.isTakeover === true && state.guest : stateless && mode === "guest";
+  return state ? state.lacksOrigins === true && state.guest : stateless && isGuest({ mode });
 }
 
 function madeByGuest({ view }: Draft, client: ClientGoal, { entries, hosts }: InstalledFiles): string[] {
@@ -52,27 +54,27 @@ export function whatToHide(
   purged?: string,
 ): ExcludeSpec {
   const all = [...installed];
-  const guests = all.filter(([client]) => client.mode === "guest");
+  const guests = all.filter(([client]) => isGuest(client));
   const staying = guests.filter(([client]) => staysInstalled(client));
-  const converted = all.filter(([client]) => client.mode !== "guest" && client.state?.guest);
+  const converted = all.filter(([client]) => isLeavingGuestMode(client));
   const shown = all
-    .filter(([client]) => client.mode !== "guest" && hasOwnFiles(client))
+    .filter(([client]) => !isGuest(client) && hasOwnFiles(client))
     .flatMap(([client, files]) => [`${client.stateFolder}/.gitignore`, ...managedPaths(files)]);
   const tracker = createdTracker(draft, goal)?.folder;
   const isInUse = ({ folder, action }: TrackerGoal): boolean =>
     action === "create" || (folder !== purged && draft.view.stat(folder).isFolder === true);
   // Where the team's own client has the pack, what its agents create is meant to be committed.
   const teamsGlobs = goal.clients.flatMap((client) =>
-    client.mode === "guest" || !staysInstalled(client) ? [] : client.hiddenGlobs,
+    isGuest(client) || !staysInstalled(client) ? [] : client.hiddenGlobs,
   );
-  const isLeavingGuestMode = converted.length > 0 && staying.length === 0;
+  const isLastGuestLeaving = converted.length > 0 && staying.length === 0;
   const released = new Set([
     ...shown,
     ...guests.flatMap(([{ stateFolder, ownedByTeam }]) =>
       ownedByTeam || !holdsUsersFiles(draft, stateFolder) ? stateFolder : [],
     ),
     ...converted.map(([{ stateFolder }]) => stateFolder),
-    ...(isLeavingGuestMode ? [tracker] : []),
+    ...(isLastGuestLeaving ? [tracker] : []),
     purged,
   ]);
   return {
@@ -89,7 +91,7 @@ export function whatToHide(
     ],
     globs: staying.flatMap(([client]) => client.hiddenGlobs).filter((glob) => !teamsGlobs.includes(glob)),
     keeps: (path) => !released.has(path),
-    keepsMatches: !isLeavingGuestMode,
+    keepsMatches: !isLastGuestLeaving,
     shown,
     newlyShown: shown.filter(
       (path) => draft.has(path) && (converted.length > 0 || draft.view.stat(path).mode === undefined),

@@ -1,4 +1,5 @@
 // What the user should hear about a plan.
+
 import { dirname } from "node:path";
 import { AGENTS_FILE } from "../../clients/agents-md.ts";
 import { CLIENTS } from "../../clients/index.ts";
@@ -6,6 +7,7 @@ import { globalPolicyFile } from "../../clients/instruction-files.ts";
 import type { InstructionFiles } from "../../clients/instructions.ts";
 import { isFolderPack } from "../../packs/ref.ts";
 import { isInstructionFile } from "../../state/entry.ts";
+import { isGuest, isMachineWide } from "../mode/mode.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type ClientGoal, type Goal, staysInstalled } from "../plan/goal.ts";
 import type { InstallRequest } from "../request.ts";
@@ -44,7 +46,7 @@ async function budgetAdvice(draft: Draft, target: Target, { id, entries, state }
 function globalAdvice({ id, mode, state, entries }: ClientGoal): string[] {
   const client = CLIENTS[id];
   const hasPolicy = entries.some((entry) => entry.kind === "block" && entry.name === "policy");
-  if (state || mode === "global" || !hasPolicy || !globalPolicyFile(client)) return [];
+  if (state || isMachineWide({ mode }) || !hasPolicy || !globalPolicyFile(client)) return [];
   return [
     `${client.title} also loads the policy of your global install, which tells the model to follow this project's. ` +
       `To send only one, run \`domestique --global --uninstall --platform ${id}\`.`,
@@ -54,7 +56,7 @@ function globalAdvice({ id, mode, state, entries }: ClientGoal): string[] {
 export async function adviceOn(draft: Draft, goal: Goal, target: Target, request: InstallRequest): Promise<string[]> {
   const advice: string[] = [];
   const staying = goal.clients.filter(staysInstalled);
-  if (!target.repository && staying.some(({ mode }) => mode === "guest")) {
+  if (!target.repository && staying.some(isGuest)) {
     advice.push("This is not a git repository, so there is no exclude file to hide a guest install with.");
   }
   for (const { id, action, ownedByTeam } of goal.clients) {

@@ -2,6 +2,7 @@
 //
 // Clients read each other's files, and creating one file can switch another off. So for each block, every combination
 // of one file for each client is scored, in order of preference, against the clients' own rules.
+
 import { join } from "node:path";
 import { AGENTS_FILE, activeAgentsFile, agentsBudget } from "../../clients/agents-md.ts";
 import type { Client, Mode } from "../../clients/client.ts";
@@ -12,6 +13,7 @@ import { homeFolder } from "../../platform/folders.ts";
 import { type Address, type BlockEntry, type Entry, TWINS } from "../../state/entry.ts";
 import { BLOCK_NAMES, type BlockName, markersOf, scan } from "../../text/markers.ts";
 import { isAlwaysPublished } from "../guest/npm.ts";
+import { isCommitted, isGuest } from "../mode/mode.ts";
 import { hasBlock, type InstallContext } from "./files.ts";
 import type { BlockText } from "./texts.ts";
 
@@ -71,7 +73,7 @@ class Placement {
   private cheapest(readers: Reader[], given: string[]): string[] {
     const { files, view } = this.context;
     const homes = readers.map(({ rules, mode }) =>
-      rules.homes(files, mode).filter((path) => mode !== "guest" || !isAlwaysPublished(view, path)),
+      rules.homes(files, mode).filter((path) => !isGuest({ mode }) || !isAlwaysPublished(view, path)),
     );
     const options = readers.map((reader, index): Choice => {
       const isSafe = (path: string): boolean =>
@@ -223,8 +225,9 @@ export async function placeInstructions(
 
 /** Where a block of this client's may be from earlier, with no record of it. Without any state, that is every block. */
 export function strayBlocks(client: Client, mode: Mode, hasLostState: boolean): Address[] {
-  const paths =
-    mode === "normal" ? [...client.blockFiles(mode), ...client.blockFiles("guest")] : client.blockFiles(mode);
+  const paths = isCommitted({ mode })
+    ? [...client.blockFiles(mode), ...client.blockFiles("guest")]
+    : client.blockFiles(mode);
   const names: readonly BlockName[] = hasLostState ? BLOCK_NAMES : ["import", "policy"];
   return [...new Set(paths)].flatMap((path) => names.map((name): Address => ({ kind: "block", path, name })));
 }

@@ -34,13 +34,7 @@ export class EntryPlanner {
     if (known) return known;
     const states = this.goal.clients.flatMap((client) => client.state ?? []);
     const recorded = states.flatMap((state) => [...state.hosts]).find(([host]) => view.stat(host).real === real)?.[1];
-    const traits = new Set(
-      recorded ??
-        guessTraits(
-          bytes,
-          states.some(({ isTakeover }) => isTakeover),
-        ),
-    );
+    const traits = new Set(recorded ?? guessTraits(bytes));
     this.traitsByFile.set(real, traits);
     return traits;
   }

@@ -118,7 +118,7 @@ function modeChange(
   return mode === modeBefore ? undefined : { mode, modeBefore };
 }
 
-/** A snapshot does not prove that the file is ours if we adopted it, or if domestique.sh took the snapshot. */
+/** A snapshot does not prove that the file is ours if we adopted it, or if another tool took the snapshot. */
 function isUnrelated(live: Bytes, { base, adopted, unproven }: Snapshot): boolean {
   return (adopted || unproven) === true && live !== base && !derivesFrom(live, base);
 }

@@ -5,6 +5,7 @@ import { type Address, addressOf, type Entry, isFilledInByUser, keyOf } from "..
 import { type InstalledEntry, StoredText } from "../../state/state.ts";
 import { type Bytes, encode, plain } from "../../text/bytes.ts";
 import { BLOCK_NAMES, markersOf, scan } from "../../text/markers.ts";
+import { isGuest } from "../mode/mode.ts";
 import { type ClientGoal, type Goal, hasOwnFiles } from "./goal.ts";
 import type { Item, Snapshot } from "./item.ts";
 import { withPinsOf } from "./pins.ts";
@@ -116,7 +117,7 @@ export function itemOf(view: View, goal: Goal, claims: Claims): Item {
     wanted,
     snapshot: installed && snapshotOf(installed),
     clients: [...new Set((wanted ? wanting : claims).map(({ client }) => client.id))],
-    guest: clients.every(({ mode }) => mode === "guest"),
+    guest: clients.every(isGuest),
     force: isNamed || (clients.some(({ force }) => force) && !isFilledInByUser(address)),
     discardsEdits,
     resolve: goal.resolve?.get(real),

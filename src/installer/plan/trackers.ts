@@ -1,9 +1,10 @@
+import { isGuest } from "../mode/mode.ts";
 import type { Draft } from "./draft.ts";
 import type { Goal } from "./goal.ts";
 
 /** For an uninstall: returns the tracker's folder if it is to go too, or else says why it stays. */
 export function planPurge(draft: Draft, { clients, trackers }: Goal): string | undefined {
-  const ownsRepo = clients.length > 0 && clients.every(({ mode }) => mode !== "guest");
+  const ownsRepo = clients.length > 0 && !clients.some(isGuest);
   for (const { folder, localFiles, purgeFlag, action } of trackers) {
     if (action !== "leave" && action !== "purge") continue;
     const { isFolder, isLink } = draft.view.stat(folder);

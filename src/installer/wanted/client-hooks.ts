@@ -6,6 +6,7 @@ import type { ClientId } from "../../clients/index.ts";
 import type { Feature } from "../../features/feature.ts";
 import { FORMAT_FLAG } from "../../platform/version.ts";
 import type { Entry } from "../../state/entry.ts";
+import { isMachineWide } from "../mode/mode.ts";
 
 const MISSING = "domestique is not installed or did not start, so its guards are off in this session.";
 const TOO_OLD =
@@ -29,7 +30,7 @@ export function hookEntries(
     (event) => event === "SessionStart" || features.some(({ rules }) => rules?.[event]),
   );
   const named = pluginPacks?.filter((pack) => /^[\w-]+$/.test(pack)).join(",");
-  const option = pluginPacks ? ` --packs ${named}` : mode === "global" ? " --global" : "";
+  const option = pluginPacks ? ` --packs ${named}` : isMachineWide({ mode }) ? " --global" : "";
   const notice = JSON.stringify(protocol.write("SessionStart", { notice: MISSING, context: MISSING }));
   const refusal = JSON.stringify(protocol.write("PreToolUse", { refusal: TOO_OLD }));
   const command = (event: HookEvent): string => {

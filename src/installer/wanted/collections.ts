@@ -1,4 +1,5 @@
 // What a team's pack, or a pack from git, wants in one client.
+
 import { CLIENTS } from "../../clients/index.ts";
 import { actsAsCarried, carrierOf, carryLicences, carryPart, type Destination } from "../../packs/collection/carry.ts";
 import type { Collection } from "../../packs/collection/collection.ts";
@@ -12,6 +13,7 @@ import { isNewer, VERSION } from "../../platform/version.ts";
 import { keyOf } from "../../state/entry.ts";
 import { isUnedited } from "../../state/state.ts";
 import { plain } from "../../text/bytes.ts";
+import { isGuest } from "../mode/mode.ts";
 import { contentOf } from "../plan/file-entry.ts";
 import { derivesFrom } from "../plan/likeness.ts";
 import type { InstallRequest } from "../request.ts";
@@ -117,7 +119,7 @@ function isCarriedAlready({ state, mode }: Selected, ref: PackRef, request: Inst
   if (!state || !settled?.git || settled.prompts || isNewer(VERSION, state.version)) return false;
   const { packRefs, consent, force, forcePaths, resolve, downgrade, platforms = [] } = request;
   const asksForChange = [packRefs, consent, force, forcePaths, resolve, downgrade].some(Boolean);
-  const keepsClients = state.guest === (mode === "guest") && platforms.every((id) => state.clients.includes(id));
+  const keepsClients = state.guest === isGuest({ mode }) && platforms.every((id) => state.clients.includes(id));
   return keepsClients && !asksForChange && JSON.stringify(settled) === JSON.stringify(ref);
 }
 

@@ -1,7 +1,6 @@
 // What each client has installed now, by its state or, failing that, by its traces.
 import type { Mode } from "../../clients/client.ts";
 import { CLIENT_IDS, type ClientId } from "../../clients/index.ts";
-import { BASH_SHARED_STATE } from "../../migrate/old-state.ts";
 import { fixableError } from "../../platform/errors.ts";
 import { MANIFEST_FILE, stateFolder } from "../../state/folders.ts";
 import { readState } from "../../state/read.ts";
@@ -28,13 +27,8 @@ export function statesOf({ inTree, clone }: FoundClient): ClientState[] {
   return [inTree, clone?.state].filter((state) => state !== undefined);
 }
 
-function withBashSharedFiles(view: View, id: ClientId, state: ClientState | undefined): ClientState | undefined {
-  const shared = state?.isTakeover ? readState(view, BASH_SHARED_STATE, id) : undefined;
-  return state && shared ? { ...state, entries: new Map([...shared.entries, ...state.entries]) } : state;
-}
-
 export function findClients(view: View, { root, repository, global }: Target, exclude?: ExcludeScope): FoundClient[] {
-  const inTree = CLIENT_IDS.map((id) => withBashSharedFiles(view, id, readState(view, stateFolder(id), id)));
+  const inTree = CLIENT_IDS.map((id) => readState(view, stateFolder(id), id));
   const former = exclude && !inTree.some(Boolean) ? formerRoot(view, exclude) : undefined;
   const found = CLIENT_IDS.map((id, index) => ({
     id,

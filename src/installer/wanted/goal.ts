@@ -1,6 +1,7 @@
 // Turns a request into the goal that the planner works towards.
+
 import { join, relative } from "node:path";
-import { hasOtherLegacyGuest } from "../../migrate/format-1-guests.ts";
+import { hasOtherLegacyGuest } from "../../migrate/format-1.ts";
 import { builtInPacks } from "../../packs/catalog.ts";
 import { VERSION } from "../../platform/version.ts";
 import { savedCopiesOf, savingFolder, worktreeName } from "../../state/folders.ts";
@@ -8,6 +9,7 @@ import { DATABASE_TRACKER, TRACKERS } from "../../trackers/index.ts";
 import type { SetUpRequest } from "../../trackers/tracker.ts";
 import { adviceOn } from "../instructions/advice.ts";
 import { installContext } from "../instructions/files.ts";
+import { isGuest } from "../mode/mode.ts";
 import type { Draft } from "../plan/draft.ts";
 import type { ClientGoal, ExcludeScope, Goal, TrackerGoal } from "../plan/goal.ts";
 import type { InstallRequest } from "../request.ts";
@@ -61,7 +63,7 @@ export async function goalOf({ view, warnings, notes }: Draft, target: Target, r
 }
 
 export function setUpRequest({ root }: Target, clients: ClientGoal[], dryRun: boolean): SetUpRequest {
-  return { root, guest: clients.some(({ mode }) => mode === "guest"), clients: clients.map(({ id }) => id), dryRun };
+  return { root, guest: clients.some(isGuest), clients: clients.map(({ id }) => id), dryRun };
 }
 
 async function trackerGoals(target: Target, request: InstallRequest, clients: ClientGoal[]): Promise<TrackerGoal[]> {

@@ -1,7 +1,6 @@
 // State can come from a stranger's repo, so its snapshots count only for the kinds of place that we write to.
 import { dirname } from "node:path";
 import { CLIENTS } from "../../clients/index.ts";
-import { isBashFile } from "../../migrate/old-state.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { keepsItsOwnFacts } from "../../project/workspace.ts";
 import { isInstructionFile } from "../../state/entry.ts";
@@ -22,7 +21,7 @@ export function isOurKindOfPlace(view: View, builtIn: Pack[]): Goal["mayOwn"] {
     if (kind === "json") return isSettingsFile(client, path);
     if (kind === "block")
       return isInstructionFile(path) && !(/^[^.].*\//.test(path) && keepsItsOwnFacts(view, dirname(path)));
-    if (client.state?.isTakeover && isBashFile(path)) return true;
+    if (client.state?.otherFiles?.test(path)) return true;
     const isPrompt = CLIENTS[client.id].promptFolders.some((folder) => path.startsWith(`${folder}/`));
     return (isPrompt && client.state?.listed.has(path) !== false) || packFiles.includes(path);
   };

@@ -1,4 +1,5 @@
 // Which clients a run is about, in which mode and with which packs: the request laid over what is installed.
+
 import type { Mode } from "../../clients/client.ts";
 import { CLIENT_GROUPS, CLIENT_IDS, type ClientId, DEFAULT_CLIENT } from "../../clients/index.ts";
 import { applyPackChanges } from "../../packs/changes.ts";
@@ -6,11 +7,12 @@ import type { Pack } from "../../packs/pack.ts";
 import type { PackSelection } from "../../packs/ref.ts";
 import { UserError } from "../../platform/errors.ts";
 import { isNewer, VERSION } from "../../platform/version.ts";
-import { MANIFEST_FILE, ROUTES_FILE, stateFolder } from "../../state/folders.ts";
+import { ROUTES_FILE, stateFolder } from "../../state/folders.ts";
 import { mergeRefs } from "../../state/read.ts";
 import { formatRoutes, readRoutes } from "../../state/routes.ts";
 import type { ClientState } from "../../state/state.ts";
-import { hasGuestSection } from "../guest/exclude-sections.ts";
+import { type ClientInMode, isOwnedByTeam, modeOf, stateToChange } from "../mode/choose.ts";
+import { isLeftToTeam } from "../mode/mode.ts";
 import type { ClientGoal, ExcludeScope } from "../plan/goal.ts";
 import { laterReleaseAdvice } from "../plan/later-release.ts";
 import type { View } from "../plan/view.ts";
@@ -27,12 +29,6 @@ export interface SelectionContext {
   exclude?: ExcludeScope;
   builtIn: Pack[];
   request: InstallRequest;
-}
-
-/** A client with its mode decided. `isNamed` means that the request's flags are meant for it. */
-interface ClientInMode extends FoundClient {
-  isNamed: boolean;
-  mode: Mode;
 }
 
 export function selectClients(context: SelectionContext): Selected[] {
@@ -80,78 +76,13 @@ function takesPart(
   return statesOf(client).length > 0 || (named.includes(client.id) && client.traced !== undefined);
 }
 
-function isCommitted(view: View, id: ClientId): boolean {
-  return view.isTracked(`${stateFolder(id)}/${MANIFEST_FILE}`);
-}
-
-function modeOf(context: SelectionContext, client: FoundClient & { isNamed: boolean }, found: FoundClient[]): Mode {
-  const { view, target, exclude, request } = context;
-  const { id, inTree, clone, traced, isNamed } = client;
-  const guestIf = (isGuest: boolean): Mode => (isGuest ? "guest" : "normal");
-  if (target.global) return "global";
-  if (isNamed && request.guest !== undefined) return guestIf(request.guest);
-  // A normal install that is not committed yet is the user's own, even if another work tree is a guest.
-  if (inTree && clone?.state) return guestIf(inTree.guest || clone.isSetUpHere || isCommitted(view, id));
-  const [state] = statesOf(client);
-  if (state) return guestIf(state.guest);
-  // A new client is a guest beside another. A first install is one if the clone has a guest install anywhere.
-  const others = found.flatMap(statesOf);
-  if (traced === "guest" || others.some(({ guest }) => guest)) return "guest";
-  return guestIf(others.length === 0 && exclude !== undefined && hasGuestSection(view.stat(exclude.path).bytes));
-}
-
-function isOwnedByTeam({ view, request }: SelectionContext, client: ClientInMode, clients: ClientInMode[]): boolean {
-  const { id, mode, inTree } = client;
-  if (mode === "guest") {
-    if (!inTree && isCommitted(view, id) && view.indexed(`${stateFolder(id)}/${MANIFEST_FILE}`) === undefined)
-      throw new UserError(
-        `${stateFolder(id)} is inside a submodule, where a guest cannot hide its files. Use --global.`,
-      );
-    return inTree !== undefined && isCommitted(view, id);
-  }
-  // A guest's runs leave the team's committed client alone, unless they are aimed at it.
-  const isAimedAt =
-    request.platforms?.includes(id) || request.routes?.[id] || request.resolve || request.guest === false;
-  return !isAimedAt && clients.some((other) => other.mode === "guest") && isCommitted(view, id);
-}
-
-/** The work trees of a clone share one set of choices, so an install that joins them adds its own and removes none. */
-function withChoicesOf(guest: ClientState, joining: ClientState): ClientState {
-  return {
-    ...joining,
-    clients: [...new Set([...guest.clients, ...joining.clients])],
-    packs: [...new Set([...guest.packs, ...joining.packs])],
-    packRefs: mergeRefs([...joining.packRefs, ...guest.packRefs]),
-    tracker: joining.tracker ?? guest.tracker,
-    routes: guest.routes,
-  };
-}
-
-/** The state that this run changes. One that is leaving git's directory, or entering it, is the two together. */
-function ownState(
-  { inTree, clone, mode }: ClientInMode,
-  action: Selected["action"],
-  ownedByTeam: boolean,
-): ClientState | undefined {
-  const guest = clone?.state;
-  if (ownedByTeam || !inTree) {
-    return guest && !clone.isSetUpHere && !ownedByTeam && action === "install"
-      ? { ...guest, ...clone.inheritance() }
-      : guest;
-  }
-  if (!guest) return inTree;
-  if (!clone.isSetUpHere) return mode === "guest" ? withChoicesOf(guest, inTree) : inTree;
-  const entries = new Map([...guest.entries, ...inTree.entries]);
-  return { ...inTree, guest: true, entries, hosts: new Map([...guest.hosts, ...inTree.hosts]) };
-}
-
 function withAction(context: SelectionContext, client: ClientInMode, clients: ClientInMode[]): Selected {
   const { view, request } = context;
   const { id, mode, inTree, clone, traced, isNamed } = client;
   const ownedByTeam = isOwnedByTeam(context, client, clients);
-  const isRemoved = isNamed && !(ownedByTeam && mode !== "guest");
+  const isRemoved = isNamed && !isLeftToTeam({ mode, ownedByTeam });
   const action = !request.uninstall ? "install" : isRemoved ? "remove" : "keep";
-  const state = ownState(client, action, ownedByTeam);
+  const state = stateToChange(client, { ownedByTeam, isInstalling: action === "install" });
   const current = ownedByTeam ? inTree : state;
   const force = request.force === true && isNamed;
   const newRoutes = request.routes?.[id];

@@ -10,6 +10,7 @@ import type { Entry, FileEntry } from "../../state/entry.ts";
 import type { InstallContext } from "../instructions/files.ts";
 import { type BlockRequest, placeInstructions, strayBlocks } from "../instructions/placement.ts";
 import { mirrorsTwins, packTexts } from "../instructions/texts.ts";
+import { isCommitted, isLeftToTeam } from "../mode/mode.ts";
 import { type ClientGoal, hasOwnFiles } from "../plan/goal.ts";
 import type { View } from "../plan/view.ts";
 import type { Target } from "../target.ts";
@@ -23,7 +24,7 @@ async function wantedFor(
   target: Target,
   context: InstallContext & PackContext,
 ): Promise<{ goal: ClientGoal; blocks?: BlockRequest }> {
-  const { id, mode, action, ownedByTeam } = client;
+  const { id, mode, action } = client;
   const lostState = action === "remove" && client.stateless;
   const strays = strayBlocks(CLIENTS[id], mode, lostState);
   if (client.stateless) strays.push({ kind: "json", path: CLIENTS[id].settingsPath(mode) });
@@ -31,11 +32,11 @@ async function wantedFor(
     client.packs.includes(name) ? creates : [],
   );
   const goal = { ...client, entries: [], strays, hiddenGlobs };
-  if (ownedByTeam && mode !== "guest") return { goal: { ...goal, strays: [] } };
+  if (isLeftToTeam(client)) return { goal: { ...goal, strays: [] } };
   if (!hasOwnFiles(client) && !lostState) return { goal };
 
   const packs = await loadPacksOf(client, target.root, mode);
-  const layers = layersOf(id, parseProjectRoutes(id, client.routes), mode !== "normal", packRoutes(id, packs));
+  const layers = layersOf(id, parseProjectRoutes(id, client.routes), !isCommitted(client), packRoutes(id, packs));
   const definition = CLIENTS[id].inProject?.(context.files) ?? CLIENTS[id];
   const render = (pack: Pack): RenderedPart[] =>
     renderParts(pack, definition, mode, ({ name }) => routeIn(layers, name));
