@@ -1,7 +1,9 @@
 // Read, plan, apply: the one path that every install, upgrade and uninstall takes.
 
 import { existsSync } from "node:fs";
-import { currentBranch } from "../git/repository.ts";
+import { join } from "node:path";
+import { currentBranch, type Repository } from "../git/repository.ts";
+import { git } from "../git/run.ts";
 import { UserError } from "../platform/errors.ts";
 import { savingFolder } from "../state/folders.ts";
 import { contentAt } from "./apply/apply.ts";
@@ -101,7 +103,14 @@ async function planAndApply(target: Target, request: InstallRequest, earlier: Wr
 /** What the list of runs shows of this one. Credentials in a URL are left out. */
 export function describeRun({ repository }: Target): Pick<RunRecord, "time" | "args" | "branch"> {
   const args = process.argv.slice(2).map((arg) => arg.replace(/(?<=\/\/)[^/\s]*@|\?[^#,\s]*/g, ""));
-  return { time: new Date().toISOString(), args, branch: repository && currentBranch(repository) };
+  return { time: new Date().toISOString(), args, branch: branchOf(repository) };
+}
+
+/** Only git can read a reftable. */
+export function branchOf(repository: Repository | undefined): string | undefined {
+  if (!repository || !existsSync(join(repository.commonDir, "reftable")))
+    return repository && currentBranch(repository);
+  return git(repository.top, ["branch", "--show-current"]).trim() || undefined;
 }
 
 function carryOut(target: Target, { plan, request, goal }: InstallRun, earlier: Write[]): void {

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { relative } from "node:path";
-import { currentBranch } from "../git/repository.ts";
+import { describedRun } from "../migrate/last-run.ts";
 import { ignoring, UserError } from "../platform/errors.ts";
 import { realPathSoFar } from "../platform/files.ts";
 import type { Bytes } from "../text/bytes.ts";
@@ -15,7 +15,7 @@ import { changesIncludes, rebaseIncludes } from "./git-hooks/config-include.ts";
 import { keepMatchesHidden, rebaseExclude } from "./guest/exclude-sections.ts";
 import { type InstallPlan, planOf, type Write } from "./plan/plan.ts";
 import { filesBelow, type View } from "./plan/view.ts";
-import { saveHiddenFiles } from "./sync.ts";
+import { branchOf, saveHiddenFiles } from "./sync.ts";
 import type { Target } from "./target.ts";
 
 /** The user's folders can move with a variable such as CODEX_HOME, and a run under another value is not this one's. */
@@ -29,7 +29,9 @@ function belongsTo(target: Target, { writes }: RunRecord): boolean {
 export function undoableRuns(target: Target): { path: string; record: RunRecord }[] {
   return recordPaths(target).flatMap((path) => {
     const record = readRecord(target, path);
-    return record && belongsTo(target, record) ? { path, record } : [];
+    return record && belongsTo(target, record)
+      ? { path, record: record.time ? record : describedRun(path, record) }
+      : [];
   });
 }
 
@@ -58,7 +60,7 @@ function reverseLastRun(target: Target, dryRun: boolean): InstallPlan | undefine
   const view = diskView(target);
   const reversed = reverse(record, view, target.repository?.top ?? target.root);
   const isStillThere = ({ real, after }: Write): boolean => contentAt(real) !== after;
-  const branch = target.repository && currentBranch(target.repository);
+  const branch = branchOf(target.repository);
   const inTree = reversed.filter(({ local }) => !local);
   if (record.branch && record.branch !== branch && inTree.length > 0 && !inTree.some(isStillThere)) {
     throw new UserError(

@@ -1,6 +1,7 @@
+import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { actions, appendToBlock, IMPLEMENTER, installed, REVIEWER, SIDE_FILE, upstream } from "../support/install.ts";
-import { folder, repo } from "../support/sandbox.ts";
+import { folder, onTerminal, repo } from "../support/sandbox.ts";
 
 test("install and uninstall do what they say, and leave git status empty", () => {
   const here = repo({ "CLAUDE.md": "host\n", "AGENTS.md": "host" });
@@ -145,4 +146,13 @@ describe("several folders", () => {
       ],
     });
   });
+});
+
+test.runIf(process.platform === "linux" && existsSync("/usr/bin/script")).each([
+  ["n", 1, false],
+  ["y", 0, true],
+])("on a terminal, `dom docs` asks before it installs there: %s", async (answer, exitCode, isInstalled) => {
+  const here = repo({ "docs/a.md": "" });
+  const { code } = await onTerminal(here, "domestique docs", [["into ./docs?", answer]]);
+  expect([code, here.has("docs/.claude")]).toEqual([exitCode, isInstalled]);
 });

@@ -139,7 +139,15 @@ test("its last run can still be undone", () => {
   expect(here.read(MANIFEST)).toContain("snapshot_format=2");
 });
 
-test("so can the last run of 2.0.0", () => {
+test("its last run is listed with a time and a command", () => {
+  const [run] = oldInstall("undo").dom("undo", "--list", "--json").json.runs;
+  expect(run).toMatchObject({
+    time: expect.stringMatching(/^20/),
+    command: expect.stringMatching(/^domestique --uninstall/),
+  });
+});
+
+test("the last run of 2.0.0 can be undone", () => {
   expect(installed(oldInstall("undo", "2.0.0"), "undo").read(REVIEWER)).toMatch(/My line\.\n$/);
 });
 

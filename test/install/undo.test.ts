@@ -123,3 +123,9 @@ test("undo takes back a route of the user's with the agent that followed it", ()
   installed(installed(here, "undo"));
   expect(here.read(REVIEWER)).toContain("model: opus");
 });
+
+test("undo knows the branch where git keeps its refs in a reftable", (context) => {
+  const here = folder();
+  if (here.run("git", ["init", "-q", "-b", "main", "--ref-format=reftable"]).code !== 0) context.skip();
+  expect(installed(here).dom("undo", "--list", "--json").json.runs).toMatchObject([{ branch: "main" }]);
+});

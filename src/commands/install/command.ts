@@ -42,7 +42,10 @@ export function addInstallCommands(program: Command): void {
     .addHelpText("after", EXAMPLES)
     .action(async (paths: string[], options: InstallOptions) => {
       const [word = ""] = paths;
-      if (/^[\w-]+$/.test(word) && !existsSync(word)) await refuseMistyped(program, word);
+      if (/^[\w-]+$/.test(word)) {
+        if (existsSync(word)) await (await import("./first-install.ts")).confirmSubfolder(word, options);
+        else await refuseMistyped(program, word);
+      }
       await run(paths, options);
     });
 
