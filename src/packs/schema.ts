@@ -1,9 +1,11 @@
 // What `pack.yaml` and the front matter of roles and workflows may hold.
+
 import { isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
 import * as z from "zod";
 import { ACCESS_LEVELS, MODES } from "../clients/client.ts";
 import { CLIENT_IDS } from "../clients/index.ts";
 import type { UserError } from "../platform/errors.ts";
+import { yamlErrors } from "../text/yaml-errors.ts";
 import { selectorFrom } from "./parts.ts";
 
 const name = z.string().regex(/^[a-z][a-z0-9-]{0,63}$/, "use lower-case letters, digits and hyphens");
@@ -62,7 +64,7 @@ export function parseYaml<Schema extends z.ZodObject>(
 ): ParsedYaml<z.output<Schema>> {
   const lineCounter = new LineCounter();
   const document = parseDocument(yaml, { lineCounter, prettyErrors: false });
-  const [syntaxError] = document.errors;
+  const [syntaxError] = yamlErrors(document);
   if (syntaxError) throw errorOn(lineCounter.linePos(syntaxError.pos[0]).line, `invalid YAML: ${syntaxError.message}`);
   if (document.contents && !isMap(document.contents)) throw errorOn(1, 'write this as "key: value" lines');
 

@@ -1,4 +1,5 @@
 // A run's settings: the keys that a config file, a job and the flags share, and the config files themselves.
+
 import { join, relative } from "node:path";
 import { parseDocument } from "yaml";
 import * as z from "zod";
@@ -7,6 +8,7 @@ import { ancestors, clonePath, type Repository } from "../git/repository.ts";
 import { Exit, UserError } from "../platform/errors.ts";
 import { readIfExists } from "../platform/files.ts";
 import { sandboxShape } from "../sandbox/settings.ts";
+import { yamlErrors } from "../text/yaml-errors.ts";
 import { inFolder } from "./stacks/commands.ts";
 
 export const CONFIG_PATH = ".domestique/config.yaml";
@@ -103,7 +105,8 @@ function readConfigFile(path: string): RunSettings | undefined {
     new UserError(`${path} is not valid. Correct this:${problems.map((it) => `\n  - ${it}`).join("")}`, Exit.usage);
   if (/[\0\ufffd]/.test(text)) throw invalid(["it is not UTF-8 text. Save it as UTF-8"]);
   const document = parseDocument(text.replace(/\r(?!\n)/g, "\n"), { merge: true });
-  if (document.errors.length > 0) throw invalid(document.errors.map(({ message }) => message.replace(/:\n.*/s, "")));
+  const errors = yamlErrors(document);
+  if (errors.length > 0) throw invalid(errors.map(({ message }) => message.replace(/:\n.*/s, "")));
   // A key with no value is not set.
   const value = document.toJS({ reviver: (_, inner) => inner ?? undefined });
   const { data, error } = configSchema.safeParse(value ?? {});

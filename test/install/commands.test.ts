@@ -156,3 +156,12 @@ test.runIf(process.platform === "linux" && existsSync("/usr/bin/script")).each([
   const { code } = await onTerminal(here, "domestique docs", [["into ./docs?", answer]]);
   expect([code, here.has("docs/.claude")]).toEqual([exitCode, isInstalled]);
 });
+
+test.each([
+  [".domestique/config.yaml", "check_command: *.sh\n", ["run", "plan.md", "--dry-run"]],
+  ["kit/pack.yaml", "description: *.sh\n", ["--with", "./kit"]],
+])("an unquoted glob in %s gets a message, and no stack trace", (path, text, args) => {
+  const { stderr } = repo({ [path]: text, "plan.md": "# Plan\n\n- [ ] One\n" }).dom(...args);
+  expect(stderr).toContain("*.sh names no anchor. If it is a glob, put it in quotes");
+  expect(stderr).not.toContain("    at ");
+});
