@@ -46,6 +46,8 @@ export interface InstructionRules {
    * so that a project's policy is not sent twice. A guest uses it in a new worktree, which has no untracked files.
    */
   standby?(mode: Mode): Entry[];
+  /** For a client that has to approve that hook. Until it has, the policy stays in its instruction file. */
+  isStandbyApproved?(files: InstructionFiles): boolean;
 }
 
 /** Where a global install keeps the policy of a client that has `standby`. It is below the client's folder. */

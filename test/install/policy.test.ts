@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import {
   actions,
+  appendToBlock,
   BEGIN,
   END,
   installed,
@@ -145,4 +146,19 @@ test("in a repo with many folders, a deep AGENTS.md is found too", () => {
   const deep = { "dir119/a/b/AGENTS.md": "host\n" };
   expect(withPolicy(installed(repo(many).write(deep))), "untracked, at the first install").toEqual([RULE]);
   expect(withPolicy(installed(installed(repo(many)).write(deep).commit())), "committed later").toEqual([RULE]);
+});
+
+test("Codex's global policy steps aside for a project's, with its edits, once its hook is approved", () => {
+  const here = installed(repo(), "--global", "--platform", "codex");
+  const home = appendToBlock(here.at(here.home), ".codex/AGENTS.md", "My rule.");
+  const { command } = JSON.parse(home.read(".codex/hooks.json")).hooks.SessionStart[0].hooks[0];
+  const sentByHook = () => here.run("sh", ["-c", command], { input: "{}" }).stdout;
+  expect(sentByHook()).toBe("");
+
+  home.write({ ".codex/config.toml": `[hooks.state."${home.join(".codex/hooks.json")}:session_start:0:0"]\n` });
+  installed(here, "--global");
+  expect(home.read(".codex/AGENTS.md")).not.toContain("## Orchestration");
+  expect(sentByHook()).toMatch(/## Orchestration.*My rule\./s);
+  installed(here, "--platform", "codex");
+  expect(sentByHook()).toBe("");
 });

@@ -1,6 +1,5 @@
 // Whether a session loads the policy once, and all that it would load without us.
 import { join } from "node:path";
-import { quote } from "shell-quote";
 import type { Client, Mode } from "../../clients/client.ts";
 import { existingFiles, globalPolicyFile, policyIn, sessionFiles } from "../../clients/instruction-files.ts";
 import { policyHookCommand } from "../../clients/policy-hook.ts";
@@ -64,8 +63,12 @@ export async function instructionFindings(
     );
   } else if (first && global) {
     // An upgrade moves it out of the way in a client that has a standby hook.
-    const fix = quote(["domestique", "--global", ...(rules.standby ? [] : ["--uninstall", "--platform", client.id])]);
-    findings.push(fileFinding("warning", global, `${client.title} loads this policy as well as the project's`, fix));
+    const waits = rules.isStandbyApproved !== undefined;
+    const fix = waits ? `domestique --global --uninstall --platform ${client.id}` : "domestique --global";
+    const advice = waits ? "; to keep both installs, approve the global hook and run `domestique --global`" : "";
+    findings.push(
+      fileFinding("warning", global, `${client.title} loads this policy as well as the project's${advice}`, fix),
+    );
   }
   return findings;
 }

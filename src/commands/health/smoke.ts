@@ -85,8 +85,8 @@ async function instructionItems(
   const items = policyItems(addressesOf(client), target, `${loaded.instructions}\n${fromHook}`);
   const warnings: string[] = [];
 
-  // In a client with no standby hook, nothing can keep a global install's policy out of a project's session.
-  const isUnavoidable = scope.root && !rules?.standby && globalPolicyFile(definition);
+  // Until its standby hook is approved, nothing can keep a global install's policy out of a project's session.
+  const isUnavoidable = scope.root && rules?.isStandbyApproved && globalPolicyFile(definition);
   const copies = loaded.instructions.split(markersOf("policy").begin).length - 1;
   const policy = items.find(({ name, problem }) => name === "policy" && !problem);
   if (policy && copies > (isUnavoidable ? 2 : 1)) policy.problem = `loaded ${copies} times`;

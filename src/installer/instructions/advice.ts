@@ -49,7 +49,7 @@ function globalAdvice({ id, mode, state, entries }: ClientGoal): string[] {
   if (state || isMachineWide({ mode }) || !hasPolicy || !globalPolicyFile(client)) return [];
   return [
     `${client.title} also loads the policy of your global install, which tells the model to follow this project's. ` +
-      `To send only one, run \`domestique --global --uninstall --platform ${id}\`.`,
+      "To send only one, approve the hook of that install there, and run `domestique --global`.",
   ];
 }
 

@@ -159,7 +159,7 @@ function placeOnStandby(placement: Placement, reader: Reader, files: Instruction
     .map(({ text, pack }) => (text.startsWith("## ") ? text : `## ${pack}\n\n${text}`));
   const text = sections.join("\n");
   placement.add(reader, { kind: "block", name: "policy", path: `${reader.client.folder}/${STANDBY_FILE}`, text });
-  const [home] = reader.client.blockFiles("global");
+  const [home] = reader.rules.homes(files, "global");
   if (home && reader.rules.loads(files, "global").includes(home))
     placement.add(reader, {
       kind: "block",
@@ -200,7 +200,8 @@ export async function placeInstructions(
     placement.place(name, inMode("guest"), () => [], [...new Set([...shared, ...committed])]);
 
     for (const reader of inMode("global")) {
-      if (name === "policy" && reader.rules.standby) placeOnStandby(placement, reader, files);
+      const hasStandby = reader.rules.standby && reader.rules.isStandbyApproved?.(files) !== false;
+      if (name === "policy" && hasStandby) placeOnStandby(placement, reader, files);
       else placement.place(name, [reader], () => [], []);
     }
   }
