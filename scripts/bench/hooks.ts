@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Contender, compare, type Row, runOnce, scratchFolder } from "./measure.ts";
+import { collection } from "./packs.ts";
 
 const JOURNAL = "# Work\n\n## Live plan pointer\n\nnone\n\n## Next step for a fresh agent\n\nCarry on.\n";
 
@@ -46,9 +47,13 @@ function toolCalls(): Row[] {
     "An edit in fleet mode, denied": edit,
     "A spawn off its pin, denied": { tool_name: "Agent", tool_input: { subagent_type: "reviewer", model: "haiku" } },
   };
-  return Object.entries(calls).map(([job, call]) =>
-    compare({ job, ours: hook(cwd, "PreToolUse", call), baseline, atMost: 2, runs: 101 }),
-  );
+  const row = (job: string, folder: string, call: object): Row =>
+    compare({ job, ours: hook(folder, "PreToolUse", call), baseline, atMost: 2, runs: 101 });
+  const large = project(`guard,git+file://${collection(5000)}`, 0);
+  return [
+    ...Object.entries(calls).map(([job, call]) => row(job, cwd, call)),
+    row("Shell call, allowed, with a collection of 5,000 files", large, calls["Shell call, allowed"]),
+  ];
 }
 
 function journalHooks(): Row[] {

@@ -6,7 +6,7 @@ import { MANIFEST } from "../../src/commands/update/release/manifest.ts";
 import { loadPacks } from "../../src/packs/load.ts";
 import { VERSION } from "../../src/platform/version.ts";
 import { NODE_BUNDLE, PROJECT } from "../project.ts";
-import { BINARY, type Contender, compare, type Row, runOnce, scratchFolder } from "./measure.ts";
+import { BINARY, type Contender, compare, peakMemory, type Row, runOnce, scratchFolder } from "./measure.ts";
 import { chezmoi, emptyBinary, ruler } from "./peers.ts";
 
 const BOTH: string[] = ["--platform", "both"];
@@ -24,10 +24,14 @@ function dom(name: string, cwd: string, ...args: string[]): Contender {
   return { name, command: [BINARY, ...args], cwd };
 }
 
-function installed(): string {
+function installed(...args: string[]): string {
   const cwd = repository();
-  runOnce(dom("install", cwd, ...BOTH));
+  runOnce(dom("install", cwd, ...BOTH, ...args));
   return cwd;
+}
+
+function gitStatus(cwd: string): Contender {
+  return { name: "beside a normal install", command: ["git", "status", "--short"], cwd };
 }
 
 /** A run that finds `cwd` as it is now, every time. Only what an install touches is put back. */
@@ -73,16 +77,6 @@ function withHostFiles(megabytes: number): Contender {
   return repeatable(`${megabytes} MB`, repository({ "CLAUDE.md": text, "AGENTS.md": text }), ...BOTH);
 }
 
-/** It asks `time`, because a process that we start ourselves is charged with our own peak. */
-function peakMemory(job: string, contender: Contender, limit?: number): Row {
-  const [flag, pattern, unit] =
-    process.platform === "darwin" ? ["-l", /(\d+) +maximum resident/, 1] : ["-v", /Maximum resident.*: (\d+)/, 1024];
-  const { stderr } = runOnce({ ...contender, command: ["/usr/bin/time", flag, ...contender.command] });
-  const megabytes = (Number(pattern.exec(stderr)?.[1]) * unit) / 1e6;
-  const row = { job, ours: `${megabytes.toFixed(0)} MB` };
-  return limit ? { ...row, target: `< ${limit} MB`, met: megabytes < limit } : row;
-}
-
 /** Answers every request with `body`, from another thread, since timing blocks this one. Returns its URL. */
 async function serve(body: string): Promise<string> {
   const code = `const { parentPort, workerData } = require("node:worker_threads");
@@ -124,6 +118,12 @@ export async function suite(): Promise<Row[]> {
     compare({ job: "Fresh install, both clients", ours: fresh, baseline: rulerApply, runs: 11 }),
     compare({ job: "No-op", ours: noOp, baseline: peer.noOp, atMost: 0.5 }),
     compare({ job: "No-op", ours: noOp, baseline: floor }),
+    compare({ job: "No-op, read by commander", ours: dom("no-op", current, "install"), baseline: noOp }),
+    compare({
+      job: "`git status` beside a guest",
+      ours: gitStatus(installed("--guest")),
+      baseline: gitStatus(current),
+    }),
     compare({ job: "Guest install", ours: guest, baseline: peer.fresh }),
     compare({ job: "Upgrade with a merge", ours: upgradeWithMerge(), baseline: fresh }),
     compare({ job: "Uninstall", ours: repeatable("uninstall", installed(), "--uninstall"), baseline: fresh }),

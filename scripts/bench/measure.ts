@@ -96,6 +96,16 @@ export function compare({ job, ours, baseline, atMost, runs }: Comparison): Row 
   };
 }
 
+/** It asks `time`, because a process that we start ourselves is charged with our own peak. */
+export function peakMemory(job: string, contender: Contender, limit?: number): Row {
+  const [flag, pattern, unit] =
+    process.platform === "darwin" ? ["-l", /(\d+) +maximum resident/, 1] : ["-v", /Maximum resident.*: (\d+)/, 1024];
+  const { stderr } = runOnce({ ...contender, command: ["/usr/bin/time", flag, ...contender.command] });
+  const megabytes = (Number(pattern.exec(stderr)?.[1]) * unit) / 1e6;
+  const row = { job, ours: `${megabytes.toFixed(0)} MB` };
+  return limit ? { ...row, target: `< ${limit} MB`, met: megabytes < limit } : row;
+}
+
 export function markdownTable(rows: Row[]): string {
   const cells = rows.map(({ job, ours, baseline, ratio, target, met }) => {
     const result = met === undefined ? "" : met ? "met" : "**missed**";

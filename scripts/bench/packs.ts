@@ -1,6 +1,6 @@
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { BINARY, type Contender, compare, type Row, runOnce, scratchFolder } from "./measure.ts";
+import { BINARY, type Contender, compare, peakMemory, type Row, runOnce, scratchFolder } from "./measure.ts";
 import { skills } from "./peers.ts";
 
 const FILES_PER_SKILL = 5;
@@ -12,7 +12,7 @@ function repository(): string {
 }
 
 /** A git repo of skills, each with its text, two references, a script and an image, of about 6 KB a file. */
-function collection(files: number): string {
+export function collection(files: number): string {
   const cwd = repository();
   for (let index = 0; index < files / FILES_PER_SKILL; index++) {
     const folder = join(cwd, `skills/skill-${index}`);
@@ -47,7 +47,8 @@ function fresh(contender: Contender): Contender {
 }
 
 /** The peer copies from the collection's folder, which is its warm cache. We also ask the repo for its commit. */
-function rows(files: number, atMost?: number): Row[] {
+function rows(files: number): Row[] {
+  const atMost = 0.5;
   const source = collection(files);
   const add = { name: "domestique", command: [BINARY, "--platform", "both", "--with", `git+file://${source}`] };
   const peer = skills(source);
@@ -67,7 +68,38 @@ function rows(files: number, atMost?: number): Row[] {
   ];
 }
 
+/** Four clients have two copies of each skill between them, so this installs twice `files`. */
+function stateRows(files: number): Row[] {
+  const cwd = repository();
+  const domestique = (...args: string[]): Contender => ({ name: "domestique", command: [BINARY, ...args], cwd });
+  runOnce(domestique("--platform", "all", "--with", `guard,git+file://${collection(files)}`));
+  const paths = runOnce({ command: ["git", "ls-files", "-oz"], cwd })
+    .stdout.split("\0")
+    .slice(0, -1);
+  const bytesOf = (isState: boolean): number =>
+    paths.reduce(
+      (sum, path) => sum + (path.includes("/.domestique/") === isState ? statSync(join(cwd, path)).size : 0),
+      0,
+    );
+  const [state, installed] = [bytesOf(true), bytesOf(false)];
+  const megabytes = (bytes: number): string => `${(bytes / 1e6).toFixed(1)} MB`;
+  const job = (name: string): string => `${name}, ${2 * files} installed files, four clients`;
+  const start = JSON.stringify({ session_id: "bench", cwd, hook_event_name: "SessionStart" });
+  return [
+    {
+      job: job("Size of the state"),
+      ours: megabytes(state),
+      baseline: `the files: ${megabytes(installed)}`,
+      ratio: (state / installed).toFixed(2),
+      target: "≤ 0.2",
+      met: state <= installed / 5,
+    },
+    peakMemory(job("Peak memory of `status`"), domestique("status"), 150),
+    peakMemory(job("Peak memory of a hook"), { ...domestique("hook", "claude"), input: start }, 150),
+  ];
+}
+
 export function suite(): Row[] {
-  if (process.env.DOMESTIQUE_BENCH_QUICK) return rows(500, 0.5);
-  return [...rows(50), ...rows(500, 0.5), ...rows(5000)];
+  if (process.env.DOMESTIQUE_BENCH_QUICK) return rows(500);
+  return [...[50, 500, 5000].flatMap(rows), ...stateRows(10_000)];
 }
