@@ -3,7 +3,9 @@
 export function deflate(bytes: string): Buffer {
   const input = Buffer.from(bytes, "latin1");
   // Loading node:zlib would add a fifth to a first install.
-  return Buffer.from(typeof Bun === "undefined" ? zlib().deflateRawSync(input) : Bun.deflateSync(input));
+  return typeof Bun === "undefined"
+    ? zlib().deflateRawSync(input)
+    : Buffer.from(Bun.deflateSync(input, { library: "libdeflate" }));
 }
 
 /** Undefined if the input is damaged, or would give more than `limit` bytes. */

@@ -25,10 +25,14 @@ export function flush(path: string): void {
   }
 }
 
+const foldersOfRoot = new Set<string>();
+
 /** What root creates in a user's folder has to be that user's, or their next run could not change it. */
 function giveToOwnerOf(folder: string, path: string): void {
+  if (foldersOfRoot.has(folder)) return;
   const { uid, gid } = fs.statSync(folder);
-  if (uid !== 0) ignoring(["EPERM"], () => fs.chownSync(path, uid, gid));
+  if (uid === 0) foldersOfRoot.add(folder);
+  else ignoring(["EPERM"], () => fs.chownSync(path, uid, gid));
 }
 
 export function makeFolder(path: string, mode?: number): void {

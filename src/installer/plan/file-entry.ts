@@ -19,9 +19,13 @@ const USERS_OWN: ItemOutcome = {
   note: "your own file; move it away to get ours",
 };
 
-/** The file exactly as it is created. */
-export function contentOf({ text, bytes }: FileEntry): Bytes {
-  return bytes ?? encode(text);
+const contents = new WeakMap<FileEntry, Bytes>();
+
+/** The file exactly as it is created. Several steps ask, and encoding a large collection is slow. */
+export function contentOf(entry: FileEntry): Bytes {
+  const content = entry.bytes ?? contents.get(entry) ?? encode(entry.text);
+  contents.set(entry, content);
+  return content;
 }
 
 /** Whether the file is never merged. A text that is too large for that is handled as a binary is. */

@@ -52,7 +52,8 @@ export async function planGoal(draft: Draft, goal: Goal): Promise<InstallPlan> {
 /** Plans every item, and returns what each client will then have. */
 async function planEntries(draft: Draft, goal: Goal): Promise<Map<ClientGoal, InstalledFiles>> {
   const { view } = draft;
-  freeMemoryAfter(goal.clients.reduce((sum, { entries }) => sum + entries.length, 0));
+  const recorded = goal.clients.reduce((sum, { state }) => sum + (state?.entries.size ?? 0), 0);
+  freeMemoryAfter(recorded);
   const claimed = gatherClaims(view, goal);
   const unknown = goal.forcedPaths.find(
     (path) => !claimed.some(([{ address }]) => isAtOrBelow(view, address.path, path)),
@@ -62,7 +63,7 @@ async function planEntries(draft: Draft, goal: Goal): Promise<Map<ClientGoal, In
       `${unknown} is not a file that domestique installs. \`domestique status\` lists those.`,
       Exit.usage,
     );
-  freeMemoryAfter(claimed.length);
+  freeMemoryAfter(recorded);
   const items = new Map(claimed.filter(needsPlanning).map((claims) => [claims, itemOf(view, goal, claims)]));
   const planner = new EntryPlanner(draft, goal, [...items.values()]);
   const entries = new Map(goal.clients.map((client) => [client, new Map<string, InstalledEntry>()]));
