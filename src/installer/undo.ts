@@ -13,6 +13,7 @@ import { commit, isInterrupted, resume, withLock } from "./apply/write-ahead.ts"
 import { diskView } from "./disk-view.ts";
 import { changesIncludes, rebaseIncludes } from "./git-hooks/config-include.ts";
 import { keepMatchesHidden, rebaseExclude } from "./guest/exclude-sections.ts";
+import { SIDE_FILE } from "./guest/hidden-paths.ts";
 import { type InstallPlan, planOf, type Write } from "./plan/plan.ts";
 import { filesBelow, type View } from "./plan/view.ts";
 import { branchOf, saveHiddenFiles } from "./sync.ts";
@@ -94,6 +95,11 @@ function reverseLastRun(target: Target, dryRun: boolean): InstallPlan | undefine
     throw new UserError(
       `Cannot undo: git now tracks ${tracked.path}, and a guest changes no tracked file. Use --uninstall.`,
     );
+  // Undoing a guest's install ends the saving of its files, and the saved copies may now be the only ones.
+  const wasCleaned = ({ path, before, local }: Write): boolean =>
+    !local && before !== undefined && !SIDE_FILE.test(path) && view.stat(path).size === undefined;
+  if (record.guest && firstOfFile.some(wasCleaned))
+    throw new UserError("Cannot undo while a guest's files are missing. Run `domestique` to bring them back.");
   const folders = preflight(reversed, { permissions: !dryRun });
   const plan = planOf(reversed.filter(isStillThere));
   if (!dryRun)

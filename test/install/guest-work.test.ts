@@ -39,6 +39,13 @@ test("so do those of a folder with an odd name, in a clone that has moved", () =
   expect(here.tree()).toEqual(before);
 });
 
+test("an undo after git clean is refused, since it would drop the only copies", () => {
+  const here = guest().write(WORK);
+  here.git("clean", "-fdxq");
+  expect(here.dom("undo")).toMatchObject({ code: 1, stderr: expect.stringContaining("bring them back") });
+  expect(installed(here).read(JOURNAL)).toBe("Private.\n");
+});
+
 test("a model that was set by hand comes back", () => {
   const here = installed(guest(), "models", "set", "claude.implementer", "haiku");
   here.edit(".claude/.domestique/models.json", "haiku", "fable").git("clean", "-fdxq");

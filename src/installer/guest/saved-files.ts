@@ -1,8 +1,8 @@
 // Brings back the hidden files that git has deleted, from the copies that `saving.ts` made just before.
 import { dirname, join } from "node:path";
-import type { InstalledFiles } from "../../state/state.ts";
+import type { ClientState, InstalledFiles } from "../../state/state.ts";
 import type { Draft } from "../plan/draft.ts";
-import type { ExcludeScope, Goal } from "../plan/goal.ts";
+import type { ClientGoal, ExcludeScope, Goal } from "../plan/goal.ts";
 import { filesBelow, type View } from "../plan/view.ts";
 import { rescue } from "./copies.ts";
 import { patternsInEveryWorktree, worktreeNames } from "./exclude-sections.ts";
@@ -57,63 +57,95 @@ function rescueReplacements(
   }
 }
 
-/** What is hidden, but is no entry of the install: journals, plans, a tracker's folder, backups. */
-export async function restoreUnmanagedFiles(draft: Draft, { clients }: Goal, scope: ExcludeScope): Promise<void> {
+/** The saved copies in `folder` that pass the test, and that an install in this place hides. Others may be another's. */
+async function savedPaths(
+  view: View,
+  scope: ExcludeScope,
+  folder: string,
+  test: (path: string) => boolean,
+): Promise<string[]> {
+  const paths = filesBelow(view, folder).filter(test);
+  if (paths.length === 0) return [];
+  return paths.filter((await import("../../text/globs.ts")).matcher(patternsInEveryWorktree(view, scope)));
+}
+
+function isMissing(view: View, path: string): boolean {
+  return view.stat(path).size === undefined && !view.stat(path).isFolder;
+}
+
+/** The guests of one install, and which paths are their entries or state. */
+interface Guests {
+  clients: ClientGoal[];
+  states: ClientState[];
+  manages(path: string): boolean;
+}
+
+async function restoreInThisWorktree(draft: Draft, scope: ExcludeScope, guests: Guests): Promise<void> {
   const { view } = draft;
-  const { savedFolder, worktree } = scope;
-  const guests = clients.filter(({ state }) => state?.guest);
-  if (guests.length === 0) return;
-  const isMissing = (path: string): boolean => view.stat(path).mode === undefined && !view.stat(path).isFolder;
-  const isGone = (path: string): boolean => isMissing(path) && draft.read(path) === undefined;
-  const patterns = patternsInEveryWorktree(view, scope);
-  const isOurs = async (paths: string[]): Promise<string[]> =>
-    paths.length === 0 ? [] : paths.filter((await import("../../text/globs.ts")).matcher(patterns));
-  const managed = new Set(guests.flatMap(({ state }) => managedPaths(state)));
-  const isUnmanaged = (path: string): boolean =>
-    !managed.has(path) && !guests.some(({ stateFolder }) => path.startsWith(`${stateFolder}/`));
+  const folder = scope.savedFolder(scope.worktree);
+  const wasTaken = (path: string): boolean => isMissing(view, path) || view.isTracked(path);
+  for (const state of guests.states) rescueReplacements(draft, state, folder, wasTaken);
 
   // `git clean` takes the install's own files too, or a whole folder. A file that went alone was deleted on purpose.
-  const wasCleaned = [...managed].some((path) => isMissing(path) && !view.isTracked(path));
-  const isInHiddenFolder = (path: string): boolean =>
-    patterns.some((hidden) => hidden.endsWith("/") && path.startsWith(hidden));
-  const wentWithFolder = (path: string): boolean => !view.stat(dirname(path)).isFolder && !isInHiddenFolder(path);
-  const wasTakenByGit = (path: string): boolean =>
-    SIDE_FILE.test(path) ? isMissing(path.replace(SIDE_FILE, "")) : wasCleaned || wentWithFolder(path);
-  const here = savedFolder(worktree);
-  const unmanaged = filesBelow(view, here).filter(isUnmanaged);
-  for (const { state } of guests)
-    if (state) rescueReplacements(draft, state, here, (path) => isMissing(path) || view.isTracked(path));
+  const wasCleaned = guests.states.flatMap(managedPaths).some((path) => isMissing(view, path) && !view.isTracked(path));
+  const hiddenFolders = patternsInEveryWorktree(view, scope).filter((pattern) => pattern.endsWith("/"));
   const deleted: string[] = [];
-  for (const path of await isOurs(unmanaged.filter((found) => isGone(found) || view.isTracked(found)))) {
-    const copy = join(here, path);
+  for (const path of await savedPaths(view, scope, folder, (found) => !guests.manages(found) && wasTaken(found))) {
+    const copy = join(folder, path);
+    // Files in a hidden folder, such as a tracker's, come and go.
+    const isDocument = !SIDE_FILE.test(path) && !hiddenFolders.some((hidden) => path.startsWith(hidden));
+    const wentWithOthers = SIDE_FILE.test(path)
+      ? isMissing(view, path.replace(SIDE_FILE, ""))
+      : wasCleaned || (isDocument && !view.stat(dirname(path)).isFolder);
     if (view.isTracked(path)) {
       rescue(draft, path, view.stat(copy).bytes, `Git now tracks ${path}, and has written over yours.`);
       discard(draft, copy);
-    } else if (wasTakenByGit(path)) bringBack(draft, path, copy, "as it last was");
+    } else if (wentWithOthers) bringBack(draft, path, copy, "as it last was");
     else {
       discard(draft, copy);
-      if (!isInHiddenFolder(path) && !SIDE_FILE.test(path)) deleted.push(path);
+      if (isDocument) deleted.push(path);
     }
   }
   if (deleted.length > 0)
-    draft.notes.push(`You deleted ${deleted.join(", ")}, so the saved copy goes too. An undo puts it back in ${here}.`);
+    draft.notes.push(
+      `You deleted ${deleted.join(", ")}, so the saved copy goes too. An undo puts it back in ${folder}.`,
+    );
+}
 
-  for (const name of view.list(scope.savedWorktrees).filter((found) => !worktreeNames(view, scope).includes(found))) {
-    const folder = savedFolder(name);
-    const records = guests.flatMap(({ guestHome }) => guestHome?.removedWorktrees ?? []);
-    const own = records.filter((record) => record.name === name).map(({ files }) => files);
-    for (const files of own) rescueReplacements(draft, files, folder, () => true);
-    const recorded = new Set(own.flatMap(managedPaths));
-    const isUsers = (path: string, bytes = ""): boolean =>
-      !recorded.has(path) &&
-      (isUnmanaged(path) || guests.some(({ state }) => state && holdsUsersText(state, path, bytes)));
-    for (const path of await isOurs(filesBelow(view, folder))) {
-      const copy = join(folder, path);
-      const { bytes } = view.stat(copy);
-      const gone = `the work tree ${name}, which is gone`;
-      if (isUsers(path, bytes) && isUnmanaged(path) && isGone(path)) bringBack(draft, path, copy, `from ${gone}`);
-      else if (isUsers(path, bytes)) rescue(draft, path, bytes, `You had your own ${path} in ${gone}.`);
-      discard(draft, copy);
+/** What the user had in a work tree that is gone comes to this one: to the same path if that is free, else beside it. */
+async function rescueFromWorktree(draft: Draft, scope: ExcludeScope, guests: Guests, name: string): Promise<void> {
+  const { view } = draft;
+  const [folder, gone] = [scope.savedFolder(name), `the work tree ${name}, which is gone`];
+  const records = guests.clients
+    .flatMap(({ guestHome }) => guestHome?.removedWorktrees ?? [])
+    .flatMap((record) => (record.name === name ? record.files : []));
+  for (const files of records) rescueReplacements(draft, files, folder, () => true);
+  // The edits to what that work tree had installed come back through its record.
+  const recorded = new Set(records.flatMap(managedPaths));
+  for (const path of await savedPaths(view, scope, folder, () => true)) {
+    const copy = join(folder, path);
+    const { bytes } = view.stat(copy);
+    const isUsers = !guests.manages(path) || guests.states.some((state) => holdsUsersText(state, path, bytes ?? ""));
+    const isFree = !guests.manages(path) && isMissing(view, path) && !draft.has(path);
+    if (isUsers && !recorded.has(path)) {
+      if (isFree) bringBack(draft, path, copy, `from ${gone}`);
+      else rescue(draft, path, bytes, `You had your own ${path} in ${gone}.`);
     }
+    discard(draft, copy);
   }
+}
+
+/** For what is hidden, but is no entry of the install: journals, plans, a tracker's folder, backups. */
+export async function restoreUnmanagedFiles(draft: Draft, goal: Goal, scope: ExcludeScope): Promise<void> {
+  const clients = goal.clients.filter(({ state }) => state?.guest);
+  if (clients.length === 0) return;
+  const states = clients.flatMap(({ state }) => state ?? []);
+  const managed = new Set(states.flatMap(managedPaths));
+  const manages = (path: string): boolean =>
+    managed.has(path) || clients.some(({ stateFolder }) => path.startsWith(`${stateFolder}/`));
+  const guests = { clients, states, manages };
+  await restoreInThisWorktree(draft, scope, guests);
+  const existing = worktreeNames(draft.view, scope);
+  for (const name of draft.view.list(scope.savedWorktrees))
+    if (!existing.includes(name)) await rescueFromWorktree(draft, scope, guests, name);
 }
