@@ -39,6 +39,9 @@ set -f
   xargs -0 sh -c 'mkdir -p "$0" && tar cf - "$@" | tar xpmf - -C "$0"' "$saved"
 `;
 
+/** The condition always holds. It gives the include a section of its own, apart from any other in the config. */
+const INCLUDE_KEY = "includeIf.gitdir:/.path";
+
 const OWN_MONITOR =
   "Git's core.fsmonitor is in use, so git cannot save a guest's files before it deletes them. " +
   "Run domestique before `git clean -x`, or turn that setting off and run domestique once.";
@@ -63,7 +66,7 @@ function isIncluded(repository: Repository): boolean {
 }
 
 function stopSaving(repository: Repository): void {
-  const unset = ["config", "--local", "--fixed-value", "--unset-all", "include.path", includeOf(repository)];
+  const unset = ["config", "--local", "--fixed-value", "--unset-all", INCLUDE_KEY, includeOf(repository)];
   if (isIncluded(repository)) git(repository.top, unset);
   rmSync(savingFolder(repository), { recursive: true, force: true });
 }
@@ -71,8 +74,7 @@ function stopSaving(repository: Repository): void {
 function startSaving(repository: Repository, files: [path: string, content: string][]): void {
   makeFolder(savingFolder(repository), 0o700);
   for (const [path, content] of files) writeFile(path, `${path}.new`, content);
-  if (!isIncluded(repository))
-    git(repository.top, ["config", "--local", "--add", "include.path", includeOf(repository)]);
+  if (!isIncluded(repository)) git(repository.top, ["config", "--local", "--add", INCLUDE_KEY, includeOf(repository)]);
 }
 
 /**
