@@ -6,7 +6,7 @@ import { digest } from "../../text/digest.ts";
 import { clearProposal, type MergeTarget, removeBackups } from "./conflict.ts";
 import type { Draft } from "./draft.ts";
 import type { Item, ItemOutcome, Snapshot } from "./item.ts";
-import type { Claims } from "./items.ts";
+import type { EntryClaims } from "./items.ts";
 import { derivesFrom, withOneBase } from "./likeness.ts";
 import type { PlanChange, Write } from "./plan.ts";
 import { ADOPTED, EDITS_KEPT, MAX_MERGE_BYTES, reconcile } from "./reconcile.ts";
@@ -42,7 +42,7 @@ export function traitsOf(wanted: FileEntry): Partial<InstalledEntry> {
 }
 
 /** How a file stands that is wanted as it was last installed. */
-export function unchangedFile(view: View, claims: Claims): PlanChange {
+export function unchangedFile(view: View, claims: EntryClaims): PlanChange {
   const { path } = claims[0].address;
   const installed = claims.find((claim) => claim.installed)?.installed;
   const clients = [...new Set(claims.map(({ client }) => client.id))];

@@ -22,7 +22,7 @@ export interface Claim {
 }
 
 /** The claims on one entry. */
-export type Claims = [Claim, ...Claim[]];
+export type EntryClaims = [Claim, ...Claim[]];
 
 /** With no snapshot, only a file that is exactly the template is taken to be ours. */
 function guessInstalled(view: View, entry: Entry): InstalledEntry[] {
@@ -104,7 +104,7 @@ function snapshotOf({ base, otherBases, conflict, ...rest }: InstalledEntry): Sn
   };
 }
 
-export function itemOf(view: View, goal: Goal, claims: Claims): Item {
+export function itemOf(view: View, goal: Goal, claims: EntryClaims): Item {
   const installed = claims.find((claim) => claim.installed)?.installed;
   const wanting = claims.filter(({ wanted }) => wanted);
   const { address, wanted } = wanting[0] ?? claims[0];
@@ -134,7 +134,7 @@ export function itemOf(view: View, goal: Goal, claims: Claims): Item {
  * What goes comes before what is wanted, so a block which moves can take its edits along, and a file can make way for
  * a folder. Blocks come out in the reverse of the order that they went in.
  */
-function order(claims: Claims): number {
+function order(claims: EntryClaims): number {
   const [{ address }] = claims;
   const isWanted = claims.some(({ wanted }) => wanted);
   if (address.kind !== "block") return BLOCK_NAMES.length + (isWanted ? 2 : 1);
@@ -142,8 +142,8 @@ function order(claims: Claims): number {
 }
 
 /** The claims on each entry, in the order to plan them. Links and several clients can lead to one entry. */
-export function gatherClaims(view: View, goal: Goal): Claims[] {
-  const byEntry = new Map<string, Claims>();
+export function gatherClaims(view: View, goal: Goal): EntryClaims[] {
+  const byEntry = new Map<string, EntryClaims>();
   for (const claim of goal.clients.flatMap((client) => claimsOf(view, goal, client))) {
     const key = keyOf({ ...claim.address, path: view.stat(claim.address.path).real });
     if (!byEntry.get(key)?.push(claim)) byEntry.set(key, [claim]);

@@ -15,7 +15,7 @@ import { EntryPlanner } from "./entry-planner.ts";
 import { traitsOf, unchangedFile } from "./file-entry.ts";
 import { type ClientGoal, type Goal, staysInstalled } from "./goal.ts";
 import type { Snapshot } from "./item.ts";
-import { type Claim, type Claims, gatherClaims, isAtOrBelow, itemOf } from "./items.ts";
+import { type Claim, type EntryClaims, gatherClaims, isAtOrBelow, itemOf } from "./items.ts";
 import type { InstallPlan, Write } from "./plan.ts";
 import { planStates } from "./state-files.ts";
 import { planPurge } from "./trackers.ts";
@@ -90,7 +90,7 @@ async function planEntries(draft: Draft, goal: Goal): Promise<Map<ClientGoal, In
   return new Map([...entries].map(([client, own]) => [client, installedFiles(draft, client, own, planner)]));
 }
 
-function needsPlanning(claims: Claims): boolean {
+function needsPlanning(claims: EntryClaims): boolean {
   return !claims.some(({ heldBy, wanted }) => heldBy || (wanted?.kind === "file" && wanted.asInstalled));
 }
 
