@@ -1,7 +1,11 @@
 // Read, plan, apply: the one path that every install, upgrade and uninstall takes.
 
-import { currentBranch } from "../git/repository.ts";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { currentBranch, type Repository } from "../git/repository.ts";
+import { git } from "../git/run.ts";
 import { UserError } from "../platform/errors.ts";
+import { savingFolder } from "../state/folders.ts";
 import { contentAt } from "./apply/apply.ts";
 import { nextRecordStem } from "./apply/history.ts";
 import { preflight } from "./apply/preflight.ts";
@@ -16,7 +20,8 @@ import {
   wasTakenBack,
   withLock,
 } from "./apply/write-ahead.ts";
-import { hasEffect, planOf, type Write } from "./plan/plan.ts";
+import { isGuest } from "./mode/mode.ts";
+import { hasEffect, type InstallPlan, planOf, type Write } from "./plan/plan.ts";
 import { type InstallRun, preview } from "./preview.ts";
 import type { InstallRequest } from "./request.ts";
 import type { Target } from "./target.ts";
@@ -52,6 +57,19 @@ function settleInterrupted(target: Target): RunRecord<InstallRequest> | undefine
  * `earlier` are writes that led to this run, which an undo takes back with it.
  */
 export async function sync(target: Target, request: InstallRequest, earlier: Write[] = []): Promise<InstallRun> {
+  const run = await planAndApply(target, request, earlier);
+  await saveHiddenFiles(target, run.plan, run.goal.clients.some(isGuest));
+  return run;
+}
+
+/** Starts, goes on with or ends the saving of a guest's files, as the run or undo with this plan requires. */
+export async function saveHiddenFiles(target: Target, plan: InstallPlan, mayBeGuest: boolean): Promise<void> {
+  const { repository } = target;
+  if (!repository || !(mayBeGuest || (hasEffect(plan) && existsSync(savingFolder(repository))))) return;
+  await (await import("./guest/saving.ts")).keepSaving(target, repository, plan);
+}
+
+async function planAndApply(target: Target, request: InstallRequest, earlier: Write[]): Promise<InstallRun> {
   const settledAt = lastSettled(target);
   const wasAlone = (): boolean => !isUnsettled(target) && lastSettled(target) === settledAt;
   const early = isUnsettled(target)
@@ -85,7 +103,14 @@ export async function sync(target: Target, request: InstallRequest, earlier: Wri
 /** What the list of runs shows of this one. Credentials in a URL are left out. */
 export function describeRun({ repository }: Target): Pick<RunRecord, "time" | "args" | "branch"> {
   const args = process.argv.slice(2).map((arg) => arg.replace(/(?<=\/\/)[^/\s]*@|\?[^#,\s]*/g, ""));
-  return { time: new Date().toISOString(), args, branch: repository && currentBranch(repository) };
+  return { time: new Date().toISOString(), args, branch: branchOf(repository) };
+}
+
+/** Only git can read a reftable. */
+export function branchOf(repository: Repository | undefined): string | undefined {
+  if (!repository || !existsSync(join(repository.commonDir, "reftable")))
+    return repository && currentBranch(repository);
+  return git(repository.top, ["branch", "--show-current"]).trim() || undefined;
 }
 
 function carryOut(target: Target, { plan, request, goal }: InstallRun, earlier: Write[]): void {
@@ -98,7 +123,7 @@ function carryOut(target: Target, { plan, request, goal }: InstallRun, earlier: 
       guest: request.guest,
       setUpTracker: request.setUpTracker,
     },
-    guest: goal.clients.every(({ mode, ownedByTeam }) => mode === "guest" || ownedByTeam),
+    guest: goal.clients.every((client) => isGuest(client) || client.ownedByTeam),
     writes: [...earlier, ...plan.writes],
     folders: preflight(plan.writes, { permissions: true }),
     prune: plan.prune.map(target.absolute),

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { relative } from "node:path";
-import { currentBranch } from "../git/repository.ts";
-import { UserError } from "../platform/errors.ts";
+import { describedRun } from "../migrate/last-run.ts";
+import { ignoring, UserError } from "../platform/errors.ts";
 import { realPathSoFar } from "../platform/files.ts";
 import type { Bytes } from "../text/bytes.ts";
 import { contentAt } from "./apply/apply.ts";
@@ -13,8 +13,10 @@ import { commit, isInterrupted, resume, withLock } from "./apply/write-ahead.ts"
 import { diskView } from "./disk-view.ts";
 import { changesIncludes, rebaseIncludes } from "./git-hooks/config-include.ts";
 import { keepMatchesHidden, rebaseExclude } from "./guest/exclude-sections.ts";
+import { SIDE_FILE } from "./guest/hidden-paths.ts";
 import { type InstallPlan, planOf, type Write } from "./plan/plan.ts";
-import type { View } from "./plan/view.ts";
+import { filesBelow, type View } from "./plan/view.ts";
+import { branchOf, saveHiddenFiles } from "./sync.ts";
 import type { Target } from "./target.ts";
 
 /** The user's folders can move with a variable such as CODEX_HOME, and a run under another value is not this one's. */
@@ -28,7 +30,9 @@ function belongsTo(target: Target, { writes }: RunRecord): boolean {
 export function undoableRuns(target: Target): { path: string; record: RunRecord }[] {
   return recordPaths(target).flatMap((path) => {
     const record = readRecord(target, path);
-    return record && belongsTo(target, record) ? { path, record } : [];
+    return record && belongsTo(target, record)
+      ? { path, record: record.time ? record : describedRun(path, record) }
+      : [];
   });
 }
 
@@ -41,11 +45,13 @@ export async function forgetRuns(target: Target): Promise<number> {
 /** Puts back what the newest run in the history changed. Undefined if there is no such run. */
 export async function undo(target: Target, dryRun: boolean): Promise<InstallPlan | undefined> {
   if (dryRun || (!isInterrupted(target) && recordPaths(target).length === 0)) return reverseLastRun(target, true);
-  return withLock(target, async () => {
+  const plan = await withLock(target, async () => {
     const finished = resume(target);
     const wasUndo = finished && finished.intent === undefined;
     return wasUndo ? planOf(finished.writes) : reverseLastRun(target, false);
   });
+  if (plan) await saveHiddenFiles(target, plan, true);
+  return plan;
 }
 
 function reverseLastRun(target: Target, dryRun: boolean): InstallPlan | undefined {
@@ -55,7 +61,7 @@ function reverseLastRun(target: Target, dryRun: boolean): InstallPlan | undefine
   const view = diskView(target);
   const reversed = reverse(record, view, target.repository?.top ?? target.root);
   const isStillThere = ({ real, after }: Write): boolean => contentAt(real) !== after;
-  const branch = target.repository && currentBranch(target.repository);
+  const branch = branchOf(target.repository);
   const inTree = reversed.filter(({ local }) => !local);
   if (record.branch && record.branch !== branch && inTree.length > 0 && !inTree.some(isStillThere)) {
     throw new UserError(
@@ -64,8 +70,10 @@ function reverseLastRun(target: Target, dryRun: boolean): InstallPlan | undefine
   }
   const met = new Set<string>();
   const firstOfFile = reversed.filter(({ real }) => !met.has(real) && met.add(real));
-  const edited = firstOfFile.filter(({ real, before, after }) => {
+  const edited = firstOfFile.filter(({ path, real, before, after }) => {
     const current = contentAt(real);
+    const isFolderWithMore = (): boolean => filesBelow(view, path).some((inner) => !met.has(`${real}/${inner}`));
+    if (after !== undefined && view.stat(path).isFolder && isFolderWithMore()) return true;
     // A file that is already as the undo would leave it, such as a backup tidied away, is no obstacle.
     return current !== before && current !== after;
   });
@@ -87,6 +95,11 @@ function reverseLastRun(target: Target, dryRun: boolean): InstallPlan | undefine
     throw new UserError(
       `Cannot undo: git now tracks ${tracked.path}, and a guest changes no tracked file. Use --uninstall.`,
     );
+  // Undoing a guest's install ends the saving of its files, and the saved copies may now be the only ones.
+  const wasCleaned = ({ path, before, local }: Write): boolean =>
+    !local && before !== undefined && !SIDE_FILE.test(path) && view.stat(path).size === undefined;
+  if (record.guest && firstOfFile.some(wasCleaned))
+    throw new UserError("Cannot undo while a guest's files are missing. Run `domestique` to bring them back.");
   const folders = preflight(reversed, { permissions: !dryRun });
   const plan = planOf(reversed.filter(isStillThere));
   if (!dryRun)
@@ -100,8 +113,9 @@ function reverse({ writes, guest }: RunRecord, view: View, top: string): Write[]
   const sharedFiles = new Map<string, Bytes | undefined>();
   return writes.toReversed().map((recorded) => {
     const write = unredacted(recorded, contentAt(recorded.real));
+    const file = ignoring(["ENOTDIR"], () => statSync(write.real, { throwIfNoEntry: false }));
     // A mode that the user has set since is theirs.
-    const mode = write.modeBefore ?? statSync(write.real, { throwIfNoEntry: false })?.mode ?? write.mode;
+    const mode = write.modeBefore ?? (file?.isFile() ? file.mode : write.mode);
     const back = { ...write, before: write.after, after: write.before, mode: mode && mode & 0o7777 };
     const isExclude = write.path.endsWith("info/exclude");
     const rebase = isExclude ? rebaseExclude : changesIncludes(write) && rebaseIncludes;

@@ -4,25 +4,12 @@ import { CLIENT_GROUPS, type ClientId, isClientId } from "../clients/index.ts";
 import { isNewer } from "../platform/version.ts";
 import type { Address } from "../state/entry.ts";
 import { emptyManifest, formatsOf, type Manifest } from "../state/manifest.ts";
-import { HOST_TRAITS, type InstalledEntry } from "../state/state.ts";
+import type { ReadStateFile } from "../state/snapshots.ts";
+import { HOST_TRAITS, type InstalledEntry, StoredText } from "../state/state.ts";
 import { type Bytes, decode, plain } from "../text/bytes.ts";
 import { BLOCK_NAMES } from "../text/markers.ts";
 
-/** Reads a file in a state folder. */
-export type ReadStateFile = (name: string) => Bytes | undefined;
-
 const OLD_FILE = /^(?:base\/|conflicts\/|(?:platforms|mode|beads-owned|guest-excludes)$)/;
-
-/** Where later versions of domestique.sh recorded the skills that all clients share. */
-export const BASH_SHARED_STATE = ".agents/.domestique";
-
-const BASH_FILE =
-  /^(?:\.(?:claude|codex|github)\/domestique-model-setup\.py|\.(?:agents|github)\/(?:skills|agents)\/dom(?:estique)?-[\w./-]+)$/;
-
-/** Whether domestique.sh installs a file at this path, outside the folders that we write to for that client. */
-export function isBashFile(path: string): boolean {
-  return BASH_FILE.test(path);
-}
 
 /** Its model set-up script put a comment into the live agent only. In the base too, it counts as the tool's, not as an edit. */
 function withSetupComment(base: Bytes, live: Bytes = ""): Bytes {
@@ -113,17 +100,19 @@ export function readOldEntries(
       const base = plain(read(name) ?? "");
       const [ours, theirs] = [read(`conflicts/${key}.ours`), read(`conflicts/${key}.theirs`)];
       const isAdopted = adopted.includes(address.path) || created?.includes(address.path) === false;
+      const whole = (): Bytes => (isBash ? withSetupComment(base, readLive(address.path)) : base);
       return {
         address,
-        base:
-          address.kind === "block"
-            ? base.replace(/^\n+/, "")
-            : isBash
-              ? withSetupComment(base, readLive(address.path))
-              : base,
+        base: StoredText.of(address.kind === "block" ? base.replace(/^\n+/, "") : whole()),
         adopted: (address.kind === "file" && isAdopted) || undefined,
         unproven: isBash || undefined,
-        conflict: ours === undefined || theirs === undefined ? undefined : { ours: plain(ours), theirs: plain(theirs) },
+        conflict:
+          ours === undefined || theirs === undefined
+            ? undefined
+            : { ours: StoredText.of(plain(ours)), theirs: StoredText.of(plain(theirs)) },
       };
     });
 }
+
+/** Stands in for the manifest of an old state that has lost it. */
+export const BARE_MANIFEST = "snapshot_format=1";

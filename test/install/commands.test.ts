@@ -1,6 +1,7 @@
+import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { actions, appendToBlock, IMPLEMENTER, installed, REVIEWER, SIDE_FILE, upstream } from "../support/install.ts";
-import { folder, repo } from "../support/sandbox.ts";
+import { folder, onTerminal, repo } from "../support/sandbox.ts";
 
 test("install and uninstall do what they say, and leave git status empty", () => {
   const here = repo({ "CLAUDE.md": "host\n", "AGENTS.md": "host" });
@@ -145,4 +146,22 @@ describe("several folders", () => {
       ],
     });
   });
+});
+
+test.runIf(process.platform === "linux" && existsSync("/usr/bin/script")).each([
+  ["n", 1, false],
+  ["y", 0, true],
+])("on a terminal, `dom docs` asks before it installs there: %s", async (answer, exitCode, isInstalled) => {
+  const here = repo({ "docs/a.md": "" });
+  const { code } = await onTerminal(here, "domestique docs", [["into ./docs?", answer]]);
+  expect([code, here.has("docs/.claude")]).toEqual([exitCode, isInstalled]);
+});
+
+test.each([
+  [".domestique/config.yaml", "check_command: *.sh\n", ["run", "plan.md", "--dry-run"]],
+  ["kit/pack.yaml", "description: *.sh\n", ["--with", "./kit"]],
+])("an unquoted glob in %s gets a message, and no stack trace", (path, text, args) => {
+  const { stderr } = repo({ [path]: text, "plan.md": "# Plan\n\n- [ ] One\n" }).dom(...args);
+  expect(stderr).toContain("*.sh names no anchor. If it is a glob, put it in quotes");
+  expect(stderr).not.toContain("    at ");
 });

@@ -1,4 +1,5 @@
 // The main command: install, upgrade or uninstall.
+import { isGuest } from "../../installer/mode/mode.ts";
 import type { InstallPlan } from "../../installer/plan/plan.ts";
 import type { InstallRun } from "../../installer/preview.ts";
 import { report } from "../../installer/report/report.ts";
@@ -11,7 +12,7 @@ import { DATABASE_TRACKER } from "../../trackers/index.ts";
 import { frameOf } from "./frame.ts";
 import { INSTALL_OPTIONS, type InstallOptions, platformsNamed } from "./options.ts";
 import { lookUpPacks, type PackOptions } from "./packs.ts";
-import { installAbove, isInstalledPath, locateFile, placeName } from "./place.ts";
+import { installAbove, isInstalledPath, locateFiles, placeName } from "./place.ts";
 
 const usage = (message: string): UserError => new UserError(message, Exit.usage);
 
@@ -52,7 +53,7 @@ function defaultFolder(options: InstallOptions): string {
   const above = options.uninstall ? undefined : installAbove(projectTarget("."));
   if (!above) return ".";
   // A guest install is the whole clone's, so any folder below it stands for it.
-  if (above.clients.some(({ mode }) => mode === "guest")) return above.path;
+  if (above.clients.some(isGuest)) return above.path;
   throw usage(
     `This folder is inside the install in ${placeName(above.path)}. Nothing was changed. ` +
       `Run \`domestique ${above.path}\` for that one, or \`domestique .\` to make a second install here.`,
@@ -70,14 +71,11 @@ function locate(
     const place = options.global ? undefined : (folder ?? defaultFolder(options));
     return { target: named ?? projectTarget(place ?? "."), place, forcePaths: [] };
   }
-  const located = files.map((file) => locateFile(file, named));
-  const target = named ?? located[0]?.target ?? globalTarget();
-  const stranger = located.findIndex((file) => file.target.root !== target.root);
-  if (stranger >= 0) throw usage(`${files[stranger]} is in another install. Give it a command of its own.`);
+  const { target, paths } = locateFiles(files, named);
   return {
     target,
     place: target.global ? undefined : (folder ?? target.root),
-    forcePaths: located.map(({ path }) => path),
+    forcePaths: paths,
   };
 }
 

@@ -5,6 +5,7 @@ import { readAgent } from "../../clients/agent-file.ts";
 import type { Mode, Route } from "../../clients/client.ts";
 import type { ClientId } from "../../clients/index.ts";
 import { CLIENTS } from "../../clients/index.ts";
+import { isGuest } from "../../installer/mode/mode.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
 import type { PlanChange, Standing } from "../../installer/plan/plan.ts";
 import { preview } from "../../installer/preview.ts";
@@ -28,11 +29,13 @@ export interface FileStatus {
   note?: string;
 }
 
+export const TEAMS_NOTE = "the team's";
+
 export const WORST_FIRST: Standing[] = ["conflicted", "missing", "outdated", "edited", "current"];
 
 export async function clientStatus(client: ClientGoal, target: Target): Promise<ClientStatus> {
   // In a work tree that has no files of a guest yet, runs use those of the main checkout.
-  const filesRoot = client.mode === "guest" && readInstall(target.root, target.repository, [client.id])[0]?.filesRoot;
+  const filesRoot = isGuest(client) && readInstall(target.root, target.repository, [client.id])[0]?.filesRoot;
   const pins = rolesOf(client).map(async ({ role, path }) => {
     const agent = await readAgent(CLIENTS[client.id], filesRoot ? join(filesRoot, path) : target.absolute(path));
     // A file that is missing or does not parse pins nothing.
@@ -75,5 +78,5 @@ export async function teamsFiles({ target, clients }: Install): Promise<FileStat
   if (platforms.length === 0) return [];
   const { plan } = await preview(target, { platforms, guest: false });
   const theirs = plan.changes.filter((change) => change.clients?.some((id) => platforms.includes(id)));
-  return fileStatuses(theirs).map((file) => ({ ...file, note: "the team's" }));
+  return fileStatuses(theirs).map((file) => ({ ...file, note: TEAMS_NOTE }));
 }

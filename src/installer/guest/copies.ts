@@ -1,10 +1,13 @@
-// Git treats a hidden file as expendable: `git clean -x` deletes it, and a switch or a pull writes over it. So a guest's
-// state keeps the last seen copy of each file that holds anything of the user's.
+// A guest's state keeps the last seen copy of each installed file that holds anything of the user's, since git may
+// delete it. `saved-files.ts` brings those copies up to date with the edits that no run has seen.
+
 import { keyOf } from "../../state/entry.ts";
 import type { InstalledFiles, SavedCopy } from "../../state/state.ts";
 import { type Bytes, plain } from "../../text/bytes.ts";
+import { isGuest } from "../mode/mode.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type ClientGoal, hasOwnFiles, staysInstalled } from "../plan/goal.ts";
+import { isAsInstalled } from "../plan/view.ts";
 import { holdsUsersText } from "./users-text.ts";
 
 /** Brings back each edited file that has gone missing, before its entries are planned. */
@@ -26,9 +29,13 @@ export function restoreCopies(draft: Draft, { id, state }: ClientGoal): void {
   }
 }
 
-function rescue(draft: Draft, path: string, bytes: Bytes, why: string): void {
-  if (plain(draft.read(path) ?? "") === plain(bytes) || draft.backupsOf(path, bytes).length > 0) return;
-  draft.warnings.push(`${why} Your version is in ${draft.backUp(path, bytes)}.`);
+/** Puts the user's version of a file beside it, as a hidden backup. */
+export function rescue(draft: Draft, path: string, bytes: Bytes | undefined, why: string): void {
+  if (bytes === undefined || plain(draft.read(path) ?? "") === plain(bytes) || draft.backupsOf(path, bytes).length > 0)
+    return;
+  const backup = draft.backUp(path, bytes);
+  draft.hide(backup);
+  draft.warnings.push(`${why} Your version is in ${backup}.`);
 }
 
 /** Puts a hidden backup beside each edited file that cannot come back to its place. */
@@ -45,8 +52,8 @@ export function rescueCopies(draft: Draft, { state, guestHome }: ClientGoal): vo
 
 /** The files that a client has after this run, with the copies that go with them. */
 export function copiesToKeep(draft: Draft, client: ClientGoal, files: InstalledFiles): InstalledFiles {
-  const { state, mode, guestHome } = client;
-  if (mode !== "guest" || !guestHome || !staysInstalled(client)) return files;
+  const { state, guestHome } = client;
+  if (!isGuest(client) || !guestHome || !staysInstalled(client)) return files;
   const { view } = draft;
   const next = {
     ...files,
@@ -63,8 +70,9 @@ export function copiesToKeep(draft: Draft, client: ClientGoal, files: InstalledF
     const traits = state.hosts.get(path);
     if (traits) next.hosts.set(path, traits);
   }
-  for (const { address } of hasOwnFiles(client) ? files.entries.values() : []) {
-    const { path } = address;
+  for (const entry of hasOwnFiles(client) ? files.entries.values() : []) {
+    const { kind, path } = entry.address;
+    if (kind === "file" && !draft.changesFile(path) && isAsInstalled(view, entry)) continue;
     const bytes = draft.read(path);
     if (bytes === undefined || view.isTracked(path) || !holdsUsersText(files, path, bytes)) continue;
     const earlier = state?.copies.get(path);

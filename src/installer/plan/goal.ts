@@ -67,6 +67,10 @@ export interface ExcludeScope {
   root: string;
   /** The work tree's name, empty for the main one. */
   worktree: string;
+  /** Where the saved copies of a work tree's hidden files in this folder are, relative to the target. */
+  savedFolder(worktree: string): string;
+  /** Has a folder of such copies for each linked work tree, even one that has been removed. */
+  savedWorktrees: string;
   /** Whether another install still relies on the patterns that have no heading, which domestique.sh wrote. */
   isUnheadedInUse(): boolean;
 }
@@ -88,7 +92,8 @@ export interface Goal {
   version: string;
   /** Whether we write to such a place at all. State can come from a stranger, and claim any file. */
   mayOwn(client: ClientGoal, address: Address): boolean;
-  resolve?: { real: string; side: Side };
+  /** By real path, the side that takes the conflicts in a file. */
+  resolve?: Map<string, Side>;
   /** The files, and folders of files, that `--force` names. */
   forcedPaths: string[];
   /** Agent files whose route the user has just set. */

@@ -1,10 +1,14 @@
 // Pairs what is wanted with what was installed.
+
+import { wasReleased } from "../../migrate/released-texts.ts";
 import { type Address, addressOf, type Entry, isFilledInByUser, keyOf } from "../../state/entry.ts";
-import type { InstalledEntry } from "../../state/state.ts";
-import { encode, plain } from "../../text/bytes.ts";
-import { BLOCK_NAMES } from "../../text/markers.ts";
+import { type InstalledEntry, StoredText } from "../../state/state.ts";
+import { type Bytes, encode, plain } from "../../text/bytes.ts";
+import { BLOCK_NAMES, markersOf, scan } from "../../text/markers.ts";
+import { isGuest } from "../mode/mode.ts";
 import { type ClientGoal, type Goal, hasOwnFiles } from "./goal.ts";
-import type { Item } from "./item.ts";
+import type { Item, Snapshot } from "./item.ts";
+import { withPinsOf } from "./pins.ts";
 import type { View } from "./view.ts";
 
 /** One client's interest in an entry: it wants it, it had it, or both. */
@@ -17,27 +21,55 @@ export interface Claim {
   heldBy?: "client" | "team";
 }
 
-export interface ClaimedItem {
-  item: Item;
-  claims: Claim[];
-}
+/** The claims on one entry. */
+export type EntryClaims = [Claim, ...Claim[]];
 
 /** With no snapshot, only a file that is exactly the template is taken to be ours. */
 function guessInstalled(view: View, entry: Entry): InstalledEntry[] {
   const { bytes } = view.stat(entry.path);
   if (bytes === undefined) return [];
   const address = addressOf(entry);
-  if (entry.kind === "json") return [{ address, base: encode(JSON.stringify({ entries: entry.entries })) }];
+  if (entry.kind === "json")
+    return [{ address, base: StoredText.of(encode(JSON.stringify({ entries: entry.entries }))) }];
   const base = plain(encode(entry.text));
-  return [{ address, base, adopted: (entry.kind === "file" && plain(bytes) !== base) || undefined }];
+  return [
+    { address, base: StoredText.of(base), adopted: (entry.kind === "file" && plain(bytes) !== base) || undefined },
+  ];
+}
+
+/** An entry that the state has no snapshot of is its own, if an earlier release installed that very text. */
+function releasedEntry(view: View, address: Address, wanted?: Entry): InstalledEntry[] {
+  const { bytes } = view.stat(address.path);
+  if (bytes === undefined || address.kind === "json") return [];
+  const live = address.kind === "block" ? scan(bytes, markersOf(address.name)).block?.body : plain(bytes);
+  if (live === undefined) return [];
+  // Another pin may be a route, which the wanted file has too, or else is an edit.
+  const repinned = (): Bytes | undefined =>
+    wanted?.kind === "file" && wasReleased(withPinsOf("", live)) ? withPinsOf(encode(wanted.text), live) : undefined;
+  const base = wasReleased(live) ? live : repinned();
+  return base === undefined ? [] : [{ address: addressOf(address), base: StoredText.of(base) }];
+}
+
+/** What the state records, and what it has lost but is known all the same. */
+function installedOf(view: View, { action, state, stateless, entries, strays }: ClientGoal): InstalledEntry[] {
+  if (!state && !stateless) return [];
+  const recorded = [...(state?.entries.values() ?? [])];
+  if (state && !state.lacksSnapshots) return recorded;
+  const wantedPaths = new Set(entries.map(({ path }) => path));
+  const dropped = [...(state?.listed ?? [])].flatMap((path): Address[] =>
+    wantedPaths.has(path) ? [] : [{ kind: "file", path }],
+  );
+  const isLost = (address: Address): boolean => !state?.entries.has(keyOf(address));
+  return [
+    ...recorded,
+    ...entries.filter(isLost).flatMap((entry) => releasedEntry(view, entry, entry)),
+    ...[...dropped, ...strays].filter(isLost).flatMap((address) => releasedEntry(view, address)),
+    ...(action === "remove" && stateless ? entries.flatMap((entry) => guessInstalled(view, entry)) : []),
+  ];
 }
 
 function claimsOf(view: View, goal: Goal, client: ClientGoal): Claim[] {
-  const { action, state, teamState, stateless, entries, strays } = client;
-  const recorded =
-    action === "remove" && stateless
-      ? entries.flatMap((entry) => guessInstalled(view, entry))
-      : [...(state?.entries.values() ?? [])];
+  const { action, teamState, entries, strays } = client;
   const own = (address: Address, wanted?: Entry, installed?: InstalledEntry): Claim => {
     const isHeld = (action === "keep" && address.kind !== "block") || (wanted?.kind === "file" && wanted.held);
     return { client, address, wanted, installed, heldBy: isHeld ? "client" : undefined };
@@ -46,11 +78,11 @@ function claimsOf(view: View, goal: Goal, client: ClientGoal): Claim[] {
   const isLeftToOthers = ({ path }: Address): boolean =>
     client.sharedPaths?.has(path) === true && !wantedPaths.has(path);
   return [
-    ...(hasOwnFiles(client) ? entries : []).map((entry) => own(addressOf(entry), entry)),
-    ...recorded
+    ...(hasOwnFiles(client) ? entries : []).map((entry) => own(entry, entry)),
+    ...installedOf(view, client)
       .filter(({ address }) => goal.mayOwn(client, address) && !isLeftToOthers(address))
       .map((entry) => own(entry.address, undefined, entry)),
-    ...strays.filter(({ path }) => view.stat(path).bytes !== undefined).map((address) => own(address)),
+    ...strays.filter(({ path }) => view.stat(path).mode !== undefined).map((address) => own(address)),
     ...[...(teamState?.entries.values() ?? [])].map(({ address }): Claim => ({ client, address, heldBy: "team" })),
   ];
 }
@@ -59,7 +91,21 @@ export function isAtOrBelow(view: View, path: string, folder: string): boolean {
   return `${view.stat(path).real}/`.startsWith(`${view.stat(folder).real}/`);
 }
 
-function itemOf(view: View, goal: Goal, claims: [Claim, ...Claim[]]): Item {
+function snapshotOf({ base, otherBases, conflict, ...rest }: InstalledEntry): Snapshot {
+  const [text, ours, theirs] = [base.read(), conflict?.ours.read(), conflict?.theirs.read()];
+  // Only a binary's conflict can stay open without its sides.
+  const isOpen = conflict && (rest.binary || (ours !== undefined && theirs !== undefined));
+  return {
+    ...rest,
+    base: text ?? "",
+    lostBase: text === undefined ? base.digest : undefined,
+    otherBases: otherBases?.flatMap((other) => other.read() ?? []),
+    conflict: isOpen ? { ours: ours ?? "", theirs: theirs ?? "" } : undefined,
+  };
+}
+
+export function itemOf(view: View, goal: Goal, claims: EntryClaims): Item {
+  const installed = claims.find((claim) => claim.installed)?.installed;
   const wanting = claims.filter(({ wanted }) => wanted);
   const { address, wanted } = wanting[0] ?? claims[0];
   const { real } = view.stat(address.path);
@@ -69,12 +115,12 @@ function itemOf(view: View, goal: Goal, claims: [Claim, ...Claim[]]): Item {
   return {
     address,
     wanted,
-    snapshot: claims.find(({ installed }) => installed)?.installed,
+    snapshot: installed && snapshotOf(installed),
     clients: [...new Set((wanted ? wanting : claims).map(({ client }) => client.id))],
-    guest: clients.every(({ mode }) => mode === "guest"),
+    guest: clients.every(isGuest),
     force: isNamed || (clients.some(({ force }) => force) && !isFilledInByUser(address)),
     discardsEdits,
-    resolve: goal.resolve?.real === real ? goal.resolve.side : undefined,
+    resolve: goal.resolve?.get(real),
     repin: goal.repin.includes(address.path),
     hadInstall: clients.some(
       ({ state, stateless, sharedPaths }) => state !== undefined || stateless || sharedPaths?.has(address.path),
@@ -84,20 +130,23 @@ function itemOf(view: View, goal: Goal, claims: [Claim, ...Claim[]]): Item {
   };
 }
 
-/** Blocks come out first, last added first, so that a block which moves can take its edits along. */
-function order({ address, wanted }: Item): number {
-  if (address.kind !== "block") return BLOCK_NAMES.length + 1;
-  return (wanted ? 1 : -1) * (BLOCK_NAMES.indexOf(address.name) + 1);
+/**
+ * What goes comes before what is wanted, so a block which moves can take its edits along, and a file can make way for
+ * a folder. Blocks come out in the reverse of the order that they went in.
+ */
+function order(claims: EntryClaims): number {
+  const [{ address }] = claims;
+  const isWanted = claims.some(({ wanted }) => wanted);
+  if (address.kind !== "block") return BLOCK_NAMES.length + (isWanted ? 2 : 1);
+  return (isWanted ? 1 : -1) * (BLOCK_NAMES.indexOf(address.name) + 1);
 }
 
-/** The items to plan, in order. Claims on one file make one item, even through links and from several clients. */
-export function gatherItems(view: View, goal: Goal): ClaimedItem[] {
-  const byEntry = new Map<string, [Claim, ...Claim[]]>();
+/** The claims on each entry, in the order to plan them. Links and several clients can lead to one entry. */
+export function gatherClaims(view: View, goal: Goal): EntryClaims[] {
+  const byEntry = new Map<string, EntryClaims>();
   for (const claim of goal.clients.flatMap((client) => claimsOf(view, goal, client))) {
     const key = keyOf({ ...claim.address, path: view.stat(claim.address.path).real });
     if (!byEntry.get(key)?.push(claim)) byEntry.set(key, [claim]);
   }
-  return [...byEntry.values()]
-    .map((claims) => ({ item: itemOf(view, goal, claims), claims }))
-    .sort((a, b) => order(a.item) - order(b.item));
+  return [...byEntry.values()].sort((a, b) => order(a) - order(b));
 }

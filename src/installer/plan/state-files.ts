@@ -1,32 +1,31 @@
 // Plans the writes that record a client's next state.
-import { BASH_SHARED_STATE, isOldStateFile } from "../../migrate/old-state.ts";
-import { MANIFEST_FILE, ROUTES_FILE, SNAPSHOTS_FILE } from "../../state/folders.ts";
+import { isOldStateFile } from "../../migrate/old-state.ts";
+import { ROUTES_FILE, stateFolder } from "../../state/folders.ts";
 import type { Choices } from "../../state/manifest.ts";
 import { stateFileNames } from "../../state/read.ts";
 import type { InstalledFiles } from "../../state/state.ts";
-import { GIT_FILES, type Recorded, stateFiles } from "../../state/write.ts";
-import { type Bytes, encode, plain } from "../../text/bytes.ts";
+import { GIT_FILES } from "../../state/write.ts";
+import { encode } from "../../text/bytes.ts";
+import { clearOldRecords, leaveGuestHome, planGuestHome } from "../guest/home.ts";
+import { isCommitted, isGuest, isLeavingGuestMode } from "../mode/mode.ts";
 import type { Draft } from "./draft.ts";
-import { type ClientGoal, type Goal, type GuestHome, staysInstalled } from "./goal.ts";
+import { type ClientGoal, type Goal, hasOwnFiles, staysInstalled } from "./goal.ts";
 import { laterReleaseAdvice } from "./later-release.ts";
+import { fillFolder, isDamaged, NextState, type StateFiles } from "./state-folder.ts";
 import { createdTracker } from "./trackers.ts";
-
-type Files = [name: string, content: Bytes][];
-
-const OUR_NAMES = [MANIFEST_FILE, SNAPSHOTS_FILE, ROUTES_FILE, ...GIT_FILES.map(([name]) => name)];
 
 /** A release that brings nothing new leaves the version alone, so that teams see no churn. */
 function versionOf({ state }: ClientGoal, { entries }: InstalledFiles, current: string): string {
   const isSame =
     state?.entries.size === entries.size &&
-    [...entries].every(([key, { base }]) => state.entries.get(key)?.base === base);
+    [...entries].every(([key, { base }]) => state.entries.get(key)?.base.digest === base.digest);
   return isSame && state.version !== "0" ? state.version : current;
 }
 
 function choicesOf(draft: Draft, goal: Goal, client: ClientGoal, files: InstalledFiles): Choices {
-  const guest = client.mode === "guest";
+  const guest = isGuest(client);
   // What a team commits does not mention one member's guest install.
-  const together = goal.clients.filter((other) => staysInstalled(other) && (other.mode === "guest") === guest);
+  const together = goal.clients.filter((other) => staysInstalled(other) && isGuest(other) === guest);
   // Beside the team's install, a guest's own packs wait for a branch that lacks it.
   const { packs, packRefs } = client.ownedByTeam ? (client.state ?? client) : client;
   return {
@@ -39,67 +38,46 @@ function choicesOf(draft: Draft, goal: Goal, client: ClientGoal, files: Installe
   };
 }
 
-/** Makes a state folder hold these files, and no others of ours. Files that the user put there stay. */
-function fillFolder(draft: Draft, folder: string, files: Files, details: { local?: true; mode?: number } = {}): void {
-  for (const [name, content] of files) {
-    const current = draft.read(`${folder}/${name}`);
-    // Git may have checked it out with CRLF.
-    if (current !== content && plain(current ?? "") !== content)
-      draft.write(`${folder}/${name}`, content, { state: true, ...details });
-  }
-  const isSpare = (name: string): boolean =>
-    (OUR_NAMES.includes(name) || isOldStateFile(name)) && !files.some(([wanted]) => wanted === name);
-  const spare = details.local ? OUR_NAMES.filter(isSpare) : stateFileNames(draft.view, folder).filter(isSpare);
-  for (const name of spare.filter((found) => draft.read(`${folder}/${found}`) !== undefined))
-    draft.write(`${folder}/${name}`, undefined, { state: true, local: details.local, prunesFolder: details.local });
-}
-
-/** Copies of the user's files are no more readable than a private file. */
-function fillGuestFolder(draft: Draft, folder: string, state: Recorded | undefined): void {
-  fillFolder(draft, folder, state ? stateFiles(state, (name) => draft.read(`${folder}/${name}`)) : [], {
-    local: true,
-    mode: 0o600,
-  });
-}
-
-/** The clone stays a guest for as long as any of its work trees has a guest's files. */
-function leaveGuestHome(draft: Draft, home: GuestHome, optsOut: boolean): void {
-  const isNeeded = home.otherWorktrees.length > 0;
-  fillGuestFolder(draft, home.recordFolder, isNeeded && optsOut ? { optedOut: true } : undefined);
-  if (!isNeeded) fillGuestFolder(draft, home.choicesFolder, undefined);
-}
-
-function planGuestHome(
+/** The files of each state that lies beside its client's files. A team's clients share one copy of each text. */
+function statesInTree(
   draft: Draft,
-  home: GuestHome,
-  client: ClientGoal,
-  choices: Choices,
-  files: InstalledFiles,
-): void {
-  const routes = client.ownedByTeam ? client.state?.routes : client.routes;
-  // The version is each work tree's own, since they are upgraded one by one.
-  fillGuestFolder(draft, home.choicesFolder, { ...choices, version: "0", routes });
-  fillGuestFolder(draft, home.recordFolder, { ...files, version: choices.version, routes });
+  goal: Goal,
+  installed: Map<ClientGoal, InstalledFiles>,
+): Map<ClientGoal, StateFiles> {
+  const states = [...installed]
+    .filter(([client]) => hasOwnFiles(client) && !(isGuest(client) && client.guestHome))
+    .map(([client, files]) => ({
+      client,
+      next: new NextState(draft, client.stateFolder, { ...choicesOf(draft, goal, client, files), ...files }),
+    }));
+  // A plugin's state is committed too, but lies where the other clients do not look.
+  const sharing = states.filter(({ client }) => isCommitted(client) && client.stateFolder === stateFolder(client.id));
+  const teams = goal.clients.flatMap(({ teamState }) => [...(teamState?.entries.values() ?? [])]);
+  const isCurrent = ({ client, next }: (typeof states)[number]): boolean => next.isOnDisk && !isDamaged(client);
+  const areAllCurrent = states.every(isCurrent);
+  return new Map(
+    states.map((state) => {
+      const shared = state === sharing[0] ? [...sharing.flatMap(({ next }) => next.entries), ...teams] : [];
+      return [state.client, state.next.files(sharing.includes(state) ? shared : state.next.entries, areAllCurrent)];
+    }),
+  );
 }
 
-function planOwnState(draft: Draft, goal: Goal, client: ClientGoal, files: InstalledFiles): void {
-  const { mode, stateFolder, guestHome } = client;
-  const choices = choicesOf(draft, goal, client, files);
-  const routes: Files = client.routes === undefined ? [] : [[ROUTES_FILE, encode(client.routes)]];
+function planOwnState(draft: Draft, goal: Goal, client: ClientGoal, files: InstalledFiles, inTree: StateFiles): void {
+  const { stateFolder, guestHome } = client;
+  const routes: StateFiles = client.routes === undefined ? [] : [[ROUTES_FILE, encode(client.routes)]];
   if (!staysInstalled(client)) {
     if (guestHome?.exists) leaveGuestHome(draft, guestHome, false);
     fillFolder(draft, stateFolder, []);
-  } else if (mode === "guest" && guestHome) {
-    planGuestHome(draft, guestHome, client, choices, files);
+  } else if (isGuest(client) && guestHome) {
+    planGuestHome(draft, guestHome, client, choicesOf(draft, goal, client, files), files);
     fillFolder(draft, stateFolder, routes);
   } else {
     // An open conflict's snapshot holds the user's text, so it is no more readable than their file.
     const conflicted = [...files.entries.values()].filter(({ conflict }) => conflict);
     const modes = conflicted.map(({ address }) => draft.view.stat(address.path).mode ?? 0o644);
     const privacy = modes.some((found) => (found & 0o044) === 0) ? { mode: 0o600 } : {};
-    const isDamaged = [...(client.state?.entries.values() ?? [])].some(({ lostBase }) => lostBase);
-    const current = (name: string): Bytes | undefined => (isDamaged ? undefined : draft.read(`${stateFolder}/${name}`));
-    const all = [...(mode === "normal" ? GIT_FILES : []), ...routes, ...stateFiles({ ...choices, ...files }, current)];
+    const all = [...(isCommitted(client) ? GIT_FILES : []), ...routes, ...inTree];
     fillFolder(draft, stateFolder, all, privacy);
     if (guestHome?.exists) leaveGuestHome(draft, guestHome, true);
   }
@@ -111,8 +89,8 @@ function planOwnState(draft: Draft, goal: Goal, client: ClientGoal, files: Insta
  */
 function planBesideTeam(draft: Draft, goal: Goal, client: ClientGoal, files: InstalledFiles): void {
   const { guestHome, stateFolder } = client;
-  const isLastGuestLeaving = goal.clients.every((other) => other.mode !== "guest" || !staysInstalled(other));
-  if (guestHome && (client.mode === "guest" || isLastGuestLeaving)) {
+  const isLastGuestLeaving = goal.clients.every((other) => !isGuest(other) || !staysInstalled(other));
+  if (guestHome && (isGuest(client) || isLastGuestLeaving)) {
     const choices = choicesOf(draft, goal, { ...client, mode: "guest" }, files);
     planGuestHome(draft, guestHome, client, choices, files);
   }
@@ -125,17 +103,21 @@ function planBesideTeam(draft: Draft, goal: Goal, client: ClientGoal, files: Ins
   }
 }
 
-export function planState(draft: Draft, goal: Goal, client: ClientGoal, files: InstalledFiles): void {
+export function planStates(draft: Draft, goal: Goal, installed: Map<ClientGoal, InstalledFiles>): void {
+  const inTree = statesInTree(draft, goal, installed);
+  for (const [client, files] of installed) planState(draft, goal, client, files, inTree.get(client) ?? []);
+}
+
+function planState(draft: Draft, goal: Goal, client: ClientGoal, files: InstalledFiles, inTree: StateFiles): void {
   if (client.state && client.isFromLaterRelease) {
     draft.warnings.push(laterReleaseAdvice(client.state.version, client.state.isNewerFormat));
     return;
   }
   const before = draft.writes.length;
   if (client.ownedByTeam) planBesideTeam(draft, goal, client, files);
-  else planOwnState(draft, goal, client, files);
-  if (client.state?.isTakeover && !client.ownedByTeam) fillFolder(draft, BASH_SHARED_STATE, []);
-  if (client.guestHome?.former) leaveGuestHome(draft, client.guestHome.former, false);
-  for (const { folder } of client.guestHome?.removedWorktrees ?? []) fillGuestFolder(draft, folder, undefined);
+  else planOwnState(draft, goal, client, files, inTree);
+  if (client.state?.secondFolder && !client.ownedByTeam) fillFolder(draft, client.state.secondFolder, []);
+  if (client.guestHome) clearOldRecords(draft, client.guestHome);
   reportState(
     draft,
     client,
@@ -145,7 +127,7 @@ export function planState(draft: Draft, goal: Goal, client: ClientGoal, files: I
 
 /** `areLocal` has an item for each write to the state. */
 function reportState(draft: Draft, client: ClientGoal, areLocal: boolean[]): void {
-  const { id, action, ownedByTeam, mode, state, stateFolder: path } = client;
+  const { id, action, ownedByTeam, state, stateFolder: path } = client;
   if (areLocal.length === 0) return;
   const local = areLocal.every(Boolean) || undefined;
   const isReported = draft.changes.some(
@@ -154,7 +136,7 @@ function reportState(draft: Draft, client: ClientGoal, areLocal: boolean[]): voi
   if (action === "remove" && !ownedByTeam) {
     const note = state?.routes === undefined ? undefined : `with ${ROUTES_FILE}, which domestique undo brings back`;
     draft.changes.push({ path, action: "removed", reason: "state", note, local });
-  } else if (state?.guest && mode !== "guest") {
+  } else if (isLeavingGuestMode(client)) {
     draft.changes.push({ path, action: "updated", reason: "state", note: "remove mode marker" });
   } else if (!isReported) draft.changes.push({ path, action: "updated", reason: "state", note: "state", local });
 }

@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { type InstalledEntry, isUnedited } from "../../state/state.ts";
 import type { Bytes } from "../../text/bytes.ts";
 
 /** What is at a path in the target. */
@@ -5,8 +7,10 @@ export interface FileInfo {
   /** The absolute path after following links. Two paths with one `real` are one file. */
   real: string;
   /** Undefined unless a file is there and may be read. */
-  bytes?: Bytes;
+  readonly bytes?: Bytes;
+  /** These two are undefined where `bytes` is. Asking for them reads nothing. */
   mode?: number;
+  size?: number;
   isFolder?: boolean;
   /** The last part of the path is a symbolic link. */
   isLink: boolean;
@@ -24,6 +28,8 @@ export interface IgnoreRule {
 /** The planner's only window on the target. Paths are relative to the target, and answers never change. */
 export interface View {
   stat(path: string): FileInfo;
+  /** The digest of a file's bytes. It keeps nothing in memory, and so suits going through thousands of files. */
+  digest(path: string): string | undefined;
   /** The names in a folder; none if it is missing. */
   list(folder: string): string[];
 
@@ -40,4 +46,25 @@ export interface View {
   ignoreRules(paths: string[]): Map<string, IgnoreRule>;
   /** The untracked files that match these lines of an exclude file. */
   untrackedMatches(patterns: string[]): string[];
+}
+
+/** The files and links at any depth in a folder, by their paths within it. */
+export function filesBelow(view: View, folder: string, inner = ""): string[] {
+  return view
+    .list(join(folder, inner))
+    .map((name) => join(inner, name))
+    .flatMap((path) => {
+      const { isFolder, isLink } = view.stat(join(folder, path));
+      return isFolder && !isLink ? filesBelow(view, folder, path) : path;
+    });
+}
+
+/** Whether an installed file is there, and unedited. Most are upstream's very bytes, which the digest alone shows. */
+export function isAsInstalled(view: View, entry: InstalledEntry): boolean {
+  const { path } = entry.address;
+  const found = view.digest(path);
+  return (
+    found === (entry.exact ?? entry.base.digest) ||
+    (found !== undefined && isUnedited(entry, view.stat(path).bytes ?? ""))
+  );
 }

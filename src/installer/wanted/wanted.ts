@@ -4,11 +4,13 @@ import { builtInPacks } from "../../packs/catalog.ts";
 import { loadPacksOf } from "../../packs/choose.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { type RenderedPart, renderParts } from "../../packs/render.ts";
+import { freeMemoryAfter } from "../../platform/memory.ts";
 import { layersOf, packRoutes, parseProjectRoutes, routeIn } from "../../project/routes/table.ts";
 import type { Entry, FileEntry } from "../../state/entry.ts";
 import type { InstallContext } from "../instructions/files.ts";
 import { type BlockRequest, placeInstructions, strayBlocks } from "../instructions/placement.ts";
 import { mirrorsTwins, packTexts } from "../instructions/texts.ts";
+import { isCommitted, isLeftToTeam } from "../mode/mode.ts";
 import { type ClientGoal, hasOwnFiles } from "../plan/goal.ts";
 import type { View } from "../plan/view.ts";
 import type { Target } from "../target.ts";
@@ -22,7 +24,7 @@ async function wantedFor(
   target: Target,
   context: InstallContext & PackContext,
 ): Promise<{ goal: ClientGoal; blocks?: BlockRequest }> {
-  const { id, mode, action, ownedByTeam } = client;
+  const { id, mode, action } = client;
   const lostState = action === "remove" && client.stateless;
   const strays = strayBlocks(CLIENTS[id], mode, lostState);
   if (client.stateless) strays.push({ kind: "json", path: CLIENTS[id].settingsPath(mode) });
@@ -30,11 +32,11 @@ async function wantedFor(
     client.packs.includes(name) ? creates : [],
   );
   const goal = { ...client, entries: [], strays, hiddenGlobs };
-  if (ownedByTeam && mode !== "guest") return { goal: { ...goal, strays: [] } };
+  if (isLeftToTeam(client)) return { goal: { ...goal, strays: [] } };
   if (!hasOwnFiles(client) && !lostState) return { goal };
 
   const packs = await loadPacksOf(client, target.root, mode);
-  const layers = layersOf(id, parseProjectRoutes(id, client.routes), mode !== "normal", packRoutes(id, packs));
+  const layers = layersOf(id, parseProjectRoutes(id, client.routes), !isCommitted(client), packRoutes(id, packs));
   const definition = CLIENTS[id].inProject?.(context.files) ?? CLIENTS[id];
   const render = (pack: Pack): RenderedPart[] =>
     renderParts(pack, definition, mode, ({ name }) => routeIn(layers, name));
@@ -87,7 +89,10 @@ export async function wantedByClient(
   context: InstallContext & PackContext,
 ): Promise<ClientGoal[]> {
   const wanted = [];
-  for (const client of selected) wanted.push(await wantedFor(client, target, context));
+  for (const client of selected) {
+    freeMemoryAfter(client.state?.entries.size ?? 0);
+    wanted.push(await wantedFor(client, target, context));
+  }
   const placed = await placeInstructions(
     wanted.flatMap(({ blocks }) => blocks ?? []),
     context,
@@ -106,7 +111,7 @@ export function shareLinkedFiles(view: View, clients: ClientGoal[]): void {
       const { real } = view.stat(entry.path);
       const other = first.get(real) ?? entry;
       first.set(real, other);
-      if (other.text === entry.text || other.held || entry.held) continue;
+      if (other.text === entry.text || [other, entry].some(({ held, asInstalled }) => held || asInstalled)) continue;
       const body = entry.text.replace(/^---\n.*?\n---\n+/s, "");
       other.text += `\n# In ${CLIENTS[id].title}, follow this in place of the text above\n\n${body}`;
       entry.text = other.text;
