@@ -44,6 +44,13 @@ install_git() {
   echo "$package" >"$folder/installed"
 }
 
+install_github_tools() {
+  local folder=$tools/github packages=(gh=2.102.0 actionlint=1.7.12)
+  [ "$(cat "$folder/installed" 2>/dev/null)" = "${packages[*]}" ] && return
+  conda_create "$folder" "${packages[@]}"
+  echo "${packages[*]}" >"$folder/installed"
+}
+
 # This bd needs a Dolt server and conda-forge has none, so MySQL stands in for it: see support/dolt-relay.mjs.
 install_beads() {
   local folder=$tools/beads packages=(beads=0.62.0 mysql-server=9.6.0)
@@ -59,3 +66,4 @@ install_clients
 install_beads
 install_hook_managers
 install_git
+install_github_tools
