@@ -41,10 +41,10 @@ END { for (pid in parent) { up = pid; while (up > 1 && up != root) up = parent[u
 
 /**
  * Runs "$@" beside a watcher that ends it and its descendants once descriptor 3 closes, as it does if we are killed.
- * After a TERM the watcher is left to finish, since children may outlast "$@".
+ * After a TERM, which the watcher sends first of all, it is left to finish, since children may outlast "$@".
  */
 const SUPERVISOR = `mark=$1; shift; ending=; trap ending=1 TERM
-(trap '' TERM; read -r _ <&3; groups=$(${DESCENDANT_GROUPS})
+(trap '' TERM; read -r _ <&3; kill $$; groups=$(${DESCENDANT_GROUPS})
 marked() { test -n "$mark" && grep -ls "${MARK}=$mark" /proc/[0-9]*/environ | cut -d/ -f3; }
 end() { kill -s $1 $(marked); for group in $groups; do kill -s $1 -- $group; done; pkill -$1 -s 0; kill -$1 0; }
 end TERM; sleep ${GRACE_SECONDS}; end KILL) >/dev/null 2>&1 &

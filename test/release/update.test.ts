@@ -9,14 +9,15 @@ const REVIEWER = ".claude/agents/reviewer.md";
 const NEW_RULE = "A rule from the next release.";
 
 /** An installed repo, a copy of the binary that may be replaced, and a newer release whose reviewer has a new last line. */
-function beforeUpdate() {
+function beforeUpdate(alsoChanged = (text) => text) {
   const here = repo();
   here.dom("--platform", "claude");
   const bin = here.at("../home/.local/bin");
   copyFileSync(BINARY, bin.join("domestique"));
   const templates = here.at("../templates");
   cpSync(join(PROJECT, "templates"), templates.path, { recursive: true });
-  templates.append(templates.find(/^loop\/.*reviewer\.md$/)[0], `\n${NEW_RULE}\n`);
+  const [role] = templates.find(/^loop\/.*reviewer\.md$/);
+  templates.write({ [role]: `${alsoChanged(templates.read(role))}\n${NEW_RULE}\n` });
   const release = publish(here.at("../release"), "99.0.0", otherBuild("99.0.0", templates));
   const update = (args, env = {}) => here.start(bin.join("domestique"), ["update", ...args], { env }).done;
   const version = (name = "domestique") => here.run(bin.join(name), ["--version"]).stdout.trim();
@@ -100,8 +101,8 @@ describe("with a newer release", () => {
   });
 
   test("a conflict exits 3 and leaves the file; --force takes the template", async () => {
-    const { here, release, update } = beforeUpdate();
-    const edited = here.append(REVIEWER, "\nOur own last line.\n").read(REVIEWER);
+    const { here, release, update } = beforeUpdate((text) => text.replace(/^description: .*/m, "description: New"));
+    const edited = here.edit(REVIEWER, /^description: .*/m, "description: Ours").read(REVIEWER);
     expect((await update(["--source", release.path])).code).toBe(3);
     expect(here.read(REVIEWER)).toBe(edited);
     expect((await update(["--keep-binary", "--force"])).code).toBe(0);

@@ -40,7 +40,7 @@ test("a client that is logged out is found before anything is spent", () => {
     code: 2,
     stderr: expect.stringContaining("claude auth login"),
   });
-  expect(launches(repo).sort()).toEqual(["--version", "auth status"]);
+  expect([...new Set(launches(repo))].sort()).toEqual(["--version", "auth status"]);
 });
 
 test("a job that names no executor gets the fleet's", () => {

@@ -55,7 +55,7 @@ export interface PagedField<Name extends string, Item> {
   item?: Item;
 }
 
-export interface Page<Item> {
+export interface Connection<Item> {
   nodes: (Item | null)[];
   pageInfo: { hasNextPage: boolean; endCursor: string | null };
 }
@@ -142,16 +142,16 @@ export class GitHubApi {
   /** All of a list, given the node that holds its first page. */
   async all<Name extends string, Item>(
     list: PagedField<Name, Item>,
-    node: { id: string } & Record<NoInfer<Name>, Page<NoInfer<Item>> | null>,
+    node: { id: string } & Record<NoInfer<Name>, Connection<NoInfer<Item>> | null>,
   ): Promise<Item[]> {
     const query = `query($id: ID!, $after: String) { node(id: $id) { ... on ${list.on} { ${page(list, "after: $after")} } } }`;
     const items: Item[] = [];
-    let current: Page<Item> | null | undefined = node[list.name];
+    let current: Connection<Item> | null | undefined = node[list.name];
     while (current) {
       items.push(...current.nodes.filter((item) => item !== null));
       if (!current.pageInfo.hasNextPage) break;
       const variables: object = { id: node.id, after: current.pageInfo.endCursor };
-      current = (await this.query<{ node: Record<Name, Page<Item>> | null }>(query, variables)).node?.[list.name];
+      current = (await this.query<{ node: Record<Name, Connection<Item>> | null }>(query, variables)).node?.[list.name];
     }
     return items;
   }

@@ -5,7 +5,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { CiCheck } from "../forge.ts";
 import { untrustedText, visibleCharacters } from "../text.ts";
-import { type Page, type PagedField, page } from "./api.ts";
+import { type Connection, type PagedField, page } from "./api.ts";
 import { type GitHubClone, queryRepository } from "./repository.ts";
 
 /** `conclusion` is null until the status is COMPLETED. */
@@ -26,7 +26,7 @@ interface SuiteNode extends Progress {
   id: string;
   databaseId: number;
   workflowRun: { event: string; url: string; workflow: { id: string; name: string } } | null;
-  checkRuns: Page<RunNode> | null;
+  checkRuns: Connection<RunNode> | null;
 }
 type Suite = SuiteNode & { runs: RunNode[] };
 
@@ -117,7 +117,7 @@ const MAX_FAILED_STEPS = 3;
 
 export async function checksOf({ api, base }: GitHubClone, commit: string): Promise<CiCheck[]> {
   type Found = {
-    object: { id: string; checkSuites: Page<SuiteNode>; status: { contexts: StatusNode[] } | null } | null;
+    object: { id: string; checkSuites: Connection<SuiteNode>; status: { contexts: StatusNode[] } | null } | null;
   };
   const fields = `id ${page(SUITES)} status { contexts { context state description targetUrl } }`;
   const query = `object(expression: $text) { ... on Commit { ${fields} } }`;

@@ -5,7 +5,7 @@
 import { UserError } from "../../platform/errors.ts";
 import type { Feedback, ReviewThread } from "../forge.ts";
 import { postableWithin, untrustedText, visibleCharacters } from "../text.ts";
-import { type Page, type PagedField, page } from "./api.ts";
+import { type Connection, type PagedField, page } from "./api.ts";
 import { MAX_POSTED_LENGTH } from "./description.ts";
 import { type GitHubClone, numbered } from "./repository.ts";
 
@@ -34,7 +34,7 @@ interface ThreadNode {
   path: string;
   line: number | null;
   originalLine: number | null;
-  comments: Page<CommentNode>;
+  comments: Connection<CommentNode>;
 }
 
 const COMMENT = "author { __typename login } body url publishedAt isMinimized viewerDidAuthor";
@@ -82,9 +82,9 @@ async function discussionsOn(clone: GitHubClone, number: number): Promise<Discus
   const { api } = clone;
   const found = await numbered<{
     id: string;
-    reviewThreads: Page<ThreadNode>;
-    latestOpinionatedReviews: Page<ReviewNode> | null;
-    comments: Page<CommentNode>;
+    reviewThreads: Connection<ThreadNode>;
+    latestOpinionatedReviews: Connection<ReviewNode> | null;
+    comments: Connection<CommentNode>;
   }>(clone, "PullRequest", number, `id ${page(THREADS)} ${page(REVIEWS)} ${page(CONVERSATION)}`);
 
   const reviews = (await api.all(REVIEWS, found)).filter(({ state }) => state === "CHANGES_REQUESTED");
@@ -154,7 +154,7 @@ function replyBody({ id, asOf }: ReviewThread, text: string, key: string): strin
   return `${postableWithin(text.trimEnd(), MAX_POSTED_LENGTH - marker.length)}\n\n${marker}`;
 }
 
-type WithComments = { id: string; comments: Page<CommentNode> };
+type WithComments = { id: string; comments: Connection<CommentNode> };
 
 async function replyToReview(clone: GitHubClone, review: ReviewThread, text: string, key: string): Promise<void> {
   const found = await numbered<WithComments>(clone, "PullRequest", review.pullRequest, `id ${page(CONVERSATION)}`);

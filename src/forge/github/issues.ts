@@ -1,7 +1,7 @@
 import { UserError } from "../../platform/errors.ts";
 import type { Issue, LinkedIssue } from "../forge.ts";
 import { untrustedText, visibleCharacters } from "../text.ts";
-import { type GitHubApi, type Page, type PagedField, page } from "./api.ts";
+import { type GitHubApi, type Connection, type PagedField, page } from "./api.ts";
 import { type GitHubClone, numbered, queryRepository } from "./repository.ts";
 
 interface LinkedNode {
@@ -17,9 +17,9 @@ type CloserNode = { number: number; url: string; state: string };
 interface IssueNode extends SubIssueNode {
   id: string;
   parent: LinkedNode | null;
-  subIssues: Page<SubIssueNode>;
-  blockedBy: Page<LinkedNode>;
-  closedByPullRequestsReferences: Page<CloserNode> | null;
+  subIssues: Connection<SubIssueNode>;
+  blockedBy: Connection<LinkedNode>;
+  closedByPullRequestsReferences: Connection<CloserNode> | null;
 }
 
 const LINKED = "repository { nameWithOwner } number title state url";
@@ -71,7 +71,7 @@ export async function issue(clone: GitHubClone, number: number): Promise<Issue> 
 }
 
 export async function issuesWithLabel({ api, base }: GitHubClone, text: string): Promise<Issue[]> {
-  type Found = { label: { id: string; issues: Page<IssueNode> } | null };
+  type Found = { label: { id: string; issues: Connection<IssueNode> } | null };
   const query = `label(name: $text) { id ${page(LABELLED)} }`;
   const label = (await queryRepository<Found>(api, base.nameWithOwner, query, { text }))?.label;
   if (!label) throw new UserError(`${base.nameWithOwner} has no label "${text}". \`gh label list\` shows its labels.`);

@@ -1,6 +1,6 @@
 import { errorMessage } from "../../platform/errors.ts";
 import type { NewPullRequest, PullRequest } from "../forge.ts";
-import { type Page, type PagedField, page } from "./api.ts";
+import { type Connection, type PagedField, page } from "./api.ts";
 import { type Description, described } from "./description.ts";
 import {
   type GitHubClone,
@@ -65,7 +65,7 @@ async function fromBranch({ api, base, pushTarget }: GitHubClone, branch: string
     filter: `headRefName: ${JSON.stringify(branch)}, orderBy: { field: CREATED_AT, direction: DESC }`,
     fields: FIELDS,
   };
-  type Found = { id: string; pullRequests: Page<PullRequestNode> };
+  type Found = { id: string; pullRequests: Connection<PullRequestNode> };
   const found = await queryRepository<Found>(api, base.nameWithOwner, `id ${page(list)}`);
   return (found ? await api.all(list, found) : []).filter(({ headRepository }) => headRepository?.id === id);
 }
