@@ -17,6 +17,8 @@ export interface Agent {
   access: Role["access"];
   body: string;
   route: Route;
+  /** Why that is not its role's usual route, if it is not. */
+  why?: string;
   /** Where the user started it, whose settings decide its endpoint and login. Absent for no project's. */
   folder?: string;
 }

@@ -32,7 +32,7 @@ export interface Forge {
   failureLog(check: CiCheck): Promise<string>;
 
   /** `bots` are the names of the apps to listen to, with or without `[bot]`. */
-  feedbackOn(pullRequest: number, bots: string[]): Promise<Feedback>;
+  feedbackOn(pullRequest: number, bots: string[]): Promise<ReviewComments>;
   /** Does nothing if the thread has a reply with this `key` already. */
   reply(thread: ReviewThread, text: string, key: string): Promise<void>;
 }
@@ -94,7 +94,7 @@ export interface CiCheck {
   logId?: number;
 }
 
-export interface Feedback {
+export interface ReviewComments {
   /** Those that are unresolved, and that we have not answered. */
   threads: ReviewThread[];
   /** How many comments were left out, since their authors have no write access and are not listed bots. */

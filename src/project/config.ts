@@ -82,6 +82,7 @@ export const settingsSchema = z.strictObject({
   max_wait_sec: numeric(z.number().min(0)).optional().describe("The longest wait for a limit or an outage to pass"),
   backoff_sec: seconds.optional().describe("The first pause after a limit or an outage"),
   keep_going: z.boolean().optional().describe("Go on with other tasks when one is stuck"),
+  review_bots: z.array(textSchema).optional().describe("The bots whose review comments --from-pr takes up"),
   on_finish: textSchema.optional().describe("A command to run when the run ends"),
   timeout_sec: seconds.optional().describe("The limit for one launch; 1800 by default"),
   oracle_timeout_sec: seconds.optional().describe("The limit for a setup, a check or the suite; 600 by default"),

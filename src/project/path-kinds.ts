@@ -63,7 +63,11 @@ const KINDS = {
     file(String.raw`(?:setup|noxfile)\.py|[gG](?:ulp|runt)file\.\w+`),
   ),
   docs: (path: string) => /^docs?\//i.test(path) || isDocumentation(path),
-  ci: anyOf(String.raw`^\.(?:github/workflows|circleci)/`, String.raw`^\.gitlab-ci\.yml$`),
+  ci: anyOf(
+    String.raw`(?:^|/)\.(?:github/(?:workflows|actions|scripts)|gitlab/ci|circleci|buildkite|ci|azure-pipelines|woodpecker|semaphore|teamcity|tekton|(?:gitea|forgejo)/workflows)(?:/|$)`,
+    String.raw`(?:^|/)\.?(?:gitlab-ci|travis|drone|cirrus|appveyor|woodpecker|bitrise|codemagic|cloudbuild|buildspec|action|(?:azure|bitbucket)-pipelines)\.ya?ml$`,
+    String.raw`(?:^|/)Jenkinsfile[^/]*$|^\.github$`,
+  ),
 };
 
 export type PathKind = keyof typeof KINDS;

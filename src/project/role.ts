@@ -6,7 +6,7 @@ import { UserError } from "../platform/errors.ts";
 import { agentLocations, loadAgent } from "./agent-files.ts";
 import { availablePacks } from "./packs.ts";
 import type { Project } from "./project.ts";
-import { decideRoute, layersOf, packRoutes, projectRoutes } from "./routes/table.ts";
+import { decideRoute, layersOf, packRoutes, projectRoutes, RETRY_ROUTE, routeIn } from "./routes/table.ts";
 
 export interface ProjectRole extends Role {
   route: Route;
@@ -35,4 +35,10 @@ export async function projectRole(project: Project, name: string, client?: Clien
   const layers = layersOf(client, projectRoutes(project, client), true, packRoutes(client, packs));
   const { model, effort } = decideRoute(layers, name, file?.id === client ? agent : undefined);
   return { ...resolved, route: { model, effort } };
+}
+
+/** The route for a worker's attempts after one has failed. There is none unless the user has named a model for it. */
+export function retryRoute(project: Project, client: ClientId): Route | undefined {
+  const route = routeIn(layersOf(client, projectRoutes(project, client), true), RETRY_ROUTE);
+  return route.model === undefined ? undefined : route;
 }

@@ -1,7 +1,7 @@
 // The registry of trackers. Hooks and the installer import it, so it loads no library.
 import { beads } from "./beads/index.ts";
 import { markdown } from "./markdown/index.ts";
-import type { PlanDraft, TrackedPlan, Tracker } from "./tracker.ts";
+import type { PlanDraft, TrackedPlan, TrackedTask, Tracker } from "./tracker.ts";
 
 /** The last one needs no set-up, and so is the default. */
 export const TRACKERS: Tracker[] = [beads, markdown];
@@ -33,4 +33,8 @@ export function openPlan(ref: string, folder: string): Promise<TrackedPlan> {
 /** The text of a plan file, which `openPlan` reads back. */
 export async function formatPlan(draft: PlanDraft): Promise<string> {
   return (await import("./markdown/write.ts")).writePlan(draft);
+}
+
+export async function limitsOfTask(text: string): Promise<Pick<TrackedTask, "files" | "forbidden">> {
+  return (await import("./markdown/parse.ts")).limitsIn(text);
 }

@@ -22,6 +22,8 @@ export interface TrackedTask {
   forbidden: string[];
   /** The tasks that it waits for, where the tracker lists them. `PlanState.ready` is always right. */
   after: string[];
+  /** Those that it names itself, where the rest follow from the order of a file. */
+  buildsOn?: string[];
   status: TrackedStatus;
   /** Empty if it has none. */
   assignee: string;

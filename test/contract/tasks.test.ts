@@ -8,7 +8,7 @@ const BOXES = "- [ ] One\n- [ ] Two\n";
 const WITH_CRITERIA = PLAN.replace("### Task 1", "## Acceptance\n\n- It is polished.\n\n### Task 1");
 const workers = (repo) => launches(repo).filter((name) => name.startsWith("implementer"));
 
-describe.each(DRIVERS)("in %s", (_, drive) => {
+describe.each(DRIVERS)("in %s", (driver, drive) => {
   test("each task is checked, reviewed and committed with its tick, and `runs` has the record", () => {
     const repo = withPlan(PLAN);
     const { code, output } = drive(repo);
@@ -79,7 +79,8 @@ describe.each(DRIVERS)("in %s", (_, drive) => {
       const repo = withPlan(BOXES, { tracked });
       const { code, output } = drive(repo, { worker: `${BUILD}; ${once(userEdits("1s/^/- [ ] Zero\\n/"))}` });
       expect(code, output).toBe(0);
-      expect(titles(repo)).toEqual(["One", "Zero", "Two"]);
+      // A session has one checkout, which holds the task in flight. A run can keep that waiting.
+      expect(titles(repo)).toEqual(driver === "a run" ? ["Zero", "One", "Two"] : ["One", "Zero", "Two"]);
     });
 
     test("a later task's new text is what its worker gets, and one that is appended is built", () => {

@@ -246,5 +246,5 @@ test.runIf(process.platform === "linux")("a terminal gets a table, and a pipe ge
   const [, file] = job(repo);
   const { stdout } = repo.run("script", ["-qec", `domestique run ${file}`, "/dev/null"], { env: { NO_COLOR: "1" } });
   expect(stdout).toMatch(/TASK +STATE +TIME +SPEND\s+a: Work on a +landed +0:\d\d +1 call/);
-  expect(repo.dom("run", file, "--arc-id", "piped").stdout).toContain("a: working\na: landing\na: landed\n");
+  expect(repo.dom("run", file, "--arc-id", "piped").stdout).toContain("a: working: Work on a\na: landing\na: landed\n");
 });

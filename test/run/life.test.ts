@@ -30,7 +30,7 @@ const EVENTS = {
   lost: fc.constant({ commits: [] }),
   answered: fc.constant({ answer: "yes" }),
   ...Object.fromEntries(
-    ["retried", "dropped", "doubted", "reopened", "pardoned"].map((type) => [type, fc.constant({})]),
+    ["retried", "abandoned", "doubted", "reopened", "pardoned"].map((type) => [type, fc.constant({})]),
   ),
 };
 const FITTING = { ready: "started", working: "built", checking: "checked", reviewing: "reviewed", landing: "checked" };
@@ -102,7 +102,7 @@ test("it is done only by landing, or by a tick that is not ours", () => {
     for (const { event, before, after } of history(someSteps, someRules)) {
       if (!isDone(after) || isDone(before)) continue;
       const isUsersTick = event.type === "listed" && event.label.isTicked && !before.hasStaleTick;
-      const wasOnBranch = event.type === "dropped" && before.landing !== undefined;
+      const wasOnBranch = event.type === "abandoned" && before.landing !== undefined;
       expect(event.type === "landed" || isUsersTick || wasOnBranch, event.type).toBe(true);
     }
   });

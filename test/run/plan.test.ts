@@ -18,7 +18,7 @@ function runPlan(repo, { worker = WRITE, review = PASS, flags = [] } = {}) {
 
 test("a committed plan runs in order, each task reviewed, and each commit ticks its own task", () => {
   const repo = project({ "plan.md": PLAN });
-  const { code, stderr } = runPlan(repo);
+  const { code, stderr } = runPlan(repo, { flags: ["--max-workers", "1"] });
   expect(code, stderr).toBe(0);
   expect(launches(repo)).toEqual(["implementer-1-1", "reviewer-1-1", "implementer-2-1", "reviewer-2-1"]);
   expect(repo.notes.read("implementer-2-1")).toMatch(/It is in the manual.*Scripts need to read.*Add the flag/s);
@@ -48,7 +48,7 @@ test("the ticks of parallel tasks on neighbouring lines do not conflict", () => 
 test("two plans with one file name do not share a branch, or their spend", () => {
   const repo = project({ "plan.md": PLAN, "other/plan.md": "### Task 7: Tidy\n" });
   runPlan(repo);
-  expect(runPlan(repo.at("other"))).toMatchObject({ code: 2, stderr: expect.stringContaining("--arc-id") });
+  expect(runPlan(repo.at("other"))).toMatchObject({ code: 2, stderr: expect.stringContaining("--branch") });
   repo.git("merge", "-q", "domestique/plan");
   expect(runPlan(repo.at("other")).json).toMatchObject({ outcome: "finished", calls: 2 });
 });

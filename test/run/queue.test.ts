@@ -130,26 +130,31 @@ test("a new check that is about one task is run for each task that has landed", 
   expect(landed(repo)).toEqual(["A a/new.txt", "A a/ok"]);
 });
 
-test("whatever the timing and the failures, only a commit that passed its check becomes the tip", async () => {
-  const property = fc.asyncProperty(
-    fc.scheduler(),
-    fc.array(fc.boolean(), { maxLength: 8 }),
-    async (timing, isGood) => {
-      const branch = { tip: "" };
-      const queue = new MergeQueue(branch);
-      const later = (value) => timing.schedule(Promise.resolve(value));
-      const entry = (id) => ({
-        build: (onto) => later({ onto, commit: onto + id }),
-        check: ({ commit }) => later({ commit, passed: [...commit].every((it) => isGood[it]) }),
-        async decide({ onto, commit }, checked) {
-          expect(checked.commit).toBe(commit);
-          expect(onto).toBe(branch.tip);
-          if (checked.passed) branch.tip = await later(commit);
-        },
-      });
-      await timing.waitFor(Promise.all(isGood.map((_, id) => later().then(() => queue.submit(entry(id))))));
-      expect([...branch.tip].map(Number).sort()).toEqual(isGood.flatMap((good, id) => (good ? id : [])));
-    },
-  );
+test("whatever the timing, the checks and the reviews, a commit lands only on what it was checked on", async () => {
+  const fates = fc.array(fc.constantFrom("lands", "fails its check", "fails its review"), { maxLength: 8 });
+  const property = fc.asyncProperty(fc.scheduler(), fates, async (timing, fateOf) => {
+    const branch = { tip: "" };
+    const queue = new MergeQueue(branch);
+    const { signal } = new AbortController();
+    const later = (value) => timing.schedule(Promise.resolve(value));
+    async function take(id) {
+      const place = queue.join((onto) => later({ onto, commit: onto + id }));
+      for (;;) {
+        const { candidate, outdated } = await place.startCheck(signal);
+        const passed = await later([...candidate.commit].every((it) => fateOf[it] !== "fails its check"));
+        await place.afterChecksAhead(outdated).catch(() => {});
+        if (outdated.aborted) continue;
+        place.endCheck(passed ? "passed" : "failed");
+        if (!passed || (await later(fateOf[id] !== "lands"))) return place.leave();
+        await place.reachFront(60_000, signal);
+        if (outdated.aborted) continue;
+        expect(candidate.onto).toBe(branch.tip);
+        branch.tip = await later(candidate.commit);
+        return place.leave(true);
+      }
+    }
+    await timing.waitFor(Promise.all(fateOf.map((_, id) => later().then(() => take(id)))));
+    expect([...branch.tip].map(Number).sort()).toEqual(fateOf.flatMap((fate, id) => (fate === "lands" ? id : [])));
+  });
   await fc.assert(property, { seed: 7, numRuns: 200 });
 });

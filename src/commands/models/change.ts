@@ -1,5 +1,4 @@
 // The commands that change routes.
-
 import { CLIENT_IDS, CLIENTS, type ClientId } from "../../clients/index.ts";
 import { hasConflict, type InstallPlan } from "../../installer/plan/plan.ts";
 import { planDocument, report } from "../../installer/report/report.ts";
@@ -11,7 +10,14 @@ import { findProject } from "../../project/project.ts";
 import { type Roster, readRoster, roleNames } from "../../project/roster.ts";
 import { presetChanges } from "../../project/routes/presets.ts";
 import type { RouteChange } from "../../project/routes/table.ts";
-import { checkRoutes, INHERIT, projectRoutes, readUserRoutes, userRoutesPath } from "../../project/routes/table.ts";
+import {
+  checkRoutes,
+  INHERIT,
+  projectRoutes,
+  RETRY_ROUTE,
+  readUserRoutes,
+  userRoutesPath,
+} from "../../project/routes/table.ts";
 import { platformsNamed } from "../install/options.ts";
 import { clientsIn, installedProject, type RouteScope, saveProjectRoutes, saveUserRoutes } from "./save.ts";
 import { currentRoutes, routeTable } from "./show.ts";
@@ -132,7 +138,7 @@ export function roleNamed(
 
 export async function setRoute(typed: string, model: string, options: ChangeOptions): Promise<number> {
   const roster = await readRoster();
-  const { client, role } = roleNamed(typed, (id) => roleNames(roster, id));
+  const { client, role } = roleNamed(typed, (id) => [...roleNames(roster, id), RETRY_ROUTE]);
   const effort = options.effort ?? (model.toLowerCase() === INHERIT ? INHERIT : undefined);
   const route = checkRoutes(client, { [role]: { model, effort } }, "the arguments")[role];
   return applyChanges(roster, [{ client, role, route, keepsEffort: effort === undefined }], options);

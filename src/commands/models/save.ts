@@ -1,5 +1,4 @@
 // Stores changed routes, and brings the agents that follow them up to date.
-
 import { statSync } from "node:fs";
 import { CLIENT_IDS, CLIENTS, type ClientId } from "../../clients/index.ts";
 import { preflight } from "../../installer/apply/preflight.ts";
@@ -16,6 +15,7 @@ import type { Roster } from "../../project/roster.ts";
 import {
   INHERIT,
   projectRoutes,
+  RETRY_ROUTE,
   type RouteChange,
   type Routes,
   readUserRoutes,
@@ -54,7 +54,7 @@ async function changed(project: Project, scope: RouteScope, id: ClientId, change
 }
 
 function agentPaths(changes: RouteChange[]): string[] {
-  return changes.map(({ client, role }) => CLIENTS[client].agentPath(role));
+  return changes.filter(({ role }) => role !== RETRY_ROUTE).map(({ client, role }) => CLIENTS[client].agentPath(role));
 }
 
 /** Two commands at once would each store the routes without the other's change. */

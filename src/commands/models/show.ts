@@ -4,6 +4,7 @@ import { errorMessage } from "../../platform/errors.ts";
 import { columns, palette, print, printable, printJson, warn } from "../../platform/output.ts";
 import { agentLocations, type LoadedAgent, loadAgent } from "../../project/agent-files.ts";
 import type { Project } from "../../project/project.ts";
+import { retryRoute } from "../../project/role.ts";
 import { type Roster, readRoster, roleNames } from "../../project/roster.ts";
 import {
   type DecidedRoute,
@@ -13,6 +14,7 @@ import {
   layersOf,
   packRoutes,
   projectRoutes,
+  RETRY_ROUTE,
   type Routes,
   readUserRoutes,
 } from "../../project/routes/table.ts";
@@ -52,21 +54,34 @@ async function agentFor(
 }
 
 export function currentRoutes({ project, roles, packs }: Roster): Promise<Row[]> {
-  const rows = roles.map(async ({ client, role, pack }): Promise<Row> => {
-    const { agent, problem } = await agentFor(project, client, role);
-    const stored = projectRoutes(project, client);
-    const decide = (routes: Routes, withUser: boolean): DecidedRoute =>
-      decideRoute(layersOf(client, routes, withUser, packRoutes(client, packs)), role, agent?.install && agent);
-    const inRuns = decide(stored, true);
-    // A global agent is written without the project's routes, and a committed one without the user's.
-    const isCommitted = agent?.install?.mode === "normal" || agent?.install?.ownedByTeam;
-    const followed = agent?.userLevel ? decide({}, true) : isCommitted ? decide(stored, false) : inRuns;
-    // We never rewrite an agent that the user wrote, so it stays on what its file says.
-    const route = agent && !agent.original ? { model: agent.model, effort: agent.effort, sources: PINNED } : followed;
-    const stale = agent?.original !== undefined && differ(agent, route);
-    const runs = differ(inRuns, route) ? spelledOut(inRuns) : undefined;
-    return { client, role, pack, ...route, ...spelledOut(route), installed: agent !== undefined, stale, problem, runs };
-  });
+  const retries = CLIENT_IDS.filter((client) => retryRoute(project, client));
+  const rows = [...roles, ...retries.map((client) => ({ client, role: RETRY_ROUTE, pack: "" }))].map(
+    async ({ client, role, pack }): Promise<Row> => {
+      const { agent, problem } = await agentFor(project, client, role);
+      const stored = projectRoutes(project, client);
+      const decide = (routes: Routes, withUser: boolean): DecidedRoute =>
+        decideRoute(layersOf(client, routes, withUser, packRoutes(client, packs)), role, agent?.install && agent);
+      const inRuns = decide(stored, true);
+      // A global agent is written without the project's routes, and a committed one without the user's.
+      const isCommitted = agent?.install?.mode === "normal" || agent?.install?.ownedByTeam;
+      const followed = agent?.userLevel ? decide({}, true) : isCommitted ? decide(stored, false) : inRuns;
+      // We never rewrite an agent that the user wrote, so it stays on what its file says.
+      const route = agent && !agent.original ? { model: agent.model, effort: agent.effort, sources: PINNED } : followed;
+      const stale = agent?.original !== undefined && differ(agent, route);
+      const runs = differ(inRuns, route) ? spelledOut(inRuns) : undefined;
+      return {
+        client,
+        role,
+        pack,
+        ...route,
+        ...spelledOut(route),
+        installed: agent !== undefined,
+        stale,
+        problem,
+        runs,
+      };
+    },
+  );
   return Promise.all(rows);
 }
 
@@ -75,7 +90,7 @@ export function routeTable(rows: Row[]): string[] {
     const from =
       sources.model === sources.effort ? sources.model : `model: ${sources.model}, effort: ${sources.effort}`;
     const notes = [
-      !installed && (problem ?? "not installed"),
+      role === RETRY_ROUTE ? "a run's worker, once an attempt has failed" : !installed && (problem ?? "not installed"),
       stale && "not applied yet: run domestique",
       runs && `runs and reviews: ${runs.model}, ${runs.effort}`,
     ];
@@ -89,7 +104,7 @@ function warningsFor(roster: Roster): string[] {
     Object.entries({ project: projectRoutes(roster.project, id), user: readUserRoutes()[id] ?? {} }).flatMap(
       ([scope, routes]) =>
         Object.keys(routes)
-          .filter((role) => !roleNames(roster, id).includes(role))
+          .filter((role) => ![...roleNames(roster, id), RETRY_ROUTE].includes(role))
           .map((role) => `The ${scope} routes name ${id}.${role}, which is no role here, so that route does nothing.`),
     ),
   );

@@ -2,6 +2,10 @@ import { type Command, Option } from "commander";
 import { EXECUTORS } from "../../agents/executors.ts";
 
 const SOURCE_FLAGS: Record<string, string> = {
+  "--issue <n...>": "run GitHub issues, each onto its own branch",
+  "--label <label>": "run every open issue that has this label",
+  "--from-pr <n>": "turn a pull request's failed checks and open review threads into tasks",
+  "--branch <name>": "work onto this new or existing branch, and name the run after it",
   "--epic <id>": "run a beads epic, onto the branch epic/<id>",
   "--spec <text>": "plan and build a spec, given as text or as a file",
   "--arc-id <name>": "name of the run",
@@ -23,6 +27,7 @@ const FLAG_GROUPS: Record<string, Record<string, string>> = {
     "--backoff-sec <n>": "first pause after a limit or an outage (default: 5)",
     "--timeout-sec <n>": "limit for one launch (default: 1800)",
     "--detach": "run in the background",
+    "--review-bots <name...>": "bots whose review comments --from-pr takes up",
     "--on-finish <command>": "run this when the run ends, with the report on its standard input",
   },
   "Agents:": {
@@ -60,6 +65,7 @@ const FLAG_GROUPS: Record<string, Record<string, string>> = {
 };
 
 const OUTPUT_FLAGS: Record<string, string> = {
+  "--pr": "push the branch, open a pull request, and repair what its CI finds",
   "-y, --yes": "run a spec's plan without asking",
   "--dry-run": "print the schedule, and spend nothing",
   "--json": "print the manifest",
@@ -83,9 +89,9 @@ export function addRunCommand(program: Command): void {
   const run = program
     .command("run")
     .description("run a plan, a job, an epic or a spec unattended, onto a branch")
-    .argument("[plan]", "a Markdown plan, a JSON or YAML job, or - for a job on standard input")
-    .action(async (target, flags) => {
-      process.exitCode = await (await import("./handler.ts")).startRun(target, flags);
+    .argument("[plan...]", "Markdown plans, a JSON or YAML job, or - for a job on standard input")
+    .action(async (targets, flags) => {
+      process.exitCode = await (await import("./handler.ts")).startRun(targets, flags);
     });
   addFlags(run, SOURCE_FLAGS);
   addRunOptions(run);

@@ -1,160 +1,140 @@
-import { existsSync, realpathSync } from "node:fs";
-import type { RoleChoices } from "../../engine/drivers/run/agents.ts";
-import { executeRun } from "../../engine/drivers/run/execute.ts";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Batch } from "../../engine/drivers/run/batch.ts";
+import { executeBatch } from "../../engine/drivers/run/batch.ts";
 import type { RunRequest } from "../../engine/drivers/run/run.ts";
 import { repositoryAt } from "../../engine/git/repo.ts";
+import type { Feedback } from "../../engine/records/inbox.ts";
 import { type RunLog, runNames } from "../../engine/records/log.ts";
 import type { SavedCommand } from "../../engine/records/state.ts";
-import { DEFAULT_CEILING } from "../../engine/sources/backlog.ts";
-import { EpicSource } from "../../engine/sources/epic.ts";
-import { readInput, settingsFromFlags } from "../../engine/sources/job/read.ts";
-import { readJob } from "../../engine/sources/job/tasks.ts";
-import { PlanFileSource } from "../../engine/sources/plan-file.ts";
-import type { TaskSource } from "../../engine/sources/source.ts";
-import { fixedSource, nameOfText } from "../../engine/sources/source.ts";
-import { specSource } from "../../engine/sources/spec.ts";
 import { findRepository } from "../../git/repository.ts";
-import { Exit, type ExitCode, UserError } from "../../platform/errors.ts";
+import type { ExitCode } from "../../platform/errors.ts";
+import { Exit, UserError } from "../../platform/errors.ts";
 import { isTerminal } from "../../platform/output.ts";
-import type { RunSettings } from "../../project/config.ts";
-import { mergeSettings } from "../../project/config.ts";
-import { DATABASE_TRACKER, openPlan } from "../../trackers/index.ts";
-import type { FilePlan, SharedPlan } from "../../trackers/tracker.ts";
-import { findRun } from "../runs/find.ts";
+import { tellRunning } from "../runs/feedback.ts";
+import { findRun, findRuns } from "../runs/find.ts";
 import { detach, isDetached } from "./detach.ts";
+import type { RunFlags } from "./requests.ts";
+import {
+  epicRequest,
+  jobRequest,
+  PLAN_FILE,
+  planRequest,
+  planRequests,
+  requireNoName,
+  specRequest,
+} from "./requests.ts";
 
-export interface RunFlags extends RoleChoices, Record<string, unknown> {
-  epic?: string;
-  spec?: string;
-  ceiling?: string;
-  yes?: boolean;
-  json?: boolean;
-  dryRun?: boolean;
-  detach?: boolean;
-  /** Each is `TASK=TEXT`. */
-  answer?: string[];
-}
-
-const ONLY_WITH = { ceiling: "epic", planner: "spec", plannerCommand: "spec" };
-const PLAN_FILE = /\.(?:md|markdown)$/i;
+const ONLY_WITH: Record<string, string[]> = {
+  ceiling: ["epic"],
+  planner: ["spec", "issue", "label"],
+  plannerCommand: ["spec", "issue", "label"],
+};
 
 const usage = (message: string): UserError => new UserError(message, Exit.usage);
 
-/** The request for a run of that name, on the branch that goes with it. */
-function named(name: string, settings: RunSettings): Pick<RunRequest, "folder" | "name" | "branch" | "settings"> {
-  return { folder: process.cwd(), name, branch: `domestique/${name}`, settings };
+function parseAnswers(given: string[] = []): Feedback[] {
+  return given.map((answer) => {
+    const [, task, text] = /^([^=\s]+)=\s*(\S.*)$/s.exec(answer) ?? [];
+    if (!task || !text) throw usage(`--answer takes a task's id and the answer, such as --answer '2=Use the cache'.`);
+    return { kind: "answer", task, text };
+  });
 }
 
-async function specRequest(spec: string, settings: RunSettings, isApproved: boolean): Promise<RunRequest> {
-  // A mistyped file name must not be planned as if it were the spec.
-  const isFile = existsSync(spec) || /^\S+\.(?:md|markdown|txt)$/i.test(spec);
-  const text = (isFile ? await readInput(spec, "spec") : spec).trim();
-  if (!text) throw usage("--spec is empty. Say what to build.");
-  return {
-    ...named(settings.arc_id ?? nameOfText(text), settings),
-    kind: "spec",
-    file: isFile ? realpathSync(spec) : undefined,
-    spec: { text, isApproved },
-    openSource: (log, branch) => specSource(log, branch, text),
-  };
+interface CommandLine {
+  targets: string[];
+  flags: RunFlags;
+  /** The command that it repeats, if it resumes a run. */
+  saved?: SavedCommand;
 }
 
-async function epicRequest(id: string, settings: RunSettings, given?: string): Promise<RunRequest> {
-  const ceiling = Number(given ?? DEFAULT_CEILING);
-  if (!Number.isInteger(ceiling) || ceiling < 1) throw usage("--ceiling takes a whole number from 1 up.");
-  const epic = (await DATABASE_TRACKER.open(id, process.cwd())) as SharedPlan;
-  const openSource = (log: RunLog): TaskSource => new EpicSource(log, epic);
-  return { ...named(settings.arc_id ?? epic.name, settings), branch: epic.branch, kind: "epic", ceiling, openSource };
-}
-
-async function planRequest(path: string, settings: RunSettings): Promise<RunRequest> {
-  const plan = (await openPlan(path, process.cwd())) as FilePlan;
-  return {
-    ...named(settings.arc_id ?? plan.name, settings),
-    kind: "plan",
-    file: plan.file.path,
-    openSource: (log, branch) => new PlanFileSource(log, plan, branch),
-  };
-}
-
-/** A flag wins over the job's key of its name. */
-async function jobRequest(path: string, text: string, flags: RunSettings): Promise<RunRequest> {
-  const job = await readJob(path, text);
-  const settings = mergeSettings(job.settings, flags);
-  return {
-    ...named(settings.arc_id as string, settings),
-    folder: job.folder,
-    kind: "job",
-    executors: job.tasks.map(({ executor }) => executor),
-    file: existsSync(path) ? realpathSync(path) : undefined,
-    openSource: () => fixedSource(job.tasks),
-  };
-}
-
-/** A job that comes from standard input is added to `command`. */
-async function requestOf(command: SavedCommand, flags: RunFlags): Promise<RunRequest> {
-  const settings = settingsFromFlags(flags);
-  if (flags.spec !== undefined) return specRequest(flags.spec, settings, flags.yes === true);
-  if (flags.epic !== undefined) return epicRequest(flags.epic, settings, flags.ceiling);
-  const { target = "-" } = command;
-  if (PLAN_FILE.test(target)) return planRequest(target, settings);
-  if (flags.evaluator || flags.evaluatorCommand) throw usage("A job has no acceptance criteria for an evaluator.");
-  const text = command.input ?? (await readInput(target, "job"));
-  if (target === "-") command.input = text;
-  return jobRequest(target, text, settings);
-}
-
-function parseAnswers(given: string[] = []): Map<string, string> {
-  return new Map(
-    given.map((answer) => {
-      const [, id, text] = /^([^=\s]+)=\s*(\S.*)$/s.exec(answer) ?? [];
-      if (!id || !text) throw usage(`--answer takes a task's id and the answer, such as --answer '2=Use the cache'.`);
-      return [id, text];
-    }),
-  );
-}
-
-async function execute(given: SavedCommand, flags: RunFlags): Promise<ExitCode> {
-  for (const [flag, source] of Object.entries(ONLY_WITH)) {
-    if (flags[flag] && !flags[source]) throw usage(`--${flag.replace("Command", "-command")} goes with --${source}.`);
+async function batchOf({ targets, flags, saved }: CommandLine): Promise<Batch> {
+  for (const [flag, sources] of Object.entries(ONLY_WITH)) {
+    if (flags[flag] && !sources.some((source) => flags[source]))
+      throw usage(`--${flag.replace("Command", "-command")} goes with --${sources.join(" or --")}.`);
   }
-  // These are about one invocation, so `runs resume` does not repeat them.
-  const { json, dryRun, detach: inBackground, answer, ...lasting } = flags;
-  const command = { ...given, flags: lasting };
-  const answers = parseAnswers(answer);
-  const startedIn = process.cwd();
-  process.chdir(command.cwd);
-  const request = await requestOf(command, flags);
-  if (inBackground && !dryRun && !isDetached()) return detach(request, { cwd: startedIn, input: command.input, json });
-  return executeRun(request, { json, dryRun, command, answers, roles: flags });
+  const github = (): Promise<typeof import("./github.ts")> => import("./github.ts");
+  if (flags.fromPr !== undefined) return { requests: [await requestFromPullRequest(flags)] };
+  if (flags.issue || flags.label !== undefined) return (await github()).issueBatch(flags, saved !== undefined);
+
+  const [target = "-"] = targets;
+  const one = (): Promise<RunRequest> => {
+    if (flags.spec !== undefined) return specRequest(flags.spec, flags);
+    if (flags.epic !== undefined) return epicRequest(flags.epic, flags);
+    return PLAN_FILE.test(target) ? planRequest(target, flags) : jobRequest(target, flags, saved?.input);
+  };
+  const requests = targets.length > 1 ? await planRequests(targets, flags) : [await one()];
+  return {
+    requests: flags.pr ? await (await github()).withForge(requests, flags) : requests,
+    skipped: targets.length > 1 ? [] : undefined,
+  };
 }
 
-export async function startRun(target: string | undefined, flags: RunFlags): Promise<ExitCode> {
-  const sources = [target, flags.epic, flags.spec].filter((source) => source !== undefined).length;
-  if (sources > 1 || (sources === 0 && (await isTerminal(0))))
-    throw usage("Give one of a Markdown plan, a job file, --epic ID or --spec TEXT.");
-  const repo = findRepository(process.cwd());
-  if (target && repo && !existsSync(target) && runNames(repo).includes(target)) return resumeRun(target, flags);
-  return execute({ cwd: process.cwd(), target, flags }, flags);
+/** The run that made the pull request's branch goes on, with its plan and all that the user has told it. */
+async function requestFromPullRequest(flags: RunFlags): Promise<RunRequest> {
+  requireNoName(flags);
+  const { openPullRequest, pullRequestRun } = await import("./github.ts");
+  const onForge = await openPullRequest(flags);
+  const { number, headBranch, isFromFork } = onForge.pullRequest;
+  const own = (await findRuns(repositoryAt(process.cwd()))).find(({ state: { invocation, delivery } }) => {
+    const isItsBranch = delivery.pullRequest?.number === number || (!isFromFork && invocation?.branch === headBranch);
+    return isItsBranch && invocation?.command && invocation.command.flags.fromPr === undefined;
+  });
+  const { planPath, command } = own?.state.invocation ?? {};
+  const canGoOn =
+    own && command && existsSync(command.cwd) && (!planPath || existsSync(resolve(own.folder.repo.top, planPath)));
+  if (!canGoOn) return pullRequestRun(onForge, flags);
+
+  const { fromPr: _, ...rest } = flags;
+  const [request] = (await batchOf(repeated(own, { ...rest, pr: false }))).requests as [RunRequest];
+  const lasting = { ...request.command.flags, pr: flags.pr };
+  return { ...request, command: { ...request.command, flags: lasting }, onForge: { ...request.onForge, ...onForge } };
 }
 
-/** Repeats a run's last command. A flag that is given now wins. */
-export async function resumeRun(name: string | undefined, flags: RunFlags): Promise<ExitCode> {
-  const { folder, state } = await findRun(
-    repositoryAt(process.cwd()),
-    name,
-    ({ state }) => state.invocation?.driver === "run",
-  );
-  const { command } = state.invocation ?? {};
-  if (!command)
-    throw usage(
-      `${folder.name} has no saved command. Run the command that started it, which goes on from where it was.`,
-    );
-  if (!existsSync(command.cwd))
-    throw usage(`${folder.name} was started in ${command.cwd}, which is gone. Run the command that started it.`);
-  const saved = { ...command.flags };
+/** A run's last command, in which a flag that is given now wins. It moves this process to that command's folder. */
+function repeated({ folder, state }: RunLog, flags: RunFlags): CommandLine {
+  const { command: saved, planPath } = state.invocation ?? {};
+  if (!saved) {
+    const start = planPath ? `Run \`domestique run ${planPath}\`` : "Run the command that started it";
+    throw usage(`${folder.name} has no saved command. ${start}, which goes on from where it was.`);
+  }
+  if (!existsSync(saved.cwd))
+    throw usage(`${folder.name} was started in ${saved.cwd}, which is gone. Run the command that started it.`);
+  const earlier = { ...saved.flags };
   // As in a job, naming a role's command chooses it.
-  if (flags.workerCommand) delete saved.executor;
-  for (const role of ["reviewer", "planner", "evaluator"]) if (flags[`${role}Command`]) delete saved[role];
-  return execute(command, { ...saved, ...flags });
+  if (flags.workerCommand) delete earlier.executor;
+  for (const role of ["reviewer", "planner", "evaluator"]) if (flags[`${role}Command`]) delete earlier[role];
+  process.chdir(saved.cwd);
+  return { targets: saved.target === undefined ? [] : [saved.target], flags: { ...earlier, ...flags }, saved };
+}
+
+async function execute(line: CommandLine, feedback: Feedback[], cwd: string, input?: string): Promise<ExitCode> {
+  const { json, dryRun, detach: inBackground } = line.flags;
+  const batch = await batchOf(line);
+  const [first] = batch.requests;
+  if (first && inBackground && !dryRun && !isDetached())
+    return detach(first, { cwd, input: input ?? first.command.input, json });
+  return executeBatch(batch, { json, dryRun, feedback, roles: line.flags });
+}
+
+export async function startRun(targets: string[], flags: RunFlags): Promise<ExitCode> {
+  const [target] = targets;
+  const sources = [target, flags.epic, flags.spec, flags.issue, flags.label, flags.fromPr].filter(
+    (it) => it !== undefined,
+  );
+  if (sources.length > 1 || (sources.length === 0 && (await isTerminal(0))))
+    throw usage("Give one of: Markdown plans, --spec TEXT, --issue N, --label LABEL or --from-pr N.");
+  const repo = findRepository(process.cwd());
+  const isRunName = target && targets.length === 1 && repo && !existsSync(target) && runNames(repo).includes(target);
+  return isRunName ? resumeRun(target, flags) : execute({ targets, flags }, [], process.cwd());
+}
+
+/** A run that is going takes the feedback where it is. Any other is started again with it. */
+export async function resumeRun(name: string | undefined, flags: RunFlags, given?: Feedback): Promise<ExitCode> {
+  const cwd = process.cwd();
+  const run = await findRun(repositoryAt(cwd), name, ({ state }) => state.invocation?.driver === "run");
+  const feedback = [...parseAnswers(flags.answer), ...(given ? [given] : [])];
+  const isGoing = feedback.length > 0 && !flags.dryRun && run.folder.runningAs() !== undefined;
+  if (isGoing && (await tellRunning(run, feedback, flags))) return Exit.done;
+  return execute(repeated(run, flags), feedback, cwd, given?.kind === "add" && given.isPasted ? given.text : undefined);
 }

@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { hasMerged } from "../../engine/git/merge.ts";
 import { commitAt, linesOf, repositoryAt } from "../../engine/git/repo.ts";
 import type { RunFolder, RunLog } from "../../engine/records/log.ts";
+import { keepSpendOf } from "../../engine/records/spend-history.ts";
 import { cleanCache } from "../../engine/workspace/clean.ts";
 import { remainingBackups } from "../../engine/workspace/uncommitted.ts";
 import { gitAsync } from "../../git/run.ts";
@@ -25,7 +26,7 @@ async function reasonToKeep({ folder, state }: RunLog, branch: string, tip?: str
     tip &&
     (await gitAsync(repo.top, ["for-each-ref", "--format=%(refname:lstrip=2)", "--contains", tip, "refs/heads"]));
   const base = await commitAt(repo, state.invocation?.baseRef);
-  const isOnlyOurs = holders && linesOf(holders).every((name) => OUR_BRANCH.test(name));
+  const isOnlyOurs = holders && linesOf(holders).every((name) => name === branch || OUR_BRANCH.test(name));
   if (isOnlyOurs && !(base && state.invocation?.baseRef && (await hasMerged(repo, base, tip))))
     return `${branch} is not merged`;
   return state.result?.outcome === "finished" ? undefined : "it has work that did not land";
@@ -51,7 +52,10 @@ async function cleanRun(run: RunLog, flags: CleanFlags): Promise<{ removed: bool
     const reason = flags.force ? undefined : await reasonToKeep(run, branch, tip);
     if (reason)
       return { removed: false, note: `: ${reason}. To remove it anyway: domestique runs clean ${folder.name} --force` };
-    if (!flags.dryRun) await remove(folder, tip && branch);
+    if (!flags.dryRun) {
+      keepSpendOf(run);
+      await remove(folder, tip && branch);
+    }
     return { removed: true, note: tip ? `, and its branch ${branch} (was ${tip.slice(0, 12)}).` : "." };
   } finally {
     lock.release();

@@ -1,7 +1,26 @@
 import type { Command } from "commander";
+import type { Feedback } from "../../engine/records/inbox.ts";
 import { addRunOptions } from "../run/command.ts";
+import type { RunFlags } from "../run/requests.ts";
 
 const RUN_ARGUMENT = ["[run]", "the run's name (default: the latest)"] as const;
+
+const NAMED_RUN = ["<run>", "the run's name, or its branch"] as const;
+
+async function resumeWith(name: string | undefined, flags: RunFlags, feedback?: Feedback): Promise<void> {
+  process.exitCode = await (await import("../run/handler.ts")).resumeRun(name, flags, feedback);
+}
+
+async function textOf(given: string, what: string): Promise<string> {
+  return (await import("./feedback.ts")).textOf(given, what);
+}
+
+function takesTextWithDash(command: Command): void {
+  command.allowUnknownOption().hook("preAction", () => {
+    const unknown = command.args.find((arg) => /^--?[a-z][\w-]*$/i.test(arg));
+    if (unknown) command.error(`unknown option '${unknown}'`);
+  });
+}
 
 export function addRunsCommand(program: Command): void {
   const runs = program
@@ -20,6 +39,7 @@ export function addRunsCommand(program: Command): void {
     .argument(...RUN_ARGUMENT)
     .argument("[task]", "one task, with its transcripts in full")
     .option("-f, --follow", "print what happens until the run ends")
+    .option("--diff", "print the change itself")
     .option("--logs", "print every transcript in full")
     .option("--json", "print the manifest")
     .action(async (name, task, flags) => (await import("./show.ts")).showRun(name, task, flags));
@@ -27,14 +47,38 @@ export function addRunsCommand(program: Command): void {
     .command("resume")
     .description("go on with a run, using the options that it was last given")
     .argument(...RUN_ARGUMENT)
-    .option("--answer <task=text>", "answer a task's question; may be repeated", (answer, all: string[] = []) => [
-      ...all,
-      answer,
-    ])
-    .action(async (name, flags) => {
-      process.exitCode = await (await import("../run/handler.ts")).resumeRun(name, flags);
-    });
-  addRunOptions(resume);
+    .option(
+      "--answer <task=text>",
+      "answer a task's question, also while it runs; may be repeated",
+      (answer, all: string[] = []) => [...all, answer],
+    )
+    .action((name, flags) => resumeWith(name, flags));
+  const redo = runs
+    .command("redo")
+    .description("build a task again, from its earlier work and your note")
+    .argument(...NAMED_RUN)
+    .argument("<task>", "the task's id")
+    .argument("<note>", "what to do differently, or - for standard input")
+    .action(async (name, task, note, flags) =>
+      resumeWith(name, flags, { kind: "redo", task, text: await textOf(note, "note") }),
+    );
+  const add = runs
+    .command("add")
+    .description("add a task, or paste a log or a list of comments")
+    .argument(...NAMED_RUN)
+    .argument("<text>", "the task, or - for standard input")
+    .action(async (name, text, flags) =>
+      resumeWith(name, flags, { kind: "add", text: await textOf(text, "task"), isPasted: text === "-" }),
+    );
+  const drop = runs
+    .command("drop")
+    .description("take a task out of a run and off its branch")
+    .argument(...NAMED_RUN)
+    .argument("<task>", "the task's id")
+    .action((name, task, flags) => resumeWith(name, flags, { kind: "drop", task }));
+  for (const command of [resume, redo, add, drop]) addRunOptions(command);
+  // A list of comments starts with a dash, and is no option.
+  for (const command of [redo, add]) takesTextWithDash(command);
   runs
     .command("stop")
     .description("stop a run, and keep what its workers have written")

@@ -1,21 +1,26 @@
 import { repositoryAt } from "../../engine/git/repo.ts";
 import { manifestOf } from "../../engine/records/manifest.ts";
-import { describeSpend } from "../../engine/records/report.ts";
+import { RUN_HEADING, runRow, SPEND_HEADING, spendRows } from "../../engine/records/report.ts";
+import { spendOfAllRuns } from "../../engine/records/spend-history.ts";
 import { viewOf } from "../../engine/records/view.ts";
 import { describeTime } from "../../engine/text.ts";
-import { columns, print, printJson } from "../../platform/output.ts";
+import { columns, print, printable, printJson } from "../../platform/output.ts";
 import { findRuns } from "./find.ts";
 
 export async function listRuns({ json }: { json?: boolean }): Promise<void> {
-  const runs = await findRuns(repositoryAt(process.cwd()));
+  const repo = repositoryAt(process.cwd());
+  const runs = await findRuns(repo);
   const rows = runs.map((log) => {
-    const { name, outcome, tasks, spend, branch } = viewOf(log);
-    const done = `${tasks.filter(({ isDone }) => isDone).length}/${tasks.length}`;
-    const cost =
-      log.state.invocation?.driver === "session" && spend.calls === 0 ? "in a session" : describeSpend(spend);
-    return [name, outcome, done, cost, branch, describeTime(log.state.updatedAt)];
+    const { invocation, spend, updatedAt } = log.state;
+    const row = [...runRow(viewOf(log)), describeTime(updatedAt)];
+    return invocation?.driver === "session" && spend.calls === 0
+      ? row.with(RUN_HEADING.indexOf("SPEND"), "in a session")
+      : row;
   });
-  if (json) printJson(runs.map((log) => manifestOf(viewOf(log))));
-  else if (rows.length === 0) print("There are no runs in this repository.");
-  else print(columns([["RUN", "OUTCOME", "DONE", "SPEND", "BRANCH", "WHEN"], ...rows]).join("\n"));
+  if (json) return printJson(runs.map((log) => manifestOf(viewOf(log))));
+  if (rows.length === 0) print("There are no runs in this repository.");
+  else print(columns([[...RUN_HEADING, "WHEN"], ...rows]).join("\n"));
+  const models = spendRows({ spendByRole: new Map(), spendByModel: spendOfAllRuns(repo, runs) });
+  const heading = SPEND_HEADING.with(0, "Model").map((title) => title.toUpperCase());
+  if (models.length > 0) print(`\n${printable(columns([heading, ...models]).join("\n"))}`);
 }

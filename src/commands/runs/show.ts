@@ -6,9 +6,11 @@ import { repositoryAt } from "../../engine/git/repo.ts";
 import { type RunFolder, RunLog } from "../../engine/records/log.ts";
 import { manifestOf } from "../../engine/records/manifest.ts";
 import { terminalReport } from "../../engine/records/report.ts";
+import { recordOf } from "../../engine/records/state.ts";
 import { eventLines, viewOf } from "../../engine/records/view.ts";
-import { ignoring, UserError } from "../../platform/errors.ts";
-import { print, printable, printJson } from "../../platform/output.ts";
+import { gitAsync } from "../../git/run.ts";
+import { ignoring } from "../../platform/errors.ts";
+import { isTerminal, print, printable, printJson } from "../../platform/output.ts";
 import { readTail } from "../../platform/supervise.ts";
 import { findRun } from "./find.ts";
 
@@ -16,6 +18,7 @@ interface ShowFlags {
   json?: boolean;
   logs?: boolean;
   follow?: boolean;
+  diff?: boolean;
 }
 
 const MAX_LOG_BYTES = 4 * 2 ** 20;
@@ -87,11 +90,24 @@ async function follow(runFolder: RunFolder, task?: string): Promise<void> {
   }
 }
 
+/** A task's commits, and its work that has not landed. With no task, those of each in turn. */
+async function printDiff({ state, folder }: RunLog, task?: string): Promise<void> {
+  const commits = (task ? [task] : state.keys).flatMap((key) => {
+    const { life, keptRef } = recordOf(state, key);
+    const unlanded = life.work?.paths.length ? life.work.commit : !life.landing && keptRef;
+    return [...life.commits.map(({ sha }) => sha), ...(unlanded ? [unlanded] : [])];
+  });
+  const colour = `--color=${(await isTerminal()) && !process.env.NO_COLOR ? "always" : "never"}`;
+  const args = ["show", colour, "--no-ext-diff", "--ignore-missing", "--patch-with-stat", ...commits, "--"];
+  const diff = commits.length > 0 ? await gitAsync(folder.repo.top, args) : "";
+  print(diff.replace(/\n$/, "") || `${task ? "That task" : folder.name} has changed nothing yet.`);
+}
+
 export async function showRun(name: string | undefined, id: string | undefined, flags: ShowFlags): Promise<void> {
   const run = await findRun(repositoryAt(process.cwd()), name);
   const runFolder = run.folder;
-  const task = run.state.keys.find((key) => run.life(key).label.id === id);
-  if (id && !task) throw new UserError(`${runFolder.name} has no task ${id}. Leave it out to see them all.`);
+  const task = id === undefined ? undefined : run.keyOf(id);
+  if (flags.diff) return printDiff(run, task);
   if (flags.follow && flags.json) while (runFolder.runningAs()) await setTimeout(POLL_MS);
   else if (flags.follow) await follow(runFolder, task);
   const view = viewOf(flags.follow ? await RunLog.open(runFolder) : run);

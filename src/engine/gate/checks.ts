@@ -28,6 +28,8 @@ export interface CheckJob {
   mustPassGiven?: boolean;
   /** What the change touches. */
   paths?: string[];
+  /** As an `experiment`, a failure is not tried again. */
+  purpose?: "change" | "experiment";
 }
 
 export interface Checked extends Found {
@@ -80,7 +82,7 @@ export async function runChecks(job: CheckJob): Promise<Checked> {
     parent: known,
     logName: isSuite ? "suite" : "check",
   };
-  const results = await runOn(job, { ...request, purpose: "change" });
+  const results = await runOn(job, { ...request, purpose: job.purpose ?? "change" });
   const changesCode = paths.some((path) => roleOf(path) !== "docs");
   const needsParent = ({ command, passed, rewrote }: Observed): boolean =>
     !passed || rewrote !== undefined || (changesCode && tests.includes(command));

@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync, nulSeparated } from "../../git/run.ts";
 import { isClientConfig } from "../../project/own-paths.ts";
+import { isKind } from "../../project/path-kinds.ts";
 import { hasCredentialsName, isFixture, isSourceCode } from "../../secrets/paths.ts";
 import { STATE_FOLDER_NAME } from "../../state/folders.ts";
 import { type Bytes, decode } from "../../text/bytes.ts";
@@ -47,6 +48,10 @@ export async function inspectWork(repo: Repository, bounds: Bounds, work: Work):
     refusal(
       "settings of a client or of domestique, which the scope does not name",
       bounds.isByPerson ? [] : allowed.filter(isSettings).filter(isUnnamed),
+    ),
+    refusal(
+      "the settings of CI, which a task from an issue, a comment or a log may not change",
+      bounds.isUntrusted ? allowed.filter((path) => isKind("ci", path)) : [],
     ),
     refusal(
       "nested repository or submodule",

@@ -9,6 +9,8 @@ export interface Bounds {
   allowEmpty: boolean;
   /** A person's change may touch settings and submodules, which an agent's may not. */
   isByPerson?: boolean;
+  /** Its text comes from an issue, a comment or a log. Its scope then only narrows, and CI's settings are out of it. */
+  isUntrusted?: boolean;
 }
 
 /** Tests whether a path is in the task's scope. An empty scope covers every path. */
@@ -20,7 +22,8 @@ export function scopeMatcher({ scope }: Bounds): (path: string) => boolean {
  * Whether the scope asks for this very file, and does not merely cover it: `data/big.bin`, `data/*.bin` and a
  * dot-folder such as `.github` name it, while `data`, `data/**` and `**` do not.
  */
-export function scopeNames({ scope }: Bounds, path: string): boolean {
+export function scopeNames({ scope, isUntrusted }: Bounds, path: string): boolean {
+  if (isUntrusted) return false;
   return scope.some((pattern) => {
     const plain = pattern.trim().replace(/^(?:\.\/)+/, "");
     if (plain.startsWith("*") || !matcher([plain])(path)) return false;

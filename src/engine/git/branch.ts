@@ -10,6 +10,9 @@ import { commitAt, gitFolders, isAncestor, linesOf } from "./repo.ts";
 
 const TRAILER = "Domestique-Task";
 
+/** Stands for a task's id in a commit that only changes the plan's ticks. */
+export const TICKS_ID = "(ticks)";
+
 /** What a commit's trailer says of the task that made it. */
 export interface TaskMark {
   id: string;
@@ -95,6 +98,8 @@ export class ResultBranch {
   private at = "";
   /** Whether it has commits of earlier invocations that the user has not merged, and whose copy they came from. */
   isResumed = false;
+  /** Whether it was there, here or on a remote, before this invocation. */
+  existed = false;
   remote?: string;
 
   /** While the user has the branch checked out, commits land on `waitingRef`. */
@@ -123,6 +128,7 @@ export class ResultBranch {
     branch.at = refs.get(ref) ?? "";
     const { tip: earlier, remote } = await earlierWork(repo, name, refs);
     if (!earlier) return branch;
+    branch.existed = true;
     const checkout = await branch.checkoutOnIt();
     if (checkout) throw branch.checkedOutIn(checkout);
     const tip = await branch.withWaitingCommits(earlier);
@@ -159,6 +165,10 @@ export class ResultBranch {
     )
       throw new UserError(`${this.name} is a default branch, or stands for another. Rename it, or use another id.`);
     return rows.find(([ref]) => ref === this.ref)?.[1] || undefined;
+  }
+
+  async isCheckedOut(): Promise<boolean> {
+    return (await this.checkoutOnIt()) !== undefined;
   }
 
   commits(since: string): Promise<BranchCommit[]> {

@@ -123,3 +123,7 @@ export function foldersOf(path: string): string[] {
 export function messageOf({ top }: Repository, commit: string): Promise<string> {
   return gitAsync(top, ["log", "-1", "--format=format:%B", commit]);
 }
+
+export async function hasSameFiles(repo: Repository, a: string, b: string): Promise<boolean> {
+  return (await changesBetween(repo, a, b)).length === 0;
+}

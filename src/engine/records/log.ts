@@ -2,10 +2,11 @@
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Repository } from "../../git/repository.ts";
-import { ignoring, UserError } from "../../platform/errors.ts";
+import { Exit, ignoring, UserError } from "../../platform/errors.ts";
 import { readIfExists } from "../../platform/files.ts";
 import type { LockAttempt } from "../../platform/lock.ts";
 import { lockHolder, tryLock } from "../../platform/lock.ts";
+import { listed } from "../../platform/output.ts";
 import { parseJson } from "../../text/json.ts";
 import type { Life } from "../task/life.ts";
 import { replaceFile, shortHash } from "../workspace/files.ts";
@@ -20,7 +21,7 @@ const FORMAT_FILE = "run.json";
 const FORMAT = 3;
 
 /** Beside the repository's own data, so it goes wherever that goes and no two repos can share it. */
-function runsFolder(repo: Repository): string {
+export function runsFolder(repo: Repository): string {
   return join(repo.commonDir, "domestique-runs");
 }
 
@@ -189,6 +190,14 @@ export class RunLog {
 
   warn(text: string): void {
     if (!this.state.warnings.includes(text)) this.record({ type: "warned", text });
+  }
+
+  /** The key of the task that the user means by `id`. */
+  keyOf(id: string): string {
+    const ids = this.state.keys.map((key) => this.life(key).label.id);
+    const at = ids.includes(id) ? ids.indexOf(id) : ids.findIndex((it) => it.toLowerCase() === id.toLowerCase());
+    if (at < 0) throw new UserError(`${this.folder.name} has no task ${id}. Its tasks are ${listed(ids)}.`, Exit.usage);
+    return this.state.keys[at] as string;
   }
 
   life(key: string): Life {

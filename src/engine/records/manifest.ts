@@ -7,6 +7,7 @@ import type { RunView, TaskStatus, TaskView } from "./view.ts";
 /** What `--json` prints, and manifest.json holds. */
 export function manifestOf(view: RunView): object {
   const { name, tasks, branch, suite } = view;
+  const { pullRequest, ci } = view.delivery;
   const ids = (some: TaskView[]): string[] => some.map(({ id }) => id);
   return {
     arc_id: name,
@@ -18,6 +19,18 @@ export function manifestOf(view: RunView): object {
     stop_reason: view.reason,
     exit_code: view.exitCode,
     ...spendFields(view.spend),
+    by_role: [...view.spendByRole].map(([role, spend]) => ({
+      role,
+      ...spendFields(spend),
+      seconds: spend.seconds ?? 0,
+    })),
+    by_model: view.spendByModel.map(({ model, spend, tasks: first, passedFirst }) => ({
+      model,
+      ...spendFields(spend),
+      seconds: spend.seconds ?? 0,
+      tasks: first,
+      passed_first_time: passedFirst,
+    })),
     checks: view.checks,
     lints: view.lints,
     slices: tasks.map((task) => sliceOf(view, task)),
@@ -35,10 +48,24 @@ export function manifestOf(view: RunView): object {
         ? { command: suite.command, exit_code: suite.exitCode, passed: suite.passed, log_path: suite.logPath }
         : null,
     },
+    pull_request: pullRequest ? { number: pullRequest.number, url: pullRequest.url, ci: ci ?? null } : null,
     warnings: view.warnings,
     next_commands: view.nextCommands,
     report_path: view.reportPath,
   };
+}
+
+/** For one of several runs that did not start. */
+export function skippedManifest({
+  name,
+  reason,
+  exitCode,
+}: {
+  name: string;
+  reason: string;
+  exitCode: number;
+}): object {
+  return { arc_id: name, outcome: exitCode === 0 ? "skipped" : "stopped", stop_reason: reason, exit_code: exitCode };
 }
 
 export const RELEASED_STATES: Record<TaskStatus, string> = {
@@ -48,6 +75,7 @@ export const RELEASED_STATES: Record<TaskStatus, string> = {
   landed: "integrated",
   "needed no change": "noop",
   "done already": "memoized",
+  dropped: "dropped",
   "has a question": "needs_decision",
   rejected: "rejected",
   reverted: "rejected",
@@ -96,11 +124,14 @@ function sliceOf(view: RunView, task: TaskView): object {
     spec_sha: life.label.hash || null,
     executor: record.executor ?? view.executor,
     model: record.model ?? null,
+    models: record.models ?? [],
     state: RELEASED_STATES[task.status],
     status: record.status,
     reason: task.reason ?? null,
     question: questionOf(life),
     summary: record.summary,
+    answers: life.answers,
+    notes: life.notes,
     branch: task.isDone ? (commit ? view.branch : null) : (record.keptRef ?? null),
     commit_sha: commit ?? null,
     changed_paths: record.paths,

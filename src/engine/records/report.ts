@@ -1,10 +1,12 @@
 // The report, in Markdown: once for a pull request, and once for the person at the terminal.
 import { stripVTControlCharacters } from "node:util";
 import { describeFinding } from "../../agents/verdict.ts";
+import { postableWithin } from "../../forge/text.ts";
 import { Exit } from "../../platform/errors.ts";
 import { counted, listed, printable } from "../../platform/output.ts";
 import type { OldCodeOutcome } from "../gate/evidence.ts";
 import { placed, weightOf } from "../gate/evidence.ts";
+import { describeDecisions } from "../task/briefs.ts";
 import { questionOf } from "../task/life.ts";
 import { bullets, describeDuration, oneLine } from "../text.ts";
 import type { CommandResult } from "../workspace/command.ts";
@@ -17,11 +19,6 @@ const MAX_REPORT_LENGTH = 65_000;
 const MAX_TASKS_IN_DETAIL = 60;
 const MAX_FINDINGS = 30;
 const MAX_SUMMARY_LENGTH = 400;
-
-/** Outside code spans, `<T>` would vanish as HTML and `@name` would notify someone. */
-function asText(text: string): string {
-  return text.replace(/`[^`\n]*`|<|(?<!\w)@(?=\w)/g, (found) => ({ "<": "&lt;", "@": "@<!-- -->" })[found] ?? found);
-}
 
 function table(heading: string[], rows: string[][]): string[] {
   const line = (cells: string[]): string =>
@@ -51,14 +48,27 @@ export function shortfalls({ uncheckedAreas: areas, skippedTests: skipped, isInP
   ];
 }
 
+function isUnchecked({ checks, lints, suite }: RunView): boolean {
+  return checks.every((check) => lints.includes(check)) && !suite;
+}
+
+/** By what was run here. CI has its say only after a pull request is open. */
+export function isPlainlyFinished(view: RunView): boolean {
+  return view.outcome === "finished" && !isUnchecked(view) && shortfalls(view).length === 0;
+}
+
 export function headline(view: RunView): string {
-  const { outcome, reason: cause, exitCode, checks, lints, suite } = view;
-  if (outcome === "finished" && checks.every((check) => lints.includes(check)) && !suite) {
+  const { outcome, reason: cause, exitCode, checks, tasks } = view;
+  const { ci } = view.delivery;
+  const less = [...shortfalls(view), ...(ci?.outcome === "none ran" ? ["no CI ran"] : (ci?.excused ?? []))];
+  const dropped = tasks.filter(({ status }) => status === "dropped").map(({ id }) => id);
+  const without = dropped.length > 0 ? `, without ${dropped.length > 1 ? "tasks" : "task"} ${listed(dropped)}` : "";
+  if (outcome === "finished" && isUnchecked(view)) {
     const found = checks.length > 0 ? "only a lint" : "no check or suite";
-    return `**Finished, but unchecked**: there is ${found}, so nothing has shown that the code works.`;
+    return `**Finished, but unchecked**: there is ${found}, so nothing has shown that the code works${ci?.outcome === "none ran" ? ", and no CI ran" : ""}.`;
   }
-  if (outcome === "finished" && shortfalls(view).length > 0)
-    return `**Finished, but ${oneLine(shortfalls(view).join(", and "))}**.`;
+  if (outcome === "finished")
+    return `**Finished${less.length > 0 ? `, but ${oneLine(less.join(", and "))}` : ""}**${without}.`;
   const word = exitCode === Exit.paused ? "Stopped for now" : `${outcome[0]?.toUpperCase()}${outcome.slice(1)}`;
   // A reason keeps its lines, since it may quote a command's output.
   const reason = stripVTControlCharacters(cause ?? "")
@@ -96,21 +106,38 @@ function evidence({ tasks, unchecked }: RunView): string[] {
   );
 }
 
+function doneAmong({ tasks }: RunView): [done: number, all: number] {
+  const wanted = tasks.filter(({ status }) => status !== "dropped");
+  return [wanted.filter(({ isDone }) => isDone).length, wanted.length];
+}
+
+export const RUN_HEADING: string[] = ["RUN", "OUTCOME", "DONE", "SPEND", "BRANCH"];
+
+/** A run as a row of a table of several. */
+export function runRow(view: RunView): string[] {
+  return [view.name, view.outcome, doneAmong(view).join("/"), describeSpend(view.spend), view.branch];
+}
+
 function summary(view: RunView): string[] {
   const { tasks, checks, suite, branch } = view;
+  const { ci } = view.delivery;
+  const [done, all] = doneAmong(view);
   const failure = suite?.exitCode === null ? "timed out" : `failed with exit code ${suite?.exitCode}`;
-  const progress = `${tasks.filter(({ isDone }) => isDone).length} of ${counted(tasks.length, "task")} done`;
+  const progress = `${done} of ${counted(all, "task")} done`;
   const hasBranch = view.commits.length > 0 || tasks.some(({ commit }) => commit);
   const facts = bullets([
     hasBranch ? `Branch: \`${branch}\`, ${progress}.` : `Nothing was committed: ${progress}.`,
     ...(checks.length > 0 ? [`Check on each task: ${checks.map((check) => `\`${check}\``).join(" and ")}.`] : []),
     `Full suite: ${suite ? `\`${suite.command}\` ${suite.passed ? "passed" : failure}${testCounts(suite)}` : "not run"}.`,
+    ...(ci && ci.outcome !== "none ran"
+      ? [`CI on ${ci.commit.slice(0, 7)}: ${ci.outcome}${ci.excused.length > 0 ? ", apart from the above" : ""}.`]
+      : []),
     `Spend: ${describeSpend(view.spend)}.`,
   ]);
   return [`- ${headline(view).replace(/\s*\n/g, "\n  ")}`, ...facts];
 }
 
-function questions({ name, tasks }: RunView): string[] {
+export function questions({ name, tasks }: RunView): string[] {
   const asking = tasks.filter(({ status }) => status === "has a question");
   if (asking.length === 0) return [];
   const quoted = asking.flatMap(({ id, title, record }) => [
@@ -123,7 +150,9 @@ function questions({ name, tasks }: RunView): string[] {
 }
 
 function changes(tasks: TaskView[]): string[] {
-  const landed = tasks.filter((task) => task.isDone && task.record.paths.length > 0);
+  const landed = tasks.filter(
+    ({ isDone, status, record }) => isDone && status !== "dropped" && record.paths.length > 0,
+  );
   const describe = ({ title, record: { summary, paths } }: TaskView): string => {
     const files = listed(paths.map((path) => `\`${path}\``));
     return `**${title}**. ${cut(summary ?? "", MAX_SUMMARY_LENGTH)} (${files})`;
@@ -152,10 +181,48 @@ export const PROOF_WORDS: Record<OldCodeOutcome, string> = {
   "not tried": "",
 };
 
-function taskTable(tasks: TaskView[]): string[] {
+/** By role, and then by model. A model's rate counts the tasks that it was the first worker on. */
+export function spendRows({ spendByRole, spendByModel }: Pick<RunView, "spendByRole" | "spendByModel">): string[][] {
+  const cells = ({ calls, inputTokens, outputTokens = 0, costUsd, seconds = 0 }: SpendTotals): string[] => [
+    String(calls),
+    inputTokens === undefined ? "" : (inputTokens + outputTokens).toLocaleString("en"),
+    costUsd === undefined ? "" : `$${costUsd.toFixed(2)}`,
+    describeDuration(seconds),
+  ];
+  return [
+    ...[...spendByRole].map(([role, spend]) => [role, ...cells(spend), ""]),
+    ...spendByModel.map(({ model, spend, tasks, passedFirst }) => [
+      model,
+      ...cells(spend),
+      tasks > 0 ? `${passedFirst} of ${tasks}` : "",
+    ]),
+  ];
+}
+
+export const SPEND_HEADING: string[] = ["Role or model", "Calls", "Tokens", "Cost", "Time", "Passed first time"];
+
+function spend(view: RunView): string[] {
+  const changes = view.tasks.flatMap(({ id, record: { models = [] } }) =>
+    models.length > 1 || models[0]?.why
+      ? `${id} ran on ${models.map(({ model, why }) => `${model}${why ? ` (${why})` : ""}`).join(", then on ")}.`
+      : [],
+  );
+  return [...table(SPEND_HEADING, spendRows(view)), ...(changes.length > 0 ? ["", ...bullets(changes)] : [])];
+}
+
+/** What workers replied to tasks that needed no change, such as a reviewer's question. */
+function replies(tasks: TaskView[]): string[] {
+  const answered = tasks.filter(
+    ({ record: { life, summary } }) => life.landing && life.commits.length === 0 && summary,
+  );
+  return bullets(answered.map(({ id, title, record }) => `${id}: **${title}** ${record.summary}`));
+}
+
+/** Whoever reads a pull request does not care which command did a task. */
+function taskTable(tasks: TaskView[], isForUser: boolean): string[] {
   const rows = tasks.map((task) => [
     `${task.id}: ${cut(task.title, 72)}`,
-    task.status,
+    task.status === "done already" && !isForUser ? (task.commit ? "landed" : "done") : task.status,
     task.commit?.slice(0, 7) ?? "",
     PROOF_WORDS[task.record.evidence?.onOldCode ?? "not tried"],
     task.record.verdicts.map(({ verdict }) => verdict).join(", then "),
@@ -186,10 +253,13 @@ function results(view: RunView, showRefs: boolean): string[] {
     ...section("Open boxes that are in no task", bullets(passedOver)),
     ...section("Worth a look", evidence(view)),
     ...section("What changed", changes(tasks)),
+    ...section("Needed no change", replies(tasks)),
+    ...section("Decisions", bullets(tasks.flatMap(({ record }) => describeDecisions(record.life)))),
     ...section("Acceptance", table(["Criterion", "Verdict", "Evidence"], judged)),
-    ...section("Tasks", taskTable(tasks)),
+    ...section("Tasks", taskTable(tasks, showRefs)),
     ...section("Findings", bullets(findings)),
     ...section("Follow-ups", bullets(followUps)),
+    ...section("Spend", spend(view)),
   ];
 }
 
@@ -207,18 +277,23 @@ function purpose({ goal }: RunView): string[] {
 export function pullRequestReport(view: RunView): string {
   const prose = [...opening(view), ...section("Why", purpose(view)), ...results(view, false)].join("\n\n");
   const chart = section("Timeline", timeline(view.tasks));
-  const text = cut(asText(printable(prose)), MAX_REPORT_LENGTH - chart.join().length);
+  const text = postableWithin(printable(prose), MAX_REPORT_LENGTH - chart.join().length);
   return `${[text, ...chart].join("\n\n")}\n`;
 }
 
 /** It ends with the commands that are the user's to run. */
 export function terminalReport(view: RunView): string {
   const { warnings, nextCommands: next } = view;
+  const { pushed, pullRequest } = view.delivery;
+  const published = pullRequest
+    ? `The pull request is ${pullRequest.url}`
+    : `Nothing was merged${pushed ? "" : " or pushed"}.`;
   const parts = [
     ...opening(view),
+    ...section("Now", bullets(view.waitedFor)),
     ...results(view, true),
     ...section("Warnings", bullets(warnings)),
-    ...section("Next", next.length > 0 ? ["Nothing was merged or pushed.", "", "```sh", ...next, "```"] : []),
+    ...section("Next", next.length > 0 ? [published, "", "```sh", ...next, "```"] : []),
   ];
   return printable(parts.join("\n\n"));
 }

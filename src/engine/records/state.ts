@@ -7,8 +7,8 @@ import type { ProjectCommands } from "../../project/stacks/commands.ts";
 import type { Evidence } from "../gate/evidence.ts";
 import type { Round, SuiteResult } from "../task/ending.ts";
 import type { Life, LifeEvent, Rules } from "../task/life.ts";
-import { advance, DEFAULT_ATTEMPTS, isUnderWay, newLife } from "../task/life.ts";
-import type { TaskLabel } from "../task/task.ts";
+import { advance, DEFAULT_ATTEMPTS, isUnderWay, isWorkersFault, newLife } from "../task/life.ts";
+import type { Task, TaskLabel } from "../task/task.ts";
 import type { Baseline } from "../workspace/baseline.ts";
 import type { CommandResult } from "../workspace/command.ts";
 
@@ -34,12 +34,14 @@ export interface SavedCommand {
 /** One `domestique run`, or one session from its first `task next`. */
 export interface RunInvocation {
   driver: "run" | "session";
+  /** The run's own, for messages. */
+  name?: string;
   pid?: number;
   command?: SavedCommand;
   /** The plan's file, from the top of the repository. */
   planPath?: string;
   branch: string;
-  /** One task in a session is committed where the user is. That branch is not the run's to delete. */
+  /** The run did not make its branch, and so never deletes it. */
   isOnUsersBranch?: boolean;
   /** The user's branch that the result is for, if they were on one, and where it was. */
   baseRef?: string;
@@ -84,9 +86,40 @@ export interface WorkerReport {
 
 export interface SpendTotals {
   calls: number;
+  /** That agents were at work. */
+  seconds?: number;
   inputTokens?: number;
   outputTokens?: number;
   costUsd?: number;
+}
+
+/** A command that is running, or something else that is being waited for. */
+export interface CurrentStep {
+  text: string;
+  since: number;
+}
+
+/** A task that is not in the plan. `waitsFor` has the keys of the tasks that it follows. */
+export interface AddedTask {
+  task: Task;
+  waitsFor: string[];
+}
+
+/** What CI has said of one commit. `passed` has no failure but those that are `excused`. */
+export interface CiResult {
+  commit: string;
+  outcome: "passed" | "failed" | "none ran";
+  /** Such as "lint fails on main too". */
+  excused: string[];
+}
+
+/** Where the branch has been published. */
+export interface Delivery {
+  /** It is recorded before the push, which a kill may then prevent, and again once it `isDone`. */
+  pushed?: { commit: string; time: number; isDone?: boolean };
+  /** `isOurs` means that the run opened it, and so writes its text. */
+  pullRequest?: { number: number; url: string; isOurs: boolean };
+  ci?: CiResult;
 }
 
 export interface TaskRecord extends WorkerReport {
@@ -103,6 +136,15 @@ export interface TaskRecord extends WorkerReport {
   filed?: string[];
   /** The work tree whose session has it in flight. Empty if none has. */
   session?: string;
+  /** What its earlier commits changed. */
+  landedPaths?: string[];
+  /** Its workers' models in order, each with why it is not the usual one. */
+  models?: { model: string; why?: string }[];
+  /** Whether its first worker's change landed as it was. Unknown until that is settled. */
+  passedFirst?: boolean;
+  /** Its review thread has our reply. */
+  isRepliedTo?: boolean;
+  activity?: CurrentStep;
   /** It landed in the latest invocation. */
   isFresh?: boolean;
   seconds: number;
@@ -118,11 +160,26 @@ export type TaskEvent = { key: string } & (
   | { type: "worked"; report: WorkerReport }
   | {
       type: "noted";
-      facts: Partial<Pick<TaskRecord, "note" | "keptRef" | "filed" | "session" | "followUps" | "evidence">>;
+      facts: Partial<
+        Pick<TaskRecord, "note" | "keptRef" | "filed" | "session" | "followUps" | "evidence" | "isRepliedTo">
+      >;
     }
   /** From the records of an earlier release. */
   | { type: "imported"; record: TaskRecord }
 );
+
+interface Launch {
+  payer: string;
+  role: string;
+  /** Or else the name of the client, if that chooses the model. */
+  model?: string;
+}
+
+export interface Decision {
+  task: string;
+  before: string;
+  after: string;
+}
 
 export type RunEvent =
   | TaskEvent
@@ -133,8 +190,18 @@ export type RunEvent =
   /** The branch has all of the base up to `tip`. */
   | { type: "based"; ref?: string; tip: string }
   /** A launch is written down before it starts. One that the API turned away is refunded. */
-  | { type: "launched"; payer: string; role: string }
-  | { type: "replied"; payer: string; role: string; spend?: Spend; isRefunded?: boolean }
+  | ({ type: "launched"; why?: string } & Launch)
+  | ({ type: "replied"; spend?: Spend; seconds?: number; isRefunded?: boolean } & Launch)
+  /** `task` is a key, and absent for a step of the whole run. With no `text`, that step is over. */
+  | { type: "doing"; task?: string; text?: string }
+  | ({ type: "added" } & AddedTask)
+  /** An added task is no longer needed, as when its thread was resolved. */
+  | { type: "withdrawn"; id: string }
+  /** The user's redo or drop of a task turned the files of `before` into those of `after`. */
+  | ({ type: "decided" } & Decision)
+  /** A request in the inbox has been taken up, or refused. */
+  | { type: "handled"; request: string; refusal?: string }
+  | ({ type: "delivered" } & Delivery)
   | ({ type: "suite" } & SuiteResult)
   | { type: "judged"; round: Round }
   | { type: "said" | "warned"; text: string }
@@ -158,10 +225,17 @@ export interface RunState {
   tasks: Map<string, TaskRecord>;
   /** A line for each open box of the plan that is in no task. */
   passedOver: string[];
-  /** In all, by who it was for, and by role. */
+  added: AddedTask[];
+  decisions: Decision[];
+  /** The commits that are just as we made them, and so ours to rewrite. */
+  made: Set<string>;
+  delivery: Delivery;
+  activity?: CurrentStep;
+  /** In all, by who it was for, by role and by model. */
   spend: SpendTotals;
   spendByPayer: Map<string, SpendTotals>;
   spendByRole: Map<string, SpendTotals>;
+  spendByModel: Map<string, SpendTotals>;
   suite?: SuiteResult;
   rounds: Round[];
   warnings: string[];
@@ -182,9 +256,14 @@ export function emptyState(): RunState {
     keys: [],
     tasks: new Map(),
     passedOver: [],
+    added: [],
+    decisions: [],
+    made: new Set(),
+    delivery: {},
     spend: NO_SPEND,
     spendByPayer: new Map(),
     spendByRole: new Map(),
+    spendByModel: new Map(),
     rounds: [],
     warnings: [],
     saved: {},
@@ -222,27 +301,46 @@ function changesBy(state: RunState, event: Exclude<RunEvent, TaskEvent>): Partia
   switch (event.type) {
     case "began": {
       const { invocation, commands } = event;
-      for (const record of state.tasks.values()) record.isFresh = record.activeAt = record.note = undefined;
+      for (const record of state.tasks.values())
+        record.isFresh = record.activeAt = record.activity = record.note = undefined;
       const origin = state.origin ?? invocation.baseTip;
-      return { invocation, commands, origin, isTried: false, warnings: [], suite: undefined, result: undefined };
+      const fresh = { isTried: false, warnings: [], suite: undefined, result: undefined, activity: undefined };
+      return { invocation, commands, origin, delivery: { ...state.delivery, ci: undefined }, ...fresh };
     }
     case "tried":
-      return { commands: event.commands, isTried: true };
+      return { commands: event.commands, isTried: true, activity: undefined };
     case "planned":
       return { title: event.title, goal: event.goal, keys: event.keys, passedOver: event.passedOver ?? [] };
     case "based":
       return { invocation: state.invocation && { ...state.invocation, baseRef: event.ref, baseTip: event.tip } };
     case "launched":
     case "replied": {
-      const { spendByPayer, spendByRole } = state;
+      const { spendByPayer, spendByRole, spendByModel } = state;
+      if (event.model) spendByModel.set(event.model, plus(spendByModel.get(event.model), event));
+      if (event.type === "launched" && event.role === "implementer") noteModel(state.tasks.get(event.payer), event);
       spendByPayer.set(event.payer, plus(spendByPayer.get(event.payer), event));
       spendByRole.set(event.role, plus(spendByRole.get(event.role), event));
       return { spend: plus(state.spend, event) };
     }
+    case "doing": {
+      const activity = event.text === undefined ? undefined : { text: event.text, since: state.updatedAt };
+      Object.assign(state.tasks.get(event.task ?? "") ?? state, { activity });
+      return {};
+    }
+    case "added":
+      return { added: [...state.added.filter(({ task }) => task.id !== event.task.id), event] };
+    case "withdrawn":
+      return { added: state.added.filter(({ task }) => task.id !== event.id) };
+    case "decided":
+      return { decisions: [...state.decisions, event] };
+    case "delivered": {
+      const { type: _, ...facts } = event;
+      return { delivery: { ...state.delivery, ...facts } };
+    }
     case "suite":
-      return { suite: event };
+      return { suite: event, activity: undefined };
     case "judged":
-      return { rounds: [...state.rounds, event.round] };
+      return { rounds: [...state.rounds, event.round], activity: undefined };
     case "warned":
       return { warnings: [...state.warnings, event.text] };
     case "saved":
@@ -250,25 +348,24 @@ function changesBy(state: RunState, event: Exclude<RunEvent, TaskEvent>): Partia
     case "cleared":
       return { ...emptyState(), origin: undefined, invocation: undefined, result: undefined };
     case "ended":
-      for (const record of state.tasks.values()) record.activeAt = undefined;
-      return { result: event.result };
+      for (const record of state.tasks.values()) record.activeAt = record.activity = undefined;
+      return { result: event.result, activity: undefined };
+    case "handled":
     case "said":
     case "waiting":
       return {};
   }
 }
 
+function noteModel(record: TaskRecord | undefined, { model, why }: { model?: string; why?: string }): void {
+  if (record && model && record.models?.at(-1)?.model !== model)
+    record.models = [...(record.models ?? []), { model, why }];
+}
+
 function plus(totals = NO_SPEND, event: Extract<RunEvent, { type: "launched" | "replied" }>): SpendTotals {
   if (event.type === "launched") return { ...totals, calls: totals.calls + 1 };
   const { spend, isRefunded } = event;
-  const calls = totals.calls - (isRefunded ? 1 : 0);
-  if (!spend) return { ...totals, calls };
-  return {
-    calls,
-    inputTokens: (totals.inputTokens ?? 0) + spend.inputTokens,
-    outputTokens: (totals.outputTokens ?? 0) + spend.outputTokens,
-    costUsd: spend.costUsd === undefined ? totals.costUsd : Number(((totals.costUsd ?? 0) + spend.costUsd).toFixed(6)),
-  };
+  return sumOfSpend(totals, { ...spend, calls: isRefunded ? -1 : 0, seconds: event.seconds });
 }
 
 export function newRecord(life: Life): TaskRecord {
@@ -277,14 +374,17 @@ export function newRecord(life: Life): TaskRecord {
 
 function applyToTask(state: RunState, event: TaskEvent, time: number): void {
   const { key } = event;
-  if (event.type === "imported") state.tasks.set(key, event.record);
-  else if (event.type === "listed" && !state.tasks.has(key)) state.tasks.set(key, newRecord(newLife(event.label)));
+  if (event.type === "imported") {
+    state.tasks.set(key, event.record);
+    for (const { sha } of event.record.life.commits) state.made.add(sha);
+  } else if (event.type === "listed" && !state.tasks.has(key)) state.tasks.set(key, newRecord(newLife(event.label)));
   else if (event.type === "noted") Object.assign(recordOf(state, key), event.facts);
   else if (event.type === "worked") {
     const record = recordOf(state, key);
     const { followUps, summary } = event.report;
     // A fix pass gives an account of its fix, and not of the task.
-    const isFix = record.life.attempt > 1 && record.life.work !== undefined;
+    const { attempt, work, redo } = record.life;
+    const isFix = redo !== undefined || (attempt > 1 && work !== undefined);
     Object.assign(record, event.report, {
       summary: (isFix && record.summary) || summary || record.summary,
       followUps: [...new Set([...record.followUps, ...followUps])],
@@ -299,6 +399,9 @@ function advanceRecord(state: RunState, key: string, event: LifeEvent, time: num
   if (life === before) return;
   record.life = life;
   record.note = event.type === "interrupted" ? event.reason : undefined;
+  if (event.type !== "listed" && event.type !== "moved") record.activity = undefined;
+  if (event.type === "moved" && event.to) state.made.add(event.to);
+  if (life.setback !== before.setback && isWorkersFault(life.setback)) record.passedFirst ??= false;
   if (event.type === "started") record.status = "running";
   if (event.type === "interrupted" && record.status === "running") record.status = "killed";
   if (event.type === "built") record.paths = event.work.paths;
@@ -315,6 +418,10 @@ function advanceRecord(state: RunState, key: string, event: LifeEvent, time: num
   }
   if (event.type === "landed") {
     record.isFresh = true;
+    record.passedFirst ??= true;
+    if (event.sha) state.made.add(event.sha);
+    const earlierPaths = life.commits.length > (event.sha ? 1 : 0) ? (record.landedPaths ?? []) : [];
+    record.paths = record.landedPaths = [...new Set([...earlierPaths, ...record.paths])];
     // A session may leave a task uncommitted, and then the same commit no longer stands for the same files.
     if (!event.sha && state.invocation?.driver === "session")
       Object.assign(state, { suite: undefined, rounds: state.rounds.map((round) => ({ ...round, tip: "" })) });
@@ -332,4 +439,13 @@ function advanceRecord(state: RunState, key: string, event: LifeEvent, time: num
 /** The commands that failed at the start, and that no task has turned green. */
 export function stillRed({ commands }: RunState, baseline?: Baseline): CommandResult[] {
   return (baseline?.red ?? []).filter(({ command }) => commands.red.includes(command));
+}
+
+export function sumOfSpend(a: SpendTotals, b: SpendTotals): SpendTotals {
+  const sum = (field: keyof SpendTotals): number | undefined =>
+    a[field] === undefined && b[field] === undefined
+      ? undefined
+      : Number(((a[field] ?? 0) + (b[field] ?? 0)).toFixed(6));
+  const tokens = { inputTokens: sum("inputTokens"), outputTokens: sum("outputTokens") };
+  return { calls: a.calls + b.calls, seconds: sum("seconds"), ...tokens, costUsd: sum("costUsd") };
 }

@@ -10,29 +10,32 @@ import type { CommitFacts } from "../git/message.ts";
 import type { Work } from "../git/work.ts";
 import { workOf } from "../git/work.ts";
 import type { RunLog } from "../records/log.ts";
-import type { TaskRecord } from "../records/state.ts";
+import type { AddedTask, TaskRecord } from "../records/state.ts";
 import { knownTasks, recordOf } from "../records/state.ts";
 import { numberedCriteria } from "../task/acceptance.ts";
 import type { PlanContext } from "../task/briefs.ts";
+import { describeDecisions } from "../task/briefs.ts";
 import type { EndStep, Round } from "../task/ending.ts";
 import { endOfPlan, MAX_ROUNDS } from "../task/ending.ts";
+import type { Life } from "../task/life.ts";
 import { isDone } from "../task/life.ts";
 import type { Plan, Task } from "../task/task.ts";
 import { hasWording, matchTasks } from "../task/task.ts";
 import { oneLine, shortTitle } from "../text.ts";
 import { reconcileWithBranch } from "./reconcile.ts";
 import type { TaskSource } from "./source.ts";
-import { NO_PLAN } from "./source.ts";
+import { NO_PLAN, taskOfText } from "./source.ts";
 
 /** How many tasks a session or an epic takes before the user must ask for more. */
 export const DEFAULT_CEILING = 15;
 
 export class Backlog {
-  /** The source's own tasks, without repairs. */
+  /** The source's own tasks, without repairs and those that were added to the run. */
   plan = NO_PLAN;
   private readonly tasks = new Map<string, Task>();
   private keysById = new Map<string, string>();
   private repairs: Task[] = [];
+  private added: AddedTask[] = [];
 
   /** `branch.tip` is where the next task would land. */
   constructor(
@@ -61,10 +64,11 @@ export class Backlog {
     const repairs = this.roundsOf(plan).flatMap((round) =>
       round.repair && this.isInForce(round, plan) ? round.repair : [],
     );
-    if (plan === this.plan && isDeepStrictEqual(repairs, this.repairs)) return;
-    [this.plan, this.repairs] = [plan, repairs];
+    const { added } = log.state;
+    if (plan === this.plan && added === this.added && isDeepStrictEqual(repairs, this.repairs)) return;
+    [this.plan, this.repairs, this.added] = [plan, repairs, added];
 
-    const tasks = [...plan.tasks, ...new Map(repairs.map((it) => [it.id, it])).values()];
+    const tasks = [...plan.tasks, ...new Map(repairs.map((it) => [it.id, it])).values(), ...added.map((it) => it.task)];
     const matches = matchTasks(knownTasks(log.state), tasks);
     this.keysById = new Map();
     for (const task of tasks) {
@@ -105,7 +109,20 @@ export class Backlog {
 
   /** The keys of the tasks that `key` waits for, done or not. */
   needs(key: string): string[] {
-    return this.task(key).after.flatMap((id) => this.keysById.get(id) ?? []);
+    const { id, after } = this.task(key);
+    const waitsFor = this.added.find(({ task }) => task.id === id)?.waitsFor.filter((other) => this.has(other)) ?? [];
+    const direct = [...after.flatMap((other) => this.keysById.get(other) ?? []), ...waitsFor];
+    // In "1, 2, 3" with 2 dropped, 3 still follows 1.
+    return [...new Set(direct.flatMap((it) => (this.log.life(it).phase === "dropped" ? this.needs(it) : it)))];
+  }
+
+  openNeeds(key: string): string[] {
+    return this.needs(key).filter((other) => !isDone(this.log.life(other)));
+  }
+
+  /** Whether the source has it. Otherwise it is a repair, or was added to the run. */
+  isPlanned(key: string): boolean {
+    return this.plan.tasks.includes(this.tasks.get(key) as Task);
   }
 
   /** Why a task is not ours to start, if something other than its dependencies keeps it back. */
@@ -124,7 +141,7 @@ export class Backlog {
     for (const key of new Set([...urgent, ...log.state.keys])) {
       const life = log.life(key);
       if (isDone(life) || life.phase === "parked" || this.hold(key)) continue;
-      if (this.needs(key).every((other) => isDone(log.life(other)))) yield key;
+      if (this.openNeeds(key).length === 0) yield key;
     }
   }
 
@@ -144,6 +161,10 @@ export class Backlog {
     return workOf(repo, from, await this.withoutTicks(from, await changesBetween(repo, from, to)));
   }
 
+  lives(): Life[] {
+    return this.log.state.keys.map((key) => this.log.life(key));
+  }
+
   landed(): string[] {
     return this.log.state.keys.filter((key) => this.log.life(key).phase === "landed");
   }
@@ -159,23 +180,29 @@ export class Backlog {
 
   /** The message of a task's commit. It says what was asked for: a worker's own account is written for a chat. */
   commitFacts(key: string, paths: string[], trailers: string[]): CommitFacts {
-    const { title, summary, isRefactor } = this.task(key);
-    const plan = this.plan.title;
-    const body = [summary, plan && plan !== title && `Part of "${plan}".`].filter(Boolean).join("\n\n");
-    const { evidence } = recordOf(this.log.state, key);
+    const { evidence, life } = recordOf(this.log.state, key);
+    const { isRefactor, ...task } = this.task(key);
+    // A second commit for one task is about the note.
+    const note = life.redo?.replaces === false && life.commits.length > 0 && life.notes.at(-1);
+    const { title, summary } = note ? taskOfText(key, note) : task;
+    const whole = note ? task.title : this.plan.title;
+    const body = [summary, whole && whole !== title && `Part of "${whole}".`].filter(Boolean).join("\n\n");
     return { title, body, paths, trailers: [...consentTrailer(evidence?.findings ?? [], isRefactor), ...trailers] };
   }
 
   /** What every brief is told of the plan. A lone task has none. */
-  context(forKey: string): PlanContext | undefined {
+  context(forKey: string, builtAhead?: string): PlanContext | undefined {
     const { state } = this.log;
     const { title, goal, acceptance } = this.plan;
     if (state.keys.length === 1 && title === this.task(state.keys[0] as string).title && !goal) return undefined;
-    const records = state.keys.filter((key) => key !== forKey).map((key) => recordOf(state, key));
+    const others = state.keys.filter((key) => key !== forKey);
+    const records = others.map((key) => recordOf(state, key)).filter(({ life }) => life.phase !== "dropped");
+    const isInPlace = (it: TaskRecord): boolean => isDone(it.life) || it === state.tasks.get(builtAhead ?? "");
     const line = ({ life: { label }, paths }: TaskRecord): string =>
       `${label.title}${paths.length > 0 ? ` (${listed(paths)})` : ""}`;
-    const toCome = records.filter(({ life }) => !isDone(life)).map(({ life }) => life.label.title);
-    return { title, goal, acceptance, done: records.filter(({ life }) => isDone(life)).map(line), toCome };
+    const toCome = records.filter((it) => !isInPlace(it)).map(({ life }) => life.label.title);
+    const decisions = others.flatMap((key) => describeDecisions(this.log.life(key)));
+    return { title, goal, acceptance, done: records.filter(isInPlace).map(line), toCome, decisions };
   }
 
   /** The rounds that judged the criteria which the plan has now. */

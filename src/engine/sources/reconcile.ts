@@ -57,10 +57,10 @@ class BranchHistory {
   }
 
   /** The oldest commit whose trailer names the task, and which no task has yet. */
-  take(task: Task, hasHash: (hash: string) => boolean): BranchCommit | undefined {
+  take(task: Task, hasHash: (hash: string) => boolean, { skipsReverted = false } = {}): BranchCommit | undefined {
+    const isFree = (sha: string): boolean => !this.taken.has(sha) && !(skipsReverted && this.revertOf(sha));
     const found = this.commits.find(
-      ({ sha, task: mark }) =>
-        mark && !this.taken.has(sha) && hasHash(mark.hash) && (!task.isNamed || mark.id === task.id),
+      ({ sha, task: mark }) => mark && hasHash(mark.hash) && (!task.isNamed || mark.id === task.id) && isFree(sha),
     );
     if (found) this.taken.add(found.sha);
     return found;
@@ -126,7 +126,10 @@ export async function reconcileWithBranch(
   for (const [key, task] of tasks) {
     const life = log.life(key);
     const isUnknown = life.commits.length === 0 && !isDone(life) && !isShared;
-    const found = (isUnknown || life.phase === "landing") && history.take(task, (hash) => hasWording(task, hash));
+    // A user who asks for it again knows that it was taken out.
+    const options = { skipsReverted: life.notes.length > 0 };
+    const mayBeThere = isUnknown || life.phase === "landing";
+    const found = mayBeThere && history.take(task, (hash) => hasWording(task, hash), options);
     if (!found) continue;
     const { hash, isReviewed } = found.task as TaskMark;
     if (mayLand(life)) log.record({ type: "landed", key, sha: found.sha });

@@ -1,4 +1,5 @@
 // Where tasks come from: a plan file, an epic or a job. The log says what is done, and a source shows it to people.
+import { postableTitle } from "../../forge/text.ts";
 import type { TrackedTask } from "../../trackers/tracker.ts";
 import { wordingOf } from "../../trackers/wording.ts";
 import type { Change } from "../git/commits.ts";
@@ -45,7 +46,7 @@ const NAMES_CHECKS =
 const ONLY_BOOKKEEPING = /^(?:(?:move|archive) (?:th\w+ )?plan\b|(?:final )?(?:commit|push) (?:and|to) )/i;
 
 export function taskOfTracked(task: TrackedTask, { invocation }: RunState): Task {
-  const { id, title, body, after, forbidden } = task;
+  const { id, title, body, after, buildsOn, forbidden } = task;
   const onlyChecks = ONLY_CHECKS.test(title) && (invocation?.isReviewed !== false || NAMES_CHECKS.test(title));
   return {
     id,
@@ -57,6 +58,7 @@ export function taskOfTracked(task: TrackedTask, { invocation }: RunState): Task
     summary: task.summary,
     ...planLinesIn(body),
     after,
+    buildsOn,
     scope: task.files,
     forbidden,
     // A parent's subtasks may have done all of its work.
@@ -82,6 +84,12 @@ export function taskOfText(id: string, spec: string): Task {
     forbidden: [],
     allowEmpty: false,
   };
+}
+
+/** Text from outside describes work. It supplies no command or model, and no words for a commit that could close an issue. */
+export function untrusted(task: Task): Task {
+  const title = postableTitle(task.title);
+  return { ...task, title, summary: "", verify: undefined, model: undefined, isUntrusted: true };
 }
 
 /** Tasks that cannot change while they are worked on. */

@@ -13,9 +13,13 @@ export const SPEC_FILE = "spec.md";
 export const SPEC_PLAN_FILE = "plan.md";
 export const PLANNER_CALLS = 2;
 
-export function specSource(log: RunLog, branch: { tip: string }, spec: string): TaskSource {
+/** `keepsPlan` is for a spec that others may edit while it is worked on, as an issue is. */
+export function specSource(log: RunLog, branch: { tip: string }, spec: string, { keepsPlan = false } = {}): TaskSource {
   const path = log.folder.file(SPEC_PLAN_FILE);
-  if (existsSync(path) && readIfExists(log.folder.file(SPEC_FILE)) !== spec)
+  const isOutdated = existsSync(path) && readIfExists(log.folder.file(SPEC_FILE)) !== spec;
+  if (isOutdated && keepsPlan)
+    log.warn(`The issue has changed since it was planned. To plan it again, delete ${path}.`);
+  else if (isOutdated)
     throw new UserError(`${log.folder.name} was planned for another spec. Use another --arc-id.`, Exit.usage);
   let planned: PlanFileSource | undefined;
   return {

@@ -27,11 +27,13 @@ export async function recordCommands(log: RunLog, testbed: Testbed, commit: stri
 async function doubtfulPaths({ state, folder: { repo } }: RunLog, commit: string): Promise<string[]> {
   const paths = new Set<string>();
   for (const { life, evidence } of state.keys.map((key) => recordOf(state, key)).filter(({ life }) => life.landing)) {
-    const own = evidence
-      ? uncheckedIn(evidence.findings)
-      : (await Promise.all(life.commits.map(({ sha }) => workIn(repo, sha).catch(() => undefined)))).flatMap(
-          (work) => work?.paths ?? [],
-        );
+    // The evidence is of its last commit alone.
+    const own =
+      evidence && life.commits.length <= 1
+        ? uncheckedIn(evidence.findings)
+        : (await Promise.all(life.commits.map(({ sha }) => workIn(repo, sha).catch(() => undefined)))).flatMap(
+            (work) => work?.paths ?? [],
+          );
     for (const path of own.filter((it) => roleOf(it) === "source")) paths.add(path);
   }
   const present =

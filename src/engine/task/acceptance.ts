@@ -11,7 +11,9 @@ import { bullets, oneLine } from "../text.ts";
 import { describeFailure, explainFailure, outputTail } from "../workspace/command.ts";
 import { shortHash } from "../workspace/files.ts";
 import type { Observed } from "../workspace/observed.ts";
+import { describeDecisions } from "./briefs.ts";
 import type { Round, SuiteResult } from "./ending.ts";
+import type { Life } from "./life.ts";
 import { planLinesIn } from "./plan-lines.ts";
 import type { Plan, Task } from "./task.ts";
 
@@ -47,7 +49,7 @@ export async function verifyCriteria(
   const [settled, idle]: [Judgement[], string[]] = [[], []];
   for (const [index, { id }] of numberedCriteria(plan).entries()) {
     const { verify: tests = [] } = planLinesIn(plan.acceptance[index] as string);
-    if (tests.length === 0) continue;
+    if (tests.length === 0 || plan.isUntrusted) continue;
     const on = (commit: string, purpose: "change" | "experiment", name: string): Promise<Observed[]> =>
       runOn(job, { commit, tests, lints: [], purpose, logName: `${id}${name}` });
     const failed = (await on(job.commit, "change", "")).find(({ passed }) => !passed);
@@ -85,7 +87,10 @@ export function judgementFormat(plan: Plan): AnswerFormat<Judgement[]> {
 }
 
 /** `base` is the commit before the plan's work. */
-export function acceptanceBrief(plan: Plan, base: string, settled: Judgement[], inSession = false): Promise<string> {
+export function acceptanceBrief(
+  plan: Plan,
+  { base, settled, lives, inSession }: { base: string; settled: Judgement[]; lives: Life[]; inSession?: boolean },
+): Promise<string> {
   const tasks = plan.tasks.map(({ id, title, scope }) => `${id}: ${title} (${scope.join(", ") || "any path"})`);
   return fillText("engine-evaluate", {
     goal: [plan.title, plan.goal].filter(Boolean).join("\n\n"),
@@ -93,6 +98,7 @@ export function acceptanceBrief(plan: Plan, base: string, settled: Judgement[], 
     session: inSession ? "yes" : "",
     criteria: bullets(openCriteria(plan, settled).map(({ id, criterion }) => `${id}: ${criterion}`)).join("\n"),
     tasks: bullets(tasks).join("\n"),
+    decisions: bullets(lives.flatMap(describeDecisions)).join("\n"),
   });
 }
 
@@ -131,18 +137,21 @@ export async function roundOf(
 
   const spec = await fillText("engine-repair", { round: String(number), failures: failures.join("\n") });
   const owners = suite?.passed === false ? plan.tasks : failed.flatMap(({ atFault }) => atFault);
-  return { tip, criteria, repair: repairTask(`${REPAIR_PREFIX}${number + 1}`, spec, owners) };
+  const wording = { id: `${REPAIR_PREFIX}${number + 1}`, title: "Fix what the acceptance criteria found", spec };
+  return { tip, criteria, repair: repairTask(wording, owners) };
 }
 
 /** A repair may change only what the tasks at fault could. */
-function repairTask(id: string, spec: string, owners: Task[]): Task {
+export function repairTask({ id, title, spec }: Pick<Task, "id" | "title" | "spec">, owners: Task[]): Task {
   const isUnlimited = owners.some(({ scope }) => scope.length === 0);
   const isForbiddenToAll = (path: string): boolean =>
     owners.every(({ scope, forbidden }) => forbidden.includes(path) || (scope.length > 0 && !overlaps(scope, path)));
   return {
     id,
     isNamed: true,
-    title: "Fix what the acceptance criteria found",
+    kind: "repair",
+    isUntrusted: owners.some(({ isUntrusted }) => isUntrusted),
+    title,
     spec,
     summary: "",
     hash: shortHash(spec),

@@ -11,6 +11,7 @@ import { findingsThat, placed } from "../gate/evidence.ts";
 import { scopeMatcher } from "../gate/scope.ts";
 import type { Work } from "../git/work.ts";
 import { rebaseWork } from "../git/work.ts";
+import { oneLine } from "../text.ts";
 import type { CommandResult } from "../workspace/command.ts";
 import { instructionsFor } from "./instructions.ts";
 import type { Life } from "./life.ts";
@@ -28,6 +29,8 @@ export interface PlanContext extends Pick<Plan, "title" | "goal" | "acceptance">
   done: string[];
   /** The titles of the other open tasks. */
   toCome: string[];
+  /** What the user has said of the other tasks. */
+  decisions: string[];
 }
 
 export interface BriefRequest {
@@ -39,6 +42,16 @@ export interface BriefRequest {
   session?: { otherPaths: string[] };
   /** Adds the instruction files at the top, for an agent that does not load them itself. */
   withTopInstructions?: boolean;
+}
+
+/** A line for each thing that the user has said of a task, for briefs and the report. */
+export function describeDecisions({ label, answers, notes, phase }: Life): string[] {
+  const said = [
+    ...answers.map(({ question, answer }) => `asked "${oneLine(question)}", the user answered: ${answer}`),
+    ...notes.map((note) => `the user had it redone, with the note: ${note}`),
+    ...(phase === "dropped" ? ["the user dropped it, so its work is not wanted"] : []),
+  ];
+  return said.map((text) => `Task ${label.id} (${label.title}): ${text}`);
 }
 
 function codeList(items: string[]): string {
@@ -62,14 +75,17 @@ async function commonValues(
     acceptance: markdownList(context.acceptance),
     done: markdownList(context.done.slice(-MAX_OTHER_TASKS)),
     tocome: markdownList(context.toCome.slice(0, MAX_OTHER_TASKS)),
+    decisions: markdownList(context.decisions),
   };
-  const decisions = life.answers.map(
-    ({ question, answer }) => `A worker asked: ${question}\n\nThe user decided: ${answer}`,
-  );
+  const decisions = [
+    ...life.answers.map(({ question, answer }) => `A worker asked: ${question}\n\nThe user decided: ${answer}`),
+    ...life.notes.map((note) => `The user has since added this note, which comes before the text above: ${note}`),
+  ];
   return {
     id: task.id,
     spec: [task.spec, ...decisions].join("\n\n"),
     plan: plan && Object.values(plan).some(Boolean) ? await fillText("brief-plan", plan) : "",
+    untrusted: task.isUntrusted ? "yes" : "",
     instructions: texts,
     moreinstructions: codeList(others),
     session: session ? "yes" : "",
@@ -79,7 +95,7 @@ async function commonValues(
 
 /** What a worker is told of the attempts before it. */
 async function feedbackOf({ life, session }: BriefRequest): Promise<string> {
-  const { setback, work, landing, interruptions, mayBeEmpty } = life;
+  const { setback, work, landing, interruptions, mayBeEmpty, notes, redo } = life;
   const hasFiles = session !== undefined || Boolean(work?.paths.length);
   const told = setback?.detail ?? setback?.reason ?? "";
   const onSetback = (): Promise<string> | string => {
@@ -92,6 +108,7 @@ async function feedbackOf({ life, session }: BriefRequest): Promise<string> {
   };
   const parts = [
     mayBeEmpty ? fillText("brief-edited") : "",
+    notes.length > 0 && (redo || hasFiles) ? fillText("brief-redo") : "",
     onSetback(),
     interruptions > 0 && hasFiles ? fillText("engine-continue") : "",
   ];
@@ -115,7 +132,11 @@ export async function workBrief(
     ],
   ];
   const lines = facts.filter(([, items]) => items.length > 0).map(([what, items]) => `${what}: ${codeList(items)}`);
-  if (task.allowEmpty) lines.push("If the task needs no change, make none.");
+  if (task.kind === "comment")
+    lines.push(
+      "If it only asks a question, change nothing. Reply DONE, and then the answer, which its author will read.",
+    );
+  else if (task.allowEmpty) lines.push("If the task needs no change, make none.");
   const mentioned = task.spec.match(/[\w@.-]+(?:\/[\w@.-]+)+/g) ?? [];
   return fillText("brief-work", {
     ...(await commonValues(request, [...task.scope, ...mentioned], scopeMatcher(task))),

@@ -78,6 +78,10 @@ interface History {
   /** The last review that did not pass, and what it looked at. */
   rejected?: { work: Work; findings: string };
   answers: { question: string; answer: string }[];
+  /** What the user has said when they asked for it again, oldest first. */
+  notes: string[];
+  /** It had landed before the last note. If `replaces`, its work is the whole task, and is to take its commit's place. */
+  redo?: { replaces: boolean };
   /** On the branch, oldest first. An edit or a stricter gate gives a task more than one. */
   commits: TaskCommit[];
   /** Present while the task, as it is now worded, is on the branch. */
@@ -101,6 +105,8 @@ type Phase =
   | { phase: "rechecking"; landing: Landing }
   /** The user ticked it. */
   | { phase: "ticked" }
+  /** The user took it out of the run. */
+  | { phase: "dropped" }
   | { phase: "parked"; setback: Setback };
 
 export type Life = History & Phase;
@@ -129,10 +135,19 @@ export type LifeEvent =
   /** Today's gate asks more than it passed. */
   | { type: "doubted" }
   | { type: "answered"; answer: string }
+  /** The user wants it built again, from its earlier work and this note. */
+  | { type: "redone"; note: string }
+  /** A redo goes on from `work`: the change of the commit that it `replaces`, or else what it adds to that. */
+  | { type: "placed"; replaces: boolean; work: Work }
+  /** An earlier commit was replaced or taken out, so this one was made again. `to` is absent if nothing was left of it. */
+  | { type: "moved"; from: string; to?: string }
+  /** The same, but it no longer fits, and so has to land again. */
+  | { type: "unlanded"; work: Work }
+  | { type: "dropped" }
   /** The user gives it its attempts afresh. In a session its files are the user's to keep or throw away. */
   | { type: "retried"; keepsFiles?: boolean }
   /** It is given up for now, and whoever takes it next starts from clean files. */
-  | { type: "dropped" }
+  | { type: "abandoned" }
   /** The last refusal was over the user's own files, or a change that is rightly empty. */
   | { type: "pardoned" };
 
@@ -141,7 +156,7 @@ const NO_REVIEW = { approved: undefined, rejected: undefined };
 const CLEAN_START = { ...NO_ATTEMPTS, ...NO_REVIEW, work: undefined, setback: undefined };
 
 export function newLife(label: TaskLabel): Life {
-  return { label, phase: label.isTicked ? "ticked" : "ready", ...NO_ATTEMPTS, answers: [], commits: [] };
+  return { label, phase: label.isTicked ? "ticked" : "ready", ...NO_ATTEMPTS, answers: [], notes: [], commits: [] };
 }
 
 export function advance(life: Life, event: LifeEvent, rules: Rules): Life {
@@ -178,9 +193,19 @@ export function advance(life: Life, event: LifeEvent, rules: Rules): Life {
       if (question === undefined) return life;
       return { ...life, phase: "ready", answers: [...life.answers, { question, answer: event.answer }] };
     }
+    case "redone":
+      return { ...redone(life), notes: [...life.notes, event.note] };
+    case "placed":
+      return life.redo ? { ...life, redo: { replaces: event.replaces }, work: event.work } : life;
+    case "moved":
+      return moved(life, event.from, event.to);
+    case "unlanded":
+      return life.phase === "landed" ? unlanded(life, event.work) : life;
+    case "dropped":
+      return { ...reopened(life), phase: "dropped", commits: [] };
     case "retried":
       return retried(life, event.keepsFiles);
-    case "dropped":
+    case "abandoned":
       if (life.landing) return onBranch(life, life.commits, life.landing);
       return isDone(life) ? life : { ...life, ...CLEAN_START, phase: "ready" };
     case "pardoned": {
@@ -190,8 +215,14 @@ export function advance(life: Life, event: LifeEvent, rules: Rules): Life {
   }
 }
 
+/** Nothing more is to be done about it. */
 export function isDone({ phase }: Life): boolean {
-  return phase === "landed" || phase === "ticked";
+  return phase === "landed" || phase === "ticked" || phase === "dropped";
+}
+
+/** Its worker has handed in a change, which has yet to land. */
+export function isBuilt(life: Life): life is LifeIn<"checking" | "reviewing" | "landing"> {
+  return life.phase === "checking" || life.phase === "reviewing" || life.phase === "landing";
 }
 
 /** Begun, and neither waiting for a worker nor at an end. */
@@ -201,6 +232,12 @@ export function isUnderWay({ phase }: Life): boolean {
 
 export function mayLand(life: Life): life is LifeIn<"landing"> & { evidence: Evidence } {
   return life.phase === "landing" && life.evidence !== undefined;
+}
+
+/** A clash, a question or a broken setup says nothing of the worker. */
+export function isWorkersFault(setback: Setback | undefined): boolean {
+  const others: Setback["kind"][] = ["setup", "client", "question", "no-verdict", "clash", "reverted"];
+  return setback !== undefined && !others.includes(setback.kind);
 }
 
 export function questionOf({ phase, setback }: Life): string | undefined {
@@ -231,10 +268,10 @@ function relisted(life: Life, label: TaskLabel, isEdited = false): Life {
   return isUsersTick ? { ...next, phase: "ticked" } : next;
 }
 
-/** A worker that is cancelled because its task was edited or ticked still hands in its files. */
+/** A worker that is cancelled because its task was edited, ticked, redone or dropped still hands in its files. */
 function interrupted(life: Life, work = life.work): Life {
   if (life.phase === "working") return { ...life, phase: "ready", work, interruptions: life.interruptions + 1 };
-  return life.phase === "ready" || life.phase === "ticked" ? { ...life, work } : life;
+  return life.phase === "ready" || life.phase === "ticked" || life.phase === "dropped" ? { ...life, work } : life;
 }
 
 function checked(life: Life, { work, evidence }: Extract<LifeEvent, { type: "checked" }>, rules: Rules): Life {
@@ -297,17 +334,37 @@ function retried(life: Life, keepsFiles = false): Life {
 
 function landed(life: LifeIn<"landing">, { checks }: Evidence, sha?: string): Life {
   const passed = checks.filter((check) => check.passed).map(({ command }) => command);
-  const commits = sha ? [...life.commits, { sha, hash: life.label.hash }] : life.commits;
+  const earlier = life.redo?.replaces ? [] : life.commits;
+  const commits = sha ? [...earlier, { sha, hash: life.label.hash }] : earlier;
   return onBranch(life, commits, { checks: passed, isReviewed: life.approved === life.work.patch });
 }
 
-function onBranch({ label, attempt, answers }: Life, commits: TaskCommit[], landing: Landing): Life {
-  return { ...newLife(label), phase: "landed", attempt, answers, commits, landing };
+function onBranch({ label, attempt, answers, notes }: Life, commits: TaskCommit[], landing: Landing): Life {
+  return { ...newLife(label), phase: "landed", attempt, answers, notes, commits, landing };
 }
 
 /** A task that had landed is to be done again. */
-function reopened({ label, answers, commits, work }: Life): Life {
-  return { ...newLife(label), phase: "ready", answers, commits, work, hasStaleTick: label.isTicked };
+function reopened({ label, answers, notes, commits, work }: Life): Life {
+  return { ...newLife(label), phase: "ready", answers, notes, commits, work, hasStaleTick: label.isTicked };
+}
+
+function redone(life: Life): Life {
+  if (life.landing) return { ...reopened(life), redo: { replaces: false } };
+  if (isDone(life)) return reopened(life);
+  // The note takes the place of the last setback, unless that left conflicts in its files.
+  const setback = life.setback?.kind === "clash" ? life.setback : undefined;
+  return { ...life, ...NO_ATTEMPTS, ...NO_REVIEW, phase: "ready", setback };
+}
+
+function moved(life: Life, from: string, to?: string): Life {
+  const commits = life.commits.flatMap((it) => (it.sha !== from ? it : to ? { ...it, sha: to } : []));
+  return { ...life, commits };
+}
+
+/** Its approval holds for as long as the patch stays the same. */
+function unlanded(life: LifeIn<"landed">, work: Work): Life {
+  const approved = life.landing.isReviewed ? work.patch : undefined;
+  return { ...reopened(life), phase: "checking", commits: [], work, approved };
 }
 
 function lost(life: Life, { commits, mayBeEmpty, revertedBy }: Extract<LifeEvent, { type: "lost" }>): Life {

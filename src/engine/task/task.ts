@@ -1,5 +1,6 @@
 // A task, whatever its source, and how it is recognised after its plan was edited.
 import type { Executor } from "../../agents/executors.ts";
+import type { ReviewThread } from "../../forge/forge.ts";
 import type { GateTask } from "../gate/subject.ts";
 
 /** What the log keeps of a task's text. */
@@ -27,6 +28,14 @@ export interface Task extends TaskLabel, GateTask {
   formerHash?: string;
   executor?: Executor;
   model?: string;
+  /** Those of `after` that it says it needs. It follows the others only because they come first in the plan. */
+  buildsOn?: string[];
+  /** `repair`: of what an evaluator or CI has found, and no person. `comment`: it may need only an answer. */
+  kind?: "repair" | "comment";
+  /** The review thread that it comes from, which gets a reply. */
+  thread?: ReviewThread;
+  /** The number of the sub-issue that it is. */
+  closes?: number;
 }
 
 export interface Plan {
@@ -35,6 +44,8 @@ export interface Plan {
   goal: string;
   acceptance: string[];
   tasks: Task[];
+  /** It was made from an issue, so it supplies no command. */
+  isUntrusted?: boolean;
   /** Open boxes that are in no task. */
   passedOver?: { line: number; text: string }[];
   /** Where a tracker decides the order: the ids that may start, most urgent first, and why each other may not. */

@@ -1,12 +1,15 @@
 // Runs the project's checks on any commit, each time in a clean checkout.
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { treeOf } from "../../git/snapshot.ts";
+import { readIfExists } from "../../platform/files.ts";
 import { isPerTask } from "../../project/stacks/commands.ts";
 import { decode } from "../../text/bytes.ts";
 import { pathsIn } from "../git/commits.ts";
 import { NOTHING_OBSERVED } from "../results/observation.ts";
 import type { Checkout } from "./checkout.ts";
 import { type CommandResult, couldNotRun } from "./command.ts";
+import { ALONE, coresUsed, shareOfCores } from "./cores.ts";
 import { shortHash } from "./files.ts";
 import type { Manner, Observed } from "./observed.ts";
 import { regressionIn, resultOf, runObserved } from "./observed.ts";
@@ -40,20 +43,6 @@ class SetupFailed extends Error {
   }
 }
 
-/** Runs jobs side by side, except that an exclusive one runs alone. Each waits only for jobs that came before it. */
-class ReadWriteLock {
-  private readonly running = new Set<Promise<unknown>>();
-  private lastExclusive: Promise<unknown> = Promise.resolve();
-
-  run<Result>(isExclusive: boolean, job: () => Promise<Result>): Promise<Result> {
-    const result = Promise.all(isExclusive ? [...this.running] : [this.lastExclusive]).then(job);
-    const ended: Promise<unknown> = result.catch(() => {}).then(() => this.running.delete(ended));
-    this.running.add(ended);
-    if (isExclusive) this.lastExclusive = ended;
-    return result;
-  }
-}
-
 export class Checker {
   /** Each path that a check has written, on any tree, and whether it was new. */
   readonly written = new Map<string, { isNew: boolean }>();
@@ -61,10 +50,8 @@ export class Checker {
   private readonly fresh = new Set<string>();
   /** By tree. A second check of a tree waits for the first, whose results it can then use. */
   private readonly lastCheck = new Map<string, Promise<unknown>>();
-  private readonly lock = new ReadWriteLock();
   /** Set once checks have got in each other's way, as over a port or the machine's cores. */
   private runsAlone = false;
-  private running = 0;
   /** Cleared once they may have got in each other's way, as when a lint rewrites a file that a test reads. */
   private lintsBesideTests = true;
 
@@ -108,13 +95,18 @@ export class Checker {
     try {
       if (all.length === 0) await this.runOnce(request, []);
       let hadCompany = false;
-      const run = async (manners: Manner[], isRetry: boolean): Promise<Observed[]> =>
-        this.lock.run(this.runsAlone || isRetry, async () => {
-          hadCompany ||= ++this.running > 1;
-          return this.runOnce(request, manners, isRetry).finally(() => {
-            hadCompany ||= --this.running > 0;
-          });
-        });
+      const run = async (manners: Manner[], isRetry: boolean): Promise<Observed[]> => {
+        if (isRetry) await place.beforeRetry?.();
+        const demand = Math.max(...manners.map(({ command }) => this.store.coresOf(command)));
+        const share = await shareOfCores(isRetry || this.runsAlone ? ALONE : demand);
+        try {
+          place.signal?.throwIfAborted();
+          return await this.runOnce(request, manners, isRetry);
+        } finally {
+          hadCompany ||= share.hadCompany;
+          share.release();
+        }
+      };
       for (const result of await runTrial({ ...request, commands }, run, place.signal)) {
         results.set(result.command, result);
         if (place.signal?.aborted) continue;
@@ -140,7 +132,7 @@ export class Checker {
         const failed = mayPass ? await this.setup.prepare(checkout, place, commit) : first;
         if (failed) throw new SetupFailed(failed);
       };
-      const run = (manner: Manner): Promise<Observed> => {
+      const run = async (manner: Manner): Promise<Observed> => {
         const number = [...tests, ...lints].indexOf(manner.command) + 1;
         const name = `${logName}${number > 1 ? `-${number}` : ""}${manner.logSuffix}`;
         const where = {
@@ -148,9 +140,13 @@ export class Checker {
           scratch: join(checkout.path, ".git", `results-${number}`),
           environment: this.setup.environment(checkout, place),
         };
-        return runObserved(manner, where, (env) =>
-          this.setup.run(checkout, place, name, manner.command, { env, timeoutSec }),
+        const timesFile = `${where.scratch}.times`;
+        const result = await runObserved(manner, where, (env) =>
+          this.setup.run(checkout, place, name, manner.command, { env, timeoutSec, timesFile }),
         );
+        this.store.noteCores(manner.command, coresUsed(readIfExists(timesFile) ?? "", result.seconds ?? 1));
+        rmSync(timesFile, { force: true });
+        return result;
       };
       // The first test runs beside the lints. Each later command gets the tree as it was, if one has changed it.
       // A test could find a build's output half written, or pass only because it is there.

@@ -23,19 +23,22 @@ export interface CommandResult {
 
 export interface CommandOptions extends Pick<ChildOptions, "cwd" | "env" | "logFile" | "signal"> {
   timeoutSec?: number;
+  /** Gets the processor time that it took. Only a shell inside the sandbox can tell that. */
+  timesFile?: string;
   /** Absent in the user's own checkout. */
   confinement?: Confinement;
 }
 
 const DEFAULT_TIMEOUT_SEC = 600;
 /** Job files are written for bash, which a system may lack. */
-const SHELL = ["/bin/sh", "-c", 'command -v bash >/dev/null && exec bash -c "$1"; exec sh -c "$1"', "sh"];
+const SHELL = `shell=sh; command -v bash >/dev/null && shell=bash; test -n "$2" || exec $shell -c "$1"
+$shell -c "$1"; code=$?; times 2>/dev/null >"$2"; exit $code`;
 
 export async function runCommand(command: string, options: CommandOptions): Promise<CommandResult> {
-  const { confinement, timeoutSec = DEFAULT_TIMEOUT_SEC, ...rest } = options;
+  const { confinement, timesFile = "", timeoutSec = DEFAULT_TIMEOUT_SEC, ...rest } = options;
   mkdirSync(dirname(options.logFile), { recursive: true });
   const child = { ...rest, timeoutMs: timeoutSec * 1000 };
-  const argv = [...SHELL, command];
+  const argv = ["/bin/sh", "-c", SHELL, "sh", command, timesFile];
   const startedAt = Date.now();
   const { exitCode, endedBy } = await (confinement ? runConfined(argv, confinement, child) : runChild(argv, child));
   return {

@@ -34,6 +34,15 @@ export class ResultStore {
     if (this.saves++ % SAVES_BETWEEN_TRIMS === 0) this.trim();
   }
 
+  /** The most cores that a command has lately kept busy, on any tree. */
+  coresOf(command: string): number {
+    return readRecord<number>(this.fileOf(`cores ${command}`)) ?? 0;
+  }
+
+  noteCores(command: string, cores: number): void {
+    if (cores > this.coresOf(command)) replaceFile(this.fileOf(`cores ${command}`), JSON.stringify(cores));
+  }
+
   private trim(): void {
     const files = readdirSync(this.folder).map((name) => {
       const { mtimeMs = 0, size = 0 } = statSync(join(this.folder, name), { throwIfNoEntry: false }) ?? {};

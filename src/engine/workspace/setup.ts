@@ -28,6 +28,10 @@ export interface StepPlace {
   logPrefix: string;
   /** Ends the step's programs. */
   signal?: AbortSignal;
+  /** Told of each command as it starts. */
+  onCommand?(command: string, logName: string): void;
+  /** Returns once it is worth running a failed check again. */
+  beforeRetry?(): Promise<void>;
 }
 
 export interface SetupOptions {
@@ -41,6 +45,7 @@ interface RunOptions {
   isSetup?: boolean;
   env?: Environment;
   timeoutSec?: number;
+  timesFile?: string;
 }
 
 const INCLUDE_FILE = ".worktreeinclude";
@@ -189,18 +194,20 @@ export class CheckoutSetup {
     place: StepPlace,
     logName: string,
     command: string,
-    { isSetup = false, env = {}, timeoutSec = this.options.settings.oracle_timeout_sec }: RunOptions = {},
+    { isSetup = false, env = {}, timesFile, timeoutSec = this.options.settings.oracle_timeout_sec }: RunOptions = {},
   ): Promise<CommandResult> {
     // Under CI, test runners do not watch. `uv run` would install again, which a check has no network for.
     const forChecks = {
       CI: process.env.CI ?? "true",
       UV_NO_SYNC: this.commands.installs.some((it) => it.command.includes("uv sync")) ? "1" : undefined,
     };
+    place.onCommand?.(command, logName);
     return runCommand(command, {
       cwd: checkout.path,
       env: { ...this.environment(checkout, place), ...(isSetup ? {} : forChecks), ...env },
       logFile: `${place.logPrefix}${logName}.log`,
       timeoutSec,
+      timesFile,
       signal: place.signal,
       confinement: this.confinement(isSetup),
     });

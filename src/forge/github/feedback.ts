@@ -3,7 +3,7 @@
 // Each reply ends with a hidden marker: its key, the thread that it answers, and the time of the last comment that it
 // had read. So GitHub itself records what is answered, and a comment that came in during the work is not lost.
 import { UserError } from "../../platform/errors.ts";
-import type { Feedback, ReviewThread } from "../forge.ts";
+import type { ReviewComments, ReviewThread } from "../forge.ts";
 import { postableWithin, untrustedText, visibleCharacters } from "../text.ts";
 import { type Connection, type PagedField, page } from "./api.ts";
 import { MAX_POSTED_LENGTH } from "./description.ts";
@@ -110,11 +110,11 @@ async function discussionsOn(clone: GitHubClone, number: number): Promise<Discus
   return discussions;
 }
 
-export async function feedbackOn(clone: GitHubClone, pullRequest: number, bots: string[]): Promise<Feedback> {
+export async function feedbackOn(clone: GitHubClone, pullRequest: number, bots: string[]): Promise<ReviewComments> {
   const plain = (login = ""): string => login.toLowerCase().replace(/\[bot\]$/, "");
   const isTrusted = (comment: CommentNode): boolean =>
     isBot(comment) ? bots.map(plain).includes(plain(comment.author?.login)) : mayPush(comment);
-  const feedback: Feedback = { threads: [], leftOut: 0 };
+  const feedback: ReviewComments = { threads: [], leftOut: 0 };
   for (const { id, place, comments: all } of await discussionsOn(clone, pullRequest)) {
     const markers = all.flatMap((comment) => markerOf(comment) ?? []);
     const isUnanswered = (comment: CommentNode): boolean =>

@@ -13,6 +13,9 @@ import type { Project } from "../project.ts";
 /** A model or effort that comes from the session. */
 export const INHERIT = "inherit";
 
+/** Named like a role, though no agent has it. */
+export const RETRY_ROUTE = "retry";
+
 export const MODEL_ID: RegExp = /^\w[\w.:@/[\]-]{0,199}(?<!\.)$/;
 
 /** Routes by role, as a file holds them: a field may be absent, or `inherit`. */

@@ -24,7 +24,9 @@ interface Field {
   isBold: boolean;
 }
 
-function fieldsOf({ lines, literal }: Blocks, { bodyLine, end }: TaskSection, name: string): Field[] {
+type Body = Pick<TaskSection, "bodyLine" | "end">;
+
+function fieldsOf({ lines, literal }: Blocks, { bodyLine, end }: Body, name: string): Field[] {
   return lines.slice(bodyLine, end).flatMap((text, offset) => {
     const [, bold, label, value = ""] = FIELD.exec(text) ?? [];
     const line = bodyLine + offset;
@@ -36,7 +38,7 @@ function fieldsOf({ lines, literal }: Blocks, { bodyLine, end }: TaskSection, na
  * Only a plain label with bare paths is a limit. Other tools write `**Files:**` or `- Modify: a.ts` to point the
  * worker somewhere, and leave out files that the task needs, such as its tests.
  */
-function pathsOf(blocks: Blocks, task: TaskSection, name: string): string[] {
+function pathsOf(blocks: Blocks, task: Body, name: string): string[] {
   return fieldsOf(blocks, task, name).flatMap(({ line, value, isBold }) => {
     const entries = value ? (value.match(/(?:`[^`]*`|\{[^{}]*\}|\([^()]*\)|[^,])+/g) ?? []) : listBelow(blocks, line);
     const paths = entries
@@ -46,6 +48,13 @@ function pathsOf(blocks: Blocks, task: TaskSection, name: string): string[] {
     // A formatter escapes the stars and underscores of a path that is not in backticks.
     return paths.map((path) => /^`(.*)`$/.exec(path)?.[1] ?? path.replace(/\\([*_])/g, "$1"));
   });
+}
+
+/** The `Files:` and `Forbidden:` lines of a text that is one task, such as an issue. */
+export function limitsIn(text: string): Pick<TrackedTask, "files" | "forbidden"> {
+  const blocks = readBlocks(text);
+  const body = { bodyLine: 0, end: blocks.lines.length };
+  return { files: pathsOf(blocks, body, "files"), forbidden: pathsOf(blocks, body, "forbidden") };
 }
 
 /** `a.ts and b.ts.` has two paths. Only backticks keep a space in one, and prose stays whole. */
@@ -227,6 +236,7 @@ export function parsePlan(text: string, path: string): PlanState {
       files: pathsOf(blocks, section, "files"),
       forbidden: pathsOf(blocks, section, "forbidden"),
       after: after.get(id) ?? [],
+      buildsOn: section.stated ?? section.mentioned,
       status: isDone ? "done" : "open",
       assignee: "",
       isForOthers: false,

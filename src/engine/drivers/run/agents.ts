@@ -6,6 +6,10 @@ import { isClientId } from "../../../clients/index.ts";
 import { ALL_FEATURES } from "../../../features/index.ts";
 import type { Repository } from "../../../git/repository.ts";
 import type { RunSettings } from "../../../project/config.ts";
+import { findProject } from "../../../project/project.ts";
+import { retryRoute } from "../../../project/role.ts";
+import type { Life } from "../../task/life.ts";
+import type { Task } from "../../task/task.ts";
 
 /** The roles that only flags choose. */
 export interface RoleChoices {
@@ -20,7 +24,8 @@ export interface RunAgents {
   executor: Executor;
   /** Which client was chosen and why, if several could have been. */
   choice?: string;
-  workerFor(executor?: Executor): Promise<Agent>;
+  /** `life` decides whether it is a later attempt, which may have a route of its own. */
+  workerFor(task?: Task, life?: Life): Promise<Agent>;
   /** Present if every task is reviewed. */
   reviewer?: Agent;
   /** Who looks at a change that weakens the tests, when tasks are not otherwise reviewed. */
@@ -72,11 +77,15 @@ export async function resolveAgents(
     executor,
     choice: choice?.reason,
     reviewer,
-    workerFor(who = executor) {
+    async workerFor(task, life) {
+      const who = task?.executor ?? executor;
       const resolve = async (): Promise<Agent> =>
         withOverrides(await resolveAgent(folder, "implementer", who, settings.worker_command), settings);
       if (!workers.has(who)) workers.set(who, resolve());
-      return workers.get(who) as Promise<Agent>;
+      const usual = await (workers.get(who) as Promise<Agent>);
+      const retry = life?.failures && isClientId(who) && retryRoute(findProject(folder), who);
+      if (task?.model) return { ...usual, route: { model: task.model }, why: "as its plan names" };
+      return retry ? { ...usual, route: retry, why: "on the retry route" } : usual;
     },
     fallbackReviewer: async () => (isClientId(executor) ? resolveAgent(folder, "reviewer", executor) : undefined),
     async planner() {

@@ -1,17 +1,15 @@
 // Keeps the run's branch up to date with the user's, so that it merges cleanly and brings nothing back.
 import { gitAsync } from "../../../git/run.ts";
 import { listed } from "../../../platform/output.ts";
-import { trailerFor } from "../../git/branch.ts";
-import { changesBetween, messageOf } from "../../git/commits.ts";
+import { TICKS_ID, trailerFor } from "../../git/branch.ts";
+import { hasSameFiles } from "../../git/commits.ts";
 import { mergeBases } from "../../git/merge.ts";
 import { commitAt, holdsRemovedCommits } from "../../git/repo.ts";
-import { rebaseWork } from "../../git/work.ts";
-import { objection } from "../../task/life.ts";
+import { adopt, failureOf, replay } from "./replay.ts";
 import type { BaseBranch, Run } from "./run.ts";
-import { failuresOn, runPlace } from "./run.ts";
 
-export function baseName({ ref, tip }: BaseBranch): string {
-  return ref?.replace("refs/heads/", "") ?? tip.slice(0, 12);
+export function baseName({ name, ref, tip }: BaseBranch): string {
+  return name ?? ref?.replace("refs/heads/", "") ?? tip.slice(0, 12);
 }
 
 /** Returns why the branch cannot follow its base, if it cannot. */
@@ -21,22 +19,23 @@ export async function catchUpWithBase(run: Run): Promise<string | undefined> {
   base.tip = (base.ref && (await commitAt(repo, base.ref))) || base.tip;
   base.conflicts = [];
   const isRewritten = await holdsRemovedCommits(repo, branch.tip, before, base.tip);
-  const problem = await (isRewritten ? rebaseOnBase(run, before) : mergeBase(run));
+  const follow = (): Promise<string | undefined> => (isRewritten ? rebaseOnBase(run, before) : mergeBase(run));
+  const problem = await run.queue.alone(follow, run.control.signal);
   if (!problem && base.tip !== before) log.record({ type: "based", ref: base.ref, tip: base.tip });
   return problem;
 }
 
-async function failureOf(run: Run, commit: string, parent: string): Promise<string | undefined> {
-  return objection(await failuresOn(run, commit, parent, runPlace(run, "merge-")))?.reason;
-}
-
 /** A rebase would rewrite commits that the user may have pushed, and each of them would need checking again. */
 async function mergeBase(run: Run): Promise<string | undefined> {
-  const { repo, log, backlog, branch, base, committer } = run;
+  const { repo, branch, base } = run;
   const bases = await mergeBases(repo, branch.tip, base.tip);
   if (bases.includes(branch.tip)) return undefined;
-  if (bases.includes(base.tip)) return alignTicks(run);
+  return bases.includes(base.tip) ? alignTicks(run) : mergeIn(run, base, bases);
+}
 
+/** Merges another branch into the run's, if the result passes the checks. Otherwise it returns why not. */
+export async function mergeIn(run: Run, base: BaseBranch, bases: string[]): Promise<string | undefined> {
+  const { log, backlog, branch, committer } = run;
   const name = baseName(base);
   const { files, conflicts } = await backlog.mergedWith(base.tip, bases);
   base.conflicts = conflicts;
@@ -58,15 +57,15 @@ async function alignTicks(run: Run): Promise<undefined> {
   const path = backlog.source.ticks?.path;
   if (path === undefined) return;
   const files = await backlog.withTicks((await backlog.workBetween(base.tip, branch.tip)).commit, backlog.landed());
-  if ((await changesBetween(repo, branch.tip, files)).length === 0) return;
-  const trailers = [trailerFor(branch.name, { id: "(ticks)", hash: "-", isReviewed: false })];
+  if (await hasSameFiles(repo, branch.tip, files)) return;
+  const trailers = [trailerFor(branch.name, { id: TICKS_ID, hash: "-", isReviewed: false })];
   const message = committer.message({ title: "Update the plan's ticks", body: "", paths: [path], trailers });
   await branch.advanceTo(await committer.commit(files, [branch.tip], message));
 }
 
 /** The base has lost commits since `before`, and a merge would bring them back. Only our own unpushed ones are rewritten. */
 async function rebaseOnBase(run: Run, before: string): Promise<string | undefined> {
-  const { repo, log, backlog, branch, base, committer } = run;
+  const { repo, log, backlog, branch, base } = run;
   const name = baseName(base);
   const cannot = (cause: string): string =>
     `${name} has lost commits that the branch is built on, and ${cause}. Run \`git rebase --onto ${name} ${before.slice(0, 12)} ${branch.name}\`, switch back, and run again`;
@@ -74,20 +73,12 @@ async function rebaseOnBase(run: Run, before: string): Promise<string | undefine
   if (commits.some(({ task }) => !task)) return cannot("the branch has commits that no task made");
   const pushed =
     commits[0] && (await gitAsync(repo.top, ["for-each-ref", "--contains", commits[0].sha, "refs/remotes"]));
-  if (pushed) return cannot("the branch has been pushed");
+  if (pushed || log.state.delivery.pushed) return cannot("the branch has been pushed");
 
   log.say(`${name} has lost commits. Moving ${branch.name} onto it as it is now, and checking each commit.`);
-  let tip = base.tip;
-  for (const { sha, subject } of commits) {
-    const work = await rebaseWork(repo, await backlog.workBetween(await commitAt(repo, `${sha}^`), sha), tip);
-    if (work.conflicts) return cannot(`without them "${subject}" conflicts in ${listed(work.conflicts)}`);
-    if (work.paths.length === 0) continue;
-    const keys = backlog.landed().filter((key) => log.life(key).commits.at(-1)?.sha === sha);
-    tip = await committer.commit(await backlog.withTicks(work.commit, keys), [tip], await messageOf(repo, sha));
-    const failure = await failureOf(run, tip, work.base);
-    if (failure) return cannot(`without them, at "${subject}", the ${failure}`);
-  }
-  await branch.advanceTo(tip);
+  const replayed = await replay(run, commits, base.tip);
+  if (replayed.misfit) return cannot(`without them, ${replayed.misfit.cause}`);
+  await adopt(run, replayed);
   await backlog.open();
   return undefined;
 }

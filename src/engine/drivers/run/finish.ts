@@ -15,31 +15,34 @@ import { acceptanceBrief, judgementFormat, openCriteria, roundOf, verifyCriteria
 import { MAX_ROUNDS } from "../../task/ending.ts";
 import { isDone } from "../../task/life.ts";
 import { baseName, catchUpWithBase } from "./base.ts";
+import type { InboxWatch } from "./feedback.ts";
 import { consult } from "./launch.ts";
 import type { PreparedRun, Run } from "./run.ts";
 import { runPlace, runSuite } from "./run.ts";
-import { TaskScheduler } from "./scheduler.ts";
+import type { TaskScheduler } from "./scheduler.ts";
 
 const ON_FINISH_TIMEOUT_MS = 10 * 60_000;
 
 /** Returns if the plan is finished. Otherwise it ends the run, with the reason. */
-export async function workThroughPlan(run: Run): Promise<void> {
-  const { log, backlog, control } = run;
-  const scheduler = new TaskScheduler(run);
+export async function workThroughPlan(run: Run, scheduler: TaskScheduler, inbox: InboxWatch): Promise<void> {
+  const { log, backlog, control, branch } = run;
   for (;;) {
+    inbox.open();
     await scheduler.drain();
+    await inbox.close();
     control.throwIfEnded();
-    const tip = run.branch.tip;
+    if (!backlog.ready().next().done) continue;
+    const { tip } = branch;
     const outOfDate = log.state.keys.every((key) => isDone(log.life(key))) && (await catchUpWithBase(run));
     if (outOfDate) throw control.end("failed", outOfDate);
-    if (run.branch.tip !== tip) continue;
+    if (branch.tip !== tip) continue;
 
     await recordCommands(log, run.workspace, tip);
     const end = backlog.ending();
     if (end.step === "finished") return;
-    if (end.step === "run-suite") await runSuite(run);
-    else if (end.step === "judge") await judgeAcceptance(run, end.round);
-    else throw control.end(end.step, end.reason);
+    if (end.step !== "run-suite" && end.step !== "judge") throw control.end(end.step, end.reason);
+    inbox.open();
+    await (end.step === "judge" ? judgeAcceptance(run, end.round) : runSuite(run));
   }
 }
 
@@ -55,7 +58,7 @@ async function judgeAcceptance(run: Run, number: number): Promise<void> {
   const verified = await verifyCriteria(plan, { testbed: run.workspace, place, commit: tip, parent });
   let answers: Judgement[] = [];
   if (openCriteria(plan, verified.settled).length > 0) {
-    const brief = await acceptanceBrief(plan, parent, verified.settled);
+    const brief = await acceptanceBrief(plan, { base: parent, settled: verified.settled, lives: run.backlog.lives() });
     const { answer, failure } = await consult(run, await run.agents.evaluator(), place, brief, judgementFormat(plan));
     if (!answer) throw control.end("stopped", `the evaluator gave no verdict: ${failure?.message}`);
     answers = answer;
@@ -75,7 +78,8 @@ export async function resultOfRun(run: PreparedRun, ending: RunEnding | undefine
   const diff = commits.length > 0 ? [["git", "diff", forkPoint.slice(0, 12), branch.name]] : [];
   const goOn = ["show", "resume"].map((verb) => ["domestique", "runs", verb, log.folder.name]);
   // Only a run that has finished says how to merge.
-  const next = [...diff, ...(ending ? goOn : commits.length > 0 ? handOverCommands(run) : [])];
+  const isPublished = log.state.delivery.pushed?.commit === branch.tip;
+  const next = [...diff, ...(ending ? goOn : commits.length > 0 && !isPublished ? handOverCommands(run) : [])];
   return {
     ...(ending ?? { outcome: "finished", reason: null, exitCode: Exit.done }),
     forkPoint,
@@ -86,7 +90,9 @@ export async function resultOfRun(run: PreparedRun, ending: RunEnding | undefine
   };
 }
 
-function handOverCommands({ log, branch, base, committer }: PreparedRun): string[][] {
+function handOverCommands({ log, branch, base, committer, request }: PreparedRun): string[][] {
+  if (request.onForge || log.state.delivery.pullRequest)
+    return [["domestique", "runs", "resume", log.folder.name, "--pr"]];
   const { title, tasks, reportPath } = viewOf(log);
   const subject = commitSubject(
     committer.style,

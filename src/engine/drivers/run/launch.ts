@@ -51,6 +51,7 @@ export async function launchIn<Answer>(
       // Only the engine changes the tracker.
       ...Object.assign({}, ...TRACKERS.map(({ program }) => program?.agentEnv)),
       DOMESTIQUE_ROLE: agent.role,
+      DOMESTIQUE_MODEL: agent.executor === "command" ? agent.route.model : undefined,
     },
     signal,
     logFile: `${logs}.log`,
@@ -58,6 +59,12 @@ export async function launchIn<Answer>(
     timeoutMs: (settings.timeout_sec ?? DEFAULT_TIMEOUT_SEC) * 1000,
     onActivity: (line) => display.showActivity(key, line),
   };
+  const isOfTask = log.state.tasks.has(key);
+  log.record({
+    type: "doing",
+    task: isOfTask ? key : undefined,
+    text: isOfTask ? undefined : `asking the ${agent.role}`,
+  });
   const reply = await launcher.launch(key, agent, signal, () => start(agent, request));
   for (const warning of reply.warnings) log.warn(warning);
   if (reply.refused.length > 0) log.warn(`${id}: the ${agent.role} was refused ${refusedCalls(reply)}.`);
@@ -101,7 +108,7 @@ export async function launchJudge<Answer>(
 }
 
 /** Asks a planner or an evaluator about the branch as it stands. */
-export function consult<Answer>(
+export async function consult<Answer>(
   run: Run,
   agent: Agent,
   place: StepPlace,
@@ -109,7 +116,10 @@ export function consult<Answer>(
   format: AnswerFormat<Answer>,
 ): Promise<AgentReply<Answer>> {
   const { tip } = run.branch;
-  return launchJudge(run, tip, tip, { place, agent, brief, start: (_, request) => judgeWith(agent, request, format) });
+  const slot = run.group.slots.forTask();
+  await slot.hold();
+  const start: AgentCall<Answer>["start"] = (_, request) => judgeWith(agent, request, format);
+  return launchJudge(run, tip, tip, { place, agent, brief, start }).finally(slot.release);
 }
 
 function refusedCalls({ refused }: AgentReply): string {

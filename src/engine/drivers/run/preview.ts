@@ -15,10 +15,6 @@ import type { Task } from "../../task/task.ts";
 import { bullets, shortTitle } from "../../text.ts";
 import type { PreparedRun } from "./run.ts";
 
-export function workerCount({ settings, request }: PreparedRun): number {
-  return settings.max_workers ?? (request.kind === "epic" ? 1 : 4);
-}
-
 /** The most launches that a task can take, if it meets no clash. */
 function worstCaseCalls({ log, agents }: PreparedRun, task?: Task): number {
   return (task?.noRetry ? 1 : (log.state.invocation?.attempts ?? DEFAULT_ATTEMPTS)) * (agents.reviewer ? 2 : 1);
@@ -68,7 +64,7 @@ export async function previewRun(run: PreparedRun, isDryRun = false): Promise<vo
   const { keys } = log.state;
   const todo = keys.filter((key) => !isDone(log.life(key)));
   const workers = new Map(
-    await Promise.all(todo.map(async (key) => [key, await agents.workerFor(backlog.task(key).executor)] as const)),
+    await Promise.all(todo.map(async (key) => [key, await agents.workerFor(backlog.task(key))] as const)),
   );
   const mayStart = !backlog.ready().next().done;
   await requireAgents(run, [...(mayStart ? [...workers.values(), agents.reviewer] : []), evaluator], isDryRun);
@@ -89,7 +85,7 @@ export async function previewRun(run: PreparedRun, isDryRun = false): Promise<vo
         scope.join(", "),
       ];
     });
-  const atOnce = workerCount(run);
+  const atOnce = run.group.workers;
   const ceiling = request.ceiling === undefined ? "" : `, and at most ${request.ceiling} in this run`;
   log.say(`${todo.length} of ${counted(keys.length, "task")} to run, up to ${atOnce} at a time${ceiling}:`);
   log.say(columns([["WAVE", "TASK", "TITLE", "WORKER", "AFTER", "SCOPE"], ...rows]).join("\n"));

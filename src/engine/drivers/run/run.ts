@@ -1,5 +1,6 @@
 // What the parts of a run are given. All that changes as it goes is in its log.
 import type { Executor } from "../../../agents/executors.ts";
+import type { Forge, Issue, PullRequest } from "../../../forge/forge.ts";
 import type { Repository } from "../../../git/repository.ts";
 import type { RunSettings } from "../../../project/config.ts";
 import { runChecks } from "../../gate/checks.ts";
@@ -9,16 +10,22 @@ import type { GateRequest } from "../../gate/subject.ts";
 import type { ResultBranch } from "../../git/branch.ts";
 import type { Committer } from "../../git/committer.ts";
 import type { RunLog } from "../../records/log.ts";
+import type { SavedCommand } from "../../records/state.ts";
+import { recordOf } from "../../records/state.ts";
 import type { Backlog } from "../../sources/backlog.ts";
 import type { TaskSource } from "../../sources/source.ts";
 import { recordCommands, recordSuite } from "../../sources/suite.ts";
 import type { SuiteResult } from "../../task/ending.ts";
+import { shortTitle } from "../../text.ts";
 import type { StepPlace } from "../../workspace/setup.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import type { RunAgents } from "./agents.ts";
 import type { RunControl } from "./control.ts";
 import type { RunDisplay } from "./display.ts";
+import type { RunGroup } from "./group.ts";
 import type { Launcher } from "./launcher.ts";
+import type { MergeQueue } from "./merge-queue.ts";
+import type { TaskCandidate } from "./running-task.ts";
 
 /** What the user has asked to be run. */
 export interface RunRequest {
@@ -27,7 +34,14 @@ export interface RunRequest {
   branch: string;
   /** From the flags and the job. The project's config and detection fill in the rest. */
   settings: RunSettings;
-  kind: "plan" | "job" | "spec" | "epic";
+  kind: "plan" | "job" | "spec" | "epic" | "issue" | "pull request";
+  /** What `runs resume` repeats. */
+  command: SavedCommand;
+  /** The user has named the branch, so it may be one of theirs. */
+  isBranchGiven?: boolean;
+  /** Where the work starts, if not where the user is. */
+  base?: BaseBranch;
+  onForge?: ForgeRequest;
   /** The user's plan, job or spec, which need not be committed. */
   file?: string;
   /** For a job: who each task names as its worker. */
@@ -38,8 +52,20 @@ export interface RunRequest {
   openSource(log: RunLog, branch: ResultBranch): TaskSource;
 }
 
+/** What a run has to do with the forge. */
+export interface ForgeRequest {
+  forge: Forge;
+  /** Without it, nothing is pushed or posted. */
+  publishes: boolean;
+  issue?: Issue;
+  /** The one whose failed checks and review threads are to become tasks. */
+  pullRequest?: PullRequest;
+}
+
 /** The user's branch that the result is for. */
 export interface BaseBranch {
+  /** What to call one that has no ref here. */
+  name?: string;
   /** Absent if the run started from a detached HEAD. */
   ref?: string;
   /** Where it was when we last looked. */
@@ -62,6 +88,7 @@ export interface PreparedRun {
   readonly launcher: Launcher;
   readonly control: RunControl;
   readonly display: RunDisplay;
+  readonly group: RunGroup;
 }
 
 export interface Run extends PreparedRun {
@@ -69,11 +96,23 @@ export interface Run extends PreparedRun {
   /** Makes text fit for a commit. */
   publish(text: string): string;
   readonly proofs: NonNullable<GateRequest["proofs"]>;
+  readonly queue: MergeQueue<TaskCandidate>;
+  /** Reading the plan, landing a task, taking feedback and changing a tracker each happen alone. */
+  alone<Result>(job: () => Promise<Result>): Promise<Result>;
 }
 
 /** Names a step of the whole run, and where its logs go. */
 export function runPlace({ log, control }: PreparedRun, prefix: string, id = "", attempt = 1): StepPlace {
-  return { id, attempt, logPrefix: log.folder.file(prefix), signal: control.signal };
+  return { id, attempt, logPrefix: log.folder.file(prefix), signal: control.signal, onCommand: commandTeller(log) };
+}
+
+/** Records each command as what a task, or else the whole run, is now waiting for. */
+export function commandTeller(log: RunLog, task?: string): StepPlace["onCommand"] {
+  return (command, logName) => {
+    const text = `${logName.startsWith("setup") ? "setting up with" : "running"} \`${shortTitle(command, 100)}\``;
+    const current = task ? recordOf(log.state, task).activity : log.state.activity;
+    if (current?.text !== text) log.record({ type: "doing", task, text });
+  };
 }
 
 /** What the checks find against `commit`, that they did not against `parent`. */

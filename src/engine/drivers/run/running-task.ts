@@ -11,12 +11,34 @@ import { changesOf } from "../../git/work.ts";
 import type { BriefRequest } from "../../task/briefs.ts";
 import type { Setback } from "../../task/life.ts";
 import type { StepPlace } from "../../workspace/setup.ts";
-import type { Candidate, MergeQueue } from "./merge-queue.ts";
+import type { Candidate, QueuePlace, QueueTrial } from "./merge-queue.ts";
 import type { Run } from "./run.ts";
+import { commandTeller } from "./run.ts";
 import type { Reservations, Slot } from "./turns.ts";
 
 export interface TaskCandidate extends Candidate {
   work: Work;
+}
+
+/** A candidate that has been through the gate. One with conflicts has no evidence. */
+export interface GatedTrial extends QueueTrial<TaskCandidate> {
+  evidence?: Evidence;
+  /** How long it waits for the reviews ahead of it. */
+  patienceMs: number;
+}
+
+export interface Queued {
+  /** The work as the worker left it. */
+  own: Work;
+  place: QueuePlace<TaskCandidate>;
+  trial?: GatedTrial;
+}
+
+/** The task that another is started on top of, while the gate is still at work on it. */
+export interface BuiltAhead {
+  key: string;
+  /** Settles once that task has landed or is set aside. */
+  ended: Promise<unknown>;
 }
 
 export interface RunningTask {
@@ -24,27 +46,39 @@ export interface RunningTask {
   key: string;
   /** Aborted when the run is, or when this task alone is cancelled. */
   signal: AbortSignal;
-  /** A candidate with conflicts has no evidence. */
-  queue: MergeQueue<TaskCandidate, Evidence | undefined>;
   reservations: Reservations;
   slot: Slot;
+  /** Present while it is in the merge queue. */
+  queued?: Queued;
   /** Reads the plan again, and then runs `action`, unless that has cancelled the task. The plan is not read meanwhile. */
   withFreshPlan(action?: () => Promise<void>): Promise<void>;
   /** How many checks each attempt has started. It numbers their logs. */
-  checksStarted: Map<number, number>;
+  checksStarted: Map<string, number>;
 }
 
-/** Logs are named for the attempt, as in `2-check.log`, and `1.3-` after three interruptions. */
+export function leaveQueue(running: RunningTask): void {
+  running.queued?.place.leave();
+  running.queued = undefined;
+}
+
+/** Logs are named for the attempt, as in `2-check.log`. That is `1.3-` after three interruptions, and `redo1-2-` after a redo. */
 export function placeOf({ run: { log }, key, signal }: RunningTask, step = ""): StepPlace {
-  const { attempt, interruptions, label } = log.life(key);
-  const number = interruptions > 0 ? `${attempt}.${interruptions}` : attempt;
-  return { id: label.id, key, attempt, logPrefix: log.folder.file(`tasks/${key}/${number}-${step}`), signal };
+  const { attempt, interruptions, notes, label } = log.life(key);
+  const number = `${notes.length > 0 ? `redo${notes.length}-` : ""}${attempt}${interruptions > 0 ? `.${interruptions}` : ""}`;
+  const logPrefix = log.folder.file(`tasks/${key}/${number}-${step}`);
+  return { id: label.id, key, attempt, logPrefix, signal, onCommand: commandTeller(log, key) };
 }
 
-export async function briefRequest({ run, key }: RunningTask, agent: Agent): Promise<BriefRequest> {
+export async function briefRequest({ run, key }: RunningTask, agent: Agent, ahead?: BuiltAhead): Promise<BriefRequest> {
   const { repo, backlog, log } = run;
   const withTopInstructions = !(await headlessClient(agent.executor)).readsInstructions;
-  return { repo, task: backlog.task(key), life: log.life(key), context: backlog.context(key), withTopInstructions };
+  return {
+    repo,
+    task: backlog.task(key),
+    life: log.life(key),
+    context: backlog.context(key, ahead?.key),
+    withTopInstructions,
+  };
 }
 
 /** Gives work that has not landed a ref, which the report names and which keeps git from collecting it. */

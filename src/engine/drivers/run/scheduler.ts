@@ -1,86 +1,119 @@
 // Starts each task as soon as it is ready and a worker is free, and takes it through its phases.
 import { setTimeout as sleep } from "node:timers/promises";
-import pLimit from "p-limit";
 import { errorMessage, UserError } from "../../../platform/errors.ts";
-import { REPAIR_PREFIX } from "../../task/acceptance.ts";
-import { isDone } from "../../task/life.ts";
+import { listed } from "../../../platform/output.ts";
+import type { RunEvent } from "../../records/state.ts";
+import type { Life } from "../../task/life.ts";
+import { isBuilt, isDone } from "../../task/life.ts";
 import { describeFailure } from "../../workspace/command.ts";
 import { CutShort } from "./control.ts";
-import { checkWork, landWork } from "./land.ts";
-import { MergeQueue } from "./merge-queue.ts";
-import { workerCount } from "./preview.ts";
+import { checkAndLand } from "./land.ts";
+import { checkAndReplace } from "./redo.ts";
 import { recheckLanded, reviewWork } from "./review.ts";
 import type { Run } from "./run.ts";
 import { runSuite } from "./run.ts";
-import type { RunningTask } from "./running-task.ts";
-import { keepWork } from "./running-task.ts";
-import { Reservations, Slots } from "./turns.ts";
+import type { BuiltAhead, RunningTask } from "./running-task.ts";
+import { keepWork, leaveQueue } from "./running-task.ts";
+import { Changes, Reservations } from "./turns.ts";
 import { runWorker, salvageWorker } from "./work.ts";
 
 /** An editor may remove a file for a moment as it saves it. */
 const SAVE_MS = 500;
 
-async function driveTask(running: RunningTask): Promise<void> {
+/** After these, a task may have to be cancelled, or may be able to start. */
+const WAKING_EVENTS: RunEvent["type"][] = ["built", "landed", "answered", "redone", "dropped", "planned", "unlanded"];
+
+async function takeStep(running: RunningTask, life: Life): Promise<void> {
+  if (life.phase === "ready") await runWorker(running);
+  else if (life.phase === "working") await salvageWorker(running, life);
+  else if (life.phase === "reviewing") await reviewWork(running, life);
+  else if (life.phase === "rechecking") await recheckLanded(running, life);
+  else if (isBuilt(life)) await (life.redo?.replaces ? checkAndReplace : checkAndLand)(running, life);
+}
+
+/** Returns once the task has landed, is set aside, or has to wait for another. */
+async function driveTask(running: RunningTask, ahead?: BuiltAhead): Promise<void> {
   const { run, key, signal } = running;
-  const { log, control } = run;
+  const { log, control, backlog } = run;
   try {
-    // The gate may have changed since the last invocation checked it.
-    const { phase, work } = log.life(key);
-    if (work && ["checking", "reviewing", "landing"].includes(phase)) log.record({ type: "built", key, work });
+    // The gate may have changed since it was last checked.
+    const first = log.life(key);
+    if (isBuilt(first)) log.record({ type: "built", key, work: first.work });
+    if (ahead) await runWorker(running, ahead);
     for (let life = log.life(key); !isDone(life) && life.phase !== "parked"; life = log.life(key)) {
       control.throwIfAborted(signal);
-      if (life.phase === "ready") await runWorker(running);
-      else if (life.phase === "working") await salvageWorker(running, life);
-      else if (life.phase === "checking") await checkWork(running, life);
-      else if (life.phase === "reviewing") await reviewWork(running, life);
-      else if (life.phase === "landing") await landWork(running, life);
-      else if (life.phase === "rechecking") await recheckLanded(running, life);
+      if (!isBuilt(life)) leaveQueue(running);
+      const needs = backlog.openNeeds(key).map((other) => log.life(other).label.id);
+      if (needs.length > 0) return log.record({ type: "doing", task: key, text: `waiting for ${listed(needs)}` });
+      await takeStep(running, life);
     }
+    if (isDone(log.life(key))) await keepWork(running, log.life(key).work, "It is no longer wanted.");
   } catch (error) {
     const reason = errorMessage(error);
     log.record({ type: "interrupted", key });
     await keepWork(running, log.life(key).work, reason).catch(() => {});
     log.record({ type: "noted", key, facts: { note: reason } });
     if (!(error instanceof CutShort)) throw error;
+  } finally {
+    leaveQueue(running);
   }
 }
 
+interface InFlight {
+  /** What it was started on. */
+  life: Life;
+  cancel: AbortController;
+  ended: Promise<unknown>;
+}
+
 export class TaskScheduler {
-  private readonly queue: RunningTask["queue"];
   private readonly reservations = new Reservations();
-  private readonly slots: Slots;
-  /** By key, with the hash of the text that each was started on. */
-  private readonly inFlight = new Map<string, { hash: string; cancel: AbortController }>();
+  private readonly inFlight = new Map<string, InFlight>();
   private readonly started = new Set<string>();
-  /** Reading the plan, landing a task and changing a tracker each happen alone. */
-  private readonly alone = pLimit(1);
-  private wake = (): void => {};
+  /** The tasks on top of which another has been started. */
+  private readonly builtOn = new Set<string>();
+  private readonly changes = new Changes();
 
   constructor(private readonly run: Run) {
-    this.queue = new MergeQueue(run.branch);
-    this.slots = new Slots(workerCount(run), () => this.wake());
+    run.log.listen(({ type }) => {
+      if (!WAKING_EVENTS.includes(type)) return;
+      if (type === "redone" || type === "dropped") this.cancelOutdated();
+      this.changes.notify();
+    });
   }
 
   /** Returns once no task is in flight and none can start. The plan has then just been read. */
   async drain(): Promise<void> {
-    const { control } = this.run;
-    const workers = workerCount(this.run);
+    const { control, group, alone } = this.run;
+    const { slots, workers } = group;
     // Workers go on while finished tasks are checked, but not far ahead. One worker means one task at a time.
     const maxInFlight = workers === 1 ? 1 : 2 * workers;
     for (;;) {
-      const changed = new Promise<void>((resolve) => {
-        this.wake = resolve;
-      });
+      const changed = Promise.race([this.changes.next(), slots.freed.next()]);
       const wasBusy = this.inFlight.size > 0;
-      while (!control.ending && this.slots.hasFree && this.inFlight.size < maxInFlight) {
-        if (!(await control.endOnError(() => this.alone(() => this.startNext())))) break;
-      }
-      // A slot that was given back a moment ago may not show as free yet.
-      if (!wasBusy && this.inFlight.size === 0 && (this.slots.hasFree || control.ending)) break;
-      if (wasBusy || this.inFlight.size > 0 || !this.slots.hasFree) await changed;
+      // With nothing in flight it asks even so, since the slots may all be with other runs.
+      const hasRoom = (): boolean => this.inFlight.size === 0 || (slots.hasFree && this.inFlight.size < maxInFlight);
+      while (!control.ending && hasRoom()) if (!(await control.endOnError(() => alone(() => this.startNext())))) break;
+      if (!wasBusy && this.inFlight.size === 0) break;
+      await changed;
     }
-    await this.queue.close();
     this.noteWaiting();
+  }
+
+  private cancelOutdated(): void {
+    const { backlog, log } = this.run;
+    for (const [key, { life: before, cancel }] of this.inFlight) {
+      const { phase, label, notes } = log.life(key);
+      const stuck = backlog.needs(key).find((other) => log.life(other).phase === "parked");
+      const cause =
+        (!backlog.has(key) && "it was taken out of the plan") ||
+        (phase === "ticked" && "it was ticked in the plan") ||
+        (phase === "dropped" && "it was dropped") ||
+        (label.hash !== before.label.hash && "its text was changed") ||
+        (notes.length !== before.notes.length && "it is to be redone") ||
+        (stuck && `it depends on ${log.life(stuck).label.id}, which did not land`);
+      if (cause) cancel.abort(new CutShort(cause));
+    }
   }
 
   /** Cancels each task in flight that the user has changed. Returns false while the plan cannot be read. */
@@ -93,27 +126,40 @@ export class TaskScheduler {
       log.say(`The plan cannot be read, so no task starts until it can: ${error.message}`);
       return false;
     }
-    for (const [key, { hash, cancel }] of this.inFlight) {
-      const { phase, label } = log.life(key);
-      if (!backlog.has(key)) cancel.abort(new CutShort("it was taken out of the plan"));
-      else if (phase === "ticked") cancel.abort(new CutShort("it was ticked in the plan"));
-      else if (label.hash !== hash) cancel.abort(new CutShort("its text was changed"));
-    }
+    this.cancelOutdated();
     return true;
+  }
+
+  /** A task that waits only for one whose worker has finished. One at most starts on top of each, so little is wasted. */
+  private nextAhead(): { key: string; ahead: BuiltAhead } | undefined {
+    const { log, backlog, launcher } = this.run;
+    if (!launcher.hasCallsToSpare()) return undefined;
+    for (const [need, { ended }] of this.inFlight) {
+      const life = log.life(need);
+      if (!isBuilt(life) || life.redo || this.builtOn.has(need) || backlog.openNeeds(need).length > 0) continue;
+      const key = log.state.keys.find((it) => {
+        const { phase, label, redo } = log.life(it);
+        const isFree = phase === "ready" && !redo && !label.noRetry && !this.inFlight.has(it);
+        return isFree && backlog.openNeeds(it).join() === need && !backlog.hold(it);
+      });
+      if (key !== undefined) return { key, ahead: { key: need, ended } };
+    }
+    return undefined;
+  }
+
+  private next(): { key: string; ahead?: BuiltAhead } | undefined {
+    for (const key of this.run.backlog.ready()) if (!this.inFlight.has(key)) return { key };
+    return this.nextAhead();
   }
 
   private async startNext(): Promise<boolean> {
     const { run, inFlight, started } = this;
     const { backlog, control, log, request } = run;
-    if (!(await this.readPlan())) return false;
-    let key: string | undefined;
-    for (key of backlog.ready()) {
-      if (!inFlight.has(key)) break;
-      key = undefined;
-    }
-    if (key === undefined) return false;
-    const isOwnTask = !key.startsWith(REPAIR_PREFIX);
-    if (isOwnTask && started.size >= (request.ceiling ?? Number.POSITIVE_INFINITY)) {
+    const next = (await this.readPlan()) && this.next();
+    if (!next) return false;
+    const { key, ahead } = next;
+    const isPlanned = backlog.isPlanned(key);
+    if (isPlanned && !started.has(key) && started.size >= (request.ceiling ?? Number.POSITIVE_INFINITY)) {
       // Ending now would keep the tasks in flight from their reviews.
       if (inFlight.size > 0) return false;
       const open = log.state.keys.filter((it) => !isDone(log.life(it))).length;
@@ -122,38 +168,41 @@ export class TaskScheduler {
         `the ceiling of ${request.ceiling} tasks is reached, with ${open} open. Run again to go on`,
       );
     }
-    if (isOwnTask && started.size === 0 && request.kind === "epic") await requireGreenStart(run);
-    if (isOwnTask) await backlog.source.take?.(key);
+    if (isPlanned && started.size === 0 && request.kind === "epic") await requireGreenStart(run);
+    if (isPlanned) await backlog.source.take?.(key);
     started.add(key);
+    if (ahead) this.builtOn.add(ahead.key);
     const cancel = new AbortController();
-    inFlight.set(key, { hash: log.life(key).label.hash, cancel });
-    void this.runTask(key, AbortSignal.any([control.signal, cancel.signal]), isOwnTask);
+    const life = log.life(key);
+    const signal = AbortSignal.any([control.signal, cancel.signal]);
+    inFlight.set(key, { life, cancel, ended: this.runTask(key, signal, isPlanned, ahead) });
     return true;
   }
 
-  private async runTask(key: string, signal: AbortSignal, isOwnTask: boolean): Promise<void> {
-    const { run, queue, reservations } = this;
-    const { control, log, backlog, settings, request } = run;
-    const slot = this.slots.forTask();
+  private async runTask(key: string, signal: AbortSignal, isPlanned: boolean, ahead?: BuiltAhead): Promise<void> {
+    const { run, reservations } = this;
+    const { control, log, backlog, settings, request, alone } = run;
+    const slot = run.group.slots.forTask();
     void slot.hold();
     const withFreshPlan: RunningTask["withFreshPlan"] = (action) =>
-      this.alone(async () => {
+      alone(async () => {
         await this.readPlan();
         control.throwIfAborted(signal);
         await action?.();
       });
     await control.endOnError(() =>
-      driveTask({ run, key, signal, queue, reservations, slot, withFreshPlan, checksStarted: new Map() }),
+      driveTask({ run, key, signal, reservations, slot, withFreshPlan, checksStarted: new Map() }, ahead),
     );
     const { phase, label, setback } = log.life(key);
+    if (phase === "parked") this.cancelOutdated();
     if (phase === "parked" && !(settings.keep_going ?? request.kind !== "epic"))
       control.stopIf(`${label.id}: ${setback?.reason}`);
-    if (isOwnTask)
-      await control.endOnError(() => this.alone(async () => control.stopIf(await backlog.source.settle?.(key))));
+    if (isPlanned)
+      await control.endOnError(() => alone(async () => control.stopIf(await backlog.source.settle?.(key))));
     reservations.release(key);
     slot.release();
     this.inFlight.delete(key);
-    this.wake();
+    this.changes.notify();
   }
 
   /** Says of each task that waits for a parked one which that is. */

@@ -2,15 +2,16 @@
 import { existsSync } from "node:fs";
 import { isTerminal } from "../../../platform/output.ts";
 import { SPEC_FILE, SPEC_PLAN_FILE } from "../../sources/spec.ts";
-import { REPAIR_PREFIX } from "../../task/acceptance.ts";
 import { isDone } from "../../task/life.ts";
 import { replaceFile } from "../../workspace/files.ts";
 import { askForPlan } from "./planner.ts";
 import { previewRun } from "./preview.ts";
-import type { Run, RunRequest } from "./run.ts";
+import type { Run } from "./run.ts";
 
-export async function planSpec(run: Run, { text, isApproved }: NonNullable<RunRequest["spec"]>): Promise<void> {
-  const { log, backlog, control } = run;
+export async function planSpec(run: Run): Promise<void> {
+  const { log, backlog, control, request, group } = run;
+  if (!request.spec) return;
+  const { text, isApproved } = request.spec;
   const planFile = log.folder.file(SPEC_PLAN_FILE);
   if (!existsSync(planFile)) {
     replaceFile(log.folder.file(SPEC_FILE), text);
@@ -19,13 +20,14 @@ export async function planSpec(run: Run, { text, isApproved }: NonNullable<RunRe
     await previewRun(run);
   }
   const isBuilt = (key: string): boolean =>
-    key.startsWith(REPAIR_PREFIX) || isDone(log.life(key)) || Boolean(log.life(key).landing);
+    !backlog.isPlanned(key) || isDone(log.life(key)) || Boolean(log.life(key).landing);
   if (isApproved || log.state.keys.every(isBuilt)) return;
-  run.display.pause();
   if ((await isTerminal(0)) && (await isTerminal(2))) {
     const { confirm } = await import("@clack/prompts");
-    const question = { message: "Run this plan?", initialValue: false, output: process.stderr, signal: control.signal };
-    if ((await confirm(question)) === true) return;
+    const message = request.kind === "issue" ? `Run the plan of ${log.folder.name}?` : "Run this plan?";
+    const ask = (): Promise<unknown> =>
+      confirm({ message, initialValue: false, output: process.stderr, signal: control.signal });
+    if ((await group.oneAtATime(() => group.screen.whilePaused(ask))) === true) return;
   }
   throw control.end(
     "stopped",

@@ -1,4 +1,26 @@
 // What tasks in flight take turns at: the slots for agents, and the files that one of them is resolving a conflict in.
+
+/** Lets code wait until something that others change is as it needs. */
+export class Changes {
+  private readonly waiting: (() => void)[] = [];
+
+  notify(): void {
+    for (const wake of this.waiting.splice(0)) wake();
+  }
+
+  next(): Promise<void> {
+    return new Promise((resolve) => this.waiting.push(resolve));
+  }
+
+  async until(condition: () => boolean, signal: AbortSignal): Promise<void> {
+    const wake = (): void => this.notify();
+    signal.addEventListener("abort", wake);
+    while (!signal.aborted && !condition()) await this.next();
+    signal.removeEventListener("abort", wake);
+    signal.throwIfAborted();
+  }
+}
+
 /** One task's claim on a slot. Both calls do nothing if repeated. */
 export interface Slot {
   hold(): Promise<void>;
@@ -9,10 +31,10 @@ export interface Slot {
 export class Slots {
   private readonly waiting: (() => void)[] = [];
 
-  constructor(
-    private free: number,
-    private readonly onFree: () => void,
-  ) {}
+  /** Told whenever one becomes free. */
+  readonly freed = new Changes();
+
+  constructor(private free: number) {}
 
   get hasFree(): boolean {
     return this.free > 0;
@@ -42,7 +64,7 @@ export class Slots {
     if (next) next();
     else {
       this.free++;
-      this.onFree();
+      this.freed.notify();
     }
   }
 }
@@ -61,12 +83,18 @@ export class Reservations {
     return this.byTask.has(id);
   }
 
+  private rivalFor(paths: string[]): Reservation | undefined {
+    return [...this.byTask.values()].find((other) => paths.some((path) => other.paths.has(path)));
+  }
+
+  blocks(id: string, paths: string[]): boolean {
+    return !this.has(id) && this.rivalFor(paths) !== undefined;
+  }
+
   /** Returns once no other task has reserved any of `paths`. A holder never waits, so there is no deadlock. */
   async waitFor(id: string, paths: string[], { reserve = false } = {}): Promise<void> {
     if (this.has(id)) return;
-    const rival = (): Reservation | undefined =>
-      [...this.byTask.values()].find((other) => paths.some((path) => other.paths.has(path)));
-    for (let other = rival(); other; other = rival()) await other.released;
+    for (let other = this.rivalFor(paths); other; other = this.rivalFor(paths)) await other.released;
     if (!reserve) return;
     let release = (): void => {};
     const released = new Promise<void>((resolve) => {

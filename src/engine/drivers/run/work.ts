@@ -16,17 +16,18 @@ import { rebaseWork, workOf } from "../../git/work.ts";
 import type { WorkerReport } from "../../records/state.ts";
 import { stillRed } from "../../records/state.ts";
 import { workBrief } from "../../task/briefs.ts";
-import type { LifeIn, Setback } from "../../task/life.ts";
-import { objection } from "../../task/life.ts";
+import type { Life, LifeIn, Setback } from "../../task/life.ts";
+import { isBuilt, isDone, objection } from "../../task/life.ts";
 import type { Task } from "../../task/task.ts";
 import { oneLine } from "../../text.ts";
 import type { Checkout } from "../../workspace/checkout.ts";
 import { describeFailure } from "../../workspace/command.ts";
 import { launchIn, withRefusals } from "./launch.ts";
 import { isInterruption } from "./launcher.ts";
+import { footingOf, isUnchanged, placeRedo, undoneDecisions } from "./redo.ts";
 import type { Run } from "./run.ts";
-import type { RunningTask } from "./running-task.ts";
-import { briefRequest, placeOf, recordSetback } from "./running-task.ts";
+import type { BuiltAhead, RunningTask } from "./running-task.ts";
+import { briefRequest, keepWork, placeOf, recordSetback } from "./running-task.ts";
 
 /** The exit codes of a process that a signal ended. */
 const SIGNALLED = [130, 137, 143];
@@ -37,17 +38,26 @@ interface Turn extends Captured {
   tampering?: string;
 }
 
-export async function runWorker(running: RunningTask): Promise<void> {
+/** With `ahead`, it works on top of a change that has not landed yet. */
+export async function runWorker(running: RunningTask, ahead?: BuiltAhead): Promise<void> {
   const { run, key, slot, signal } = running;
   const { repo, log, backlog, workspace } = run;
   const task = backlog.task(key);
-  const worker = await run.agents.workerFor(task.executor);
+  const worker = await run.agents.workerFor(task, log.life(key));
   await slot.hold();
   await run.launcher.waitForTurn(worker, signal);
-  const earlier = await onLatest(run, log.life(key).work);
-  const base = earlier?.base ?? run.branch.tip;
+  await placeRedo(running);
+  const onto = await (ahead ? resultOf(run, ahead) : footingOf(run, log.life(key)));
+  if (!onto) return;
+  const fail = ahead ? failAhead(running, ahead) : recordSetback.bind(null, running);
+  const earlier = await onLatest(run, log.life(key).work, onto);
+  const base = earlier?.base ?? onto;
   const { setup, baseline } = await workspace.at(earlier?.commit ?? base);
-  const brief = await workBrief(await briefRequest(running, worker), baseline.commands, stillRed(log.state, baseline));
+  const brief = await workBrief(
+    await briefRequest(running, worker, ahead),
+    baseline.commands,
+    stillRed(log.state, baseline),
+  );
   const place = placeOf(running);
   run.control.throwIfAborted(signal);
   log.record({ type: "started", key, base });
@@ -62,8 +72,7 @@ export async function runWorker(running: RunningTask): Promise<void> {
       return { reply, ...(await leftBehind(checkout, base, task, byProducts)) };
     });
   });
-  if (!("reply" in turn))
-    return recordSetback(running, { kind: "setup", reason: `setup failed: ${describeFailure(turn)}` });
+  if (!("reply" in turn)) return fail({ kind: "setup", reason: `setup failed: ${describeFailure(turn)}` });
 
   const { reply, ignored, leftOut } = turn;
   const changes = await backlog.withoutTicks(base, turn.changes);
@@ -89,8 +98,7 @@ export async function runWorker(running: RunningTask): Promise<void> {
     });
 
   const unfinished = whyUnfinished(turn, said);
-  if (unfinished)
-    return recordSetback(running, withRefusals(unfinished, reply), work, turn.tampering ? undefined : unfinishedWork);
+  if (unfinished) return fail(withRefusals(unfinished, reply), work, turn.tampering ? undefined : unfinishedWork);
   if (ignored.length > 0) log.warn(`${task.id} made files that git ignores, so they are left out: ${listed(ignored)}`);
   if (leftOut.length > 0)
     log.warn(
@@ -98,6 +106,9 @@ export async function runWorker(running: RunningTask): Promise<void> {
     );
 
   const findings = await inspectCaptured(repo, task, work, turn.refusals);
+  if (task.kind === "repair") findings.push(...(await undoneDecisions(run, work)));
+  if (await isUnchanged(run, log.life(key), work))
+    findings.push({ kind: "empty", summary: "empty change: the worker did nothing about the note" });
   const refused = objection(findings);
   if (refused) {
     const takenBack = new Set(findings.flatMap(({ takeBack = [] }) => takeBack));
@@ -106,22 +117,45 @@ export async function runWorker(running: RunningTask): Promise<void> {
       base,
       changes.filter(({ path }) => !takenBack.has(decode(path))),
     );
-    return recordSetback(running, withRefusals(refused, reply), work, { ...kept, conflicts: earlier?.conflicts });
+    return fail(withRefusals(refused, reply), work, { ...kept, conflicts: earlier?.conflicts });
   }
   const unresolved = await withMarkers(repo, work.commit, earlier?.conflicts ?? []);
   if (unresolved.length > 0)
-    return recordSetback(
-      running,
-      { kind: "clash", reason: `conflict markers were left in ${listed(unresolved)}` },
-      work,
-    );
+    return fail({ kind: "clash", reason: `conflict markers were left in ${listed(unresolved)}` }, work);
   log.record({ type: signal.aborted ? "interrupted" : "built", key, work });
 }
 
-/** Earlier work on the branch as it stands, or where it was made if it does not apply there. */
-async function onLatest({ repo, branch }: Run, work: Work | undefined): Promise<Work | undefined> {
+/** The branch as it will be if that task lands. Undefined if that cannot be told any more. */
+async function resultOf({ repo, log, branch }: Run, { key }: BuiltAhead): Promise<string | undefined> {
+  const life = log.life(key);
+  if (!isBuilt(life)) return isDone(life) ? branch.tip : undefined;
+  const { commit, conflicts } = await rebaseWork(repo, life.work, branch.tip);
+  return conflicts ? undefined : commit;
+}
+
+/** A worker that built on a faulty change is not to blame. So its setback counts only once that has landed as it was. */
+function failAhead(
+  running: RunningTask,
+  ahead: BuiltAhead,
+): (setback: Setback, work?: Work, kept?: Work) => Promise<void> {
+  const { run, key, slot } = running;
+  const versionOf = ({ attempt, notes, label }: Life): string => `${attempt} ${notes.length} ${label.hash}`;
+  const builtOn = versionOf(run.log.life(ahead.key));
+  return async (setback, work, kept) => {
+    slot.release();
+    await keepWork(running, work, setback.reason);
+    await ahead.ended;
+    const life = run.log.life(ahead.key);
+    if (life.phase === "landed" && versionOf(life) === builtOn && !running.signal.aborted)
+      return recordSetback(running, setback, work, kept);
+    run.log.record({ type: "interrupted", key, work: kept });
+  };
+}
+
+/** Earlier work on top of `onto`, or where it was made if it does not apply there. */
+async function onLatest({ repo }: Run, work: Work | undefined, onto: string): Promise<Work | undefined> {
   if (!work || work.conflicts) return work;
-  const rebased = await rebaseWork(repo, work, branch.tip);
+  const rebased = await rebaseWork(repo, work, onto);
   return rebased.conflicts ? work : rebased;
 }
 

@@ -125,7 +125,7 @@ export async function dropTask(hold: WorkTreeHold): Promise<SessionStep> {
   const { id } = log.life(key).label;
   const loss = await lossOfUsersWork(session, flight);
   if (loss) notes.push(`Tell the user that ${loss}.`);
-  log.record({ type: "dropped", key });
+  log.record({ type: "abandoned", key });
   try {
     if (log.life(key).phase !== "landed") takeBackTicks(session, flight);
     if (!key.startsWith(REPAIR_PREFIX)) await backlog.source.settle?.(key);

@@ -52,7 +52,12 @@ export async function endPlan(session: TaskSession): Promise<SessionStep> {
         return recordRound(session, [], { round: end.round, ...verified });
       replaceFile(
         sessionFile(session.repo, REVIEW_BRIEF),
-        await acceptanceBrief(plan, job.parent, verified.settled, true),
+        await acceptanceBrief(plan, {
+          base: job.parent,
+          settled: verified.settled,
+          lives: session.backlog.lives(),
+          inSession: true,
+        }),
       );
       state.judging = { round: end.round, fingerprint: await fingerprintOf(session), ...verified };
       saveSession(session);

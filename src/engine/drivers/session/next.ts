@@ -63,7 +63,7 @@ export async function nextTask(hold: WorkTreeHold, request: NextRequest): Promis
   await bringEditsOfPlan(session, usersTip);
   if (isNew) {
     const begun = log.state.keys.filter((key) => !recordOf(log.state, key).session && isBegun(log.life(key)));
-    for (const key of begun) log.record({ type: "dropped", key });
+    for (const key of begun) log.record({ type: "abandoned", key });
     const reason = await backlog.source.begin?.();
     if (reason) return stopSession(session, reason);
     await backlog.refresh();

@@ -36,15 +36,12 @@ function parseJsonWithComments(text: string): unknown {
 async function parseYaml(text: string): Promise<unknown> {
   const yaml = await import("yaml");
   const document = yaml.parseDocument(text, { merge: true });
-  if (document.errors[0]) throw document.errors[0];
+  const [error] = (await import("../../../text/yaml-errors.ts")).yamlErrors(document);
+  if (error) throw error;
   yaml.visit(document, {
     Scalar(_, node) {
       // The id 1.10 is not 1.1. The keys that want a number also take text.
       if (typeof node.value === "number") node.value = node.source;
-    },
-    Alias(_, node) {
-      if (!node.resolve(document))
-        throw new Error(`*${node.source} names no anchor. If it is a glob, put it in quotes`);
     },
   });
   return document.toJS();
@@ -93,7 +90,7 @@ function otherFormat(document: unknown): string | undefined {
 }
 
 /** The text of a job or a spec. The path `-` is standard input. */
-export async function readInput(path: string, kind: "job" | "spec"): Promise<string> {
+export async function readInput(path: string, kind: string): Promise<string> {
   const stats = path === "-" ? undefined : ignoring(["ENOENT", "ENOTDIR", "ENAMETOOLONG"], () => statSync(path));
   if (stats?.isDirectory()) throw notAPlan(path, "a folder", "Name a Markdown plan in it", "FILE");
   if (!stats && kind === "job" && /^[^/]*\s.*[^/]$/s.test(path) && !/\.\w{2,5}$/.test(path))

@@ -1,0 +1,83 @@
+// Makes the branch's commits again on top of another commit, and checks each. It moves no ref.
+import { gitAsync } from "../../../git/run.ts";
+import { listed } from "../../../platform/output.ts";
+import type { BranchCommit } from "../../git/branch.ts";
+import { TICKS_ID } from "../../git/branch.ts";
+import { messageOf } from "../../git/commits.ts";
+import { commitAt, isAncestor, linesOf } from "../../git/repo.ts";
+import type { Work } from "../../git/work.ts";
+import { rebaseWork } from "../../git/work.ts";
+import { objection } from "../../task/life.ts";
+import type { PreparedRun, Run } from "./run.ts";
+import { failuresOn, runPlace } from "./run.ts";
+
+export interface Replay {
+  tip: string;
+  /** Each commit that was made again. `to` is absent if nothing was left of it. */
+  moved: { from: string; to?: string }[];
+  /** The first commit that does not fit, with why, and all that follow it. */
+  misfit?: { cause: string; rest: BranchCommit[] };
+}
+
+export async function failureOf(run: Run, commit: string, parent: string): Promise<string | undefined> {
+  return objection(await failuresOn(run, commit, parent, runPlace(run, `${commit.slice(0, 7)}-`)))?.reason;
+}
+
+export function keyOfCommit({ log }: PreparedRun, sha: string): string | undefined {
+  return [...log.state.tasks].find(([, { life }]) => life.commits.some((it) => it.sha === sha))?.[0];
+}
+
+export async function parentOf({ repo }: PreparedRun, sha: string): Promise<string> {
+  return commitAt(repo, `${sha}^`);
+}
+
+/** What a commit changes, without its ticks. */
+export async function workOfCommit(run: PreparedRun, sha: string): Promise<Work> {
+  return run.backlog.workBetween(await parentOf(run, sha), sha);
+}
+
+export async function replay(run: Run, commits: BranchCommit[], onto: string): Promise<Replay> {
+  const { repo, backlog, committer } = run;
+  const moved: Replay["moved"] = [];
+  let tip = onto;
+  for (const [at, { sha, subject }] of commits.entries()) {
+    const stop = (cause: string): Replay => ({ tip, moved, misfit: { cause, rest: commits.slice(at) } });
+    const work = await rebaseWork(repo, await workOfCommit(run, sha), tip);
+    if (work.conflicts) return stop(`"${subject}" conflicts in ${listed(work.conflicts)}`);
+    const key = keyOfCommit(run, sha);
+    const files = await backlog.withTicks(work.commit, key ? [key] : []);
+    const to = files === tip ? undefined : await committer.commit(files, [tip], await messageOf(repo, sha));
+    const failure = to && work.paths.length > 0 && (await failureOf(run, to, tip));
+    if (failure) return stop(`at "${subject}", the ${failure}`);
+    moved.push({ from: sha, to });
+    tip = to ?? tip;
+  }
+  return { tip, moved };
+}
+
+/** Moves the branch to the end of a replay. What it held before keeps a ref. */
+export async function adopt(run: Run, { tip, moved }: Replay): Promise<void> {
+  const { repo, log, branch } = run;
+  await gitAsync(repo.top, ["update-ref", `${log.folder.keptRefs}/before-${branch.tip.slice(0, 7)}`, branch.tip]);
+  await branch.advanceTo(tip);
+  for (const { from, to } of moved) {
+    const key = keyOfCommit(run, from);
+    if (key) log.record({ type: "moved", key, from, to });
+  }
+}
+
+/**
+ * The branch's commits from `sha` on, if they are ours to rewrite: each is just as we made it, and is neither pushed
+ * nor held by another branch or a tag.
+ */
+export async function rewritableFrom(run: PreparedRun, sha: string): Promise<BranchCommit[] | undefined> {
+  const { repo, log, branch } = run;
+  const { made, delivery } = log.state;
+  if (!made.has(sha) || !(await commitAt(repo, sha)) || (await branch.isCheckedOut())) return undefined;
+  const commits = await branch.commits(await parentOf(run, sha));
+  const areOurs = commits[0]?.sha === sha && commits.every((it) => made.has(it.sha) || it.task?.id === TICKS_ID);
+  const query = ["for-each-ref", "--format=%(refname)", "--contains", sha, "refs/heads", "refs/remotes", "refs/tags"];
+  const isHeld = linesOf(await gitAsync(repo.top, query)).some((ref) => ref !== branch.ref);
+  const isPushed = delivery.pushed && (await isAncestor(repo, sha, delivery.pushed.commit));
+  return areOurs && !isHeld && !isPushed ? commits : undefined;
+}
