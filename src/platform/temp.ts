@@ -1,6 +1,17 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { execSync } from "./exec.ts";
+
+export function removeFolder(path: string): void {
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch {
+    // Some tools leave read-only folders behind.
+    execSync("chmod", ["-R", "u+rwX", path]);
+    rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
 
 /** Gives `use` the real path of a new private folder, and removes the folder afterwards. */
 export async function withTempFolder<Result>(
@@ -11,6 +22,6 @@ export async function withTempFolder<Result>(
   try {
     return await use(folder);
   } finally {
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    removeFolder(folder);
   }
 }

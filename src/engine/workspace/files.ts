@@ -1,23 +1,14 @@
-import { lstatSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { digest } from "../../git/fingerprint.ts";
 import { UserError } from "../../platform/errors.ts";
-import { type ExecResult, exec, execSync, failureText } from "../../platform/exec.ts";
+import { type ExecResult, exec, failureText } from "../../platform/exec.ts";
 import { readIfExists } from "../../platform/files.ts";
+import { removeFolder } from "../../platform/temp.ts";
 import { parseJson } from "../../text/json.ts";
 
 export const DAY_MS = 24 * 60 * 60 * 1000;
 const MAX_HASHED_BYTES = 2 ** 24;
-
-export function removeFolder(path: string): void {
-  try {
-    rmSync(path, { recursive: true, force: true });
-  } catch {
-    // Some tools leave read-only folders behind.
-    execSync("chmod", ["-R", "u+rwX", path]);
-    rmSync(path, { recursive: true, force: true });
-  }
-}
 
 /** A file that is written again as it was, by an installer or a stash, keeps its stamp. */
 export function stampOf(file: Buffer): string {

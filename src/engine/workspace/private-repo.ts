@@ -3,9 +3,10 @@ import { dirname, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync } from "../../git/run.ts";
 import { readIfExists, realFolder } from "../../platform/files.ts";
+import { removeFolder } from "../../platform/temp.ts";
 import { type Bytes, decode } from "../../text/bytes.ts";
 import { gitQuoted, literalPattern } from "../../text/quoting.ts";
-import { removeFolder, shortHash } from "./files.ts";
+import { shortHash } from "./files.ts";
 import { NO_PUSH } from "./ref-protection.ts";
 
 const WORK_BRANCH = "refs/heads/domestique-task";
