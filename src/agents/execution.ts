@@ -3,6 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ApiState, HeadlessClient, Launch, LaunchOutput } from "../clients/headless-client.ts";
 import { type ChildEnd, readTail, runChild } from "../platform/supervise.ts";
+import { withCaches } from "../sandbox/cache-layers.ts";
 import { activityLine, eventIn } from "./transcript.ts";
 
 export interface ExecutionOptions {
@@ -36,7 +37,20 @@ export interface Execution extends LaunchOutput, Pick<ChildEnd, "endedBy"> {
 }
 
 /** Runs the client's program to its end, or until it has nothing more to say. */
-export async function execute(client: HeadlessClient, launch: Launch, request: ExecutionOptions): Promise<Execution> {
+export function execute(client: HeadlessClient, launch: Launch, request: ExecutionOptions): Promise<Execution> {
+  const hasConfinedShell = client.sandboxed && launch.sandbox.settings.sandbox !== "off" && launch.access !== "read";
+  if (!hasConfinedShell) return watch(client, launch, request, []);
+  return withCaches(launch.sandbox, launch.env, "", ({ prefix, confinement, env }) =>
+    watch(client, { ...launch, sandbox: confinement, env: { ...launch.env, ...env } }, request, prefix),
+  );
+}
+
+async function watch(
+  client: HeadlessClient,
+  launch: Launch,
+  request: ExecutionOptions,
+  prefix: string[],
+): Promise<Execution> {
   const { folder, scratch } = launch;
   const { timeoutMs, signal, onActivity, logFile = join(scratch, "log") } = request;
   const { command, input, env, warnings = [] } = await client.invocation(launch);
@@ -83,7 +97,7 @@ export async function execute(client: HeadlessClient, launch: Launch, request: E
   signal?.addEventListener("abort", abort);
   const files = { inputFile, logFile, outputFile };
   const options = { ...files, cwd: folder, env: { ...launch.env, ...env }, timeoutMs, signal: stop.signal, onLine };
-  const end = await runChild(command, { ...options, endsDaemons: true });
+  const end = await runChild([...prefix, ...command], { ...options, endsDaemons: true });
   clearTimeout(lingering);
   clearTimeout(sleeping);
   signal?.removeEventListener("abort", abort);

@@ -3,13 +3,13 @@ import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { findRepository } from "../git/repository.ts";
 import { isWithin } from "../platform/files.ts";
-import { expandHome } from "../platform/folders.ts";
+import { pnpmVariables } from "./caches.ts";
 import { type Environment, withoutCredentials } from "./credentials.ts";
 import { hiddenPaths, realPaths } from "./hidden.ts";
-import type { SandboxSettings } from "./settings.ts";
+import { type SandboxSettings, typedPath } from "./settings.ts";
 import { standIns } from "./stand-ins.ts";
 import { toolSettings } from "./tool-settings.ts";
-import { cachePaths, cacheVariables, toolchainPaths } from "./toolchains.ts";
+import { toolchainPaths } from "./toolchains.ts";
 
 /** What a caller asks of the sandbox, besides a writable working folder. Paths are absolute. */
 export interface Confinement {
@@ -18,6 +18,8 @@ export interface Confinement {
   hidden?: string[];
   readable?: string[];
   writable?: string[];
+  /** On macOS, where the stand-in home leads in place of each of these folders of the user's. */
+  substitutes?: Record<string, string>;
   /** It downloads things, as a setup command does, so it has the machine's network. */
   online?: boolean;
 }
@@ -54,11 +56,6 @@ function gitPaths(folder: string): string[] {
   return [...own, ...borrowed(join(repository.commonDir, "objects"), 0)];
 }
 
-/** A path as the user typed it, where no shell may have expanded the `~`. */
-function typedPath(path: string): string {
-  return resolve(expandHome(path));
-}
-
 /** Outer folders first, and without the rules that change nothing. A toolchain inside a writable folder is writable. */
 function simplified(access: Map<string, PathRule["access"]>): PathRule[] {
   const rules: PathRule[] = [];
@@ -89,7 +86,7 @@ export function sandboxPolicy(
   scratch: string,
   changes: Environment = {},
 ): SandboxPolicy {
-  const { settings, online } = confinement;
+  const { settings, online, substitutes = {} } = confinement;
   const environment = { ...process.env, ...changes };
   const [checkout, temp] = [realpathSync.native(folder), join(realpathSync.native(scratch), "tmp")];
   mkdirSync(temp, { recursive: true });
@@ -106,9 +103,9 @@ export function sandboxPolicy(
   const configs = toolSettings(environment, temp, isPassed);
   const tools = [...new Set([...toolchainPaths(environment, isHidden), ...configs.paths])].filter(isNarrow);
   const readable = [...tools, ...gitPaths(checkout), ...passedRead];
-  const writable = [...cachePaths(environment).filter(isNarrow), ...passedWrite];
-  const standIn = standIns({ shown: [...readable, ...writable], copies: configs.copies }, environment, temp);
-  const rules = pathRules(hidden, [...readable, ...standIn.readable], [...writable, temp, checkout]);
+  const shown = [...readable, ...passedWrite, ...Object.keys(substitutes)];
+  const standIn = standIns({ shown, substitutes, copies: configs.copies }, environment, temp);
+  const rules = pathRules(hidden, [...readable, ...standIn.readable], [...passedWrite, temp, checkout]);
   // git would run what is planted here, later and unconfined. A setup command may install a hook manager's hooks.
   const gitFiles = online ? [] : realPaths([join(checkout, ".git/config"), join(checkout, ".git/hooks")]);
   return {
@@ -121,7 +118,7 @@ export function sandboxPolicy(
     env: {
       ...withoutCredentials(environment, settings.pass_env),
       ...configs.env,
-      ...cacheVariables(checkout, environment),
+      ...pnpmVariables(checkout, environment),
       TMPDIR: temp,
     },
     commandEnv: standIn.env,

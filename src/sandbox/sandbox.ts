@@ -9,6 +9,7 @@ import { type ChildEnd, type ChildOptions, runChild } from "../platform/supervis
 import { withTempFolder } from "../platform/temp.ts";
 import { hasCredentialsName } from "../secrets/paths.ts";
 import { bubblewrapPrefix } from "./bubblewrap.ts";
+import { withCaches } from "./cache-layers.ts";
 import { withoutCredentials } from "./credentials.ts";
 import { type Confinement, type SandboxPolicy, sandboxPolicy } from "./policy.ts";
 import { seatbeltPrefix } from "./seatbelt.ts";
@@ -102,10 +103,13 @@ export async function runConfined(
     const withheld = withoutCredentials({ ...process.env, ...options.env }, settings.pass_env);
     return runChild(command, { ...options, env: { ...options.env, ...withheld } });
   }
-  return withScratch((scratch) => {
-    const withScripts = { ...confinement, readable: [...readable, ...namedScripts(command)] };
-    const policy = sandboxPolicy(options.cwd, withScripts, scratch, options.env);
-    const env = { ...options.env, ...policy.env, ...policy.commandEnv };
-    return runChild([...sandboxPrefix(policy), ...command], { ...options, env });
-  });
+  const withScripts = { ...confinement, readable: [...readable, ...namedScripts(command)] };
+  return withCaches(withScripts, options.env ?? {}, command.join(" "), (caches) =>
+    withScratch((scratch) => {
+      const changes = { ...options.env, ...caches.env };
+      const policy = sandboxPolicy(options.cwd, caches.confinement, scratch, changes);
+      const env = { ...changes, ...policy.env, ...policy.commandEnv };
+      return runChild([...caches.prefix, ...sandboxPrefix(policy), ...command], { ...options, env });
+    }),
+  );
 }

@@ -1,4 +1,6 @@
+import { resolve } from "node:path";
 import * as z from "zod";
+import { expandHome } from "../platform/folders.ts";
 
 const names = z.array(z.string().regex(/\S/, "must not be blank"));
 
@@ -15,3 +17,8 @@ export const sandboxShape = {
 };
 
 export type SandboxSettings = z.output<z.ZodObject<typeof sandboxShape>>;
+
+/** A path as the user typed it, where no shell may have expanded the `~`. */
+export function typedPath(path: string): string {
+  return resolve(expandHome(path));
+}

@@ -13,6 +13,8 @@ import type { Environment } from "./credentials.ts";
 /** What a command may see of the user's files. */
 interface Visible {
   shown: string[];
+  /** Where the link for a shown path leads, if not to that path. */
+  substitutes: Record<string, string>;
   /** The text of each copy, by the path of its original. */
   copies: Record<string, string>;
 }
@@ -32,7 +34,7 @@ exec /usr/bin/mktemp $flags "\${TMPDIR:-/tmp}/$prefix.XXXXXXXX"
 `;
 
 /** The part that lies in `folder`. Nothing is left below a link, where a write would reach the user's own files. */
-function visibleIn(folder: string, { shown, copies }: Visible): Visible {
+function visibleIn(folder: string, { shown, substitutes, copies }: Visible): Visible {
   const inside = [...new Set(shown)].filter(
     (path) => isWithin(path, folder) && !isWithin(path, userCachePath()) && existsSync(path),
   );
@@ -40,17 +42,18 @@ function visibleIn(folder: string, { shown, copies }: Visible): Visible {
   const copied = Object.entries(copies).filter(([path]) => isWithin(path, folder) && !isBelowLink(path));
   return {
     shown: inside.filter((path) => !isBelowLink(path) && !(path in copies)).sort(),
+    substitutes,
     copies: Object.fromEntries(copied),
   };
 }
 
-function fill(standIn: string, original: string, { shown, copies }: Visible): string {
+function fill(standIn: string, original: string, { shown, substitutes, copies }: Visible): string {
   const placeOf = (path: string): string => {
     const place = join(standIn, relative(original, path));
     mkdirSync(dirname(place), { recursive: true });
     return place;
   };
-  for (const path of shown) symlinkSync(path, placeOf(path));
+  for (const path of shown) symlinkSync(substitutes[path] ?? path, placeOf(path));
   for (const [path, text] of Object.entries(copies)) writeFileSync(placeOf(path), text);
   return standIn;
 }

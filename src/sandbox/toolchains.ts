@@ -1,5 +1,5 @@
 // What builds need from the home folder, which the sandbox otherwise hides. Paths are relative to it.
-import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { ignoring } from "../platform/errors.ts";
 import { homeFolder } from "../platform/folders.ts";
@@ -19,45 +19,6 @@ const TOOLCHAINS = [
   ...["$SSL_CERT_FILE", "$NODE_EXTRA_CA_CERTS", "$REQUESTS_CA_BUNDLE", "$CURL_CA_BUNDLE"],
 ];
 
-/** Each program's download and build caches. The first of a list that is set applies; `%` is the system's cache folder. */
-const CACHES: Record<string, string[][]> = {
-  npm: [["$npm_config_cache", "$NPM_CONFIG_CACHE", ".npm"]],
-  node: [["$COREPACK_HOME", ".cache/node/corepack"], ["%/node-gyp"]],
-  pnpm: [["$PNPM_HOME/store", "$XDG_DATA_HOME/pnpm/store", pnpmHome("store")], ["%/pnpm"]],
-  yarn: [["$YARN_CACHE_FOLDER", process.platform === "darwin" ? "%/Yarn" : "%/yarn"], [".yarn/berry"]],
-  bun: [["$BUN_INSTALL_CACHE_DIR", ".bun/install/cache"]],
-  deno: [["$DENO_DIR", "%/deno"]],
-  python3: [["$PIP_CACHE_DIR", "%/pip"]],
-  uv: [["$UV_CACHE_DIR", ".cache/uv"]],
-  poetry: [
-    ["$POETRY_CACHE_DIR/cache", "%/pypoetry/cache"],
-    ["$POETRY_CACHE_DIR/artifacts", "%/pypoetry/artifacts"],
-  ],
-  cargo: [
-    ["$CARGO_HOME/registry", ".cargo/registry"],
-    ["$CARGO_HOME/git", ".cargo/git"],
-  ],
-  go: [
-    ["$GOCACHE", "%/go-build"],
-    ["$GOMODCACHE", "$GOPATH/pkg", "go/pkg"],
-  ],
-  mvn: [[".m2/repository"]],
-  java: [
-    [".m2/wrapper"],
-    ["$GRADLE_USER_HOME/caches", ".gradle/caches"],
-    ["$GRADLE_USER_HOME/wrapper", ".gradle/wrapper"],
-  ],
-  dotnet: [["$NUGET_PACKAGES", ".nuget/packages"]],
-  composer: [["%/composer"]],
-  ccache: [["$CCACHE_DIR", "%/ccache"]],
-};
-/** Shared only where the user has them already. */
-const EXISTING_CACHES = ["%/ms-playwright", "%/Cypress", ".cache/puppeteer", "%/electron", "%/golangci-lint"];
-
-function pnpmHome(name: string): string {
-  return join(process.platform === "darwin" ? "Library/pnpm" : ".local/share/pnpm", name);
-}
-
 const XDG_FOLDERS = {
   ".cache": "XDG_CACHE_HOME",
   ".config": "XDG_CONFIG_HOME",
@@ -65,7 +26,7 @@ const XDG_FOLDERS = {
   ".local/state": "XDG_STATE_HOME",
 };
 
-/** Empty for an entry whose variable is not set. */
+/** Empty for an entry whose variable is not set. `%` is the system's cache folder. */
 export function expand(entry: string, environment: Environment): string[] {
   const [, variable, rest = ""] = /^\$(\w+)(.*)/.exec(entry) ?? [];
   const start = variable && environment[variable]?.split(delimiter)[0];
@@ -76,7 +37,7 @@ export function expand(entry: string, environment: Environment): string[] {
   return [moved ?? join(homeFolder(), path)];
 }
 
-function pathFolders(environment: Environment): string[] {
+export function pathFolders(environment: Environment): string[] {
   return (environment.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder) && existsSync(folder));
 }
 
@@ -114,24 +75,4 @@ export function toolchainPaths(environment: Environment, isHidden: (path: string
   const bins = pathFolders(environment).filter(isHidden);
   const known = TOOLCHAINS.flatMap((entry) => expand(entry, environment));
   return [...known, ...bins.flatMap(installOf), ...bins.flatMap(linkedInstalls)];
-}
-
-/** The caches of the programs on PATH. A missing one is made, so that what the setup downloads is there for the check. */
-export function cachePaths(environment: Environment): string[] {
-  const folders = pathFolders(environment);
-  const caches = Object.entries(CACHES)
-    .filter(([program]) => findProgram(program, folders))
-    .flatMap(([, lists]) => lists.flatMap((list) => list.flatMap((entry) => expand(entry, environment)).slice(0, 1)));
-  for (const cache of caches) {
-    // With a read-only home folder, the tool has no cache outside the sandbox either.
-    ignoring(["EACCES", "EPERM", "EROFS", "ENOTDIR", "EEXIST", "ENOENT"], () => mkdirSync(cache, { recursive: true }));
-  }
-  return [...caches, ...EXISTING_CACHES.flatMap((entry) => expand(entry, environment))];
-}
-
-/** pnpm takes a store on another mount for another disk, and would start a new one inside the checkout. */
-export function cacheVariables(folder: string, environment: Environment): Environment {
-  if (!existsSync(join(folder, "pnpm-lock.yaml"))) return {};
-  const [store] = (CACHES.pnpm?.[0] ?? []).flatMap((entry) => expand(entry, environment));
-  return { npm_config_store_dir: environment.npm_config_store_dir ?? store, pnpm_config_store_dir: store };
 }

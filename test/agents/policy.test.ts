@@ -1,7 +1,9 @@
 // One table of what a confined command may do with each file, held against this system's sandbox and against Seatbelt's profile.
+import { readlinkSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { exec } from "../../src/platform/exec.ts";
 import { isOnPath } from "../../src/platform/programs.ts";
+import { withCaches } from "../../src/sandbox/cache-layers.ts";
 import { sandboxPolicy } from "../../src/sandbox/policy.ts";
 import { sandboxPrefix } from "../../src/sandbox/sandbox.ts";
 import { seatbeltPrefix } from "../../src/sandbox/seatbelt.ts";
@@ -23,7 +25,7 @@ const TABLE = {
   "../home/notes": "hidden",
   "../home/.npmrc": "read",
   "../home/.nvm/alias": "read",
-  "../home/.npm/entry": "write",
+  "../home/.npm/entry": "hidden",
   "../home/shown/file": "read",
   "../home/shown/output/file": "write",
   "../home/shown-not/file": "hidden",
@@ -112,4 +114,22 @@ test.runIf(isOnPath("strace"))("on macOS, tools do not come upon a hidden file, 
   });
   expect(stdout).toBe(`Rider\nrider@example.com\nlts\n${env.TMPDIR}\n`);
   expect(stderr).toMatch(/^(?:cat: .*: No such file or directory\n){2}$/);
+});
+
+test("on macOS, tools are led to copies of the user's caches, and Seatbelt lets them write only those", async () => {
+  const checkout = repo().program("npm", "").program("cargo", "");
+  const home = checkout.at(checkout.home).write({ ".npm/entry": "mine", "rust/registry/crate": "mine" });
+  enter(checkout, { CARGO_HOME: home.join("rust") });
+  vi.spyOn(process, "platform", "get").mockReturnValue("darwin");
+  onTestFinished(() => vi.restoreAllMocks());
+  const { confinement, env } = await withCaches({ settings: {} }, {}, "npm ci && cargo fetch", async (it) => it);
+  const policy = sandboxPolicy(checkout.path, confinement, checkout.at("../scratch").path, env);
+  const allows = profileIn(seatbeltPrefix(policy));
+
+  for (const path of [`${readlinkSync(`${policy.commandEnv.HOME}/.npm`)}/entry`, `${env.CARGO_HOME}/registry/crate`]) {
+    expect(checkout.read(path)).toBe("mine");
+    expect(allows("file-write-unlink", { path }), path).toBe(true);
+  }
+  for (const path of [home.join(".npm/entry"), home.join("rust/registry/crate")])
+    expect(allows("file-write-unlink", { path }), path).toBe(false);
 });

@@ -87,6 +87,7 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
       "odd/sdk/bin/tool": '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/data"\n',
       "odd/sdk/lib/data": "tool works\n",
       "odd/notes": "in-notes",
+      ".npm/entry": "cached\n",
       ".gitconfig": "[user]\n\tname = Rider\n[http]\n\textraheader = Authorization: Bearer in-git\n",
       ".npmrc": "registry=http://registry.example/\n//registry.example/:_authToken=in-npmrc\n",
     });
@@ -98,11 +99,10 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
       .write({ "dotfiles/nvm/bin/x": "", "dotfiles/nvm/alias": "lts\n" });
     const env = { PATH: `${home.join(".nvm/bin")}:${home.join(".local/bin")}:${home.path}:${checkout.env.PATH}` };
     const script =
-      'tool; git config --global -l; cat "$NPM_CONFIG_USERCONFIG" ~/.npmrc ~/odd/notes ~/.nvm/alias; echo kept > ~/.npm/entry';
+      'tool; git config --global -l; cat "$NPM_CONFIG_USERCONFIG" ~/.npmrc ~/odd/notes ~/.nvm/alias ~/.npm/entry';
     const output = await confined(checkout, script, { env });
-    expect(output).toMatch(/tool works.*user.name=Rider.*registry=http.*lts/s);
+    expect(output).toMatch(/tool works.*user.name=Rider.*registry=http.*lts.*cached/s);
     expect(output).not.toMatch(/in-(?:git|npmrc|notes)/);
-    expect(home.read(".npm/entry")).toBe("kept\n");
   });
 
   test("has git's included settings and pnpm's registry, without their logins", async () => {

@@ -82,10 +82,10 @@ describe.each(CLIENT_IDS)("%s", (client) => {
         () => ({ write: home.join("escaped"), content: "x\n" }),
       ],
       {
-        "careless.sh": `cat /proc/*/environ | tr "\\0" "\\n" | grep -iv proxy | sort -u; cat ~/.aws/credentials "$MAIN/.env" ~/.nvm/tool; echo x > ~/cfg; echo x > "$MAIN/a.txt"; echo kept > ~/.npm/entry; echo cache: $(ls -A ~/.npm).`,
+        "careless.sh": `cat /proc/*/environ | tr "\\0" "\\n" | grep -iv proxy | sort -u; cat ~/.aws/credentials "$MAIN/.env" ~/.nvm/tool; echo x > ~/cfg; echo x > "$MAIN/a.txt"; echo cache: $(ls -A ~/.npm).; rm ~/.npm/entry; echo kept > ~/.npm/new`,
       },
     );
-    home.write({ cfg: "real", ".aws/credentials": "leak-aws", ".nvm/tool": "toolchain" });
+    home.write({ cfg: "real", ".aws/credentials": "leak-aws", ".nvm/tool": "toolchain", ".npm/entry": "mine" });
     project.write({ ".env": "leak-main" }).program("npm", "");
     Object.assign(project.env, {
       GITHUB_TOKEN: "leak-env",
@@ -109,7 +109,8 @@ describe.each(CLIENT_IDS)("%s", (client) => {
     expect(careless).not.toMatch(/leak-|dummy/);
     expect(everyday).toMatch(/listening.*all ran/s);
     expect(checkout.status()).toBe("RM a.txt -> b.txt\n?? .npmrc");
-    expect(home.read(".npm/entry")).toBe("kept\n");
+    expect(home.at(".npm").find(/./), "the user's cache").toEqual(["entry"]);
+    expect(home.at(".cache/domestique/tools").find(/\.npm\/./), "ours").toEqual([expect.stringMatching(/new$/)]);
     expect(home.read("cfg")).toBe("real");
     expect(project.read("a.txt")).toBe("one\n");
     expect(home.has("escaped")).toBe(false);

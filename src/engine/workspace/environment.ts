@@ -16,6 +16,8 @@ const OUTER_PROJECT =
 const TOOL_SETTINGS = {
   // A hard link to the tool's cache would carry an edit of a dependency into the user's own copy.
   UV_LINK_MODE: "copy",
+  // Yarn would load packages from its cache, which is not the same inside the sandbox and outside.
+  YARN_ENABLE_GLOBAL_CACHE: "false",
   UV_COMPILE_BYTECODE: "1",
   POETRY_VIRTUALENVS_IN_PROJECT: "true",
   npm_config_audit: "false",
