@@ -4,7 +4,6 @@
 // with `ForgeUnavailable` if waiting will help, and otherwise with a `UserError`. Any call may be made again.
 
 export { ForgeUnavailable } from "./github/api.ts";
-export { CREDENTIAL_VARIABLES, credentialPaths } from "./github/credentials.ts";
 export { openGitHub as openForge } from "./github/index.ts";
 
 export interface Forge {

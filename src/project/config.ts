@@ -8,7 +8,7 @@ import { CLIENT_IDS } from "../clients/index.ts";
 import { ancestors, clonePath, findRepository, type Repository } from "../git/repository.ts";
 import { Exit, UserError } from "../platform/errors.ts";
 import { readIfExists } from "../platform/files.ts";
-import { sandboxShape } from "../sandbox/settings.ts";
+import { type SandboxSettings, sandboxShape } from "../sandbox/settings.ts";
 import { yamlErrors } from "../text/yaml-errors.ts";
 import { inFolder } from "./stacks/commands.ts";
 
@@ -92,7 +92,7 @@ export const settingsSchema = z.strictObject({
   ...sandboxShape,
 });
 
-export type RunSettings = z.output<typeof settingsSchema>;
+export type RunSettings = z.output<typeof settingsSchema> & SandboxSettings;
 
 /** No flag or job can accept an endpoint, since a job file may be committed too. */
 const configSchema = settingsSchema.omit({ arc_id: true }).extend({ accept_endpoints: z.array(textSchema).optional() });

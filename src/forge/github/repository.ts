@@ -4,8 +4,8 @@ import { git } from "../../git/run.ts";
 import { UserError } from "../../platform/errors.ts";
 import { execSync } from "../../platform/exec.ts";
 import { readIfExists } from "../../platform/files.ts";
+import { ghConfigFolder } from "../../sandbox/forge-login.ts";
 import { GitHubApi, ghVersion } from "./api.ts";
-import { ghConfigFolder } from "./credentials.ts";
 
 /** One address of a git remote. A remote with a push URL of its own has two. */
 interface Remote {
