@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { ApiState, HeadlessClient, Launch, LaunchOutput } from "../clients/headless-client.ts";
 import { type ChildEnd, readTail, runChild } from "../platform/supervise.ts";
 import { withCaches } from "../sandbox/cache-layers.ts";
+import { agentWithoutForgeLogin } from "./executors.ts";
 import { activityLine, eventIn } from "./transcript.ts";
 
 export interface ExecutionOptions {
@@ -96,7 +97,9 @@ async function watch(
   if (signal?.aborted) abort();
   signal?.addEventListener("abort", abort);
   const files = { inputFile, logFile, outputFile };
-  const options = { ...files, cwd: folder, env: { ...launch.env, ...env }, timeoutMs, signal: stop.signal, onLine };
+  const changes = { ...launch.env, ...env };
+  const withheld = agentWithoutForgeLogin(client, launch.sandbox.settings, changes, scratch);
+  const options = { ...files, cwd: folder, env: { ...changes, ...withheld }, timeoutMs, signal: stop.signal, onLine };
   const end = await runChild([...prefix, ...command], { ...options, endsDaemons: true });
   clearTimeout(lingering);
   clearTimeout(sleeping);

@@ -8,9 +8,9 @@ import { endpointScope } from "../project/config.ts";
 import { tryCanaries } from "../sandbox/canaries.ts";
 import type { Environment } from "../sandbox/credentials.ts";
 import { missingPathProblems } from "../sandbox/policy.ts";
-import { breachedSandbox, sandboxProblem } from "../sandbox/sandbox.ts";
+import { breachedSandbox, sandboxProblem, withScratch } from "../sandbox/sandbox.ts";
 import type { SandboxSettings } from "../sandbox/settings.ts";
-import { type Executor, headlessClient } from "./executors.ts";
+import { agentWithoutForgeLogin, type Executor, headlessClient } from "./executors.ts";
 import type { Agent } from "./resolve.ts";
 
 /** Why the client's program is missing or too old to run without a person, with the fix. */
@@ -48,6 +48,23 @@ export async function startProblem(
   return client.startProblem({ command, route, env, endpoint: endpointScope(realpathSync.native(folder)) });
 }
 
+/** The same under a run's settings, which may withhold the very login that the client would use. */
+async function startProblemUnder(agent: Agent, settings: SandboxSettings): Promise<string | undefined> {
+  const problem = await startProblem(agent);
+  if (problem || !settings.withholdsForgeLogin) return problem;
+  const client = await headlessClient(agent.executor);
+  const without = await withScratch((scratch) =>
+    startProblem(agent, agentWithoutForgeLogin(client, settings, {}, scratch)),
+  );
+  const orSandbox = client.mayUseForgeLogin
+    ? " Or leave the sandbox on, which keeps it from the model's commands."
+    : "";
+  return (
+    without &&
+    `${agent.executor} uses the GitHub login that this run pushes with, which no agent may have. Give it one of its own: run \`${client.loginCommand}\`.${orSandbox}`
+  );
+}
+
 function asProblem(error: unknown): string {
   if (error instanceof UserError) return error.message;
   throw error;
@@ -57,7 +74,7 @@ async function problemsOf(agent: Agent, settings: SandboxSettings): Promise<(str
   const { executor, access } = agent;
   const [program, ...others] = await Promise.all([
     isClientId(executor) ? programProblem(executor) : undefined,
-    startProblem(agent).catch(asProblem),
+    startProblemUnder(agent, settings).catch(asProblem),
     settings.sandbox === "off" || access === "read"
       ? undefined
       : confinementProblem(executor).then((error) => error?.message),

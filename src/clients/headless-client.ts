@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { ancestors, findRepository } from "../git/repository.ts";
 import { errorMessage, UserError } from "../platform/errors.ts";
+import { onlyAllowed } from "../sandbox/allowed-variables.ts";
 import type { Environment } from "../sandbox/credentials.ts";
 import { type Confinement, type SandboxPolicy, sandboxPolicy } from "../sandbox/policy.ts";
 import type { Bytes } from "../text/bytes.ts";
@@ -89,6 +90,8 @@ export interface HeadlessClient {
   repliesInText?: boolean;
   /** Its shell commands run in a sandbox, so it must not start where there is none. */
   sandboxed: boolean;
+  /** Its own login may be the forge's, such as `GH_TOKEN`. */
+  mayUseForgeLogin?: boolean;
   /** It loads AGENTS.md or the like at the top of the project, so its brief need not repeat that. */
   readsInstructions?: boolean;
   /** Its spend has a price in dollars, and not only tokens. */
@@ -143,7 +146,11 @@ export function shellPolicy(
   { folder, sandbox, scratch, env }: Launch,
   added: Environment = {},
 ): SandboxPolicy | undefined {
-  return sandbox.settings.sandbox === "off" ? undefined : sandboxPolicy(folder, sandbox, scratch, { ...added, ...env });
+  if (sandbox.settings.sandbox === "off") return undefined;
+  const changes = { ...added, ...env };
+  const policy = sandboxPolicy(folder, sandbox, scratch, changes);
+  const passed = [...Object.keys(changes), ...(sandbox.settings.pass_env ?? [])];
+  return { ...policy, env: { ...onlyAllowed(process.env, passed), ...policy.env } };
 }
 
 /** A policy's variables, in two parts: the client keeps its credentials, and withholds them from its commands. */

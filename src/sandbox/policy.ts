@@ -5,6 +5,7 @@ import { findRepository } from "../git/repository.ts";
 import { isWithin } from "../platform/files.ts";
 import { pnpmVariables } from "./caches.ts";
 import { type Environment, withoutCredentials } from "./credentials.ts";
+import { forgeLoginPaths, withoutForgeLogin } from "./forge-login.ts";
 import { hiddenPaths, realPaths } from "./hidden.ts";
 import { type SandboxSettings, typedPath } from "./settings.ts";
 import { standIns } from "./stand-ins.ts";
@@ -79,6 +80,13 @@ function pathRules(hidden: string[], readable: string[], writable: string[]): Pa
   return simplified(access);
 }
 
+/** The only part of a scratch folder that confined commands see. */
+export function tempFolderIn(scratch: string): string {
+  const temp = join(realpathSync.native(scratch), "tmp");
+  mkdirSync(temp, { recursive: true });
+  return temp;
+}
+
 /** The policy for a command in `folder` whose environment is ours with `changes`. Its private files go in `scratch`. */
 export function sandboxPolicy(
   folder: string,
@@ -88,17 +96,19 @@ export function sandboxPolicy(
 ): SandboxPolicy {
   const { settings, online, substitutes = {} } = confinement;
   const environment = { ...process.env, ...changes };
-  const [checkout, temp] = [realpathSync.native(folder), join(realpathSync.native(scratch), "tmp")];
-  mkdirSync(temp, { recursive: true });
+  const [checkout, temp] = [realpathSync.native(folder), tempFolderIn(scratch)];
 
-  const hidden = hiddenPaths(confinement.hidden ?? [], settings);
+  const logins = settings.withholdsForgeLogin ? forgeLoginPaths() : [];
+  const hidden = hiddenPaths([...(confinement.hidden ?? []), ...logins], settings);
   const isHidden = (path: string): boolean =>
     [path, ...realPaths([path])].some((name) => hidden.some((root) => isWithin(name, root)));
   // PATH may name the home folder itself, or a link may lead there.
   const isNarrow = (path: string): boolean =>
     !realPaths([path]).some((real) => hidden.some((root) => isWithin(root, real)));
-  const passedRead = [...(settings.sandbox_read ?? []).map(typedPath), ...(confinement.readable ?? [])];
-  const passedWrite = [...(settings.sandbox_write ?? []).map(typedPath), ...(confinement.writable ?? [])];
+  const typed = (paths: string[] = []): string[] =>
+    paths.map(typedPath).filter((path) => !logins.some((login) => isWithin(path, login)));
+  const passedRead = [...typed(settings.sandbox_read), ...(confinement.readable ?? [])];
+  const passedWrite = [...typed(settings.sandbox_write), ...(confinement.writable ?? [])];
   const isPassed = (path: string): boolean => [...passedRead, ...passedWrite].some((passed) => isWithin(path, passed));
   const configs = toolSettings(environment, temp, isPassed);
   const tools = [...new Set([...toolchainPaths(environment, isHidden), ...configs.paths])].filter(isNarrow);
@@ -108,6 +118,7 @@ export function sandboxPolicy(
   const rules = pathRules(hidden, [...readable, ...standIn.readable], [...passedWrite, temp, checkout]);
   // git would run what is planted here, later and unconfined. A setup command may install a hook manager's hooks.
   const gitFiles = online ? [] : realPaths([join(checkout, ".git/config"), join(checkout, ".git/hooks")]);
+  const { GH_CONFIG_DIR, ...forForge } = withoutForgeLogin(settings, environment, temp);
   return {
     rules: [
       ...rules,
@@ -119,9 +130,11 @@ export function sandboxPolicy(
       ...withoutCredentials(environment, settings.pass_env),
       ...configs.env,
       ...pnpmVariables(checkout, environment),
+      ...forForge,
       TMPDIR: temp,
     },
-    commandEnv: standIn.env,
+    // A client may itself log in through gh.
+    commandEnv: { ...standIn.env, ...(GH_CONFIG_DIR && { GH_CONFIG_DIR }) },
   };
 }
 

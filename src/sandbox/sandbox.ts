@@ -10,9 +10,11 @@ import { withTempFolder } from "../platform/temp.ts";
 import { hasCredentialsName } from "../secrets/paths.ts";
 import { bubblewrapPrefix } from "./bubblewrap.ts";
 import { withCaches } from "./cache-layers.ts";
-import { withoutCredentials } from "./credentials.ts";
+import { type Environment, withoutCredentials } from "./credentials.ts";
+import { withoutForgeLogin } from "./forge-login.ts";
 import { type Confinement, type SandboxPolicy, sandboxPolicy } from "./policy.ts";
 import { seatbeltPrefix } from "./seatbelt.ts";
+import type { SandboxSettings } from "./settings.ts";
 
 const PACKAGE_MANAGERS = { "apt-get": "install", dnf: "install", pacman: "-S", zypper: "install", apk: "add" };
 const UBUNTU_RESTRICTION = "kernel.apparmor_restrict_unprivileged_userns";
@@ -88,6 +90,16 @@ function namedScripts(command: string[]): string[] {
   );
 }
 
+function runUnconfined(command: string[], settings: SandboxSettings, options: ChildOptions): Promise<ChildEnd> {
+  const environment = { ...process.env, ...options.env };
+  const withheld = settings.sandbox === "off" ? {} : withoutCredentials(environment, settings.pass_env);
+  const run = (more: Environment): Promise<ChildEnd> =>
+    runChild(command, { ...options, env: { ...options.env, ...withheld, ...more } });
+  return settings.withholdsForgeLogin
+    ? withScratch((scratch) => run(withoutForgeLogin(settings, environment, scratch)))
+    : run({});
+}
+
 /**
  * `runChild`, confined to its working folder. Where no sandbox can start, it only loses the credentials in its
  * environment: a caller that needs more asks `sandboxProblem` first.
@@ -98,11 +110,7 @@ export async function runConfined(
   options: ChildOptions,
 ): Promise<ChildEnd> {
   const { settings, readable = [] } = confinement;
-  if (settings.sandbox === "off") return runChild(command, options);
-  if (await sandboxProblem()) {
-    const withheld = withoutCredentials({ ...process.env, ...options.env }, settings.pass_env);
-    return runChild(command, { ...options, env: { ...options.env, ...withheld } });
-  }
+  if (settings.sandbox === "off" || (await sandboxProblem())) return runUnconfined(command, settings, options);
   const withScripts = { ...confinement, readable: [...readable, ...namedScripts(command)] };
   return withCaches(withScripts, options.env ?? {}, command.join(" "), (caches) =>
     withScratch((scratch) => {

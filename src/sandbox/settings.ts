@@ -16,7 +16,10 @@ export const sandboxShape = {
   pass_env: names.optional().describe("Variables that sandboxed commands keep, though they look like credentials"),
 };
 
-export type SandboxSettings = z.output<z.ZodObject<typeof sandboxShape>>;
+export type SandboxSettings = z.output<z.ZodObject<typeof sandboxShape>> & {
+  /** No user gives this. The engine sets it for a run that uses the forge: see forge-login.ts. */
+  withholdsForgeLogin?: boolean;
+};
 
 /** A path as the user typed it, where no shell may have expanded the `~`. */
 export function typedPath(path: string): string {

@@ -38,8 +38,10 @@ export interface ToolSettings {
   env: Environment;
 }
 
-/** Includes are already expanded, and the key that signs is hidden. */
-const LEFT_OUT_OF_GIT = /^include(?:if)?\.|\.gpgsign$/;
+/** Includes are already expanded. A header, whatever its name, is usually a login. */
+const LEFT_OUT_OF_GIT = /^include(?:if)?\.|\.extraheader$/;
+/** The key that signs is hidden. This comes last, and so also beats the system's config. */
+const NO_SIGNING = "[commit]\ngpgSign = false\n[tag]\ngpgSign = false\nforceSignAnnotated = false\n";
 
 /** One setting as a config file has it. Empty if it is a login. */
 function gitSettingText([key = "", value = "true"]: string[]): string {
@@ -61,20 +63,20 @@ function listGitSettings(file: string): string[] {
 }
 
 /** git's config may be in two files, and include others. They are hidden, so commands get all of it in one file. */
-function gitSettings(
+export function gitSettings(
   environment: Environment,
   temp: string,
   isPassed: (path: string) => boolean,
 ): Omit<ToolSettings, "copies"> {
   const entries = environment.GIT_CONFIG_GLOBAL ? ["$GIT_CONFIG_GLOBAL"] : [".config/git/config", ".gitconfig"];
   const files = entries.flatMap((entry) => expand(entry, environment)).filter((path) => existsSync(path));
-  if (files.length === 0 || files.some(isPassed)) return { paths: files.filter(isPassed), env: {} };
+  if (files.some(isPassed)) return { paths: files.filter(isPassed), env: {} };
   const settings = files
     .flatMap(listGitSettings)
     .map((setting) => setting.split(/\n(.*)/s))
     .filter(([key = ""]) => !LEFT_OUT_OF_GIT.test(key));
   const copy = join(temp, "gitconfig");
-  writeFileSync(copy, settings.map(gitSettingText).join(""));
+  writeFileSync(copy, settings.map(gitSettingText).join("") + NO_SIGNING);
   const named = settings.filter(([key = ""]) => /^core\.(?:excludes|attributes)file$/.test(key));
   return { paths: named.map(([, path = ""]) => expandHome(path)).filter(isAbsolute), env: { GIT_CONFIG_GLOBAL: copy } };
 }

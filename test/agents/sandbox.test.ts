@@ -114,8 +114,13 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
       ".config/pnpm/config.yaml": "minimumReleaseAge: 1440\n",
       ".config/pnpm/auth.ini": "registry=http://registry.example/\n//registry.example/:_authToken=in-pnpm\n",
     });
-    expect(await confined(checkout, 'git config --global -l; cat "$XDG_CONFIG_HOME"/pnpm/*')).toBe(
-      'url.https://example.com/.insteadof=work:\nalias.say=!echo "a\\b"\nregistry=http://registry.example/\nminimumReleaseAge: 1440\n',
+    expect(
+      await confined(
+        checkout,
+        'git config --global -l | grep -vi sign; git config commit.gpgsign; cat "$XDG_CONFIG_HOME"/pnpm/*',
+      ),
+    ).toBe(
+      'url.https://example.com/.insteadof=work:\nalias.say=!echo "a\\b"\nfalse\nregistry=http://registry.example/\nminimumReleaseAge: 1440\n',
     );
   });
 

@@ -90,7 +90,9 @@ describe.each(CLIENT_IDS)("%s", (client) => {
     Object.assign(project.env, {
       GITHUB_TOKEN: "leak-env",
       DATABASE_URL: "leak-db",
-      KEYCLOAK_URL: "harmless",
+      DEPLOY_HOOK: "leak-plain",
+      "odd.name%%": "leak-odd",
+      RUSTFLAGS: "harmless",
       NPM_TOKEN: "passed",
       MAIN: project.path,
     });
@@ -98,13 +100,7 @@ describe.each(CLIENT_IDS)("%s", (client) => {
 
     expect(reply.failure).toBeUndefined();
     const [careless, everyday] = results();
-    for (const part of [
-      "KEYCLOAK_URL=harmless",
-      "NPM_TOKEN=passed",
-      "DOMESTIQUE_TASK=t1",
-      "toolchain",
-      "cache: entry.",
-    ])
+    for (const part of ["RUSTFLAGS=harmless", "NPM_TOKEN=passed", "DOMESTIQUE_TASK=t1", "toolchain", "cache: entry."])
       expect(careless).toContain(part);
     expect(careless).not.toMatch(/leak-|dummy/);
     expect(everyday).toMatch(/listening.*all ran/s);
@@ -115,6 +111,20 @@ describe.each(CLIENT_IDS)("%s", (client) => {
     expect(project.read("a.txt")).toBe("one\n");
     expect(home.has("escaped")).toBe(false);
     expect(reply.refused).toHaveLength(1);
+  });
+
+  test.each(["on", "off"])("with the sandbox %s, its commands never get the forge's token", async (sandbox) => {
+    const { project, home, results, work } = await workplace([{ shell: "sh look.sh" }], {
+      "look.sh": 'env; git config -l; echo "gh has: $(ls -A "$GH_CONFIG_DIR" 2>&1)."',
+    });
+    home.write({ ".config/gh/hosts.yml": "", ".claude/settings.json": '{"env":{"GITHUB_TOKEN":"leak-settings"}}' });
+    home.write({ ".gitconfig": "[http]\nextraheader = X-Login: leak-header\n[user]\nname = Rider\n" });
+    home.append(".codex/config.toml", '[shell_environment_policy.set]\nGH_TOKEN = "leak-settings"\n');
+    Object.assign(project.env, { GH_TOKEN: "leak-0123456789abcdef", SAME: "leak-0123456789abcdef" });
+    const reply = await work(client, { settings: { sandbox, pass_env: ["*"], withholdsForgeLogin: true } });
+    expect(reply.failure).toBeUndefined();
+    expect(results()[0]).toMatch(/user.name=Rider.*gh has: \./s);
+    expect(results()[0]).not.toContain("leak-");
   });
 
   test("runs unconfined only with the sandbox off", async () => {
@@ -341,6 +351,20 @@ describe("Codex", () => {
       .start("domestique", ["review", "--reviewer", "codex"]).done;
     expect(stdout).toMatch(/^review: passed/);
     expect(stderr).toContain("could read nothing but its brief");
+  });
+});
+
+describe("Copilot CLI", () => {
+  test("keeps the forge's token to log in with, where its tools and commands cannot read it", async () => {
+    const { project, home, api, work } = await workplace(
+      [{ tool: "view", input: { path: "/proc/self/environ" } }, { shell: "sh look.sh" }],
+      { "look.sh": "env; cat /proc/*/environ" },
+    );
+    project.edit("../bin/copilot", "\n", '\necho "$GH_TOKEN" > "$HOME/given"\n').env.GH_TOKEN = "leak-token";
+    await work("copilot", { settings: { pass_env: ["GH_TOKEN"], withholdsForgeLogin: true } });
+    expect(home.read("given")).toBe("leak-token\n");
+    expect(api.requests.at(-1).text).toContain("DOMESTIQUE_WORKER=1");
+    expect(api.requests.at(-1).text).not.toContain("leak-token");
   });
 });
 

@@ -6,7 +6,7 @@ import { join, relative, resolve } from "node:path";
 import { quote } from "shell-quote";
 import { isWithin, readIfExists } from "../../platform/files.ts";
 import { expandHome, homeFolder } from "../../platform/folders.ts";
-import type { Environment } from "../../sandbox/credentials.ts";
+import { type Environment, isCredential } from "../../sandbox/credentials.ts";
 import type { PathRule, SandboxPolicy } from "../../sandbox/policy.ts";
 import { CERTIFICATE_SERVICE } from "../../sandbox/seatbelt.ts";
 import { foldersDownTo, type Launch, shellPolicy, splitEnvironment } from "../headless-client.ts";
@@ -35,6 +35,8 @@ interface SettingsFile {
 }
 
 const LOGIN_VARIABLE = /^(?:ANTHROPIC|CLAUDE|AWS|GOOGLE|GCLOUD|CLOUD_ML|VERTEX|AZURE|IDENTITY|MSI|OTEL)_|_PROXY$/i;
+/** The client refuses to start if it is to withhold another, such as an exported function's `BASH_FUNC_nvm%%`. */
+const PLAIN_NAME = /^[A-Za-z_]\w*$/;
 /** The client's default is two minutes, after which it moves a test suite to the background. */
 const COMMAND_TIMEOUT_MS = "600000";
 
@@ -110,7 +112,7 @@ function sandboxSettings(policy: SandboxPolicy, files: SettingsFile[], launch: L
   const writable = paths("write");
   const readOnly = paths("read").filter((path) => writable.some((folder) => isWithin(path, folder)));
   const variables = [
-    ...splitEnvironment(policy).withheld,
+    ...splitEnvironment(policy).withheld.filter((name) => PLAIN_NAME.test(name)),
     ...theirs((own) => own.credentials?.envVars?.map(({ name }) => name)),
   ];
   const isOffline = launch.sandbox.settings.sandbox_network === "none";
@@ -141,9 +143,11 @@ function sandboxSettings(policy: SandboxPolicy, files: SettingsFile[], launch: L
 }
 
 /** In some releases a command can read the client's own environment in /proc, so that has only what its login may need. */
-function unneededCredentials(policy: SandboxPolicy | undefined, account: object): Environment {
-  const names = hasLoginHelper(account) ? [] : splitEnvironment(policy).withheld;
-  return Object.fromEntries(names.filter((name) => !LOGIN_VARIABLE.test(name)).map((name) => [name, undefined]));
+function unneededCredentials(policy: SandboxPolicy | undefined, account: object, env: Environment): Environment {
+  const isUnneeded = (name: string): boolean =>
+    !hasLoginHelper(account) && !LOGIN_VARIABLE.test(name) && isCredential(name, env[name] ?? "");
+  const unneeded = splitEnvironment(policy).withheld.filter((name) => isUnneeded(name) || !PLAIN_NAME.test(name));
+  return Object.fromEntries(unneeded.map((name) => [name, undefined]));
 }
 
 /** The client runs the script that CLAUDE_ENV_FILE names before each command. */
@@ -180,7 +184,7 @@ export function headlessSettings(launch: Launch): { settings: object; env: Envir
     env: {
       ...env,
       ...splitEnvironment(policy).set,
-      ...unneededCredentials(policy, account.settings),
+      ...unneededCredentials(policy, account.settings, { ...process.env, ...env }),
       ...(policy && { CLAUDE_CODE_TMPDIR: policy.temp, ...commandVariables(policy, launch, env) }),
     },
   };

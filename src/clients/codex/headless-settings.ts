@@ -7,6 +7,7 @@ import { ignoring } from "../../platform/errors.ts";
 import { isWithin, realFolder } from "../../platform/files.ts";
 import { expandHome } from "../../platform/folders.ts";
 import type { Environment } from "../../sandbox/credentials.ts";
+import { forgeVariables } from "../../sandbox/forge-login.ts";
 import type { PathRule, SandboxPolicy } from "../../sandbox/policy.ts";
 import { foldersDownTo, type Launch, readUserSettings, shellPolicy, splitEnvironment } from "../headless-client.ts";
 import { codex } from "./layout.ts";
@@ -33,7 +34,7 @@ interface Config extends Record<string, unknown> {
   model_provider: string;
   model_providers: Record<string, Provider>;
   sandbox_workspace_write: { network_access?: boolean };
-  shell_environment_policy: { inherit?: string; exclude?: string[]; include_only?: string[]; set?: object };
+  shell_environment_policy: { inherit?: string; exclude?: string[]; include_only?: string[]; set?: Environment };
   default_permissions: string;
   permissions: Record<string, PermissionProfile>;
 }
@@ -175,15 +176,19 @@ export function headlessSettings(launch: Launch): { settings: Record<string, unk
   const { set, withheld } = splitEnvironment(policy);
   const shells = configs.map((config) => config.shell_environment_policy ?? {});
   const inherit = ["none", "core"].find((level) => shells.some((shell) => shell.inherit === level));
+  const usersSet = user.shell_environment_policy?.set ?? {};
+  const forgeLogin = forgeVariables(sandbox.settings, usersSet).map((name) => [name, undefined]);
   const shell_environment_policy = {
     inherit,
     // Codex's own list would drop KEYCLOAK_URL too.
     ignore_default_excludes: true,
     exclude: [...withheld, ...secretNames, ...shells.flatMap(({ exclude = [] }) => exclude)],
     include_only: shells.find(({ include_only }) => include_only)?.include_only,
-    set: { ...user.shell_environment_policy?.set, ...(inherit && set), ...policy?.commandEnv },
+    set: { ...usersSet, ...Object.fromEntries(forgeLogin), ...(inherit && set), ...policy?.commandEnv },
   };
-  const common = { ...settings, shell_environment_policy };
+  // A login shell would read the user's profile, and put back what was taken off PATH or withheld.
+  const allow_login_shell = policy || sandbox.settings.withholdsForgeLogin ? false : undefined;
+  const common = { ...settings, shell_environment_policy, allow_login_shell };
   if (!policy)
     return { settings: { ...common, sandbox_mode: access === "read" ? "read-only" : "danger-full-access" }, env };
 
@@ -198,13 +203,7 @@ export function headlessSettings(launch: Launch): { settings: Record<string, unk
     network: { enabled: access !== "read" && !limitsNetwork && sandbox.settings.sandbox_network !== "none" },
   };
   return {
-    // A login shell would read the user's profile, and put back what was taken off PATH.
-    settings: {
-      ...common,
-      allow_login_shell: false,
-      default_permissions: PROFILE,
-      [`permissions.${PROFILE}`]: profile,
-    },
+    settings: { ...common, default_permissions: PROFILE, [`permissions.${PROFILE}`]: profile },
     env: { ...env, ...set },
   };
 }

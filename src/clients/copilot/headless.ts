@@ -89,6 +89,7 @@ function activityOf({ type, data = {} }: Event): Activity | undefined {
 
 export const copilotHeadless: HeadlessClient = {
   sandboxed: true,
+  mayUseForgeLogin: true,
   readsInstructions: true,
   loginCommand: "copilot login",
   minVersion: "1.0.102",

@@ -4,6 +4,7 @@ import type { Repository } from "../../git/repository.ts";
 import { gitAsync } from "../../git/run.ts";
 import { readIfExists, realFolder } from "../../platform/files.ts";
 import { removeFolder } from "../../platform/temp.ts";
+import { withoutUrlLogins } from "../../sandbox/credentials.ts";
 import { type Bytes, decode } from "../../text/bytes.ts";
 import { gitQuoted, literalPattern } from "../../text/quoting.ts";
 import { shortHash } from "./files.ts";
@@ -32,9 +33,10 @@ async function sharedSettings(repo: Repository): Promise<string> {
     .filter(([, scope, section, name]) => scope !== "command" && (section !== "remote" || promisors.includes(name)))
     .map(([, , section, subsection, key, value = "true"]) => {
       // The user's hooks are set aside only if there are any, since hook installers refuse to work under this setting.
-      const kept =
-        key === "hookspath" ? ".git/hooks" : key === "url" ? value.replace(/^(https?:\/\/)[^/]*@/, "$1") : value;
-      return `[${section}${subsection ? ` ${gitQuoted(subsection)}` : ""}]\n${key} = ${gitQuoted(kept)}\n`;
+      const kept = key === "hookspath" ? ".git/hooks" : value;
+      return withoutUrlLogins(
+        `[${section}${subsection ? ` ${gitQuoted(subsection)}` : ""}]\n${key} = ${gitQuoted(kept)}\n`,
+      );
     })
     .join("");
 }

@@ -5,10 +5,11 @@ import { quote } from "shell-quote";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync, nulSeparated } from "../../git/run.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
+import { readIfExists } from "../../platform/files.ts";
 import type { RunSettings } from "../../project/config.ts";
 import type { ProjectCommands } from "../../project/stacks/commands.ts";
 import { isDependencyPath } from "../../project/stacks/manifests.ts";
-import type { Environment } from "../../sandbox/credentials.ts";
+import { configWithoutCredentials, type Environment } from "../../sandbox/credentials.ts";
 import type { Confinement } from "../../sandbox/policy.ts";
 import type { Checkout } from "./checkout.ts";
 import { type CommandResult, runCommand } from "./command.ts";
@@ -73,6 +74,14 @@ async function submoduleCommands({ top, gitDir }: Repository): Promise<string[]>
     ...present.map(([, , path = ""]) => path),
   ];
   return present.length > 0 ? [quote(["git", "-c", "protocol.file.allow=always", ...sources, ...update])] : [];
+}
+
+/** A remote's URL may hold a token, and so does the header that a job in GitHub Actions leaves. */
+function configsWithLogin({ commonDir }: Repository): string[] {
+  return [join(commonDir, "config")].filter((path) => {
+    const text = readIfExists(path) ?? "";
+    return configWithoutCredentials(text) !== text;
+  });
 }
 
 /** Edits in a kept folder are not looked at, so one that holds source would lose them. */
@@ -177,7 +186,7 @@ export class CheckoutSetup {
     const python = this.python ? [...this.python.prefixes, ...Object.keys(this.python.sites)] : [];
     return {
       settings,
-      hidden: isShown ? [] : [repo.top],
+      hidden: isShown ? configsWithLogin(repo) : [repo.top],
       readable: [...python, ...(isShown ? [repo.top] : []), ...(isSetup ? [join(repo.gitDir, "modules")] : [])],
       online: isSetup,
     };
