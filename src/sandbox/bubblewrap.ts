@@ -14,7 +14,7 @@ export function bubblewrapPrefix({ rules, network }: Pick<SandboxPolicy, "rules"
     ...[findProgram("bwrap") ?? "bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"],
     // Without its own process list it could read our environment in /proc. As root it could undo the mounts.
     ...["--unshare-user", "--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"],
-    ...(network === "private" ? ["--unshare-net"] : []),
+    ...(network === "host" ? [] : ["--unshare-net"]),
     ...rules.flatMap(mount),
     "--",
   ];

@@ -1,12 +1,13 @@
 // What a sandboxed command may see and change. bubblewrap, Seatbelt and the clients' own sandboxes all enforce this.
 import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { findRepository } from "../git/repository.ts";
+import { ancestors, findRepository } from "../git/repository.ts";
 import { isWithin } from "../platform/files.ts";
 import { pnpmVariables } from "./caches.ts";
 import { type Environment, withoutCredentials } from "./credentials.ts";
 import { forgeLoginPaths, withoutForgeLogin } from "./forge-login.ts";
 import { hiddenPaths, realPaths } from "./hidden.ts";
+import { type Address, usersRegistries } from "./registries.ts";
 import { type SandboxSettings, typedPath } from "./settings.ts";
 import { standIns } from "./stand-ins.ts";
 import { toolSettings } from "./tool-settings.ts";
@@ -23,6 +24,10 @@ export interface Confinement {
   substitutes?: Record<string, string>;
   /** It downloads things, as a setup command does, so it has the machine's network. */
   online?: boolean;
+  /** With `online`, it reaches only these local servers, and the registries in the user's settings. */
+  localServers?: Address[];
+  /** A folder above the working folder that is also the command's own, and may hold its temp folder. */
+  surroundings?: string;
 }
 
 export interface PathRule {
@@ -33,8 +38,9 @@ export interface PathRule {
 export interface SandboxPolicy {
   /** Everything else is read-only. A folder comes before what is in it, and the later rule wins. */
   rules: PathRule[];
-  /** `private` is a loopback of its own and nothing else. */
-  network: "private" | "host";
+  /** `private` is a loopback of its own and nothing else. `public` is the internet, and only `localServers` besides. */
+  network: "private" | "public" | "host";
+  localServers?: Address[];
   /** The private temp folder. */
   temp: string;
   /** Changes to the environment. `undefined` removes a variable. */
@@ -80,6 +86,24 @@ function pathRules(hidden: string[], readable: string[], writable: string[]): Pa
   return simplified(access);
 }
 
+function networkOf(
+  { settings, online, localServers }: Confinement,
+  environment: Environment,
+): Pick<SandboxPolicy, "network" | "localServers"> {
+  if (settings.sandbox_network === "host") return { network: "host" };
+  if (!online || !localServers) return { network: online ? "host" : "private" };
+  return { network: "public", localServers: [...localServers, ...usersRegistries(environment)] };
+}
+
+/**
+ * A file can be renamed only within one mount, so with the temp folder in `surroundings`, the checkout has none of its
+ * own. These mounts are covered again at once. They keep the folders on the way to it from being swapped for links.
+ */
+function pinned(checkout: string, surroundings: string): PathRule[] {
+  const folders = ancestors(checkout, surroundings).toReversed();
+  return [...folders, surroundings].map((path) => ({ path, access: "write" }));
+}
+
 /** The only part of a scratch folder that confined commands see. */
 export function tempFolderIn(scratch: string): string {
   const temp = join(realpathSync.native(scratch), "tmp");
@@ -93,10 +117,12 @@ export function sandboxPolicy(
   confinement: Confinement,
   scratch: string,
   changes: Environment = {},
+  temp = tempFolderIn(scratch),
 ): SandboxPolicy {
-  const { settings, online, substitutes = {} } = confinement;
+  const { settings, online, surroundings, substitutes = {} } = confinement;
   const environment = { ...process.env, ...changes };
-  const [checkout, temp] = [realpathSync.native(folder), tempFolderIn(scratch)];
+  const checkout = realpathSync.native(folder);
+  const sharedMount = surroundings && isWithin(realpathSync.native(temp), surroundings) ? surroundings : undefined;
 
   const logins = settings.withholdsForgeLogin ? forgeLoginPaths() : [];
   const hidden = hiddenPaths([...(confinement.hidden ?? []), ...logins], settings);
@@ -112,19 +138,21 @@ export function sandboxPolicy(
   const isPassed = (path: string): boolean => [...passedRead, ...passedWrite].some((passed) => isWithin(path, passed));
   const configs = toolSettings(environment, temp, isPassed);
   const tools = [...new Set([...toolchainPaths(environment, isHidden), ...configs.paths])].filter(isNarrow);
-  const readable = [...tools, ...gitPaths(checkout), ...passedRead];
+  const readable = [...tools, ...gitPaths(checkout), ...passedRead, ...(surroundings ? [surroundings] : [])];
   const shown = [...readable, ...passedWrite, ...Object.keys(substitutes)];
   const standIn = standIns({ shown, substitutes, copies: configs.copies }, environment, temp);
-  const rules = pathRules(hidden, [...readable, ...standIn.readable], [...passedWrite, temp, checkout]);
+  const own = sharedMount ? [tempFolderIn(scratch)] : [temp, checkout];
+  const rules = pathRules(hidden, [...readable, ...standIn.readable], [...passedWrite, ...own]);
   // git would run what is planted here, later and unconfined. A setup command may install a hook manager's hooks.
   const gitFiles = online ? [] : realPaths([join(checkout, ".git/config"), join(checkout, ".git/hooks")]);
   const { GH_CONFIG_DIR, ...forForge } = withoutForgeLogin(settings, environment, temp);
   return {
     rules: [
       ...rules,
+      ...(sharedMount ? pinned(checkout, sharedMount) : []),
       ...gitFiles.filter((path) => isWithin(path, checkout)).map((path): PathRule => ({ path, access: "read" })),
     ],
-    network: settings.sandbox_network === "host" || online ? "host" : "private",
+    ...networkOf(confinement, environment),
     temp,
     env: {
       ...withoutCredentials(environment, settings.pass_env),

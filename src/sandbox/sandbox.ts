@@ -1,18 +1,29 @@
 // Runs code that a model wrote where it cannot harm the user's files or see their credentials.
-import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { Exit, ignoring, UserError } from "../platform/errors.ts";
 import { exec, failureText } from "../platform/exec.ts";
 import { readIfExists } from "../platform/files.ts";
 import { isOnPath } from "../platform/programs.ts";
 import { type ChildEnd, type ChildOptions, runChild } from "../platform/supervise.ts";
-import { withTempFolder } from "../platform/temp.ts";
+import { removeFolder, withTempFolder } from "../platform/temp.ts";
 import { hasCredentialsName } from "../secrets/paths.ts";
 import { bubblewrapPrefix } from "./bubblewrap.ts";
 import { withCaches } from "./cache-layers.ts";
 import { type Environment, withoutCredentials } from "./credentials.ts";
 import { withoutForgeLogin } from "./forge-login.ts";
-import { type Confinement, type SandboxPolicy, sandboxPolicy } from "./policy.ts";
+import { type Confinement, type SandboxPolicy, sandboxPolicy, tempFolderIn } from "./policy.ts";
+import { withPublicNetwork } from "./public-network.ts";
 import { seatbeltPrefix } from "./seatbelt.ts";
 import type { SandboxSettings } from "./settings.ts";
 
@@ -21,7 +32,7 @@ const UBUNTU_RESTRICTION = "kernel.apparmor_restrict_unprivileged_userns";
 const OR_OFF = "Or pass `--sandbox off`, if this is a container or machine that agents may do as they like in.";
 
 /** What to put before a command so that the system's sandbox holds it to `policy`. */
-export const sandboxPrefix: (policy: Pick<SandboxPolicy, "rules" | "network">) => string[] =
+export const sandboxPrefix: (policy: Pick<SandboxPolicy, "rules" | "network" | "localServers">) => string[] =
   process.platform === "darwin" ? seatbeltPrefix : bubblewrapPrefix;
 
 /** Names the one command that installs what any client's sandbox needs on Linux. */
@@ -82,6 +93,29 @@ export function withScratch<Result>(use: (folder: string) => Promise<Result>): P
   return withTempFolder(use, isLong ? short : undefined);
 }
 
+/** Chrome's socket still fits below this, and so does a temp folder in the usual place for checkouts. */
+const MAX_SHARED_TEMP_PATH = 60;
+
+/** Gives `use` the command's temp folder. On Linux it is beside the checkout, so that a file can be renamed between them. */
+async function withTemp<Result>(
+  scratch: string,
+  surroundings: string | undefined,
+  use: (temp: string) => Promise<Result>,
+): Promise<Result> {
+  if (!surroundings || process.platform !== "linux") return use(tempFolderIn(scratch));
+  const taken = readdirSync(surroundings);
+  let number = 0;
+  while (taken.includes(`t${number}`)) number++;
+  const [temp, link] = [join(surroundings, `t${number}`), join(tempFolderIn(scratch), "t")];
+  mkdirSync(temp);
+  symlinkSync(temp, link);
+  try {
+    return await use(Buffer.byteLength(temp) > MAX_SHARED_TEMP_PATH ? link : temp);
+  } finally {
+    removeFolder(temp);
+  }
+}
+
 /** Scripts that a command names by their full path, as in `sh /tmp/check.sh`. A dotfile is never taken for one. */
 function namedScripts(command: string[]): string[] {
   const paths = command.flatMap((word) => word.match(/(?<=^|[\s"'=])\/[^\s"';|&<>)]+/g) ?? []);
@@ -111,13 +145,24 @@ export async function runConfined(
 ): Promise<ChildEnd> {
   const { settings, readable = [] } = confinement;
   if (settings.sandbox === "off" || (await sandboxProblem())) return runUnconfined(command, settings, options);
-  const withScripts = { ...confinement, readable: [...readable, ...namedScripts(command)] };
-  return withCaches(withScripts, options.env ?? {}, command.join(" "), (caches) =>
-    withScratch((scratch) => {
-      const changes = { ...options.env, ...caches.env };
-      const policy = sandboxPolicy(options.cwd, caches.confinement, scratch, changes);
-      const env = { ...changes, ...policy.env, ...policy.commandEnv };
-      return runChild([...caches.prefix, ...sandboxPrefix(policy), ...command], { ...options, env });
-    }),
+  // The relay of a public network is our own program.
+  const programs = [...namedScripts(command), ...(confinement.localServers ? [process.execPath] : [])];
+  const withPrograms = { ...confinement, readable: [...readable, ...programs] };
+  return withCaches(withPrograms, options.env ?? {}, command.join(" "), (caches) =>
+    withScratch((scratch) =>
+      withTemp(scratch, confinement.surroundings, (temp) => {
+        const changes = { ...options.env, ...caches.env };
+        const policy = sandboxPolicy(options.cwd, caches.confinement, scratch, changes, temp);
+        const env = { ...changes, ...policy.env, ...policy.commandEnv };
+        const run = (inside: string[], more: Environment): Promise<ChildEnd> =>
+          runChild([...caches.prefix, ...sandboxPrefix(policy), ...inside, ...command], {
+            ...options,
+            env: { ...env, ...more },
+          });
+        if (!policy.localServers || process.platform === "darwin") return run([], {});
+        const sockets = join(tempFolderIn(scratch), "network");
+        return withPublicNetwork(policy.localServers, { ...process.env, ...env }, sockets, run);
+      }),
+    ),
   );
 }

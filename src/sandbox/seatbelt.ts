@@ -2,6 +2,7 @@
 // @anthropic-ai/sandbox-runtime allows, which Claude Code runs on Macs, and for the network those that Codex does.
 import { ancestors } from "../git/repository.ts";
 import type { PathRule, SandboxPolicy } from "./policy.ts";
+import { isOnLoopback } from "./registries.ts";
 
 /** Go and others check a TLS certificate through it. */
 export const CERTIFICATE_SERVICE = "com.apple.trustd.agent";
@@ -37,14 +38,17 @@ const BASE = [
   '(allow network-bind network-inbound (local ip "*:*"))',
 ];
 
+const ONLINE = [
+  '(allow network-outbound (remote ip "*:*"))',
+  '(allow network-outbound (remote unix-socket (literal "/private/var/run/mDNSResponder")))',
+  allowServices([CERTIFICATE_SERVICE, ...NETWORK_SERVICES]),
+];
+
 const NETWORKS: Record<SandboxPolicy["network"], string[]> = {
   // macOS has no network namespaces, so the loopback is the machine's.
   private: ['(allow network-outbound (remote ip "localhost:*"))'],
-  host: [
-    '(allow network-outbound (remote ip "*:*"))',
-    '(allow network-outbound (remote unix-socket (literal "/private/var/run/mDNSResponder")))',
-    allowServices([CERTIFICATE_SERVICE, ...NETWORK_SERVICES]),
-  ],
+  public: [...ONLINE, '(deny network-outbound (remote ip "localhost:*"))'],
+  host: ONLINE,
 };
 
 /**
@@ -63,12 +67,17 @@ function statements({ access }: PathRule, index: number): string[] {
 }
 
 /** What to put before a command to run it under Seatbelt. */
-export function seatbeltPrefix({ rules, network }: Pick<SandboxPolicy, "rules" | "network">): string[] {
+export function seatbeltPrefix({
+  rules,
+  network,
+  localServers = [],
+}: Pick<SandboxPolicy, "rules" | "network" | "localServers">): string[] {
   // Tools list each folder above the one that they work in, so those show their names.
   const above = [...new Set(rules.filter(({ access }) => access === "write").flatMap(({ path }) => ancestors(path)))];
   const profile = [
     ...BASE,
     ...NETWORKS[network],
+    ...localServers.filter(isOnLoopback).map(({ port }) => `(allow network-outbound (remote ip "localhost:${port}"))`),
     ...rules.flatMap(statements),
     ...above.map((_, index) => `(allow file-read* (literal (param "A${index}")))`),
     // Resolving a path looks at each folder and link on the way, hidden or not.

@@ -30,6 +30,15 @@ const SHOWN = [
   ...[".config/pypoetry/config.toml", "Library/Application Support/pypoetry/config.toml"],
 ];
 
+/** The text of each that exists, but for git's. */
+export function toolSettingsTexts(environment: Environment): string[] {
+  const entries = [...Object.values(SELECTED_BY_VARIABLE).flat(), ...COPIED, ...SHOWN, "/etc/pip.conf"];
+  const paths = entries.filter((entry) => !/git/i.test(entry)).flatMap((entry) => expand(entry, environment));
+  return paths.flatMap(
+    (path) => ignoring(["EACCES", "EISDIR", "ENOENT", "ENOTDIR"], () => readFileSync(path, "utf8")) ?? [],
+  );
+}
+
 export interface ToolSettings {
   /** The files that commands may read. */
   paths: string[];

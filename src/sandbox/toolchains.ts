@@ -1,6 +1,6 @@
 // What builds need from the home folder, which the sandbox otherwise hides. Paths are relative to it.
 import { existsSync, readdirSync, realpathSync } from "node:fs";
-import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { ignoring } from "../platform/errors.ts";
 import { homeFolder } from "../platform/folders.ts";
 import { findProgram } from "../platform/programs.ts";
@@ -34,7 +34,7 @@ export function expand(entry: string, environment: Environment): string[] {
   const path = entry.replace("%", process.platform === "darwin" ? "Library/Caches" : ".cache");
   const [usual, name] = Object.entries(XDG_FOLDERS).find(([folder]) => path.startsWith(`${folder}/`)) ?? [];
   const [moved] = usual ? expand(`$${name}${path.slice(usual.length)}`, environment) : [];
-  return [moved ?? join(homeFolder(), path)];
+  return [moved ?? resolve(homeFolder(), path)];
 }
 
 export function pathFolders(environment: Environment): string[] {

@@ -88,6 +88,17 @@ test.each([
   });
 });
 
+test("under Seatbelt, a setup of changed code reaches the internet and the user's registry, and no other local port", () => {
+  const localServers = [{ host: "localhost", port: 4873 }];
+  const allows = profileIn(seatbeltPrefix({ rules: [], network: "public", localServers }));
+  const reaches = (host, port) => allows("network-outbound", { host, port });
+  expect([reaches("example.com", 443), reaches("localhost", 4873), reaches("localhost", 5432)]).toEqual([
+    true,
+    true,
+    false,
+  ]);
+});
+
 test.runIf(isOnPath("strace"))("on macOS, tools do not come upon a hidden file, which would give EPERM", async () => {
   const checkout = repo().program("npm", "");
   const home = checkout.at(checkout.home);

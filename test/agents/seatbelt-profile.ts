@@ -19,7 +19,10 @@ function matches([filter, ...args], subject, parameters) {
   if (filter === "regex") return new RegExp(value).test(path);
   if (["vnode-type", "target", "global-name"].includes(filter)) return subject[filter] === value;
   if (value === "unix-socket") return matches(args[1], subject, parameters);
-  if (value === "ip") return subject.host !== undefined && ["*:*", `${subject.host}:*`].includes(args[1]);
+  if (value === "ip")
+    return (
+      subject.host !== undefined && ["*:*", `${subject.host}:*`, `${subject.host}:${subject.port}`].includes(args[1])
+    );
   throw new Error(`Unknown filter ${filter}`);
 }
 

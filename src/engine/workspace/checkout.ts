@@ -1,17 +1,22 @@
-import { existsSync, lstatSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync, nulSeparated } from "../../git/run.ts";
 import { copyIndex, type FileEdit, PrivateIndex } from "../../git/snapshot.ts";
 import { UserError } from "../../platform/errors.ts";
-import { readIfExists } from "../../platform/files.ts";
+import { readIfExists, realFolder } from "../../platform/files.ts";
+import { removeFolder } from "../../platform/temp.ts";
 import { type Bytes, encode } from "../../text/bytes.ts";
 import { literalPattern } from "../../text/quoting.ts";
 import { foldersOf, Mode } from "../git/commits.ts";
 import { removeLarge, stampOf } from "./files.ts";
 import type { PrivateRepo } from "./private-repo.ts";
 import { RefProtection } from "./ref-protection.ts";
+import { FILES, OUTERMOST } from "./surroundings.ts";
 import { survey } from "./survey.ts";
+
+/** Names the store's entry that a checkout has. It is written last, so a file that is newer has changed since the copy. */
+export const DEPENDENCIES_RECORD = "dependencies.json";
 
 export interface CheckoutEdit extends FileEdit {
   /** The setup wrote this file before it was edited. */
@@ -31,8 +36,10 @@ export interface PreparedState {
  * programs do not share, so what they stage, commit or configure has no say in what counts as changed.
  */
 export class Checkout {
-  /** Where the files are. `folder`, around it, holds our records, which the sandbox does not let a program write. */
+  /** Where the files are. */
   readonly path: string;
+  /** The outermost folder above them that a program may see. `folder`, around that, holds our records. */
+  readonly surroundings: string;
   readonly index: PrivateIndex;
   readonly protection: RefProtection;
   prepared: PreparedState = { kept: [], stamps: [] };
@@ -46,7 +53,9 @@ export class Checkout {
     repo: Repository,
     readonly privateRepo: PrivateRepo,
   ) {
-    this.path = join(folder, "tree");
+    this.path = join(folder, FILES);
+    this.surroundings = join(folder, OUTERMOST);
+    this.moveReleasedFiles();
     this.surveyFile = join(folder, "survey");
     this.protection = new RefProtection(repo, join(folder, "protection"), this.path);
     // The user's core.fileMode is about their file system. On this one, a private folder shows whether modes are kept.
@@ -56,8 +65,19 @@ export class Checkout {
     this.programsIndex = new PrivateIndex(repo.gitDir, this.path, join(this.path, ".git/index"), settings);
   }
 
+  /** Release 2.0.0 kept the files in `tree`, where a killed worker's may be the only copy. */
+  private moveReleasedFiles(): void {
+    const old = join(this.folder, "tree");
+    if (!existsSync(old)) return;
+    // Installed dependencies name the old place, so their record goes.
+    for (const path of [this.surroundings, join(this.folder, DEPENDENCIES_RECORD)]) removeFolder(path);
+    mkdirSync(dirname(this.path), { recursive: true });
+    renameSync(old, this.path);
+  }
+
+  /** False if a program has put a link in its place, or in that of a folder above it. */
   private get exists(): boolean {
-    return lstatSync(this.path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+    return realFolder(this.path) === join(realFolder(this.folder) ?? "", FILES);
   }
 
   /** Leaves exactly the files of `commit`, and those of `kept` that are there. Nothing else survives from earlier use. */
@@ -84,7 +104,7 @@ export class Checkout {
   }
 
   private async rebuild(commit: string): Promise<void> {
-    await removeLarge([this.index.indexFile, `${this.index.indexFile}.lock`, this.path]);
+    await removeLarge([this.index.indexFile, `${this.index.indexFile}.lock`, this.surroundings]);
     mkdirSync(this.path, { recursive: true });
     this.submodules = undefined;
     await this.index.git(["read-tree", "--reset", "-u", commit]);

@@ -1,7 +1,6 @@
 // Prepares a checkout for a worker, a check or a judge, and runs the project's commands in it.
 import { cpSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { quote } from "shell-quote";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync, nulSeparated } from "../../git/run.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
@@ -18,6 +17,9 @@ import { heldCopy } from "./dependencies/copies.ts";
 import { DependencyInstaller } from "./dependencies/installer.ts";
 import { findUsersPython, type UsersPython } from "./dependencies/python.ts";
 import { checkoutEnvironment } from "./environment.ts";
+import { SetupNetwork } from "./setup-network.ts";
+import { findSubmodules, type Submodules } from "./submodules.ts";
+import { linkNeighbours } from "./surroundings.ts";
 
 /** Which attempt at which task a step belongs to. */
 export interface StepPlace {
@@ -34,12 +36,15 @@ export interface StepPlace {
 export interface SetupOptions {
   repo: Repository;
   settings: RunSettings;
+  /** The starting commit, which holds nothing that a worker has yet to have reviewed. */
+  commit?: string;
   /** A pass that another process has seen on the same tree counts, as it must between the commands of a session. */
   trustsEarlierPasses?: boolean;
 }
 
 interface RunOptions {
-  isSetup?: boolean;
+  /** For a step of the setup: what it needs of the sandbox, besides the network. */
+  asSetup?: Pick<Confinement, "localServers" | "readable">;
   env?: Environment;
   timeoutSec?: number;
 }
@@ -60,28 +65,14 @@ async function includedFiles({ top }: Repository): Promise<string[]> {
     .filter((path) => !/(?:^|\/)(?:node_modules|\.?venv)\/|\/$/.test(path));
 }
 
-/** Checks out the submodules that the user has, from the user's own clones of them. */
-async function submoduleCommands({ top, gitDir }: Repository): Promise<string[]> {
-  const listed = await gitAsync(top, ["config", "-z", "-f", ".gitmodules", "--get-regexp", "^submodule\\..*\\.path$"], {
-    allow: [1, 128],
-  });
-  const present = [...listed.matchAll(/submodule\.([^\n]+)\.path\n([^\0]*)\0/g)].filter(([, name = ""]) =>
-    existsSync(join(gitDir, "modules", name, "HEAD")),
-  );
-  const sources = present.flatMap(([, name = ""]) => ["-c", `submodule.${name}.url=${join(gitDir, "modules", name)}`]);
-  const update = [
-    ..."submodule update --quiet --init --recursive --".split(" "),
-    ...present.map(([, , path = ""]) => path),
-  ];
-  return present.length > 0 ? [quote(["git", "-c", "protocol.file.allow=always", ...sources, ...update])] : [];
-}
-
 /** A remote's URL may hold a token, and so does the header that a job in GitHub Actions leaves. */
-function configsWithLogin({ commonDir }: Repository): string[] {
-  return [join(commonDir, "config")].filter((path) => {
-    const text = readIfExists(path) ?? "";
-    return configWithoutCredentials(text) !== text;
-  });
+function configsWithLogin(gitDirs: string[]): string[] {
+  return gitDirs
+    .map((gitDir) => join(gitDir, "config"))
+    .filter((path) => {
+      const text = readIfExists(path) ?? "";
+      return configWithoutCredentials(text) !== text;
+    });
 }
 
 /** Edits in a kept folder are not looked at, so one that holds source would lose them. */
@@ -97,6 +88,7 @@ async function requireUntracked({ top }: Repository, kept: string[]): Promise<vo
 
 export class CheckoutSetup {
   private readonly installer: DependencyInstaller;
+  private readonly network: SetupNetwork;
 
   private constructor(
     private readonly options: SetupOptions,
@@ -104,9 +96,10 @@ export class CheckoutSetup {
     public commands: ProjectCommands,
     readonly python: UsersPython | undefined,
     private readonly included: string[],
-    private readonly submodules: string[],
+    private readonly submodules: Submodules | undefined,
   ) {
     this.installer = new DependencyInstaller(options.repo, commands, python, options.settings.store_limit_mb);
+    this.network = new SetupNetwork(options.repo, options.settings, options.commit, included);
   }
 
   static async create(options: SetupOptions, commands: ProjectCommands): Promise<CheckoutSetup> {
@@ -114,7 +107,7 @@ export class CheckoutSetup {
     const found = await Promise.all([
       commands.python?.inherits ? findUsersPython(repo.top, commands.python.usersOwn) : undefined,
       includedFiles(repo),
-      commands.submodules ? submoduleCommands(repo) : [],
+      commands.submodules ? findSubmodules(repo) : undefined,
     ]);
     await requireUntracked(repo, options.settings.keep ?? []);
     return new CheckoutSetup(options, commands, ...found);
@@ -136,18 +129,21 @@ export class CheckoutSetup {
     const { isNew } = await checkout.reset(commit, this.keptOf(heldCopy(checkout)?.paths));
     if (isNew) await copyCompiled(checkout, this.commands.compilerCaches);
     await checkout.addPrivateRepo(head, commit !== head);
+    linkNeighbours(checkout.path, this.options.repo.top, this.options.settings);
     let steps = 0;
-    const run = async (commands: string[]): Promise<CommandResult | undefined> => {
+    const run = async (commands: string[], readable?: string[]): Promise<CommandResult | undefined> => {
       for (const command of commands) {
-        const result = await this.run(checkout, place, ++steps > 1 ? `setup-${steps}` : "setup", command, {
-          isSetup: true,
-        });
+        const logName = ++steps > 1 ? `setup-${steps}` : "setup";
+        const isGiven = this.commands.setup.some((it) => it.command === command && it.origin === "given");
+        const result = await this.network.run(commit, command, isGiven, (localServers) =>
+          this.run(checkout, place, logName, command, { asSetup: { localServers, readable } }),
+        );
         if (!result.passed) return result;
       }
       return undefined;
     };
     this.copyIncluded(checkout);
-    let failed = await run(this.submodules);
+    let failed = this.submodules && (await run([this.submodules.command], this.submodules.clones));
     const provided = failed ? undefined : await this.installer.provide(checkout, run);
     checkout.prepared.kept = this.keptOf(provided?.paths);
     checkout.privateRepo.exclude(checkout.path, checkout.prepared.kept);
@@ -177,18 +173,20 @@ export class CheckoutSetup {
   }
 
   /** The user's checkout, with its `.env`, is hidden unless their own commands ask for it. */
-  confinement(isSetup = false): Confinement {
+  confinement({ surroundings }: Checkout, asSetup?: RunOptions["asSetup"]): Confinement {
     const { repo, settings } = this.options;
     const given = [settings.setup_command, settings.check_command, settings.lint_command, settings.oracle_command];
     const isShown =
       given.some((command) => command?.includes("DOMESTIQUE_MAIN_CHECKOUT")) ||
-      (isSetup && this.commands.setup.some(({ origin }) => origin === "given"));
+      (asSetup && this.commands.setup.some(({ origin }) => origin === "given"));
     const python = this.python ? [...this.python.prefixes, ...Object.keys(this.python.sites)] : [];
     return {
       settings,
-      hidden: isShown ? configsWithLogin(repo) : [repo.top],
-      readable: [...python, ...(isShown ? [repo.top] : []), ...(isSetup ? [join(repo.gitDir, "modules")] : [])],
-      online: isSetup,
+      hidden: isShown ? configsWithLogin([repo.commonDir, ...(this.submodules?.clones ?? [])]) : [repo.top],
+      readable: [...python, ...(isShown ? [repo.top] : []), ...(asSetup?.readable ?? [])],
+      surroundings,
+      online: asSetup !== undefined,
+      localServers: asSetup?.localServers,
     };
   }
 
@@ -198,7 +196,7 @@ export class CheckoutSetup {
     place: StepPlace,
     logName: string,
     command: string,
-    { isSetup = false, env = {}, timeoutSec = this.options.settings.oracle_timeout_sec }: RunOptions = {},
+    { asSetup, env = {}, timeoutSec = this.options.settings.oracle_timeout_sec }: RunOptions = {},
   ): Promise<CommandResult> {
     // Under CI, test runners do not watch. `uv run` would install again, which a check has no network for.
     const forChecks = {
@@ -207,11 +205,11 @@ export class CheckoutSetup {
     };
     return runCommand(command, {
       cwd: checkout.path,
-      env: { ...this.environment(checkout, place), ...(isSetup ? {} : forChecks), ...env },
+      env: { ...this.environment(checkout, place), ...(asSetup ? {} : forChecks), ...env },
       logFile: `${place.logPrefix}${logName}.log`,
       timeoutSec,
       signal: place.signal,
-      confinement: this.confinement(isSetup),
+      confinement: this.confinement(checkout, asSetup),
     });
   }
 }

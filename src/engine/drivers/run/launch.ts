@@ -54,7 +54,7 @@ export async function launchIn<Answer>(
     },
     signal,
     logFile: `${logs}.log`,
-    sandbox: setup.confinement(),
+    sandbox: setup.confinement(checkout),
     timeoutMs: (settings.timeout_sec ?? DEFAULT_TIMEOUT_SEC) * 1000,
     onActivity: (line) => display.showActivity(key, line),
   };

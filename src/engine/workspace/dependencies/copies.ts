@@ -19,20 +19,17 @@ import { exec } from "../../../platform/exec.ts";
 import { isWithin } from "../../../platform/files.ts";
 import { encode } from "../../../text/bytes.ts";
 import { foldersOf } from "../../git/commits.ts";
-import type { Checkout } from "../checkout.ts";
+import { type Checkout, DEPENDENCIES_RECORD } from "../checkout.ts";
 import { copyInto, readRecord, removeLarge } from "../files.ts";
 import { filesOf, type StoreEntry } from "./store.ts";
 
-/** Names the entry that the checkout has. It is written last, so a file that is newer has changed since the copy. */
-const RECORD = "dependencies.json";
-
 export function heldCopy(checkout: Checkout): StoreEntry | undefined {
-  return readRecord(join(checkout.folder, RECORD));
+  return readRecord(join(checkout.folder, DEPENDENCIES_RECORD));
 }
 
 export async function dropCopy(checkout: Checkout): Promise<void> {
   const held = heldCopy(checkout);
-  rmSync(join(checkout.folder, RECORD), { force: true });
+  rmSync(join(checkout.folder, DEPENDENCIES_RECORD), { force: true });
   await removeLarge((held?.paths ?? []).map((path) => join(checkout.path, path)));
 }
 
@@ -47,7 +44,12 @@ async function changedParts(checkout: Checkout, entry: StoreEntry): Promise<stri
   if (missing.length === entry.paths.length) return missing;
   // The time of the last status change shows any write, deletion or rename, and no program can set it back.
   const roots = entry.paths.filter((path) => !missing.includes(path)).map((path) => join(checkout.path, path));
-  const { exitCode, stdout } = await exec("find", [...roots, "-cnewer", join(checkout.folder, RECORD), "-print0"]);
+  const { exitCode, stdout } = await exec("find", [
+    ...roots,
+    "-cnewer",
+    join(checkout.folder, DEPENDENCIES_RECORD),
+    "-print0",
+  ]);
   if (exitCode !== 0) return entry.paths;
   const changed = new Set(nulSeparated(stdout).map((path) => relative(checkout.path, path)));
 
@@ -93,7 +95,7 @@ async function writeRecord(checkout: Checkout, entry: StoreEntry): Promise<void>
     writeFileSync(join(checkout.folder, name), text);
     return statSync(join(checkout.folder, name)).mtimeMs;
   };
-  const recordedAt = write(RECORD, JSON.stringify(entry));
+  const recordedAt = write(DEPENDENCIES_RECORD, JSON.stringify(entry));
   while (write("clock", "x") <= recordedAt) await sleep(1);
 }
 
@@ -103,7 +105,7 @@ export async function restoreCopy(checkout: Checkout, entry: StoreEntry): Promis
   if (!isHeld) await dropCopy(checkout);
   const parts = isHeld ? await changedParts(checkout, entry) : entry.paths;
   if (isHeld && parts.length === 0) return;
-  rmSync(join(checkout.folder, RECORD), { force: true });
+  rmSync(join(checkout.folder, DEPENDENCIES_RECORD), { force: true });
   await removeLarge(parts.map((part) => join(checkout.path, part)));
   // Any other part is one that a program added.
   const stored = parts.filter(
