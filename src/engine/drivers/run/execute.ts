@@ -35,7 +35,8 @@ export async function executeRun(
   report: (view: RunView) => void,
 ): Promise<RunView> {
   const repo = repositoryAt(request.folder);
-  const settings = withConfig(repo, request.folder, request.settings);
+  const withholdsForgeLogin = request.onForge !== undefined;
+  const settings = { ...withConfig(repo, request.folder, request.settings), withholdsForgeLogin };
   const control = new RunControl(group.deadline);
   const folder = new RunFolder(repo, request.name);
   const unlock = options.dryRun ? undefined : folder.lock();
