@@ -1,4 +1,4 @@
-// `domestique run` beside ralphy, with stub agents that only sleep. What matters is the time above the sleeps' own.
+// `domestique run` beside ralphy, with stub agents that sleep and run the tests. What matters is the time above their own.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
@@ -7,10 +7,9 @@ import { installPackage, PROJECT } from "../project.ts";
 import { BINARY, type Contender, median, type Row, runOnce, scratchFolder } from "./measure.ts";
 
 const WORKERS = 4;
-const PASS = `echo '{"verdict":"PASS","findings":[]}'`;
 
 /**
- * Both runners start this. It finds its task in the prompt, sleeps, writes a file, and commits it as ralphy requires.
+ * Both runners start this. It finds its task in the prompt, sleeps, writes a file, runs the tests, and commits it as ralphy requires.
  * Our briefs name other tasks too, so there it looks for its own id.
  */
 const STUB_AGENT = `#!/bin/sh
@@ -19,6 +18,7 @@ set -- $({ echo "$*"; cat; } | sed -n "s/.*Write note \\(\${DOMESTIQUE_TASK:-[0-
 sleep "$2"
 mkdir -p notes
 echo "$1" >"notes/$1.txt"
+$AGENT_TESTS >/dev/null
 git add notes && git commit -qm "Add note $1"
 echo '{"type":"result","result":"DONE","usage":{"input_tokens":1,"output_tokens":1}}'
 `;
@@ -47,8 +47,6 @@ interface Workload {
   env: Record<string, string>;
   /** What each task's agent sleeps, in seconds. */
   sleeps: number[];
-  /** Each task waits for the one before, and ours are reviewed. */
-  isChain?: boolean;
 }
 
 function sh(cwd: string, script: string, env?: Record<string, string>): string {
@@ -56,7 +54,7 @@ function sh(cwd: string, script: string, env?: Record<string, string>): string {
 }
 
 /** The scratch HOME has none of the user's settings, so the tools are told where their own files are. */
-function toolEnvironment(): Record<string, string> {
+export function toolEnvironment(): Record<string, string> {
   const bin = scratchFolder();
   writeFileSync(join(bin, "claude"), STUB_AGENT, { mode: 0o755 });
   const npm = (key: string): string => execFileSync("npm", ["config", "get", key], { encoding: "utf8" }).trim();
@@ -70,7 +68,7 @@ function toolEnvironment(): Record<string, string> {
   };
 }
 
-function project(files: Record<string, string>, install: string, env: Record<string, string>): string {
+export function project(files: Record<string, string>, install: string, env: Record<string, string>): string {
   const repo = scratchFolder();
   for (const [path, text] of Object.entries(files)) {
     mkdirSync(dirname(join(repo, path)), { recursive: true });
@@ -97,22 +95,14 @@ let runsStarted = 0;
 
 /** With no flags, so the install and the check are detected. Its first run has an empty cache. */
 function domestique(workload: Workload, keys: object = {}): Contender {
-  const { repo, env, isChain } = workload;
+  const { repo, env } = workload;
   const [job, cache] = [join(scratchFolder(), "job.json"), scratchFolder()];
-  const slices = titlesOf(workload).map((spec, at) => ({
-    slice_id: at,
-    spec,
-    depends_on: isChain && at > 0 ? [at - 1] : [],
-  }));
+  const slices = titlesOf(workload).map((spec, at) => ({ slice_id: at, spec }));
   const prepare = (): void => {
     reset(repo);
     // Each run's results are new trees, so that no check of a task is remembered from the run before.
     const worker_command = `claude; echo ${runsStarted++} >>notes/$DOMESTIQUE_TASK.txt`;
-    const review = isChain ? { reviewer_command: PASS } : {};
-    writeFileSync(
-      job,
-      JSON.stringify({ arc_id: "bench", max_workers: WORKERS, worker_command, ...review, ...keys, slices }),
-    );
+    writeFileSync(job, JSON.stringify({ arc_id: "bench", max_workers: WORKERS, worker_command, ...keys, slices }));
   };
   return {
     name: "domestique",
@@ -125,7 +115,7 @@ function domestique(workload: Workload, keys: object = {}): Contender {
 
 /** It runs no check, and its worktrees use the user's own dependencies. */
 function ralphy(workload: Workload): Contender {
-  const { repo, env, isChain } = workload;
+  const { repo, env } = workload;
   const tools = resolve(process.env.DOMESTIQUE_TOOLS || join(PROJECT, ".cache/tools"));
   const program = join(installPackage("ralphy-cli", "4.7.2", join(tools, "ralphy")), "../.bin/ralphy");
   const tasks = titlesOf(workload).map((title) => `  - title: ${title}\n    completed: false\n    parallel_group: 1\n`);
@@ -133,14 +123,15 @@ function ralphy(workload: Workload): Contender {
     reset(repo);
     writeFileSync(join(repo, ".ralphy-tasks.yaml"), `tasks:\n${tasks.join("")}`);
   };
-  const mode = isChain ? [] : ["--parallel", "--max-parallel", String(WORKERS)];
+  const mode = ["--parallel", "--max-parallel", String(WORKERS)];
   return { name: "ralphy", command: [program, "--yaml", ".ralphy-tasks.yaml", ...mode], cwd: repo, env, prepare };
 }
 
-/** How long the sleeps take if each starts the moment that a worker is free. */
-function boundOf({ sleeps, isChain }: Workload): number {
-  const freeAt: number[] = new Array(isChain ? 1 : WORKERS).fill(0);
-  for (const seconds of sleeps) freeAt[freeAt.indexOf(Math.min(...freeAt))] = Math.min(...freeAt) + seconds;
+/** How long the agents take if each starts the moment that a worker is free. */
+function boundOf({ repo, env, sleeps }: Workload): number {
+  const tests = runOnce({ cwd: repo, env, command: ["sh", "-c", "$AGENT_TESTS"] }).ms / 1000;
+  const freeAt: number[] = new Array(WORKERS).fill(0);
+  for (const seconds of sleeps) freeAt[freeAt.indexOf(Math.min(...freeAt))] = Math.min(...freeAt) + seconds + tests;
   return Math.max(...freeAt);
 }
 
@@ -171,12 +162,12 @@ function besideRalphy(name: string, workload: Workload, { rounds = 1, hasTargets
   if (repeat < bound) throw new Error(`${name} took less than its agents' own time, so they did not all sleep.`);
   return [
     row(
-      `${name}: repeat run, above the ${bound} s bound`,
+      `${name}: repeat run, above the ${bound.toFixed(1)} s bound`,
       repeat - bound,
       theirs - bound,
-      hasTargets ? 0.5 : undefined,
+      hasTargets ? 0.4 : undefined,
     ),
-    row(`${name}: first run, with its install`, first, theirs, hasTargets ? 1.25 : undefined),
+    row(`${name}: first run, with its install`, first, theirs, hasTargets ? 1.2 : undefined),
   ];
 }
 
@@ -195,7 +186,7 @@ const oneToFour = (count: number): number[] => Array.from({ length: count }, (_,
 /** DOMESTIQUE_BENCH_QUICK=1 runs only the workload that has targets. */
 export function suite(): Row[] {
   const env = toolEnvironment();
-  const node = { repo: project(NODE_FILES, "npm install --silent", env), env };
+  const node = { repo: project(NODE_FILES, "npm install --silent", env), env: { ...env, AGENT_TESTS: "npm test" } };
   const rows = besideRalphy("12 tasks, npm", { ...node, sleeps: oneToFour(12) }, { rounds: 3, hasTargets: true });
   if (process.env.DOMESTIQUE_BENCH_QUICK) return rows;
 
@@ -203,10 +194,9 @@ export function suite(): Row[] {
   const cargo = Bun.which("cargo") && { repo: project(CARGO_FILES, "cargo test -q", env), env, sleeps: oneToFour(12) };
   return [
     ...rows,
-    ...besideRalphy("A chain of 12 reviewed tasks, npm", { ...node, sleeps: new Array(12).fill(1), isChain: true }),
-    ...besideRalphy("120 tasks, npm", { ...node, sleeps: oneToFour(120) }),
+    ...besideRalphy("200 tasks, npm", { ...node, sleeps: oneToFour(200) }),
     ...(cargo ? besideRalphy("12 tasks, Cargo", cargo) : [{ job: "12 tasks, Cargo", ours: "cargo is not on PATH" }]),
-    memory("Peak memory, 120 tasks", { ...node, sleeps: new Array(120).fill(0) }, {}),
+    memory("Peak memory, 200 tasks", { ...node, env, sleeps: new Array(200).fill(0) }, {}),
     memory("Peak memory, 8 workers printing 200 MB each", { ...node, sleeps: oneToFour(8) }, noisy),
   ];
 }

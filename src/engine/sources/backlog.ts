@@ -169,13 +169,21 @@ export class Backlog {
     return this.log.state.keys.filter((key) => this.log.life(key).phase === "landed");
   }
 
+  /** The tasks whose change is on the branch. One that is being redone or checked again keeps its tick meanwhile. */
+  onBranch(): string[] {
+    return this.log.state.keys.filter((key) => {
+      const { landing, redo, commits, label } = this.log.life(key);
+      return landing || (redo && commits.at(-1)?.hash === label.hash);
+    });
+  }
+
   /** The files of the branch, merged with those of its base. Our ticks are made again afterwards, so they conflict with no edit. */
   async mergedWith(base: string, bases: string[]): Promise<{ files: string; conflicts: string[] }> {
     const { repo } = this.log.folder;
     const ours = await this.workBetween(bases[0] as string, this.branch.tip);
     const { tree, conflicts } = await mergeCommits(repo, bases, ours.commit, base);
     const merged = await commitOf(repo, base, await changesBetween(repo, base, tree));
-    return { conflicts, files: await this.withTicks(merged, this.landed()) };
+    return { conflicts, files: await this.withTicks(merged, this.onBranch()) };
   }
 
   /** The message of a task's commit. It says what was asked for: a worker's own account is written for a chat. */

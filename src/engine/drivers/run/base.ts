@@ -56,7 +56,7 @@ async function alignTicks(run: Run): Promise<undefined> {
   const { repo, backlog, branch, base, committer } = run;
   const path = backlog.source.ticks?.path;
   if (path === undefined) return;
-  const files = await backlog.withTicks((await backlog.workBetween(base.tip, branch.tip)).commit, backlog.landed());
+  const files = await backlog.withTicks((await backlog.workBetween(base.tip, branch.tip)).commit, backlog.onBranch());
   if (await hasSameFiles(repo, branch.tip, files)) return;
   const trailers = [trailerFor(branch.name, { id: TICKS_ID, hash: "-", isReviewed: false })];
   const message = committer.message({ title: "Update the plan's ticks", body: "", paths: [path], trailers });

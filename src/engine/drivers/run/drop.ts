@@ -56,7 +56,7 @@ async function revert(run: Run, key: string, own: string[]): Promise<Replay> {
     reverted = work.commit;
   }
   const [forkPoint = base.tip] = await mergeBases(repo, branch.tip, base.tip);
-  const ticked = backlog.landed().filter((other) => other !== key);
+  const ticked = backlog.onBranch().filter((other) => other !== key);
   const files = await backlog.withTicks((await backlog.workBetween(forkPoint, reverted)).commit, ticked);
   const facts = {
     title: `Revert "${log.life(key).label.title}"`,

@@ -70,7 +70,9 @@ export async function stepInFlight(
   }
   saveSession(session);
   if (life.phase === "ready" || life.phase === "working") {
-    const next = "start a new implementer with the line below. When it replies DONE, run `domestique task review`.";
+    const { model } = session.backlog.task(key);
+    const who = model ? `implementer on the model ${model}, which the plan names,` : "implementer";
+    const next = `start a new ${who} with the line below. When it replies DONE, run \`domestique task review\`.`;
     return { status, task, brief: sessionFile(repo, WORK_BRIEF), next };
   }
   if (life.phase === "reviewing") return reviewStep(session, task);
