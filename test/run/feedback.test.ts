@@ -64,6 +64,16 @@ describe("redo", () => {
     expect(onBranch(repo, "2.txt")).toBe("SAY-BETTER\n");
   });
 
+  test("and drop still rewrite once the run has merged its base in", () => {
+    const repo = finished();
+    repo.write({ "mine.txt": "" }).commit("Mine");
+    expect(repo.dom("runs", "redo", "plan", "2", "SAY-BETTER").code).toBe(0);
+    expect(repo.dom("runs", "drop", "plan", "1").code).toBe(0);
+    expect(repo.git("log", "--format=%s", `main..${BRANCH}`)).toMatch(/^Merge branch 'main'.*\nThree\nTwo$/);
+    expect(repo.git("diff", "--name-only", "main", BRANCH)).toBe("2.txt\n3.txt\nplan.md");
+    expect(onBranch(repo, "plan.md") + onBranch(repo, "2.txt")).toBe("- [ ] One\n- [x] Two\n- [x] Three\nSAY-BETTER\n");
+  });
+
   test("that fails its check leaves the branch as it was", () => {
     const repo = finished(OBEY, { config: "check_command: '! grep -qs BROKEN 2.txt'\n" });
     const before = repo.git("rev-parse", BRANCH);

@@ -22,6 +22,7 @@ export interface TaskMark {
 
 export interface BranchCommit {
   sha: string;
+  parents: string[];
   subject: string;
   body: string;
   /** Absent from a commit that no run of this branch made. */
@@ -39,7 +40,7 @@ export function trailerFor(branch: string, { id, hash, isReviewed }: TaskMark): 
 /** The commits of `tip` that `since` lacks, oldest first. */
 export async function commitsOn(repo: Repository, branch: string, tip: string, since: string): Promise<BranchCommit[]> {
   if (tip === since) return [];
-  const format = `--format=%x00%x00%x00%H%n%s%n%(trailers:key=${TRAILER},valueonly,separator=%x20)%n%b`;
+  const format = `--format=%x00%x00%x00%H %P%n%s%n%(trailers:key=${TRAILER},valueonly,separator=%x20)%n%b`;
   const flags = [
     "--reverse",
     "--topo-order",
@@ -56,10 +57,12 @@ export async function commitsOn(repo: Repository, branch: string, tip: string, s
     .split(/\0{3}(?!\0)/)
     .slice(1)
     .map((entry) => {
-      const [sha = "", subject = "", trailer = "", ...body] = decode(entry.split("\0", 1)[0] as string).split("\n");
+      const [ids = "", subject = "", trailer = "", ...body] = decode(entry.split("\0", 1)[0] as string).split("\n");
       const [name, id = "", hash = "", mark] = trailer.split(" ");
+      const [sha = "", ...parents] = ids.trim().split(" ");
       return {
         sha,
+        parents,
         subject,
         body: body.join("\n"),
         task: name === branch ? { id, hash, isReviewed: mark === "reviewed" } : undefined,

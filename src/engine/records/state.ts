@@ -196,6 +196,8 @@ export type RunEvent =
   | { type: "doing"; task?: string; text?: string }
   | ({ type: "added" } & AddedTask)
   /** An added task is no longer needed, as when its thread was resolved. */
+  /** A merge commit that the run made. */
+  | { type: "merged"; sha: string }
   | { type: "withdrawn"; id: string }
   /** The user's redo or drop of a task turned the files of `before` into those of `after`. */
   | ({ type: "decided" } & Decision)
@@ -331,6 +333,9 @@ function changesBy(state: RunState, event: Exclude<RunEvent, TaskEvent>): Partia
       return { added: [...state.added.filter(({ task }) => task.id !== event.task.id), event] };
     case "withdrawn":
       return { added: state.added.filter(({ task }) => task.id !== event.id) };
+    case "merged":
+      state.made.add(event.sha);
+      return {};
     case "decided":
       return { decisions: [...state.decisions, event] };
     case "delivered": {

@@ -178,12 +178,17 @@ export class Backlog {
   }
 
   /** The files of the branch, merged with those of its base. Our ticks are made again afterwards, so they conflict with no edit. */
-  async mergedWith(base: string, bases: string[]): Promise<{ files: string; conflicts: string[] }> {
+  async mergedWith(
+    base: string,
+    bases: string[],
+    tip: string = this.branch.tip,
+    ticked: string[] = this.onBranch(),
+  ): Promise<{ files: string; conflicts: string[] }> {
     const { repo } = this.log.folder;
-    const ours = await this.workBetween(bases[0] as string, this.branch.tip);
+    const ours = await this.workBetween(bases[0] as string, tip);
     const { tree, conflicts } = await mergeCommits(repo, bases, ours.commit, base);
     const merged = await commitOf(repo, base, await changesBetween(repo, base, tree));
-    return { conflicts, files: await this.withTicks(merged, this.onBranch()) };
+    return { conflicts, files: await this.withTicks(merged, ticked) };
   }
 
   /** The message of a task's commit. It says what was asked for: a worker's own account is written for a chat. */

@@ -48,6 +48,7 @@ export async function mergeIn(run: Run, base: BaseBranch, bases: string[]): Prom
   const failure = await failureOf(run, merge, base.tip);
   if (failure) return `${name} has moved, and merges without a conflict, but then the ${failure}. ${byHand}`;
   await branch.advanceTo(merge);
+  log.record({ type: "merged", sha: merge });
   return undefined;
 }
 

@@ -39,7 +39,7 @@ async function takeOffBranch(run: Run, key: string): Promise<void> {
   const [first = ""] = own;
   const commits = await rewritableFrom(run, first);
   const others = commits?.filter(({ sha }) => !own.includes(sha));
-  const without = await (others ? replay(run, others, await parentOf(run, first)) : revert(run, key, own));
+  const without = await (others ? replay(run, others, await parentOf(run, first), key) : revert(run, key, own));
   if (without.misfit) throw cannotDrop(run, key, `without it, ${without.misfit.cause}`);
   await adopt(run, without);
   log.record({ type: "dropped", key });

@@ -4,6 +4,7 @@ import { listed } from "../../../platform/output.ts";
 import type { BranchCommit } from "../../git/branch.ts";
 import { TICKS_ID } from "../../git/branch.ts";
 import { messageOf } from "../../git/commits.ts";
+import { mergeBases } from "../../git/merge.ts";
 import { commitAt, isAncestor, linesOf } from "../../git/repo.ts";
 import type { Work } from "../../git/work.ts";
 import { rebaseWork } from "../../git/work.ts";
@@ -14,7 +15,7 @@ import { failuresOn, runPlace } from "./run.ts";
 export interface Replay {
   tip: string;
   /** Each commit that was made again. `to` is absent if nothing was left of it. */
-  moved: { from: string; to?: string }[];
+  moved: { from: string; to?: string; isMerge: boolean }[];
   /** The first commit that does not fit, with why, and all that follow it. */
   misfit?: { cause: string; rest: BranchCommit[] };
 }
@@ -36,20 +37,44 @@ export async function workOfCommit(run: PreparedRun, sha: string): Promise<Work>
   return run.backlog.workBetween(await parentOf(run, sha), sha);
 }
 
-export async function replay(run: Run, commits: BranchCommit[], onto: string): Promise<Replay> {
+/** What a commit comes to on top of `tip`. `ticked` are the tasks that are done by then. */
+async function remade(
+  run: Run,
+  { sha, parents: [, merged] }: BranchCommit,
+  tip: string,
+  ticked: () => string[],
+): Promise<{ files: string; conflicts: string[]; needsCheck: boolean }> {
+  const { repo, backlog } = run;
+  if (merged)
+    return {
+      ...(await backlog.mergedWith(merged, await mergeBases(repo, tip, merged), tip, ticked())),
+      needsCheck: true,
+    };
+  const { commit, paths, conflicts } = await rebaseWork(repo, await workOfCommit(run, sha), tip);
+  const key = keyOfCommit(run, sha);
+  const files = conflicts ? tip : await backlog.withTicks(commit, key ? [key] : []);
+  return { files, conflicts: conflicts ?? [], needsCheck: paths.length > 0 };
+}
+
+/** `dropped` is a task that the new commits are to do without. */
+export async function replay(run: Run, commits: BranchCommit[], onto: string, dropped?: string): Promise<Replay> {
   const { repo, backlog, committer } = run;
   const moved: Replay["moved"] = [];
   let tip = onto;
-  for (const [at, { sha, subject }] of commits.entries()) {
+  for (const [at, commit] of commits.entries()) {
+    const { sha, subject } = commit;
+    const [, ...merged] = commit.parents;
     const stop = (cause: string): Replay => ({ tip, moved, misfit: { cause, rest: commits.slice(at) } });
-    const work = await rebaseWork(repo, await workOfCommit(run, sha), tip);
-    if (work.conflicts) return stop(`"${subject}" conflicts in ${listed(work.conflicts)}`);
-    const key = keyOfCommit(run, sha);
-    const files = await backlog.withTicks(work.commit, key ? [key] : []);
-    const to = files === tip ? undefined : await committer.commit(files, [tip], await messageOf(repo, sha));
-    const failure = to && work.paths.length > 0 && (await failureOf(run, to, tip));
+    const ticked = (): string[] => {
+      const notYet = [dropped, ...commits.slice(at).map((it) => keyOfCommit(run, it.sha))];
+      return backlog.onBranch().filter((key) => !notYet.includes(key));
+    };
+    const { files, conflicts, needsCheck } = await remade(run, commit, tip, ticked);
+    if (conflicts.length > 0) return stop(`"${subject}" conflicts in ${listed(conflicts)}`);
+    const to = files === tip ? undefined : await committer.commit(files, [tip, ...merged], await messageOf(repo, sha));
+    const failure = to && needsCheck && (await failureOf(run, to, merged[0] ?? tip));
     if (failure) return stop(`at "${subject}", the ${failure}`);
-    moved.push({ from: sha, to });
+    moved.push({ from: sha, to, isMerge: merged.length > 0 });
     tip = to ?? tip;
   }
   return { tip, moved };
@@ -60,10 +85,19 @@ export async function adopt(run: Run, { tip, moved }: Replay): Promise<void> {
   const { repo, log, branch } = run;
   await gitAsync(repo.top, ["update-ref", `${log.folder.keptRefs}/before-${branch.tip.slice(0, 7)}`, branch.tip]);
   await branch.advanceTo(tip);
-  for (const { from, to } of moved) {
+  for (const { from, to, isMerge } of moved) {
+    if (to && isMerge) log.record({ type: "merged", sha: to });
     const key = keyOfCommit(run, from);
     if (key) log.record({ type: "moved", key, from, to });
   }
+}
+
+/** Leaves out what merges brought in. */
+function alongFirstParents(commits: BranchCommit[]): BranchCommit[] {
+  const bySha = new Map(commits.map((it) => [it.sha, it]));
+  const line: BranchCommit[] = [];
+  for (let commit = commits.at(-1); commit; commit = bySha.get(commit.parents[0] ?? "")) line.push(commit);
+  return line.reverse();
 }
 
 /**
@@ -74,7 +108,7 @@ export async function rewritableFrom(run: PreparedRun, sha: string): Promise<Bra
   const { repo, log, branch } = run;
   const { made, delivery } = log.state;
   if (!made.has(sha) || !(await commitAt(repo, sha)) || (await branch.isCheckedOut())) return undefined;
-  const commits = await branch.commits(await parentOf(run, sha));
+  const commits = alongFirstParents(await branch.commits(await parentOf(run, sha)));
   const areOurs = commits[0]?.sha === sha && commits.every((it) => made.has(it.sha) || it.task?.id === TICKS_ID);
   const query = ["for-each-ref", "--format=%(refname)", "--contains", sha, "refs/heads", "refs/remotes", "refs/tags"];
   const isHeld = linesOf(await gitAsync(repo.top, query)).some((ref) => ref !== branch.ref);
