@@ -7,7 +7,7 @@ export const DISK_IS_FULL = "a disk is full. Free some space, then run again";
 const MEBIBYTE = 2 ** 20;
 
 export function saysDiskIsFull(text: string): boolean {
-  return /\b(?:ENOSPC|EDQUOT)\b|no space left on device|disk quota exceeded/i.test(text);
+  return /\b(?:ENOSPC|EDQUOT)\b|no space left on device|out of diskspace|disk quota exceeded/i.test(text);
 }
 
 /** The first of `folders` whose disk has no room. A program whose `output` says so may have freed some as it ended. */

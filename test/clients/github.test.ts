@@ -166,6 +166,21 @@ describe("CI", () => {
   });
 });
 
+test("at its deadline a run pushes what it has, and a fresh clone goes on from that", async () => {
+  const { here, github, run, issue } = await clone();
+  issue({ body: "- [ ] Write part-1\n- [ ] Write part-2" });
+  const paused = await run(
+    ["--issue", "1", "--pr", "--until", "6s"],
+    `[ $DOMESTIQUE_TASK = 1 ] || sleep 600; ${WORKER}`,
+  );
+  expect([paused.code, github.pulls], paused.output).toEqual([7, []]);
+  const pushed = github.headOf("domestique/issue-1");
+  here.remove(".git/domestique-runs").git("branch", "-qD", "domestique/issue-1");
+  expect((await run(["--issue", "1", "--pr"])).code).toBe(0);
+  expect(github.base.git("rev-parse", "domestique/issue-1~")).toBe(pushed);
+  expect(subjects(github, github.pulls[0])).toEqual(["Write part-1", "Write part-2"]);
+});
+
 test("a teammate's push meanwhile is kept", async () => {
   const { here, github, run, issue } = await clone();
   issue();

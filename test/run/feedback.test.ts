@@ -210,6 +210,16 @@ describe("--branch", () => {
     expect(repo.git("branch", "--list", "PROJ-1/export")).not.toBe("");
   });
 
+  test("builds again what another run has ticked in the plan, unless that is merged", () => {
+    const repo = finished(`echo $DOMESTIQUE_TASK >> all.txt`, { tracked: false });
+    expect(repo.dom(...command(), "--branch", "other").code).toBe(0);
+    expect(repo.git("log", "--format=%s", "main..other")).toBe("Three\nTwo\nOne");
+    repo.git("merge", "-q", "other");
+    repo.git("branch", "-qD", BRANCH);
+    repo.dom("runs", "clean", "plan");
+    expect(repo.dom(...command(), "--branch", "third", "--json").json).toMatchObject({ outcome: "finished", calls: 0 });
+  });
+
   test.each(["main", "work", "a..b"])("refuses %s", (name) => {
     const repo = withPlan("- [ ] One\n");
     repo.git("switch", "-qc", "work");

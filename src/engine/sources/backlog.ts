@@ -22,7 +22,7 @@ import { isDone } from "../task/life.ts";
 import type { Plan, Task } from "../task/task.ts";
 import { hasWording, matchTasks } from "../task/task.ts";
 import { oneLine, shortTitle } from "../text.ts";
-import { reconcileWithBranch } from "./reconcile.ts";
+import { reconcileWithBranch, reopenOthersTicks } from "./reconcile.ts";
 import type { TaskSource } from "./source.ts";
 import { NO_PLAN, taskOfText } from "./source.ts";
 
@@ -46,8 +46,10 @@ export class Backlog {
 
   /** Reads the plan for the first time, and finds out which of the tasks are on the branch. */
   async open(isExempt: (key: string) => boolean = () => false): Promise<this> {
+    const isNew = this.log.state.keys.length === 0;
     await this.refresh();
     const keys = this.log.state.keys.filter((key) => !isExempt(key));
+    if (isNew && this.source.ticks) await reopenOthersTicks(this.log, keys, this.branch.tip, this.source.ticks.path);
     const tasks = new Map(keys.map((key) => [key, this.task(key)]));
     await reconcileWithBranch(this.log, this.branch, tasks, {
       planPath: this.source.ticks?.path,

@@ -6,10 +6,10 @@ import { decode } from "../../text/bytes.ts";
 import type { BranchCommit, TaskMark } from "../git/branch.ts";
 import { commitsOn } from "../git/branch.ts";
 import type { Change } from "../git/commits.ts";
-import { commitAt } from "../git/repo.ts";
+import { commitAt, isAncestor } from "../git/repo.ts";
 import type { Work } from "../git/work.ts";
 import { changesOf, rebaseWork, workIn, workOf } from "../git/work.ts";
-import type { RunLog } from "../records/log.ts";
+import { RunFolder, RunLog, runNames } from "../records/log.ts";
 import type { TaskCommit } from "../task/life.ts";
 import { isDone, mayLand } from "../task/life.ts";
 import type { Task } from "../task/task.ts";
@@ -80,6 +80,12 @@ class BranchHistory {
     return { is: "present", commit };
   }
 
+  /** Whether it applies cleanly, and would change something. */
+  async lacks({ sha }: TaskCommit): Promise<boolean> {
+    const replay = await this.replay(sha);
+    return replay !== undefined && !replay.conflicts && replay.paths.length > 0;
+  }
+
   /** A `git revert` that was not itself reverted. */
   private revertOf(sha: string): string | undefined {
     return this.commits.findLast((other) => other.reverts.includes(sha) && !this.revertOf(other.sha))?.sha;
@@ -108,6 +114,30 @@ class BranchHistory {
     const whole = await workIn(repo, sha);
     const own = (await changesOf(repo, whole)).filter(({ path }) => decode(path) !== this.planPath);
     return { ...(await rebaseWork(repo, await workOf(repo, whole.base, own), this.tip)), own };
+  }
+}
+
+/** A plan that is ticked where it lies may have our ticks from a run onto another branch, whose work this one lacks. */
+export async function reopenOthersTicks(log: RunLog, keys: string[], tip: string, planPath: string): Promise<void> {
+  const { repo, name } = log.folder;
+  const ticked = keys.filter((key) => log.life(key).phase === "ticked");
+  const history = new BranchHistory(repo, tip, [], [], planPath);
+  for (const other of ticked.length > 0 && tip ? runNames(repo).filter((it) => it !== name) : []) {
+    const { state } = await RunLog.open(new RunFolder(repo, other));
+    const theirs = state.invocation?.planPath === planPath ? [...state.tasks.values()] : [];
+    // Later tasks may not apply without an earlier one, which says nothing of them unless that one is absent.
+    let isLacking = false;
+    for (const key of ticked) {
+      const { landing, commits = [] } =
+        theirs.find(({ life }) => life.label.hash === log.life(key).label.hash)?.life ?? {};
+      const [first] = commits;
+      if (!landing || !first || !(await commitAt(repo, first.sha)) || (await isAncestor(repo, first.sha, tip)))
+        continue;
+      isLacking ||= await history.lacks(first);
+      if (!isLacking) continue;
+      log.record({ type: "found", key, commits, landing });
+      log.record({ type: "lost", key, commits: [], mayBeEmpty: true });
+    }
   }
 }
 

@@ -124,6 +124,10 @@ async function replyToThreads(run: Run): Promise<void> {
   }
 }
 
+function isPaused({ control }: Run): boolean {
+  return control.ending?.exitCode === Exit.paused;
+}
+
 async function publishBranch(run: Run, inbox: InboxWatch): Promise<"go on" | "done"> {
   const { repo, log, branch, control, request } = run;
   const [before, base] = [branch.tip, await remoteBase(run)];
@@ -147,6 +151,8 @@ async function publishBranch(run: Run, inbox: InboxWatch): Promise<"go on" | "do
     if (!(await pushCommit(repo, branch.tip, targetOf(run)))) return "go on";
     log.record({ type: "delivered", pushed: { ...pushed, time: Date.now(), isDone: true } });
   }
+  // The push saves its work, as from a CI runner. With a pull request, the next run over its issue would skip that.
+  if (isPaused(run) && !log.state.delivery.pullRequest && !request.onForge?.pullRequest) return "done";
   await writePullRequest(run, base.name);
   await replyToThreads(run);
   const isUntouched = request.onForge?.pullRequest && log.state.delivery.pushed?.commit !== branch.tip;
@@ -158,8 +164,7 @@ async function publishBranch(run: Run, inbox: InboxWatch): Promise<"go on" | "do
 /** `go on` means that the run has more to do, or more to say in its pull request. */
 export async function deliver(run: Run, inbox: InboxWatch): Promise<"go on" | "done"> {
   const { control, log, branch, base, request } = run;
-  // One that is only paused has not come to a result.
-  if (control.signal.aborted || control.ending?.exitCode === Exit.paused) return "done";
+  if (control.signal.aborted && !isPaused(run)) return "done";
   if (branch.tip === base.tip && !request.onForge?.pullRequest) {
     log.say("Nothing was committed, so there is nothing to push.");
     return "done";

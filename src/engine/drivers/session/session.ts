@@ -122,7 +122,7 @@ export function saveSession({ repo, log, state }: TaskSession): void {
 }
 
 export function forgetSession({ repo }: TaskSession): void {
-  rmSync(sessionFile(repo, POINTER), { force: true });
+  rmSync(sessionFile(repo, ""), { recursive: true, force: true });
 }
 
 export function settingsOf({ repo, state }: TaskSession): RunSettings {
