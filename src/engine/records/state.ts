@@ -6,7 +6,7 @@ import type { ExitCode } from "../../platform/errors.ts";
 import type { ProjectCommands } from "../../project/stacks/commands.ts";
 import type { Evidence } from "../gate/evidence.ts";
 import type { Round, SuiteResult } from "../task/ending.ts";
-import type { Life, LifeEvent, Rules } from "../task/life.ts";
+import type { Life, LifeEvent, Rules, Setback } from "../task/life.ts";
 import { advance, DEFAULT_ATTEMPTS, isUnderWay, newLife } from "../task/life.ts";
 import type { TaskLabel } from "../task/task.ts";
 import type { Baseline } from "../workspace/baseline.ts";
@@ -89,6 +89,14 @@ export interface SpendTotals {
   costUsd?: number;
 }
 
+/** A time that a task spent in one phase, in epoch milliseconds, and the setback that ended it, if one did. */
+export interface Span {
+  phase: Life["phase"];
+  from: number;
+  to: number;
+  setback?: Setback;
+}
+
 export interface TaskRecord extends WorkerReport {
   life: Life;
   /** Why it has not landed, where its life does not say. */
@@ -99,6 +107,10 @@ export interface TaskRecord extends WorkerReport {
   verdicts: Verdict[];
   /** What the gate last found. */
   evidence?: Evidence;
+  /** The commit of the work that the gate last saw, if that changed anything. Findings count lines in its files. */
+  checkedCommit?: string;
+  /** Oldest first. An earlier release kept none. */
+  spans?: Span[];
   /** The follow-ups as the tracker filed them, each with its id. */
   filed?: string[];
   /** The work tree whose session has it in flight. Empty if none has. */
@@ -302,7 +314,10 @@ function advanceRecord(state: RunState, key: string, event: LifeEvent, time: num
   if (event.type === "started") record.status = "running";
   if (event.type === "interrupted" && record.status === "running") record.status = "killed";
   if (event.type === "built") record.paths = event.work.paths;
-  if (event.type === "checked") record.evidence = event.evidence;
+  if (event.type === "checked") {
+    record.evidence = event.evidence;
+    record.checkedCommit = event.work.paths.length > 0 ? event.work.commit : undefined;
+  }
   if (event.type === "reviewed") {
     const { verdict } = event;
     record.verdicts.push(verdict);
@@ -320,6 +335,9 @@ function advanceRecord(state: RunState, key: string, event: LifeEvent, time: num
       Object.assign(state, { suite: undefined, rounds: state.rounds.map((round) => ({ ...round, tip: "" })) });
     state.commands = { ...state.commands, red: state.commands.red.filter((it) => !life.landing?.checks.includes(it)) };
   }
+  const setback = life.setback === before.setback ? undefined : life.setback;
+  if (record.activeAt !== undefined || setback)
+    record.spans = [...(record.spans ?? []), { phase: before.phase, from: record.activeAt ?? time, to: time, setback }];
   if (record.activeAt !== undefined) {
     record.seconds = Math.round(record.seconds * 1000 + time - record.activeAt) / 1000;
     record.endedAt = time;
