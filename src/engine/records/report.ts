@@ -96,18 +96,26 @@ function evidence({ tasks, unchecked }: RunView): string[] {
   );
 }
 
-function summary(view: RunView): string[] {
+/** The lines under the headline, each as "Label: text". */
+export function keyFacts(view: RunView): string[] {
   const { tasks, checks, suite, branch } = view;
   const failure = suite?.exitCode === null ? "timed out" : `failed with exit code ${suite?.exitCode}`;
   const progress = `${tasks.filter(({ isDone }) => isDone).length} of ${counted(tasks.length, "task")} done`;
   const hasBranch = view.commits.length > 0 || tasks.some(({ commit }) => commit);
-  const facts = bullets([
+  return [
     hasBranch ? `Branch: \`${branch}\`, ${progress}.` : `Nothing was committed: ${progress}.`,
     ...(checks.length > 0 ? [`Check on each task: ${checks.map((check) => `\`${check}\``).join(" and ")}.`] : []),
     `Full suite: ${suite ? `\`${suite.command}\` ${suite.passed ? "passed" : failure}${testCounts(suite)}` : "not run"}.`,
     `Spend: ${describeSpend(view.spend)}.`,
-  ]);
-  return [`- ${headline(view).replace(/\s*\n/g, "\n  ")}`, ...facts];
+  ];
+}
+
+function summary(view: RunView): string[] {
+  return [`- ${headline(view).replace(/\s*\n/g, "\n  ")}`, ...bullets(keyFacts(view))];
+}
+
+export function answerCommand(name: string, ids: string[]): string {
+  return `domestique runs resume ${name} ${ids.map((id) => `--answer '${id}=YOUR ANSWER'`).join(" ")}`;
 }
 
 function questions({ name, tasks }: RunView): string[] {
@@ -117,9 +125,9 @@ function questions({ name, tasks }: RunView): string[] {
     `**${id}** (${oneLine(title)}) asks:\n`,
     `${(questionOf(record.life) ?? "").trim().replace(/^/gm, "> ")}\n`,
   ]);
-  const answers = asking.map(({ id }) => `--answer '${id}=YOUR ANSWER'`).join(" ");
+  const ids = asking.map(({ id }) => id);
   const how = "To answer, add to the task's text and run again, or run:\n";
-  return [...quoted, how, "```sh", `domestique runs resume ${name} ${answers}`, "```"];
+  return [...quoted, how, "```sh", answerCommand(name, ids), "```"];
 }
 
 function changes(tasks: TaskView[]): string[] {
@@ -198,7 +206,7 @@ function opening(view: RunView): string[] {
 }
 
 /** A plan's opening prose, up to its first heading or code block. */
-function purpose({ goal }: RunView): string[] {
+export function purpose({ goal }: RunView): string[] {
   const [prose = ""] = goal.replace(/^(?:\s*#.*\n)+/, "").split(/^ *(?:#|```|~~~)/m, 1);
   return prose.trim() ? [cut(prose.trim(), 1500)] : [];
 }
