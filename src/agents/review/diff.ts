@@ -76,10 +76,10 @@ export async function diffFiles(request: DiffRequest): Promise<FileDiff[]> {
 }
 
 /** Drops patches until the rest fit in `room` characters. No large or generated file pushes a small one out. */
-export function fitted(files: FileDiff[], room: number): FileDiff[] {
-  const isGenerated = ({ path }: FileDiff): number => Number(isKind("generated", path));
-  const length = ({ patch = "" }: FileDiff): number => patch.length;
-  const dropped = new Set<FileDiff>();
+export function fitted<File extends Pick<FileDiff, "path" | "patch">>(files: File[], room: number): File[] {
+  const isGenerated = ({ path }: File): number => Number(isKind("generated", path));
+  const length = ({ patch = "" }: File): number => patch.length;
+  const dropped = new Set<File>();
   let left = room;
   for (const file of files.toSorted((a, b) => isGenerated(a) - isGenerated(b) || length(a) - length(b))) {
     if (length(file) > (isGenerated(file) ? Math.min(left, room / 10) : left)) dropped.add(file);
