@@ -64,15 +64,12 @@ export async function runGate(request: GateRequest): Promise<Evidence> {
   const proof = proofs?.get(key) ?? prove(subject, lists);
   proofs?.set(key, proof);
   proof.catch(() => proofs?.delete(key));
-  return evidence(ran, await proof);
+  // Signs cost no run, and are read afresh, since a rebase moves the lines that they name.
+  return evidence(ran, ...(await Promise.all([proof, signsIn(subject, lists)])));
 }
 
 async function prove(subject: Subject, lists: TestLists): Promise<Found> {
-  const [newTests, oldTests, signs] = await Promise.all([
-    newTestsOnOldCode(subject, lists),
-    oldTestsOnNewCode(subject),
-    signsIn(subject, lists),
-  ]);
+  const [newTests, oldTests] = await Promise.all([newTestsOnOldCode(subject, lists), oldTestsOnNewCode(subject)]);
   const isShown = newTests.onOldCode === "fail";
   const notRun = await newTestsNotRun(subject, lists, isShown || newTests.onOldCode === "not shown");
   const reach = await reachOf(subject, isShown);
@@ -82,5 +79,5 @@ async function prove(subject: Subject, lists: TestLists): Promise<Found> {
     : { findings: [] };
   // Tests that never run pass on any code, and that is the thing to say.
   const isExplained = newTests.onOldCode === "pass" && (notRun.findings.length > 0 || notRun.areAllLeftOut);
-  return joined(isExplained ? { findings: [] } : newTests, notRun, oldTests, reach, mutants, signs);
+  return joined(isExplained ? { findings: [] } : newTests, notRun, oldTests, reach, mutants);
 }
