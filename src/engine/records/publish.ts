@@ -1,8 +1,9 @@
 // What leaves this machine: commit messages, and the files that the log is summed up in.
 import type { Repository } from "../../git/repository.ts";
 import { DISK_FULL } from "../../platform/disk.ts";
-import { ignoring } from "../../platform/errors.ts";
+import { errorMessage, ignoring } from "../../platform/errors.ts";
 import { homeFolder } from "../../platform/folders.ts";
+import { warn } from "../../platform/output.ts";
 import { loadScanner } from "../../secrets/scanner.ts";
 import { replaceFile } from "../workspace/files.ts";
 import { poolFolder } from "../workspace/location.ts";
@@ -26,12 +27,25 @@ export function writeManifest(log: RunLog): void {
   replaceFile(log.folder.file("manifest.json"), `${JSON.stringify(manifestOf(viewOf(log)), null, 2)}\n`);
 }
 
-/** Ends an invocation, and leaves its manifest and report beside the log. `folder` is where the user is. */
-export function recordResult(log: RunLog, folder: string, result: RunResult): void {
+/** Writes report.html from the log as it stands, and returns its path. */
+export async function writePage(log: RunLog, folder: string): Promise<string> {
+  const { renderPage } = await import("./page/page.ts");
+  const path = log.folder.file("report.html");
+  replaceFile(
+    path,
+    await renderPage(log, { scanner: loadScanner(folder), publish: publisher(log.folder.repo, folder) }),
+  );
+  return path;
+}
+
+/** Ends an invocation, and leaves its manifest, report and page beside the log. `folder` is where the user is. */
+export async function recordResult(log: RunLog, folder: string, result: RunResult): Promise<void> {
   ignoring(DISK_FULL, () => {
     log.record({ type: "ended", result });
     log.startWriting();
     writeManifest(log);
     replaceFile(log.folder.file(REPORT_FILE), publisher(log.folder.repo, folder)(pullRequestReport(viewOf(log))));
   });
+  // The result stands without its page.
+  await writePage(log, folder).catch((error) => warn(`report.html was not written: ${errorMessage(error)}`));
 }

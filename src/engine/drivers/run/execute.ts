@@ -81,14 +81,14 @@ async function invoke({ run, commands, refs }: Preparation, options: RunOptions)
     // Lost work matters more than any other reason to stop, and must not look like a pause.
     const result = await resultOfRun(run, loss?.ending ?? control.ending);
     result.nextCommands.push(...(closing ?? []), ...(loss?.restoreCommands ?? []));
-    recordResult(log, request.folder, result);
+    await recordResult(log, request.folder, result);
     if (result.outcome === "finished") await pool?.trim();
   } finally {
     display.pause();
     pool?.close();
   }
   const view = viewOf(log);
-  display.say(`Logs and report.md are in ${log.folder.path}`);
+  display.say(`Logs, report.md and report.html are in ${log.folder.path}`);
   if (options.json) {
     printJson(manifestOf(view));
     display.say([headline(view).replaceAll("**", ""), ...view.nextCommands].join("\n"));

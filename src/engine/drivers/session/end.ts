@@ -124,5 +124,6 @@ async function finishPlan(session: TaskSession): Promise<SessionStep> {
   notes.push(...describePassedOver(log.state));
   const looseEnds = new Set(view.tasks.flatMap(({ record }) => (record.filed ? [] : record.followUps)));
   if (looseEnds.size > 0) notes.push("The reviewers' loose ends:", ...bullets([...looseEnds]));
+  notes.push(`The user can review it on one page: domestique runs show ${log.folder.name} --open`);
   return { status: "finished", next: "land the plane, and report to the user. Do not merge or push." };
 }

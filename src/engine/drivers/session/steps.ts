@@ -144,7 +144,8 @@ export async function endSession(session: TaskSession, outcome: RunOutcome, reas
   const commits = made.map(({ sha, subject }) => ({ sha, subject }));
   const exitCode = outcome === "finished" ? Exit.done : Exit.failed;
   saveSession(session);
-  recordResult(log, state.folder, { outcome, reason, exitCode, forkPoint, commits, conflicts: [], nextCommands: [] });
+  const result = { outcome, reason, exitCode, forkPoint, commits, conflicts: [], nextCommands: [] };
+  await recordResult(log, state.folder, result);
 }
 
 /** Holds the session until the user has had their say. */
