@@ -20,6 +20,7 @@ export function addRunsCommand(program: Command): void {
     .argument(...RUN_ARGUMENT)
     .argument("[task]", "one task, with its transcripts in full")
     .option("-f, --follow", "print what happens until the run ends")
+    .option("--open", "show the run's page, report.html, in your browser")
     .option("--logs", "print every transcript in full")
     .option("--json", "print the manifest")
     .action(async (name, task, flags) => (await import("./show.ts")).showRun(name, task, flags));

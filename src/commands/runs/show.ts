@@ -16,6 +16,7 @@ interface ShowFlags {
   json?: boolean;
   logs?: boolean;
   follow?: boolean;
+  open?: boolean;
 }
 
 const MAX_LOG_BYTES = 4 * 2 ** 20;
@@ -94,7 +95,10 @@ export async function showRun(name: string | undefined, id: string | undefined, 
   if (id && !task) throw new UserError(`${runFolder.name} has no task ${id}. Leave it out to see them all.`);
   if (flags.follow && flags.json) while (runFolder.runningAs()) await setTimeout(POLL_MS);
   else if (flags.follow) await follow(runFolder, task);
-  const view = viewOf(flags.follow ? await RunLog.open(runFolder) : run);
+  const latest = flags.follow ? await RunLog.open(runFolder) : run;
+  if (flags.open) await (await import("./open.ts")).openPage(latest, task, flags);
+  if (flags.open && !flags.json) return;
+  const view = viewOf(latest);
   const shown = { ...view, tasks: view.tasks.filter(({ key }) => !task || key === task) };
   if (flags.json) return printJson(manifestOf(shown));
   print(`${terminalReport(shown)}\n`);
