@@ -72,8 +72,17 @@ install_runners() {
   echo "${from_npm[*]} ${from_conda[*]}" >"$folder/installed"
 }
 
+# These drive the system's own Chromium.
+install_browser_driver() {
+  local folder=$tools/browser packages=(playwright-core@1.66.1 axe-core@4.14.1)
+  [ "$(cat "$folder/installed" 2>/dev/null)" = "${packages[*]}" ] && return
+  npm install --prefix "$folder" --ignore-scripts --no-audit --no-fund "${packages[@]}"
+  echo "${packages[*]}" >"$folder/installed"
+}
+
 install_clients
 install_runners
+install_browser_driver
 install_beads
 install_hook_managers
 install_git
