@@ -19,22 +19,25 @@ function project(files: number): string {
   return cwd;
 }
 
-function reviewRow(files: number): Row {
-  const [cwd, bin] = [project(files), scratchFolder()];
+/** A review of a range of commits, or else of the uncommitted change, by a model that answers at once. */
+export function instantReview(cwd: string, range?: string): { ours: Contender; baseline: Contender } {
+  const bin = scratchFolder();
   const events = ANSWER.map((event) => `echo '${JSON.stringify(event)}'`).join("\n");
   writeFileSync(join(bin, "codex"), `#!/bin/sh\n${events}\n`, { mode: 0o755 });
-  const copyAndDiff = 'copy=$(mktemp -d); git checkout-index -a --prefix="$copy/"; git diff HEAD; rm -r "$copy"';
-  return compare({
-    job: `Review with an instant model, ${files} files`,
+  const copyAndDiff = `copy=$(mktemp -d); git checkout-index -a --prefix="$copy/"; git diff ${range ?? "HEAD"}; rm -r "$copy"`;
+  return {
     ours: {
       name: "review",
-      command: [BINARY, "review", "--reviewer", "codex"],
+      command: [BINARY, "review", "--reviewer", "codex", ...(range ? ["--base", range] : [])],
       cwd,
       env: { PATH: `${bin}:${process.env.PATH}` },
     },
     baseline: { name: "git's copy and diff", command: ["sh", "-c", copyAndDiff], cwd },
-    runs: RUNS,
-  });
+  };
+}
+
+function reviewRow(files: number): Row {
+  return compare({ job: `Review with an instant model, ${files} files`, ...instantReview(project(files)), runs: RUNS });
 }
 
 function checkedRun(sandbox: string): Contender {

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { ALL_CLIENTS } from "../../clients/index.ts";
 import { type ChangedFile, LEFT_OUT, leftOutByPath, type ReviewFilter } from "./change.ts";
-import { type Comparison, contentOf, MAX_FILE_BYTES, pathsOf, statsAt } from "./compared.ts";
+import { type Comparison, MAX_FILE_BYTES, pathsOf, statsAt } from "./compared.ts";
 import { sharedFile } from "./shared-files.ts";
 
 /** A client reads these even if git ignores them. */
@@ -31,13 +31,17 @@ export function copyForReview(
   const paths = new Set([...pathsOf(comparison, true), ...ALWAYS_READ]);
   const links: [copy: string, target: string][] = [];
   const withMask: string[] = [];
+  const folders = new Set<string>();
   for (const path of paths) {
     const [source, copy] = [join(comparison.newer, path), join(destination, path)];
     const stats = isWithheld(path) ? undefined : statsAt(source);
     if (!stats || stats.size > MAX_FILE_BYTES || !(stats.isFile() || stats.isSymbolicLink())) continue;
-    // A tracked folder may have become a link to somewhere else.
-    if (fs.realpathSync.native(dirname(source)) !== dirname(source)) continue;
-    fs.mkdirSync(dirname(copy), { recursive: true });
+    if (!folders.has(dirname(path))) {
+      // A tracked folder may have become a link to somewhere else.
+      if (fs.realpathSync.native(dirname(source)) !== dirname(source)) continue;
+      fs.mkdirSync(dirname(copy), { recursive: true });
+      folders.add(dirname(path));
+    }
     if (stats.isSymbolicLink()) {
       links.push([copy, fs.readlinkSync(source)]);
       continue;
@@ -45,7 +49,7 @@ export function copyForReview(
     const shared = sharedFile(comparison, path)?.shown[1];
     // An empty instruction file would hide the one that the client falls back on.
     if (shared?.trim() === "") continue;
-    const text = shared ?? contentOf(comparison, path);
+    const text = shared ?? fs.readFileSync(source, "latin1");
     const safe = filter.scanner.mask(text, path);
     fs.writeFileSync(copy, safe, { encoding: "latin1", mode: stats.mode });
     if (safe !== text && changes.has(path)) withMask.push(path);

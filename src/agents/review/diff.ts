@@ -66,7 +66,11 @@ export async function diffFiles(request: DiffRequest): Promise<FileDiff[]> {
     ["-p"],
     unread.map((path) => `:(exclude,literal)${path}`),
   );
-  const patches = output.split(/(?<=\n)(?=diff --git )/).values();
+  const patches = `\n${output.slice(0, -1)}`
+    .split("\ndiff --git ")
+    .slice(1)
+    .map((rest) => `diff --git ${rest}\n`)
+    .values();
   for (const { file } of files.filter(({ isTooLong }) => !isTooLong)) {
     // git shows a change of type as a deletion and an addition.
     const patch = `${patches.next().value}${file.status === STATUS_WORDS.T ? patches.next().value : ""}`;

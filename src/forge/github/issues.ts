@@ -1,7 +1,7 @@
 import { UserError } from "../../platform/errors.ts";
 import type { Issue, LinkedIssue } from "../forge.ts";
 import { untrustedText, visibleCharacters } from "../text.ts";
-import { type GitHubApi, type Connection, type PagedField, page } from "./api.ts";
+import { type Connection, type GitHubApi, type PagedField, page } from "./api.ts";
 import { type GitHubClone, numbered, queryRepository } from "./repository.ts";
 
 interface LinkedNode {

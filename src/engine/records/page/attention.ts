@@ -76,7 +76,7 @@ function plainItems(label: string, lines: string[]): AttentionItem[] {
   return lines.map((line) => ({ label: badge("warning", label), text: prose(line) }));
 }
 
-export function attentionItems(page: RunPage): AttentionItem[] {
+function attentionItems(page: RunPage): AttentionItem[] {
   const { unchecked, passedOver, warnings } = page.view;
   return [
     ...questions(page),
@@ -88,6 +88,15 @@ export function attentionItems(page: RunPage): AttentionItem[] {
     ...landedFindings(page, "informs"),
     ...plainItems("warning", warnings),
   ];
+}
+
+/** The tasks that the page names before anything is unfolded. */
+export function tasksInSight(page: RunPage): Set<TaskView | undefined> {
+  return new Set(
+    attentionItems(page)
+      .slice(0, MAX_UNFOLDED)
+      .map(({ task }) => task),
+  );
 }
 
 function itemList(items: AttentionItem[]): Content {

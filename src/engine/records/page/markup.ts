@@ -16,7 +16,8 @@ export type Content = Markup | string | number | false | undefined | Content[];
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 /** Beside markup: control characters, and those that reorder text, so that code would not read as it runs. */
-const UNSAFE = /[&<>"]|[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: `\p{Cc}` is several times slower.
+const UNSAFE = /[&<>"\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 export function escaped(text: string): string {
   const codePoint = (found: string): string => `⟨U+${found.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}⟩`;

@@ -7,6 +7,7 @@ import { gitAsync, gitStream } from "../../../git/run.ts";
 /** The diff of a file that is longer than either is counted, and not kept. */
 const MAX_FILE_LINES = 2000;
 const MAX_FILE_LENGTH = 200_000;
+const COMMIT_ID = /^[\da-f]{40,64}$/;
 
 export interface CommitFile extends Pick<FileDiff, "path" | "status" | "patch"> {
   oldPath: string;
@@ -91,5 +92,5 @@ export async function readPatches(repo: Repository, revisions: string[]): Promis
 }
 
 function isCommitId(text: string): boolean {
-  return /^[\da-f]{40,64}$/.test(text);
+  return COMMIT_ID.test(text);
 }

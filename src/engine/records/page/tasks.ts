@@ -8,7 +8,7 @@ import { describeDuration } from "../../text.ts";
 import { answerCommand, describeSpend } from "../report.ts";
 import type { TaskRecord } from "../state.ts";
 import type { TaskView } from "../view.ts";
-import { attentionItems } from "./attention.ts";
+import { tasksInSight } from "./attention.ts";
 import { changeDiff } from "./diff.ts";
 import { findingInFull } from "./findings.ts";
 import type { Content, Markup } from "./markup.ts";
@@ -16,7 +16,7 @@ import { badge, command, html, labelled, list, prose, taskAnchor } from "./marku
 import type { RunPage } from "./run-page.ts";
 import { isSession, stateBadge } from "./run-page.ts";
 
-/** In a longer plan, only the tasks that need an eye start open. */
+/** In a longer plan, only the tasks that most need an eye start open. */
 const MAX_ALL_OPEN = 12;
 
 /** An earlier release kept no evidence, but did name the checks that a task passed. */
@@ -98,7 +98,7 @@ function taskEntry(page: RunPage, task: TaskView, isOpen: boolean): Markup {
 
 export function taskList(page: RunPage): Content {
   const { tasks } = page.view;
-  const needingAnEye = new Set(attentionItems(page).map(({ task }) => task));
+  const needingAnEye = tasksInSight(page);
   const entries = tasks.map((task) => taskEntry(page, task, tasks.length <= MAX_ALL_OPEN || needingAnEye.has(task)));
   return entries.length > 0 && html`<div class="tasks">${entries}</div>`;
 }
