@@ -63,15 +63,8 @@ function mentions(pattern, allowed) {
     );
 }
 
-/** Outside the engine, a few imports of types alone still point down the table. */
-function isOfTypesOnly(line) {
-  const [file, imported] = line.split(" imports ");
-  const { text } = sources.find((it) => it.file === file);
-  return !imported.startsWith("engine/") && new RegExp(`^import type [^;]*/${imported}";`, "m").test(text);
-}
-
 test("a folder imports only from its own row and those above", () => {
-  expect(importsDownward("", "Layout").filter((line) => !isOfTypesOnly(line))).toEqual([]);
+  expect(importsDownward("", "Layout")).toEqual([]);
 });
 
 test("so does a folder of the engine, and neither driver imports the other", () => {

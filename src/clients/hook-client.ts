@@ -1,6 +1,7 @@
 // A client's hooks, in terms that hold for every client.
-import type { Entry } from "../state/entry.ts";
+
 import type { Mode } from "./client.ts";
+import type { Entry } from "./entry.ts";
 
 export const HOOK_EVENTS = [
   "SessionStart",

@@ -1,7 +1,7 @@
 // The hook format that several clients share: its settings, payloads and replies.
 
-import type { Entry } from "../state/entry.ts";
 import type { JsonEntry } from "../text/json-edit/entries.ts";
+import type { Entry } from "./entry.ts";
 import {
   HOOK_EVENTS,
   type HookEvent,

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
-import type { Entry } from "../state/entry.ts";
 import type { Mode } from "./client.ts";
+import type { Entry } from "./entry.ts";
 
 /** The instruction files in, above and below a folder. Paths are relative to that folder. */
 export interface InstructionFiles {

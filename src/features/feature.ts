@@ -1,20 +1,37 @@
 // A feature is the code behind a built-in pack. A `pack.yaml` switches it on by name.
 import type { Client, Mode } from "../clients/client.ts";
+import type { Entry } from "../clients/entry.ts";
 import type { HookEvent } from "../clients/hook-client.ts";
 import type { ClientId } from "../clients/index.ts";
+import type { InstructionFiles } from "../clients/instructions.ts";
 import type { GitHookName } from "../git/hook-names.ts";
 import type { Repository } from "../git/repository.ts";
 import type { HookRule } from "../hooks/hook.ts";
-import type { InstallContext } from "../installer/instructions/files.ts";
-import type { BlockText } from "../installer/instructions/texts.ts";
-import type { Target } from "../installer/target.ts";
-import type { Entry } from "../state/entry.ts";
+import type { View } from "../state/view.ts";
 import type { Bytes } from "../text/bytes.ts";
+import type { BlockName } from "../text/markers.ts";
+
+/** What the packs and their features may look at while they say what they want installed. */
+export interface InstallContext {
+  view: View;
+  files: InstructionFiles;
+  warnings: string[];
+}
+
+/** Text for a block. The texts of one name make one block, in their order. */
+export interface BlockText {
+  name: BlockName;
+  text: string;
+  /** The pack that it comes from. Where clients share a block, it holds each pack's text once. */
+  pack?: string;
+  /** It also goes in AGENTS.md, for the agents of clients that are not installed. */
+  portable?: boolean;
+}
 
 export interface FeatureContext extends InstallContext {
   client: Client;
   mode: Mode;
-  target: Target;
+  target: { root: string; global: boolean; repository?: Repository };
 }
 
 /** What a feature adds to one client's install. */

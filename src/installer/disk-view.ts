@@ -1,17 +1,17 @@
 import { closeSync, lstatSync, openSync, readdirSync, readFileSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { MODES } from "../clients/client.ts";
+import { isInstructionFile } from "../clients/entry.ts";
 import { ALL_CLIENTS } from "../clients/index.ts";
 import { findRepository } from "../git/repository.ts";
 import { git } from "../git/run.ts";
 import { errorCode, UserError } from "../platform/errors.ts";
-import { isInstructionFile } from "../state/entry.ts";
 import { STATE_FOLDER_NAME } from "../state/folders.ts";
 import { isSnapshotsFile } from "../state/snapshots.ts";
+import type { FileInfo, View } from "../state/view.ts";
 import type { Bytes } from "../text/bytes.ts";
 import { digest } from "../text/digest.ts";
 import { gitView } from "./git-view.ts";
-import type { FileInfo, View } from "./plan/view.ts";
 import type { Target } from "./target.ts";
 
 const MAX_FILE_MIB = 32;

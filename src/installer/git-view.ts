@@ -2,7 +2,7 @@
 import { dirname, join, relative } from "node:path";
 import { git, nulSeparated } from "../git/run.ts";
 import { indexScreen, mayBeIgnored } from "../git/screen.ts";
-import type { FileInfo, IgnoreRule, View } from "./plan/view.ts";
+import type { FileInfo, IgnoreRule, View } from "../state/view.ts";
 import type { Target } from "./target.ts";
 
 type GitView = Omit<View, "stat" | "digest" | "list">;

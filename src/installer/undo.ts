@@ -3,6 +3,7 @@ import { relative } from "node:path";
 import { describedRun } from "../migrate/last-run.ts";
 import { ignoring, UserError } from "../platform/errors.ts";
 import { realPathSoFar } from "../platform/files.ts";
+import { filesBelow, type View } from "../state/view.ts";
 import type { Bytes } from "../text/bytes.ts";
 import { contentAt } from "./apply/apply.ts";
 import { forgetRecord, recordPaths } from "./apply/history.ts";
@@ -15,7 +16,6 @@ import { changesIncludes, rebaseIncludes } from "./git-hooks/config-include.ts";
 import { keepMatchesHidden, rebaseExclude } from "./guest/exclude-sections.ts";
 import { SIDE_FILE } from "./guest/hidden-paths.ts";
 import { type InstallPlan, planOf, type Write } from "./plan/plan.ts";
-import { filesBelow, type View } from "./plan/view.ts";
 import { branchOf, saveHiddenFiles } from "./sync.ts";
 import type { Target } from "./target.ts";
 
@@ -31,7 +31,7 @@ export function undoableRuns(target: Target): { path: string; record: RunRecord 
   return recordPaths(target).flatMap((path) => {
     const record = readRecord(target, path);
     return record && belongsTo(target, record)
-      ? { path, record: record.time ? record : describedRun(path, record) }
+      ? { path, record: record.time ? record : { ...record, ...describedRun(path, record.intent) } }
       : [];
   });
 }

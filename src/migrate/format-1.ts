@@ -2,10 +2,10 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { git, nulSeparated, workTrees } from "../git/run.ts";
-import type { View } from "../installer/plan/view.ts";
 import { readIfExists } from "../platform/files.ts";
 import { formatsOf } from "../state/manifest.ts";
 import type { ClientState } from "../state/state.ts";
+import type { View } from "../state/view.ts";
 import { guessTraits } from "../text/host-file.ts";
 
 /** Where its later versions recorded the skills that all clients share. */

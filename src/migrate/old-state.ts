@@ -1,12 +1,14 @@
 // State formats 1 (domestique.sh's) and 2 (release 1.0.0's). Both keep a `key=value` manifest, a few one-word files,
 // and a plain copy of each installed text under `base/`.
+
+import type { Address } from "../clients/entry.ts";
 import { CLIENT_GROUPS, type ClientId, isClientId } from "../clients/index.ts";
 import { isNewer } from "../platform/version.ts";
-import type { Address } from "../state/entry.ts";
 import { emptyManifest, formatsOf, type Manifest } from "../state/manifest.ts";
 import type { ReadStateFile } from "../state/snapshots.ts";
-import { HOST_TRAITS, type InstalledEntry, StoredText } from "../state/state.ts";
+import { type InstalledEntry, StoredText } from "../state/state.ts";
 import { type Bytes, decode, plain } from "../text/bytes.ts";
+import { HOST_TRAITS } from "../text/host-file.ts";
 import { BLOCK_NAMES } from "../text/markers.ts";
 
 const OLD_FILE = /^(?:base\/|conflicts\/|(?:platforms|mode|beads-owned|guest-excludes)$)/;

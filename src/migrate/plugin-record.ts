@@ -1,9 +1,9 @@
 // 1.0.0 kept a plugin folder's state as one file, with the SHA-256 of each file that it wrote.
 import { createHash } from "node:crypto";
+import { keyOf } from "../clients/entry.ts";
 import type { ClientId } from "../clients/index.ts";
-import type { View } from "../installer/plan/view.ts";
-import { keyOf } from "../state/entry.ts";
 import { type ClientState, type InstalledEntry, noFiles, StoredText } from "../state/state.ts";
+import type { View } from "../state/view.ts";
 import { decode, plain } from "../text/bytes.ts";
 import { parseJson } from "../text/json.ts";
 

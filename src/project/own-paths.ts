@@ -1,11 +1,11 @@
 // The one answer to "which paths are ours", as opposed to the project's source. Paths are from the work tree's top.
 import { join, posix } from "node:path";
 import picomatch from "picomatch";
+import { isInstructionFile } from "../clients/entry.ts";
 import { ALL_CLIENTS, CLIENT_IDS } from "../clients/index.ts";
 import { git, nulSeparated } from "../git/run.ts";
 import { builtInPacks } from "../packs/catalog.ts";
 import { readIfExists } from "../platform/files.ts";
-import { isInstructionFile } from "../state/entry.ts";
 import { MANIFEST_FILE, STATE_FOLDER_NAME, stateFolder } from "../state/folders.ts";
 import { pathsInManifest } from "../state/stored.ts";
 import { isTrackerPath, TRACKERS } from "../trackers/index.ts";

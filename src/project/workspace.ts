@@ -1,7 +1,7 @@
 import { CLIENT_IDS } from "../clients/index.ts";
-import type { View } from "../installer/plan/view.ts";
 import { stateFolder } from "../state/folders.ts";
 import { readState } from "../state/read.ts";
+import type { View } from "../state/view.ts";
 
 /** Whether a repo in a workspace has its own install, to which its facts block belongs. */
 export function keepsItsOwnFacts(view: View, folder: string): boolean {

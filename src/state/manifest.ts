@@ -2,13 +2,14 @@
 //
 // Lines stand alone, so git can merge two branches' manifests as the union of their lines. The snapshots have a
 // copy of each line, which mends a line that a repo-wide replace has changed.
+
+import type { Address, FileTraits } from "../clients/entry.ts";
 import { type ClientId, isClientId } from "../clients/index.ts";
 import { isNewer, STATE_FORMAT } from "../platform/version.ts";
 import { type Bytes, decode, encode } from "../text/bytes.ts";
 import { digest } from "../text/digest.ts";
 import { parseJson } from "../text/json.ts";
 import { BLOCK_NAMES } from "../text/markers.ts";
-import type { Address, FileTraits } from "./entry.ts";
 
 /** The first format whose manifest has these lines. Format 4 changed only the snapshots. */
 export const FIRST_LINE_FORMAT = 3;

@@ -1,7 +1,7 @@
 // Reads a state in full, snapshots included, for the planner.
 import { join } from "node:path";
+import { keyOf } from "../clients/entry.ts";
 import type { ClientId } from "../clients/index.ts";
-import type { View } from "../installer/plan/view.ts";
 import { takenOver } from "../migrate/format-1.ts";
 import { BARE_MANIFEST, hasOldGuestMark, readOldEntries } from "../migrate/old-state.ts";
 import { type PackRef, readPackRefs } from "../packs/ref.ts";
@@ -9,14 +9,15 @@ import { UserError } from "../platform/errors.ts";
 import { STATE_FORMAT } from "../platform/version.ts";
 import { type Bytes, plain } from "../text/bytes.ts";
 import { digest } from "../text/digest.ts";
+import { HOST_TRAITS } from "../text/host-file.ts";
 import { markersOf, scan } from "../text/markers.ts";
-import { keyOf } from "./entry.ts";
 import { MANIFEST_FILE, ROUTES_FILE } from "./folders.ts";
 import { type EntryLine, formatManifest } from "./manifest.ts";
 import { readRoutes } from "./routes.ts";
 import { type ReadStateFile, Snapshots } from "./snapshots.ts";
-import { type ClientState, HOST_TRAITS, type InstalledEntry, type SavedCopy, StoredText } from "./state.ts";
+import { type ClientState, type InstalledEntry, type SavedCopy, StoredText } from "./state.ts";
 import { readStored, type StoredState } from "./stored.ts";
+import type { View } from "./view.ts";
 
 const MAX_STATE_FILES = 10_000;
 

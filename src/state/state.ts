@@ -1,16 +1,11 @@
 // A client's state as the planner sees it, whichever format it was read from.
+
+import type { Address, FileTraits } from "../clients/entry.ts";
 import type { PackRef } from "../packs/ref.ts";
 import { type Bytes, plain } from "../text/bytes.ts";
 import { digest } from "../text/digest.ts";
-import type { Address, FileTraits } from "./entry.ts";
+import type { HostTrait } from "../text/host-file.ts";
 import type { Choices } from "./manifest.ts";
-
-/**
- * What a file cannot tell about itself once our block is in it: that we created it, that we made it as a copy of its
- * twin, that we ended its last line, or that we put no blank line next to the block.
- */
-export const HOST_TRAITS = ["created", "copied", "unterminated", "tight"] as const;
-export type HostTrait = (typeof HOST_TRAITS)[number];
 
 /** A text that a state names by its digest. A large collection has thousands, so each is read only if it is needed. */
 export class StoredText {

@@ -1,7 +1,7 @@
 // A block in a file under `.git`. No state describes such a file, so the block itself notes the file's traits.
 
-import type { HostTrait } from "../state/state.ts";
 import type { Bytes } from "./bytes.ts";
+import type { HostTrait } from "./host-file.ts";
 import { appendBlock, removeBlock } from "./host-file.ts";
 import { type Block, HASH_MARKERS, lacksFinalNewline, withBody } from "./markers.ts";
 

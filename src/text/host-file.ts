@@ -1,5 +1,4 @@
 // Adding a block to someone else's text, in such a way that taking it out gives every byte back.
-import type { HostTrait } from "../state/state.ts";
 import { BOM, type Bytes, lineEnding } from "./bytes.ts";
 import { splitFrontMatter } from "./front-matter.ts";
 import {
@@ -12,6 +11,13 @@ import {
   renderBlock,
   scan,
 } from "./markers.ts";
+
+/**
+ * What a file cannot tell about itself once our block is in it: that we created it, that we made it as a copy of its
+ * twin, that we ended its last line, or that we put no blank line next to the block.
+ */
+export const HOST_TRAITS = ["created", "copied", "unterminated", "tight"] as const;
+export type HostTrait = (typeof HOST_TRAITS)[number];
 
 export function appendBlock(host: Bytes, body: Bytes, markers: Markers): Bytes {
   const eol = lineEnding(host);

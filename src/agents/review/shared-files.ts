@@ -1,7 +1,7 @@
 // Files that hold both the user's text and ours. A reviewer reads the user's part.
 import { MODES } from "../../clients/client.ts";
+import { isInstructionFile } from "../../clients/entry.ts";
 import { CLIENT_IDS, CLIENTS } from "../../clients/index.ts";
-import { isInstructionFile } from "../../state/entry.ts";
 import { stateFolder } from "../../state/folders.ts";
 import { readStored } from "../../state/stored.ts";
 import { type Bytes, plain } from "../../text/bytes.ts";

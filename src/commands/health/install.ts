@@ -3,6 +3,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename } from "node:path";
 import { quote } from "shell-quote";
+import type { Address } from "../../clients/entry.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import type { ClientGoal, Goal } from "../../installer/plan/goal.ts";
 import type { InstallPlan } from "../../installer/plan/plan.ts";
@@ -11,7 +12,6 @@ import { globalTarget, isInstalled, projectTarget, type Target } from "../../ins
 import { Exit, UserError } from "../../platform/errors.ts";
 import { isHome } from "../../platform/folders.ts";
 import { findProject } from "../../project/project.ts";
-import type { Address } from "../../state/entry.ts";
 
 export interface HealthOptions {
   json?: boolean;

@@ -1,6 +1,7 @@
 // Asks each real client whether it loaded what is installed.
 
 import { basename, relative } from "node:path";
+import type { Address } from "../../clients/entry.ts";
 import type { ClientId } from "../../clients/index.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import { globalPolicyFile } from "../../clients/instruction-files.ts";
@@ -12,7 +13,6 @@ import { projectTarget, type Target } from "../../installer/target.ts";
 import { Exit, type ExitCode, errorMessage, UserError } from "../../platform/errors.ts";
 import { type Palette, palette, print, printable, printJson, warn } from "../../platform/output.ts";
 import { findProject } from "../../project/project.ts";
-import type { Address } from "../../state/entry.ts";
 import { decode } from "../../text/bytes.ts";
 import { type BlockName, markersOf, scan } from "../../text/markers.ts";
 import {

@@ -6,7 +6,7 @@ import type { Repository } from "../../git/repository.ts";
 import { git, nulSeparated } from "../../git/run.ts";
 import { diskView } from "../../installer/disk-view.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
-import type { IgnoreRule } from "../../installer/plan/view.ts";
+import type { IgnoreRule } from "../../state/view.ts";
 import { type Check, failing } from "./check.ts";
 import { type Install, installCommand } from "./install.ts";
 

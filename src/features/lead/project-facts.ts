@@ -3,9 +3,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { AGENTS_BUDGET, activeAgentsFile } from "../../clients/agents-md.ts";
+import type { BlockEntry, Entry } from "../../clients/entry.ts";
 import { detectFacts } from "../../project/stacks/detect.ts";
 import { keepsItsOwnFacts } from "../../project/workspace.ts";
-import type { BlockEntry, Entry } from "../../state/entry.ts";
 import type { Contribution, FeatureContext } from "../feature.ts";
 
 const TASKS = { build: "Build", test: "Test", lint: "Lint", typecheck: "Type check" } as const;

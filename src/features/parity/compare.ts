@@ -1,5 +1,5 @@
 import { createTwoFilesPatch } from "diff";
-import { TWINS } from "../../state/entry.ts";
+import { TWINS } from "../../clients/entry.ts";
 import { type Bytes, decode } from "../../text/bytes.ts";
 
 const MAX_SHOWN_LINES = 40;

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { quote } from "shell-quote";
+import { TWINS } from "../../clients/entry.ts";
 import { git } from "../../git/run.ts";
 import { warn } from "../../platform/output.ts";
-import { TWINS } from "../../state/entry.ts";
 import { parityDifference } from "./compare.ts";
 
 const LINK_MODE = "120000";

@@ -13,8 +13,8 @@ import {
 import { readState } from "../../state/read.ts";
 import { guestRoutes, joinRoutes, readRoutes } from "../../state/routes.ts";
 import { type ClientState, type InstalledFiles, noFiles } from "../../state/state.ts";
+import type { View } from "../../state/view.ts";
 import type { GuestHome } from "../plan/goal.ts";
-import type { View } from "../plan/view.ts";
 import { withSavedCopies } from "./saved-files.ts";
 import { holdsUsersText, isVersionOf } from "./users-text.ts";
 

@@ -1,13 +1,13 @@
 // A guest's state keeps the last seen copy of each installed file that holds anything of the user's, since git may
 // delete it. `saved-files.ts` brings those copies up to date with the edits that no run has seen.
 
-import { keyOf } from "../../state/entry.ts";
+import { keyOf } from "../../clients/entry.ts";
 import type { InstalledFiles, SavedCopy } from "../../state/state.ts";
+import { isAsInstalled } from "../../state/view.ts";
 import { type Bytes, plain } from "../../text/bytes.ts";
 import { isGuest } from "../mode/mode.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type ClientGoal, hasOwnFiles, staysInstalled } from "../plan/goal.ts";
-import { isAsInstalled } from "../plan/view.ts";
 import { holdsUsersText } from "./users-text.ts";
 
 /** Brings back each edited file that has gone missing, before its entries are planned. */

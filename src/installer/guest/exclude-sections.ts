@@ -1,13 +1,13 @@
 // Our block in git's exclude file. All work trees and subdirectories share it, so each install has a section.
 import { dirname, join, relative } from "node:path";
 import { STATE_FOLDER_NAME } from "../../state/folders.ts";
+import type { View } from "../../state/view.ts";
 import { type Bytes, decode, encode } from "../../text/bytes.ts";
 import { bodyWithoutNotes, withHashBlock } from "../../text/hash-block.ts";
 import { HASH_MARKERS, scan } from "../../text/markers.ts";
 import { literalPattern } from "../../text/quoting.ts";
 import type { ExcludeScope } from "../plan/goal.ts";
 import type { Write } from "../plan/plan.ts";
-import type { View } from "../plan/view.ts";
 
 const HEADING = "# install ";
 

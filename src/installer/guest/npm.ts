@@ -1,12 +1,13 @@
 // npm does not read git's exclude file, so it would publish a guest's files. It does read an `.npmignore` in any folder.
 // None goes at the top, or beside a `.gitignore`, since npm would then stop reading that one.
+
+import type { View } from "../../state/view.ts";
 import { decode, encode } from "../../text/bytes.ts";
 import { withHashBlock } from "../../text/hash-block.ts";
 import { parseJson } from "../../text/json.ts";
 import { HASH_MARKERS, scan } from "../../text/markers.ts";
 import { literalPattern } from "../../text/quoting.ts";
 import type { Draft } from "../plan/draft.ts";
-import type { View } from "../plan/view.ts";
 import type { ExcludeSpec } from "./exclude.ts";
 import { SIDE_FILE } from "./hidden-paths.ts";
 

@@ -1,9 +1,9 @@
 // Brings back the hidden files that git has deleted, from the copies that `saving.ts` made just before.
 import { dirname, join } from "node:path";
 import type { ClientState, InstalledFiles } from "../../state/state.ts";
+import { filesBelow, type View } from "../../state/view.ts";
 import type { Draft } from "../plan/draft.ts";
 import type { ClientGoal, ExcludeScope, Goal } from "../plan/goal.ts";
-import { filesBelow, type View } from "../plan/view.ts";
 import { rescue } from "./copies.ts";
 import { patternsInEveryWorktree, worktreeNames } from "./exclude-sections.ts";
 import { managedPaths, SIDE_FILE } from "./hidden-paths.ts";

@@ -1,4 +1,4 @@
-import { keyOf } from "../../state/entry.ts";
+import { keyOf } from "../../clients/entry.ts";
 import { type InstalledEntry, type InstalledFiles, isUnedited } from "../../state/state.ts";
 import { type Bytes, plain } from "../../text/bytes.ts";
 import { hasOwnText, markersOf, scan } from "../../text/markers.ts";

@@ -2,11 +2,11 @@
 
 import { dirname } from "node:path";
 import { AGENTS_FILE } from "../../clients/agents-md.ts";
+import { isInstructionFile } from "../../clients/entry.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import { globalPolicyFile } from "../../clients/instruction-files.ts";
 import type { InstructionFiles } from "../../clients/instructions.ts";
 import { isFolderPack } from "../../packs/ref.ts";
-import { isInstructionFile } from "../../state/entry.ts";
 import { isGuest, isMachineWide } from "../mode/mode.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type ClientGoal, type Goal, staysInstalled } from "../plan/goal.ts";

@@ -6,16 +6,16 @@
 import { join } from "node:path";
 import { AGENTS_FILE, activeAgentsFile, agentsBudget } from "../../clients/agents-md.ts";
 import type { Client, Mode } from "../../clients/client.ts";
+import { type Address, type BlockEntry, type Entry, TWINS } from "../../clients/entry.ts";
 import type { ClientId } from "../../clients/index.ts";
 import { ALL_CLIENTS } from "../../clients/index.ts";
 import { type InstructionFiles, type InstructionRules, STANDBY_FILE, withImports } from "../../clients/instructions.ts";
+import type { BlockText, InstallContext } from "../../features/feature.ts";
 import { homeFolder } from "../../platform/folders.ts";
-import { type Address, type BlockEntry, type Entry, TWINS } from "../../state/entry.ts";
 import { BLOCK_NAMES, type BlockName, markersOf, scan } from "../../text/markers.ts";
 import { isAlwaysPublished } from "../guest/npm.ts";
 import { isCommitted, isGuest } from "../mode/mode.ts";
-import { hasBlock, type InstallContext } from "./files.ts";
-import type { BlockText } from "./texts.ts";
+import { hasBlock } from "./files.ts";
 
 /** What one client is to load. */
 export interface BlockRequest {

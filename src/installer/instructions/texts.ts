@@ -1,20 +1,11 @@
 // The always-loaded text that packs give a client.
 import type { Client, Mode } from "../../clients/client.ts";
+import { TWINS } from "../../clients/entry.ts";
+import type { BlockText, InstallContext } from "../../features/feature.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { fill } from "../../packs/render.ts";
-import { TWINS } from "../../state/entry.ts";
 import type { BlockName } from "../../text/markers.ts";
-import { hasBlock, type InstallContext } from "./files.ts";
-
-/** Text for a block. The texts of one name make one block, in their order. */
-export interface BlockText {
-  name: BlockName;
-  text: string;
-  /** The pack that it comes from. Where clients share a block, it holds each pack's text once. */
-  pack?: string;
-  /** It also goes in AGENTS.md, for the agents of clients that are not installed. */
-  portable?: boolean;
-}
+import { hasBlock } from "./files.ts";
 
 /** A pack with a contract keeps AGENTS.md and CLAUDE.md identical, so each block goes in both. */
 export function mirrorsTwins(packs: Pack[]): boolean {

@@ -1,5 +1,5 @@
 // Plans a marked block in an instruction file.
-import { type BlockEntry, isFilledInByUser } from "../../state/entry.ts";
+import { type BlockEntry, isFilledInByUser } from "../../clients/entry.ts";
 import { type Bytes, encode } from "../../text/bytes.ts";
 import type { Block } from "../../text/markers.ts";
 import { clearProposal } from "./conflict.ts";

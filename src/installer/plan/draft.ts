@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
+import { filesBelow, type View } from "../../state/view.ts";
 import type { Bytes } from "../../text/bytes.ts";
 import type { PlanChange, Write } from "./plan.ts";
-import { filesBelow, type View } from "./view.ts";
 
 type WriteDetails = Pick<Write, "mode" | "modeBefore" | "userText" | "state" | "local" | "prunesFolder">;
 

@@ -1,7 +1,7 @@
+import type { BlockEntry, FileEntry, JsonFileEntry } from "../../clients/entry.ts";
 import { UserError } from "../../platform/errors.ts";
-import type { BlockEntry, FileEntry, JsonFileEntry } from "../../state/entry.ts";
-import type { HostTrait } from "../../state/state.ts";
 import { type Bytes, plain } from "../../text/bytes.ts";
+import type { HostTrait } from "../../text/host-file.ts";
 import { guessTraits } from "../../text/host-file.ts";
 import { hasOwnText } from "../../text/markers.ts";
 import { installBlock, type MovedBlock, uninstallBlock } from "./block-entry.ts";

@@ -1,6 +1,7 @@
 // Plans a whole file.
-import type { FileEntry } from "../../state/entry.ts";
+import type { FileEntry } from "../../clients/entry.ts";
 import type { InstalledEntry } from "../../state/state.ts";
+import { isAsInstalled, type View } from "../../state/view.ts";
 import { type Bytes, encode, lineEnding, plain, styledLike } from "../../text/bytes.ts";
 import { digest } from "../../text/digest.ts";
 import { clearProposal, type MergeTarget, removeBackups } from "./conflict.ts";
@@ -10,7 +11,6 @@ import type { EntryClaims } from "./items.ts";
 import { derivesFrom, withOneBase } from "./likeness.ts";
 import type { PlanChange, Write } from "./plan.ts";
 import { ADOPTED, EDITS_KEPT, MAX_MERGE_BYTES, reconcile } from "./reconcile.ts";
-import { isAsInstalled, type View } from "./view.ts";
 
 const USERS_OWN: ItemOutcome = {
   action: "kept",

@@ -1,8 +1,8 @@
 import type { Mode } from "../../clients/client.ts";
+import type { Address, Entry } from "../../clients/entry.ts";
 import type { ClientId } from "../../clients/index.ts";
 import type { Feature } from "../../features/feature.ts";
 import type { PackRef } from "../../packs/ref.ts";
-import type { Address, Entry } from "../../state/entry.ts";
 import type { ClientState, InstalledFiles } from "../../state/state.ts";
 import type { Draft } from "./draft.ts";
 import type { Side } from "./item.ts";

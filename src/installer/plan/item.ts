@@ -1,5 +1,5 @@
+import type { Address, Entry } from "../../clients/entry.ts";
 import type { ClientId } from "../../clients/index.ts";
-import type { Address, Entry } from "../../state/entry.ts";
 import type { InstalledEntry } from "../../state/state.ts";
 import type { Bytes } from "../../text/bytes.ts";
 import type { PlanChange } from "./plan.ts";

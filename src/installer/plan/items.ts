@@ -1,15 +1,15 @@
 // Pairs what is wanted with what was installed.
 
+import { type Address, addressOf, type Entry, isFilledInByUser, keyOf } from "../../clients/entry.ts";
 import { wasReleased } from "../../migrate/released-texts.ts";
-import { type Address, addressOf, type Entry, isFilledInByUser, keyOf } from "../../state/entry.ts";
 import { type InstalledEntry, StoredText } from "../../state/state.ts";
+import type { View } from "../../state/view.ts";
 import { type Bytes, encode, plain } from "../../text/bytes.ts";
 import { BLOCK_NAMES, markersOf, scan } from "../../text/markers.ts";
 import { isGuest } from "../mode/mode.ts";
 import { type ClientGoal, type Goal, hasOwnFiles } from "./goal.ts";
 import type { Item, Snapshot } from "./item.ts";
 import { withPinsOf } from "./pins.ts";
-import type { View } from "./view.ts";
 
 /** One client's interest in an entry: it wants it, it had it, or both. */
 export interface Claim {

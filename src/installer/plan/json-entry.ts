@@ -1,5 +1,5 @@
 // Plans our entries in a JSON file.
-import type { JsonFileEntry } from "../../state/entry.ts";
+import type { JsonFileEntry } from "../../clients/entry.ts";
 import { type Bytes, decode, encode, isUtf8 } from "../../text/bytes.ts";
 import { conflictSides } from "../../text/git-conflicts.ts";
 import type { Draft } from "./draft.ts";

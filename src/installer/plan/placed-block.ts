@@ -1,6 +1,6 @@
-import { type BlockEntry, TWINS } from "../../state/entry.ts";
-import type { HostTrait } from "../../state/state.ts";
+import { type BlockEntry, TWINS } from "../../clients/entry.ts";
 import { BOM, type Bytes, lineEnding } from "../../text/bytes.ts";
+import type { HostTrait } from "../../text/host-file.ts";
 import { appendBlock, prependBlock, removeBlock } from "../../text/host-file.ts";
 import {
   BLOCK_NAMES,

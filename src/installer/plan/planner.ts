@@ -1,8 +1,8 @@
 // Works out every write that takes the target to the goal. It does no I/O, and sees only the draft's view.
 import { dirname } from "node:path";
+import { addressOf, keyOf } from "../../clients/entry.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
 import { freeMemoryAfter } from "../../platform/memory.ts";
-import { addressOf, keyOf } from "../../state/entry.ts";
 import { type InstalledEntry, type InstalledFiles, StoredText } from "../../state/state.ts";
 import { copiesToKeep, rescueCopies, restoreCopies } from "../guest/copies.ts";
 import { planExclude } from "../guest/exclude.ts";

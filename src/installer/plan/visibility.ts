@@ -1,8 +1,8 @@
 // Checks git's ignore rules against what the plan means git to see, and not to see.
 import { UserError } from "../../platform/errors.ts";
+import type { IgnoreRule } from "../../state/view.ts";
 import type { ExcludeSpec, ExcludeWrites } from "../guest/exclude.ts";
 import type { Draft } from "./draft.ts";
-import type { IgnoreRule } from "./view.ts";
 
 const named = ({ source, line, pattern }: IgnoreRule): string => `${source}:${line} (${pattern})`;
 

@@ -1,5 +1,6 @@
 // The goal for a plugin folder. It goes through the same plan as an install, so it has a diff, an undo and a state.
 import { join } from "node:path";
+import { keyOf } from "../../clients/entry.ts";
 import { OLD_PLUGIN_RECORD, readOldPluginState } from "../../migrate/plugin-record.ts";
 import { builtInPacks, defaultPacks } from "../../packs/catalog.ts";
 import { builtInPack, loadPacksOf } from "../../packs/choose.ts";
@@ -9,14 +10,13 @@ import { isFolderPack } from "../../packs/ref.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
 import { isNewer, VERSION } from "../../platform/version.ts";
 import { findProject } from "../../project/project.ts";
-import { keyOf } from "../../state/entry.ts";
 import { readState } from "../../state/read.ts";
 import type { ClientState } from "../../state/state.ts";
+import type { View } from "../../state/view.ts";
 import { encode, plain } from "../../text/bytes.ts";
 import type { Draft } from "../plan/draft.ts";
 import type { ClientGoal, Goal } from "../plan/goal.ts";
 import { laterReleaseAdvice } from "../plan/later-release.ts";
-import type { View } from "../plan/view.ts";
 import type { InstallRequest } from "../request.ts";
 import type { Target } from "../target.ts";
 import { type PluginTarget, pluginFolder, pluginTargets, renderPlugin } from "./render.ts";

@@ -1,11 +1,11 @@
 // The client hooks that a set of features needs.
 
 import type { Mode } from "../../clients/client.ts";
+import type { Entry } from "../../clients/entry.ts";
 import { HOOK_EVENTS, type HookClient, type HookEvent, WIDER_PATH } from "../../clients/hook-client.ts";
 import type { ClientId } from "../../clients/index.ts";
 import type { Feature } from "../../features/feature.ts";
 import { FORMAT_FLAG } from "../../platform/version.ts";
-import type { Entry } from "../../state/entry.ts";
 import { isMachineWide } from "../mode/mode.ts";
 
 const MISSING = "domestique is not installed or did not start, so its guards are off in this session.";

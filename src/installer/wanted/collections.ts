@@ -1,5 +1,6 @@
 // What a team's pack, or a pack from git, wants in one client.
 
+import { keyOf } from "../../clients/entry.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import { actsAsCarried, carrierOf, carryLicences, carryPart, type Destination } from "../../packs/collection/carry.ts";
 import type { Collection } from "../../packs/collection/collection.ts";
@@ -10,7 +11,6 @@ import type { InstalledPart, PackRef } from "../../packs/ref.ts";
 import { Exit, fixableError, UserError } from "../../platform/errors.ts";
 import { counted } from "../../platform/output.ts";
 import { isNewer, VERSION } from "../../platform/version.ts";
-import { keyOf } from "../../state/entry.ts";
 import { isUnedited } from "../../state/state.ts";
 import { plain } from "../../text/bytes.ts";
 import { isGuest } from "../mode/mode.ts";

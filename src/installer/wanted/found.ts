@@ -5,11 +5,11 @@ import { fixableError } from "../../platform/errors.ts";
 import { MANIFEST_FILE, stateFolder } from "../../state/folders.ts";
 import { readState } from "../../state/read.ts";
 import type { ClientState } from "../../state/state.ts";
+import type { View } from "../../state/view.ts";
 import type { CloneGuest } from "../guest/clone.ts";
 import { readCloneGuest, readMovedGuest } from "../guest/clone.ts";
 import { formerRoot } from "../guest/exclude-sections.ts";
 import type { ExcludeScope } from "../plan/goal.ts";
-import type { View } from "../plan/view.ts";
 import type { Target } from "../target.ts";
 import { modeByTraces } from "./traces.ts";
 

@@ -3,12 +3,12 @@
 import { relative } from "node:path";
 import { ALL_FEATURES } from "../../features/index.ts";
 import { clonePath } from "../../git/repository.ts";
+import type { View } from "../../state/view.ts";
 import type { Clone } from "../git-hooks/clone.ts";
 import type { GitHookGoal, GitHookObstacles } from "../git-hooks/plan.ts";
 import { isGuest } from "../mode/mode.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type ClientGoal, staysInstalled } from "../plan/goal.ts";
-import type { View } from "../plan/view.ts";
 import type { InstallRequest } from "../request.ts";
 import type { Target } from "../target.ts";
 import { builtInFeatures, packsElsewhere } from "./feature-settings.ts";

@@ -2,17 +2,17 @@
 // themselves and have no consent. All that is known of them comes from the state, which may be a stranger's, so nothing that acts is written from it.
 import { dirname } from "node:path";
 import type { Carrier } from "../../clients/carrier.ts";
+import { keyOf } from "../../clients/entry.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import { isConfiguration, promptActions } from "../../packs/collection/actions.ts";
 import { isLicence } from "../../packs/collection/licences.ts";
 import { parseMarkdown } from "../../packs/collection/prompt.ts";
 import { partFromId } from "../../packs/parts.ts";
 import type { InstalledPart } from "../../packs/ref.ts";
-import { keyOf } from "../../state/entry.ts";
 import { type InstalledEntry, isUnedited } from "../../state/state.ts";
+import { isAsInstalled, type View } from "../../state/view.ts";
 import { decode } from "../../text/bytes.ts";
 import { digest } from "../../text/digest.ts";
-import { isAsInstalled, type View } from "../plan/view.ts";
 import type { WantedPart } from "./packs.ts";
 import type { Selected } from "./selection.ts";
 

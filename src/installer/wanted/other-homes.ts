@@ -5,10 +5,10 @@ import { CLIENTS, type ClientId } from "../../clients/index.ts";
 import { userStatePath } from "../../platform/folders.ts";
 import { STATE_FOLDER_NAME } from "../../state/folders.ts";
 import { readState } from "../../state/read.ts";
+import type { View } from "../../state/view.ts";
 import { decode, encode } from "../../text/bytes.ts";
 import type { Draft } from "../plan/draft.ts";
 import { type ClientGoal, type Goal, staysInstalled } from "../plan/goal.ts";
-import type { View } from "../plan/view.ts";
 import type { Target } from "../target.ts";
 
 /** The file that lists the client's user folders which have an install, other than the default one. */

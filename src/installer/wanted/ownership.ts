@@ -1,11 +1,11 @@
 // State can come from a stranger's repo, so its snapshots count only for the kinds of place that we write to.
 import { dirname } from "node:path";
+import { isInstructionFile } from "../../clients/entry.ts";
 import { CLIENTS } from "../../clients/index.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { keepsItsOwnFacts } from "../../project/workspace.ts";
-import { isInstructionFile } from "../../state/entry.ts";
+import type { View } from "../../state/view.ts";
 import type { ClientGoal, Goal } from "../plan/goal.ts";
-import type { View } from "../plan/view.ts";
 
 /** A committed state has no say over the settings file that holds one person's own rules. */
 function isSettingsFile({ id, state }: ClientGoal, path: string): boolean {

@@ -1,13 +1,13 @@
 // The whole files and the settings that one client's packs want.
 import type { Setting } from "../../clients/carrier.ts";
+import type { Entry, FileEntry } from "../../clients/entry.ts";
 import { refsToStore } from "../../packs/changes.ts";
 import { refOf } from "../../packs/choose.ts";
 import type { Pack } from "../../packs/pack.ts";
 import { isSelected, type PartName, partId } from "../../packs/parts.ts";
 import type { PackRef } from "../../packs/ref.ts";
 import { UserError } from "../../platform/errors.ts";
-import type { Entry, FileEntry } from "../../state/entry.ts";
-import type { View } from "../plan/view.ts";
+import type { View } from "../../state/view.ts";
 import type { InstallRequest } from "../request.ts";
 import type { Target } from "../target.ts";
 import type { Selected } from "./selection.ts";

@@ -1,5 +1,5 @@
 // For an install that this release cannot render, what the state records stands in for what is wanted.
-import type { Entry } from "../../state/entry.ts";
+import type { Entry } from "../../clients/entry.ts";
 import type { InstalledEntry } from "../../state/state.ts";
 import { decode } from "../../text/bytes.ts";
 import { readRecord } from "../../text/json-edit/record.ts";

@@ -5,12 +5,12 @@ import type { Pack } from "../../packs/pack.ts";
 import { fill, renderPack } from "../../packs/render.ts";
 import { stateFolder } from "../../state/folders.ts";
 import type { ClientState } from "../../state/state.ts";
+import type { View } from "../../state/view.ts";
 import { type Bytes, encode, plain } from "../../text/bytes.ts";
 import { markersOf, scan } from "../../text/markers.ts";
 import { hiddenPaths } from "../guest/exclude-sections.ts";
 import type { ExcludeScope } from "../plan/goal.ts";
 import { derivesFrom } from "../plan/likeness.ts";
-import type { View } from "../plan/view.ts";
 
 /** A file that several clients read, such as AGENTS.md, is a trace of the first of them only. */
 function ownBlockFiles(id: ClientId, mode: Mode): string[] {

@@ -1,12 +1,12 @@
 // Watches over the user's own checkout and branches, which a run must leave alone.
 import { resolve } from "node:path";
+import { isInstructionFile } from "../../../clients/entry.ts";
 import { git } from "../../../git/run.ts";
 import { Exit, ignoring } from "../../../platform/errors.ts";
 import { readIfExists } from "../../../platform/files.ts";
 import { listed } from "../../../platform/output.ts";
 import { isOurOutput } from "../../../platform/output-files.ts";
 import { ownPaths } from "../../../project/own-paths.ts";
-import { isInstructionFile } from "../../../state/entry.ts";
 import { plain } from "../../../text/bytes.ts";
 import { withoutBlocks } from "../../../text/markers.ts";
 import { isTrackerPath } from "../../../trackers/index.ts";

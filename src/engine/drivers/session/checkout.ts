@@ -1,6 +1,7 @@
 // The user's own checkout: where HEAD is, and which changes in it are the task's.
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
+import { isInstructionFile } from "../../../clients/entry.ts";
 import { fingerprintParts } from "../../../git/fingerprint.ts";
 import type { Repository } from "../../../git/repository.ts";
 import { operationInProgress } from "../../../git/repository.ts";
@@ -12,7 +13,6 @@ import { isWithin } from "../../../platform/files.ts";
 import { listed } from "../../../platform/output.ts";
 import { bookkeepingPaths, isClientConfig, ownPaths } from "../../../project/own-paths.ts";
 import { isKind } from "../../../project/path-kinds.ts";
-import { isInstructionFile } from "../../../state/entry.ts";
 import { decode } from "../../../text/bytes.ts";
 import { isClean, lineMerger } from "../../../text/merge/lines.ts";
 import { isTrackerPath, TRACKER_PATHS } from "../../../trackers/index.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { type InstalledEntry, isUnedited } from "../../state/state.ts";
-import type { Bytes } from "../../text/bytes.ts";
+import type { Bytes } from "../text/bytes.ts";
+import { type InstalledEntry, isUnedited } from "./state.ts";
 
 /** What is at a path in the target. */
 export interface FileInfo {
