@@ -1,4 +1,4 @@
-import type { Command, Option } from "commander";
+import { type Command, Help, type Option } from "commander";
 import { SELECTOR_WORDS } from "../clients/selector.ts";
 import { builtInPacks } from "../packs/catalog.ts";
 
@@ -28,7 +28,8 @@ interface Level {
 }
 
 function levels(command: Command, packs: string[], path = ""): Level[] {
-  const help = command.createHelp();
+  // The command's own help leaves rare options out.
+  const help = new Help();
   const subcommands = help.visibleCommands(command);
   const options = help.visibleOptions(command);
   const choices = command.registeredArguments.flatMap((argument) => argument.argChoices ?? []);

@@ -4,6 +4,7 @@ import { print } from "../platform/output.ts";
 import { VERSION } from "../platform/version.ts";
 import { addFleetCommand } from "./fleet/command.ts";
 import { addHealthCommands } from "./health/command.ts";
+import { addHelpCommand, shortenHelp } from "./help.ts";
 import { addHookCommand } from "./hook/command.ts";
 import { addInstallCommands } from "./install/command.ts";
 import { addModelCommands } from "./models/command.ts";
@@ -16,17 +17,6 @@ import { addTaskCommands } from "./task/command.ts";
 import { addCompletionsCommand, addUpdateCommand } from "./update/command.ts";
 import { addVerifyCommand } from "./verify/command.ts";
 
-const MAIN_COMMANDS = `Most people need only these. \`dom\` is short for \`domestique\`.
-
-  dom               install the workflow in this repo, or upgrade it
-  dom run plan.md   work through a plan unattended, onto a branch
-  dom verify        show by running it that your current change is real
-  dom review        have a model review your current change
-  dom status        see what is installed, edited or outdated
-  dom doctor        find out why something does not work
-  dom uninstall     leave the repo as it was
-`;
-
 /** Every command and option. An action imports its handler when it runs, and sets `process.exitCode`. */
 export function createProgram(): Command {
   const program = new Command("domestique")
@@ -38,13 +28,10 @@ export function createProgram(): Command {
       // They are thrown as well, and printed with every other error.
       outputError: () => {},
     })
-    .addHelpText("before", MAIN_COMMANDS)
     .hook("preAction", (_, command) => takeEarlierOptions(command));
-  program.commandsGroup("Looking after an install:");
   addHealthCommands(program);
   addInstallCommands(program);
   addUpdateCommand(program);
-  program.commandsGroup("Getting work done:");
   addRunCommand(program);
   addRunsCommand(program);
   addTaskCommands(program);
@@ -52,13 +39,12 @@ export function createProgram(): Command {
   addVerifyCommand(program);
   addReviewCommand(program);
   addScanCommand(program);
-  program.commandsGroup("Models:");
   addModelCommands(program);
-  program.commandsGroup("Other commands:");
   addPluginCommand(program);
   addCompletionsCommand(program);
   addHookCommand(program);
-  return program.helpCommand("help [command]", "show a command's options");
+  addHelpCommand(program, createProgram);
+  return program;
 }
 
 /** In `domestique --dry-run undo`, commander gives the option to the main command, and the undo would be real. */
@@ -78,7 +64,7 @@ function takeEarlierOptions(command: Command): void {
 
 export async function runProgram(args: string[]): Promise<number> {
   try {
-    await createProgram().parseAsync(args, { from: "user" });
+    await shortenHelp(createProgram()).parseAsync(args, { from: "user" });
     return Number(process.exitCode ?? Exit.done);
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;

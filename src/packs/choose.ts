@@ -68,5 +68,5 @@ export async function loadPacksOf(selection: PackSelection, root: string, mode: 
       );
     packs.push(withChosenParts(pack, ref));
   }
-  return composePacks(packs);
+  return composePacks(packs, selection.plansIn !== undefined);
 }

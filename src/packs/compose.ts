@@ -13,8 +13,8 @@ function amended(role: Role, amendments: Amendment[]): Role {
 }
 
 /** The packs as they are when installed together: the default ones first, and each role with its amendments. */
-export function composePacks(packs: Pack[]): Pack[] {
-  const installedWith = packs.map(({ name }) => name);
+export function composePacks(packs: Pack[], hasTracker = false): Pack[] {
+  const installedWith = [...packs.map(({ name }) => name), ...(hasTracker ? ["tracker"] : [])];
   const amend = (role: Role): Role => {
     const amending = (pack: Pack): Amendment[] => pack.amendments.filter(({ name }) => name === role.name);
     const rivals = packs.filter((pack) => amending(pack).some(({ replaces }) => replaces)).map(({ name }) => name);

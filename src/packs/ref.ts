@@ -48,6 +48,8 @@ export interface PackRef {
 export interface PackSelection {
   packs: string[];
   packRefs: PackRef[];
+  /** The tracker that has the project's plans, unless they are files. Only then do the prompts speak of one. */
+  plansIn?: string;
 }
 
 export function isFolderPack(pack: string): boolean {

@@ -5,13 +5,15 @@ import type { PartName } from "./parts.ts";
 import { fillTemplate } from "./template.ts";
 
 /** The words that a prompt may use after `only`. `shared` is any mode but guest. */
-export const PROMPT_WORDS: readonly string[] = [...CLIENT_IDS, ...MODES, "shared"];
+export const PROMPT_WORDS: readonly string[] = [...CLIENT_IDS, ...MODES, "shared", "with-tracker"];
 
 export const PROMPT_VALUES: readonly string[] = ["arguments", "delegate"];
 
-/** Fills a prompt for one client and mode. `with-PACK` holds for each of the `installed` packs. */
+/** Fills a prompt for one client and mode. `with-PACK` holds for each of the `installed` packs, and for "tracker" among them. */
 export function fill(template: string, client: Client, mode: Mode, installed: string[] = []): string {
   const words = [client.id, mode, ...(mode === "guest" ? [] : ["shared"]), ...installed.map((pack) => `with-${pack}`)];
+  // These prompts serve every project, whatever its tracker.
+  if (mode === "global") words.push("with-tracker");
   const phrases: Record<string, string> = { arguments: client.argumentsPhrase, delegate: client.delegationPhrase };
   return fillTemplate(template, {
     holds: (word) => words.includes(word),

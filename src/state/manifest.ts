@@ -27,6 +27,8 @@ export interface Choices {
   packRefs: unknown[];
   /** The tracker whose folder this install created. */
   tracker?: string;
+  /** The tracker that a team's prompts speak of. It is recorded, since its folder may not be in every clone. */
+  plansIn?: string;
 }
 
 /** An installed entry. Its texts are named by their digests in the snapshots file. */
@@ -108,6 +110,7 @@ function addText(manifest: Manifest, kind: string, text: string): void {
   else if (kind === "client" && isClientId(text)) manifest.clients.push(text);
   else if (kind === "pack") manifest.packs.push(text);
   else if (kind === "tracker") manifest.tracker = text;
+  else if (kind === "plans") manifest.plansIn = text;
   else if (kind === "folder") manifest.keptFolders.push(text);
   else if (kind === "routes") manifest.routes = text;
 }
@@ -186,6 +189,7 @@ export function manifestLines(manifest: Manifest): Bytes[] {
     ...lines("pack", manifest.packs),
     ...lines("ref", manifest.packRefs),
     ...lines("tracker", [manifest.tracker]),
+    ...lines("plans", [manifest.plansIn]),
     ...lines("routes", [manifest.routes]),
     ...manifest.entries.map(entryLine).sort(),
     ...lines("host", manifest.hosts),
@@ -194,12 +198,8 @@ export function manifestLines(manifest: Manifest): Bytes[] {
   ];
 }
 
-/**
- * The first line makes older releases refuse to change this state. The hooks of 1.0.0 do not read it, and check
- * nothing unless the second line names their pack.
- */
+/** The first line makes a release that does not know this format refuse to change the state. */
 export function formatManifest(lines: Bytes[]): Bytes {
-  const packs = lines.flatMap((line) => /^pack "([\w-]+)"$/.exec(line)?.[1] ?? []);
-  const heading = `snapshot_format=${STATE_FORMAT}\npacks=${packs.join()}\n# Written by domestique. Commit it, and do not edit it.\n`;
+  const heading = `snapshot_format=${STATE_FORMAT}\n# Written by domestique. Commit it, and do not edit it.\n`;
   return heading + lines.map((line) => `${line} ${digest(line)}\n`).join("");
 }

@@ -7,7 +7,7 @@ export function addFleetCommand(program: Command): void {
     .description("turn orchestrator-only mode on or off for this repo")
     .addArgument(new Argument("[action]").choices(["on", "off", "status"]).default("status"))
     .addOption(
-      new Option("--executor <client>", "who writes the code in jobs that name no executor").choices(CLIENT_IDS),
+      new Option("--executor <client>", "who writes the code, where a run names nobody").choices(CLIENT_IDS),
     )
     .option("--json", "print one JSON document")
     .action(async (action, options) => (await import("./handler.ts")).fleet(action, options));

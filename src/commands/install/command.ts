@@ -6,13 +6,10 @@ const DIR_HELP = "the project (default: the current directory); with --force, al
 
 const EXAMPLES = `
 Examples:
-  domestique                            install for Claude Code, or upgrade
   domestique --platform claude,codex    choose the clients
   domestique ../their-repo --guest      leave nothing for git to see
   domestique --with guard,journal       add packs; \`domestique print\` lists them
-  domestique --check --diff             in CI: fail if it is not current
   domestique --force CLAUDE.md          reset one file to its template
-  domestique uninstall
 
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 conflict, 4 update source,
             5 --check found changes, 6 review has findings, 7 run paused`;

@@ -19,7 +19,7 @@ function addRouteCommands(program: Command): void {
   const models = program
     .command("models")
     .description("show or change the model and effort of each role")
-    .option("--json", "print the routes as one JSON document")
+    .option("--json", "print one JSON document")
     .addHelpText("after", EXAMPLES)
     .allowExcessArguments()
     .action(async (options) => {

@@ -28,7 +28,7 @@ export function addReviewCommand(program: Command): void {
     .option("--ask <text>", "get a second opinion on a problem instead")
     .addOption(new Option("--reviewer <client>", "who reviews (default: one that you are not in)").choices(CLIENT_IDS))
     .option("--timeout <seconds>", "give up after this long", seconds, 570)
-    .option("--json", "print the result as one JSON document")
+    .option("--json", "print one JSON document")
     .addHelpText("after", EXAMPLES)
     .action(async (paths, options) => {
       process.exitCode = await (await import("./handler.ts")).runReview(paths, options);

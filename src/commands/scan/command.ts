@@ -28,7 +28,7 @@ export function addScanCommand(program: Command): void {
     .option("--range <revisions>", "scan these commits, written as for git log", collect)
     .option("--rule <line>", "use this line of a rule list as well", collect)
     .addOption(new Option("--allow <ids...>", "allow the findings with these ids").conflicts(["range", "rule", "json"]))
-    .option("--json", "print the findings as one JSON document")
+    .option("--json", "print one JSON document")
     .addHelpText("after", EXAMPLES)
     .action(async (targets: string[], options: ScanOptions) => {
       if (options.allow) await (await import("./allow.ts")).allowFindings(options.allow);

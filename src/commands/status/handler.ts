@@ -1,5 +1,7 @@
 import type { Route } from "../../clients/client.ts";
 import { CLIENTS } from "../../clients/index.ts";
+import { runNames } from "../../engine/records/names.ts";
+import type { Repository } from "../../git/repository.ts";
 import { isInterrupted } from "../../installer/apply/write-ahead.ts";
 import type { ClientGoal } from "../../installer/plan/goal.ts";
 import type { Reason, Standing } from "../../installer/plan/plan.ts";
@@ -26,6 +28,7 @@ import {
   teamsFiles,
   WORST_FIRST,
 } from "./files.ts";
+import type { RunStatus } from "./runs.ts";
 import type { FolderStatus } from "./table.ts";
 
 const EDITED: Reason[] = ["edited", "mandatory-edited", "conflict", "set-aside"];
@@ -135,10 +138,16 @@ async function statusOfMany(folders: string[], options: HealthOptions): Promise<
   else print((await import("./table.ts")).tableLines(statuses, await palette()).join("\n"));
 }
 
+/** Where there has been no run, the engine is not even loaded. */
+async function runsToMention(repository: Repository | undefined): Promise<RunStatus[]> {
+  return repository && runNames(repository).length > 0 ? (await import("./runs.ts")).activeRuns(repository) : [];
+}
+
 async function statusOfOne(folder: string | undefined, options: HealthOptions): Promise<void> {
   const install = await inspect(locate(folder, options));
   const found = await statusOf(install);
-  if (options.json) return printJson(found);
+  const runs = await runsToMention(install.target.repository);
+  if (options.json) return printJson({ ...found, runs: runs.length > 0 ? runs : undefined });
   const colours = await palette();
   const place = found.global ? "your user folders" : found.root;
   const lines = [
@@ -151,6 +160,7 @@ async function statusOfOne(folder: string | undefined, options: HealthOptions): 
           found.files.filter(({ note }) => note !== TEAMS_NOTE),
           install,
         )),
+    ...(runs.length > 0 ? ["", ...runs.map(({ message }) => printable(message))] : []),
   ];
   print(lines.join("\n"));
   for (const warning of found.warnings) warn(printable(warning));

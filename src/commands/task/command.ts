@@ -11,7 +11,7 @@ Examples:
 
 Exit codes: 0 go on or finished, 1 stopped, blocked or refused, 2 wrong usage, 6 the task needs a fix`;
 
-const JSON_HELP = "print the result as one JSON document";
+const JSON_HELP = "print one JSON document";
 
 function positiveInteger(typed: string): number {
   if (!/^[1-9]\d*$/.test(typed)) throw new InvalidArgumentError("Give a whole number, 1 or more.");

@@ -1,5 +1,5 @@
 // A run's folder in git's directory, and the append-only log in it that is its whole record.
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { ignoring, UserError } from "../../platform/errors.ts";
@@ -9,6 +9,7 @@ import { lockHolder, tryLock } from "../../platform/lock.ts";
 import { parseJson } from "../../text/json.ts";
 import type { Life } from "../task/life.ts";
 import { replaceFile, shortHash } from "../workspace/files.ts";
+import { runsFolder } from "./names.ts";
 import type { ConvertedRun } from "./old-runs.ts";
 import { convertOldRun } from "./old-runs.ts";
 import type { RunEvent, RunState } from "./state.ts";
@@ -18,16 +19,6 @@ const LOG_FILE = "events.jsonl";
 /** Names the format. It is written once the log has begun, so a log that is missing then is damage. */
 const FORMAT_FILE = "run.json";
 const FORMAT = 3;
-
-/** Beside the repository's own data, so it goes wherever that goes and no two repos can share it. */
-function runsFolder(repo: Repository): string {
-  return join(repo.commonDir, "domestique-runs");
-}
-
-export function runNames(repo: Repository): string[] {
-  const names = existsSync(runsFolder(repo)) ? readdirSync(runsFolder(repo)) : [];
-  return names.filter((name) => !name.startsWith(".")).sort();
-}
 
 export interface LoggedEvent {
   event: RunEvent;

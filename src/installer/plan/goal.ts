@@ -47,6 +47,8 @@ export interface ClientGoal {
   force: boolean;
   packs: string[];
   packRefs: PackRef[];
+  /** The tracker that has the project's plans, unless they are files. */
+  plansIn?: string;
   /** Those of its packs, if they were loaded. */
   features?: Feature[];
   /** For a removal without state: what an install would have put here. */

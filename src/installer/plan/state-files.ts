@@ -35,6 +35,7 @@ function choicesOf(draft: Draft, goal: Goal, client: ClientGoal, files: Installe
     packs,
     packRefs,
     tracker: guest ? createdTracker(draft, goal)?.id : undefined,
+    plansIn: guest ? undefined : client.plansIn,
   };
 }
 

@@ -5,7 +5,7 @@ import { hasOtherLegacyGuest } from "../../migrate/format-1.ts";
 import { builtInPacks } from "../../packs/catalog.ts";
 import { VERSION } from "../../platform/version.ts";
 import { savedCopiesOf, savingFolder, worktreeName } from "../../state/folders.ts";
-import { DATABASE_TRACKER, TRACKERS } from "../../trackers/index.ts";
+import { DATABASE_TRACKER, TRACKERS, trackerOf } from "../../trackers/index.ts";
 import type { SetUpRequest } from "../../trackers/tracker.ts";
 import { adviceOn } from "../instructions/advice.ts";
 import { installContext } from "../instructions/files.ts";
@@ -27,8 +27,11 @@ import { shareLinkedFiles, wantedByClient } from "./wanted.ts";
 /** Of the draft, it uses only the view and the lists of what to tell the user. */
 export async function goalOf({ view, warnings, notes }: Draft, target: Target, request: InstallRequest): Promise<Goal> {
   const [builtIn, exclude] = [await builtInPacks(), excludeScope(target)];
+  const inUse = request.setUpTracker ? DATABASE_TRACKER : trackerOf(target.root);
   const selected = selectClients({ view, target, exclude, builtIn, request }).map((client) =>
-    target.global ? { ...client, sharedPaths: pathsOfOtherHomes(view, target, client.id) } : client,
+    target.global
+      ? { ...client, sharedPaths: pathsOfOtherHomes(view, target, client.id) }
+      : { ...client, plansIn: inUse.store ? inUse.id : client.state?.plansIn },
   );
   notes.push(...(request.packNotes ?? []));
   const isFromLaterRelease = selected.some((client) => client.isFromLaterRelease);
