@@ -4,7 +4,6 @@
 // with `ForgeUnavailable` if waiting will help, and otherwise with a `UserError`. Any call may be made again.
 
 export { ForgeUnavailable } from "./github/api.ts";
-export { CREDENTIAL_VARIABLES, credentialPaths } from "./github/credentials.ts";
 export { openGitHub as openForge } from "./github/index.ts";
 
 export interface Forge {
@@ -32,7 +31,7 @@ export interface Forge {
   failureLog(check: CiCheck): Promise<string>;
 
   /** `bots` are the names of the apps to listen to, with or without `[bot]`. */
-  feedbackOn(pullRequest: number, bots: string[]): Promise<Feedback>;
+  feedbackOn(pullRequest: number, bots: string[]): Promise<ReviewComments>;
   /** Does nothing if the thread has a reply with this `key` already. */
   reply(thread: ReviewThread, text: string, key: string): Promise<void>;
 }
@@ -94,7 +93,7 @@ export interface CiCheck {
   logId?: number;
 }
 
-export interface Feedback {
+export interface ReviewComments {
   /** Those that are unresolved, and that we have not answered. */
   threads: ReviewThread[];
   /** How many comments were left out, since their authors have no write access and are not listed bots. */

@@ -138,9 +138,10 @@ test.each([
   expect(matcher([pattern])(path)).toBe(covered);
 });
 
-test("every setting has a flag of its name", () => {
-  const help = project().dom("run", "--help").stdout;
-  for (const key of Object.keys(settingsSchema.shape)) expect(help).toContain(`--${key.replaceAll("_", "-")} `);
+test("every setting has a flag of its name, but two that are kept for stored files", () => {
+  const help = project().dom("help", "run", "--all").stdout;
+  const lacking = Object.keys(settingsSchema.shape).filter((key) => !help.includes(`--${key.replaceAll("_", "-")} `));
+  expect(lacking).toEqual(["allowed_commands", "max_codex_calls"]);
 });
 
 test("the published JSON Schema is current; scripts/job-schema.ts rewrites it", () => {

@@ -2,7 +2,11 @@ import { type Command, Option } from "commander";
 import { EXECUTORS } from "../../agents/executors.ts";
 
 const SOURCE_FLAGS: Record<string, string> = {
-  "--epic <id>": "run a beads epic, onto the branch epic/<id>",
+  "--issue <n...>": "run GitHub issues, each onto its own branch",
+  "--label <label>": "run every open issue that has this label",
+  "--from-pr <n>": "turn a pull request's failed checks and open review threads into tasks",
+  "--branch <name>": "work onto this new or existing branch, and name the run after it",
+  "--epic <id>": "run a beads epic, one task at a time, onto the branch epic/<id>",
   "--spec <text>": "plan and build a spec, given as text or as a file",
   "--arc-id <name>": "name of the run",
 };
@@ -13,9 +17,8 @@ const FLAG_GROUPS: Record<string, Record<string, string>> = {
     "--until <when>": "stop for now after a time such as 8h, or at one such as 07:00",
     "--max-cost <usd>": "stop for now once this much is spent",
     "--max-calls <n>": "most model launches, over all invocations of the run",
-    "--max-codex-calls <n>": "most launches of workers, over all invocations of the run",
     "--max-attempts <n>": "attempts at each task before it is parked (default: 2)",
-    "--max-workers <n>": "agents at work at once (default: 4, or 1 for an epic)",
+    "--max-workers <n>": "agents at work at once (default: 4)",
     "--ceiling <n>": "most tasks of an epic to start (default: 15)",
     "--keep-going": "park a stuck task and go on with the others (default, except for an epic)",
     "--no-keep-going": "stop at the first stuck task",
@@ -23,6 +26,7 @@ const FLAG_GROUPS: Record<string, Record<string, string>> = {
     "--backoff-sec <n>": "first pause after a limit or an outage (default: 5)",
     "--timeout-sec <n>": "limit for one launch (default: 1800)",
     "--detach": "run in the background",
+    "--review-bots <name...>": "bots whose review comments --from-pr takes up",
     "--on-finish <command>": "run this when the run ends, with the report on its standard input",
   },
   "Agents:": {
@@ -55,11 +59,11 @@ const FLAG_GROUPS: Record<string, Record<string, string>> = {
     "--sandbox-read <path...>": "more that sandboxed commands may read",
     "--sandbox-write <path...>": "more that sandboxed commands may write",
     "--pass-env <name...>": "variables that sandboxed commands keep, though they look like credentials",
-    "--allowed-commands <command...>": "has no effect: agents may run anything in the sandbox",
   },
 };
 
 const OUTPUT_FLAGS: Record<string, string> = {
+  "--pr": "push the branch, open a pull request, and repair what its CI finds",
   "-y, --yes": "run a spec's plan without asking",
   "--dry-run": "print the schedule, and spend nothing",
   "--json": "print the manifest",
@@ -82,10 +86,10 @@ export function addRunOptions(command: Command): void {
 export function addRunCommand(program: Command): void {
   const run = program
     .command("run")
-    .description("run a plan, a job, an epic or a spec unattended, onto a branch")
-    .argument("[plan]", "a Markdown plan, a JSON or YAML job, or - for a job on standard input")
-    .action(async (target, flags) => {
-      process.exitCode = await (await import("./handler.ts")).startRun(target, flags);
+    .description("work through plans, issues or a spec unattended, onto a branch")
+    .argument("[plan...]", "Markdown plans, or tasks in JSON or YAML; - reads those from standard input")
+    .action(async (targets, flags) => {
+      process.exitCode = await (await import("./handler.ts")).startRun(targets, flags);
     });
   addFlags(run, SOURCE_FLAGS);
   addRunOptions(run);

@@ -1,4 +1,5 @@
-import { RunFolder, RunLog, runNames } from "../../engine/records/log.ts";
+import { RunFolder, RunLog } from "../../engine/records/log.ts";
+import { runNames } from "../../engine/records/names.ts";
 import type { Repository } from "../../git/repository.ts";
 import { UserError } from "../../platform/errors.ts";
 

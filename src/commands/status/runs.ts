@@ -1,6 +1,7 @@
 // The runs that someone who asks how things stand should hear of.
 import { RunFolder, RunLog } from "../../engine/records/log.ts";
 import { runNames } from "../../engine/records/names.ts";
+import { doneAmong } from "../../engine/records/report.ts";
 import { viewOf } from "../../engine/records/view.ts";
 import type { Repository } from "../../git/repository.ts";
 import { UserError } from "../../platform/errors.ts";
@@ -15,13 +16,16 @@ export interface RunStatus {
 }
 
 function statusOfRun(log: RunLog): RunStatus[] {
-  const { name, outcome, tasks } = viewOf(log);
+  const view = viewOf(log);
+  const { name, outcome, tasks } = view;
   // A session counts as running for as long as its plan is open.
   const isGoing = outcome === "running" && log.state.invocation?.driver === "run";
   const asking = tasks.filter(({ status }) => status === "has a question").map(({ id }) => id);
   const states = [
-    ...(isGoing ? [`is going, with ${tasks.filter(({ isDone }) => isDone).length} of ${tasks.length} done`] : []),
-    ...(asking.length > 0 ? [`waits for your answer on ${asking.length > 1 ? "tasks" : "task"} ${listed(asking)}`] : []),
+    ...(isGoing ? [`is going, with ${doneAmong(view).join(" of ")} tasks done`] : []),
+    ...(asking.length > 0
+      ? [`waits for your answer on ${asking.length > 1 ? "tasks" : "task"} ${listed(asking)}`]
+      : []),
   ];
   const message = `The run ${name} ${states.join(", and ")}. See \`domestique runs show ${name}\`.`;
   return states.length > 0 ? [{ name, isGoing, asking, message }] : [];

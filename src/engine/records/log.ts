@@ -2,10 +2,11 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Repository } from "../../git/repository.ts";
-import { ignoring, UserError } from "../../platform/errors.ts";
+import { Exit, ignoring, UserError } from "../../platform/errors.ts";
 import { readIfExists } from "../../platform/files.ts";
 import type { LockAttempt } from "../../platform/lock.ts";
 import { lockHolder, tryLock } from "../../platform/lock.ts";
+import { listed } from "../../platform/output.ts";
 import { parseJson } from "../../text/json.ts";
 import type { Life } from "../task/life.ts";
 import { replaceFile, shortHash } from "../workspace/files.ts";
@@ -180,6 +181,14 @@ export class RunLog {
 
   warn(text: string): void {
     if (!this.state.warnings.includes(text)) this.record({ type: "warned", text });
+  }
+
+  /** The key of the task that the user means by `id`. */
+  keyOf(id: string): string {
+    const ids = this.state.keys.map((key) => this.life(key).label.id);
+    const at = ids.includes(id) ? ids.indexOf(id) : ids.findIndex((it) => it.toLowerCase() === id.toLowerCase());
+    if (at < 0) throw new UserError(`${this.folder.name} has no task ${id}. Its tasks are ${listed(ids)}.`, Exit.usage);
+    return this.state.keys[at] as string;
   }
 
   life(key: string): Life {

@@ -12,4 +12,3 @@ export function runNames(repo: Repository): string[] {
   const names = existsSync(runsFolder(repo)) ? readdirSync(runsFolder(repo)) : [];
   return names.filter((name) => !name.startsWith(".")).sort();
 }
-

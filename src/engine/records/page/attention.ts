@@ -116,7 +116,7 @@ export function attention(page: RunPage): Content {
 /** What was sent back to a worker, in tasks that then landed. */
 export function caught({ view }: RunPage): Content {
   const items = view.tasks
-    .filter(({ isDone }) => isDone)
+    .filter(({ record }) => record.life.landing)
     .flatMap((task) =>
       (task.record.spans ?? []).flatMap(({ setback }) => {
         const words = setback && CAUGHT_AS[setback.kind];

@@ -1,7 +1,7 @@
 // report.html: one file to review a run by. It has no script, and loads nothing.
 import { describeTime, oneLine } from "../../text.ts";
 import type { RunLog } from "../log.ts";
-import { headline, keyFacts, purpose } from "../report.ts";
+import { decisions, headline, keyFacts, purpose } from "../report.ts";
 import type { RunView } from "../view.ts";
 import { viewOf } from "../view.ts";
 import { attention, caught } from "./attention.ts";
@@ -11,15 +11,19 @@ import { badge, command, html, labelled, list, prose } from "./markup.ts";
 import STYLE from "./page.css" with { type: "text" };
 import type { RunPage } from "./run-page.ts";
 import { isSession } from "./run-page.ts";
+import { spend } from "./spend.ts";
 import { taskList } from "./tasks.ts";
 import { timeline } from "./timeline.ts";
 
 /** The sections, in order. One that has nothing to say returns `false`, and is left out. */
 const SECTIONS: Record<string, (page: RunPage) => Content> = {
   "Needs your eye": attention,
+  Now: ({ view }) => list(view.waitedFor.map(prose), "lines"),
   "Caught and sent back": caught,
+  Decisions: ({ view }) => list(decisions(view).map(prose), "lines"),
   Acceptance: acceptance,
   Tasks: taskList,
+  Spend: spend,
   Timeline: timeline,
   Next: nextCommands,
 };
@@ -39,7 +43,14 @@ function nextCommands({ view }: RunPage): Content {
 function toneOf(view: RunView): Tone {
   if (view.outcome === "running") return "quiet";
   if (view.outcome === "failed") return "bad";
-  return headline(view) === "**Finished**." ? "good" : "warning";
+  return headline(view).startsWith("**Finished**") ? "good" : "warning";
+}
+
+/** The page's one link to the outside. The address is the forge's, and nobody's text. */
+function pullRequestLink({ delivery: { pullRequest } }: RunView): Content {
+  if (!pullRequest) return false;
+  const { number, url } = pullRequest;
+  return /^https?:\/\//.test(url) ? html`<a href="${url}" rel="noreferrer">#${number}</a>` : `#${number}`;
 }
 
 function header(page: RunPage): Markup {
@@ -58,7 +69,7 @@ function header(page: RunPage): Markup {
     <h1>${view.title}</h1>
     ${purpose(view).map((text) => html`<p class="purpose">${prose(text)}</p>`)}
     <p class="outcome ${toneOf(view)}"><strong>${outcome}</strong>${prose(reason)}</p>
-    ${labelled(facts)}</header>`;
+    ${labelled([["Pull request", pullRequestLink(view)], ...facts])}</header>`;
 }
 
 /** Labels and class names come up thousands of times, and each scan for secrets has a cost. */

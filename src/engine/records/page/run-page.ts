@@ -26,6 +26,7 @@ export function stateBadge({ view, changes }: RunPage, { key, status, isDone, st
   // A run that is killed has no time to say that its tasks have stopped.
   if (step) return view.outcome === "running" ? badge("quiet", status) : badge("warning", "cut short");
   if (changes.get(key)?.[0]?.kind === "uncommitted") return badge("good", "done, not committed");
+  if (status === "dropped") return badge("quiet", status);
   const parkedTone: Tone = status === "has a question" ? "warning" : "bad";
   return badge(isDone ? "good" : record.life.phase === "parked" ? parkedTone : "quiet", status);
 }

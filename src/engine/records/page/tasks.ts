@@ -48,10 +48,10 @@ function setbacks({ spans = [], life }: TaskRecord): Content {
   return list(reasons, "lines");
 }
 
-function cost(page: RunPage, { spend, record: { seconds, model, executor } }: TaskView): string {
+function cost(page: RunPage, { spend, record: { seconds, model, models, executor } }: TaskView): string {
   if (isSession(page) && spend.calls === 0)
     return `${describeDuration(seconds)}. Your client counts what a session spends.`;
-  const worker = [executor, model].filter(Boolean).join(", ");
+  const worker = models?.map((it) => it.model).join(", then ") ?? [executor, model].filter(Boolean).join(", ");
   return `${describeDuration(seconds)}, ${describeSpend(spend)}${worker && ` (${worker})`}`;
 }
 
@@ -71,8 +71,15 @@ function redo(page: RunPage, { key, id, isDone, record }: TaskView): Content {
   );
 }
 
+function redoAdvice(page: RunPage, task: TaskView): Markup {
+  return html`<div class="redo"><h4>To redo it</h4>${redo(page, task)}</div>`;
+}
+
 function body(page: RunPage, task: TaskView): Markup {
   const { record, reason, status, key } = task;
+  // What the gate saw of a dropped task is no longer on the branch.
+  if (status === "dropped")
+    return html`<div class="body">${labelled([["Time and cost", cost(page, task)]])}${redoAdvice(page, task)}</div>`;
   const facts = labelled([
     ["Not landed", reason && status !== "has a question" && prose(reason)],
     ["Worker's account", record.summary && prose(record.summary)],
@@ -80,11 +87,12 @@ function body(page: RunPage, task: TaskView): Markup {
     ["Evidence", evidence(record)],
     ["Verdict", list(record.verdicts.map(review), "lines")],
     ["Questions", questions(page, task)],
+    ["Your notes", list(record.life.notes.map(prose), "lines")],
     ["Follow-ups", list((record.filed ?? record.followUps).map(prose), "lines")],
     ["Time and cost", cost(page, task)],
   ]);
   const diffs = page.changes.get(key)?.map((change) => changeDiff(change, page.invocation?.planPath));
-  return html`<div class="body">${facts}${diffs}<div class="redo"><h4>To redo it</h4>${redo(page, task)}</div></div>`;
+  return html`<div class="body">${facts}${diffs}${redoAdvice(page, task)}</div>`;
 }
 
 function taskEntry(page: RunPage, task: TaskView, isOpen: boolean): Markup {
