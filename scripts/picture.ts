@@ -1,9 +1,8 @@
-// Records a real session and draws it as docs/run.svg. Run `npm run build` first.
-import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+// Records a real run and draws it as docs/run.svg. Run `npm run build` first.
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PROJECT } from "./project.ts";
+import { inShop, SHOP } from "./sample-run.ts";
 
 const COLOURS: Record<string, string> = {
   1: "#ffffff",
@@ -15,20 +14,14 @@ const COLOURS: Record<string, string> = {
 };
 const LINE_HEIGHT = 19;
 
-const scratch: string = mkdtempSync(join(tmpdir(), "picture-"));
-const project: string = join(scratch, "shop");
-const env = { PATH: `${join(PROJECT, "dist")}:${process.env.PATH}`, HOME: scratch, TERM: "xterm" };
-
-function run(command: string): string {
-  return execFileSync("script", ["-qec", command.replace(/\bdom\b/, "domestique"), "/dev/null"], {
-    cwd: project,
-    env,
-    encoding: "utf8",
-  });
-}
-
-function shown(command: string): string[] {
-  return [`\x1b[32m$ \x1b[1m${command}`, ...run(command).replaceAll(`${project}/`, "").split("\r\n")];
+/** The lines that stay on the screen. The live table erases itself by moving up a line at a time. */
+function screenAfter(command: string): string[] {
+  const lines: string[] = [];
+  for (const line of inShop(command).replaceAll(`${SHOP}/`, "").split("\r\n")) {
+    lines.length -= line.split("\x1b[1A").length - 1;
+    lines.push(line.split("\x1b[G").at(-1) as string);
+  }
+  return [`\x1b[32m$ \x1b[1m${command}`, ...lines];
 }
 
 function drawn(line: string, row: number): string {
@@ -39,25 +32,14 @@ function drawn(line: string, row: number): string {
   return `<text x="16" y="${(row + 1.4) * LINE_HEIGHT}" xml:space="preserve">${spans.join("")}</text>`;
 }
 
-mkdirSync(project);
-writeFileSync(join(project, "package.json"), '{ "scripts": { "test": "node cart.js" } }');
-writeFileSync(join(project, "cart.js"), "exports.total = (prices) => prices.reduce((a, b) => a + b);\n");
-run("git init -qb main && git config user.name shop && git config user.email shop@example.com");
-run("git add . && git commit -qm 'Add the cart'");
-const lines: string[] = [
-  ...shown("dom"),
-  ...shown("echo 'Let an empty cart total 0' | dom task next --new"),
-  ...shown("sed -i 's/a + b/&, 0/' cart.js   # the implementer's edit"),
-  ...shown("dom task review"),
-  ...shown("echo PASS | dom task done   # the reviewer's verdict"),
-];
-rmSync(scratch, { recursive: true });
+const screen: string[] = screenAfter("dom run plan.md");
+const lines: string[] = [...screen.slice(0, screen.indexOf("## What changed")), "\x1b[2m…"];
 
-const size = `width="1010" height="${(lines.length + 0.5) * LINE_HEIGHT}"`;
+const size = `width="760" height="${(lines.length + 1) * LINE_HEIGHT}"`;
 writeFileSync(
   join(PROJECT, "docs/run.svg"),
   `<svg xmlns="http://www.w3.org/2000/svg" ${size} font-family="Menlo, Consolas, monospace" font-size="14">
-<title>A terminal session with domestique</title>
+<title>A run of domestique in a terminal</title>
 <rect ${size} rx="8" fill="#0d1117"/>
 ${lines.map(drawn).join("\n")}
 </svg>

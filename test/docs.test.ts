@@ -13,7 +13,7 @@ const read = (page) => readFileSync(join(PROJECT, page), "utf8");
 test("the command reference is what `help --all` prints (rewrite it with: npx vitest run test/docs -u)", async () => {
   const intro = `# Commands
 
-This page is the output of \`domestique help --all\`. An option that several commands share is described at the first of them. A command's name wins over a directory of that name, so write \`./status\` for the directory.
+This page is the output of \`domestique help --all\`. "Also" names options that an earlier command describes. A command's name wins over a directory of that name, so write \`./status\` for the directory.
 `;
   const sections = reference(createProgram()).map(({ name, text }) => `## ${name}\n\n\`\`\`text\n${text}\n\`\`\`\n`);
   const page = [intro, ...sections].join("\n");

@@ -3,7 +3,7 @@ import { Exit, UserError } from "../platform/errors.ts";
 import { CLIENT_GROUPS, CLIENT_IDS, type ClientId, isClientId } from "./index.ts";
 
 export const SELECTOR_WORDS = [...CLIENT_IDS, ...Object.keys(CLIENT_GROUPS)];
-export const SELECTOR_HELP = `${CLIENT_IDS.join(", ")}, several of them with commas, both (${CLIENT_GROUPS.both.join(" and ")}) or all`;
+export const SELECTOR_HELP = `${CLIENT_IDS.join(", ")}, a list with commas, both (${CLIENT_GROUPS.both.join(" and ")}) or all`;
 
 /** The clients that a value such as `both,copilot` names, in the registry's order. */
 export function parseSelector(value: string): ClientId[] {

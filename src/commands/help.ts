@@ -66,12 +66,11 @@ export function shortenHelp(program: Command): Command {
 const identityOf = ({ flags, description }: Option): string => `${flags} ${description}`;
 const flagsOf = (options: Option[]): string => options.map(({ long }) => long).join(", ");
 
-/** Names the options that `command` has in common with `owner`, or the few of `owner`'s that it lacks. */
-function describeShared(command: Command, shared: Option[], owner: Command): string {
-  const own = command.options.map(identityOf);
-  const lacking = owner.options.filter((option) => !own.includes(identityOf(option)));
-  const which = lacking.length < shared.length ? `all but ${flagsOf(lacking)}` : flagsOf(shared);
-  return `As for \`${nameOf(owner)}\`: ${lacking.length === 0 ? "all options" : which}`;
+/** Names the `shared` options, which `owner` has described, or else the few of its options that are not among them. */
+function describeShared(shared: Option[], owner: Command): string {
+  const lacking = owner.options.filter((option) => !shared.map(identityOf).includes(identityOf(option)));
+  const isShorter = lacking.length > 0 && 2 * lacking.length < shared.length - 4;
+  return isShorter ? `the options of \`${nameOf(owner)}\` but ${flagsOf(lacking)}` : flagsOf(shared);
 }
 
 export interface ReferenceSection {
@@ -88,14 +87,16 @@ export function reference(top: Command): ReferenceSection[] {
       command.options.filter((option) => owners.get(identityOf(option)) === owner);
     const shared = [...new Set(owners.values())]
       .filter((owner) => owner !== command && optionsFrom(owner).length > 0)
-      .map((owner) => `\n${describeShared(command, optionsFrom(owner), owner)}\n`);
+      .map((owner) => describeShared(optionsFrom(owner), owner));
     let text = "";
     command.configureOutput({ writeOut: (more) => (text += more) });
     command.configureHelp({
       helpWidth: REFERENCE_WIDTH,
       visibleOptions: () => optionsFrom(command),
       visibleCommands: () => [],
-      formatHelp: (_, help) => new Help().formatHelp(command, help) + shared.join(""),
+      commandUsage: () => new Help().commandUsage(command).replace(" [options]", ""),
+      formatHelp: (_, help) =>
+        new Help().formatHelp(command, help) + (shared.length > 0 ? `\nAlso: ${shared.join(", ")}\n` : ""),
     });
     command.outputHelp();
     return { name: nameOf(command), text: text.trimEnd() };

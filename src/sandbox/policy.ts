@@ -7,7 +7,7 @@ import { pnpmVariables } from "./caches.ts";
 import { type Environment, withoutCredentials } from "./credentials.ts";
 import { forgeLoginPaths, withoutForgeLogin } from "./forge-login.ts";
 import { hiddenPaths, realPaths } from "./hidden.ts";
-import { type Address, usersRegistries } from "./registries.ts";
+import { type ServerAddress, usersRegistries } from "./registries.ts";
 import { type SandboxSettings, typedPath } from "./settings.ts";
 import { standIns } from "./stand-ins.ts";
 import { toolSettings } from "./tool-settings.ts";
@@ -25,7 +25,7 @@ export interface Confinement {
   /** It downloads things, as a setup command does, so it has the machine's network. */
   online?: boolean;
   /** With `online`, it reaches only these local servers, and the registries in the user's settings. */
-  localServers?: Address[];
+  localServers?: ServerAddress[];
   /** A folder above the working folder that is also the command's own, and may hold its temp folder. */
   surroundings?: string;
 }
@@ -40,7 +40,7 @@ export interface SandboxPolicy {
   rules: PathRule[];
   /** `private` is a loopback of its own and nothing else. `public` is the internet, and only `localServers` besides. */
   network: "private" | "public" | "host";
-  localServers?: Address[];
+  localServers?: ServerAddress[];
   /** The private temp folder. */
   temp: string;
   /** Changes to the environment. `undefined` removes a variable. */

@@ -12,7 +12,7 @@ import { BlockList, connect, createServer, isIP, type NetConnectOpts, type Serve
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import type { Environment } from "./credentials.ts";
-import { type Address, addressOf, isOnLoopback } from "./registries.ts";
+import { addressOf, isOnLoopback, type ServerAddress } from "./registries.ts";
 
 /** Any port would do that a setup is unlikely to want for itself. */
 const PROXY_PORT = 23128;
@@ -57,7 +57,12 @@ function usersProxy({ protocol, hostname }: URL, environment: Environment): URL 
 }
 
 /** `request` starts with the whole head, such as `CONNECT host:443 HTTP/1.1` or `GET http://host/path HTTP/1.1`. */
-async function answer(client: Socket, request: string, registries: Address[], environment: Environment): Promise<void> {
+async function answer(
+  client: Socket,
+  request: string,
+  registries: ServerAddress[],
+  environment: Environment,
+): Promise<void> {
   const [, method, target = "", headers = "", body = ""] = /^(\w+) (\S+) \S+(.*?)\r\n\r\n(.*)/s.exec(request) ?? [];
   const isTunnel = method === "CONNECT";
   const url = new URL(isTunnel ? `https://${target}` : target);
@@ -84,7 +89,7 @@ async function answer(client: Socket, request: string, registries: Address[], en
   forward(client, judged, Buffer.from(body, "latin1")).once("connect", () => client.write("HTTP/1.1 200 OK\r\n\r\n"));
 }
 
-function proxyServer(registries: Address[], environment: Environment): Server {
+function proxyServer(registries: ServerAddress[], environment: Environment): Server {
   return listen((client) => {
     let request = "";
     client.on("data", function read(bytes: Buffer): void {
@@ -117,7 +122,7 @@ function proxyVariables(environment: Environment): Environment {
  * `environment`. The sandbox must show `folder`, which is made for the sockets, and our own program.
  */
 export async function withPublicNetwork<Result>(
-  registries: Address[],
+  registries: ServerAddress[],
   environment: Environment,
   folder: string,
   run: (prefix: string[], env: Environment) => Promise<Result>,

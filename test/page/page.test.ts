@@ -1,5 +1,7 @@
 // report.html as text. test/clients/page.test.ts opens it in a browser.
 import { expect, test } from "vitest";
+import { RunFolder, RunLog } from "../../src/engine/records/log.ts";
+import { findRepository } from "../../src/git/repository.ts";
 import { TESTED } from "../gate/support.ts";
 import { leftByOldVersion } from "../run/old-versions.ts";
 import { afterLanding, fail, job, PASS, project, run, slice, waitFor } from "../run/support.ts";
@@ -155,4 +157,35 @@ test("a page that cannot be written costs a warning, and not the run", () => {
   const { code, stderr } = run(repo, { worker: `mkdir -p "${pagePath(repo)}/in-the-way"; echo 1 > a/new.txt` });
   expect(code).toBe(0);
   expect(stderr).toContain("report.html was not written");
+});
+
+test("it has a person's notes, a dropped task, and the spend by role and model, as report.md has", () => {
+  const repo = project();
+  run(repo, {
+    worker: "mkdir -p $DOMESTIQUE_TASK; echo more >> $DOMESTIQUE_TASK/new.txt",
+    slices: [slice("a"), slice("b")],
+  });
+  repo.dom("runs", "redo", "arc", "a", "Say <more>");
+  repo.dom("runs", "drop", "arc", "b");
+  const page = pageOf(repo);
+  expect(sectionOf(page, "decisions")).toMatch(/Task a .*with the note: Say <more>.*Task b .*the user dropped it/);
+  expect(sectionOf(page, "tasks")).toMatch(/Your notes Say <more>.*Work on b dropped .*runs redo arc b "NOTE"/);
+  expect(sectionOf(page, "tasks")).not.toContain("b/new.txt");
+  expect(sectionOf(page, "spend")).toMatch(/implementer 3 .*command 3 \S+ 2 of 2/);
+  expect(repo.dom("runs", "redo", "arc", "b", "After all").code).toBe(0);
+  expect(sectionOf(pageOf(repo), "tasks")).toContain("b/new.txt");
+});
+
+test("it links to the pull request, and to no address that is not the web's", async () => {
+  const repo = project();
+  run(repo);
+  const log = await RunLog.open(new RunFolder(findRepository(repo.path), "arc"));
+  log.startWriting();
+  const pageWith = (url) => {
+    log.record({ type: "delivered", pullRequest: { number: 7, url, isOurs: true } });
+    repo.run(BINARY, ["runs", "show", "--open"], { env: { BROWSER: "true" } });
+    return pageOf(repo);
+  };
+  expect(pageWith("https://example.com/shop/pull/7")).toContain('<a href="https://example.com/shop/pull/7"');
+  expect(pageWith("javascript:void 0")).toContain("<dt>Pull request</dt><dd>#7</dd>");
 });

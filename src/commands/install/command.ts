@@ -50,7 +50,7 @@ export function addInstallCommands(program: Command): void {
     program.command("install"),
     all.filter((key) => key !== "uninstall" && key !== "purgeBeads"),
   )
-    .description("install or upgrade, as domestique does with no command")
+    .description("install or upgrade, as with no command")
     .argument("[dir...]", DIR_HELP)
     .action(run);
 
@@ -71,7 +71,7 @@ export function addInstallCommands(program: Command): void {
     );
 
   withInstallOptions(program.command("resolve"), ["global", "dryRun", "diff", "json"])
-    .description("settle conflicts by taking one side where they clash; on a terminal it shows both, and asks")
+    .description("settle conflicts by taking one side; on a terminal it asks which")
     .argument("[file...]", "the conflicted files")
     .option("--all", "every conflicted file of the install")
     .option("--ours", "keep your edits")

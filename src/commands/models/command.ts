@@ -64,11 +64,10 @@ function addRouteCommands(program: Command): void {
     });
 
   changing("init", "choose routes with a wizard")
-    .addOption(new Option("--preset <name...>", "a preset, or one for each client").choices(Object.keys(presets)))
+    .addOption(new Option("--preset <name...>", "as for `models preset`").choices(Object.keys(presets)))
     .option("--yes", "save without asking")
     .addOption(platform())
     .addOption(tier())
-    .addHelpText("after", presetList)
     .action(async (options) => {
       process.exitCode = await (await import("./wizard.ts")).initRoutes(options);
     });

@@ -4,8 +4,7 @@ import { CLIENT_IDS } from "../../clients/index.ts";
 const EXAMPLES = `
 Examples:
   domestique review                     the uncommitted change, untracked files included
-  domestique review --staged            what the next commit would hold
-  domestique review --base main         the uncommitted change, and every commit since the branch left main
+  domestique review --base main         that, and every commit since the branch left main
   domestique review --base main..topic  the commits of another branch
   domestique review src/auth --focus "token expiry"
   domestique review --ask "Why does src/srt.ts drop overlapping cues?"

@@ -4,8 +4,8 @@ import { EXECUTORS } from "../../agents/executors.ts";
 const SOURCE_FLAGS: Record<string, string> = {
   "--issue <n...>": "run GitHub issues, each onto its own branch",
   "--label <label>": "run every open issue that has this label",
-  "--from-pr <n>": "turn a pull request's failed checks and open review threads into tasks",
-  "--branch <name>": "work onto this new or existing branch, and name the run after it",
+  "--from-pr <n>": "take up a pull request's failed checks and open threads",
+  "--branch <name>": "a new or existing branch, which also names the run",
   "--epic <id>": "run a beads epic, one task at a time, onto the branch epic/<id>",
   "--spec <text>": "plan and build a spec, given as text or as a file",
   "--arc-id <name>": "name of the run",
@@ -14,9 +14,9 @@ const SOURCE_FLAGS: Record<string, string> = {
 /** Each that has the name of a job key stands in for that key, which also checks its value. */
 const FLAG_GROUPS: Record<string, Record<string, string>> = {
   "Running unattended:": {
-    "--until <when>": "stop for now after a time such as 8h, or at one such as 07:00",
+    "--until <when>": "stop for now, as in 8h or 07:00",
     "--max-cost <usd>": "stop for now once this much is spent",
-    "--max-calls <n>": "most model launches, over all invocations of the run",
+    "--max-calls <n>": "most model launches in the whole run",
     "--max-attempts <n>": "attempts at each task before it is parked (default: 2)",
     "--max-workers <n>": "agents at work at once (default: 4)",
     "--ceiling <n>": "most tasks of an epic to start (default: 15)",
@@ -27,7 +27,7 @@ const FLAG_GROUPS: Record<string, Record<string, string>> = {
     "--timeout-sec <n>": "limit for one launch (default: 1800)",
     "--detach": "run in the background",
     "--review-bots <name...>": "bots whose review comments --from-pr takes up",
-    "--on-finish <command>": "run this when the run ends, with the report on its standard input",
+    "--on-finish <command>": "run at the end, with the report on standard input",
   },
   "Agents:": {
     "--executor <who>": "who writes the code",
@@ -49,16 +49,16 @@ const FLAG_GROUPS: Record<string, Record<string, string>> = {
     "--lint-command <command>": "must pass too, if it does at the start",
     "--oracle-command <command>": "the full suite, which must pass on the whole branch",
     "--oracle-timeout-sec <n>": "limit for a setup, a check or the suite (default: 600)",
-    "--mutate": "try mutants of every change, and not only of a new API",
+    "--mutate": "try mutants of every change, not only of a new API",
     "--keep <folder...>": "build output that a checkout keeps between tasks",
     "--store-limit-mb <n>": "most disk space for stored dependencies",
   },
   "Sandbox:": {
     "--sandbox <on|off>": "off runs agents and checks unconfined (default: on)",
     "--sandbox-network <mode>": "private, host or none (default: private)",
-    "--sandbox-read <path...>": "more that sandboxed commands may read",
-    "--sandbox-write <path...>": "more that sandboxed commands may write",
-    "--pass-env <name...>": "variables that sandboxed commands keep, though they look like credentials",
+    "--sandbox-read <path...>": "more that commands may read",
+    "--sandbox-write <path...>": "more that commands may write",
+    "--pass-env <name...>": "variables to keep, though they look like credentials",
   },
 };
 

@@ -22,7 +22,7 @@ function statusOfRun(log: RunLog): RunStatus[] {
   const isGoing = outcome === "running" && log.state.invocation?.driver === "run";
   const asking = tasks.filter(({ status }) => status === "has a question").map(({ id }) => id);
   const states = [
-    ...(isGoing ? [`is going, with ${doneAmong(view).join(" of ")} tasks done`] : []),
+    ...(isGoing ? [`is going, with ${doneAmong(view).join(" of ")} done`] : []),
     ...(asking.length > 0
       ? [`waits for your answer on ${asking.length > 1 ? "tasks" : "task"} ${listed(asking)}`]
       : []),

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { DoneOptions, NextOptions, TaskReviewOptions } from "./handler.ts";
 
 const ABOUT = `
-An agent runs these inside a session, and its subagents do the work. Each prints the one next step.
+An agent runs these, and its subagents do the work. Each prints the one next step.
 
 Examples:
   domestique task next docs/plans/export.md
@@ -36,7 +36,7 @@ export function addTaskCommands(program: Command): void {
     .option("--ceiling <n>", "most tasks to close in one run (default: 15)", positiveInteger)
     .option("--allow-red", "start although the tests fail")
     .option("--check-command <command>", "what each task must pass (default: detected)")
-    .option("--lint-command <command>", "what it must also pass, if that passes at the start (default: detected)")
+    .option("--lint-command <command>", "must pass too, if it does at the start")
     .option("--oracle-command <command>", "the suite, which the finished plan must pass (default: the check)")
     .option("--json", JSON_HELP)
     .action(async (plan: string | undefined, options: NextOptions) => (await handlers()).next(plan, options));
@@ -49,9 +49,9 @@ export function addTaskCommands(program: Command): void {
     .action(async (options: TaskReviewOptions) => (await handlers()).review(options));
   task
     .command("done")
-    .description("read the verdict from standard input, then commit and close the task, or record its failure")
+    .description("read the verdict from standard input, and commit the task if it passed")
     .option("--no-commit", "close the task, and leave its changes uncommitted")
-    .option("--whole-files", "commit the user's earlier edits too, where the task's cannot be parted from them")
+    .option("--whole-files", "also commit the user's edits that cannot be parted from the task's")
     .option("--json", JSON_HELP)
     .action(async (options: DoneOptions) => (await handlers()).done(options));
   task

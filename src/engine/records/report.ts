@@ -7,6 +7,7 @@ import { counted, listed, printable } from "../../platform/output.ts";
 import type { OldCodeOutcome } from "../gate/evidence.ts";
 import { placed, weightOf } from "../gate/evidence.ts";
 import { describeDecisions } from "../task/briefs.ts";
+import type { Setback } from "../task/life.ts";
 import { questionOf } from "../task/life.ts";
 import { bullets, describeDuration, oneLine } from "../text.ts";
 import type { CommandResult } from "../workspace/command.ts";
@@ -19,6 +20,14 @@ const MAX_REPORT_LENGTH = 65_000;
 const MAX_TASKS_IN_DETAIL = 60;
 const MAX_FINDINGS = 30;
 const MAX_SUMMARY_LENGTH = 400;
+
+/** The setbacks that are about a change itself. */
+const CAUGHT_AS: Partial<Record<Setback["kind"], string>> = {
+  refused: "refused",
+  check: "check failed",
+  unproved: "proved nothing",
+  review: "review failed",
+};
 
 function table(heading: string[], rows: string[][]): string[] {
   const line = (cells: string[]): string =>
@@ -99,11 +108,33 @@ function evidence({ tasks, unchecked }: RunView): string[] {
     ...(unchecked.length > 0 ? [`No check reads ${listed(unchecked)}.`] : []),
     ...[...idsByLine].map(([line, ids]) => `${listed(ids)}: ${line}`),
   ];
+  return shortList(lines);
+}
+
+function shortList(lines: string[]): string[] {
   return bullets(
     lines.length > MAX_FINDINGS
       ? [...lines.slice(0, MAX_FINDINGS), `${lines.length - MAX_FINDINGS} more are in report.html.`]
       : lines,
   );
+}
+
+/** What was sent back to a worker, in tasks that then landed. */
+export function caughtIn({ tasks }: RunView): { task: TaskView; words: string; setback: Setback }[] {
+  return tasks
+    .filter(({ record }) => record.life.landing)
+    .flatMap((task) =>
+      (task.record.spans ?? []).flatMap(({ setback }) => {
+        const words = setback && CAUGHT_AS[setback.kind];
+        return words ? { task, words, setback } : [];
+      }),
+    );
+}
+
+/** Reviews are left to the section on their findings. */
+function caught(view: RunView): string[] {
+  const byCode = caughtIn(view).filter(({ setback }) => setback.kind !== "review");
+  return shortList(byCode.map(({ task, setback }) => `${task.id}: ${oneLine(setback.reason)}`));
 }
 
 export function doneAmong({ tasks }: RunView): [done: number, all: number] {
@@ -270,6 +301,7 @@ function results(view: RunView, showRefs: boolean): string[] {
     ...section("Not landed", bullets(unfinished)),
     ...section("Open boxes that are in no task", bullets(passedOver)),
     ...section("Worth a look", evidence(view)),
+    ...section("Caught and sent back", caught(view)),
     ...section("What changed", changes(tasks)),
     ...section("Needed no change", replies(tasks)),
     ...section("Decisions", bullets(decisions(view))),

@@ -6,14 +6,14 @@ import type { Repository } from "../../git/repository.ts";
 import { gitAsync } from "../../git/run.ts";
 import { readIfExists } from "../../platform/files.ts";
 import { isManifest, MANIFESTS } from "../../project/stacks/manifests.ts";
-import { type Address, addressesIn, registriesIn } from "../../sandbox/registries.ts";
+import { addressesIn, registriesIn, type ServerAddress } from "../../sandbox/registries.ts";
 import { sandboxProblem } from "../../sandbox/sandbox.ts";
 import type { SandboxSettings } from "../../sandbox/settings.ts";
 import { changesBetween, pathsIn } from "../git/commits.ts";
 import { type CommandResult, outputTail } from "./command.ts";
 
 /** Runs the command. It reaches the local servers that are given, or else all of them. */
-type Attempt = (localServers?: Address[]) => Promise<CommandResult>;
+type Attempt = (localServers?: ServerAddress[]) => Promise<CommandResult>;
 
 const NETWORK_ERROR = /refused|ENOTFOUND|EAI_AGAIN|unreach|resolve|connect|\b403\b/i;
 const NOTE =
@@ -22,7 +22,7 @@ const NOTE =
 export class SetupNetwork {
   /** The user's own commands that need more, as one does that fills a local database. */
   private readonly needMachine = new Set<string>();
-  private named?: Promise<Address[]>;
+  private named?: Promise<ServerAddress[]>;
 
   constructor(
     private readonly repo: Repository,
@@ -57,7 +57,7 @@ export class SetupNetwork {
   }
 
   /** They are read from the starting commit, where no worker can add one. */
-  private async namedServers(): Promise<Address[]> {
+  private async namedServers(): Promise<ServerAddress[]> {
     const { top } = this.repo;
     const globs = [...new Set(Object.values(MANIFESTS).flat())].map((glob) => `:(glob)**/${glob}`);
     const args = ["grep", "--no-color", "-hIF", "://", this.start ?? "HEAD", "--", ...globs];

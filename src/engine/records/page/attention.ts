@@ -2,10 +2,9 @@
 import { listed } from "../../../platform/output.ts";
 import type { Weight } from "../../gate/evidence.ts";
 import { findingsThat } from "../../gate/evidence.ts";
-import type { Setback } from "../../task/life.ts";
 import { questionOf } from "../../task/life.ts";
 import { describeFailure } from "../../workspace/command.ts";
-import { answerCommand } from "../report.ts";
+import { answerCommand, caughtIn } from "../report.ts";
 import type { TaskView } from "../view.ts";
 import { findingBadge, findingText } from "./findings.ts";
 import type { Content, Markup } from "./markup.ts";
@@ -15,14 +14,6 @@ import { stateBadge, taskLink } from "./run-page.ts";
 
 /** The rest are one click away, so that they do not push the tasks out of sight. */
 const MAX_UNFOLDED = 10;
-/** The setbacks that are about a change itself. */
-const CAUGHT_AS: Partial<Record<Setback["kind"], string>> = {
-  refused: "refused",
-  check: "check failed",
-  unproved: "tests proved nothing",
-  review: "review failed",
-};
-
 export interface AttentionItem {
   label: Markup;
   text: Content;
@@ -113,15 +104,12 @@ export function attention(page: RunPage): Content {
   return itemList(attentionItems(page)) || html`<p class="quiet">No question, failure or finding is open.</p>`;
 }
 
-/** What was sent back to a worker, in tasks that then landed. */
 export function caught({ view }: RunPage): Content {
-  const items = view.tasks
-    .filter(({ record }) => record.life.landing)
-    .flatMap((task) =>
-      (task.record.spans ?? []).flatMap(({ setback }) => {
-        const words = setback && CAUGHT_AS[setback.kind];
-        return words ? { label: badge("quiet", words), text: prose(setback.reason), task } : [];
-      }),
-    );
-  return itemList(items);
+  return itemList(
+    caughtIn(view).map(({ task, words, setback }) => ({
+      label: badge("quiet", words),
+      text: prose(setback.reason),
+      task,
+    })),
+  );
 }
