@@ -262,11 +262,15 @@ function replies(tasks: TaskView[]): string[] {
   return bullets(answered.map(({ id, title, record }) => `${id}: **${title}** ${record.summary}`));
 }
 
-/** Whoever reads a pull request does not care which command did a task. */
+/** Whoever reads a pull request or the page does not care which command did a task. */
+export function lastingStatus({ status, commit }: TaskView): string {
+  return status === "done already" ? (commit ? "landed" : "done") : status;
+}
+
 function taskTable(tasks: TaskView[], isForUser: boolean): string[] {
   const rows = tasks.map((task) => [
     `${task.id}: ${cut(task.title, 72)}`,
-    task.status === "done already" && !isForUser ? (task.commit ? "landed" : "done") : task.status,
+    isForUser ? task.status : lastingStatus(task),
     task.commit?.slice(0, 7) ?? "",
     PROOF_WORDS[task.record.evidence?.onOldCode ?? "not tried"],
     task.record.verdicts.map(({ verdict }) => verdict).join(", then "),

@@ -1,4 +1,5 @@
 // What each section of the page is made from, and how all of them name a task.
+import { lastingStatus } from "../report.ts";
 import type { RunInvocation } from "../state.ts";
 import type { RunView, TaskView } from "../view.ts";
 import type { ShownChange } from "./changes.ts";
@@ -22,7 +23,9 @@ export function taskLink({ key, id, title }: TaskView): Markup {
   return html`<a href="#${taskAnchor(key)}">Task ${id}: ${title}</a>`;
 }
 
-export function stateBadge({ view, changes }: RunPage, { key, status, isDone, step, record }: TaskView): Markup {
+export function stateBadge({ view, changes }: RunPage, task: TaskView): Markup {
+  const { key, isDone, step, record } = task;
+  const status = lastingStatus(task);
   // A run that is killed has no time to say that its tasks have stopped.
   if (step) return view.outcome === "running" ? badge("quiet", status) : badge("warning", "cut short");
   if (changes.get(key)?.[0]?.kind === "uncommitted") return badge("good", "done, not committed");
