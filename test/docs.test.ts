@@ -1,14 +1,10 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { reference } from "../src/commands/help.ts";
 import { createProgram } from "../src/commands/program.ts";
+import { PAGES, readPage } from "./support/manual.ts";
 import { PROJECT } from "./support/sandbox.ts";
-
-const pages = ["README.md", ...readdirSync(join(PROJECT, "docs")).map((name) => `docs/${name}`)].filter((page) =>
-  page.endsWith(".md"),
-);
-const read = (page) => readFileSync(join(PROJECT, page), "utf8");
 
 test("the command reference is what `help --all` prints (rewrite it with: npx vitest run test/docs -u)", async () => {
   const intro = `# Commands
@@ -23,18 +19,18 @@ This page is the output of \`domestique help --all\`. "Also" names options that 
 
 test("links between pages lead somewhere, and the README lists every page", () => {
   const anchors = (page) =>
-    [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    [...readPage(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
       title
         .toLowerCase()
         .replace(/[^\w -]/g, "")
         .replaceAll(" ", "-"),
     );
-  for (const page of pages) {
-    for (const [, path, anchor] of read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
+  for (const page of PAGES) {
+    for (const [, path, anchor] of readPage(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
       const target = path ? join(dirname(page), path) : page;
       expect(existsSync(join(PROJECT, target)), `${page} links to ${path}`).toBe(true);
       if (anchor) expect(anchors(target), `${page} links to ${path}#${anchor}`).toContain(anchor);
     }
-    if (page !== "README.md") expect(read("README.md")).toContain(`(${page})`);
+    if (page !== "README.md") expect(readPage("README.md")).toContain(`(${page})`);
   }
 });

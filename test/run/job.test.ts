@@ -151,7 +151,7 @@ test("the published JSON Schema is current; scripts/job-schema.ts rewrites it", 
 });
 
 test("the manual names every key", () => {
-  const manual = readFileSync(join(PROJECT, "docs/run.md"), "utf8");
+  const manual = ["settings", "optional"].map((page) => readFileSync(join(PROJECT, `docs/${page}.md`), "utf8")).join();
   const keys = Object.keys({ ...jobSchema.shape, ...jobSchema.shape.slices.element.shape });
   expect(keys.filter((key) => !manual.includes(`\`${key}\``))).toEqual([]);
 });
