@@ -68,10 +68,18 @@ test("nor has any message, brief or report of a run on a Markdown plan", () => {
   here.notes.write({ answered: "" });
   const finished = said(["runs", "resume", "--answer", "2=That"], ["runs", "redo", "plan", "2", "Again"]);
   expect(finished).toContain("**Finished");
-  const others = said(["--help"], ["run", "--help"], ["run", "gone.md"], ["runs", "show"], ["runs", "clean"]);
+  const others = said(["--help"], ["run", "--help"], ["runs", "show"], ["runs", "clean"]);
   const briefs = Object.values(here.notes.tree()).join("\n");
   expect(briefs).toContain("Wrong");
   expect(foreignWords([asking, finished, others, briefs, textOf(pageOf(here, "plan"))].join("\n"))).toEqual([]);
+});
+
+test("nor has the answer to a plan that is named wrongly", () => {
+  const here = repo({ "docs/plan.txt": "Do it\n", "notes.txt": "a: b: c\n" });
+  for (const target of [[], ["plan"], ["plan.md"], ["docs"], ["docs/plan.txt"], ["notes.txt"], ["add a flag"]]) {
+    const { code, output } = here.dom("run", ...target);
+    expect([code, foreignWords(output)], output).toEqual([2, []]);
+  }
 });
 
 test("nor has a session", () => {
