@@ -4,8 +4,7 @@ import { CLIENT_IDS } from "../../clients/index.ts";
 const EXAMPLES = `
 Examples:
   domestique review                     the uncommitted change, untracked files included
-  domestique review --staged            what the next commit would hold
-  domestique review --base main         the uncommitted change, and every commit since the branch left main
+  domestique review --base main         that, and every commit since the branch left main
   domestique review --base main..topic  the commits of another branch
   domestique review src/auth --focus "token expiry"
   domestique review --ask "Why does src/srt.ts drop overlapping cues?"
@@ -28,7 +27,7 @@ export function addReviewCommand(program: Command): void {
     .option("--ask <text>", "get a second opinion on a problem instead")
     .addOption(new Option("--reviewer <client>", "who reviews (default: one that you are not in)").choices(CLIENT_IDS))
     .option("--timeout <seconds>", "give up after this long", seconds, 570)
-    .option("--json", "print the result as one JSON document")
+    .option("--json", "print one JSON document")
     .addHelpText("after", EXAMPLES)
     .action(async (paths, options) => {
       process.exitCode = await (await import("./handler.ts")).runReview(paths, options);

@@ -7,6 +7,7 @@ import { counted, listed, printable } from "../../platform/output.ts";
 import type { OldCodeOutcome } from "../gate/evidence.ts";
 import { placed, weightOf } from "../gate/evidence.ts";
 import { describeDecisions } from "../task/briefs.ts";
+import type { Setback } from "../task/life.ts";
 import { questionOf } from "../task/life.ts";
 import { bullets, describeDuration, oneLine } from "../text.ts";
 import type { CommandResult } from "../workspace/command.ts";
@@ -19,6 +20,14 @@ const MAX_REPORT_LENGTH = 65_000;
 const MAX_TASKS_IN_DETAIL = 60;
 const MAX_FINDINGS = 30;
 const MAX_SUMMARY_LENGTH = 400;
+
+/** The setbacks that are about a change itself. */
+const CAUGHT_AS: Partial<Record<Setback["kind"], string>> = {
+  refused: "refused",
+  check: "check failed",
+  unproved: "proved nothing",
+  review: "review failed",
+};
 
 function table(heading: string[], rows: string[][]): string[] {
   const line = (cells: string[]): string =>
@@ -99,6 +108,10 @@ function evidence({ tasks, unchecked }: RunView): string[] {
     ...(unchecked.length > 0 ? [`No check reads ${listed(unchecked)}.`] : []),
     ...[...idsByLine].map(([line, ids]) => `${listed(ids)}: ${line}`),
   ];
+  return shortList(lines);
+}
+
+function shortList(lines: string[]): string[] {
   return bullets(
     lines.length > MAX_FINDINGS
       ? [...lines.slice(0, MAX_FINDINGS), `${lines.length - MAX_FINDINGS} more are in report.html.`]
@@ -106,7 +119,25 @@ function evidence({ tasks, unchecked }: RunView): string[] {
   );
 }
 
-function doneAmong({ tasks }: RunView): [done: number, all: number] {
+/** What was sent back to a worker, in tasks that then landed. */
+export function caughtIn({ tasks }: RunView): { task: TaskView; words: string; setback: Setback }[] {
+  return tasks
+    .filter(({ record }) => record.life.landing)
+    .flatMap((task) =>
+      (task.record.spans ?? []).flatMap(({ setback }) => {
+        const words = setback && CAUGHT_AS[setback.kind];
+        return words ? { task, words, setback } : [];
+      }),
+    );
+}
+
+/** Reviews are left to the section on their findings. */
+function caught(view: RunView): string[] {
+  const byCode = caughtIn(view).filter(({ setback }) => setback.kind !== "review");
+  return shortList(byCode.map(({ task, setback }) => `${task.id}: ${oneLine(setback.reason)}`));
+}
+
+export function doneAmong({ tasks }: RunView): [done: number, all: number] {
   const wanted = tasks.filter(({ status }) => status !== "dropped");
   return [wanted.filter(({ isDone }) => isDone).length, wanted.length];
 }
@@ -118,14 +149,15 @@ export function runRow(view: RunView): string[] {
   return [view.name, view.outcome, doneAmong(view).join("/"), describeSpend(view.spend), view.branch];
 }
 
-function summary(view: RunView): string[] {
+/** The lines under the headline, each as "Label: text". */
+export function keyFacts(view: RunView): string[] {
   const { tasks, checks, suite, branch } = view;
   const { ci } = view.delivery;
   const [done, all] = doneAmong(view);
   const failure = suite?.exitCode === null ? "timed out" : `failed with exit code ${suite?.exitCode}`;
   const progress = `${done} of ${counted(all, "task")} done`;
   const hasBranch = view.commits.length > 0 || tasks.some(({ commit }) => commit);
-  const facts = bullets([
+  return [
     hasBranch ? `Branch: \`${branch}\`, ${progress}.` : `Nothing was committed: ${progress}.`,
     ...(checks.length > 0 ? [`Check on each task: ${checks.map((check) => `\`${check}\``).join(" and ")}.`] : []),
     `Full suite: ${suite ? `\`${suite.command}\` ${suite.passed ? "passed" : failure}${testCounts(suite)}` : "not run"}.`,
@@ -133,8 +165,15 @@ function summary(view: RunView): string[] {
       ? [`CI on ${ci.commit.slice(0, 7)}: ${ci.outcome}${ci.excused.length > 0 ? ", apart from the above" : ""}.`]
       : []),
     `Spend: ${describeSpend(view.spend)}.`,
-  ]);
-  return [`- ${headline(view).replace(/\s*\n/g, "\n  ")}`, ...facts];
+  ];
+}
+
+function summary(view: RunView): string[] {
+  return [`- ${headline(view).replace(/\s*\n/g, "\n  ")}`, ...bullets(keyFacts(view))];
+}
+
+export function answerCommand(name: string, ids: string[]): string {
+  return `domestique runs resume ${name} ${ids.map((id) => `--answer '${id}=YOUR ANSWER'`).join(" ")}`;
 }
 
 export function questions({ name, tasks }: RunView): string[] {
@@ -144,9 +183,9 @@ export function questions({ name, tasks }: RunView): string[] {
     `**${id}** (${oneLine(title)}) asks:\n`,
     `${(questionOf(record.life) ?? "").trim().replace(/^/gm, "> ")}\n`,
   ]);
-  const answers = asking.map(({ id }) => `--answer '${id}=YOUR ANSWER'`).join(" ");
+  const ids = asking.map(({ id }) => id);
   const how = "To answer, add to the task's text and run again, or run:\n";
-  return [...quoted, how, "```sh", `domestique runs resume ${name} ${answers}`, "```"];
+  return [...quoted, how, "```sh", answerCommand(name, ids), "```"];
 }
 
 function changes(tasks: TaskView[]): string[] {
@@ -201,12 +240,17 @@ export function spendRows({ spendByRole, spendByModel }: Pick<RunView, "spendByR
 
 export const SPEND_HEADING: string[] = ["Role or model", "Calls", "Tokens", "Cost", "Time", "Passed first time"];
 
-function spend(view: RunView): string[] {
-  const changes = view.tasks.flatMap(({ id, record: { models = [] } }) =>
+/** The tasks that did not stay on the usual model. */
+export function modelChanges({ tasks }: RunView): string[] {
+  return tasks.flatMap(({ id, record: { models = [] } }) =>
     models.length > 1 || models[0]?.why
       ? `${id} ran on ${models.map(({ model, why }) => `${model}${why ? ` (${why})` : ""}`).join(", then on ")}.`
       : [],
   );
+}
+
+function spend(view: RunView): string[] {
+  const changes = modelChanges(view);
   return [...table(SPEND_HEADING, spendRows(view)), ...(changes.length > 0 ? ["", ...bullets(changes)] : [])];
 }
 
@@ -218,11 +262,15 @@ function replies(tasks: TaskView[]): string[] {
   return bullets(answered.map(({ id, title, record }) => `${id}: **${title}** ${record.summary}`));
 }
 
-/** Whoever reads a pull request does not care which command did a task. */
+/** Whoever reads a pull request or the page does not care which command did a task. */
+export function lastingStatus({ status, commit }: TaskView): string {
+  return status === "done already" ? (commit ? "landed" : "done") : status;
+}
+
 function taskTable(tasks: TaskView[], isForUser: boolean): string[] {
   const rows = tasks.map((task) => [
     `${task.id}: ${cut(task.title, 72)}`,
-    task.status === "done already" && !isForUser ? (task.commit ? "landed" : "done") : task.status,
+    isForUser ? task.status : lastingStatus(task),
     task.commit?.slice(0, 7) ?? "",
     PROOF_WORDS[task.record.evidence?.onOldCode ?? "not tried"],
     task.record.verdicts.map(({ verdict }) => verdict).join(", then "),
@@ -230,6 +278,11 @@ function taskTable(tasks: TaskView[], isForUser: boolean): string[] {
     describeSpend(task.spend),
   ]);
   return table(["Task", "State", "Commit", "New tests", "Verdict", "Time", "Spend"], rows);
+}
+
+/** What the user has answered, asked for again or dropped. */
+export function decisions({ tasks }: RunView): string[] {
+  return tasks.flatMap(({ record }) => describeDecisions(record.life));
 }
 
 /** `showRefs` adds the command that shows kept work, which only this clone has. */
@@ -252,9 +305,10 @@ function results(view: RunView, showRefs: boolean): string[] {
     ...section("Not landed", bullets(unfinished)),
     ...section("Open boxes that are in no task", bullets(passedOver)),
     ...section("Worth a look", evidence(view)),
+    ...section("Caught and sent back", caught(view)),
     ...section("What changed", changes(tasks)),
     ...section("Needed no change", replies(tasks)),
-    ...section("Decisions", bullets(tasks.flatMap(({ record }) => describeDecisions(record.life)))),
+    ...section("Decisions", bullets(decisions(view))),
     ...section("Acceptance", table(["Criterion", "Verdict", "Evidence"], judged)),
     ...section("Tasks", taskTable(tasks, showRefs)),
     ...section("Findings", bullets(findings)),
@@ -268,7 +322,7 @@ function opening(view: RunView): string[] {
 }
 
 /** A plan's opening prose, up to its first heading or code block. */
-function purpose({ goal }: RunView): string[] {
+export function purpose({ goal }: RunView): string[] {
   const [prose = ""] = goal.replace(/^(?:\s*#.*\n)+/, "").split(/^ *(?:#|```|~~~)/m, 1);
   return prose.trim() ? [cut(prose.trim(), 1500)] : [];
 }

@@ -2,7 +2,8 @@
 import { join } from "node:path";
 import type { Repository } from "../../git/repository.ts";
 import { readRecord, replaceFile } from "../workspace/files.ts";
-import { type RunLog, runsFolder } from "./log.ts";
+import type { RunLog } from "./log.ts";
+import { runsFolder } from "./names.ts";
 import { NO_SPEND, sumOfSpend } from "./state.ts";
 import type { ModelSpend } from "./view.ts";
 import { spendByModel } from "./view.ts";

@@ -1,8 +1,8 @@
 import type { Mode } from "../../clients/client.ts";
+import type { Address, Entry } from "../../clients/entry.ts";
 import type { ClientId } from "../../clients/index.ts";
 import type { Feature } from "../../features/feature.ts";
 import type { PackRef } from "../../packs/ref.ts";
-import type { Address, Entry } from "../../state/entry.ts";
 import type { ClientState, InstalledFiles } from "../../state/state.ts";
 import type { Draft } from "./draft.ts";
 import type { Side } from "./item.ts";
@@ -47,6 +47,8 @@ export interface ClientGoal {
   force: boolean;
   packs: string[];
   packRefs: PackRef[];
+  /** The tracker that has the project's plans, unless they are files. */
+  plansIn?: string;
   /** Those of its packs, if they were loaded. */
   features?: Feature[];
   /** For a removal without state: what an install would have put here. */
