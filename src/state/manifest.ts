@@ -198,8 +198,12 @@ export function manifestLines(manifest: Manifest): Bytes[] {
   ];
 }
 
-/** The first line makes a release that does not know this format refuse to change the state. */
+/**
+ * The first line makes older releases refuse to change this state. The hooks of 1.0.0 do not read it, and check
+ * nothing unless the second line names their pack.
+ */
 export function formatManifest(lines: Bytes[]): Bytes {
-  const heading = `snapshot_format=${STATE_FORMAT}\n# Written by domestique. Commit it, and do not edit it.\n`;
+  const packs = lines.flatMap((line) => /^pack "([\w-]+)"$/.exec(line)?.[1] ?? []);
+  const heading = `snapshot_format=${STATE_FORMAT}\npacks=${packs.join()}\n# Written by domestique. Commit it, and do not edit it.\n`;
   return heading + lines.map((line) => `${line} ${digest(line)}\n`).join("");
 }

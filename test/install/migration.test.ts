@@ -44,8 +44,8 @@ each("undo takes a migration from %s back, byte for byte", (release) => {
   expect(installed(installed(here), "undo").status()).toBe("");
 });
 
-test("the new manifest makes older releases refuse to write", () => {
-  expect(installed(oldInstall("team")).read(MANIFEST)).toMatch(/^snapshot_format=4\n#/);
+test("the new manifest makes older releases refuse to write, and tells the hooks of 1.0.0 to check", () => {
+  expect(installed(oldInstall("team")).read(MANIFEST)).toMatch(/^snapshot_format=4\npacks=guard,journal,lead,loop\n/);
 });
 
 test("a branch that 1.0.0 changed merges into one that has been migrated", () => {
