@@ -201,6 +201,27 @@ describe.each(DRIVERS)("in %s", (driver, drive) => {
       expect(workers(clone)).toEqual(["implementer-2-1"]);
       expect(clone.run("git", ["push", "-q", "origin", BRANCH]).code).toBe(0);
     });
+
+    test.each(DRIVERS)("what %s did in another clone stays done when the plan gains a task", (_, earlier) => {
+      const repo = withPlan(BOXES);
+      earlier(repo);
+      repo.git("clone", "-q", ".", "../clone");
+      const clone = withNotes(repo.at("../clone")).append("plan.md", "- [ ] Three\n").commit();
+      clone.notes.remove("launches");
+      expect(drive(clone).code).toBe(0);
+      expect(workers(clone)).toEqual(["implementer-3-1"]);
+      expect(onBranch(clone, "plan.md")).not.toContain("[ ]");
+    });
+
+    test("one that the user commits on the plan's branch holds, also through a merge", () => {
+      const repo = withPlan(BOXES);
+      repo.git("switch", "-qc", BRANCH);
+      repo.edit("plan.md", "[ ] Two", "[x] Two").commit().git("switch", "-q", "main");
+      repo.append("plan.md", "- [ ] Three\n").commit();
+      expect(drive(repo).code).toBe(0);
+      expect(workers(repo)).toEqual(["implementer-1-1", "implementer-3-1"]);
+      expect(onBranch(repo, "plan.md")).not.toContain("[ ]");
+    });
   });
 
   test("an open box that is in no task is named", () => {

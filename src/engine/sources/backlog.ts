@@ -3,10 +3,13 @@ import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { listed } from "../../platform/output.ts";
 import { consentTrailer } from "../gate/evidence.ts";
+import type { BranchCommit } from "../git/branch.ts";
+import { commitsOn } from "../git/branch.ts";
 import type { Change } from "../git/commits.ts";
 import { changesBetween, commitOf } from "../git/commits.ts";
 import { mergeCommits } from "../git/merge.ts";
 import type { CommitFacts } from "../git/message.ts";
+import { commitAt } from "../git/repo.ts";
 import type { Work } from "../git/work.ts";
 import { workOf } from "../git/work.ts";
 import type { RunLog } from "../records/log.ts";
@@ -20,7 +23,7 @@ import { endOfPlan, MAX_ROUNDS } from "../task/ending.ts";
 import type { Life } from "../task/life.ts";
 import { isDone } from "../task/life.ts";
 import type { Plan, Task } from "../task/task.ts";
-import { hasWording, matchTasks } from "../task/task.ts";
+import { hasWording, matchTasks, namesByWording } from "../task/task.ts";
 import { oneLine, shortTitle } from "../text.ts";
 import { reconcileWithBranch, reopenOthersTicks } from "./reconcile.ts";
 import type { TaskSource } from "./source.ts";
@@ -36,6 +39,8 @@ export class Backlog {
   private keysById = new Map<string, string>();
   private repairs: Task[] = [];
   private added: AddedTask[] = [];
+  /** The ticks on the branch that this log did not make: the user's, or a session's in another clone. */
+  private othersTicks = new Set<string>();
 
   /** `branch.tip` is where the next task would land. */
   constructor(
@@ -47,6 +52,13 @@ export class Backlog {
   /** Reads the plan for the first time, and finds out which of the tasks are on the branch. */
   async open(isExempt: (key: string) => boolean = () => false): Promise<this> {
     const isNew = this.log.state.keys.length === 0;
+    const { repo } = this.log.folder;
+    const head = await commitAt(repo);
+    // Where the branch is checked out, the user's own file shows them. A run's ticks count only with their commits.
+    if (this.source.ticks && head !== this.branch.tip) {
+      const base = await commitAt(repo, this.log.state.invocation?.baseRef ?? head);
+      await this.findOthersTicks(base || head, ({ task }) => !task);
+    }
     await this.refresh();
     const keys = this.log.state.keys.filter((key) => !isExempt(key));
     if (isNew && this.source.ticks) await reopenOthersTicks(this.log, keys, this.branch.tip, this.source.ticks.path);
@@ -57,6 +69,19 @@ export class Backlog {
     });
     await this.refresh();
     return this;
+  }
+
+  /** Makes the ticks count that the branch has gained since `base`, and keeps them through a merge. */
+  async findOthersTicks(base: string, counts: (commit: BranchCommit) => boolean = () => true): Promise<void> {
+    const { log, branch } = this;
+    const commits = branch.tip ? await commitsOn(log.folder.repo, branch.name, branch.tip, base) : [];
+    const others = commits.filter((commit) => !log.state.made.has(commit.sha) && counts(commit));
+    this.othersTicks = (await this.source.ticks?.madeBy(others)) ?? new Set();
+  }
+
+  private tickedByOthers(): Set<Task> {
+    const names = [...namesByWording(this.plan.tasks)];
+    return new Set(names.flatMap(([task, name]) => (this.othersTicks.has(name) ? task : [])));
   }
 
   /** Reads the plan again, and records how it differs. */
@@ -72,11 +97,12 @@ export class Backlog {
 
     const tasks = [...plan.tasks, ...new Map(repairs.map((it) => [it.id, it])).values(), ...added.map((it) => it.task)];
     const matches = matchTasks(knownTasks(log.state), tasks);
+    const tickedByOthers = this.tickedByOthers();
     this.keysById = new Map();
     for (const task of tasks) {
       const key = matches.get(task) ?? this.unusedKey(task.id);
       const { id, title, hash, isTicked = false, noRetry = false } = task;
-      const label = { id, title, hash, isTicked, noRetry };
+      const label = { id, title, hash, isTicked: isTicked || tickedByOthers.has(task), noRetry };
       const earlier = log.state.tasks.get(key)?.life.label;
       this.tasks.set(key, task);
       this.keysById.set(id, key);
@@ -173,8 +199,10 @@ export class Backlog {
 
   /** The tasks whose change is on the branch. One that is being redone or checked again keeps its tick meanwhile. */
   onBranch(): string[] {
+    const tickedByOthers = this.tickedByOthers();
     return this.log.state.keys.filter((key) => {
-      const { landing, redo, commits, label } = this.log.life(key);
+      const { phase, landing, redo, commits, label } = this.log.life(key);
+      if (phase === "ticked") return tickedByOthers.has(this.task(key));
       return landing || (redo && commits.at(-1)?.hash === label.hash);
     });
   }

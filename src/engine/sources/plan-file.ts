@@ -7,13 +7,14 @@ import { readIfExists } from "../../platform/files.ts";
 import type { Bytes } from "../../text/bytes.ts";
 import { decode, encode, isUtf8 } from "../../text/bytes.ts";
 import type { FilePlan, PlanState } from "../../trackers/tracker.ts";
+import type { BranchCommit } from "../git/branch.ts";
 import type { Change } from "../git/commits.ts";
 import { fileAt, readBlobs, storeBlob } from "../git/commits.ts";
 import { checkedOutBranch, commitAt } from "../git/repo.ts";
 import type { RunLog } from "../records/log.ts";
 import { knownTasks } from "../records/state.ts";
 import type { Plan, Task } from "../task/task.ts";
-import { hasWording, matchTasks } from "../task/task.ts";
+import { hasWording, matchTasks, namesByWording } from "../task/task.ts";
 import { replaceFile } from "../workspace/files.ts";
 import type { CommittedTicks, TaskSource } from "./source.ts";
 import { taskOfTracked } from "./source.ts";
@@ -35,6 +36,7 @@ export class PlanFileSource implements TaskSource {
       path: relative(log.folder.repo.top, tracked.file.path),
       add: (commit, keys) => this.tickInCommit(commit, keys),
       strip: (commit, changes) => this.stripTicks(commit, changes),
+      madeBy: (commits) => this.ticksMadeBy(commits),
     };
   }
 
@@ -76,22 +78,42 @@ export class PlanFileSource implements TaskSource {
     return commit && !path.startsWith("../") ? fileAt(this.log.folder.repo, commit, path) : undefined;
   }
 
+  /** None, if that version cannot be read as a plan. */
+  private tasksIn(text: string): Task[] {
+    try {
+      return this.planOf(this.tracked.file.parse(text)).tasks;
+    } catch (error) {
+      if (error instanceof UserError) return [];
+      throw error;
+    }
+  }
+
+  private async ticksMadeBy(commits: BranchCommit[]): Promise<Set<string>> {
+    const edits = commits.flatMap(({ changes }) => changes.filter(({ path }) => decode(path) === this.ticks.path));
+    const versions = edits.flatMap(({ before, oid }) => [before, oid]).filter((oid) => /[^0]/.test(oid));
+    const blobs = await readBlobs(this.log.folder.repo, versions);
+    const tickedIn = (oid: string): Set<string> => {
+      const names = namesByWording(this.tasksIn(decode(blobs.get(oid) ?? "")));
+      return new Set([...names].flatMap(([task, name]) => (task.isTicked ? name : [])));
+    };
+    const made = new Set<string>();
+    for (const edit of edits) {
+      const [before, after] = [tickedIn(edit.before), tickedIn(edit.oid)];
+      for (const name of before) if (!after.has(name)) made.delete(name);
+      for (const name of after) if (!before.has(name)) made.add(name);
+    }
+    return made;
+  }
+
   /**
    * Any version of the plan, with the tasks of `keys` ticked, and our ticks for work that no longer counts taken back.
    * A task that is worded otherwise in that version is not what was built.
    */
   private ticked(text: string, keys: string[]): string {
     const { file } = this.tracked;
-    let tasks: Task[];
-    try {
-      tasks = this.planOf(file.parse(text)).tasks;
-    } catch (error) {
-      if (error instanceof UserError) return text;
-      throw error;
-    }
     const wanted = new Set(keys);
     const ticks = new Map<string, boolean>();
-    for (const [task, key] of matchTasks(knownTasks(this.log.state), tasks)) {
+    for (const [task, key] of matchTasks(knownTasks(this.log.state), this.tasksIn(text))) {
       const { label, hasStaleTick } = this.log.life(key);
       if (hasWording(task, label.hash) && (wanted.has(key) ? !task.isTicked : hasStaleTick))
         ticks.set(task.id, wanted.has(key));

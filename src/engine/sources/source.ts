@@ -2,6 +2,7 @@
 import { postableTitle } from "../../forge/text.ts";
 import type { TrackedTask } from "../../trackers/tracker.ts";
 import { wordingOf } from "../../trackers/wording.ts";
+import type { BranchCommit } from "../git/branch.ts";
 import type { Change } from "../git/commits.ts";
 import { titleOf } from "../git/message.ts";
 import type { RunState } from "../records/state.ts";
@@ -32,6 +33,8 @@ export interface CommittedTicks {
   add(commit: string, keys: string[]): Promise<Change[]>;
   /** `changes` to `commit`, without what they do to the plan's boxes. */
   strip(commit: string, changes: Change[]): Promise<Change[]>;
+  /** The tasks that `commits`, oldest first, leave ticked, each by its name in `namesByWording`. */
+  madeBy(commits: BranchCommit[]): Promise<Set<string>>;
 }
 
 export const NO_PLAN: Plan = { title: "", goal: "", acceptance: [], tasks: [] };

@@ -56,6 +56,18 @@ export function hasWording(task: Task, hash: string): boolean {
   return [task.hash, task.formerHash, ""].includes(hash);
 }
 
+/** Names that hold from one version of a plan to the next. Tasks with the same words are told apart by their order. */
+export function namesByWording(tasks: Task[]): Map<Task, string> {
+  const counts = new Map<string, number>();
+  const names = new Map<Task, string>();
+  for (const task of tasks) {
+    const count = (counts.get(task.hash) ?? 0) + 1;
+    counts.set(task.hash, count);
+    names.set(task, `${task.hash} ${count}`);
+  }
+  return names;
+}
+
 /**
  * Pairs each task with the key of the known task that it is, if any. `known` is in the order of the last reading.
  *

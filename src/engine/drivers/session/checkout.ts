@@ -78,6 +78,7 @@ export async function bringEditsOfPlan(
   const bases = await mergeBases(repo, branch.tip, base);
   if (!pathsIn(await changesBetween(repo, bases[0] as string, base)).includes(path)) return;
   const name = state.baseBranch || base.slice(0, 12);
+  await backlog.findOthersTicks(base);
   const { files, conflicts } = await backlog.mergedWith(base, bases);
   if (conflicts.length > 0)
     throw new UserError(
