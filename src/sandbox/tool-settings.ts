@@ -63,11 +63,14 @@ function gitSettingText([key = "", value = "true"]: string[]): string {
 
 const knownListings = new Map<string, string[]>();
 
-/** Each is a key, a newline and a value. A run asks before every command, and starts git only the first time. */
-function listGitSettings(file: string): string[] {
+/**
+ * Each is a key, a newline and a value. `folder` decides which conditional includes apply.
+ * A run asks before every command, and starts git only the first time.
+ */
+function listGitSettings(file: string, folder = "/"): string[] {
   const args = ["config", "--file", file, "--includes", "--list", "-z"];
-  const listing = knownListings.get(file) ?? nulSeparated(git("/", args, { allow: [128] }));
-  knownListings.set(file, listing);
+  const listing = knownListings.get(`${file}\0${folder}`) ?? nulSeparated(git(folder, args, { allow: [128] }));
+  knownListings.set(`${file}\0${folder}`, listing);
   return listing;
 }
 
@@ -81,7 +84,7 @@ export function gitSettings(
   const files = entries.flatMap((entry) => expand(entry, environment)).filter((path) => existsSync(path));
   if (files.some(isPassed)) return { paths: files.filter(isPassed), env: {} };
   const settings = files
-    .flatMap(listGitSettings)
+    .flatMap((file) => listGitSettings(file, environment.DOMESTIQUE_MAIN_CHECKOUT))
     .map((setting) => setting.split(/\n(.*)/s))
     .filter(([key = ""]) => !LEFT_OUT_OF_GIT.test(key));
   const copy = join(temp, "gitconfig");

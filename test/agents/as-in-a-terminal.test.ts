@@ -9,20 +9,23 @@ function expectPass(repo, keys) {
   expect(code, output).toBe(0);
 }
 
-test.skipIf(!hasSandbox)("a test commits, though the user signs and has their name in an included file", () => {
-  const repo = project();
-  const signs = "[commit]\ngpgSign = true\n[tag]\ngpgSign = true\n[gpg]\nprogram = ~/sign\n";
-  repo.at(repo.home).write({
-    ".gitconfig": `[include]\npath = .me\n${signs}`,
-    ".me": "[user]\nname = Rider\nemail = rider@example.com\n",
-    sign: "#!/bin/sh\ncat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED ' >&2; echo signature",
-  });
-  repo.run("chmod", ["+x", `${repo.home}/sign`]);
-  repo.edit("../home/.gitconfig", "~", repo.home);
-  for (const name of Object.keys(repo.env).filter((it) => /^GIT_(AUTHOR|COMMITTER)/.test(it))) delete repo.env[name];
-  const commits = "git init -q && git commit --allow-empty -m a && git tag -m a v1 && git log | grep Rider";
-  expectPass(repo, { check_command: `cd "$(mktemp -d)" && ${commits}` });
-});
+test.skipIf(!hasSandbox).each(["include", 'includeIf "gitdir:repo/"'])(
+  "a test commits, though the user signs and has their name under [%s]",
+  (include) => {
+    const repo = project();
+    const signs = "[commit]\ngpgSign = true\n[tag]\ngpgSign = true\n[gpg]\nprogram = ~/sign\n";
+    repo.at(repo.home).write({
+      ".gitconfig": `[${include}]\npath = .me\n${signs}`,
+      ".me": "[user]\nname = Rider\nemail = rider@example.com\n",
+      sign: "#!/bin/sh\ncat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED ' >&2; echo signature",
+    });
+    repo.run("chmod", ["+x", `${repo.home}/sign`]);
+    repo.edit("../home/.gitconfig", "~", repo.home);
+    for (const name of Object.keys(repo.env).filter((it) => /^GIT_(AUTHOR|COMMITTER)/.test(it))) delete repo.env[name];
+    const commits = "git init -q && git commit --allow-empty -m a && git tag -m a v1 && git log | grep Rider";
+    expectPass(repo, { check_command: `cd "$(mktemp -d)" && ${commits}` });
+  },
+);
 
 test.each([
   ["that the user lets in", { sandbox_read: ["../lib", "../../shared/base.json"] }, "../../shared/base.json"],
