@@ -2,7 +2,7 @@
 // secret. So it gets only those that are known to set up the system or a toolchain.
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute } from "node:path";
-import { type Environment, isNamedIn } from "./credentials.ts";
+import { type Environment, isNamedIn, setsCredential } from "./credentials.ts";
 
 /** Written as in `pass_env`. A credential among them, such as `CARGO_REGISTRY_TOKEN`, is still withheld. */
 const ALLOWED = `
@@ -31,10 +31,14 @@ function namesFiles(value: string): boolean {
   return value.split(delimiter).every((path) => isAbsolute(path) && existsSync(path));
 }
 
+function isAllowed(name: string, value: string): boolean {
+  return (isNamedIn(ALLOWED, name) && !setsCredential(name, value)) || namesFiles(value);
+}
+
 /** The changes that leave only the allowed variables of `environment`, and those that `passed` names. */
 export function onlyAllowed(environment: Environment, passed: string[]): Environment {
   const others = Object.entries(environment).filter(
-    ([name, value]) => value && !isNamedIn(ALLOWED, name) && !isNamedIn(passed, name) && !namesFiles(value),
+    ([name, value]) => value && !isNamedIn(passed, name) && !isAllowed(name, value),
   );
   return Object.fromEntries(others.map(([name]) => [name, undefined]));
 }

@@ -20,6 +20,12 @@ export function isCredential(name: string, value: string): boolean {
   return CREDENTIAL_WORD.test(name) || CREDENTIAL_NAME.test(name) || holdsSecret(value);
 }
 
+/** Whether it holds options, of which one is a login, as in `MAVEN_OPTS=-Dhttp.proxyPassword=…`. */
+export function setsCredential(name: string, value: string): boolean {
+  const options = value.match(/\b\w+(?= *= *\S)/g) ?? [];
+  return !GIT_SETTING.test(name) && options.some((option) => CREDENTIAL_WORD.test(option));
+}
+
 /** Whether one of `patterns`, such as `NPM_*`, names the variable. */
 export function isNamedIn(patterns: string[], name: string): boolean {
   return patterns.some((pattern) => (pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern));

@@ -28,6 +28,7 @@ test.skipIf(!hasSandbox)(
       GH_TOKEN: "x",
       DEPLOY_HOOK: "hush",
       CARGO_REGISTRY_TOKEN: "hush",
+      MAVEN_OPTS: "-Xmx1g -Dhttp.proxyPassword=hush",
       STAGE: "qa",
     });
     const check_command = 'test "$DEPLOY_HOOK" = hush';
