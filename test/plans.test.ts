@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { planLinesIn } from "../src/engine/task/plan-lines.ts";
 import { parsePlan } from "../src/trackers/markdown/parse.ts";
 import { setTicks, withTicksOf } from "../src/trackers/markdown/ticks.ts";
 import { writePlan } from "../src/trackers/markdown/write.ts";
@@ -325,4 +326,14 @@ describe("plans in other shapes", () => {
     const written = ["1.5 GB is the limit", "HTTP 404: show a page", "Document it"];
     expect(titles(written.map((title) => `- [ ] ${title}`).join("\n"))).toEqual(written);
   });
+});
+
+test.each([
+  ["Model: Opus.", { model: "opus" }],
+  ["- **Model:** `openai/GPT-6.1`", { model: "openai/GPT-6.1" }],
+  ["- **Model:** `Billing::User`", {}],
+  ["Model: app/models/user.rb", {}],
+  ["2. Verify:\u00a0`npm\u00a0test`", { verify: ["npm test"] }],
+])("the line %j tells code %j", (line, told) => {
+  expect(planLinesIn(line)).toEqual(told);
 });
