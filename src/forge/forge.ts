@@ -47,7 +47,6 @@ export interface LinkedIssue {
 
 export interface Issue extends LinkedIssue {
   body: string;
-  parent?: LinkedIssue;
   subIssues: (LinkedIssue & { body: string })[];
   openBlockers: LinkedIssue[];
   /** One that will close it. */

@@ -147,7 +147,7 @@ describe("issues", () => {
     expect(read.subIssues[1]).toMatchObject({ repository: "o/r", state: "closed", body: "Part 4" });
     expect(numbers(read.openBlockers)).toEqual([1, 3, 5]);
     expect(read.openPullRequest.number).toBe(9);
-    expect(await forge.issue(2)).toMatchObject({ state: "closed", parent: { number: 6 }, openPullRequest: undefined });
+    expect(await forge.issue(2)).toMatchObject({ state: "closed", openPullRequest: undefined });
   });
 
   test("a label gives all its open issues, oldest first", async () => {

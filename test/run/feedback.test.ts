@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { BRANCH, built, onBranch, withPlan } from "../contract/drivers.ts";
 import { BINARY } from "../support/sandbox.ts";
-import { launches, noted, PASS, waitFor } from "./support.ts";
+import { isRunning, launches, noted, PASS, waitFor } from "./support.ts";
 
 const PLAN = "- [ ] One\n- [ ] Two\n- [ ] Three\n";
 const BRIEF = '"$NOTES/implementer-$DOMESTIQUE_TASK-$DOMESTIQUE_ATTEMPT"';
@@ -110,6 +110,22 @@ describe("redo", () => {
     expect(onBranch(repo, "1.txt")).toBe("SAY-BETTER\n");
   });
 
+  test("of a task that was reworded meanwhile still replaces its commit", () => {
+    const repo = finished();
+    repo.edit("plan.md", "Two\n", "Two\n  And well.\n").commit();
+    expect(repo.dom("runs", "redo", "plan", "2", "SAY-BETTER").code).toBe(0);
+    expect(built(repo)).toEqual(["One", "Two", "Three"]);
+    expect(onBranch(repo, "plan.md")).toBe("- [x] One\n- [x] Two\n  And well.\n- [x] Three\n");
+  });
+
+  test("takes a note that starts with a dash, or comes from standard input in the background", () => {
+    const repo = finished();
+    repo.dom("runs", "redo", "plan", "3", "-y is SAY-A");
+    repo.dom("runs", "redo", "plan", "3", "--", "--SAY-B");
+    repo.run(BINARY, ["runs", "redo", "plan", "3", "-", "--detach"], { input: "SAY-C" });
+    expect(repo.dom("runs", "show", "plan", "--follow").stdout).toMatch(/: -y is SAY-A\n.*: --SAY-B\n.*: SAY-C\n/);
+  });
+
   test("names the tasks if there is no such one", () => {
     expect(finished().dom("runs", "redo", "plan", "9", "Again")).toMatchObject({
       code: 2,
@@ -150,6 +166,15 @@ describe("drop", () => {
     expect(repo.dom("runs", "show", "plan", "--json").json.outcome).toBe("finished");
   });
 
+  test("leaves a tick of the user's alone", () => {
+    const repo = withPlan("- [x] One\n- [ ] Two\n");
+    repo.dom(...command());
+    expect(repo.dom("runs", "drop", "plan", "1")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("outside"),
+    });
+  });
+
   test("of a task in flight lets the run finish without it", async () => {
     const repo = withPlan(PLAN);
     const run = repo.start(BINARY, command(`${hangAs(2)}; ${OBEY}`));
@@ -160,7 +185,54 @@ describe("drop", () => {
   });
 });
 
+test.each([
+  ["drop", ["1"], ["Two", "Three"]],
+  ["redo", ["1", "SAY-BETTER"], ["One", "Two", "Three"]],
+])("a kill just as a %s moves the branch loses nothing", (verb, args, subjects) => {
+  const repo = finished();
+  const git = repo.run("sh", ["-c", "command -v git"]).stdout.trim();
+  const killOnce = `case "$*" in *"-m domestique run --stdin"*) mkdir "$NOTES/killed" 2>/dev/null && kill -9 $PPID;; esac`;
+  repo.program("git", `${git} "$@"; code=$?; ${killOnce}; exit $code`);
+  expect(repo.dom("runs", verb, "plan", ...args).code).toBe(null);
+  const paid = launches(repo).length;
+  expect(repo.dom("runs", "resume", "plan").code).toBe(0);
+  expect(launches(repo)).toHaveLength(paid);
+  // The commits that were made again are still known as ours to rewrite.
+  expect(repo.dom("runs", "redo", "plan", "2", "SAY-MORE").code).toBe(0);
+  expect(built(repo)).toEqual(subjects);
+});
+
+test("commands that come at once are all taken", async () => {
+  const repo = finished();
+  const commands = [
+    ["redo", "plan", "1", "SAY-BETTER"],
+    ["drop", "plan", "3"],
+    ["add", "plan", "More"],
+  ];
+  const results = await Promise.all(commands.map((args) => repo.start(BINARY, ["runs", ...args]).done));
+  expect(results).toMatchObject(Array(3).fill({ code: 0 }));
+  expect([built(repo), onBranch(repo, "1.txt")]).toEqual([["One", "Two", "More"], "SAY-BETTER\n"]);
+});
+
+test("undo after a run does not remove the install", () => {
+  const repo = withPlan("- [ ] One\n");
+  repo.dom("--platform", "claude");
+  repo.commit().dom(...command());
+  expect(repo.dom("undo")).toMatchObject({ code: 1, stderr: expect.stringMatching(/runs drop plan.*uninstall/) });
+  expect(repo.status()).toBe("");
+  repo.dom("--with", "sprint");
+  repo.dom("runs", "resume", "plan");
+  expect(repo.dom("undo")).toMatchObject({ code: 0, stdout: expect.stringContaining("not take back the run plan") });
+});
+
 describe("add", () => {
+  test("does not wait for tasks that are stuck", () => {
+    const repo = withPlan("- [ ] One\n- [ ] Two\n");
+    repo.dom(...command(`[ $DOMESTIQUE_TASK != 1 ] && { ${OBEY}; }`));
+    repo.dom("runs", "add", "plan", "More");
+    expect(built(repo)).toEqual(["More"]);
+  });
+
   test("takes a task, and a list of comments in which a question needs no commit", () => {
     const repo = finished(`if grep -q '^Why' ${BRIEF}; then echo It is quicker.; else ${OBEY}; fi`);
     expect(repo.dom("runs", "add", "plan", "Add a fourth").code).toBe(0);
@@ -239,6 +311,18 @@ describe("several plans", () => {
     expect(code, output).toBe(0);
     expect(output).toMatch(/other +finished +2\/2.*\n.*plan +finished +2\/2.*\nSpend: 8 calls/);
     expect(repo.git("log", "--format=%s", "main..domestique/other")).toBe("Four\nThree");
+  });
+
+  test("start in the background though the first cannot, and stop together", async () => {
+    const repo = withPlan(PLAN, { files: { "a.md": PLAN, "b.md": PLAN, "c.md": PLAN } });
+    repo.git("branch", "domestique/a/mine");
+    const args = command("sleep 600").toSpliced(1, 1, "a.md", "plan.md", "b.md", "c.md");
+    const { output } = repo.dom(...args, "--max-workers", "2", "--detach");
+    expect(output).toMatch(/a, plan, b.* is running in the background.*a did not start: Git cannot have/s);
+    await waitFor(() => launches(repo).length === 2);
+    expect(repo.dom("runs", "stop", "b").stdout).toContain("Stopped b, plan,");
+    await waitFor(() => !isRunning(repo, /process (\d+)/.exec(output)[1]));
+    expect(launches(repo)).toHaveLength(2);
   });
 
   test("share one budget", () => {

@@ -1,4 +1,5 @@
 // `domestique undo`: takes runs back, newest first, and lists or forgets them.
+import { runNames } from "../../engine/records/names.ts";
 import { KEPT_RUNS } from "../../installer/apply/history.ts";
 import { planOf } from "../../installer/plan/plan.ts";
 import { type ReportOptions, report } from "../../installer/report/report.ts";
@@ -35,6 +36,24 @@ function listRuns(target: Target, place: string, json: boolean | undefined): voi
   }
 }
 
+/** Straight after `domestique run`, "undo" may well mean that run. Says so, and refuses if the whole install would go. */
+async function noteOnLaterRun(target: Target): Promise<string[]> {
+  const record = undoableRuns(target)[0]?.record;
+  const { repository } = target;
+  if (!record?.time || !repository || target.global || runNames(repository).length === 0) return [];
+  const { findRuns } = await import("../runs/find.ts");
+  // A damaged run is no reason to keep anyone from an undo.
+  const [latest] = await findRuns(repository).catch(() => []);
+  if (!latest || latest.state.updatedAt < Date.parse(record.time)) return [];
+  const { name } = latest.folder;
+  const note = `Undo does not take back the run ${name}. For that, use \`domestique runs drop ${name} TASK\` or \`domestique runs clean ${name} --force\`.`;
+  const isFirstInstall = record.writes.every(({ state, before }) => !state || before === undefined);
+  if (!isFirstInstall || !record.writes.some(({ state }) => state)) return [note];
+  throw new UserError(
+    `${note} It would remove the install, so nothing was changed. If you mean that, run \`domestique uninstall\`.`,
+  );
+}
+
 export async function undoRun(folder: string | undefined, options: UndoOptions): Promise<ExitCode> {
   if (options.global && folder)
     throw new UserError(`--global works on no project, so leave out ${folder}.`, Exit.usage);
@@ -51,6 +70,7 @@ export async function undoRun(folder: string | undefined, options: UndoOptions):
     else print(`${options.dryRun ? "Would forget" : "Forgot"} ${counted(count, "change")} in ${place}.`);
     return Exit.done;
   }
+  const notes = await noteOnLaterRun(target);
   const plan = await undo(target, options.dryRun === true);
   if (!plan) {
     const pointer = options.global ? "" : pointerUp(folder, (root) => `undo ${root}`);
@@ -60,7 +80,7 @@ export async function undoRun(folder: string | undefined, options: UndoOptions):
   }
   return report(
     plan,
-    { opening: [`domestique: undoing the last change to the install in ${place}`], closing: ["Done."] },
+    { opening: [`domestique: undoing the last change to the install in ${place}`], closing: ["Done.", ...notes] },
     options,
   );
 }

@@ -14,8 +14,9 @@ import { planOfIssue, untrustedSource } from "../../engine/sources/issue.ts";
 import { settingsFromFlags } from "../../engine/sources/job/read.ts";
 import { NO_PLAN } from "../../engine/sources/source.ts";
 import { specSource } from "../../engine/sources/spec.ts";
+import type { Plan } from "../../engine/task/task.ts";
 import { describeTime } from "../../engine/text.ts";
-import type { Forge, Issue, LinkedIssue } from "../../forge/forge.ts";
+import type { Forge, Issue } from "../../forge/forge.ts";
 import { openForge } from "../../forge/forge.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
 import { listed, warn } from "../../platform/output.ts";
@@ -56,9 +57,8 @@ export async function withForge(requests: RunRequest[], flags: RunFlags): Promis
   return requests.map((request) => ({ ...request, onForge: { forge, publishes: true } }));
 }
 
-async function issueRequest(forge: Forge, issue: Issue, flags: RunFlags): Promise<RunRequest> {
+function issueRequest(forge: Forge, issue: Issue, plan: Plan | undefined, flags: RunFlags): RunRequest {
   const { label: _, ...own } = flags;
-  const plan = await planOfIssue(forge, issue);
   const text = `${issue.title}\n\n${issue.body}`.trim();
   return {
     ...requestBasics(`issue-${issue.number}`, { ...own, issue: [String(issue.number)] }),
@@ -77,10 +77,17 @@ async function isCutShort(name: string): Promise<boolean> {
 }
 
 /** A run that is resumed by name goes on whatever has become of its issue. */
-async function reasonToSkip(issue: Issue, name: string, all: Issue[]): Promise<string | undefined> {
-  const { openBlockers, openPullRequest, parent } = issue;
-  const isOf = (it: LinkedIssue): boolean => it.url === parent?.url;
-  if (parent && all.some(isOf)) return `it is a task of #${parent.number}`;
+async function reasonToSkip(
+  issue: Issue,
+  name: string,
+  plans: Map<Issue, Plan | undefined>,
+): Promise<string | undefined> {
+  const { openBlockers, openPullRequest } = issue;
+  const ownerOf = (task: Issue): Issue | undefined =>
+    [...plans].find(([other, plan]) => other !== task && plan?.tasks.some(({ closes }) => closes === task.number))?.[0];
+  const owner = ownerOf(issue);
+  // An issue that is itself a task gets no run, so nothing would build the tasks that it has.
+  if (owner && !ownerOf(owner)) return `it is a task of #${owner.number}`;
   if (openBlockers.length > 0) return `it waits for ${listed(openBlockers.map(({ number }) => `#${number}`))}`;
   return openPullRequest && !(await isCutShort(name))
     ? `it has an open pull request, ${openPullRequest.url}`
@@ -99,12 +106,14 @@ export async function issueBatch(flags: RunFlags, isResumed: boolean): Promise<B
   const closed = !isResumed && issues.find(({ state }) => state === "closed");
   if (closed) throw usage(`#${closed.number} is closed. Reopen it, and run this again.`);
 
+  const plans = new Map<Issue, Plan | undefined>();
+  for (const issue of issues) plans.set(issue, await ask(() => planOfIssue(forge, issue)));
   const batch: Required<Batch> = { requests: [], skipped: [] };
-  for (const issue of issues) {
+  for (const [issue, plan] of plans) {
     const { name } = requestBasics(`issue-${issue.number}`, flags);
-    const reason = !isResumed && (await reasonToSkip(issue, name, issues));
+    const reason = !isResumed && (await reasonToSkip(issue, name, plans));
     if (reason) batch.skipped.push({ name, reason: `skipped, as ${reason}` });
-    else batch.requests.push(await ask(() => issueRequest(forge, issue, flags)));
+    else batch.requests.push(issueRequest(forge, issue, plan, flags));
   }
   return isSeveral || batch.skipped.length > 0 ? batch : { requests: batch.requests };
 }

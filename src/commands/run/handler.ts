@@ -6,6 +6,7 @@ import type { RunRequest } from "../../engine/drivers/run/run.ts";
 import { repositoryAt } from "../../engine/git/repo.ts";
 import type { Feedback } from "../../engine/records/inbox.ts";
 import type { RunLog } from "../../engine/records/log.ts";
+import { AlreadyRunning } from "../../engine/records/log.ts";
 import { runNames } from "../../engine/records/names.ts";
 import type { SavedCommand } from "../../engine/records/state.ts";
 import { findRepository } from "../../git/repository.ts";
@@ -14,7 +15,7 @@ import { Exit, UserError } from "../../platform/errors.ts";
 import { isTerminal } from "../../platform/output.ts";
 import { tellRunning } from "../runs/feedback.ts";
 import { findRun, findRuns } from "../runs/find.ts";
-import { detach, isDetached } from "./detach.ts";
+import { detach, IS_DETACHED } from "./detach.ts";
 import type { RunFlags } from "./requests.ts";
 import {
   epicRequest,
@@ -95,6 +96,12 @@ async function requestFromPullRequest(flags: RunFlags): Promise<RunRequest> {
 /** A run's last command, in which a flag that is given now wins. It moves this process to that command's folder. */
 function repeated({ folder, state }: RunLog, flags: RunFlags): CommandLine {
   const { command: saved, planPath } = state.invocation ?? {};
+  if (state.invocation?.driver === "session") {
+    const takeOver = planPath ? `domestique run ${planPath}` : "domestique run";
+    throw usage(
+      `${folder.name} was last worked on in a session, which \`runs\` does not steer. Tell that session's agent, or edit the plan. To go on unattended, run \`${takeOver}\`.`,
+    );
+  }
   if (!saved) {
     const start = planPath ? `Run \`domestique run ${planPath}\`` : "Run the command that started it";
     throw usage(`${folder.name} has no saved command. ${start}, which goes on from where it was.`);
@@ -109,13 +116,17 @@ function repeated({ folder, state }: RunLog, flags: RunFlags): CommandLine {
   return { targets: saved.target === undefined ? [] : [saved.target], flags: { ...earlier, ...flags }, saved };
 }
 
-async function execute(line: CommandLine, feedback: Feedback[], cwd: string, input?: string): Promise<ExitCode> {
-  const { json, dryRun, detach: inBackground } = line.flags;
-  const batch = await batchOf(line);
+/** `cwd` is where the user typed the command, and `input` is what it has read from standard input. */
+async function execute(
+  batch: Batch,
+  flags: RunFlags,
+  { feedback = [], cwd, input }: { feedback?: Feedback[]; cwd: string; input?: string },
+): Promise<ExitCode> {
+  const { json, dryRun, detach: inBackground } = flags;
   const [first] = batch.requests;
-  if (first && inBackground && !dryRun && !isDetached())
-    return detach(first, { cwd, input: input ?? first.command.input, json });
-  return executeBatch(batch, { json, dryRun, feedback, roles: line.flags });
+  if (first && inBackground && !dryRun && !IS_DETACHED)
+    return detach(batch, { cwd, input: input ?? first.command.input, json });
+  return executeBatch(batch, { json, dryRun, feedback, roles: flags });
 }
 
 export async function startRun(targets: string[], flags: RunFlags): Promise<ExitCode> {
@@ -127,15 +138,41 @@ export async function startRun(targets: string[], flags: RunFlags): Promise<Exit
     throw usage("Give one of: Markdown plans, --spec TEXT, --issue N, --label LABEL or --from-pr N.");
   const repo = findRepository(process.cwd());
   const isRunName = target && targets.length === 1 && repo && !existsSync(target) && runNames(repo).includes(target);
-  return isRunName ? resumeRun(target, flags) : execute({ targets, flags }, [], process.cwd());
+  if (isRunName) return resumeRun(target, flags);
+  const cwd = process.cwd();
+  return execute(await batchOf({ targets, flags }), flags, { cwd });
+}
+
+/** A spec is named by its text, and a job by its file. After an edit, the saved command may start another run. */
+function requireSameRun({ folder }: RunLog, { requests: [request] }: Batch, { arcId, branch }: RunFlags): void {
+  if (!request?.file || request.name === folder.name || arcId !== undefined || branch !== undefined) return;
+  const flag = request.kind === "spec" ? "--spec " : "";
+  throw usage(
+    `${request.file} has changed, and now makes the run ${request.name}. Put it back to go on with ${folder.name}, or start the new one with \`domestique run ${flag}${request.file}\`.`,
+  );
 }
 
 /** A run that is going takes the feedback where it is. Any other is started again with it. */
-export async function resumeRun(name: string | undefined, flags: RunFlags, given?: Feedback): Promise<ExitCode> {
+export async function resumeRun(
+  name: string | undefined,
+  flags: RunFlags,
+  given?: Feedback,
+  input?: string,
+): Promise<ExitCode> {
   const cwd = process.cwd();
   const run = await findRun(repositoryAt(cwd), name, ({ state }) => state.invocation?.driver === "run");
   const feedback = [...parseAnswers(flags.answer), ...(given ? [given] : [])];
-  const isGoing = feedback.length > 0 && !flags.dryRun && run.folder.runningAs() !== undefined;
-  if (isGoing && (await tellRunning(run, feedback, flags))) return Exit.done;
-  return execute(repeated(run, flags), feedback, cwd, given?.kind === "add" && given.isPasted ? given.text : undefined);
+  const mayTell = feedback.length > 0 && !flags.dryRun;
+  for (;;) {
+    if (mayTell && run.folder.runningAs() && (await tellRunning(run, feedback, flags))) return Exit.done;
+    const line = repeated(run, flags);
+    const batch = await batchOf(line);
+    requireSameRun(run, batch, flags);
+    try {
+      return await execute(batch, line.flags, { feedback, cwd, input });
+    } catch (error) {
+      // Another command has started it since we looked.
+      if (!mayTell || !(error instanceof AlreadyRunning)) throw error;
+    }
+  }
 }

@@ -7,19 +7,23 @@ const RUN_ARGUMENT = ["[run]", "the run's name (default: the latest)"] as const;
 
 const NAMED_RUN = ["<run>", "the run's name, or its branch"] as const;
 
-async function resumeWith(name: string | undefined, flags: RunFlags, feedback?: Feedback): Promise<void> {
-  process.exitCode = await (await import("../run/handler.ts")).resumeRun(name, flags, feedback);
+async function resumeWith(
+  name: string | undefined,
+  flags: RunFlags,
+  feedback?: Feedback,
+  input?: string,
+): Promise<void> {
+  process.exitCode = await (await import("../run/handler.ts")).resumeRun(name, flags, feedback, input);
 }
 
 async function textOf(given: string, what: string): Promise<string> {
   return (await import("./feedback.ts")).textOf(given, what);
 }
 
+/** No option's name has a space in it, so "- Rename it" and "-y is wrong" are text. A space in front tells commander so. */
 function takesTextWithDash(command: Command): void {
-  command.allowUnknownOption().hook("preAction", () => {
-    const unknown = command.args.find((arg) => /^--?[a-z][\w-]*$/i.test(arg));
-    if (unknown) command.error(`unknown option '${unknown}'`);
-  });
+  const parse = command.parseOptions.bind(command);
+  command.parseOptions = (args) => parse(args.map((arg) => (/^-[^=]*\s/.test(arg) ? ` ${arg}` : arg)));
 }
 
 export function addRunsCommand(program: Command): void {
@@ -60,17 +64,19 @@ export function addRunsCommand(program: Command): void {
     .argument(...NAMED_RUN)
     .argument("<task>", "the task's id")
     .argument("<note>", "what to do differently, or - for standard input")
-    .action(async (name, task, note, flags) =>
-      resumeWith(name, flags, { kind: "redo", task, text: await textOf(note, "note") }),
-    );
+    .action(async (name, task, note, flags) => {
+      const text = await textOf(note, "note");
+      await resumeWith(name, flags, { kind: "redo", task, text }, note === "-" ? text : undefined);
+    });
   const add = runs
     .command("add")
     .description("add a task, or paste a log or a list of comments")
     .argument(...NAMED_RUN)
     .argument("<text>", "the task, or - for standard input")
-    .action(async (name, text, flags) =>
-      resumeWith(name, flags, { kind: "add", text: await textOf(text, "task"), isPasted: text === "-" }),
-    );
+    .action(async (name, given, flags) => {
+      const [text, isPasted] = [await textOf(given, "task"), given === "-"];
+      await resumeWith(name, flags, { kind: "add", text, isPasted }, isPasted ? text : undefined);
+    });
   const drop = runs
     .command("drop")
     .description("take a task out of a run and off its branch")
@@ -78,7 +84,6 @@ export function addRunsCommand(program: Command): void {
     .argument("<task>", "the task's id")
     .action((name, task, flags) => resumeWith(name, flags, { kind: "drop", task }));
   for (const command of [resume, redo, add, drop]) addRunOptions(command);
-  // A list of comments starts with a dash, and is no option.
   for (const command of [redo, add]) takesTextWithDash(command);
   runs
     .command("stop")

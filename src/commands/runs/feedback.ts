@@ -7,7 +7,7 @@ import { manifestOf } from "../../engine/records/manifest.ts";
 import { viewOf } from "../../engine/records/view.ts";
 import { readInput } from "../../engine/sources/job/read.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
-import { print, printError, printJson } from "../../platform/output.ts";
+import { print, printError, printJson, warn } from "../../platform/output.ts";
 import type { RunFlags } from "../run/requests.ts";
 
 const POLL_MS = 50;
@@ -16,7 +16,8 @@ const PATIENCE_MS = 2000;
 const MAX_TEXT_CHARACTERS = 2 ** 20;
 
 /** False if the run ended before it took the feedback up. Throws if it refused. */
-export async function tellRunning(run: RunLog, feedback: Feedback[], { json }: RunFlags): Promise<boolean> {
+export async function tellRunning(run: RunLog, feedback: Feedback[], flags: RunFlags): Promise<boolean> {
+  const { json, detach, answer, ...options } = flags;
   const { folder } = run;
   const inbox = new Inbox(folder);
   const request = inbox.post(feedback);
@@ -34,6 +35,8 @@ export async function tellRunning(run: RunLog, feedback: Feedback[], { json }: R
   inbox.remove(request);
   if (!handled) return false;
   if (handled.refusal) throw new UserError(handled.refusal, Exit.usage);
+  if (Object.keys(options).length > 0)
+    warn(`${folder.name} is going, so it keeps the options that it has. For others, stop it and resume it with them.`);
   if (json) printJson(manifestOf(viewOf(run)));
   else print(`${folder.name} has taken that up, and goes on. Watch it: domestique runs show ${folder.name} --follow`);
   return true;

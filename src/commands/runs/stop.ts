@@ -1,23 +1,33 @@
 import { setTimeout } from "node:timers/promises";
 import { repositoryAt } from "../../engine/git/repo.ts";
+import { RunFolder } from "../../engine/records/log.ts";
+import { runNames } from "../../engine/records/names.ts";
 import { ignoring, UserError } from "../../platform/errors.ts";
-import { print } from "../../platform/output.ts";
+import { listed, print } from "../../platform/output.ts";
 import { findRun } from "./find.ts";
 
 const POLL_MS = 50;
 const PATIENCE_MS = 120_000;
 
-/** With no name, it stops the latest run that is running. */
+/** With no name, it stops the latest run that is running. The other runs of its command stop with it. */
 export async function stopRun(name: string | undefined): Promise<void> {
-  const { folder } = await findRun(repositoryAt(process.cwd()), name, (run) => run.folder.runningAs() !== undefined);
+  const repo = repositoryAt(process.cwd());
+  const { folder } = await findRun(repo, name, (run) => run.folder.runningAs() !== undefined);
   const pid = folder.runningAs();
   if (!pid) return print(`${folder.name} is not running.`);
+  const atWork = (): string[] => runNames(repo).filter((it) => new RunFolder(repo, it).runningAs() === pid);
+  const names = atWork();
   ignoring(["ESRCH"], () => process.kill(pid, "SIGTERM"));
   const limit = Date.now() + PATIENCE_MS;
-  while (folder.runningAs() === pid) {
+  while (atWork().length > 0) {
     if (Date.now() > limit)
       throw new UserError(`${folder.name} was told to stop, but process ${pid} is still at work.`);
     await setTimeout(POLL_MS);
   }
-  print(`Stopped ${folder.name}, and kept its work. To go on: domestique runs resume ${folder.name}`);
+  const resume = `domestique runs resume ${folder.name}`;
+  print(
+    names.length > 1
+      ? `Stopped ${listed(names)}, which one command started, and kept their work. That command goes on with them all. For one: ${resume}`
+      : `Stopped ${folder.name}, and kept its work. To go on: ${resume}`,
+  );
 }

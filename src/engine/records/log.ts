@@ -36,6 +36,8 @@ function lineOf(number: number, { event, time }: LoggedEvent): string {
   return `{"sum":"${sumOf(number, entry)}",${entry}\n`;
 }
 
+export class AlreadyRunning extends UserError {}
+
 /** Where a run keeps its log, its briefs and its agents' output. */
 export class RunFolder {
   readonly path: string;
@@ -74,7 +76,7 @@ export class RunFolder {
 
   alreadyRunning(pid: number): UserError {
     const stop = `domestique runs stop ${this.name}`;
-    return new UserError(`${this.name} is already running, as process ${pid}. Wait for it, or run \`${stop}\`.`);
+    return new AlreadyRunning(`${this.name} is already running, as process ${pid}. Wait for it, or run \`${stop}\`.`);
   }
 }
 

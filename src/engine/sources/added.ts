@@ -9,7 +9,9 @@ import { repairTask } from "../task/acceptance.ts";
 import { isDone } from "../task/life.ts";
 import type { Plan, Task } from "../task/task.ts";
 import { shortTitle } from "../text.ts";
+import type { Backlog } from "./backlog.ts";
 import { taskOfText, untrusted } from "./source.ts";
+import { stuckTasks } from "./stuck.ts";
 
 const MAX_LOG_CHARACTERS = 30_000;
 const MAX_COMMENTS = 100;
@@ -20,10 +22,15 @@ const FAILURE = /\b(?:err(?:or)?|fail(?:ed|ure|ing)?|exception|traceback|panic|n
 
 export const CI_REPAIR = "ci-repair";
 
-/** Each follows the tasks that are open now, apart from parked ones. `nextId` gives `NAME-1`, `NAME-2` and so on. */
-export function addTasks(log: RunLog, name: string, make: (nextId: () => string) => Task[]): void {
+/** Each follows the tasks that are open now, apart from stuck ones. `nextId` gives `NAME-1`, `NAME-2` and so on. */
+export function addTasks(
+  { log, backlog }: { log: RunLog; backlog: Backlog },
+  name: string,
+  make: (nextId: () => string) => Task[],
+): void {
   const { keys, tasks } = log.state;
-  const waitsFor = keys.filter((key) => !isDone(log.life(key)) && log.life(key).phase !== "parked");
+  const stuck = stuckTasks(log, backlog);
+  const waitsFor = keys.filter((key) => !isDone(log.life(key)) && !stuck.has(key));
   const taken = new Set([...tasks.values()].map(({ life }) => life.label.id));
   for (const { task } of log.state.added) taken.add(task.id);
   let number = 0;

@@ -349,7 +349,9 @@ function reopened({ label, answers, notes, commits, work }: Life): Life {
 }
 
 function redone(life: Life): Life {
-  if (life.landing) return { ...reopened(life), redo: { replaces: false } };
+  // One that was reworded has commits and no landing.
+  const isOnBranch = life.landing || (life.phase === "ready" && life.commits.length > 0 && !life.work);
+  if (isOnBranch) return { ...reopened(life), redo: { replaces: false } };
   if (isDone(life)) return reopened(life);
   // The note takes the place of the last setback, unless that left conflicts in its files.
   const setback = life.setback?.kind === "clash" ? life.setback : undefined;

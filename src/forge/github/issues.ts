@@ -16,7 +16,6 @@ type CloserNode = { number: number; url: string; state: string };
 
 interface IssueNode extends SubIssueNode {
   id: string;
-  parent: LinkedNode | null;
   subIssues: Connection<SubIssueNode>;
   blockedBy: Connection<LinkedNode>;
   closedByPullRequestsReferences: Connection<CloserNode> | null;
@@ -30,7 +29,7 @@ const CLOSERS: PagedField<"closedByPullRequestsReferences", CloserNode> = {
   name: "closedByPullRequestsReferences",
   fields: "number url state",
 };
-const ISSUE = `id ${LINKED} body parent { ${LINKED} } ${page(SUB_ISSUES)} ${page(BLOCKERS)} ${page(CLOSERS)}`;
+const ISSUE = `id ${LINKED} body ${page(SUB_ISSUES)} ${page(BLOCKERS)} ${page(CLOSERS)}`;
 const LABELLED: PagedField<"issues", IssueNode> = {
   on: "Label",
   name: "issues",
@@ -59,7 +58,6 @@ async function issueOf(api: GitHubApi, node: IssueNode): Promise<Issue> {
   const closer = (await api.all(CLOSERS, node)).find(isOpen);
   return {
     ...withBody(node),
-    parent: node.parent ? linked(node.parent) : undefined,
     subIssues: (await api.all(SUB_ISSUES, node)).map(withBody),
     openBlockers: (await api.all(BLOCKERS, node)).filter(isOpen).map(linked),
     openPullRequest: closer && { number: closer.number, url: closer.url },

@@ -347,7 +347,6 @@ class MockGitHub {
       ...issue,
       url: `${SITE}/${repository}/issues/${number}`,
       repository: { nameWithOwner: repository },
-      parent: () => toNode(this.issues.find(({ subIssues }) => subIssues.includes(issue))),
       subIssues: this.#paged(() => issue.subIssues, toNode),
       blockedBy: this.#paged(() => issue.blockedBy, toNode),
       closedByPullRequestsReferences: this.#paged(

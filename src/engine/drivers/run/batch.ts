@@ -62,6 +62,7 @@ async function runInTurn(request: RunRequest, options: RunOptions, group: RunGro
     return { name, view: await executeRun(request, { ...options, turn }, group, tell) };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
+    group.screen.warn(`${name} did not start: ${error.message}`);
     return { name, reason: error.message, exitCode: error.exitCode };
   } finally {
     turn.release();

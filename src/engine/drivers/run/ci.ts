@@ -61,7 +61,7 @@ async function addRepair(run: PreparedRun, commit: string, checks: CiCheck[]): P
   const failures: { name: string; log: string }[] = [];
   for (const check of checks)
     failures.push({ name: check.name, log: scanner.mask(await askForge(run, (forge) => forge.failureLog(check))) });
-  addTasks(run.log, CI_REPAIR, (nextId) => [ciRepair(nextId(), commit, failures, run.backlog.plan)]);
+  addTasks(run, CI_REPAIR, (nextId) => [ciRepair(nextId(), commit, failures, run.backlog.plan)]);
 }
 
 /** The checks of the branch's tip, once all have ended. Undefined if the user has given the run more to do meanwhile. */
@@ -149,7 +149,7 @@ export async function takeFromPullRequest(
   const scanner = loadScanner(request.folder);
   const fresh = threads.filter((thread) => !log.state.added.some(({ task }) => isOf(task, thread)));
   if (ours.length > 0 && !repairOf(run, headCommit)) await addRepair(run, headCommit, ours);
-  addTasks(log, "comment", (nextId) => fresh.map((it) => taskOfThread(nextId(), it, (text) => scanner.mask(text))));
+  addTasks(run, "comment", (nextId) => fresh.map((it) => taskOfThread(nextId(), it, (text) => scanner.mask(text))));
   await backlog.refresh();
   if (ours.length + threads.length === 0)
     log.say(`#${number} has no failed check to repair, and no open review thread.`);

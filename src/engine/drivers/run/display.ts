@@ -19,6 +19,7 @@ export interface RunScreen {
   /** The run of that name has ended. */
   forget(name: string): void;
   say(text: string): void;
+  warn(text: string): void;
   /** Stops drawing, until the next step starts. */
   pause(): void;
   /** Draws nothing while the user is asked something. */
@@ -60,6 +61,7 @@ function lines(options: ScreenOptions): RunScreen {
   });
   return {
     say,
+    warn: unlessClosed(warn),
     pause() {},
     whilePaused: (ask) => ask(),
     forget: (name) => void logs.delete(name),
@@ -141,6 +143,7 @@ async function liveTable(options: ScreenOptions): Promise<RunScreen> {
 
   return {
     say: aboveTable(print),
+    warn: aboveTable(warn),
     forget: (name) => void (options.namesRuns && runs.delete(name)),
     show(log) {
       const run: ShownRun = { log, activities: new Map() };

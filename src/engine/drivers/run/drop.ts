@@ -4,6 +4,7 @@ import { listed } from "../../../platform/output.ts";
 import { trailerFor } from "../../git/branch.ts";
 import { mergeBases } from "../../git/merge.ts";
 import { rebaseWork } from "../../git/work.ts";
+import type { RunEvent } from "../../records/state.ts";
 import type { Replay } from "./replay.ts";
 import { adopt, failureOf, parentOf, replay, rewritableFrom } from "./replay.ts";
 import type { PreparedRun, Run } from "./run.ts";
@@ -14,9 +15,13 @@ function cannotDrop({ log }: PreparedRun, key: string, cause: string): UserError
   return new UserError(`Task ${id} is not dropped: ${cause}. ${fix}`, Exit.usage);
 }
 
-export async function dropTask(run: Run, key: string): Promise<void> {
-  const { log, backlog, queue, control } = run;
+/** What can be told without running a check. */
+export function requireDroppable(run: PreparedRun, key: string): void {
+  const { log, backlog } = run;
   const { id } = backlog.task(key);
+  const { phase, commits } = log.life(key);
+  if (phase === "ticked" && commits.length === 0)
+    throw new UserError(`Task ${id} was done outside this run, which so has nothing of it to take out.`, Exit.usage);
   const dependents = log.state.keys
     .filter((other) => !["dropped", "ticked"].includes(log.life(other).phase))
     .map((other) => backlog.task(other))
@@ -24,7 +29,10 @@ export async function dropTask(run: Run, key: string): Promise<void> {
     .map((task) => task.id);
   if (dependents.length > 0)
     throw cannotDrop(run, key, `${listed(dependents)} ${dependents.length > 1 ? "depend" : "depends"} on it`);
+}
 
+export async function dropTask(run: Run, key: string): Promise<void> {
+  const { log, queue, control } = run;
   const hasCommits = await run.alone(async () => {
     if (log.life(key).commits.length > 0) return true;
     log.record({ type: "dropped", key });
@@ -41,9 +49,9 @@ async function takeOffBranch(run: Run, key: string): Promise<void> {
   const others = commits?.filter(({ sha }) => !own.includes(sha));
   const without = await (others ? replay(run, others, await parentOf(run, first), key) : revert(run, key, own));
   if (without.misfit) throw cannotDrop(run, key, `without it, ${without.misfit.cause}`);
-  await adopt(run, without);
-  log.record({ type: "dropped", key });
-  for (const sha of own) log.record({ type: "decided", task: key, before: sha, after: await parentOf(run, sha) });
+  const outcome: RunEvent[] = [{ type: "dropped", key }];
+  for (const sha of own) outcome.push({ type: "decided", task: key, before: sha, after: await parentOf(run, sha) });
+  await adopt(run, without, outcome);
 }
 
 async function revert(run: Run, key: string, own: string[]): Promise<Replay> {

@@ -1,6 +1,7 @@
 // One invocation of a run from end to end, whatever its source.
 import pLimit from "p-limit";
 import { startDetached } from "../../../platform/detached.ts";
+import { UserError } from "../../../platform/errors.ts";
 import { withConfig } from "../../../project/config.ts";
 import { repositoryAt } from "../../git/repo.ts";
 import { RunFolder } from "../../records/log.ts";
@@ -13,7 +14,7 @@ import { openWorkspace } from "../../workspace/start.ts";
 import { readCheckoutStatus } from "../../workspace/uncommitted.ts";
 import { catchUpWithBase } from "./base.ts";
 import { CheckoutWatch } from "./checkout-watch.ts";
-import { RunControl } from "./control.ts";
+import { CutShort, RunControl } from "./control.ts";
 import { dropTasks, InboxWatch } from "./feedback.ts";
 import { resultOfRun, runOnFinish, workThroughPlan } from "./finish.ts";
 import type { RunGroup } from "./group.ts";
@@ -40,13 +41,19 @@ export async function executeRun(
   const control = new RunControl(group.deadline);
   const folder = new RunFolder(repo, request.name);
   const unlock = options.dryRun ? undefined : folder.lock();
+  // At once, since a run that is stopping gives its turn to the next.
+  control.signal.addEventListener("abort", () => {
+    group.ledger.ending ??= control.ending;
+  });
   let view: RunView;
   try {
     view = await control.watching(async () =>
       invoke(await prepareRun(request, options, { folder, settings, control, group }), options),
     );
+  } catch (error) {
+    // Before any work there is no report to say so.
+    throw error instanceof CutShort ? new UserError(`Stopped: ${error.message}.`, control.ending?.exitCode) : error;
   } finally {
-    if (control.signal.aborted) group.ledger.ending ??= control.ending;
     group.screen.forget(folder.name);
     unlock?.();
   }

@@ -6,16 +6,18 @@ import type { Feedback } from "../../records/inbox.ts";
 import { Inbox } from "../../records/inbox.ts";
 import { addTasks, tasksOfFeedback } from "../../sources/added.ts";
 import { isDone, questionOf } from "../../task/life.ts";
-import { dropTask } from "./drop.ts";
+import { dropTask, requireDroppable } from "./drop.ts";
 import type { PreparedRun, Run } from "./run.ts";
 
 const POLL_MS = 200;
 
-/** Throws if it cannot be taken. A drop is only looked at here, since it needs the project's checks. */
+/** Throws if it cannot be taken. A drop may still be refused later, by the project's checks. */
 export function requireValid(run: PreparedRun, feedback: Feedback): void {
   if (feedback.kind === "add") return;
   const { log, request } = run;
-  const life = log.life(log.keyOf(feedback.task));
+  const key = log.keyOf(feedback.task);
+  const life = log.life(key);
+  if (feedback.kind === "drop") requireDroppable(run, key);
   if (feedback.kind === "answer" && questionOf(life) === undefined) {
     const hint = `\`domestique runs show ${log.folder.name}\` lists the questions.`;
     throw new UserError(`${feedback.task} has asked nothing. ${hint}`, Exit.usage);
@@ -32,7 +34,7 @@ export async function recordFeedback(run: PreparedRun, feedback: Feedback): Prom
     log.record({ type: "answered", key: log.keyOf(feedback.task), answer: feedback.text });
   if (feedback.kind === "redo") log.record({ type: "redone", key: log.keyOf(feedback.task), note: feedback.text });
   if (feedback.kind === "add")
-    addTasks(log, "added", (id) =>
+    addTasks(run, "added", (id) =>
       tasksOfFeedback(feedback.isPasted ? masked(feedback.text) : feedback.text, feedback.isPasted, id),
     );
   await backlog.refresh();

@@ -20,6 +20,7 @@ import type { RoleChoices, RunAgents } from "./agents.ts";
 import { resolveAgents } from "./agents.ts";
 import { recordFeedback, requireValid } from "./feedback.ts";
 import { Launcher } from "./launcher.ts";
+import { settleRewrite } from "./replay.ts";
 import type { BaseBranch, PreparedRun, RunRequest } from "./run.ts";
 import type { Slot } from "./turns.ts";
 
@@ -88,6 +89,7 @@ export async function prepareRun(
   log.record({ type: "began", invocation, commands: gateCommands(commands) });
   log.say(heading(folder.name, branch, commands, agents));
 
+  settleRewrite(log, branch.tip);
   const backlog = await new Backlog(log, request.openSource(log, branch), branch).open();
   const launcher = new Launcher(log, settings, control, group.ledger);
   const run = {

@@ -7,6 +7,7 @@ import { changesBetween } from "../../git/commits.ts";
 import { commitAt } from "../../git/repo.ts";
 import type { Work } from "../../git/work.ts";
 import { rebaseWork, workOf } from "../../git/work.ts";
+import type { RunEvent } from "../../records/state.ts";
 import type { Life, LifeIn } from "../../task/life.ts";
 import { mayLand, objection } from "../../task/life.ts";
 import { buildCandidate, commitTask, gateCandidate } from "./land.ts";
@@ -76,12 +77,11 @@ async function replaceCommit(running: RunningTask, candidate: TaskCandidate): Pr
     const isStillOurs = (await rewritableFrom(run, old))?.length === later.length + 1;
     if (!isStillOurs || !misfits.every(canLandAgain)) return addInstead(running);
     if (replayed.misfit) log.say(`After that redo, ${replayed.misfit.cause}. The tasks from there on land again.`);
-    // Told first, so that a kill cannot leave their work off the branch and out of the log.
+    const outcome: RunEvent[] = [];
     for (const { key: other = "", sha: its } of misfits)
-      log.record({ type: "unlanded", key: other, work: await workOfCommit(run, its) });
-    await adopt(run, replayed);
-    log.record({ type: "landed", key, sha });
-    log.record({ type: "decided", task: key, before: old, after: sha });
+      outcome.push({ type: "unlanded", key: other, work: await workOfCommit(run, its) });
+    outcome.push({ type: "landed", key, sha }, { type: "decided", task: key, before: old, after: sha });
+    await adopt(run, replayed, outcome);
   });
 }
 

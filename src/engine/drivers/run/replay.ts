@@ -8,6 +8,8 @@ import { mergeBases } from "../../git/merge.ts";
 import { commitAt, isAncestor, linesOf } from "../../git/repo.ts";
 import type { Work } from "../../git/work.ts";
 import { rebaseWork } from "../../git/work.ts";
+import type { RunLog } from "../../records/log.ts";
+import type { RunEvent } from "../../records/state.ts";
 import { objection } from "../../task/life.ts";
 import type { PreparedRun, Run } from "./run.ts";
 import { failuresOn, runPlace } from "./run.ts";
@@ -80,16 +82,37 @@ export async function replay(run: Run, commits: BranchCommit[], onto: string, dr
   return { tip, moved };
 }
 
-/** Moves the branch to the end of a replay. What it held before keeps a ref. */
-export async function adopt(run: Run, { tip, moved }: Replay): Promise<void> {
+/** What is true once the branch is at `tip`. */
+interface Rewrite {
+  tip: string;
+  events: RunEvent[];
+}
+
+/**
+ * Moves the branch to the end of a replay, and records that with `outcome`. What it held before keeps a ref. All of it
+ * is noted in the log first, so that a kill just after the move loses none of it.
+ */
+export async function adopt(run: Run, { tip, moved }: Replay, outcome: RunEvent[] = []): Promise<void> {
   const { repo, log, branch } = run;
-  await gitAsync(repo.top, ["update-ref", `${log.folder.keptRefs}/before-${branch.tip.slice(0, 7)}`, branch.tip]);
-  await branch.advanceTo(tip);
+  const events: RunEvent[] = [];
   for (const { from, to, isMerge } of moved) {
-    if (to && isMerge) log.record({ type: "merged", sha: to });
+    if (to && isMerge) events.push({ type: "merged", sha: to });
     const key = keyOfCommit(run, from);
-    if (key) log.record({ type: "moved", key, from, to });
+    if (key) events.push({ type: "moved", key, from, to });
   }
+  await gitAsync(repo.top, ["update-ref", `${log.folder.keptRefs}/before-${branch.tip.slice(0, 7)}`, branch.tip]);
+  log.startWriting();
+  log.record({ type: "saved", name: "rewrite", value: { tip, events: [...events, ...outcome] } satisfies Rewrite });
+  await branch.advanceTo(tip);
+  settleRewrite(log, branch.tip);
+}
+
+/** Records what `adopt` noted, if the branch did move. */
+export function settleRewrite(log: RunLog, tip: string): void {
+  const rewrite = log.state.saved.rewrite as Rewrite | undefined;
+  if (!rewrite) return;
+  if (rewrite.tip === tip) for (const event of rewrite.events) log.record(event);
+  log.record({ type: "saved", name: "rewrite", value: undefined });
 }
 
 /** Leaves out what merges brought in. */

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { errorMessage, UserError } from "../../../platform/errors.ts";
 import { listed } from "../../../platform/output.ts";
 import type { RunEvent } from "../../records/state.ts";
+import { stuckTasks } from "../../sources/stuck.ts";
 import type { Life } from "../../task/life.ts";
 import { isBuilt, isDone } from "../../task/life.ts";
 import { describeFailure } from "../../workspace/command.ts";
@@ -208,20 +209,9 @@ export class TaskScheduler {
   /** Says of each task that waits for a parked one which that is. */
   private noteWaiting(): void {
     const { log, backlog } = this.run;
-    const { keys } = log.state;
-    const stuck = new Set(keys.filter((key) => log.life(key).phase === "parked"));
-    // A set's iterator also visits what is added meanwhile.
-    for (const cause of stuck) {
-      for (const key of keys.filter(
-        (it) => !stuck.has(it) && !isDone(log.life(it)) && backlog.needs(it).includes(cause),
-      )) {
-        stuck.add(key);
-        log.record({
-          type: "noted",
-          key,
-          facts: { note: `it depends on ${log.life(cause).label.id}, which did not land` },
-        });
-      }
+    for (const [key, cause] of stuckTasks(log, backlog)) {
+      const note = cause && `it depends on ${log.life(cause).label.id}, which did not land`;
+      if (note) log.record({ type: "noted", key, facts: { note } });
     }
   }
 }

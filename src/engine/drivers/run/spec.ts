@@ -21,13 +21,17 @@ export async function planSpec(run: Run): Promise<void> {
   }
   const isBuilt = (key: string): boolean =>
     !backlog.isPlanned(key) || isDone(log.life(key)) || Boolean(log.life(key).landing);
-  if (isApproved || log.state.keys.every(isBuilt)) return;
+  // An approval holds while the tasks are the same, so a resume or a redo does not ask again.
+  const wording = backlog.plan.tasks.map(({ hash }) => hash).join();
+  if (log.state.saved.approved === wording || log.state.keys.every(isBuilt)) return;
+  const approve = (): void => log.record({ type: "saved", name: "approved", value: wording });
+  if (isApproved) return approve();
   if ((await isTerminal(0)) && (await isTerminal(2))) {
     const { confirm } = await import("@clack/prompts");
     const message = request.kind === "issue" ? `Run the plan of ${log.folder.name}?` : "Run this plan?";
     const ask = (): Promise<unknown> =>
       confirm({ message, initialValue: false, output: process.stderr, signal: control.signal });
-    if ((await group.oneAtATime(() => group.screen.whilePaused(ask))) === true) return;
+    if ((await group.oneAtATime(() => group.screen.whilePaused(ask))) === true) return approve();
   }
   throw control.end(
     "stopped",
