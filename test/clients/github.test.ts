@@ -98,6 +98,18 @@ test("without --pr nothing is pushed or posted, and a blocked issue waits", asyn
   expect([writes(github), github.base.git("branch", "--list", "domestique/*")]).toEqual([[], ""]);
 });
 
+test("an issue that is a sub-issue or a listed task of another is built once, there", async () => {
+  const { github, run, issue } = await clone();
+  const labels = ["agent"];
+  const [sub, listed] = [issue({ labels }), issue({ labels })];
+  issue({ labels, subIssues: [sub] });
+  issue({ labels, body: `- [ ] #${listed.number}` });
+  const { code, output } = await run(["--label", "agent", "--pr"]);
+  expect(code, output).toBe(0);
+  const closed = github.pulls.map(({ body }) => body.match(/(?<=Closes #)\d+/g).join());
+  expect(closed.sort()).toEqual(["3,1", "4,2"]);
+});
+
 test("an issue with no list is planned, and a closed one is refused", async () => {
   const { here, run, issue } = await clone();
   issue({ body: "It crashes on null." });
@@ -156,6 +168,17 @@ describe("CI", () => {
     const { github, pull } = await published(() => [{ name: "test", fails: "old" }]);
     expect(pull.body).toContain("fails on main too");
     expect(subjects(github, pull)).toHaveLength(1);
+  });
+
+  test("that passes on a second try needs its repair no more", async () => {
+    const { here, github, run, issue } = await clone();
+    issue();
+    github.ci = redUntilFixed;
+    const worker = "grep -q 'CI failed' || touch built";
+    expect([(await run(["--issue", "1", "--pr"], worker)).code, github.pulls[0].isDraft]).toEqual([1, true]);
+    github.ci = green;
+    const { code, output } = await here.start(BINARY, ["runs", "resume"]).done;
+    expect([code, github.pulls[0].isDraft], output).toEqual([0, false]);
   });
 
   test("that keeps failing gets three repairs, and leaves a draft", async () => {

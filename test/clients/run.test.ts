@@ -35,6 +35,21 @@ test("a mixed fleet lands, on its routes, and a straying worker gets one retry",
   expect([...routes].sort()).toEqual([expect.stringMatching(/^claude .*sonnet.* high$/), "codex gpt-6.1-terra medium"]);
 });
 
+test("a second attempt takes the retry route, and the report says so", async () => {
+  const project = repo({ "README.md": "" });
+  project.dom("--platform", "claude");
+  project.dom("models", "set", "claude.retry", "opus");
+  project.commit();
+  const api = await withClients(project, (request) =>
+    isLastAttempt(request) ? [{ write: "a/new.txt", content: "new\n" }] : [],
+  );
+  const { code, stderr } = await run(project, { executor: "claude" });
+  expect(code, stderr).toBe(0);
+  const models = api.requests.map((request) => `${isLastAttempt(request)} ${/sonnet|opus/.exec(request.model)}`);
+  expect([...new Set(models)]).toEqual(["false sonnet", "true opus"]);
+  expect(project.read(".git/domestique-runs/arc/report.md")).toMatch(/opus.*on the retry route/);
+});
+
 describe.each(["claude", "codex"])("a real %s", (client) => {
   test("gets the project's instructions and runs its tests, but no hook, server or permission of anyone's", async () => {
     const touch = (name) => `touch "$HOME/${name}"`;

@@ -112,10 +112,10 @@ describe("redo", () => {
 
   test("of a task that was reworded meanwhile still replaces its commit", () => {
     const repo = finished();
-    repo.edit("plan.md", "Two\n", "Two\n  And well.\n").commit();
+    repo.edit("plan.md", "Two\n", "Two\n  - And well.\n").commit();
     expect(repo.dom("runs", "redo", "plan", "2", "SAY-BETTER").code).toBe(0);
-    expect(built(repo)).toEqual(["One", "Two", "Three"]);
-    expect(onBranch(repo, "plan.md")).toBe("- [x] One\n- [x] Two\n  And well.\n- [x] Three\n");
+    expect(built(repo)).toEqual(["One", "Two", "Three", "Update the plan's ticks"]);
+    expect(onBranch(repo, "plan.md")).toBe("- [x] One\n- [x] Two\n  - And well.\n- [x] Three\n");
   });
 
   test("takes a note that starts with a dash, or comes from standard input in the background", () => {
@@ -164,6 +164,15 @@ describe("drop", () => {
     expect([code, stderr]).toEqual([2, expect.stringMatching(/not dropped: without it, at "Three", the check/)]);
     expect(repo.git("rev-parse", BRANCH)).toBe(before);
     expect(repo.dom("runs", "show", "plan", "--json").json.outcome).toBe("finished");
+  });
+
+  test("is offered for the commit of a task that has left the plan", () => {
+    const repo = finished();
+    repo.edit("plan.md", "- [ ] Two\n", "").commit();
+    expect(repo.dom("runs", "resume").stdout).toMatch(/no longer in the plan: \w+ "Two"/);
+    repo.edit("plan.md", "- [ ] Three", "- [ ] Two\n- [ ] Three").commit();
+    expect(repo.dom("runs", "drop", "plan", "2").code).toBe(0);
+    expect(built(repo)).toEqual(["One", "Three"]);
   });
 
   test("leaves a tick of the user's alone", () => {

@@ -106,3 +106,21 @@ test("a spec may be a file, and the name of a missing one is not taken for the s
   expect(sprint(repo, { spec: "spec.md" }).json).toMatchObject({ outcome: "finished", title: "Both" });
   expect(repo.notes.read("reviewer-b-1")).toMatch(/Build a and b\..*Has a/s);
 });
+
+test("an approval holds for as long as the plan is the same", () => {
+  const repo = project();
+  sprint(repo, { flags: ["--yes", "--max-calls", "1"] });
+  expect(sprint(repo, { flags: ["--max-calls", "1"] }).json.stop_reason).toContain("budget");
+  repo.edit(".git/domestique-runs/arc/plan.md", "Work on a", "Work on a, gently");
+  expect(sprint(repo, { flags: [] }).json.stop_reason).toContain("not approved");
+});
+
+test("feedback does not go to another run once the spec's file has changed", () => {
+  const repo = project({ "spec.md": "Build it\n" });
+  const agents = ["--worker-command", "true", "--reviewer", "none", "--evaluator-command", "true"];
+  const planner = `echo '${JSON.stringify(PLAN)}'`;
+  const { json } = repo.dom("run", "--spec", "spec.md", "--json", "--planner-command", planner, ...agents);
+  repo.write({ "spec.md": "Build more\n" });
+  const refused = repo.dom("runs", "add", json.arc_id, "More");
+  expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("spec.md has changed") });
+});

@@ -207,9 +207,9 @@ export type RunEvent =
   /** `task` is a key, and absent for a step of the whole run. With no `text`, that step is over. */
   | { type: "doing"; task?: string; text?: string }
   | ({ type: "added" } & AddedTask)
-  /** An added task is no longer needed, as when its thread was resolved. */
   /** A merge commit that the run made. */
   | { type: "merged"; sha: string }
+  /** An added task is no longer needed, as when its thread was resolved. */
   | { type: "withdrawn"; id: string }
   /** The user's redo or drop of a task turned the files of `before` into those of `after`. */
   | ({ type: "decided" } & Decision)

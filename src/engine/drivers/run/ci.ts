@@ -120,6 +120,22 @@ export async function waitForCi(run: Run, inbox: InboxWatch, base: RemoteBase): 
   await addRepair(run, commit, ours);
 }
 
+function isUnbuilt({ log }: PreparedRun, { id }: Task): boolean {
+  const life = log.life(log.keyOf(id));
+  return life.commits.length === 0 && !isDone(life);
+}
+
+/** CI may have passed since, on a second try or a teammate's fix. If it fails again, that makes a new repair. */
+export async function withdrawNeedlessRepairs(run: PreparedRun, remoteTip: string): Promise<void> {
+  const { log, backlog } = run;
+  const open = log.state.added.filter(({ task }) => task.kind === "repair" && isUnbuilt(run, task));
+  if (open.length === 0 || !remoteTip) return;
+  const checks = await askForge(run, (forge) => forge.checksOf(remoteTip));
+  if (checks.some(({ state }) => state === "failed")) return;
+  for (const { task } of open) log.record({ type: "withdrawn", id: task.id });
+  await backlog.refresh();
+}
+
 /** Brings the run's added tasks up to date with what a pull request now asks for. */
 export async function takeFromPullRequest(
   run: PreparedRun,
@@ -142,8 +158,8 @@ export async function takeFromPullRequest(
     const isWanted = task.thread
       ? threads.some((it) => isOf(task, it))
       : ours.length > 0 && task === repairOf(run, headCommit);
-    const isOpen = log.life(log.keyOf(task.id)).commits.length === 0 && !isDone(log.life(log.keyOf(task.id)));
-    if ((task.thread || task.kind === "repair") && isOpen && !isWanted) log.record({ type: "withdrawn", id: task.id });
+    if ((task.thread || task.kind === "repair") && isUnbuilt(run, task) && !isWanted)
+      log.record({ type: "withdrawn", id: task.id });
   }
   await backlog.refresh();
   const scanner = loadScanner(request.folder);

@@ -15,7 +15,7 @@ import { recordOf } from "../../records/state.ts";
 import { viewOf } from "../../records/view.ts";
 import { baseName, mergeIn } from "./base.ts";
 import type { RemoteBase } from "./ci.ts";
-import { waitForCi } from "./ci.ts";
+import { waitForCi, withdrawNeedlessRepairs } from "./ci.ts";
 import type { InboxWatch } from "./feedback.ts";
 import { resultOfRun } from "./finish.ts";
 import { askForge } from "./forge-wait.ts";
@@ -28,7 +28,7 @@ function targetOf({ request, branch }: PreparedRun): RemoteBranch {
 }
 
 /** Brings in what others have pushed to the branch. Returns where it is on the remote. */
-export async function takeTeammatesCommits(run: Run): Promise<string> {
+async function takeTeammatesCommits(run: Run): Promise<string> {
   const { repo, log, branch, backlog, control, queue, request } = run;
   if (!request.onForge?.publishes && !request.onForge?.pullRequest) return "";
   const target = targetOf(run);
@@ -48,6 +48,11 @@ export async function takeTeammatesCommits(run: Run): Promise<string> {
   if (problem) throw control.end("failed", problem);
   await backlog.open();
   return tip;
+}
+
+/** Takes up what has happened on the forge since the run last went. */
+export async function catchUpWithForge(run: Run): Promise<void> {
+  await withdrawNeedlessRepairs(run, await takeTeammatesCommits(run));
 }
 
 /** The branch that the pull request is for: the run's base if the forge has it, and otherwise the default branch. */

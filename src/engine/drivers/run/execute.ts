@@ -16,7 +16,7 @@ import { catchUpWithBase } from "./base.ts";
 import { CheckoutWatch } from "./checkout-watch.ts";
 import { CutShort, RunControl } from "./control.ts";
 import { dropTasks, InboxWatch } from "./feedback.ts";
-import { resultOfRun, runOnFinish, workThroughPlan } from "./finish.ts";
+import { resultOfRun, runOnFinish, warnOfStrayCommits, workThroughPlan } from "./finish.ts";
 import type { RunGroup } from "./group.ts";
 import { MergeQueue } from "./merge-queue.ts";
 import type { Preparation, RunOptions } from "./prepare.ts";
@@ -94,6 +94,7 @@ async function invoke(preparation: Preparation, options: RunOptions): Promise<Ru
   // Lost work matters more than any other reason to stop, and must not look like a pause.
   const result = await resultOfRun(run, loss?.ending ?? control.ending);
   result.nextCommands.push(...(closing ?? []), ...(loss?.restoreCommands ?? []));
+  warnOfStrayCommits(log, result);
   await recordResult(log, request.folder, result);
   return viewOf(log);
 }
@@ -127,7 +128,7 @@ async function carryOut(run: Run, turn?: Slot): Promise<void> {
   const outOfDate = await catchUpWithBase(run);
   if (outOfDate) log.warn(`${outOfDate}.`);
   const delivery = request.onForge && (await import("./deliver.ts"));
-  await delivery?.takeTeammatesCommits(run);
+  await delivery?.catchUpWithForge(run);
   await control.endOnError(() => planSpec(run));
 
   const [scheduler, inbox] = [new TaskScheduler(run), new InboxWatch(run)];

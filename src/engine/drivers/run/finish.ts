@@ -1,11 +1,11 @@
 // Takes a run to the end of its plan, and says what came of it.
 import { quote } from "shell-quote";
 import { Exit } from "../../../platform/errors.ts";
-import { warn } from "../../../platform/output.ts";
+import { listed, warn } from "../../../platform/output.ts";
 import { runChild } from "../../../platform/supervise.ts";
 import { mergeBases } from "../../git/merge.ts";
 import { commitSubject } from "../../git/message.ts";
-import type { RunFolder } from "../../records/log.ts";
+import type { RunFolder, RunLog } from "../../records/log.ts";
 import type { RunEnding, RunResult } from "../../records/state.ts";
 import type { RunView } from "../../records/view.ts";
 import { viewOf } from "../../records/view.ts";
@@ -88,6 +88,18 @@ export async function resultOfRun(run: PreparedRun, ending: RunEnding | undefine
     nextCommands: next.map((words) => quote(words)),
     isPaused: control.signal.aborted || ending?.exitCode === Exit.paused,
   };
+}
+
+/** A task that was removed or given a new title leaves its commit, of which the report would say nothing. */
+export function warnOfStrayCommits(log: RunLog, { commits }: RunResult): void {
+  const { tasks, keys } = log.state;
+  const ofRemoved = [...tasks].flatMap(([key, { life }]) => (keys.includes(key) ? [] : life.commits));
+  const stray = commits.filter(({ sha }) => ofRemoved.some((it) => it.sha === sha));
+  if (stray.length === 0) return;
+  const named = listed(stray.map(({ sha, subject }) => `${sha.slice(0, 7)} "${subject}"`));
+  log.warn(
+    `The branch has work of tasks that are no longer in the plan: ${named}. To take one out, put its task back and drop it.`,
+  );
 }
 
 function handOverCommands({ log, branch, base, committer, request }: PreparedRun): string[][] {
