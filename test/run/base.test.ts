@@ -48,6 +48,18 @@ test.each(["reset -q --hard HEAD^", "commit -q --amend --allow-empty -am mended"
   },
 );
 
+test("a task's commit that the user has amended is not rewritten for that", () => {
+  const repo = withPlan(BOXES).write({ "leak.txt": "oops\n" }).commit("leak");
+  drive(repo);
+  repo.git("switch", "-q", BRANCH);
+  repo.write({ "Two.txt": "mine\n" }).git("commit", "-qa", "--amend", "--no-edit");
+  const mine = repo.git("rev-parse", BRANCH);
+  repo.git("switch", "-q", "main");
+  repo.git("reset", "-q", "--hard", "HEAD^");
+  expect(drive(repo).output).toContain("git rebase --onto");
+  expect(repo.git("rev-parse", BRANCH)).toBe(mine);
+});
+
 test("a branch that was pushed is not rewritten for that, and the run says how to do it", () => {
   const repo = withPlan(BOXES).write({ "leak.txt": "oops\n" }).commit("leak");
   drive(repo);

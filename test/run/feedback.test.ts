@@ -175,6 +175,14 @@ describe("drop", () => {
     expect(built(repo)).toEqual(["One", "Three"]);
   });
 
+  test("that is interrupted says so", async () => {
+    const repo = finished(OBEY, { config: "check_command: test -e 2.txt -o ! -e 3.txt || sleep 600\n" });
+    const drop = repo.start(BINARY, ["runs", "drop", "plan", "2"]);
+    await waitFor(() => drop.printed.stdout.includes("Running"));
+    drop.child.kill("SIGINT");
+    expect((await drop.done).stderr).toBe("Error: Stopped: interrupted. Run the same command to go on.\n");
+  });
+
   test("leaves a tick of the user's alone", () => {
     const repo = withPlan("- [x] One\n- [ ] Two\n");
     repo.dom(...command());

@@ -5,7 +5,7 @@ import { TICKS_ID, trailerFor } from "../../git/branch.ts";
 import { hasSameFiles } from "../../git/commits.ts";
 import { mergeBases } from "../../git/merge.ts";
 import { commitAt, holdsRemovedCommits } from "../../git/repo.ts";
-import { adopt, failureOf, replay } from "./replay.ts";
+import { adopt, failureOf, isOurs, replay } from "./replay.ts";
 import type { BaseBranch, Run } from "./run.ts";
 
 export function baseName({ name, ref, tip }: BaseBranch): string {
@@ -71,7 +71,7 @@ async function rebaseOnBase(run: Run, before: string): Promise<string | undefine
   const cannot = (cause: string): string =>
     `${name} has lost commits that the branch is built on, and ${cause}. Run \`git rebase --onto ${name} ${before.slice(0, 12)} ${branch.name}\`, switch back, and run again`;
   const commits = (await branch.commits(before)).filter(({ changes }) => changes.length > 0);
-  if (commits.some(({ task }) => !task)) return cannot("the branch has commits that no task made");
+  if (!commits.every((it) => isOurs(run, it))) return cannot("the branch has commits that the run did not make");
   const pushed =
     commits[0] && (await gitAsync(repo.top, ["for-each-ref", "--contains", commits[0].sha, "refs/remotes"]));
   if (pushed || log.state.delivery.pushed) return cannot("the branch has been pushed");

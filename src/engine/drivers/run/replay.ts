@@ -115,6 +115,11 @@ export function settleRewrite(log: RunLog, tip: string): void {
   log.record({ type: "saved", name: "rewrite", value: undefined });
 }
 
+/** Whether it is just as the run made it. A commit that the user has amended keeps its trailer, and is theirs. */
+export function isOurs({ log }: PreparedRun, { sha, task }: BranchCommit): boolean {
+  return log.state.made.has(sha) || task?.id === TICKS_ID;
+}
+
 /** Leaves out what merges brought in. */
 function alongFirstParents(commits: BranchCommit[]): BranchCommit[] {
   const bySha = new Map(commits.map((it) => [it.sha, it]));
@@ -132,7 +137,7 @@ export async function rewritableFrom(run: PreparedRun, sha: string): Promise<Bra
   const { made, delivery } = log.state;
   if (!made.has(sha) || !(await commitAt(repo, sha)) || (await branch.isCheckedOut())) return undefined;
   const commits = alongFirstParents(await branch.commits(await parentOf(run, sha)));
-  const areOurs = commits[0]?.sha === sha && commits.every((it) => made.has(it.sha) || it.task?.id === TICKS_ID);
+  const areOurs = commits[0]?.sha === sha && commits.every((it) => isOurs(run, it));
   const query = ["for-each-ref", "--format=%(refname)", "--contains", sha, "refs/heads", "refs/remotes", "refs/tags"];
   const isHeld = linesOf(await gitAsync(repo.top, query)).some((ref) => ref !== branch.ref);
   const isPushed = delivery.pushed && (await isAncestor(repo, sha, delivery.pushed.commit));
