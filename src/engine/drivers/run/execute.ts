@@ -1,6 +1,7 @@
 // One invocation of a run from end to end, whatever its source.
 import pLimit from "p-limit";
 import { startDetached } from "../../../platform/detached.ts";
+import { UserError } from "../../../platform/errors.ts";
 import { withConfig } from "../../../project/config.ts";
 import { repositoryAt } from "../../git/repo.ts";
 import { RunFolder } from "../../records/log.ts";
@@ -13,9 +14,9 @@ import { openWorkspace } from "../../workspace/start.ts";
 import { readCheckoutStatus } from "../../workspace/uncommitted.ts";
 import { catchUpWithBase } from "./base.ts";
 import { CheckoutWatch } from "./checkout-watch.ts";
-import { RunControl } from "./control.ts";
+import { CutShort, RunControl } from "./control.ts";
 import { dropTasks, InboxWatch } from "./feedback.ts";
-import { resultOfRun, runOnFinish, workThroughPlan } from "./finish.ts";
+import { resultOfRun, runOnFinish, warnOfStrayCommits, workThroughPlan } from "./finish.ts";
 import type { RunGroup } from "./group.ts";
 import { MergeQueue } from "./merge-queue.ts";
 import type { Preparation, RunOptions } from "./prepare.ts";
@@ -40,13 +41,19 @@ export async function executeRun(
   const control = new RunControl(group.deadline);
   const folder = new RunFolder(repo, request.name);
   const unlock = options.dryRun ? undefined : folder.lock();
+  // At once, since a run that is stopping gives its turn to the next.
+  control.signal.addEventListener("abort", () => {
+    group.ledger.ending ??= control.ending;
+  });
   let view: RunView;
   try {
     view = await control.watching(async () =>
       invoke(await prepareRun(request, options, { folder, settings, control, group }), options),
     );
+  } catch (error) {
+    // Before any work there is no report to say so.
+    throw error instanceof CutShort ? new UserError(`Stopped: ${error.message}.`, control.ending?.exitCode) : error;
   } finally {
-    if (control.signal.aborted) group.ledger.ending ??= control.ending;
     group.screen.forget(folder.name);
     unlock?.();
   }
@@ -87,6 +94,7 @@ async function invoke(preparation: Preparation, options: RunOptions): Promise<Ru
   // Lost work matters more than any other reason to stop, and must not look like a pause.
   const result = await resultOfRun(run, loss?.ending ?? control.ending);
   result.nextCommands.push(...(closing ?? []), ...(loss?.restoreCommands ?? []));
+  warnOfStrayCommits(log, result);
   await recordResult(log, request.folder, result);
   return viewOf(log);
 }
@@ -120,7 +128,7 @@ async function carryOut(run: Run, turn?: Slot): Promise<void> {
   const outOfDate = await catchUpWithBase(run);
   if (outOfDate) log.warn(`${outOfDate}.`);
   const delivery = request.onForge && (await import("./deliver.ts"));
-  await delivery?.takeTeammatesCommits(run);
+  await delivery?.catchUpWithForge(run);
   await control.endOnError(() => planSpec(run));
 
   const [scheduler, inbox] = [new TaskScheduler(run), new InboxWatch(run)];

@@ -8,6 +8,8 @@ import { mergeBases } from "../../git/merge.ts";
 import { commitAt, isAncestor, linesOf } from "../../git/repo.ts";
 import type { Work } from "../../git/work.ts";
 import { rebaseWork } from "../../git/work.ts";
+import type { RunLog } from "../../records/log.ts";
+import type { RunEvent } from "../../records/state.ts";
 import { objection } from "../../task/life.ts";
 import type { PreparedRun, Run } from "./run.ts";
 import { failuresOn, runPlace } from "./run.ts";
@@ -80,16 +82,42 @@ export async function replay(run: Run, commits: BranchCommit[], onto: string, dr
   return { tip, moved };
 }
 
-/** Moves the branch to the end of a replay. What it held before keeps a ref. */
-export async function adopt(run: Run, { tip, moved }: Replay): Promise<void> {
+/** What is true once the branch is at `tip`. */
+interface Rewrite {
+  tip: string;
+  events: RunEvent[];
+}
+
+/**
+ * Moves the branch to the end of a replay, and records that with `outcome`. What it held before keeps a ref. All of it
+ * is noted in the log first, so that a kill just after the move loses none of it.
+ */
+export async function adopt(run: Run, { tip, moved }: Replay, outcome: RunEvent[] = []): Promise<void> {
   const { repo, log, branch } = run;
-  await gitAsync(repo.top, ["update-ref", `${log.folder.keptRefs}/before-${branch.tip.slice(0, 7)}`, branch.tip]);
-  await branch.advanceTo(tip);
+  const events: RunEvent[] = [];
   for (const { from, to, isMerge } of moved) {
-    if (to && isMerge) log.record({ type: "merged", sha: to });
+    if (to && isMerge) events.push({ type: "merged", sha: to });
     const key = keyOfCommit(run, from);
-    if (key) log.record({ type: "moved", key, from, to });
+    if (key) events.push({ type: "moved", key, from, to });
   }
+  await gitAsync(repo.top, ["update-ref", `${log.folder.keptRefs}/before-${branch.tip.slice(0, 7)}`, branch.tip]);
+  log.startWriting();
+  log.record({ type: "saved", name: "rewrite", value: { tip, events: [...events, ...outcome] } satisfies Rewrite });
+  await branch.advanceTo(tip);
+  settleRewrite(log, branch.tip);
+}
+
+/** Records what `adopt` noted, if the branch did move. */
+export function settleRewrite(log: RunLog, tip: string): void {
+  const rewrite = log.state.saved.rewrite as Rewrite | undefined;
+  if (!rewrite) return;
+  if (rewrite.tip === tip) for (const event of rewrite.events) log.record(event);
+  log.record({ type: "saved", name: "rewrite", value: undefined });
+}
+
+/** Whether it is just as the run made it. A commit that the user has amended keeps its trailer, and is theirs. */
+export function isOurs({ log }: PreparedRun, { sha, task }: BranchCommit): boolean {
+  return log.state.made.has(sha) || task?.id === TICKS_ID;
 }
 
 /** Leaves out what merges brought in. */
@@ -109,7 +137,7 @@ export async function rewritableFrom(run: PreparedRun, sha: string): Promise<Bra
   const { made, delivery } = log.state;
   if (!made.has(sha) || !(await commitAt(repo, sha)) || (await branch.isCheckedOut())) return undefined;
   const commits = alongFirstParents(await branch.commits(await parentOf(run, sha)));
-  const areOurs = commits[0]?.sha === sha && commits.every((it) => made.has(it.sha) || it.task?.id === TICKS_ID);
+  const areOurs = commits[0]?.sha === sha && commits.every((it) => isOurs(run, it));
   const query = ["for-each-ref", "--format=%(refname)", "--contains", sha, "refs/heads", "refs/remotes", "refs/tags"];
   const isHeld = linesOf(await gitAsync(repo.top, query)).some((ref) => ref !== branch.ref);
   const isPushed = delivery.pushed && (await isAncestor(repo, sha, delivery.pushed.commit));
