@@ -39,11 +39,11 @@ const expects = (actual, expected) => `expect(${actual}).toBe(${expected});`;
 
 const PROJECTS = [
   js("node:test", "node --test", 'const { test } = require("node:test");', assert),
-  js("jest", "NODE_OPTIONS=--no-warnings jest --no-cache && echo done", "", expects),
-  js("vitest", "vitest run --no-cache", 'import { expect, test } from "vitest";', expects),
-  js("mocha", "mocha --reporter dot", "const test = it;", assert),
+  js("jest", "NODE_OPTIONS=--no-warnings jest --no-cache --bail && echo done", "", expects),
+  js("vitest", "vitest run --no-cache --bail 1", 'import { expect, test } from "vitest";', expects),
+  js("mocha", "mocha --bail --reporter dot", "const test = it;", assert),
   js("ava", "ava", 'import test from "ava";', (a, b) => `t.is(${a}, ${b});`, {
-    "ava.config.cjs": "module.exports = { cache: false };",
+    "ava.config.cjs": "module.exports = { cache: false, failFast: true };",
   }),
   js("tape", "tape test/*.js", 'const test = require("tape");', (a, b) => `t.equal(${a}, ${b}); t.end();`),
   python(
@@ -54,7 +54,7 @@ const PROJECTS = [
   ),
   python(
     "unittest",
-    "PYTHONPATH=src python3 -m unittest",
+    "PYTHONPATH=src python3 -m unittest -f",
     "class A(unittest.TestCase):\n",
     (name, input, output) => `    def test_${name}(self):\n        self.assertEqual(lib.double(${input}), ${output})\n`,
   ),

@@ -23,6 +23,8 @@ export interface Observing {
   follow: string[];
   /** The linters to step past if they fail. */
   stepPast: string[];
+  /** Those of them that judge style are left out. */
+  isExperiment?: boolean;
 }
 
 const MAX_OUTPUT_BYTES = 64 * 2 ** 20;
@@ -33,19 +35,25 @@ const MAX_FOLLOWED = 300;
 
 /** Returns the changes to `environment` under which the command is observed. */
 export async function startObserving(
-  { top, scratch, follow, stepPast }: Observing,
+  { top, scratch, follow, stepPast, isExperiment }: Observing,
   environment: Environment,
 ): Promise<Environment> {
   const [node, python] = await Promise.all([
     import("./observers/node.cjs", { with: { type: "text" } }),
     import("./observers/sitecustomize.py", { with: { type: "text" } }),
   ]);
-  mkdirSync(join(scratch, "python"), { recursive: true });
-  writeFileSync(join(scratch, "node.cjs"), node.default);
-  writeFileSync(join(scratch, "python/sitecustomize.py"), python.default);
-  const nodeOption = `--require ${JSON.stringify(join(scratch, "node.cjs"))}`;
+  // A project's own coverage must not count the observers. It leaves out node_modules, and code that has no file.
+  const preload = join(scratch, "node_modules/observer.cjs");
+  for (const name of ["node_modules", "python"]) mkdirSync(join(scratch, name), { recursive: true });
+  writeFileSync(preload, node.default);
+  writeFileSync(
+    join(scratch, "python/sitecustomize.py"),
+    `exec(compile(${JSON.stringify(python.default)}, "<observer>", "exec"))`,
+  );
+  const nodeOption = `--require ${JSON.stringify(preload)}`;
   const [runners, linters] = [join(scratch, "runners"), join(scratch, "linters")];
-  writeRunnerShims(runners, environment.PATH ?? "", nodeOption);
+  const { PATH = "" } = environment;
+  writeRunnerShims(runners, PATH, nodeOption);
   const joined = (separator: string, ...parts: (string | undefined)[]): string => parts.filter(Boolean).join(separator);
   return {
     DOMESTIQUE_RESULTS: scratch,
@@ -56,9 +64,9 @@ export async function startObserving(
       .join("\n"),
     NODE_OPTIONS: joined(" ", nodeOption, environment.NODE_OPTIONS),
     PYTHONPATH: joined(delimiter, join(scratch, "python"), environment.PYTHONPATH),
-    PATH: joined(delimiter, stepPast.length > 0 ? linters : "", runners, environment.PATH),
+    PATH: joined(delimiter, stepPast.length > 0 ? linters : "", runners, PATH),
     TOX_OVERRIDE: joined(";", environment.TOX_OVERRIDE, "testenv.pass_env+=PYTHONPATH,DOMESTIQUE_*"),
-    ...(stepPast.length > 0 && { npm_config_script_shell: writeLinterShims(linters, stepPast) }),
+    ...(stepPast.length > 0 && { npm_config_script_shell: writeLinterShims(linters, PATH, stepPast, isExperiment) }),
   };
 }
 

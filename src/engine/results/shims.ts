@@ -3,16 +3,28 @@ import { closeSync, mkdirSync, openSync, readSync, realpathSync, writeFileSync }
 import { delimiter, join } from "node:path";
 import { quote } from "shell-quote";
 import { findProgram } from "../../platform/programs.ts";
+import { filesIn } from "../../project/stacks/files.ts";
+import { trace } from "../../project/stacks/scripts.ts";
 
+const namesIn = (text: string): string[] => text.split(/,\s+/);
+
+/** These can fail a test of types, and `tsc` may write what the tests run. */
+const TYPE_CHECKERS = namesIn("tsc, vue-tsc, svelte-check, tsd, tstyche, flow, mypy, pyright");
 /** Programs that only read and complain. Nothing else is ever stepped past, since `&&` may guard what follows. */
 export const LINTERS: string[] = [
-  ..."eslint xo standard semistandard ts-standard biome oxlint jshint tslint stylelint prettier markdownlint".split(
-    " ",
-  ),
-  ..."tsc vue-tsc svelte-check tsd flow".split(" "),
-  ..."ruff flake8 pylint pycodestyle black isort mypy pyright".split(" "),
-  ..."golangci-lint staticcheck rubocop shellcheck phpstan".split(" "),
+  ...TYPE_CHECKERS,
+  ...namesIn(`eslint, xo, standard, semistandard, ts-standard, biome, oxlint, jshint, tslint, stylelint, prettier,
+    markdownlint, ruff, flake8, pylint, pycodestyle, black, isort, go vet, golangci-lint, staticcheck, cargo clippy,
+    cargo fmt, rubocop, shellcheck, phpstan`),
 ];
+/** These find a linter by other means than PATH. */
+const LAUNCHERS = namesIn("python -m, python3 -m, uv run, poetry run, bundle exec");
+
+/** The linters that a command is seen to run, in the checkout at `top`. */
+export function lintersIn(top: string, command: string): string[] {
+  const { steps } = trace(filesIn(top), command);
+  return LINTERS.filter((name) => steps.some(({ text }) => `${text} `.startsWith(`${name} `)));
+}
 
 /** A version manager looks further along PATH for the real program, and must not find the shim again. */
 const LEAVE_PATH = `own=\${0%/*}:; while case $PATH in *"$own"*) ;; *) false;; esac; do PATH=\${PATH%%"$own"*}\${PATH#*"$own"}; done`;
@@ -25,6 +37,7 @@ const PREPARATIONS: Record<string, string> = {
   pytest: WITH_PYTHON_PATH,
   // `GOFLAGS=-json` would make `go vet` exit 0 on findings.
   go: `if [ "$1" = test ] && [ -z "$DOMESTIQUE_RUNNER" ]; then shift; export DOMESTIQUE_RUNNER=go
+  for word; do shift; [ "$word" = -failfast ] || set -- "$@" "$word"; done
   case " $* $GOFLAGS" in *" -cover"* | *" -c "* | *" -fuzz"*) ;; *) case $DOMESTIQUE_FOLLOW in *.go*) set -- "-coverprofile=$DOMESTIQUE_RESULTS/$$.go" "$@";; esac;; esac
   set -- test -v "$@"; fi`,
   // An old failure must not keep the other tests from running.
@@ -55,15 +68,25 @@ export function writeRunnerShims(folder: string, path: string, nodeOption: strin
   if (node && isNodeItself(node)) writeScript(folder, "node", [withOption, `exec ${quote([node])} "$@"`]);
 }
 
-/** Each of `linters` then exits 0, and leaves its output in `NAME.failed` if it fails. Returns a shell for npm's scripts. */
-export function writeLinterShims(folder: string, linters: string[]): string {
-  for (const name of linters) {
-    writeScript(folder, name, [
+/**
+ * Each of `linters` then exits 0, and leaves its output in `NAME.failed` if it fails. With `onlyTypes`, one that judges
+ * style is not even started. Returns a shell for npm's scripts.
+ */
+export function writeLinterShims(folder: string, path: string, linters: string[], onlyTypes = false): string {
+  const launchers = LAUNCHERS.filter((it) => findProgram(it.replace(/ .*/, ""), path.split(delimiter)));
+  const calls = linters.flatMap((name) => ["", ...launchers].map((by) => ({ name, call: `${by} ${name}`.trim() })));
+  for (const program of new Set(calls.map(({ call }) => call.replace(/ .*/, "")))) {
+    const cases = calls.map(
+      ({ name, call }) =>
+        `"${call} "*) ${onlyTypes && !TYPE_CHECKERS.includes(name) ? "exit 0" : `linter='${name}'`};;`,
+    );
+    writeScript(folder, program, [
       LEAVE_PATH,
-      `[ -z "$DOMESTIQUE_RUNNER" ] || exec ${name} "$@"`,
-      `output=$(${name} "$@" 2>&1); code=$?; printf '%s\\n' "$output"`,
+      `[ -z "$DOMESTIQUE_RUNNER" ] || exec ${program} "$@"`,
+      `case "${program} $* " in ${cases.join(" ")} *) exec ${program} "$@";; esac`,
+      `output=$(${program} "$@" 2>&1); code=$?; printf '%s\\n' "$output"`,
       "case $code in 0 | 126 | 127) exit $code;; esac",
-      `printf '%s\\n' "$output" >> "$DOMESTIQUE_RESULTS/${name}.failed"`,
+      `printf '%s\\n' "$output" >> "$DOMESTIQUE_RESULTS/$linter.failed"`,
     ]);
   }
   // npm puts node_modules/.bin before all else.

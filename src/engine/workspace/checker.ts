@@ -101,6 +101,7 @@ export class Checker {
       const mayUse =
         purpose === "change" ? this.options.trustsEarlierPasses || this.fresh.has(keyOf(command)) : purpose !== "start";
       const known = mayUse ? this.store.find(keyOf(command)) : undefined;
+      if (known?.isPartial && purpose !== "experiment") return undefined;
       return known && purpose === "change" && regressionIn(known, resultOf(command, parent)) ? undefined : known;
     };
     const results = new Map(all.map((command) => [command, usable(command)]));

@@ -6,6 +6,7 @@ import type { Diagnostic, Observation, TestResult } from "../results/observation
 import { minus, NOTHING_OBSERVED, nameOf, testsBeyond, testsRun, testsThat } from "../results/observation.ts";
 import type { Observing } from "../results/observe.ts";
 import { readObservation, startObserving } from "../results/observe.ts";
+import { lintersIn } from "../results/shims.ts";
 import { shortTitle } from "../text.ts";
 import type { CommandResult } from "./command.ts";
 
@@ -13,10 +14,12 @@ export interface Observed extends CommandResult {
   observation: Observation;
   /** It passes only if it is left alone, so its exit code is all that can be had. */
   isUnobservable?: boolean;
+  /** Its linters were left out, so it holds only for an experiment. */
+  isPartial?: boolean;
 }
 
 /** How a command is to be run once. */
-export interface Manner extends Pick<Observing, "follow" | "stepPast"> {
+export interface Manner extends Pick<Observing, "follow" | "stepPast" | "isExperiment"> {
   command: string;
   isObserved: boolean;
   logSuffix: string;
@@ -31,7 +34,9 @@ export async function runObserved(
   run: (env: Environment) => Promise<CommandResult>,
 ): Promise<Observed> {
   if (!manner.isObserved) return { ...(await run({})), observation: NOTHING_OBSERVED };
-  const observing = { ...manner, top, scratch };
+  // A linter that minds a mutant says nothing of the tests, and would keep them from running.
+  const stepPast = [...manner.stepPast, ...(manner.isExperiment ? lintersIn(top, manner.command) : [])];
+  const observing = { ...manner, stepPast, top, scratch };
   rmSync(scratch, { recursive: true, force: true });
   // File times may be a tick behind the clock.
   const startedAt = Date.now() - 10;
@@ -43,7 +48,11 @@ export async function runObserved(
     folder: first === "cd" ? String(folder) : "",
   });
   rmSync(scratch, { recursive: true, force: true });
-  return withObservation({ ...result, passed: result.passed && !observation.steppedPast }, observation);
+  const passed = result.passed && !observation.steppedPast;
+  return {
+    ...withObservation({ ...result, passed }, observation),
+    isPartial: manner.isExperiment && stepPast.length > 0,
+  };
 }
 
 export function withObservation(result: CommandResult, observation: Observation): Observed {
@@ -63,7 +72,7 @@ export function withObservation(result: CommandResult, observation: Observation)
 }
 
 /** For the log, which need not hold 50,000 tests for each check. */
-export function withoutObservation({ observation: _, ...result }: Observed): CommandResult {
+export function withoutObservation({ observation: _, isPartial: __, ...result }: Observed): CommandResult {
   return result;
 }
 
@@ -82,8 +91,10 @@ export function regressionIn(result: Observed, before?: Observed): Regression | 
   if (result.passed) return undefined;
   const now = result.observation;
   const then = before && !before.passed ? before.observation : undefined;
-  const [failed, failedBefore] = [testsThat("failed", now.tests), testsThat("failed", then?.tests ?? [])];
-  const tests = testsBeyond(failed, failedBefore);
+  // A test that passes now has not moved, so it cannot excuse one of its name in another file.
+  const mended = minus(testsThat("passed", now.tests), testsThat("passed", then?.tests ?? []), nameOf);
+  const excused = minus(testsThat("failed", then?.tests ?? []), mended, nameOf);
+  const tests = testsBeyond(testsThat("failed", now.tests), excused);
   // Lines move, and messages may quote their numbers.
   const diagnostics = minus(
     now.diagnostics,

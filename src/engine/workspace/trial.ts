@@ -37,6 +37,7 @@ export async function runTrial(
     follow,
     isObserved: !unobserved.includes(command) && !resultOf(command, parent)?.isUnobservable,
     stepPast: resultOf(command, parent)?.observation.steppedPast?.linters ?? [],
+    isExperiment: purpose === "experiment",
     logSuffix: "",
   });
   const results: Observed[] = [];

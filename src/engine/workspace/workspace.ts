@@ -33,6 +33,8 @@ export interface Testbed {
   results(request: CheckRequest): Promise<Observed[]>;
   /** The same in the sandbox. Undefined if none can start. */
   confined(): Promise<Testbed | undefined>;
+  /** Whether commands that run side by side share no port, database or temporary folder. */
+  isIsolated?(): Promise<boolean>;
 }
 
 export interface WorkspaceOptions extends SetupOptions {
@@ -160,6 +162,11 @@ export class Workspace implements Testbed {
 
   async results(request: CheckRequest): Promise<Observed[]> {
     return (await this.at(request.commit)).checker.results({ ...request, unobserved: this.baseline.unobserved });
+  }
+
+  async isIsolated(): Promise<boolean> {
+    const { sandbox, sandbox_network } = this.options.settings;
+    return process.platform === "linux" && sandbox !== "off" && sandbox_network !== "host" && !(await sandboxProblem());
   }
 
   async confined(): Promise<Workspace | undefined> {

@@ -29,6 +29,13 @@ function addArguments(...added) {
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...added);
 }
 
+/** An old failure must not keep the other tests from running. */
+function neverBail() {
+  const at = process.argv.findIndex((word) => /^(--bail|-b)(=|$)/.test(word));
+  if (at >= 0) process.argv.splice(at, /^\d+$/.test(process.argv[at + 1]) ? 2 : 1);
+  addArguments("--bail=0");
+}
+
 const hasArgument = (pattern) => process.argv.some((word) => pattern.test(word));
 
 /** Our options for coverage would replace the project's own, such as its thresholds. */
@@ -45,6 +52,7 @@ const fromHere = (file) => path.relative(".", file).replace(/[()[\]{}*?!+@]/g, "
 function observeJest() {
   claim("jest");
   if (hasArgument(/^--(json|outputFile|listTests|showConfig)/)) return;
+  neverBail();
   addArguments("--json", `--outputFile=${outputFile("jest")}`, "--testLocationInResults");
   if (!mayCover()) return;
   const files = followed.map((file) => `--collectCoverageFrom=**/${path.basename(fromHere(file))}`);
@@ -54,6 +62,7 @@ function observeJest() {
 function observeVitest() {
   claim("vitest");
   if (hasArgument(/^--outputFile|^--reporter=json|^(bench|list)$/)) return;
+  neverBail();
   const usual = hasArgument(/^--reporter/) ? [] : ["--reporter=default"];
   addArguments(...usual, "--reporter=json", `--outputFile.json=${outputFile("jest")}`);
   if (!mayCover()) return;
@@ -77,7 +86,8 @@ function listenTo({ prototype }, listener) {
 
 function observeMocha(root) {
   const statuses = { pass: "passed", fail: "failed", pending: "skipped" };
-  const runner = require(path.join(root, "lib/runner"));
+  const [runner, suite] = ["lib/runner", "lib/suite"].map((name) => require(path.join(root, name)));
+  Object.defineProperty((suite.Suite || suite).prototype, "_bail", { get: () => false, set() {} });
   listenTo(runner.Runner || runner, (event, test, error) => {
     if (process.env.MOCHA_WORKER_ID) return;
     if (event === "start") claim("mocha");
@@ -136,19 +146,39 @@ function linesOf(file, functions) {
   return lines;
 }
 
+/** The same from the counters that nyc has put into a script. */
+function linesByNyc({ statementMap, s: counts, inputSourceMap }) {
+  const lines = {};
+  for (const [id, { start }] of Object.entries(inputSourceMap ? {} : statementMap))
+    lines[start.line] = `${lines[start.line] || ""}${Math.min(counts[id], 1)}`;
+  return lines;
+}
+
+function recordCoverage({ result = [] } = {}) {
+  for (const { url, functions } of result) {
+    const file = url.startsWith("file:") ? require("url").fileURLToPath(url) : url;
+    if (!followed.includes(file) || !fs.existsSync(file)) continue;
+    const byNyc = global.__coverage__?.[file];
+    record({ loaded: file, lines: byNyc ? linesByNyc(byNyc) : linesOf(file, functions) });
+  }
+}
+
 function followLines() {
   const session = new (require("inspector").Session)();
   session.connect();
   session.post("Profiler.enable");
   session.post("Profiler.startPreciseCoverage", { callCount: false, detailed: true });
-  process.on("exit", () =>
-    session.post("Profiler.takePreciseCoverage", (_, coverage) => {
-      for (const { url, functions } of coverage ? coverage.result : []) {
-        const file = decodeURI(url.replace(/^file:\/\/|\?.*/g, ""));
-        if (followed.includes(file) && fs.existsSync(file)) record({ loaded: file, lines: linesOf(file, functions) });
-      }
-    }),
-  );
+  process.on("exit", () => session.post("Profiler.takePreciseCoverage", (_, coverage) => recordCoverage(coverage)));
+}
+
+/** c8 has had V8 write the counters of each process into a folder. */
+function readCountersOfC8() {
+  const counters = process.env.NODE_V8_COVERAGE;
+  try {
+    for (const name of fs.readdirSync(counters)) recordCoverage(JSON.parse(readFileSync(path.join(counters, name))));
+  } catch (_) {
+    // A probe then shows what the tests read.
+  }
 }
 
 function observe() {
@@ -163,6 +193,7 @@ function observe() {
   // `node --test` itself has no inspector, and runs no test.
   const isIdle = isTool || process.execArgv.includes("--test");
   if (followed.length > 0 && !isIdle && !hasOwnCoverage) followLines();
+  if (followed.length > 0 && /\/c8\.js$/.test(script)) process.on("exit", readCountersOfC8);
   if (runner || isTool || !require("worker_threads").isMainThread) return;
 
   const mocha = /^(.*\/mocha)\/(bin\/_?mocha(\.c?js)?|lib\/cli\/cli\.c?js)$/.exec(script);
@@ -171,6 +202,7 @@ function observe() {
   else if (mocha) observeMocha(mocha[1]);
   else if (/\/ava\/(entrypoints\/)?cli\.m?js$/.test(script)) {
     if (!hasArgument(/^(--tap|-t)$/)) addArguments("--tap");
+    addArguments("--no-fail-fast");
     copyTap("ava");
   } else if (/\/tape\/bin\/tape$/.test(script)) copyTap("tape");
   else if (!process.env.NODE_TEST_CONTEXT) {

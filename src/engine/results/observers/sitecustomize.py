@@ -73,9 +73,10 @@ def observe_unittest(module):
         original = getattr(module.TextTestResult, name)
 
         def method(self, test, *args):
-            original(self, test, *args)
             if not observed and claim("unittest"):
                 observed.append(self)
+                self.failfast = False
+            original(self, test, *args)
             cause = args[-1] if args else ""
             if not observed or observed[0] is not self or cause is None:
                 return
@@ -101,7 +102,7 @@ def followed_code(path, source):
 
     tree = ast.parse(source, path)
     lines = {}
-    for node in ast.walk(tree):
+    for node in list(ast.walk(tree)):
         for field in ("body", "orelse", "finalbody"):
             statements = getattr(node, field, None)
             if not isinstance(statements, list):
@@ -111,24 +112,26 @@ def followed_code(path, source):
                 is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
                 if not is_text and getattr(statement, "module", None) != "__future__":
                     lines[statement.lineno] = "0"
-                    call = ast.parse("__line_ran__(%r, %d)" % (path, statement.lineno)).body[0]
+                    call = ast.parse("if __unseen__[{0}]: __line_ran__({0})".format(len(unseen))).body[0]
+                    unseen.append((path, statement.lineno))
                     for part in ast.walk(call):
                         ast.copy_location(part, statement)
                     marked.append(call)
                 marked.append(statement)
             setattr(node, field, marked)
     record(loaded=path, lines=lines)
-    builtins.__line_ran__ = line_ran
+    builtins.__unseen__, builtins.__line_ran__ = unseen, line_ran
     return compile(tree, path, "exec", dont_inherit=True)
 
 
-seen_lines = set()
+# The place of each statement, until it has run.
+unseen = []
 
 
-def line_ran(path, line):
-    if (path, line) not in seen_lines:
-        seen_lines.add((path, line))
-        record(loaded=path, lines={line: "1"})
+def line_ran(number):
+    place, unseen[number] = unseen[number], None
+    if place:
+        record(loaded=place[0], lines={place[1]: "1"})
 
 
 def observe():
