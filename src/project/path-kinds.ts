@@ -42,6 +42,8 @@ const KINDS = {
     ending(
       "[cm]?[jt]sx?|py|go|rs|rb|java|kt|swift|php|cs|exs?|c|cc|cpp|cxx|h|hpp|sh|bats|t|dart|scala|lua|vue|svelte|zig|fs|hs|ml|clj|erl|pl|pm",
     ),
+    ending("bash|zsh|ps1|[rR]|jl|nim|cr|elm|groovy|mm?|cu|pyx|astro|tcl|sol"),
+    String.raw`(?:^|/)(?:bin|exe|scripts?)/[a-z][\w-]*$`,
   ),
   /** A test, or a file that serves tests, such as their data. */
   test: anyOf(

@@ -15,6 +15,7 @@ const tested = manifest({ test: "vitest" });
 
 test.each([
   ["npm test", tested],
+  ["npm run pretest && npm test --ignore-scripts", manifest({ pretest: "eslint", test: "x", posttest: "npm audit" })],
   ["pnpm test", { ...tested, "pnpm-lock.yaml": "" }],
   ["yarn test", { ...manifest({ test: "x" }, { packageManager: "yarn@4" }), "package-lock.json": "" }],
   ["bun run test", { ...tested, "bun.lock": "" }],

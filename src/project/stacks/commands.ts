@@ -167,8 +167,10 @@ function checksOf(
   const steps = check === undefined ? tests.flatMap((it) => it.steps) : trace(top, check).steps;
   const lints =
     check === "" ? [] : chooseLints(perTask, [...steps, ...trace(top, setup ?? "").steps], checks.length > 0);
+  const isRun = ({ folder, text }: Step): boolean => steps.some((it) => it.folder === folder && it.text === text);
   const builds = offers(perTask, "build").filter(
-    ({ stack, scripts }) => stack.isPrimary && (stack.isRequired || scripts.length > 0),
+    (build) =>
+      build.stack.isPrimary && (build.stack.isRequired || build.scripts.length > 0) && !build.steps.every(isRun),
   );
   const suite =
     check === undefined ? chooseTests(stacks, isOffline).map(detected) : checks.filter((it) => !isPerTask(it));

@@ -68,6 +68,10 @@ export function node(files: FolderFiles): StackCommands {
   const run = (name: string): string =>
     name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`;
   const scripts = scriptCommands("node", files, run);
+  // An audit needs the network, and judges the day's advisories and not the change.
+  const { pretest, posttest } = parsePackageJson(files.text("package.json")).scripts ?? {};
+  if (scripts.test === "npm test" && /\baud(?:it)?\b/.test(String(posttest)))
+    scripts.test = `${pretest ? "npm run pretest && " : ""}npm test --ignore-scripts`;
   const runsPrettier =
     files.text("package.json").includes('"prettier"') && asksFor(files, /prettier (?:--check|-c) \./);
   return {
