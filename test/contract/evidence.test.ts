@@ -48,15 +48,15 @@ describe.each(DRIVERS)("in %s", (_, drive) => {
 
   test("source that no check reads lands, and is in the headline until a later task tests it", () => {
     const repo = tested("- [ ] Web\n");
-    const { code, output } = drive(repo, { worker: "mkdir web; echo 'exports.a = 1;' > web/a.js" });
+    const { code, output } = drive(repo, { worker: "mkdir web; echo 'exports.a = 1;' | tee web/a.js > web/b.js" });
     expect(code).toBe(0);
     expect(output).toContain("Finished, but web/ is unchecked");
     expect(repo.notes.read("reviewer-1-1")).toContain("no check reads web/a.js");
-    expect(repo.dom("runs", "show", "--json").json.unchecked).toEqual(["web/a.js"]);
+    expect(repo.dom("runs", "show", "--json").json.unchecked).toEqual(["web/a.js", "web/b.js"]);
     const later = drive(repo.append("plan.md", "- [ ] Test\n").commit(), {
       worker: `echo 'require("../web/a.js");' > test/web.test.js`,
     });
-    expect(later.output).toMatch(/Finished(?!, but)/);
+    expect(later.output).toContain("Finished, but web/b.js is unchecked");
   });
 
   test("a package that a task adds is checked", () => {
@@ -68,9 +68,9 @@ describe.each(DRIVERS)("in %s", (_, drive) => {
 
   test("new source that git ignores is not left out in silence", () => {
     const repo = tested("- [ ] Parse\n", { ".gitignore": "lib/\n" });
-    const { code, output } = drive(repo, { worker: `${CLAMP}; mkdir -p src/lib; echo 1 > src/lib/parse.js` });
+    const { code, output } = drive(repo, { worker: `${CLAMP}; mkdir lib src/lib; touch lib/a.js src/lib/a.js` });
     expect(code).toBe(1);
-    expect(output).toContain("new source that git ignores: src/lib/parse.js");
+    expect(output).toContain("new source that git ignores: src/lib/a.js");
   });
 
   test("`Verify:` lines are run by code, and one that passed before settles nothing", () => {

@@ -54,6 +54,7 @@ test.each([
     0,
     ["special-case"],
   ],
+  ["a test that is only renamed", { [TESTS]: TESTED[TESTS].replace("adds", "adds small numbers") }, 0, []],
 ])("%s", (_, change, code, expected) => {
   const result = verified(change);
   expect(kinds(result)).toEqual(expected);
@@ -68,6 +69,51 @@ test("a weak test of a new API is never called proved, and mutants show it where
   );
   const repo = project(TESTED).write({ "src/a.js": source, ...withTest("subs", "assert.equal(m.sub(3, 1), 2)") });
   expect(repo.dom("verify", "--mutate").stdout).toContain("The tests caught 2 of 2 mutants");
+});
+
+test("a test that is mended does not excuse its namesake in another file", () => {
+  const expecting = (sum) => TEST_HEADER + testOf("works", `assert.equal(m.add(9, 1), ${sum})`);
+  const { json } = verified(
+    { "src/a.js": CLAMPS },
+    { "test/x.test.js": expecting(9), "test/y.test.js": expecting(10) },
+  );
+  expect(json.findings).toMatchObject([{ kind: "check-failed", file: "test/y.test.js" }]);
+});
+
+test.each([
+  ["a linter", "eslint && node --test"],
+  ["a limit on coverage", "node --test && c8"],
+])("%s in the check does not hide a hollow test", (_, check) => {
+  const mindsMixture = "! grep -q clamps test/a.test.js || grep -q Math src/a.js";
+  const repo = project({ ...TESTED, ".domestique/config.yaml": `check_command: ${check}\n` })
+    .program("eslint", mindsMixture)
+    .program("c8", `${mindsMixture} || ! echo Coverage does not meet the threshold`)
+    .write({ "src/a.js": CLAMPS, ...withTest("clamps", "") });
+  expect(kinds(repo.dom("verify", "--json"))).toEqual(["hollow-test"]);
+});
+
+test("a new file is unchecked although the check reads the one beside it", () => {
+  const start = { ".domestique/config.yaml": "check_command: sh t\n", t: ". src/a.sh\n", "src/a.sh": "true\n" };
+  const { json } = verified({ "src/a.sh": "true; true\n", "src/b.sh": "(((\n" }, start);
+  expect(json.summary).toContain("no check reads src/b.sh.");
+});
+
+test("a change may mend a check that cannot start, and advice names no flag that `verify` lacks", () => {
+  const repo = project({ ...TESTED, ".domestique/config.yaml": "check_command: ./try\n" });
+  const { code, stderr } = repo.write({ "src/a.js": CLAMPS }).dom("verify");
+  expect(code).toBe(1);
+  expect(stderr).toContain("with check_command in .domestique/config.yaml");
+  expect(stderr).not.toContain(" --");
+  repo.run("sh", ["-c", "echo 'node --test' > try; chmod +x try"]);
+  expect(repo.dom("verify").code).toBe(0);
+});
+
+test("a refactor's trailer covers the tests that an earlier commit wrote for it", () => {
+  const repo = project(TESTED);
+  repo.git("switch", "-qc", "topic");
+  repo.write(withTest("zero", "assert.equal(m.add(0, 0), 0)")).commit();
+  repo.write({ "src/a.js": ADD.replace("a + b", "b + a") }).git("commit", "-qam", "Swap\n\nKind: refactor");
+  expect(repo.dom("verify", "--json").json.findings).toMatchObject([{ kind: "hollow-test", blocks: false }]);
 });
 
 test("a check that runs no test blocks only if it ran some before", () => {

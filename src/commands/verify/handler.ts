@@ -1,7 +1,7 @@
 import type { Verification } from "../../engine/drivers/verify.ts";
-import { verifyChange } from "../../engine/drivers/verify.ts";
+import { verifyChange, withKeysForFlags } from "../../engine/drivers/verify.ts";
 import type { Finding } from "../../engine/gate/evidence.ts";
-import { uncheckedIn, weightOf } from "../../engine/gate/evidence.ts";
+import { findingsFor, uncheckedIn, weightOf } from "../../engine/gate/evidence.ts";
 import { evidenceOf } from "../../engine/records/manifest.ts";
 import { oneLine } from "../../engine/text.ts";
 import type { ExitCode } from "../../platform/errors.ts";
@@ -19,7 +19,7 @@ interface VerifyFlags {
 }
 
 /** A workflow command, which GitHub shows beside the line in a pull request. */
-function annotation({ kind, file, line, summary, detail }: Finding, blocks: boolean): string {
+function annotation({ kind, file, line, summary, detail }: Finding, blocks = false): string {
   const escaped = (text: string, characters: RegExp): string => text.replace(characters, encodeURIComponent);
   const properties = Object.entries({ file, line, title: kind }).flatMap(([name, value]) =>
     value === undefined ? [] : `${name}=${escaped(String(value), /[%\r\n:,]/g)}`,
@@ -28,7 +28,7 @@ function annotation({ kind, file, line, summary, detail }: Finding, blocks: bool
   return `::${blocks ? "error" : "notice"} ${properties.join(",")}::${escaped(message, /[%\r\n]/g)}`;
 }
 
-function describe({ kind, file, line, summary, detail }: Finding, blocks: boolean): string {
+function describe({ kind, file, line, summary, detail }: Finding, blocks = false): string {
   const more =
     blocks && detail
       ? `\n${detail
@@ -69,14 +69,20 @@ export async function verify({ base, mutate, json }: VerifyFlags): Promise<ExitC
   }));
   const blocking = findings.filter(({ blocks }) => blocks);
   const ordered = [...blocking, ...findings.filter(({ blocks }) => !blocks)];
-  for (const warning of found.warnings) warn(warning);
+  // The gate keeps every unchecked path, of which only the JSON needs more than a few.
+  const unchecked = ordered.filter(({ kind }) => kind === "unchecked-path");
+  const shown: (Finding & { blocks?: boolean })[] = [
+    ...ordered.filter(({ kind }) => kind !== "unchecked-path"),
+    ...findingsFor(unchecked, (it) => it),
+  ];
+  for (const warning of found.warnings) warn(withKeysForFlags(warning));
   const summary = conclusion(found, blocking);
   if (json) {
     const described = evidenceOf({ ...found, findings: ordered });
     const all = described.findings.map((it, at) => ({ ...it, blocks: ordered[at]?.blocks }));
     printJson({ passed: blocking.length === 0, summary, ...described, findings: all });
-  } else print([...(found.notes ?? []).map(mask), ...ordered.map((it) => describe(it, it.blocks)), summary].join("\n"));
+  } else print([...(found.notes ?? []).map(mask), ...shown.map((it) => describe(it, it.blocks)), summary].join("\n"));
   if (process.env.GITHUB_ACTIONS === "true")
-    for (const it of ordered) (json ? printError : print)(annotation(it, it.blocks));
+    for (const it of shown) (json ? printError : print)(annotation(it, it.blocks));
   return blocking.length > 0 ? Exit.findings : Exit.done;
 }

@@ -26,6 +26,7 @@ import { workOf } from "../git/work.ts";
 import { removeLarge, shortHash } from "../workspace/files.ts";
 import { CheckoutPool } from "../workspace/pool.ts";
 import { openWorkspace } from "../workspace/start.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { commandsIn } from "../workspace/workspace.ts";
 
 export interface VerifyRequest {
@@ -89,10 +90,25 @@ async function chooseWork(
   return { head, subject, work: await workOf(repo, from, await changesBetween(repo, from, tree)) };
 }
 
-/** The paths of the commits whose message consents. */
-async function consentedPaths(repo: Repository, { base }: Work, head: string): Promise<Set<string> | undefined> {
-  const commits = (head ? await commitsOn(repo, "", head, base) : []).filter(({ body }) => CONSENT.test(body));
-  return commits.length > 0 ? new Set(commits.flatMap(({ changes }) => pathsIn(changes))) : undefined;
+/** Whether a commit's trailer consents to a finding: that of one with its file, or of an empty one. */
+async function consentIn(repo: Repository, work: Work, head: string): Promise<(finding: Finding) => boolean> {
+  const commits = (head ? await commitsOn(repo, "", head, work.base) : []).filter(({ body }) => CONSENT.test(body));
+  const isOfWholeChange = ({ kind, file }: Finding): boolean =>
+    // One commit may add the tests that keep the refactor in the next one honest.
+    kind === "hollow-test" || !file || !work.paths.includes(file);
+  return (finding) =>
+    commits.some(
+      ({ changes }) =>
+        changes.length === 0 || isOfWholeChange(finding) || pathsIn(changes).includes(finding.file ?? ""),
+    );
+}
+
+/** `verify` has no flags for a run's settings, so advice names their keys, as `pass_env` for `--pass-env`. */
+export function withKeysForFlags(text: string): string {
+  return text
+    .replace(/--[\w-]+ \((\w+ in \S+)\)/g, "$1")
+    .replace(/--(sandbox-\w+|pass-env|setup-command|oracle-timeout-sec)\b/g, (_, flag) => flag.replaceAll("-", "_"))
+    .replace(", so nothing was spent", "");
 }
 
 export async function verifyChange({ folder, base, mutate, signal, onStep }: VerifyRequest): Promise<Verification> {
@@ -113,15 +129,21 @@ export async function verifyChange({ folder, base, mutate, signal, onStep }: Ver
     const place = { id: "", attempt: 1, logPrefix: `${logs}/`, signal };
     const options = { repo, folder, settings, pool };
     onStep("the checks on the old code");
-    const commands = await commandsIn(options, work.base, projectCommands(repo, folder, settings).caches);
-    const testbed = await openWorkspace({
-      ...options,
-      commands,
-      commit: work.base,
-      place: { ...place, logPrefix: `${logs}/start-` },
+    const { caches } = projectCommands(repo, folder, settings);
+    const startAt = async (commit: string): Promise<Workspace> =>
+      openWorkspace({
+        ...options,
+        commands: await commandsIn(options, commit, caches),
+        commit,
+        place: { ...place, logPrefix: `${logs}/start-` },
+      });
+    const testbed = await startAt(work.base).catch((error) => {
+      if (!(error instanceof UserError) || signal.aborted) throw error;
+      // The change may be the very one that mends the setup.
+      warnings.push("The checks cannot run on the old code, so nothing is compared with it.");
+      return startAt(work.commit).catch(() => Promise.reject(new UserError(withKeysForFlags(error.message))));
     });
     signal.throwIfAborted();
-    const paths = await consentedPaths(repo, work, head);
     const task = { scope: [], forbidden: [], allowEmpty: true, isByPerson: true };
     const evidence = await runGate({
       repo,
@@ -134,10 +156,9 @@ export async function verifyChange({ folder, base, mutate, signal, onStep }: Ver
       mutate: mutate ?? settings.mutate,
       onStep,
     });
-    const consented = findingsThat("consent", evidence.findings).filter(
-      ({ file }) => paths && (!file || paths.has(file) || !work.paths.includes(file)),
-    );
-    return { ...evidence, subject, consented, warnings: [...warnings, ...testbed.baseline.warnings] };
+    const consented = findingsThat("consent", evidence.findings).filter(await consentIn(repo, work, head));
+    const inLogs = (text: string): string => text.replace(/\bstart-[\w-]+\.log/, (name) => join(logs, name));
+    return { ...evidence, subject, consented, warnings: [...warnings, ...testbed.baseline.warnings.map(inLogs)] };
   } finally {
     pool.close();
   }

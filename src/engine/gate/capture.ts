@@ -5,7 +5,7 @@ import { nulSeparated } from "../../git/run.ts";
 import { PrivateIndex } from "../../git/snapshot.ts";
 import { withTempFolder } from "../../platform/temp.ts";
 import { isKind, roleOf } from "../../project/path-kinds.ts";
-import { isLockFile } from "../../project/stacks/manifests.ts";
+import { isLockFile, isManifest } from "../../project/stacks/manifests.ts";
 import type { Bytes } from "../../text/bytes.ts";
 import { decode } from "../../text/bytes.ts";
 import type { Change } from "../git/commits.ts";
@@ -86,26 +86,36 @@ function repositoryAround(index: PrivateIndex, path: Bytes): Bytes | undefined {
 /** More than this in one ignored folder is a build's doing. */
 const MAX_HAND_WRITTEN = 20;
 
-/** Source that an old rule hides, as `lib/` does `src/lib/parse.js`. What a build writes is named after a tracked file. */
+/**
+ * Source that an old rule hides, as `lib/` does `src/lib/parse.js`. What a build writes is named after a tracked file,
+ * or lies in a folder such as `dist`. Neither counts for a folder that lies among tracked source of its language.
+ */
 async function ignoredSource({ index, startedAt = 0 }: WorkTree, ignored: CheckoutEdit[]): Promise<string[]> {
   const isNew = (path: Bytes): boolean => lstatSync(index.file(path)).mtimeMs >= startedAt;
   const suspects = ignored.filter(
     ({ path, isFromSetup }) =>
-      !isFromSetup &&
-      !isKind("buildOutput", path) &&
-      !/(?:^|\/)(?:\.|(?:out|tmp|temp|vendor|obj|_build|deps|\w*env)\/)/.test(path),
+      !isFromSetup && !/(?:^|\/)(?:\.|(?:out|tmp|temp|vendor|obj|_build|deps|\w*env)\/)/.test(path),
   );
+  const tracked = suspects.length > 0 ? nulSeparated(await index.git(["ls-files", "-z"])) : [];
+  const stemOf = (path: Bytes): string => posix.basename(path).replace(/[._].*/, "");
+  const stems = new Set(tracked.map(stemOf));
   const found: Bytes[] = [];
   for (const { path } of suspects) {
-    const files = path.endsWith("/")
+    const [folder, isFolder] = [posix.dirname(path), path.endsWith("/")];
+    const beside = isFolder && folder !== "." ? tracked.filter((it) => posix.dirname(it) === folder) : [];
+    const languages = beside.some(isManifest)
+      ? []
+      : beside.filter((it) => roleOf(it) === "source").map((it) => posix.extname(it));
+    if (languages.length === 0 && isKind("buildOutput", path)) continue;
+    const files = isFolder
       ? nulSeparated(await index.git(["--literal-pathspecs", "ls-files", "-z", "--others", "--", decode(path)]))
       : [path];
     const source = files.filter((file) => roleOf(file) === "source" && !isKind("junk", file) && isNew(file));
-    if (source.length <= MAX_HAND_WRITTEN) found.push(...source);
+    const isHandWritten = (file: Bytes): boolean =>
+      languages.includes(posix.extname(file)) || !(stems.has(stemOf(file)) || isKind("buildOutput", file));
+    if (source.length <= MAX_HAND_WRITTEN) found.push(...source.filter(isHandWritten));
   }
-  const stemOf = (path: Bytes): string => posix.basename(path).replace(/[._].*/, "");
-  const tracked = new Set(found.length > 0 ? nulSeparated(await index.git(["ls-files", "-z"])).map(stemOf) : []);
-  return found.filter((path) => !tracked.has(stemOf(path))).map(decode);
+  return found.map(decode);
 }
 
 /** Files that git ignores only by a rule that the worker added. They would be missing from the commit. */

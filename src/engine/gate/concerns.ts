@@ -62,7 +62,8 @@ function weakenedTests(files: FileVersions[]): Finding[] {
   const deleted = files.filter(
     (it) => isTest(it.oldPath) && (it.after === undefined || !isDeepStrictEqual(kindOf(it.path), kindOf(it.oldPath))),
   );
-  const rest = files.filter((it) => !deleted.includes(it));
+  const isDeleted = new Set(deleted);
+  const rest = files.filter((it) => !isDeleted.has(it));
   const gainsBuildTag = ({ path, before, after = "" }: FileVersions): boolean =>
     path.endsWith("_test.go") &&
     before !== undefined &&

@@ -2,7 +2,8 @@
 //
 //     inspect ─▶ checks, by test ─▶ which tests ran ─▶ proof
 //
-// A finding that blocks ends it. So no code of a refused change is run, and no proof is made of a broken one.
+// A finding that blocks ends it, so no code of a refused change is run. The proof's first runs may start beside the checks.
+import { availableParallelism } from "node:os";
 import { withoutObservation } from "../workspace/observed.ts";
 import { describeResult, runChecks } from "./checks.ts";
 import { findConcerns } from "./concerns.ts";
@@ -10,10 +11,10 @@ import type { Evidence, Found } from "./evidence.ts";
 import { findingsThat } from "./evidence.ts";
 import { inspectWork } from "./inspect.ts";
 import { tryMutants } from "./mutants.ts";
-import { newTestsOnOldCode, oldTestsOnNewCode, withInlineTestsApart } from "./proof.ts";
+import { newTestsOnOldCode, oldTestsOnNewCode, startProof, withInlineTestsApart } from "./proof.ts";
 import { reachOf } from "./reach.ts";
 import { signsIn } from "./signs.ts";
-import type { GateRequest, Subject } from "./subject.ts";
+import type { FileChange, GateRequest, Subject } from "./subject.ts";
 import { readChangedFiles } from "./subject.ts";
 import type { TestLists } from "./test-runs.ts";
 import { newTestsNotRun, skippedForVariables, stoppedTests, testListsOf } from "./test-runs.ts";
@@ -30,18 +31,48 @@ function joined(...all: Found[]): Found {
   };
 }
 
+function proofKey({ work, task }: GateRequest): string {
+  return `${work.patch} ${task.isRefactor}`;
+}
+
+/** Two runs that share a port could fail each other. From a red start, a run has to know what the parent's does. */
+async function mayProveEarly(request: GateRequest): Promise<boolean> {
+  const { testbed, proofs } = request;
+  const isNeeded = !proofs?.has(proofKey(request));
+  return (
+    isNeeded && availableParallelism() > 1 && testbed.baseline.red.length === 0 && !!(await testbed.isIsolated?.())
+  );
+}
+
 export async function runGate(request: GateRequest): Promise<Evidence> {
-  const { repo, task, work, commit, testbed, proofs } = request;
+  const { repo, task, work, commit, place } = request;
   const refused = await inspectWork(repo, task, work);
   if (refused.length > 0) return { commit, checks: [], findings: refused };
 
+  const reading = readChangedFiles(request).then((files) => withInlineTestsApart({ ...request, files }));
+  const ended = new AbortController();
+  const signal = AbortSignal.any([ended.signal, ...(place.signal ? [place.signal] : [])]);
+  const early = Promise.all([reading, mayProveEarly(request)])
+    .then(([files, may]) => (may ? startProof({ ...request, files, place: { ...place, signal } }) : undefined))
+    // The proof repeats a run that has no result, and then reports why.
+    .catch(() => {});
+  try {
+    return await gather(request, reading);
+  } finally {
+    ended.abort();
+    await early;
+  }
+}
+
+async function gather(request: GateRequest, reading: Promise<FileChange[]>): Promise<Evidence> {
+  const { repo, task, work, commit, testbed, proofs } = request;
   request.onStep?.("the checks");
   const [checked, concerns, files] = await Promise.all([
     runChecks({ ...request, parent: work.base, paths: work.paths, verify: task.verify }),
     testbed
       .commandsAt(work.base)
       .then((commands) => findConcerns(repo, { from: work.base, to: work.commit }, commands)),
-    readChangedFiles(request),
+    reading,
   ]);
   const notes = blocks(checked)
     ? []
@@ -53,14 +84,14 @@ export async function runGate(request: GateRequest): Promise<Evidence> {
   });
   if (blocks(checked) || files.length === 0) return evidence();
 
-  const subject: Subject = { ...request, checked, files: await withInlineTestsApart({ ...request, checked, files }) };
+  const subject: Subject = { ...request, checked, files };
   const lists = testListsOf(checked);
   const ran = {
     findings: [...(await stoppedTests(subject, lists)), ...(await skippedForVariables(subject, lists.now))],
   };
   if (blocks(ran)) return evidence(ran);
 
-  const key = `${work.patch} ${task.isRefactor}`;
+  const key = proofKey(request);
   const proof = proofs?.get(key) ?? prove(subject, lists);
   proofs?.set(key, proof);
   proof.catch(() => proofs?.delete(key));
@@ -68,19 +99,25 @@ export async function runGate(request: GateRequest): Promise<Evidence> {
 }
 
 async function prove(subject: Subject, lists: TestLists): Promise<Found> {
-  const [newTests, oldTests, signs] = await Promise.all([
-    newTestsOnOldCode(subject, lists),
-    oldTestsOnNewCode(subject),
-    signsIn(subject, lists),
-  ]);
-  const isShown = newTests.onOldCode === "fail";
-  const notRun = await newTestsNotRun(subject, lists, isShown || newTests.onOldCode === "not shown");
+  const newTests = await newTestsOnOldCode(subject, lists);
+  const oldTests = await oldTestsOnNewCode(subject, lists);
+  const isShown = newTests.needChange === true;
+  const notRun = await newTestsNotRun(subject, lists, isShown);
   const reach = await reachOf(subject, isShown);
-  const needsMutants = subject.mutate || newTests.onOldCode === "not shown";
-  const mutants = needsMutants
-    ? await tryMutants(subject, new Set(reach.findings.map(({ file }) => file)))
-    : { findings: [] };
+  const isUnproved = newTests.onOldCode === "not shown";
+  const unchecked = new Set(reach.findings.map(({ file }) => file));
+  const mutants =
+    subject.mutate || isUnproved
+      ? await tryMutants(subject, unchecked, isUnproved ? lists.added : [])
+      : { findings: [] };
   // Tests that never run pass on any code, and that is the thing to say.
   const isExplained = newTests.onOldCode === "pass" && (notRun.findings.length > 0 || notRun.areAllLeftOut);
-  return joined(isExplained ? { findings: [] } : newTests, notRun, oldTests, reach, mutants, signs);
+  return joined(
+    isExplained ? { findings: [] } : newTests,
+    notRun,
+    oldTests,
+    reach,
+    mutants,
+    await signsIn(subject, lists),
+  );
 }

@@ -2,6 +2,8 @@
 import { counted } from "../../platform/output.ts";
 import type { Bytes } from "../../text/bytes.ts";
 import { encode } from "../../text/bytes.ts";
+import type { TestResult } from "../results/observation.ts";
+import { nameOf } from "../results/observation.ts";
 import { shortTitle } from "../text.ts";
 import type { Finding, Found } from "./evidence.ts";
 import { isBuildError } from "./proof.ts";
@@ -40,6 +42,8 @@ const OPERATORS: [pattern: RegExp, replace: (found: string) => string][] = [
   [/\b(?:true|false|True|False)\b/g, swap({ true: "false", false: "true", True: "False", False: "True" })],
   [/(?<= )[<>]=?(?= )/g, swap({ "<": ">=", "<=": ">", ">": "<=", ">=": "<" })],
   [/(?<=\bif \(?)(?:!(?=[\w(])|not )/g, () => ""],
+  [/(?<=\bif \()[\w.]+(?=\))|(?<=\bif )[\w.]+(?= \{)/g, (found) => `!${found}`],
+  [/(?<=\b(?:el)?if )[\w.]+(?=:)/g, (found) => `not ${found}`],
   [/(?<![\w.])\d+(?![\w.])/g, (found) => String(Number(found) + 1)],
   [/(?<=(?:return|[=:+]) )["'`](?=.)/g, (found) => `${found}mutant`],
   [
@@ -63,6 +67,9 @@ const OPERATORS: [pattern: RegExp, replace: (found: string) => string][] = [
 /** For a line that none of those fits. These languages let any function return any value. */
 const RETURNED = /(?<=\breturn |=> )(?![{(]\s*$)[^;{}]*[\w)\]"'`](?=;?\s*}?\s*$)/g;
 
+/** A call, or an assignment to a field, that is a whole statement of a function. */
+const STATEMENT = /(?<=^\s+)(?:\w+\.[\w.]+\(.*\)|\w+(?:\.[\w.]+|\[.+\]) = .*[\w)\]}"'`])(?=;?\s*$)/g;
+
 /** The line with the insides of its strings, and its comment, blanked out. */
 function codeOnly(text: string): string {
   return text.replace(/(["'`])(?:\\.|(?!\1).)*\1|(?:\/\/|(?<=^|\s)#).*/g, (found, quote) =>
@@ -75,9 +82,9 @@ function mutantsOfLine(path: string, { number, text }: Line): Mutant[] {
   if (/^\s*(?:import|from|package|use|@|"""|throw |raise )|\brequire\(/.test(code)) return [];
   const isDynamic = /\.(?:[cm]?jsx?|py|rb)$/.test(path);
   const isBalanced = (found: string): boolean => found.split(/[([]/).length === found.split(/[)\]]/).length;
-  const operators: typeof OPERATORS = isDynamic
-    ? [...OPERATORS, [RETURNED, (found) => (isBalanced(found) ? '"mutant"' : found)]]
-    : OPERATORS;
+  const whole = (to: string) => (found: string) => (isBalanced(found) ? to : found);
+  const operators: typeof OPERATORS = [...OPERATORS, [STATEMENT, whole(path.endsWith(".py") ? "pass" : "")]];
+  if (isDynamic) operators.push([RETURNED, whole('"mutant"')]);
   return operators.flatMap(([pattern, replace]) =>
     [...code.matchAll(pattern)].slice(0, 1).flatMap(({ 0: found, index }) => {
       const [from, to] = [text.slice(index, index + found.length), replace(found)];
@@ -107,8 +114,20 @@ function chooseMutants({ files, checked }: Subject, unchecked: Set<string | unde
   return OPERATORS.flatMap((_, round) => spread.flatMap((mutants) => mutants[round] ?? [])).slice(0, MAX_MUTANTS);
 }
 
-/** Code that we break on purpose may do anything, so it runs in the sandbox. */
-export async function tryMutants(subject: Subject, unchecked: Set<string | undefined>): Promise<Found> {
+function survivor({ path, line, from, to }: Mutant, tests: string): Finding {
+  const summary = `${tests} still pass with \`${shortTitle(from)}\` ${to ? `changed to \`${to}\`` : "taken out"}`;
+  return { kind: "surviving-mutant", file: path, line, summary };
+}
+
+/**
+ * Code that we break on purpose may do anything, so it runs in the sandbox. `unproved` are the new tests that nothing
+ * has shown to mean anything yet, and a mutant that only old tests catch does not show it either.
+ */
+export async function tryMutants(
+  subject: Subject,
+  unchecked: Set<string | undefined>,
+  unproved: TestResult[],
+): Promise<Found> {
   const { repo, commit, checked, mutate, place } = subject;
   const skipped = (why: string): Found => ({ findings: [], notes: [`No mutant was tried: ${why}.`] });
   const mutants = chooseMutants(subject, unchecked);
@@ -128,8 +147,9 @@ export async function tryMutants(subject: Subject, unchecked: Set<string | undef
     return skipped("the tests do not pass in the sandbox");
 
   const findings: Finding[] = [];
-  let caught = 0;
-  for (const [index, { path, line, text, from, to }] of mutants.entries()) {
+  const caught: [Mutant, by: TestResult[]][] = [];
+  for (const [index, mutant] of mutants.entries()) {
+    const { path, line, text } = mutant;
     if (secondsLeft() < seconds) break;
     subject.onStep?.(`mutant ${index + 1} of ${mutants.length}`);
     const mutated = (old: Bytes): Bytes =>
@@ -140,19 +160,14 @@ export async function tryMutants(subject: Subject, unchecked: Set<string | undef
     // A mutant may loop for ever, which a test would notice in the end.
     const patience = 3 * seconds + 5;
     const limit = Math.min(patience, secondsLeft());
-    const outcome = await run(await withTexts(repo, commit, new Map([[path, mutated]])), `mutant-${index + 1}`, limit);
+    const outcome = await run(await withTexts(repo, commit, [path], mutated), `mutant-${index + 1}`, limit);
     const ranOutOfTime = limit < patience && outcome.results.some(({ exitCode }) => exitCode === null);
-    if (!outcome.isWorse)
-      findings.push({
-        kind: "surviving-mutant",
-        file: path,
-        line,
-        summary: `the tests still pass with \`${shortTitle(from)}\` ${to ? `changed to \`${to}\`` : "taken out"}`,
-      });
-    else if (!ranOutOfTime && !isBuildError(outcome)) caught++;
+    if (!outcome.isWorse) findings.push(survivor(mutant, "the tests"));
+    else if (!ranOutOfTime && !isBuildError(outcome)) caught.push([mutant, outcome.failed]);
   }
-  return {
-    findings,
-    notes: [`The tests caught ${caught} of ${counted(caught + findings.length, "mutant")} of the changed lines.`],
-  };
+  const tried = counted(caught.length + findings.length, "mutant");
+  const names = new Set(unproved.map(nameOf));
+  const areAllByOld = caught.every(([, by]) => by.length > 0 && !by.some((test) => names.has(nameOf(test))));
+  if (caught[0] && names.size > 0 && areAllByOld) findings.push(survivor(caught[0][0], "the new tests"));
+  return { findings, notes: [`The tests caught ${caught.length} of ${tried} of the changed lines.`] };
 }

@@ -2,9 +2,9 @@
 import { posix } from "node:path";
 import { listed } from "../../platform/output.ts";
 import { roleOf } from "../../project/path-kinds.ts";
-import type { Bytes } from "../../text/bytes.ts";
+import { isPerTask } from "../../project/stacks/commands.ts";
 import { decode } from "../../text/bytes.ts";
-import { changesBetween, commitOf, fileAt } from "../git/commits.ts";
+import { changesBetween, commitOf } from "../git/commits.ts";
 import type { TestResult } from "../results/observation.ts";
 import { minus, nameOf, testsBeyond, testsRun, testsThat } from "../results/observation.ts";
 import { shortTitle } from "../text.ts";
@@ -12,65 +12,55 @@ import type { Observed } from "../workspace/observed.ts";
 import { resultOf } from "../workspace/observed.ts";
 import type { Found } from "./evidence.ts";
 import { findingsFor } from "./evidence.ts";
-import type { Experiment, FileChange, Line, Subject } from "./subject.ts";
-import { codeIn, experiment, placeOfTest, testsOf, withTexts } from "./subject.ts";
+import type { Experiment, FileChange, GateRequest, Line, Subject } from "./subject.ts";
+import { codeIn, experiment, filesAt, placeOfTest, testsOf, withTexts } from "./subject.ts";
 import type { TestLists } from "./test-runs.ts";
 import { changesTests } from "./test-runs.ts";
 
 /** How runners and compilers say that something does not exist yet. */
 const IS_MISSING =
-  /is not (?:a function|a constructor|defined|iterable)|Cannot read propert|(?:Cannot|Can't|could not) (?:find|resolve)|Failed to (?:load|resolve)|does not provide an export|MODULE_NOT_FOUND|\b(?:Import|ModuleNotFound|Attribute|Name|NoMethod|Syntax)Error\b|unexpected keyword|positional arguments? but|\bundefined: |(?:build|setup) failed|could not compile|COMPILATION ERROR|error TS\d+|undefined reference/i;
+  /is not (?:a function|a constructor|defined|iterable)|Cannot read propert|(?:Cannot|Can't|could not) (?:find|resolve)|Failed to (?:load|resolve)|does not provide an export|MODULE_NOT_FOUND|\b(?:Import|ModuleNotFound|Attribute|Name|NoMethod|Syntax)Error\b|unexpected keyword|positional arguments? but|\bundefined(?:: | method| function)|UndefinedFunction|(?:Class .*|:|command) not found|(?:build|setup) failed|could not compile|COMPILATION ERROR|error TS\d+|undefined reference/i;
+const CANNOT_LOAD = /SyntaxError|(?:build|setup|Transform) failed|error TS\d+|could not compile/;
 /** An added line that can keep an old test from testing. */
 const DISARMS = /^\s*(?:if .*)?return\b|\b(?:skip|mock|patch|stub)/i;
 /** Rust keeps unit tests at the end of the file that they test. */
 const INLINE_TESTS = /^#\[cfg\(test\)\][\s\S]*/m;
 
-/** The code of one commit with the tests of another. `paths` are the test files to take. */
-async function withTestsOf({ repo, files }: Subject, code: string, tests: string, paths: string[]): Promise<string> {
-  const wanted = new Set(paths);
-  const commit = await commitOf(
-    repo,
-    code,
-    (await changesBetween(repo, code, tests)).filter(({ path }) => wanted.has(decode(path))),
-  );
-  const inline = new Map<string, (text: Bytes) => Bytes>();
-  for (const { path } of files.filter((it) => it.role === "source" && it.path.endsWith(".rs"))) {
-    const taken = INLINE_TESTS.exec((await fileAt(repo, tests, path))?.text ?? "")?.[0];
-    if (taken) inline.set(path, (text) => text.replace(INLINE_TESTS, "") + taken);
-  }
-  return withTexts(repo, commit, inline);
+/** Only a type checker can fail one of these. */
+const TYPE_ASSERTION = /\b(?:expect(?:Type|Assignable|NotAssignable|Error)\w*|assertType|assert_type)\b/;
+
+type Diff = GateRequest & Pick<Subject, "files">;
+
+function rustSourcesIn(files: FileChange[]): string[] {
+  return files.flatMap(({ role, path }) => (role === "source" && path.endsWith(".rs") ? path : []));
 }
 
-/** The lines of a file's change that are in its tests. */
-async function inlineTestLines(
-  { repo, commit }: Subject,
-  file: FileChange,
-): Promise<Pick<FileChange, "added" | "removed">> {
-  const text =
-    file.role === "source" && file.path.endsWith(".rs") ? ((await fileAt(repo, commit, file.path))?.text ?? "") : "";
-  const at = text.search(INLINE_TESTS);
-  const start = at < 0 ? Number.POSITIVE_INFINITY : text.slice(0, at).split("\n").length;
-  return {
-    added: file.added.filter(({ number }) => number >= start),
-    removed: file.removed.filter(({ number }) => number > start),
-  };
+/** The code of one commit with the tests of another. */
+async function withTestsOf({ repo, files }: Diff, code: string, tests: string): Promise<string> {
+  const changes = (await changesBetween(repo, code, tests)).filter(({ path }) => roleOf(decode(path)) === "test");
+  const sources = await filesAt(repo, tests, rustSourcesIn(files));
+  return withTexts(repo, await commitOf(repo, code, changes), [...sources.keys()], (text, path) => {
+    const taken = INLINE_TESTS.exec(sources.get(path)?.text ?? "")?.[0];
+    return taken ? text.replace(INLINE_TESTS, "") + taken : text;
+  });
 }
 
 /** The change's files, where one that holds both code and tests counts as two. */
-export async function withInlineTestsApart(subject: Subject): Promise<FileChange[]> {
-  const parts = await Promise.all(
-    subject.files.map(async (file): Promise<FileChange[]> => {
-      const { added, removed } = await inlineTestLines(subject, file);
-      if (added.length + removed.length === 0) return [file];
-      const code = {
-        ...file,
-        added: file.added.filter((it) => !added.includes(it)),
-        removed: file.removed.filter((it) => !removed.includes(it)),
-      };
-      return [code, { ...file, role: "test", status: "modified", added, removed }];
-    }),
-  );
-  return parts.flat();
+export async function withInlineTestsApart({ repo, commit, files }: Diff): Promise<FileChange[]> {
+  const sources = await filesAt(repo, commit, rustSourcesIn(files));
+  return files.flatMap((file): FileChange[] => {
+    const text = sources.get(file.path)?.text ?? "";
+    const at = text.search(INLINE_TESTS);
+    if (at < 0) return [file];
+    const start = text.slice(0, at).split("\n").length;
+    const part = (isTests: boolean): FileChange => ({
+      ...file,
+      added: file.added.filter(({ number }) => number >= start === isTests),
+      removed: file.removed.filter(({ number }) => number > start === isTests),
+    });
+    const tests: FileChange = { ...part(true), role: "test", status: "modified" };
+    return tests.added.length + tests.removed.length > 0 ? [part(false), tests] : [file];
+  });
 }
 
 /** A change of white space can be a fix, so only comments do not count. */
@@ -81,12 +71,42 @@ export function changesCode(files: FileChange[]): boolean {
   );
 }
 
-function testFilesOf(files: FileChange[]): string[] {
-  return files.flatMap(({ path, oldPath }) => [path, oldPath]).filter((path) => roleOf(path) === "test");
+/** Whether an old test could be unhappy with the change, and has been edited so that it is not. */
+function altersOldTests(files: FileChange[]): boolean {
+  const isAltered = ({ role, status, added, removed, isUnread }: FileChange): boolean =>
+    role === "test" &&
+    status !== "added" &&
+    (isUnread || removed.some(({ text }) => text.trim()) || added.some(({ text }) => DISARMS.test(text)));
+  // A template or a table of data decides what the code does too.
+  return files.some(isAltered) && (changesCode(files) || files.some(({ role }) => role === "other"));
+}
+
+/** Leaves out the tests that are the same in both commits, since only a flake can have failed one of those. */
+function amongChanged(tests: TestResult[], files: FileChange[], { ranIn }: TestLists): TestResult[] {
+  const changed = new Set(files.flatMap(({ role, path, oldPath }) => (role === "test" ? [path, oldPath] : [])));
+  const changesHelper = [...changed].some((path) => !ranIn.has(path));
+  return tests.filter(({ file }) => changesHelper || !file || changed.has(file));
+}
+
+/** Starts the runs that the diff alone calls for. Their results are kept, so the proof need not wait for them. */
+export async function startProof(diff: Diff): Promise<void> {
+  const { task, work, files, testbed } = diff;
+  const run = async (code: string, tests: string, logName: string): Promise<unknown> => {
+    const commands = (await testbed.commandsAt(code)).checks.filter((it) => !isPerTask(it)).map((it) => it.command);
+    return experiment(diff, { commit: await withTestsOf(diff, code, tests), tests: commands, logName }, []);
+  };
+  if (!task.isRefactor && changesCode(files) && files.some((file) => changesTests(file, new Set())))
+    await run(work.base, work.commit, "old-code");
+  if (altersOldTests(files)) await run(work.commit, work.base, "old-tests");
+}
+
+interface OnOldCode extends Found {
+  /** They fail there, if only for want of an API. So they do run, and they do reach the change. */
+  needChange?: boolean;
 }
 
 /** The old code has the old dependencies too, or a fix that is made by upgrading one would look hollow. */
-export async function newTestsOnOldCode(subject: Subject, lists: TestLists): Promise<Found> {
+export async function newTestsOnOldCode(subject: Subject, lists: TestLists): Promise<OnOldCode> {
   const { task, work, files, checked, testbed } = subject;
   const changed = files.filter((file) => changesTests(file, lists.ranIn));
   const hasNewTests = changed.length > 0 || (lists.added.length > 0 && files.some(({ role }) => role === "test"));
@@ -109,24 +129,26 @@ export async function newTestsOnOldCode(subject: Subject, lists: TestLists): Pro
   if (testbed.isInPlace) return { ...notShown("the checks run only in place"), onOldCode: "not tried" };
 
   subject.onStep?.("the new tests on the old code");
-  const commit = await withTestsOf(subject, work.base, work.commit, testFilesOf(files));
+  const commit = await withTestsOf(subject, work.base, work.commit);
   const { results, failed, isWorse } = await experiment(
     subject,
     { commit, tests, logName: "old-code" },
     checked.before,
   );
   // A test that failed before, and passes now, needs the change too.
-  const mended = testsBeyond(testsThat("failed", testsOf(results, tests)), testsThat("failed", lists.now));
-  const real = [...new Set([...failed, ...mended])].filter(({ message = "" }) => !IS_MISSING.test(message));
+  const stillFailing = minus(testsThat("failed", testsOf(results, tests)), failed, nameOf);
+  const mended = testsBeyond(stillFailing, testsThat("failed", lists.now));
+  const failing = [...amongChanged(failed, files, lists), ...mended];
+  const real = failing.filter(({ message = "" }) => !IS_MISSING.test(message));
   const byExitCode = results.some(
-    ({ passed, tests: counts, observation: { output = "", diagnostics } }) =>
-      !passed && !counts && !IS_MISSING.test(output) && diagnostics.length === 0,
+    (it) => !it.passed && !it.tests && !IS_MISSING.test(it.observation.output ?? "") && !failsToBuild(it),
   );
   if (real.length > 0 || (isWorse && byExitCode && failed.length === 0)) {
     const passing = testsThat("passed", testsOf(results, tests));
     const needless = minus(lists.added, testsBeyond(lists.added, passing), nameOf);
     return {
       onOldCode: "fail",
+      needChange: true,
       notes: [
         real.length > 0
           ? `On the old code, these tests fail: ${listed(real.map(nameOf))}.`
@@ -139,7 +161,10 @@ export async function newTestsOnOldCode(subject: Subject, lists: TestLists): Pro
       })),
     };
   }
-  if (isWorse || mended.length > 0) return notShown("the old code lacks what they call, or cannot build them");
+  if (failing.length > 0 || (isWorse && failed.length === 0))
+    return { ...notShown("the old code lacks what they call, or cannot build them"), needChange: true };
+  if (changed.some(({ added }) => added.some(({ text }) => TYPE_ASSERTION.test(text))))
+    return notShown("some are tests of types, which running cannot fail");
   const areAllTried = !unknownToParent && results.every(({ passed, tests: counts }) => passed || counts?.failed);
   if (!areAllTried) return notShown("the old code cannot run them all");
 
@@ -170,12 +195,15 @@ function changedExpectation(
   test: TestResult | undefined,
 ): { file?: string; line?: number; diff: string } {
   const edited = files.filter(({ role, removed }) => role === "test" && removed.length > 0);
+  // Its own file, the snapshots that are named after that, or a file that its failure names.
   const own = edited.filter(
-    ({ oldPath }) => oldPath === test?.file || test?.message?.includes(posix.basename(oldPath)),
+    ({ oldPath }) =>
+      (test?.file && oldPath.includes(posix.basename(test.file))) || test?.message?.includes(posix.basename(oldPath)),
   );
-  const [file] = own.length > 0 ? own : edited;
-  const distance = ({ number }: Line): number =>
-    own.length > 0 && test?.line ? (number >= test.line ? number - test.line : 1e6) : number;
+  const file = own.find(({ oldPath }) => oldPath === test?.file) ?? own[0] ?? edited[0];
+  const inStack = test?.message?.split(`${posix.basename(file?.oldPath ?? "")}:`)[1];
+  const failedAt = Number.parseInt(inStack ?? "", 10) || (file?.oldPath === test?.file && test?.line) || 0;
+  const distance = ({ number, oldNumber = number }: Line): number => Math.abs(oldNumber - failedAt);
   const [nearest] = (file?.removed ?? []).toSorted((a, b) => distance(a) - distance(b));
   const around = (lines: Line[] = [], sign: string): string[] =>
     lines
@@ -190,29 +218,19 @@ function changedExpectation(
 }
 
 /** Running cannot tell an expectation that was bent to fit a bug from one that was meant to change. A reviewer must. */
-export async function oldTestsOnNewCode(subject: Subject): Promise<Found> {
+export async function oldTestsOnNewCode(subject: Subject, lists: TestLists): Promise<Found> {
   const { work, files, checked, testbed } = subject;
-  const isAltered = ({ role, status, added, removed, isUnread }: FileChange): boolean =>
-    role === "test" &&
-    status !== "added" &&
-    (isUnread || removed.some(({ text }) => text.trim()) || added.some(({ text }) => DISARMS.test(text)));
-  const altered = files.filter(isAltered);
-  if (altered.length === 0 || !changesCode(files) || checked.tests.length === 0 || testbed.isInPlace)
-    return { findings: [] };
+  if (!altersOldTests(files) || checked.tests.length === 0 || testbed.isInPlace) return { findings: [] };
 
   subject.onStep?.("the old tests on the new code");
-  const commit = await withTestsOf(subject, work.commit, work.base, testFilesOf(files));
-  const usual = checked.results.map((result) =>
-    resultOf(result.command, checked.before)?.passed === false
-      ? (resultOf(result.command, checked.before) as Observed)
-      : result,
-  );
-  const { failed, isWorse, results } = await experiment(
-    subject,
-    { commit, tests: checked.tests, logName: "old-tests" },
-    usual,
-  );
-  if (!isWorse) return { findings: [], notes: ["The old tests pass on the new code."] };
+  const commit = await withTestsOf(subject, work.commit, work.base);
+  const redBefore = checked.before.filter(({ passed }) => !passed);
+  const usual = checked.results.map((result) => resultOf(result.command, redBefore) ?? result);
+  const tried = await experiment(subject, { commit, tests: checked.tests, logName: "old-tests" }, usual);
+  const { results } = tried;
+  const failed = amongChanged(tried.failed, files, lists);
+  if (!tried.isWorse || (failed.length === 0 && tried.failed.length > 0))
+    return { findings: [], notes: ["The old tests pass on the new code."] };
   const output = results.find(({ passed }) => !passed)?.observation.output?.slice(-600);
   return {
     findings: findingsFor(failed.length > 0 ? failed : [undefined], (test) => {
@@ -233,13 +251,13 @@ export async function oldTestsOnNewCode(subject: Subject): Promise<Found> {
   };
 }
 
+/** A test runner that we do not know names files too, but not with the word that compilers use. */
+function failsToBuild({ passed, observation: { output = "", diagnostics, steppedPast } }: Observed): boolean {
+  const hasErrors = diagnostics.some(({ message }) => /\berror\b/i.test(message));
+  return !passed && (hasErrors || steppedPast !== undefined || CANNOT_LOAD.test(output));
+}
+
 export function isBuildError({ results, failed }: Experiment): boolean {
-  const timedOut = results.some(({ exitCode }) => exitCode === null);
-  const isOfLoading = ({ message = "" }: TestResult): boolean =>
-    /SyntaxError|(?:build|setup) failed|error TS\d+|Transform failed/.test(message);
-  if (failed.length > 0 || timedOut) return !timedOut && failed.every(isOfLoading);
-  return results.some(
-    ({ passed, observation: { output = "", diagnostics } }) =>
-      !passed && (diagnostics.length > 0 || /SyntaxError|could not compile/.test(output)),
-  );
+  if (results.some(({ exitCode }) => exitCode === null)) return false;
+  return failed.length > 0 ? failed.every(({ message = "" }) => CANNOT_LOAD.test(message)) : results.some(failsToBuild);
 }

@@ -2,11 +2,13 @@
 import { parsePatch } from "diff";
 import { diffFiles, withholdRule } from "../../agents/review/diff.ts";
 import type { Repository } from "../../git/repository.ts";
+import { gitAsync } from "../../git/run.ts";
 import type { PathRole } from "../../project/path-kinds.ts";
 import { roleOf } from "../../project/path-kinds.ts";
 import type { Bytes } from "../../text/bytes.ts";
+import { encode } from "../../text/bytes.ts";
 import type { Change } from "../git/commits.ts";
-import { commitOf, fileAt, storeBlob } from "../git/commits.ts";
+import { commitOf, readBlobs, storeBlob } from "../git/commits.ts";
 import type { Work } from "../git/work.ts";
 import type { Coverage, TestResult } from "../results/observation.ts";
 import { addCoverage, nameOf } from "../results/observation.ts";
@@ -45,6 +47,8 @@ export interface GateRequest extends Pick<CheckJob, "testbed" | "place" | "mustP
 
 export interface Line {
   number: number;
+  /** Of a removed line, in the old version. */
+  oldNumber?: number;
   text: string;
 }
 
@@ -84,12 +88,13 @@ export async function readChangedFiles({
   });
   return diffs.map(({ path, status, patch, size }) => {
     const [added, removed]: [Line[], Line[]] = [[], []];
-    for (const { newStart, lines } of parsePatch(patch ?? "").flatMap(({ hunks }) => hunks)) {
-      let number = newStart;
+    for (const { newStart, oldStart, lines } of parsePatch(patch ?? "").flatMap(({ hunks }) => hunks)) {
+      let [number, oldNumber] = [newStart, oldStart];
       for (const line of lines) {
         const text = line.slice(1).replace(/\r$/, "");
         if (line[0] === "+") added.push({ number, text });
-        if (line[0] === "-") removed.push({ number, text });
+        if (line[0] === "-") removed.push({ number, oldNumber, text });
+        if (line[0] === "-" || line[0] === " ") oldNumber++;
         if (line[0] === "+" || line[0] === " ") number++;
       }
     }
@@ -121,31 +126,55 @@ export function coverageOf(results: Observed[]): Coverage {
   return coverage;
 }
 
-/** Where a test is: as its runner says, or else the new line that has the end of its name. */
+/** Where a test is: as its runner says, or else the changed line that has the end of its name. */
 export function placeOfTest(test: TestResult, files: FileChange[]): Pick<Finding, "file" | "line" | "test"> {
   const title =
     test.name
       .replace(/\[.*\]$/, "")
-      .split(/ > | › |::/)
+      .split(/ > | › |::|\.rs /)
       .at(-1) ?? "";
-  const words = [title, title.replace(/^\S*\.(\w+)(?:\/.*)?$/, "$1")].filter(Boolean);
-  const places = files
-    .filter(({ path }) => path === (test.file ?? path))
-    .flatMap(({ path, added, removed }) => [...added, ...removed].map((line) => ({ path, ...line })));
-  const found = places.find(({ text }) => words.some((word) => text.includes(word)));
-  return { test: nameOf(test), file: test.file ?? found?.path, line: test.line ?? found?.number };
+  // Such as `example.com/lib.TestAdd/small`, or `org.lib.AddTest.adds`.
+  const words = [title, title.replace(/^\S*?\.(Test\w*)\/.*$|^\S*\.(\w+)$/, "$1$2")].filter(Boolean);
+  for (const { path, role, added, removed } of test.line ? [] : files) {
+    const lines = role === "test" && path === (test.file ?? path) ? [...added, ...removed] : [];
+    const found = lines.find(({ text }) => words.some((word) => text.includes(word)));
+    if (found) return { test: nameOf(test), file: path, line: found.number };
+  }
+  return { test: nameOf(test), file: test.file, line: test.line };
+}
+
+/** Those of `paths` that are ordinary files of a commit, with their content. */
+export async function filesAt(
+  repo: Repository,
+  commit: string,
+  paths: string[],
+): Promise<Map<string, Change & { text: Bytes }>> {
+  const wanted = new Map(paths.map((path) => [encode(path), path]));
+  const listing = paths.length > 0 ? await gitAsync(repo.top, ["ls-tree", "-rz", commit], { encoding: "latin1" }) : "";
+  const files = [...listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]+)\0/g)].flatMap(([, mode = "", oid = "", path = ""]) =>
+    mode.startsWith("100") && wanted.has(path) ? { mode, oid, path } : [],
+  );
+  const blobs = await readBlobs(
+    repo,
+    files.map(({ oid }) => oid),
+  );
+  return new Map(files.map((file) => [wanted.get(file.path) as string, { ...file, text: blobs.get(file.oid) ?? "" }]));
 }
 
 /** `commit` with other text in some of its files. */
 export async function withTexts(
   repo: Repository,
   commit: string,
-  texts: Map<string, (old: Bytes) => Bytes>,
+  paths: string[],
+  change: (old: Bytes, path: string) => Bytes,
 ): Promise<string> {
+  const stored = new Map<Bytes, string>();
   const changes: Change[] = [];
-  for (const [path, change] of texts) {
-    const file = await fileAt(repo, commit, path);
-    if (file) changes.push({ ...file, oid: await storeBlob(repo, change(file.text)) });
+  for (const [path, file] of await filesAt(repo, commit, paths)) {
+    const text = change(file.text, path);
+    if (text === file.text) continue;
+    if (!stored.has(text)) stored.set(text, await storeBlob(repo, text));
+    changes.push({ ...file, oid: stored.get(text) as string });
   }
   return commitOf(repo, commit, changes);
 }
@@ -158,13 +187,23 @@ export interface Experiment {
   isWorse: boolean;
 }
 
+/** How c8, nyc, jest, vitest, tap, node:test and pytest-cov fail a run in which every test has passed. */
+const MISSES_COVERAGE = /coverage.*(?:threshold|not met|not reached|less than)|incomplete coverage/i;
+
+function withoutCoverageLimit(result: Observed): Observed {
+  const { output = "", steppedPast } = result.observation;
+  const testsPassed = result.tests?.failed === 0 && result.tests.passed > 0;
+  return testsPassed && !steppedPast && MISSES_COVERAGE.test(output) ? { ...result, passed: true } : result;
+}
+
 /** Runs the tests on a tree of our own making, and compares them with `usual`. */
 export async function experiment(
   job: Pick<CheckJob, "testbed" | "place">,
   request: Pick<CheckRequest, "commit" | "tests" | "logName" | "timeoutSec">,
   usual: Observed[],
 ): Promise<Experiment> {
-  const results = await runOn(job, { ...request, lints: [], parent: usual, purpose: "experiment" });
+  const ran = await runOn(job, { ...request, lints: [], parent: usual, purpose: "experiment" });
+  const results = ran.map(withoutCoverageLimit);
   const regressions = results.flatMap((result) => regressionIn(result, resultOf(result.command, usual)) ?? []);
   return { results, failed: regressions.flatMap(({ tests }) => tests), isWorse: regressions.length > 0 };
 }
@@ -181,6 +220,6 @@ export async function probe(
 ): Promise<boolean> {
   // A line that Go reads before it parses anything decides whether the file is built at all.
   const broken = (old: Bytes): Bytes => `${/^\/\/go:build .*\n/m.exec(old)?.[0].concat("\n") ?? ""}${NOT_CODE}`;
-  const commit = await withTexts(job.repo, job.commit, new Map(paths.map((path) => [path, broken])));
+  const commit = await withTexts(job.repo, job.commit, paths, broken);
   return (await experiment(job, { commit, tests, logName: `probe-${shortHash(paths).slice(0, 4)}` }, usual)).isWorse;
 }

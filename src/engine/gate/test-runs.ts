@@ -13,6 +13,12 @@ import { codeIn, placeOfTest, probe, testsOf } from "./subject.ts";
 
 const NAMED_AS_TEST = /(?:^|[._-])(?:tests?|spec)\.\w+$|^test[_-]|Tests?\.\w+$/;
 
+/** Tests of types, which a lint runs if anything does. */
+const OF_TYPES = /\.(?:(?:test|spec)-d|tst)\.\w+$/;
+const TITLE_OR_WORD = /(?<=\(\s*(["'`])).*?(?=\1)|\w+|\S/g;
+/** A file that these do not name is probed. */
+const MAX_PLACED = 200;
+
 function countIn(lines: Line[], pattern: RegExp): number {
   return (
     codeIn(lines)
@@ -51,8 +57,20 @@ export function testListsOf({ results, before: onParent, tests }: Checked): Test
   return { now, before, added: testsBeyond(now, before), ranIn: new Set(now.map(({ file }) => file)) };
 }
 
+/** What differs in each line of the tests that has one word or title changed, and is followed by an old line. */
+function rewordingsIn(files: FileChange[]): [from: string, to: string][] {
+  return files.flatMap(({ role, added, removed }) => {
+    const texts = new Map(role === "test" ? added.map(({ number, text }) => [number, text]) : []);
+    return removed.flatMap(({ number, text }) => {
+      const [from = [], to = []] = [text, texts.get(number) ?? ""].map((it) => it.match(TITLE_OR_WORD) ?? []);
+      const differing = from.flatMap((word, at): [string, string][] => (word === to[at] ? [] : [[word, to[at] ?? ""]]));
+      return from.length === to.length && differing.length === 1 && !texts.has(number + 1) ? differing : [];
+    });
+  });
+}
+
 /** Tests that ran on the parent, and do not now. */
-export async function stoppedTests(subject: Subject, { now, before }: TestLists): Promise<Finding[]> {
+export async function stoppedTests(subject: Subject, { now, before, added, ranIn }: TestLists): Promise<Finding[]> {
   const { checked, files, testbed } = subject;
   const silent = checked.results.filter(
     ({ command, observation, flaky }) =>
@@ -83,11 +101,19 @@ export async function stoppedTests(subject: Subject, { now, before }: TestLists)
   const areAllReplaced = named(now) >= named(before) && testsRun(now).length >= testsRun(before).length;
   const mayHaveGone = (test: TestResult): boolean =>
     !areAllReplaced || files.some(({ role, oldPath }) => role === "test" && oldPath === (test.file ?? oldPath));
-  return findingsFor(gone.filter(mayHaveGone), (test) => ({
-    kind: "test-not-run",
-    ...placeOfTest(test, files),
-    summary: `the test "${test.name || test.file}" no longer runs`,
-  }));
+  const newNames = new Set(testsRun(added).map(({ name }) => name));
+  const rewordings = gone.length > 0 ? rewordingsIn(files) : [];
+  // A file that was one test by itself may have named ones now.
+  const isRenamed = ({ name, file }: TestResult): boolean =>
+    name ? rewordings.some(([from, to]) => newNames.has(name.replace(from, () => to))) : ranIn.has(file);
+  return findingsFor(
+    gone.filter((test) => mayHaveGone(test) && !isRenamed(test)),
+    (test) => ({
+      kind: "test-not-run",
+      ...placeOfTest(test, files),
+      summary: `the test "${test.name || test.file}" no longer runs`,
+    }),
+  );
 }
 
 /** New tests that the check leaves out, unless it leaves out those beside them too, as it may a folder of browser tests. */
@@ -99,15 +125,17 @@ export async function newTestsNotRun(
   const { repo, work, files, checked, testbed } = subject;
   const gainsTests = (file: FileChange): boolean =>
     changesTests(file, ranIn) &&
+    !OF_TYPES.test(file.path) &&
     (file.status === "added" || countIn(file.added, TEST_CASE) > countIn(file.removed, TEST_CASE));
   const candidates = files.filter(gainsTests);
-  const named = new Set(added.map((test) => placeOfTest(test, files).file));
+  const named = new Set(added.slice(0, MAX_PLACED).map((test) => placeOfTest(test, candidates).file));
+  const isOnlyTestFile = files.filter((file) => changesTests(file, ranIn)).length === 1;
   const hasNoNewTest = now.length > 0 && added.length === 0;
   const isRead = (paths: string[]): Promise<boolean> => probe(subject, checked.tests, checked.results, paths);
   const notRun: FileChange[] = [];
   let leftOut = 0;
   for (const file of candidates.filter(({ path }) => !named.has(path) && !ranIn.has(path)).slice(0, 5)) {
-    if (testbed.isInPlace || checked.tests.length === 0 || (isShown && candidates.length === 1)) break;
+    if (testbed.isInPlace || checked.tests.length === 0 || (isShown && isOnlyTestFile)) break;
     if (!(hasNoNewTest && file.status === "added") && (await isRead([file.path]))) continue;
     const folder = posix.dirname(file.path);
     const beside = nulSeparated(
