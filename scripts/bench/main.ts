@@ -1,7 +1,19 @@
 import { cpus } from "node:os";
 import { markdownTable, type Row } from "./measure.ts";
 
-const SUITES: string[] = ["install", "commands", "hooks", "packs", "secrets", "session", "review", "run"];
+const SUITES: string[] = [
+  "install",
+  "commands",
+  "hooks",
+  "packs",
+  "secrets",
+  "session",
+  "review",
+  "run",
+  "gate",
+  "proof",
+  "repos",
+];
 
 const named: string[] = process.argv.slice(2);
 const unknown: string | undefined = named.find((name) => !SUITES.includes(name));

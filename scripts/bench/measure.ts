@@ -70,6 +70,13 @@ export function runOnce(contender: Omit<Contender, "name">): { ms: number; stdou
   throw new Error(`${command.join(" ")} exited ${result.exitCode}:\n${printed.stdout}${printed.stderr}`);
 }
 
+/** Clones OWNER/NAME from DOMESTIQUE_CLONES, or else GitHub. The folder above the clone is free to use. */
+export function cloneOf(repo: string): string {
+  const top = join(scratchFolder(), "repo");
+  runOnce({ command: ["git", "clone", "-q", `${process.env.DOMESTIQUE_CLONES ?? "https://github.com"}/${repo}`, top] });
+  return top;
+}
+
 export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }
