@@ -8,7 +8,7 @@ import { CLIENT_IDS } from "../clients/index.ts";
 import { ancestors, clonePath, findRepository, type Repository } from "../git/repository.ts";
 import { Exit, UserError } from "../platform/errors.ts";
 import { readIfExists } from "../platform/files.ts";
-import { sandboxShape } from "../sandbox/settings.ts";
+import { type SandboxSettings, sandboxShape } from "../sandbox/settings.ts";
 import { yamlErrors } from "../text/yaml-errors.ts";
 import { inFolder } from "./stacks/commands.ts";
 
@@ -82,6 +82,7 @@ export const settingsSchema = z.strictObject({
   max_wait_sec: numeric(z.number().min(0)).optional().describe("The longest wait for a limit or an outage to pass"),
   backoff_sec: seconds.optional().describe("The first pause after a limit or an outage"),
   keep_going: z.boolean().optional().describe("Go on with other tasks when one is stuck"),
+  review_bots: z.array(textSchema).optional().describe("The bots whose review comments --from-pr takes up"),
   on_finish: textSchema.optional().describe("A command to run when the run ends"),
   timeout_sec: seconds.optional().describe("The limit for one launch; 1800 by default"),
   oracle_timeout_sec: seconds.optional().describe("The limit for a setup, a check or the suite; 600 by default"),
@@ -92,7 +93,7 @@ export const settingsSchema = z.strictObject({
   ...sandboxShape,
 });
 
-export type RunSettings = z.output<typeof settingsSchema>;
+export type RunSettings = z.output<typeof settingsSchema> & SandboxSettings;
 
 /** No flag or job can accept an endpoint, since a job file may be committed too. */
 const configSchema = settingsSchema.omit({ arc_id: true }).extend({ accept_endpoints: z.array(textSchema).optional() });

@@ -3,9 +3,9 @@
 // Each reply ends with a hidden marker: its key, the thread that it answers, and the time of the last comment that it
 // had read. So GitHub itself records what is answered, and a comment that came in during the work is not lost.
 import { UserError } from "../../platform/errors.ts";
-import type { Feedback, ReviewThread } from "../forge.ts";
+import type { ReviewComments, ReviewThread } from "../forge.ts";
 import { postableWithin, untrustedText, visibleCharacters } from "../text.ts";
-import { type Page, type PagedField, page } from "./api.ts";
+import { type Connection, type PagedField, page } from "./api.ts";
 import { MAX_POSTED_LENGTH } from "./description.ts";
 import { type GitHubClone, numbered } from "./repository.ts";
 
@@ -34,7 +34,7 @@ interface ThreadNode {
   path: string;
   line: number | null;
   originalLine: number | null;
-  comments: Page<CommentNode>;
+  comments: Connection<CommentNode>;
 }
 
 const COMMENT = "author { __typename login } body url publishedAt isMinimized viewerDidAuthor";
@@ -82,9 +82,9 @@ async function discussionsOn(clone: GitHubClone, number: number): Promise<Discus
   const { api } = clone;
   const found = await numbered<{
     id: string;
-    reviewThreads: Page<ThreadNode>;
-    latestOpinionatedReviews: Page<ReviewNode> | null;
-    comments: Page<CommentNode>;
+    reviewThreads: Connection<ThreadNode>;
+    latestOpinionatedReviews: Connection<ReviewNode> | null;
+    comments: Connection<CommentNode>;
   }>(clone, "PullRequest", number, `id ${page(THREADS)} ${page(REVIEWS)} ${page(CONVERSATION)}`);
 
   const reviews = (await api.all(REVIEWS, found)).filter(({ state }) => state === "CHANGES_REQUESTED");
@@ -110,11 +110,11 @@ async function discussionsOn(clone: GitHubClone, number: number): Promise<Discus
   return discussions;
 }
 
-export async function feedbackOn(clone: GitHubClone, pullRequest: number, bots: string[]): Promise<Feedback> {
+export async function feedbackOn(clone: GitHubClone, pullRequest: number, bots: string[]): Promise<ReviewComments> {
   const plain = (login = ""): string => login.toLowerCase().replace(/\[bot\]$/, "");
   const isTrusted = (comment: CommentNode): boolean =>
     isBot(comment) ? bots.map(plain).includes(plain(comment.author?.login)) : mayPush(comment);
-  const feedback: Feedback = { threads: [], leftOut: 0 };
+  const feedback: ReviewComments = { threads: [], leftOut: 0 };
   for (const { id, place, comments: all } of await discussionsOn(clone, pullRequest)) {
     const markers = all.flatMap((comment) => markerOf(comment) ?? []);
     const isUnanswered = (comment: CommentNode): boolean =>
@@ -154,7 +154,7 @@ function replyBody({ id, asOf }: ReviewThread, text: string, key: string): strin
   return `${postableWithin(text.trimEnd(), MAX_POSTED_LENGTH - marker.length)}\n\n${marker}`;
 }
 
-type WithComments = { id: string; comments: Page<CommentNode> };
+type WithComments = { id: string; comments: Connection<CommentNode> };
 
 async function replyToReview(clone: GitHubClone, review: ReviewThread, text: string, key: string): Promise<void> {
   const found = await numbered<WithComments>(clone, "PullRequest", review.pullRequest, `id ${page(CONVERSATION)}`);
