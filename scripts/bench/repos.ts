@@ -53,9 +53,9 @@ const REPOS: PublicRepo[] = [
   },
   {
     repo: "jshttp/cookie",
-    commit: "51c4854",
+    commit: "8be4b82",
     bug: ["src/index.ts", '"; HttpOnly"', '"; Http"'],
-    failing: ["src/parse-cookie.spec.ts", '\nit("old", () => {\n  expect(1).toBe(2);\n});\n'],
+    failing: ["src/parse.spec.ts", '\nit("old", () => {\n  expect(1).toBe(2);\n});\n'],
   },
   {
     repo: "tkem/cachetools",

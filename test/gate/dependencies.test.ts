@@ -111,6 +111,15 @@ test("an install that fails stops the run only if the checks need it", () => {
   expect(spared.stderr).toContain("`npm ci` exited 9, so the run goes on without those dependencies.");
 });
 
+test.each([
+  ["an old failure does not stop it", "throw new Error('old');", 1],
+  ["a test that lacks a package does", "require('absent');", 0],
+])("where the install fails and most tests pass, %s", (_, failing, calls) => {
+  const tests = { "test/good.test.js": "", "test/old.test.js": failing };
+  const repo = nodeProject({ test: "node --test", prepare: "exit 9" }, tests);
+  expect(run(repo, noting(repo)).json.calls).toBe(calls);
+});
+
 test(".worktreeinclude brings ignored files along, and commands can name the user's checkout", () => {
   const repo = project({ ".gitignore": ".env\nlocal/\n", ".worktreeinclude": ".env\r\nnotes.txt\r\n" });
   repo

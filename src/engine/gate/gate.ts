@@ -3,7 +3,6 @@
 //     inspect ─▶ checks, by test ─▶ which tests ran ─▶ proof
 //
 // A finding that blocks ends it, so no code of a refused change is run. The proof's first runs may start beside the checks.
-import { availableParallelism } from "node:os";
 import { withoutObservation } from "../workspace/observed.ts";
 import { describeResult, runChecks } from "./checks.ts";
 import { findConcerns } from "./concerns.ts";
@@ -35,13 +34,11 @@ function proofKey({ work, task }: GateRequest): string {
   return `${work.patch} ${task.isRefactor}`;
 }
 
-/** Two runs that share a port could fail each other. From a red start, a run has to know what the parent's does. */
+/** From a red start, an experiment has to be run as the parent's check was, which is known only later. */
 async function mayProveEarly(request: GateRequest): Promise<boolean> {
   const { testbed, proofs } = request;
-  const isNeeded = !proofs?.has(proofKey(request));
-  return (
-    isNeeded && availableParallelism() > 1 && testbed.baseline.red.length === 0 && !!(await testbed.isIsolated?.())
-  );
+  if (proofs?.has(proofKey(request)) || testbed.baseline.red.length > 0) return false;
+  return (await testbed.mayOverlap?.()) ?? false;
 }
 
 export async function runGate(request: GateRequest): Promise<Evidence> {

@@ -9,7 +9,7 @@ import { pathsIn } from "../git/commits.ts";
 import { NOTHING_OBSERVED } from "../results/observation.ts";
 import type { Checkout } from "./checkout.ts";
 import { type CommandResult, couldNotRun } from "./command.ts";
-import { ALONE, coresUsed, shareOfCores } from "./cores.ts";
+import { ALONE, coresUsed, fitsTwice, shareOfCores } from "./cores.ts";
 import { shortHash } from "./files.ts";
 import type { Manner, Observed } from "./observed.ts";
 import { regressionIn, resultOf, runObserved } from "./observed.ts";
@@ -61,6 +61,11 @@ export class Checker {
     private readonly options: SetupOptions,
     private readonly store: ResultStore,
   ) {}
+
+  /** Whether the machine has room for two runs of these commands, as far as earlier ones have shown. */
+  hasRoomForTwo(commands: string[]): boolean {
+    return !this.runsAlone && commands.every((command) => fitsTwice(this.store.coresOf(command)));
+  }
 
   /** A result for each command, or else the step of the setup that failed. */
   async results(request: CheckRequest): Promise<Observed[]> {

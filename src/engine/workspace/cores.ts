@@ -29,6 +29,10 @@ function startWaiting(): void {
   }
 }
 
+export function fitsTwice(demand: number): boolean {
+  return availableParallelism() > 1 && 2 * demand <= CAPACITY;
+}
+
 export function shareOfCores(demand: number): Promise<CoreShare> {
   return new Promise((resolve) => {
     const share: CoreShare = {

@@ -4,13 +4,15 @@ import { treeOf } from "../../git/snapshot.ts";
 import type { ProjectCommand } from "../../project/stacks/commands.ts";
 import { type ProjectCommands, projectCommands } from "../../project/stacks/commands.ts";
 import { sandboxProblem } from "../../sandbox/sandbox.ts";
+import { testsThat } from "../results/observation.ts";
 import { type Baseline, baselineTests, cannotStart, judgeBaseline } from "./baseline.ts";
 import type { Checker, CheckOutcome } from "./checker.ts";
 import type { Checkout } from "./checkout.ts";
 import { PASSED_FILE } from "./clean.ts";
-import { type CommandResult, describeFailure } from "./command.ts";
+import { describeFailure } from "./command.ts";
 import { saveCompiled } from "./compiler-cache.ts";
 import { readRecord, replaceFile, shortHash } from "./files.ts";
+import type { Observed } from "./observed.ts";
 import { MAX_AGE_MS } from "./result-store.ts";
 import { CheckoutSetup, type StepPlace } from "./setup.ts";
 import type { WorkspaceOptions } from "./workspace.ts";
@@ -84,8 +86,17 @@ async function tryStart(
   };
 }
 
-function failedTests({ setup, results }: Start): CommandResult[] {
+function failedTests({ setup, results }: Start): Observed[] {
   return results.filter(({ passed, command }) => !passed && baselineTests(setup.commands).includes(command));
+}
+
+const LACKS_PACKAGE =
+  /Cannot find (?:module|package)|Failed to resolve|(?:Import|ModuleNotFound)Error|fixture '.*' not found/;
+
+/** Other tests pass, and none of those that fail asks for a package. */
+function isOldFailure({ tests, observation }: Observed): boolean {
+  const failed = testsThat("failed", observation.tests);
+  return Boolean(tests?.passed) && failed.length > 0 && !failed.some(({ message = "" }) => LACKS_PACKAGE.test(message));
 }
 
 /** Tries to do without a detected install that fails. Throws if the setup fails and there is no way round it. */
@@ -118,7 +129,7 @@ async function withWorkingSetup(request: StartRequest, tried: Start): Promise<St
       );
   // Tests that fail without their dependencies say nothing about the code.
   const hasOwnPackages = install.ecosystems.includes("python") && commands.python?.usersOwn;
-  if (install.origin === "primary" && !hasOwnPackages && failedTests(without).length > 0) throw stop;
+  if (install.origin === "primary" && !hasOwnPackages && !failedTests(without).every(isOldFailure)) throw stop;
   return without;
 }
 

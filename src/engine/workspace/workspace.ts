@@ -33,8 +33,8 @@ export interface Testbed {
   results(request: CheckRequest): Promise<Observed[]>;
   /** The same in the sandbox. Undefined if none can start. */
   confined(): Promise<Testbed | undefined>;
-  /** Whether commands that run side by side share no port, database or temporary folder. */
-  isIsolated?(): Promise<boolean>;
+  /** Whether two runs of the checks would share no port or database, and each have the cores that it needs. */
+  mayOverlap?(): Promise<boolean>;
 }
 
 export interface WorkspaceOptions extends SetupOptions {
@@ -164,9 +164,11 @@ export class Workspace implements Testbed {
     return (await this.at(request.commit)).checker.results({ ...request, unobserved: this.baseline.unobserved });
   }
 
-  async isIsolated(): Promise<boolean> {
+  async mayOverlap(): Promise<boolean> {
     const { sandbox, sandbox_network } = this.options.settings;
-    return process.platform === "linux" && sandbox !== "off" && sandbox_network !== "host" && !(await sandboxProblem());
+    const hasOwnLoopback = process.platform === "linux" && sandbox !== "off" && sandbox_network !== "host";
+    const checks = this.baseline.commands.checks.map(({ command }) => command);
+    return hasOwnLoopback && this.checker.hasRoomForTwo(checks) && !(await sandboxProblem());
   }
 
   async confined(): Promise<Workspace | undefined> {
