@@ -52,10 +52,10 @@ const REPOS: PublicRepo[] = [
     failing: ["test.js", "\ntest('old', t => {\n\tt.fail();\n});\n"],
   },
   {
-    repo: "jshttp/cookie",
-    commit: "8be4b82",
-    bug: ["src/index.ts", '"; HttpOnly"', '"; Http"'],
-    failing: ["src/parse.spec.ts", '\nit("old", () => {\n  expect(1).toBe(2);\n});\n'],
+    repo: "pillarjs/path-to-regexp",
+    commit: "eaed1fc",
+    bug: ["src/index.ts", 'DELIMITER = "/"', 'DELIMITER = "."'],
+    failing: ["src/index.spec.ts", '\nit("old", () => {\n  expect(1).toBe(2);\n});\n'],
   },
   {
     repo: "tkem/cachetools",
@@ -133,7 +133,7 @@ function tryRepo({ repo, commit, bug: [file, from, to], failing }: PublicRepo): 
     const kinds = harmless.evidence?.findings.map(({ kind }) => kind) ?? [];
     return {
       job: `${repo}, ${start}, by ${runners.join(", ") || "exit code"}`,
-      ours: `harmless: ${[harmless.state, ...kinds].join(" ")}; breaking: ${breaking.reason?.slice(0, 100) ?? "lands"}`,
+      ours: `harmless: ${[harmless.state, ...kinds].join(" ")}; breaking: ${breaking.reason?.slice(0, 100) ?? breaking.state}`,
       met: harmless.state === "integrated" && kinds.length === 0 && isRefused,
     };
   });

@@ -54,6 +54,12 @@ test.each([
     0,
     ["special-case"],
   ],
+  [
+    "a benchmark, which is no test",
+    { "src/a.js": ADD.replace("a + b", "b + a"), [TESTS]: `${TESTED[TESTS]}const bench = () => {};\nbench("adds");\n` },
+    0,
+    [],
+  ],
   ["a test that is only renamed", { [TESTS]: TESTED[TESTS].replace("adds", "adds small numbers") }, 0, []],
 ])("%s", (_, change, code, expected) => {
   const result = verified(change);

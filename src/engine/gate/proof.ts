@@ -17,9 +17,9 @@ import { codeIn, experiment, filesAt, placeOfTest, testsOf, withTexts } from "./
 import type { TestLists } from "./test-runs.ts";
 import { changesTests } from "./test-runs.ts";
 
-/** How runners and compilers say that something does not exist yet. */
+/** How runners, compilers and mocks say that something does not exist yet. */
 const IS_MISSING =
-  /is not (?:a function|a constructor|defined|iterable)|Cannot read propert|(?:Cannot|Can't|could not) (?:find|resolve)|Failed to (?:load|resolve)|does not provide an export|MODULE_NOT_FOUND|\b(?:Import|ModuleNotFound|Attribute|Name|NoMethod|Syntax)Error\b|unexpected keyword|positional arguments? but|\bundefined(?:: | method| function)|UndefinedFunction|(?:Class .*|:|command) not found|(?:build|setup) failed|could not compile|COMPILATION ERROR|error TS\d+|undefined reference/i;
+  /is not (?:a function|a constructor|defined|iterable)|Cannot read propert|(?:Cannot|Can't|could not) (?:find|resolve)|Failed to (?:load|resolve)|does not provide an export|MODULE_NOT_FOUND|\b(?:Import|ModuleNotFound|Attribute|Name|NoMethod|Syntax)Error\b|unexpected keyword|positional arguments? but|\bundefined(?:: | method| function)|UndefinedFunction|(?:Class .*|:|command) not found|(?:build|setup) failed|could not compile|COMPILATION ERROR|error TS\d+|undefined reference|must be a method|does not exist in the provided|non-existent (?:own )?property/i;
 const CANNOT_LOAD = /SyntaxError|(?:build|setup|Transform) failed|error TS\d+|could not compile/;
 /** An added line that can keep an old test from testing. */
 const DISARMS = /^\s*(?:if .*)?return\b|\b(?:skip|mock|patch|stub)/i;

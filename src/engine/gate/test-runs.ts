@@ -15,6 +15,8 @@ const NAMED_AS_TEST = /(?:^|[._-])(?:tests?|spec)\.\w+$|^test[_-]|Tests?\.\w+$/;
 
 /** Tests of types, which a lint runs if anything does. */
 const OF_TYPES = /\.(?:(?:test|spec)-d|tst)\.\w+$/;
+/** It lies among the tests, and no check runs it. */
+const BENCHMARK = /^func Benchmark\w*\(|#\[bench\]|^\s*bench\(/gm;
 const TITLE_OR_WORD = /(?<=\(\s*(["'`])).*?(?=\1)|\w+|\S/g;
 /** A file that these do not name is probed. */
 const MAX_PLACED = 200;
@@ -31,6 +33,7 @@ function countIn(lines: Line[], pattern: RegExp): number {
 /** Whether the change gives a file tests, or changes those that it has. A helper has none of its own. */
 export function changesTests({ path, role, status, added }: FileChange, ranIn: Set<string | undefined>): boolean {
   if (role !== "test" || !isKind("code", path) || isKind("testData", path) || codeIn(added).length === 0) return false;
+  if (countIn(added, BENCHMARK) > 0 && countIn(added, TEST_CASE) === 0 && countIn(added, ASSERTION) === 0) return false;
   const asserts =
     status === "added" &&
     countIn(added, ASSERTION) > 0 &&
