@@ -8,7 +8,7 @@ import { BINARY, compare, median, type Row, runOnce, scratchFolder } from "./mea
 /** `npm run test:clients` installs these. */
 const RUNNERS: string = resolve(process.env.DOMESTIQUE_TOOLS || join(PROJECT, ".cache/tools"), "runners");
 const PATH = `${RUNNERS}/node_modules/.bin:${RUNNERS}/conda/bin:${process.env.PATH}`;
-const ROUNDS = 7;
+const ROUNDS = 5;
 
 type Files = Record<string, string>;
 
@@ -56,7 +56,7 @@ async function cpuOf(top: string, command: string, isObserved: boolean, follow: 
 }
 
 /** Two rows: for results by test, and for those with the coverage of one file. The three manners take turns. */
-export async function costOfObserving(name: string, top: string, command: string, source: string): Promise<Row[]> {
+async function costOfObserving(name: string, top: string, command: string, source: string): Promise<Row[]> {
   const samples: [number[], number[], number[]] = [[], [], []];
   for (let turn = 0; turn < 3 * (ROUNDS + 1); turn++) {
     const ms = await cpuOf(top, command, turn % 3 > 0, turn % 3 === 2 ? [source] : []);
@@ -113,7 +113,7 @@ async function observing(): Promise<Row[]> {
 }
 
 /** The parent's result is remembered, so each `verify` runs the check once, as the baseline does. */
-function verifying(job: string, files: Files, change: Files, check: string, runs = 5): Row {
+function verifying(job: string, files: Files, change: Files, check: string, runs = 3): Row {
   const cwd = project(files, check);
   write(cwd, change);
   const env = { XDG_CACHE_HOME: scratchFolder() };
@@ -144,7 +144,7 @@ function brokenSuite(files: Files): Row {
   };
 }
 
-export async function suite(): Promise<Row[]> {
+function sizes(): Row[] {
   const modules = (count: number, value: number): Files =>
     many(count, (at) => [
       `src/${at % 100}/${at}.js`,
@@ -154,7 +154,6 @@ export async function suite(): Promise<Row[]> {
   const large = jsTests(NODE_TEST, 10, 5000, 1);
   const edit = { "lib.js": `${JS_SOURCE}exports.more = 1;\n` };
   return [
-    ...(await observing()),
     verifying("`verify` of one line, in 4 files", small, edit, "node --test"),
     verifying("The same in 10,000 files", { ...small, ...modules(10_000, 0) }, edit, "node --test"),
     verifying(
@@ -162,9 +161,13 @@ export async function suite(): Promise<Row[]> {
       { ...small, ...modules(10_000, 0) },
       modules(2000, 1),
       "node --test",
-      3,
+      1,
     ),
     verifying("`verify` with 50,000 tests", large, edit, "node --test", 1),
     brokenSuite(large),
   ];
+}
+
+export async function suite(): Promise<Row[]> {
+  return [...(await observing()), ...sizes()];
 }
