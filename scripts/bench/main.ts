@@ -13,6 +13,8 @@ const SUITES: string[] = [
   "gate",
   "proof",
   "repos",
+  "waiting",
+  "records",
 ];
 
 const named: string[] = process.argv.slice(2);

@@ -42,7 +42,7 @@ export const pathsSchema = z.array(
     ),
 );
 
-/** Each key is also a flag: `max_calls` is `--max-calls`. */
+/** A key is also a flag: `max_calls` is `--max-calls`. `allowed_commands` and `max_codex_calls` have none. */
 export const settingsSchema = z.strictObject({
   arc_id: idSchema.optional().describe("Names the run, and its branch domestique/<arc_id>"),
   executor: executor.optional().describe("Who writes the code"),

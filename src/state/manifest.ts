@@ -2,13 +2,14 @@
 //
 // Lines stand alone, so git can merge two branches' manifests as the union of their lines. The snapshots have a
 // copy of each line, which mends a line that a repo-wide replace has changed.
+
+import type { Address, FileTraits } from "../clients/entry.ts";
 import { type ClientId, isClientId } from "../clients/index.ts";
 import { isNewer, STATE_FORMAT } from "../platform/version.ts";
 import { type Bytes, decode, encode } from "../text/bytes.ts";
 import { digest } from "../text/digest.ts";
 import { parseJson } from "../text/json.ts";
 import { BLOCK_NAMES } from "../text/markers.ts";
-import type { Address, FileTraits } from "./entry.ts";
 
 /** The first format whose manifest has these lines. Format 4 changed only the snapshots. */
 export const FIRST_LINE_FORMAT = 3;
@@ -26,6 +27,8 @@ export interface Choices {
   packRefs: unknown[];
   /** The tracker whose folder this install created. */
   tracker?: string;
+  /** The tracker that a team's prompts speak of. It is recorded, since its folder may not be in every clone. */
+  plansIn?: string;
 }
 
 /** An installed entry. Its texts are named by their digests in the snapshots file. */
@@ -107,6 +110,7 @@ function addText(manifest: Manifest, kind: string, text: string): void {
   else if (kind === "client" && isClientId(text)) manifest.clients.push(text);
   else if (kind === "pack") manifest.packs.push(text);
   else if (kind === "tracker") manifest.tracker = text;
+  else if (kind === "plans") manifest.plansIn = text;
   else if (kind === "folder") manifest.keptFolders.push(text);
   else if (kind === "routes") manifest.routes = text;
 }
@@ -185,6 +189,7 @@ export function manifestLines(manifest: Manifest): Bytes[] {
     ...lines("pack", manifest.packs),
     ...lines("ref", manifest.packRefs),
     ...lines("tracker", [manifest.tracker]),
+    ...lines("plans", [manifest.plansIn]),
     ...lines("routes", [manifest.routes]),
     ...manifest.entries.map(entryLine).sort(),
     ...lines("host", manifest.hosts),

@@ -66,7 +66,11 @@ export async function diffFiles(request: DiffRequest): Promise<FileDiff[]> {
     ["-p"],
     unread.map((path) => `:(exclude,literal)${path}`),
   );
-  const patches = output.split(/(?<=\n)(?=diff --git )/).values();
+  const patches = `\n${output.slice(0, -1)}`
+    .split("\ndiff --git ")
+    .slice(1)
+    .map((rest) => `diff --git ${rest}\n`)
+    .values();
   for (const { file } of files.filter(({ isTooLong }) => !isTooLong)) {
     // git shows a change of type as a deletion and an addition.
     const patch = `${patches.next().value}${file.status === STATUS_WORDS.T ? patches.next().value : ""}`;
@@ -76,10 +80,10 @@ export async function diffFiles(request: DiffRequest): Promise<FileDiff[]> {
 }
 
 /** Drops patches until the rest fit in `room` characters. No large or generated file pushes a small one out. */
-export function fitted(files: FileDiff[], room: number): FileDiff[] {
-  const isGenerated = ({ path }: FileDiff): number => Number(isKind("generated", path));
-  const length = ({ patch = "" }: FileDiff): number => patch.length;
-  const dropped = new Set<FileDiff>();
+export function fitted<File extends Pick<FileDiff, "path" | "patch">>(files: File[], room: number): File[] {
+  const isGenerated = ({ path }: File): number => Number(isKind("generated", path));
+  const length = ({ patch = "" }: File): number => patch.length;
+  const dropped = new Set<File>();
   let left = room;
   for (const file of files.toSorted((a, b) => isGenerated(a) - isGenerated(b) || length(a) - length(b))) {
     if (length(file) > (isGenerated(file) ? Math.min(left, room / 10) : left)) dropped.add(file);

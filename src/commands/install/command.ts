@@ -6,13 +6,10 @@ const DIR_HELP = "the project (default: the current directory); with --force, al
 
 const EXAMPLES = `
 Examples:
-  domestique                            install for Claude Code, or upgrade
   domestique --platform claude,codex    choose the clients
   domestique ../their-repo --guest      leave nothing for git to see
   domestique --with guard,journal       add packs; \`domestique print\` lists them
-  domestique --check --diff             in CI: fail if it is not current
   domestique --force CLAUDE.md          reset one file to its template
-  domestique uninstall
 
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 conflict, 4 update source,
             5 --check found changes, 6 review has findings, 7 run paused`;
@@ -53,7 +50,7 @@ export function addInstallCommands(program: Command): void {
     program.command("install"),
     all.filter((key) => key !== "uninstall" && key !== "purgeBeads"),
   )
-    .description("install or upgrade, as domestique does with no command")
+    .description("install or upgrade, as with no command")
     .argument("[dir...]", DIR_HELP)
     .action(run);
 
@@ -74,7 +71,7 @@ export function addInstallCommands(program: Command): void {
     );
 
   withInstallOptions(program.command("resolve"), ["global", "dryRun", "diff", "json"])
-    .description("settle conflicts by taking one side where they clash; on a terminal it shows both, and asks")
+    .description("settle conflicts by taking one side; on a terminal it asks which")
     .argument("[file...]", "the conflicted files")
     .option("--all", "every conflicted file of the install")
     .option("--ours", "keep your edits")

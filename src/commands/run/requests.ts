@@ -133,7 +133,7 @@ export async function planRequests(paths: string[], flags: RunFlags): Promise<Ru
 export async function jobRequest(path: string, flags: RunFlags, input?: string): Promise<RunRequest> {
   if (flags.evaluator || flags.evaluatorCommand) throw usage("A job has no acceptance criteria for an evaluator.");
   const given = settingsFromFlags(flags);
-  const text = input ?? (await readInput(path, "job"));
+  const text = input ?? (await readInput(path, "plan"));
   const job = await readJob(path, text);
   const basics = requestBasics(job.settings.arc_id as string, flags, path);
   return {

@@ -92,7 +92,8 @@ async function gather(request: GateRequest, reading: Promise<FileChange[]>): Pro
   const proof = proofs?.get(key) ?? prove(subject, lists);
   proofs?.set(key, proof);
   proof.catch(() => proofs?.delete(key));
-  return evidence(ran, await proof);
+  // Signs cost no run, and are read afresh, since a rebase moves the lines that they name.
+  return evidence(ran, ...(await Promise.all([proof, signsIn(subject, lists)])));
 }
 
 async function prove(subject: Subject, lists: TestLists): Promise<Found> {
@@ -109,12 +110,5 @@ async function prove(subject: Subject, lists: TestLists): Promise<Found> {
       : { findings: [] };
   // Tests that never run pass on any code, and that is the thing to say.
   const isExplained = newTests.onOldCode === "pass" && (notRun.findings.length > 0 || notRun.areAllLeftOut);
-  return joined(
-    isExplained ? { findings: [] } : newTests,
-    notRun,
-    oldTests,
-    reach,
-    mutants,
-    await signsIn(subject, lists),
-  );
+  return joined(isExplained ? { findings: [] } : newTests, notRun, oldTests, reach, mutants);
 }

@@ -22,7 +22,7 @@ import { isDone } from "../task/life.ts";
 import type { Plan, Task } from "../task/task.ts";
 import { hasWording, matchTasks } from "../task/task.ts";
 import { oneLine, shortTitle } from "../text.ts";
-import { reconcileWithBranch } from "./reconcile.ts";
+import { reconcileWithBranch, reopenOthersTicks } from "./reconcile.ts";
 import type { TaskSource } from "./source.ts";
 import { NO_PLAN, taskOfText } from "./source.ts";
 
@@ -46,8 +46,10 @@ export class Backlog {
 
   /** Reads the plan for the first time, and finds out which of the tasks are on the branch. */
   async open(isExempt: (key: string) => boolean = () => false): Promise<this> {
+    const isNew = this.log.state.keys.length === 0;
     await this.refresh();
     const keys = this.log.state.keys.filter((key) => !isExempt(key));
+    if (isNew && this.source.ticks) await reopenOthersTicks(this.log, keys, this.branch.tip, this.source.ticks.path);
     const tasks = new Map(keys.map((key) => [key, this.task(key)]));
     await reconcileWithBranch(this.log, this.branch, tasks, {
       planPath: this.source.ticks?.path,
@@ -169,13 +171,26 @@ export class Backlog {
     return this.log.state.keys.filter((key) => this.log.life(key).phase === "landed");
   }
 
+  /** The tasks whose change is on the branch. One that is being redone or checked again keeps its tick meanwhile. */
+  onBranch(): string[] {
+    return this.log.state.keys.filter((key) => {
+      const { landing, redo, commits, label } = this.log.life(key);
+      return landing || (redo && commits.at(-1)?.hash === label.hash);
+    });
+  }
+
   /** The files of the branch, merged with those of its base. Our ticks are made again afterwards, so they conflict with no edit. */
-  async mergedWith(base: string, bases: string[]): Promise<{ files: string; conflicts: string[] }> {
+  async mergedWith(
+    base: string,
+    bases: string[],
+    tip: string = this.branch.tip,
+    ticked: string[] = this.onBranch(),
+  ): Promise<{ files: string; conflicts: string[] }> {
     const { repo } = this.log.folder;
-    const ours = await this.workBetween(bases[0] as string, this.branch.tip);
+    const ours = await this.workBetween(bases[0] as string, tip);
     const { tree, conflicts } = await mergeCommits(repo, bases, ours.commit, base);
     const merged = await commitOf(repo, base, await changesBetween(repo, base, tree));
-    return { conflicts, files: await this.withTicks(merged, this.landed()) };
+    return { conflicts, files: await this.withTicks(merged, ticked) };
   }
 
   /** The message of a task's commit. It says what was asked for: a worker's own account is written for a chat. */

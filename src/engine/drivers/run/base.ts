@@ -48,6 +48,7 @@ export async function mergeIn(run: Run, base: BaseBranch, bases: string[]): Prom
   const failure = await failureOf(run, merge, base.tip);
   if (failure) return `${name} has moved, and merges without a conflict, but then the ${failure}. ${byHand}`;
   await branch.advanceTo(merge);
+  log.record({ type: "merged", sha: merge });
   return undefined;
 }
 
@@ -56,7 +57,7 @@ async function alignTicks(run: Run): Promise<undefined> {
   const { repo, backlog, branch, base, committer } = run;
   const path = backlog.source.ticks?.path;
   if (path === undefined) return;
-  const files = await backlog.withTicks((await backlog.workBetween(base.tip, branch.tip)).commit, backlog.landed());
+  const files = await backlog.withTicks((await backlog.workBetween(base.tip, branch.tip)).commit, backlog.onBranch());
   if (await hasSameFiles(repo, branch.tip, files)) return;
   const trailers = [trailerFor(branch.name, { id: TICKS_ID, hash: "-", isReviewed: false })];
   const message = committer.message({ title: "Update the plan's ticks", body: "", paths: [path], trailers });

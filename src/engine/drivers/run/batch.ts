@@ -78,7 +78,7 @@ function manifestIn({ dryRun }: RunOptions, view: RunView): object {
 
 function report(view: RunView, options: RunOptions, screen: RunScreen): void {
   screen.pause();
-  if (!options.dryRun) screen.say(`Logs and report.md are in ${dirname(view.reportPath)}`);
+  if (!options.dryRun) screen.say(`Logs, report.md and report.html are in ${dirname(view.reportPath)}`);
   if (options.json) printJson(manifestIn(options, view));
   if (options.dryRun) return;
   if (options.json) screen.say([plainHeadline(view), ...view.nextCommands].join("\n"));

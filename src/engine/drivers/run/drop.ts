@@ -39,7 +39,7 @@ async function takeOffBranch(run: Run, key: string): Promise<void> {
   const [first = ""] = own;
   const commits = await rewritableFrom(run, first);
   const others = commits?.filter(({ sha }) => !own.includes(sha));
-  const without = await (others ? replay(run, others, await parentOf(run, first)) : revert(run, key, own));
+  const without = await (others ? replay(run, others, await parentOf(run, first), key) : revert(run, key, own));
   if (without.misfit) throw cannotDrop(run, key, `without it, ${without.misfit.cause}`);
   await adopt(run, without);
   log.record({ type: "dropped", key });
@@ -56,7 +56,7 @@ async function revert(run: Run, key: string, own: string[]): Promise<Replay> {
     reverted = work.commit;
   }
   const [forkPoint = base.tip] = await mergeBases(repo, branch.tip, base.tip);
-  const ticked = backlog.landed().filter((other) => other !== key);
+  const ticked = backlog.onBranch().filter((other) => other !== key);
   const files = await backlog.withTicks((await backlog.workBetween(forkPoint, reverted)).commit, ticked);
   const facts = {
     title: `Revert "${log.life(key).label.title}"`,

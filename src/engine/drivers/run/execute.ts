@@ -87,7 +87,7 @@ async function invoke(preparation: Preparation, options: RunOptions): Promise<Ru
   // Lost work matters more than any other reason to stop, and must not look like a pause.
   const result = await resultOfRun(run, loss?.ending ?? control.ending);
   result.nextCommands.push(...(closing ?? []), ...(loss?.restoreCommands ?? []));
-  recordResult(log, request.folder, result);
+  await recordResult(log, request.folder, result);
   return viewOf(log);
 }
 

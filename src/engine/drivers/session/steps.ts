@@ -70,7 +70,9 @@ export async function stepInFlight(
   }
   saveSession(session);
   if (life.phase === "ready" || life.phase === "working") {
-    const next = "start a new implementer with the line below. When it replies DONE, run `domestique task review`.";
+    const { model } = session.backlog.task(key);
+    const who = model ? `implementer on the model ${model}, which the plan names,` : "implementer";
+    const next = `start a new ${who} with the line below. When it replies DONE, run \`domestique task review\`.`;
     return { status, task, brief: sessionFile(repo, WORK_BRIEF), next };
   }
   if (life.phase === "reviewing") return reviewStep(session, task);
@@ -144,7 +146,8 @@ export async function endSession(session: TaskSession, outcome: RunOutcome, reas
   const commits = made.map(({ sha, subject }) => ({ sha, subject }));
   const exitCode = outcome === "finished" ? Exit.done : Exit.failed;
   saveSession(session);
-  recordResult(log, state.folder, { outcome, reason, exitCode, forkPoint, commits, conflicts: [], nextCommands: [] });
+  const result = { outcome, reason, exitCode, forkPoint, commits, conflicts: [], nextCommands: [] };
+  await recordResult(log, state.folder, result);
 }
 
 /** Holds the session until the user has had their say. */

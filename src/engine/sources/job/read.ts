@@ -84,24 +84,22 @@ function otherFormat(document: unknown): string | undefined {
   if (Object.keys(Object(document)).some((key) => key in jobSchema.shape)) return undefined;
   if (has(document, "userStories")) return "a list of user stories, such as Ralph's prd.json";
   const hasTasks = [document, ...Object.values(Object(document))].some((it) => has(it, "tasks"));
-  return hasTasks
-    ? "another tool's task list, such as Task Master's"
-    : "neither a Markdown plan nor a job with arc_id and slices";
+  return hasTasks ? "another tool's task list, such as Task Master's" : "no plan that domestique reads";
 }
 
 /** The text of a job or a spec. The path `-` is standard input. */
 export async function readInput(path: string, kind: string): Promise<string> {
   const stats = path === "-" ? undefined : ignoring(["ENOENT", "ENOTDIR", "ENAMETOOLONG"], () => statSync(path));
   if (stats?.isDirectory()) throw notAPlan(path, "a folder", "Name a Markdown plan in it", "FILE");
-  if (!stats && kind === "job" && /^[^/]*\s.*[^/]$/s.test(path) && !/\.\w{2,5}$/.test(path))
+  if (!stats && kind === "plan" && /^[^/]*\s.*[^/]$/s.test(path) && !/\.\w{2,5}$/.test(path))
     throw notAPlan(
       `"${shortTitle(path)}"`,
       "a sentence, and no file has that name",
-      "Name a plan or a job",
+      "Name a Markdown plan",
       quote([path]),
     );
   if (!stats && path !== "-")
-    throw unreadable(path, kind, "there is no such file. Name a plan or a job, or pass --epic or --spec");
+    throw unreadable(path, kind, "there is no such file. Name a Markdown plan, or say what to build with --spec");
   const stream = createReadStream(path, { fd: path === "-" ? 0 : undefined, end: MAX_INPUT_BYTES });
   const bytes = await buffer(stream).catch((error) => {
     throw unreadable(path, kind, errorMessage(error));
@@ -119,16 +117,15 @@ export async function parseJob(path: string, text: string): Promise<Job> {
     const isJson = !/\.ya?ml$/i.test(path) && /^\s*[{[/]/.test(text);
     document = isJson ? parseJsonWithComments(text) : await parseYaml(text);
   } catch (error) {
-    throw unreadable(path, "job", errorMessage(error).trim());
+    throw unreadable(path, "plan in JSON or YAML", errorMessage(error).trim());
   }
-  if (document === null)
-    throw unreadable(path, "job", "it is empty. Name a Markdown plan, or give a job with arc_id and slices");
+  if (document === null) throw unreadable(path, "plan", "it is empty. Name a Markdown plan, such as plan.md");
   const format = otherFormat(document);
   if (format)
     throw notAPlan(
       path === "-" ? "Standard input" : path,
       format,
-      "Name a Markdown plan or a job",
+      "Name a plan that ends in .md",
       path === "-" ? "TEXT" : quote([path]),
     );
   const { data, error } = jobSchema.safeParse(withoutBlanks(document));
