@@ -110,6 +110,7 @@ describe.each(PROJECTS.filter(({ isMissing }) => !isMissing))("$runner", (stack)
     const breaking = withBranch(project, 2, 5).dom("verify", "--json");
     expect(breaking.code).toBe(6);
     expect(breaking.json.findings).toMatchObject([{ kind: "check-failed", test: expect.stringMatching(/two$/) }]);
+    if (runner === "jest") expect(breaking.json.findings[0]).toMatchObject({ file: tests[0], line: 4 });
   });
 
   test("a new test has to fail on the old code", () => {

@@ -18,6 +18,10 @@ interface JestFile {
   }[];
 }
 
+function lineInStack(file: string, stack = ""): number | undefined {
+  return Number.parseInt(stack.split(`${file}:`)[1] ?? "", 10) || undefined;
+}
+
 /** jest's `--json`, which vitest writes too. */
 export function readJest(text: string): TestResult[] {
   const { testResults = [] } = (parseJson(text) ?? {}) as { testResults?: JestFile[] };
@@ -26,7 +30,7 @@ export function readJest(text: string): TestResult[] {
       (it): TestResult => ({
         name: [...it.ancestorTitles, it.title].filter(Boolean).join(" > "),
         file,
-        line: it.location?.line,
+        line: it.location?.line ?? lineInStack(file, it.failureMessages?.[0]),
         status: it.status === "passed" || it.status === "failed" ? it.status : "skipped",
         message: it.failureMessages?.join("\n"),
       }),

@@ -53,7 +53,8 @@ function observeJest() {
   claim("jest");
   if (hasArgument(/^--(json|outputFile|listTests|showConfig)/)) return;
   neverBail();
-  addArguments("--json", `--outputFile=${outputFile("jest")}`, "--testLocationInResults");
+  // `--testLocationInResults` would add a tenth to the time of quick tests.
+  addArguments("--json", `--outputFile=${outputFile("jest")}`);
   if (!mayCover()) return;
   const files = followed.map((file) => `--collectCoverageFrom=**/${path.basename(fromHere(file))}`);
   addArguments("--coverage", "--coverageReporters=lcovonly", `--coverageDirectory=${outputFile("lcov")}`, ...files);
