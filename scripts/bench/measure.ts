@@ -70,10 +70,17 @@ export function runOnce(contender: Omit<Contender, "name">): { ms: number; stdou
   throw new Error(`${command.join(" ")} exited ${result.exitCode}:\n${printed.stdout}${printed.stderr}`);
 }
 
-/** Clones OWNER/NAME from DOMESTIQUE_CLONES, or else GitHub. The folder above the clone is free to use. */
+export const NO_CLONES: Row = { job: "Public repositories", ours: "not run: DOMESTIQUE_CLONES is not set" };
+
+/** DOMESTIQUE_BENCH_ONLY is a pattern that picks some of the public repositories. */
+export function isPicked({ repo }: { repo: string }): boolean {
+  return new RegExp(process.env.DOMESTIQUE_BENCH_ONLY ?? "").test(repo);
+}
+
+/** Clones OWNER/NAME from DOMESTIQUE_CLONES. The folder above the clone is free to use. */
 export function cloneOf(repo: string): string {
   const top = join(scratchFolder(), "repo");
-  runOnce({ command: ["git", "clone", "-q", `${process.env.DOMESTIQUE_CLONES ?? "https://github.com"}/${repo}`, top] });
+  runOnce({ command: ["git", "clone", "-q", `${process.env.DOMESTIQUE_CLONES}/${repo}`, top] });
   return top;
 }
 

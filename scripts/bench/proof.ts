@@ -1,13 +1,13 @@
 // What `verify` says of real commits, and of bad changes that are derived from them.
 //
-// DOMESTIQUE_COMMITS names a file with one `RealCommit` on each line, as JSON. Each repository is cloned from
-// DOMESTIQUE_CLONES/OWNER/NAME if that is set, and otherwise from GitHub. Its commands are run as they are.
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+// real-commits.jsonl has one `RealCommit` on each line, whose kind is model-labelled. Their tests are run as they are,
+// so this waits for DOMESTIQUE_CLONES to name a source, such as https://github.com.
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { minus } from "../../src/engine/results/observation.ts";
 import { roleOf } from "../../src/project/path-kinds.ts";
 import { BAD_KINDS, type EditedFile, type Files, languageOf } from "./bad-changes.ts";
-import { BINARY, cloneOf, type Row, runOnce, scratchFolder } from "./measure.ts";
+import { BINARY, cloneOf, isPicked, NO_CLONES, type Row, runOnce, scratchFolder } from "./measure.ts";
 
 interface RealCommit {
   /** Such as `github:OWNER/NAME`. */
@@ -144,12 +144,12 @@ function flagged(job: string, some: BadResult[], targets: string[] = []): Row[] 
 }
 
 export function suite(): Row[] {
-  const { DOMESTIQUE_COMMITS: file = "" } = process.env;
-  if (!existsSync(file)) return [{ job: "Real commits", ours: "not run: DOMESTIQUE_COMMITS names no file" }];
-  const commits = readFileSync(file, "utf8")
+  if (!process.env.DOMESTIQUE_CLONES) return [NO_CLONES];
+  const commits = readFileSync(join(import.meta.dirname, "real-commits.jsonl"), "utf8")
     .trim()
     .split("\n")
-    .map((line): RealCommit => JSON.parse(line));
+    .map((line): RealCommit => JSON.parse(line))
+    .filter(isPicked);
   const clones = new Map<string, Clone>();
   const [real, good, bad]: [Verdict[], Verdict[], BadResult[]] = [[], [], []];
   for (const commit of commits) {

@@ -1,11 +1,10 @@
 // Whether a harmless task lands and a breaking one does not, in public repositories, with nothing but detection.
 // It runs their installs and tests, so it waits for DOMESTIQUE_CLONES to name a source, such as https://github.com.
-// DOMESTIQUE_BENCH_ONLY is a pattern that picks some of them.
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { extname, join } from "node:path";
 import { parseJson } from "../../src/text/json.ts";
-import { BINARY, cloneOf, type Row, runOnce } from "./measure.ts";
+import { BINARY, cloneOf, isPicked, NO_CLONES, type Row, runOnce } from "./measure.ts";
 
 interface PublicRepo {
   repo: string;
@@ -140,7 +139,5 @@ function tryRepo({ repo, commit, bug: [file, from, to], failing }: PublicRepo): 
 }
 
 export function suite(): Row[] {
-  const { DOMESTIQUE_CLONES, DOMESTIQUE_BENCH_ONLY = "" } = process.env;
-  if (!DOMESTIQUE_CLONES) return [{ job: "Public repositories", ours: "not run: DOMESTIQUE_CLONES is not set" }];
-  return REPOS.filter(({ repo }) => new RegExp(DOMESTIQUE_BENCH_ONLY).test(repo)).flatMap(tryRepo);
+  return process.env.DOMESTIQUE_CLONES ? REPOS.filter(isPicked).flatMap(tryRepo) : [NO_CLONES];
 }
