@@ -8,7 +8,14 @@ import { repo } from "../support/sandbox.ts";
 
 const task = { id: "t", spec: "Do it", scope: ["packages/a/src/**"], forbidden: [], allowEmpty: false };
 const commands = { checks: [{ command: "npm test" }], lints: [] };
-const context = { title: "Export", goal: "WHY-MARK", acceptance: ["ACCEPT-MARK"], done: ["DONE-MARK"], toCome: [] };
+const context = {
+  title: "Export",
+  goal: "WHY-MARK",
+  acceptance: ["ACCEPT-MARK"],
+  done: ["DONE-MARK"],
+  toCome: [],
+  decisions: [],
+};
 const numbers = (count) => Array.from({ length: count }, (_, at) => `line ${at} of a generated file\n`).join("");
 
 function monorepo() {

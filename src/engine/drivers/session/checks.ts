@@ -111,7 +111,12 @@ function throwIfInterrupted({ signal }: TaskSession): void {
 
 function placeIn({ repo, log, state, signal }: TaskSession): StepPlace {
   const life = state.flight && log.life(state.flight.key);
-  return { id: life?.label.id ?? "", attempt: life?.attempt ?? 1, logPrefix: sessionFile(repo, "last-"), signal };
+  const attempt = life?.attempt ?? 1;
+  // A task's evidence names its logs, so they must outlast the session.
+  const logPrefix = state.flight
+    ? log.folder.file(`tasks/${state.flight.key}/${attempt}-`)
+    : sessionFile(repo, "last-");
+  return { id: life?.label.id ?? "", attempt, logPrefix, signal };
 }
 
 /** The checks get the user's own environment, as they would in the user's shell, so there is no sandbox. */
