@@ -10,6 +10,9 @@ const SUITES: string[] = [
   "session",
   "review",
   "run",
+  "gate",
+  "proof",
+  "repos",
   "waiting",
   "records",
 ];

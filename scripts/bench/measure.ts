@@ -70,6 +70,20 @@ export function runOnce(contender: Omit<Contender, "name">): { ms: number; stdou
   throw new Error(`${command.join(" ")} exited ${result.exitCode}:\n${printed.stdout}${printed.stderr}`);
 }
 
+export const NO_CLONES: Row = { job: "Public repositories", ours: "not run: DOMESTIQUE_CLONES is not set" };
+
+/** DOMESTIQUE_BENCH_ONLY is a pattern that picks some of the public repositories. */
+export function isPicked({ repo }: { repo: string }): boolean {
+  return new RegExp(process.env.DOMESTIQUE_BENCH_ONLY ?? "").test(repo);
+}
+
+/** Clones OWNER/NAME from DOMESTIQUE_CLONES. The folder above the clone is free to use. */
+export function cloneOf(repo: string): string {
+  const top = join(scratchFolder(), "repo");
+  runOnce({ command: ["git", "clone", "-q", `${process.env.DOMESTIQUE_CLONES}/${repo}`, top] });
+  return top;
+}
+
 export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }

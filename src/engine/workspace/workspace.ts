@@ -33,6 +33,8 @@ export interface Testbed {
   results(request: CheckRequest): Promise<Observed[]>;
   /** The same in the sandbox. Undefined if none can start. */
   confined(): Promise<Testbed | undefined>;
+  /** Whether two runs of the checks would share no port or database, and each have the cores that it needs. */
+  mayOverlap?(): Promise<boolean>;
 }
 
 export interface WorkspaceOptions extends SetupOptions {
@@ -160,6 +162,13 @@ export class Workspace implements Testbed {
 
   async results(request: CheckRequest): Promise<Observed[]> {
     return (await this.at(request.commit)).checker.results({ ...request, unobserved: this.baseline.unobserved });
+  }
+
+  async mayOverlap(): Promise<boolean> {
+    const { sandbox, sandbox_network } = this.options.settings;
+    const hasOwnLoopback = process.platform === "linux" && sandbox !== "off" && sandbox_network !== "host";
+    const checks = this.baseline.commands.checks.map(({ command }) => command);
+    return hasOwnLoopback && this.checker.hasRoomForTwo(checks) && !(await sandboxProblem());
   }
 
   async confined(): Promise<Workspace | undefined> {
