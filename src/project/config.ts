@@ -14,6 +14,10 @@ import { inFolder } from "./stacks/commands.ts";
 
 export const CONFIG_PATH = ".domestique/config.yaml";
 
+export function isConfigPath(path: string): boolean {
+  return `/${path.replace(/yml$/, "yaml")}`.endsWith(`/${CONFIG_PATH}`);
+}
+
 const executor = z.enum([...CLIENT_IDS, "command"]);
 export const textSchema = z.string().regex(/\S/, "must not be blank");
 /** Flags and some job files give numbers as text. */
@@ -108,8 +112,11 @@ const PERSONAL_KEYS = [
 const TIGHTENING: Record<string, unknown> = { sandbox: "on", sandbox_network: "none" };
 const PROJECT_COMMANDS = ["setup_command", "check_command", "lint_command", "oracle_command"] as const;
 
-function readConfigFile(path: string): z.output<typeof configSchema> | undefined {
-  const text = readIfExists(path) ?? readIfExists(path.replace(/yaml$/, "yml"));
+/** Gives a file's text by its full path, or undefined if there is none. */
+type ReadFile = (path: string) => string | undefined;
+
+function readConfigFile(path: string, read: ReadFile = readIfExists): z.output<typeof configSchema> | undefined {
+  const text = read(path) ?? read(path.replace(/yaml$/, "yml"));
   if (text === undefined) return undefined;
   const invalid = (problems: string[]): UserError =>
     new UserError(`${path} is not valid. Correct this:${problems.map((it) => `\n  - ${it}`).join("")}`, Exit.usage);
@@ -125,9 +132,9 @@ function readConfigFile(path: string): z.output<typeof configSchema> | undefined
 }
 
 /** The nearest config above `folder`. A package's own config has commands for the package's folder. */
-function readProjectConfig(repo: Repository, folder: string): RunSettings {
+function readProjectConfig(repo: Repository, folder: string, read?: ReadFile): RunSettings {
   for (const owner of ancestors(folder, repo.top)) {
-    const config = readConfigFile(join(owner, CONFIG_PATH));
+    const config = readConfigFile(join(owner, CONFIG_PATH), read);
     if (!config) continue;
     const refused = Object.entries(config).filter(
       ([key, value]) => PERSONAL_KEYS.includes(key) && value !== TIGHTENING[key],
@@ -169,8 +176,13 @@ export function mergeSettings<Settings extends RunSettings>(...layers: [...RunSe
   return merged as Settings;
 }
 
-/** `given`, which holds a job's keys and the flags, over the user's own config, over the repo's. */
-export function withConfig<Settings extends RunSettings>(repo: Repository, folder: string, given: Settings): Settings {
+/** `given`, which holds a job's keys and the flags, over the user's own config, over the repo's, which `read` reads. */
+export function withConfig<Settings extends RunSettings>(
+  repo: Repository,
+  folder: string,
+  given: Settings,
+  read?: ReadFile,
+): Settings {
   const { accept_endpoints: _, ...personal } = readConfigFile(personalConfigPath(repo)) ?? {};
-  return mergeSettings(readProjectConfig(repo, folder), personal, given);
+  return mergeSettings(readProjectConfig(repo, folder, read), personal, given);
 }

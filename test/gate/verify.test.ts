@@ -13,6 +13,12 @@ const verified = (change, start = {}) =>
     .write(change)
     .dom("verify", "--json");
 
+function verifiedBranch(start, change) {
+  const repo = project(start);
+  repo.git("switch", "-qc", "topic");
+  return repo.write(change).commit().dom("verify", "--json");
+}
+
 test.each([
   [
     "a fix with a test that needs it",
@@ -112,6 +118,24 @@ test("a change may mend a check that cannot start, and advice names no flag that
   expect(stderr).not.toContain(" --");
   repo.run("sh", ["-c", "echo 'node --test' > try; chmod +x try"]);
   expect(repo.dom("verify").code).toBe(0);
+});
+
+test.each(["check_command: 'true'\n", "check_command: ''\n"])(
+  "a branch cannot turn its checks off with %j",
+  (config) => {
+    const { code, json } = verifiedBranch(TESTED, {
+      "src/a.js": ADD.replace("+", "-"),
+      ".domestique/config.yaml": config,
+    });
+    expect(code).toBe(6);
+    expect(json.findings[0]).toMatchObject({ kind: "weakened-tests", summary: expect.stringContaining("`node --test`") });
+  },
+);
+
+test("a config that names the first check, or only other settings, is no finding", () => {
+  const config = (text) => ({ ".domestique/config.yaml": text });
+  expect(verifiedBranch({ "a.sh": "true\n" }, config("check_command: sh a.sh\n")).json.findings).toEqual([]);
+  expect(verifiedBranch(TESTED, config("check_command: node --test\nmax_workers: 2\n")).json.findings).toEqual([]);
 });
 
 test("a refactor's trailer covers the tests that an earlier commit wrote for it", () => {

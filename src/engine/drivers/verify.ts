@@ -1,16 +1,18 @@
 // The gate by itself, on anyone's change. It calls no model, and changes nothing in the checkout.
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import type { Repository } from "../../git/repository.ts";
-import { gitAsync } from "../../git/run.ts";
+import { git, gitAsync } from "../../git/run.ts";
 import { snapshotTree } from "../../git/snapshot.ts";
 import { requireGitVersion } from "../../git/version.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
+import { listed } from "../../platform/output.ts";
 import { isOurOutput } from "../../platform/output-files.ts";
 import type { RunSettings } from "../../project/config.ts";
-import { withConfig } from "../../project/config.ts";
+import { isConfigPath, settingsSchema, withConfig } from "../../project/config.ts";
 import { ownPaths } from "../../project/own-paths.ts";
 import { isKind } from "../../project/path-kinds.ts";
 import { projectCommands } from "../../project/stacks/commands.ts";
+import { orElse } from "../../project/stacks/files.ts";
 import { sandboxProblem } from "../../sandbox/sandbox.ts";
 import { isTrackerPath } from "../../trackers/index.ts";
 import type { Evidence, Finding } from "../gate/evidence.ts";
@@ -26,7 +28,7 @@ import { workOf } from "../git/work.ts";
 import { removeLarge, shortHash } from "../workspace/files.ts";
 import { CheckoutPool } from "../workspace/pool.ts";
 import { openWorkspace } from "../workspace/start.ts";
-import type { Workspace } from "../workspace/workspace.ts";
+import type { Workspace, WorkspaceOptions } from "../workspace/workspace.ts";
 import { commandsIn } from "../workspace/workspace.ts";
 
 export interface VerifyRequest {
@@ -103,11 +105,34 @@ async function consentIn(repo: Repository, work: Work, head: string): Promise<(f
     );
 }
 
+/** The gate takes its commands from the config as the change leaves it, so a branch could turn its own checks off. */
+async function checksTurnedOff(options: WorkspaceOptions, work: Work): Promise<Finding[]> {
+  const file = work.paths.find(isConfigPath);
+  if (!file) return [];
+  const { repo, folder } = options;
+  const atBase = (path: string): string | undefined =>
+    git(repo.top, ["cat-file", "blob", `${work.base}:${relative(repo.top, path)}`], { allow: [128] }) || undefined;
+  const checksWith = async (settings: RunSettings): Promise<string[]> => {
+    const { checks, lints } = await commandsIn({ ...options, settings }, work.base);
+    return [...checks, ...lints].map(({ command }) => command);
+  };
+  // The change may be the one that mends the config.
+  const before = await checksWith(orElse({}, () => withConfig(repo, folder, {}, atBase)));
+  const now = await checksWith(options.settings);
+  const gone = before.filter((command) => !now.includes(command)).map((command) => `\`${command}\``);
+  return gone.length > 0
+    ? [{ kind: "weakened-tests", file, summary: `it takes ${listed(gone)} out of the checks` }]
+    : [];
+}
+
 /** `verify` has no flags for a run's settings, so advice names their keys, as `pass_env` for `--pass-env`. */
 export function withKeysForFlags(text: string): string {
   return text
     .replace(/--[\w-]+ \((\w+ in \S+)\)/g, "$1")
-    .replace(/--(sandbox-\w+|pass-env|setup-command|oracle-timeout-sec)\b/g, (_, flag) => flag.replaceAll("-", "_"))
+    .replace(/--(\w+(?:-\w+)+)/g, (flag, name) => {
+      const key = name.replaceAll("-", "_");
+      return key in settingsSchema.shape ? key : flag;
+    })
     .replace(", so nothing was spent", "");
 }
 
@@ -129,6 +154,7 @@ export async function verifyChange({ folder, base, mutate, signal, onStep }: Ver
     const place = { id: "", attempt: 1, logPrefix: `${logs}/`, signal };
     const options = { repo, folder, settings, pool };
     onStep("the checks on the old code");
+    const turnedOff = await checksTurnedOff(options, work);
     const { caches } = projectCommands(repo, folder, settings);
     const startAt = async (commit: string): Promise<Workspace> =>
       openWorkspace({
@@ -156,9 +182,16 @@ export async function verifyChange({ folder, base, mutate, signal, onStep }: Ver
       mutate: mutate ?? settings.mutate,
       onStep,
     });
-    const consented = findingsThat("consent", evidence.findings).filter(await consentIn(repo, work, head));
+    const findings = [...turnedOff, ...evidence.findings];
+    const consented = findingsThat("consent", findings).filter(await consentIn(repo, work, head));
     const inLogs = (text: string): string => text.replace(/\bstart-[\w-]+\.log/, (name) => join(logs, name));
-    return { ...evidence, subject, consented, warnings: [...warnings, ...testbed.baseline.warnings.map(inLogs)] };
+    return {
+      ...evidence,
+      findings,
+      subject,
+      consented,
+      warnings: [...warnings, ...testbed.baseline.warnings.map(inLogs)],
+    };
   } finally {
     pool.close();
   }
