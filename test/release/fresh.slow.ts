@@ -1,4 +1,4 @@
-// These install the project's dependencies afresh, so they need the registry. Run them with `npm run test:fresh`.
+// These install the project's dependencies afresh, so they need the registry. Run them with `npm run test:slow`.
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
