@@ -125,7 +125,7 @@ export async function workBrief(
   const facts: [string, string[]][] = [
     ["You may change only", task.scope.filter(() => !task.scope.includes("**"))],
     ["You must not change", task.forbidden],
-    ["Your result must pass", [...checks, ...(task.verify ?? [])]],
+    ["Your result must pass", [...new Set([...checks, ...(task.verify ?? [])])]],
     [
       "This failed before any work. Mend it only if that is your task, and break nothing more",
       red.flatMap(({ command, tests }) => (tests?.failed ? tests.firstFailed : command)),
