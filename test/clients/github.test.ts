@@ -81,6 +81,7 @@ test("ten issues become ten green pull requests, through failing CI, comments an
   expect(replies(change)).toEqual([expect.stringContaining(github.headOf(pull))]);
   expect(replies(question)).toEqual([expect.stringMatching(/^Because of (?!@maintainer)/)]);
   expect(replies(strangers)).toEqual([]);
+  expect(pull.body).toContain("Closes #1\n");
 
   const before = writes(github).length;
   expect((await run(nightly)).output).toContain("issue-10: skipped, as it has an open pull request");
@@ -108,6 +109,15 @@ test("an issue that is a sub-issue or a listed task of another is built once, th
   expect(code, output).toBe(0);
   const closed = github.pulls.map(({ body }) => body.match(/(?<=Closes #)\d+/g).join());
   expect(closed.sort()).toEqual(["3,1", "4,2"]);
+});
+
+test("an issue whose sub-issue is dropped is not closed", async () => {
+  const { here, github, run, issue } = await clone();
+  issue({ subIssues: [issue(), issue()] });
+  expect((await run(["--issue", "3", "--pr"])).code).toBe(0);
+  const { code, output } = await here.start(BINARY, ["runs", "drop", "issue-3", "2", "--pr"]).done;
+  expect(code, output).toBe(0);
+  expect(github.pulls[0].body.match(/(?<=Closes #)\d+/g)).toEqual(["1"]);
 });
 
 test("an issue with no list is planned, and a closed one is refused", async () => {

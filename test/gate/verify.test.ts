@@ -128,7 +128,10 @@ test.each(["check_command: 'true'\n", "check_command: ''\n"])(
       ".domestique/config.yaml": config,
     });
     expect(code).toBe(6);
-    expect(json.findings[0]).toMatchObject({ kind: "weakened-tests", summary: expect.stringContaining("`node --test`") });
+    expect(json.findings[0]).toMatchObject({
+      kind: "weakened-tests",
+      summary: expect.stringContaining("`node --test`"),
+    });
   },
 );
 

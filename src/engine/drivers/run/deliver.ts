@@ -92,8 +92,15 @@ async function requireStillOpen(run: Run): Promise<void> {
   throw new UserError(`${found.url} is ${found.state}, so nothing was pushed. ${fix} run with another --branch`);
 }
 
+/** An issue stays open while a sub-issue of it that the user dropped does. */
+function issuesClosedBy({ log, backlog }: Run, issue: number): number[] {
+  const subIssues = (keys: string[]): number[] => keys.flatMap((key) => backlog.task(key).closes ?? []);
+  const dropped = subIssues(log.state.keys.filter((key) => log.life(key).phase === "dropped"));
+  return [...(dropped.length > 0 ? [] : [issue]), ...subIssues(backlog.landed())];
+}
+
 async function writePullRequest(run: Run, base: string): Promise<void> {
-  const { log, request, branch, backlog, committer, control, publish } = run;
+  const { log, request, branch, committer, control, publish } = run;
   const { forge, issue, pullRequest: given } = request.onForge as ForgeRequest;
   if (given && !log.state.delivery.pullRequest?.isOurs) {
     const { number, url } = given;
@@ -101,13 +108,12 @@ async function writePullRequest(run: Run, base: string): Promise<void> {
   }
   const view = viewOf(log, await resultOfRun(run, control.ending));
   const paths = view.tasks.flatMap(({ record }) => record.paths);
-  const landedIssues = backlog.landed().flatMap((key) => backlog.task(key).closes ?? []);
   const wanted = {
     head: branch.name,
     base,
     title: publish(commitSubject(committer.style, view.title, paths)),
     body: publish(pullRequestReport(view)),
-    closes: issue ? [issue.number, ...landedIssues] : [],
+    closes: issue ? issuesClosedBy(run, issue.number) : [],
     isDraft: !isPlainlyFinished(view),
   };
   const isNew = log.state.delivery.pullRequest === undefined;
