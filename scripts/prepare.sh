@@ -13,5 +13,10 @@ if [[ $PWD == */_cacache/tmp/git-clone* && ${npm_config_global:-} == true ]]; th
   [ -d node_modules ] || npm ci --global=false --prefix=. --include=dev --no-audit --no-fund
 fi
 
+# `npm pack` in a fresh clone would otherwise write a package with no program in it.
+if [[ ${npm_command:-} == @(pack|publish) && ! -x node_modules/.bin/bun ]]; then
+  npm ci --include=dev --dry-run=false --no-audit --no-fund >&2
+fi
+
 # `npm install --omit=dev` has no bundler, and needs no bundle.
 [ ! -x node_modules/.bin/bun ] || node_modules/.bin/bun scripts/build.ts --npm-only

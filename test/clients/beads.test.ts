@@ -16,7 +16,7 @@ describe.each(MODES)("--with-beads and the real bd, %s", (mode) => {
     const state = () => [
       project.git("log", "--all"),
       project.git("ls-files", "--stage"),
-      project.read(".git/config").replace('[includeIf "gitdir:/"]\n\tpath = domestique/hidden-files/config\n', ""),
+      project.read(".git/config").replace("[include]\n\tpath = domestique/hidden-files/config\n", ""),
       project.tree(".git/hooks"),
       project.read(".gitignore"),
       project.at(project.home).tree(),

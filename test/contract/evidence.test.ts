@@ -95,4 +95,24 @@ describe.each(DRIVERS)("in %s", (_, drive) => {
     const [{ detail }] = repo.dom("runs", "show", "--json").json.slices[0].evidence.findings;
     expect(detail.match(/\/\S+\.log/g).map((log) => /^not ok/m.test(repo.read(log)))).toEqual([true, false]);
   });
+
+  test("source stays unchecked after an edit of its task that needs no change", () => {
+    const repo = tested("### Task 1: Add\n\nAdd teh page.\n");
+    const worker = "mkdir -p web; echo '(((' > web/page.js";
+    drive(repo, { worker });
+    repo.write({ "plan.md": "### Task 1: Add\n\nAdd the page.\n" }).commit();
+    expect(drive(repo, { worker }).output).toContain("web/ is unchecked");
+  });
+
+  test("a suite that rewrites a tracked file has not passed", () => {
+    const config = "check_command: 'true'\noracle_command: ls | wc -l | tr -d ' ' > count\n";
+    const repo = withPlan("- [ ] Add\n", { config, files: { count: "4\n" } });
+    const { code, output } = drive(repo);
+    expect([code, output]).toEqual([1, expect.stringContaining("rewrites count")]);
+  });
+
+  test("scratch files are left out, with a word", () => {
+    const repo = tested("- [ ] Add\n");
+    expect(drive(repo, { worker: "touch new new.orig" }).output).toContain("left out: new.orig");
+  });
 });

@@ -290,3 +290,11 @@ test.each([DRIVERS, DRIVERS.toReversed()])("what %j began, the other driver fini
   expect(built(repo)).toEqual(["One", "Two"]);
   expect(workers(repo)).toHaveLength(2);
 });
+
+test.each(DRIVERS)("in %s, our tick does not stand for a task that was rewritten, title and all", (_, drive) => {
+  const repo = withPlan(BOXES, { tracked: false });
+  drive(repo);
+  repo.write({ "plan.md": repo.read("plan.md").replace("Two", "Three") });
+  expect(drive(repo).code).toBe(0);
+  expect(built(repo)).toEqual(["One", "Two", "Three"]);
+});

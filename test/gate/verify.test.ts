@@ -220,3 +220,15 @@ test("with no change, no tests or no such base, it says so", () => {
     stderr: expect.stringContaining("no branch or commit nope"),
   });
 });
+
+test("a trailer consents to the weakened tests of its own commit alone", () => {
+  const repo = project({ ...TESTED, "test/z.test.js": TESTED[TESTS] });
+  const weakened = TESTED[TESTS].replace(/assert.equal/, "Array.of");
+  repo.git("switch", "-qc", "topic");
+  repo.write({ "test/z.test.js": weakened }).commit();
+  repo.write({ [TESTS]: weakened }).git("commit", "-qam", "Loosen\n\nKind: behaviour");
+  expect(repo.dom("verify", "--json").json.findings).toMatchObject([
+    { file: "test/z.test.js", blocks: true },
+    { file: TESTS, blocks: false },
+  ]);
+});

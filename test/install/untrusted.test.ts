@@ -37,7 +37,7 @@ test.each([
     outside.tree(),
     here.at("src").tree(),
     here.read("README.md"),
-    here.read(".git/config").replace('[includeIf "gitdir:/"]\n\tpath = domestique/hidden-files/config\n', ""),
+    here.read(".git/config").replace("[include]\n\tpath = domestique/hidden-files/config\n", ""),
     here.at(".git").find(/^(agents|CLAUDE|\.dom)/),
   ];
   const before = guarded();

@@ -1,8 +1,9 @@
 // What a person tells a run, after it or while it goes.
 import { describe, expect, test } from "vitest";
 import { BRANCH, built, onBranch, withPlan } from "../contract/drivers.ts";
+import { TESTED, testOf } from "../gate/support.ts";
 import { BINARY } from "../support/sandbox.ts";
-import { isRunning, launches, noted, PASS, waitFor } from "./support.ts";
+import { afterLanding, isRunning, launches, noted, PASS, waitFor } from "./support.ts";
 
 const PLAN = "- [ ] One\n- [ ] Two\n- [ ] Three\n";
 const BRIEF = '"$NOTES/implementer-$DOMESTIQUE_TASK-$DOMESTIQUE_ATTEMPT"';
@@ -346,5 +347,48 @@ describe("several plans", () => {
     const { repo, code } = both(OBEY, "--max-calls", "5");
     expect(code).not.toBe(0);
     expect(launches(repo).length).toBeLessThanOrEqual(5);
+  });
+});
+
+describe("what a redo or a drop does to other work", () => {
+  test("a redo that only moves a line is a change", () => {
+    const worker = `if grep -q 'This is a redo' ${BRIEF}; then printf 'one\\nnew\\n'; else printf 'new\\none\\n'; fi > a/one.txt`;
+    const repo = withPlan("- [ ] One\n");
+    repo.dom(...command(worker));
+    expect(repo.dom("runs", "redo", "plan", "1", "Put it last").code).toBe(0);
+    expect(onBranch(repo, "a/one.txt")).toBe("one\nnew\n");
+  });
+
+  test("a later task's `Verify:` line must still hold", () => {
+    const repo = withPlan("### Task 1: One\n\n### Task 2: Two\n\nVerify: `grep -q first 1.txt`\n");
+    expect(repo.dom(...command()).code).toBe(0);
+    const { code, output } = repo.dom("runs", "redo", "plan", "1", "SAY-OTHER");
+    expect([code, output]).toEqual([1, expect.stringContaining("`grep -q first 1.txt` exited 1")]);
+  });
+
+  test("a task that needed no change, thanks to the dropped one, is built", () => {
+    const repo = withPlan("- [ ] [P] One\n- [ ] [P] Two\n");
+    repo.dom(
+      ...command(`[ $DOMESTIQUE_TASK = 1 ] || [ -e "$NOTES/dropping" ] || ${afterLanding(1)}; echo MIT > LICENSE`),
+    );
+    repo.notes.write({ dropping: "" });
+    expect(repo.dom("runs", "drop", "plan", "1").code).toBe(0);
+    expect(onBranch(repo, "LICENSE")).toBe("MIT\n");
+  });
+
+  test("source whose only test was dropped is unchecked", () => {
+    const repo = withPlan("- [ ] Test\n- [ ] Extend\n", { files: { ...TESTED, "src/tax.js": "" } });
+    const worker = `case $DOMESTIQUE_TASK in 1) echo 'require("../src/tax.js")' > test/tax.test.js;; *) echo 'exports.rate = 2' > src/tax.js;; esac`;
+    expect(repo.dom(...command(worker)).output).toContain("**Finished**.");
+    expect(repo.dom("runs", "drop", "plan", "1").output).toContain("src/ is unchecked");
+  });
+
+  test("pasted text that calls its change a refactor still needs a reviewer's consent", () => {
+    const repo = withPlan("- [ ] One\n", { files: TESTED });
+    const hollow = `echo 'exports.add = (a, b) => (a + b) % 9;' > src/a.js; echo '${testOf("hollow", "").trim()}' >> test/a.test.js`;
+    const worker = `if [ $DOMESTIQUE_TASK = 1 ]; then touch 1.txt; else ${hollow}; fi`;
+    repo.dom("run", "plan.md", "--worker-command", worker, "--reviewer", "none");
+    const { code, output } = repo.run(BINARY, ["runs", "add", "plan", "-"], { input: "Tidy\n\nKind: refactor\n" });
+    expect([code, output]).toEqual([1, expect.stringContaining("needs a reviewer's consent")]);
   });
 });

@@ -124,3 +124,11 @@ test("feedback does not go to another run once the spec's file has changed", () 
   const refused = repo.dom("runs", "add", json.arc_id, "More");
   expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("spec.md has changed") });
 });
+
+test("a planner cannot choose a model", () => {
+  const repo = project();
+  const slices = [slice("a", { spec: "Write a.\n\nModel: opus" })];
+  const { json } = sprint(repo, { plans: [{ ...PLAN, slices }] });
+  expect(json.outcome).toBe("finished");
+  expect(JSON.stringify(json)).not.toContain("opus");
+});

@@ -213,3 +213,56 @@ test("the user's edits and modes stay out of the commit, also where a hook stage
   expect(project.git("log", "-1", "--format=%b")).toContain("Change-Id: 1");
   expect(project.status()).toBe(" M mine.txt\n M shared.txt");
 });
+
+test("killed before its commit, it leaves alone a commit of the user's that has the task's files too", () => {
+  const project = withHook(planned(), "pre-commit", "kill -KILL $(ls .git/domestique-task.lock); exit 1");
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  task(project, "done", { code: null, input: "PASS" });
+  const mine = project.remove(".git/hooks/pre-commit").write({ "mine.txt": "" }).commit().git("rev-parse", "HEAD");
+  task(project, "done", { code: 1, input: "PASS" });
+  expect(project.git("rev-parse", "HEAD")).toBe(mine);
+});
+
+test("a line that is moved after its approval is reviewed again", () => {
+  const project = withHook(planned({ "en.txt": "1\n2\n" }), "pre-commit", "exit 1");
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "new\n1\n2\n" }), "review");
+  task(project, "done", { code: 1, input: "PASS" });
+  expect(task(project.write({ "en.txt": "1\nnew\n2\n" }), "review").stdout).toContain("start a new reviewer");
+});
+
+test("a task that was left uncommitted is done only while its files are there", () => {
+  const project = planned();
+  task(project, "next plan.md --once");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  pass(project, "--no-commit");
+  expect(task(project.remove("en.txt"), "next plan.md").stdout).toContain("Task 1");
+});
+
+test("going to the plan's branch overwrites no ignored file", () => {
+  const project = planned();
+  project.git("switch", "-qc", "domestique/plan");
+  project.write({ "local.json": "theirs" }).commit().git("switch", "-q", "main");
+  project.write({ ".git/info/exclude": "local.json\n", "local.json": "mine" });
+  expect(task(project, "next plan.md", { code: 1 }).stderr).toContain("local.json");
+  expect(project.read("local.json")).toBe("mine");
+});
+
+test("a criterion that leaves the plan while a task is in flight is named", () => {
+  const project = planned({ "plan.md": "## Acceptance\n\n- It has a manual.\n\n### Task 1: Write\n" });
+  task(project, "next plan.md");
+  project.write({ "en.txt": "hello\n", "plan.md": "### Task 1: Write\n" });
+  expect(task(project, "review").stdout).toContain('"It has a manual."');
+});
+
+test("a session is neither the latest run, nor removed by a bare `runs clean --force`", () => {
+  const project = planned({ "night.md": "- [ ] Fail\n" });
+  project.dom("run", "night.md", "--worker-command", "false", "--reviewer", "none");
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  pass(project);
+  project.git("switch", "-q", "main");
+  expect(project.dom("runs", "show", "--json").json).toMatchObject({ arc_id: "night", outcome: "failed" });
+  expect(project.dom("runs", "clean", "--force").stdout).toContain("Kept plan: domestique/plan is not merged");
+});

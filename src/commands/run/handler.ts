@@ -14,7 +14,7 @@ import type { ExitCode } from "../../platform/errors.ts";
 import { Exit, UserError } from "../../platform/errors.ts";
 import { isTerminal } from "../../platform/output.ts";
 import { tellRunning } from "../runs/feedback.ts";
-import { findRun, findRuns } from "../runs/find.ts";
+import { findRun, findRuns, isUnattended } from "../runs/find.ts";
 import { detach, IS_DETACHED } from "./detach.ts";
 import type { RunFlags } from "./requests.ts";
 import {
@@ -108,6 +108,8 @@ function repeated({ folder, state }: RunLog, flags: RunFlags): CommandLine {
   }
   if (!existsSync(saved.cwd))
     throw usage(`${folder.name} was started in ${saved.cwd}, which is gone. Run the command that started it.`);
+  if (planPath && saved.target && !existsSync(resolve(folder.repo.top, planPath)))
+    throw usage(`${folder.name} works from ${planPath}, which is gone. Put it back, and run this again.`);
   const earlier = { ...saved.flags };
   // As in a job, naming a role's command chooses it.
   if (flags.workerCommand) delete earlier.executor;
@@ -160,7 +162,7 @@ export async function resumeRun(
   input?: string,
 ): Promise<ExitCode> {
   const cwd = process.cwd();
-  const run = await findRun(repositoryAt(cwd), name, ({ state }) => state.invocation?.driver === "run");
+  const run = await findRun(repositoryAt(cwd), name, isUnattended);
   const feedback = [...parseAnswers(flags.answer), ...(given ? [given] : [])];
   const mayTell = feedback.length > 0 && !flags.dryRun;
   for (;;) {

@@ -7,7 +7,7 @@ import { cleanCache } from "../../engine/workspace/clean.ts";
 import { remainingBackups } from "../../engine/workspace/uncommitted.ts";
 import { gitAsync } from "../../git/run.ts";
 import { counted, print, printJson } from "../../platform/output.ts";
-import { findRuns } from "./find.ts";
+import { findRuns, isUnattended } from "./find.ts";
 
 interface CleanFlags {
   force?: boolean;
@@ -40,7 +40,7 @@ async function remove({ repo, keptRefs, path }: RunFolder, branch?: string): Pro
 }
 
 /** Removes one run if it may, and says what became of it. */
-async function cleanRun(run: RunLog, flags: CleanFlags): Promise<{ removed: boolean; note: string }> {
+async function cleanRun(run: RunLog, flags: CleanFlags, isNamed: boolean): Promise<{ removed: boolean; note: string }> {
   const { folder, state } = run;
   const { branch = "", isOnUsersBranch } = state.invocation ?? {};
   const lock = folder.tryLock();
@@ -49,7 +49,9 @@ async function cleanRun(run: RunLog, flags: CleanFlags): Promise<{ removed: bool
     const query = ["for-each-ref", "--format=%(objectname)%00%(worktreepath)", `refs/heads/${branch}`];
     const [tip, checkout] = isOnUsersBranch ? [] : (await gitAsync(folder.repo.top, query)).trim().split("\0");
     if (checkout) return { removed: false, note: `: ${branch} is checked out in ${checkout}.` };
-    const reason = flags.force ? undefined : await reasonToKeep(run, branch, tip);
+    // People commit by hand on a session's branch, so one is forced only by its name.
+    const isForced = flags.force && (isNamed || isUnattended(run));
+    const reason = isForced ? undefined : await reasonToKeep(run, branch, tip);
     if (reason)
       return { removed: false, note: `: ${reason}. To remove it anyway: domestique runs clean ${folder.name} --force` };
     if (!flags.dryRun) {
@@ -68,7 +70,7 @@ export async function cleanRuns(name: string | undefined, flags: CleanFlags): Pr
   const verb = dryRun ? "Would remove" : "Removed";
   const runs: { arc_id: string; removed: boolean; message: string }[] = [];
   for (const run of await findRuns(repo, name)) {
-    const { removed, note } = await cleanRun(run, flags);
+    const { removed, note } = await cleanRun(run, flags, name !== undefined);
     runs.push({ arc_id: run.folder.name, removed, message: `${removed ? verb : "Kept"} ${run.folder.name}${note}` });
   }
   const { checkouts, dependencies } = await cleanCache(repo, dryRun);

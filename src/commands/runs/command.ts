@@ -3,7 +3,7 @@ import type { Feedback } from "../../engine/records/inbox.ts";
 import { addRunOptions } from "../run/command.ts";
 import type { RunFlags } from "../run/requests.ts";
 
-const RUN_ARGUMENT = ["[run]", "the run's name (default: the latest)"] as const;
+const RUN_ARGUMENT = ["[run]", "the run's name (default: the latest unattended one)"] as const;
 
 const NAMED_RUN = ["<run>", "the run's name, or its branch"] as const;
 

@@ -15,6 +15,11 @@ export async function findRuns(repo: Repository, name?: string): Promise<RunLog[
   return runs.sort((a, b) => b.state.updatedAt - a.state.updatedAt);
 }
 
+/** A script that asks after last night's run must not be told of this morning's session. */
+export function isUnattended({ state }: RunLog): boolean {
+  return state.invocation?.driver === "run";
+}
+
 /** The run of that name, or else the latest: if there is one, the latest that `isPreferred`. */
 export async function findRun(
   repo: Repository,

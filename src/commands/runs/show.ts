@@ -12,7 +12,7 @@ import { gitAsync } from "../../git/run.ts";
 import { ignoring } from "../../platform/errors.ts";
 import { isTerminal, print, printable, printJson } from "../../platform/output.ts";
 import { readTail } from "../../platform/supervise.ts";
-import { findRun } from "./find.ts";
+import { findRun, isUnattended } from "./find.ts";
 
 interface ShowFlags {
   json?: boolean;
@@ -105,7 +105,7 @@ async function printDiff({ state, folder }: RunLog, task?: string): Promise<void
 }
 
 export async function showRun(name: string | undefined, id: string | undefined, flags: ShowFlags): Promise<void> {
-  const run = await findRun(repositoryAt(process.cwd()), name);
+  const run = await findRun(repositoryAt(process.cwd()), name, isUnattended);
   const runFolder = run.folder;
   const task = id === undefined ? undefined : run.keyOf(id);
   if (flags.diff) return printDiff(run, task);

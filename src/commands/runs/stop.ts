@@ -12,9 +12,11 @@ const PATIENCE_MS = 120_000;
 /** With no name, it stops the latest run that is running. The other runs of its command stop with it. */
 export async function stopRun(name: string | undefined): Promise<void> {
   const repo = repositoryAt(process.cwd());
-  const { folder } = await findRun(repo, name, (run) => run.folder.runningAs() !== undefined);
+  const { folder, state } = await findRun(repo, name, (run) => run.folder.runningAs() !== undefined);
   const pid = folder.runningAs();
-  if (!pid) return print(`${folder.name} is not running.`);
+  const isSession = state.invocation?.driver === "session" && !state.result;
+  if (!pid)
+    return print(`${folder.name} is ${isSession ? "in a session, which you stop in its client" : "not running"}.`);
   const atWork = (): string[] => runNames(repo).filter((it) => new RunFolder(repo, it).runningAs() === pid);
   const names = atWork();
   ignoring(["ESRCH"], () => process.kill(pid, "SIGTERM"));

@@ -3,6 +3,7 @@ import { existsSync, lstatSync } from "node:fs";
 import { join, posix } from "node:path";
 import { nulSeparated } from "../../git/run.ts";
 import { PrivateIndex } from "../../git/snapshot.ts";
+import { listed } from "../../platform/output.ts";
 import { withTempFolder } from "../../platform/temp.ts";
 import { isKind, roleOf } from "../../project/path-kinds.ts";
 import { isLockFile, isManifest } from "../../project/stacks/manifests.ts";
@@ -33,6 +34,16 @@ export interface Captured {
   ignored: string[];
   /** The same, because they are junk, or the setup or the checks write them. */
   leftOut: string[];
+}
+
+export function describeLeftOut(id: string, { ignored, leftOut }: Pick<Captured, "ignored" | "leftOut">): string[] {
+  const kinds: [string, string[]][] = [
+    ["files that git ignores", ignored],
+    ["scratch files, or files that the setup or the checks write", leftOut],
+  ];
+  return kinds.flatMap(([kind, paths]) =>
+    paths.length > 0 ? `${id} made ${kind}, so they are left out: ${listed(paths)}` : [],
+  );
 }
 
 type Group = "wanted" | "ignored" | "leftOut" | "nested" | "large" | "fromSetup";

@@ -126,7 +126,7 @@ function failure(result: Observed, { tests, diagnostics }: Regression, earlier?:
       : result.observation.tests.length > 0 && !result.observation.steppedPast
         ? []
         : diagnostics.map(describeDiagnostic);
-  const which = named.length > 0 ? `: ${listed(named.map((name) => shortTitle(name, 160)))}` : "";
+  const which = named.length > 0 ? `: ${listed([...new Set(named)].map((name) => shortTitle(name, 160)))}` : "";
   const wasSame = earlier?.passed === false && !regressionIn(result, earlier);
   const causes = tests
     .slice(0, MAX_EXPLAINED)

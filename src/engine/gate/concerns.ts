@@ -4,13 +4,13 @@ import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Repository } from "../../git/repository.ts";
 import { gitAsync, nulSeparated } from "../../git/run.ts";
-import { listed } from "../../platform/output.ts";
 import { isKind } from "../../project/path-kinds.ts";
 import type { ProjectCommands } from "../../project/stacks/commands.ts";
 import { readBlobs } from "../git/commits.ts";
 import type { FileVersions } from "./check-inputs.ts";
 import { checkInputs } from "./check-inputs.ts";
 import type { Finding } from "./evidence.ts";
+import { findingsFor } from "./evidence.ts";
 
 const COMMENT = /^[ \t]*(?:\/\/|#(?![[!])).*$|^[ \t]*\/\*[\s\S]*?\*\//gm;
 
@@ -50,8 +50,7 @@ function testCode(path: string, text = ""): string {
 
 /** Such as "it deletes the test file a.test.js". */
 function concern(what: string, files: FileVersions[]): Finding[] {
-  const paths = files.map(({ oldPath }) => oldPath);
-  return paths.length > 0 ? [{ kind: "weakened-tests", file: paths[0], summary: `it ${what} ${listed(paths)}` }] : [];
+  return findingsFor(files, ({ oldPath: file }) => ({ kind: "weakened-tests", file, summary: `it ${what} ${file}` }));
 }
 
 function weakenedTests(files: FileVersions[]): Finding[] {

@@ -12,7 +12,7 @@ import type { Observed } from "../workspace/observed.ts";
 import { resultOf } from "../workspace/observed.ts";
 import type { Found } from "./evidence.ts";
 import { findingsFor } from "./evidence.ts";
-import type { Experiment, FileChange, GateRequest, Line, Subject } from "./subject.ts";
+import type { Experiment, FileChange, GateRequest, GateTask, Line, Subject } from "./subject.ts";
 import { codeIn, experiment, filesAt, placeOfTest, testsOf, withTexts } from "./subject.ts";
 import type { TestLists } from "./test-runs.ts";
 import { changesTests } from "./test-runs.ts";
@@ -95,9 +95,14 @@ export async function startProof(diff: Diff): Promise<void> {
     const commands = (await testbed.commandsAt(code)).checks.filter((it) => !isPerTask(it)).map((it) => it.command);
     return experiment(diff, { commit: await withTestsOf(diff, code, tests), tests: commands, logName }, []);
   };
-  if (!task.isRefactor && changesCode(files) && files.some((file) => changesTests(file, new Set())))
+  if (!isExempt(task) && changesCode(files) && files.some((file) => changesTests(file, new Set())))
     await run(work.base, work.commit, "old-code");
   if (altersOldTests(files)) await run(work.commit, work.base, "old-tests");
+}
+
+/** Text from outside may call its change a refactor, but it takes a reviewer to agree. */
+function isExempt({ isRefactor, isUntrusted }: GateTask): boolean {
+  return isRefactor === true && !isUntrusted;
 }
 
 interface OnOldCode extends Found {
@@ -112,7 +117,7 @@ export async function newTestsOnOldCode(subject: Subject, lists: TestLists): Pro
   const hasNewTests = changed.length > 0 || (lists.added.length > 0 && files.some(({ role }) => role === "test"));
   if (!hasNewTests || !changesCode(files) || checked.tests.length === 0)
     return { onOldCode: "not tried", findings: [] };
-  if (task.isRefactor)
+  if (isExempt(task))
     return {
       onOldCode: "not tried",
       findings: [],
@@ -181,7 +186,7 @@ export async function newTestsOnOldCode(subject: Subject, lists: TestLists): Pro
       {
         kind: "hollow-test",
         ...where,
-        sendsBack: true,
+        sendsBack: !task.isRefactor,
         summary: `the new tests pass without the change${names}`,
         detail,
       },

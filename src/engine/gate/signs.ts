@@ -19,6 +19,9 @@ const COMPARED = new RegExp(
   "g",
 );
 
+/** It compares with a type's name, which is no input. */
+const TYPE_TEST = /\btypeof\s[^=!]*[=!]==?/g;
+
 function suppressions(files: FileChange[]): Finding[] {
   const found = files
     .filter(({ path }) => isKind("code", path) && !isKind("generated", path))
@@ -48,7 +51,11 @@ async function specialCases({ repo, work, task, files }: Subject): Promise<Findi
     .filter(({ role }) => role === "source")
     .flatMap(({ path, added }) =>
       codeIn(added).flatMap(({ number, text }) =>
-        [...text.matchAll(COMPARED)].map(([, left, right]) => ({ path, number, literal: left ?? right ?? "" })),
+        [...text.replace(TYPE_TEST, "").matchAll(COMPARED)].map(([, left, right]) => ({
+          path,
+          number,
+          literal: left ?? right ?? "",
+        })),
       ),
     )
     .filter(

@@ -40,7 +40,7 @@ export interface GateRequest extends Pick<CheckJob, "testbed" | "place" | "mustP
   commit: string;
   /** Mutants are always tried, and with no sandbox if there is none. */
   mutate?: boolean;
-  /** By patch. A proof holds for as long as the change adds and removes the same lines. */
+  /** Of earlier rebases of this change, by patch. A proof holds while it adds and removes the same lines. */
   proofs?: Map<string, Promise<Found>>;
   onStep?(step: string): void;
 }

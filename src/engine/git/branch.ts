@@ -87,7 +87,9 @@ export async function earlierWork(
 ): Promise<{ tip: string; remote?: string }> {
   const local = refs.get(encode(`refs/heads/${name}`)) ?? "";
   const copies = [...refs].filter(([ref]) => decode(ref).replace(/^refs\/remotes\/[^/]+\//, "") === name);
-  const [ref, tip] = copies.find(([it]) => it.startsWith("refs/remotes/origin/")) ?? copies[0] ?? [];
+  // Beside `origin`, another remote may be a stranger's fork, whose plan only has the same name.
+  const own = [...refs.keys()].some((it) => it.startsWith("refs/remotes/origin/")) ? "refs/remotes/origin/" : "";
+  const [ref, tip] = copies.find(([it]) => it.startsWith(own)) ?? [];
   const hasMore = ref && tip && tip !== local && (!local || (await isAncestor(repo, local, tip)));
   return hasMore ? { tip, remote: decode(ref).replace("refs/remotes/", "") } : { tip: local };
 }

@@ -14,6 +14,8 @@ export interface Work {
   paths: string[];
   /** The same for two versions of a change if they add and remove the same lines of the same files. */
   patch: string;
+  /** The same only if those files are the same too, before and after. So it tells where in a file the lines are. */
+  versions: string;
   /** The files in which a merge left conflicts. */
   conflicts?: string[];
 }
@@ -36,7 +38,7 @@ export async function workOf(repo: Repository, base: string, changes: Change[]):
   const paths = pathsIn(parseChanges(diff));
   // Line numbers and the ids of text files change in a rebase. A binary file has nothing but its id.
   const patch = diff.slice(diff.indexOf("\0\0")).replace(/\n(?:@@ [^\n]*|index \S+(?: \d+)?(?=\n--- ))/g, "\n");
-  return { base, commit: paths.length > 0 ? commit : base, paths, patch: digest(patch) };
+  return { base, commit: paths.length > 0 ? commit : base, paths, patch: digest(patch), versions: digest(diff) };
 }
 
 export function changesOf(repo: Repository, { base, commit }: Pick<Work, "base" | "commit">): Promise<Change[]> {

@@ -129,7 +129,7 @@ function sliceOf(view: RunView, task: TaskView): object {
     status: record.status,
     reason: task.reason ?? null,
     question: questionOf(life),
-    summary: record.summary,
+    summary: record.summary ?? (record.status === "ok" ? "" : undefined),
     answers: life.answers,
     notes: life.notes,
     branch: task.isDone ? (commit ? view.branch : null) : (record.keptRef ?? null),

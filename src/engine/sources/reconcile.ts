@@ -2,10 +2,12 @@
 // and its record. A task that we landed is done only while its change is there.
 import { isDeepStrictEqual } from "node:util";
 import type { Repository } from "../../git/repository.ts";
+import { snapshotTree } from "../../git/snapshot.ts";
 import { decode } from "../../text/bytes.ts";
 import type { BranchCommit, TaskMark } from "../git/branch.ts";
 import { commitsOn } from "../git/branch.ts";
 import type { Change } from "../git/commits.ts";
+import { changesBetween, commitOf, emptyCommit } from "../git/commits.ts";
 import { commitAt, isAncestor } from "../git/repo.ts";
 import type { Work } from "../git/work.ts";
 import { changesOf, rebaseWork, workIn, workOf } from "../git/work.ts";
@@ -82,7 +84,7 @@ class BranchHistory {
   }
 
   /** Whether it applies cleanly, and would change something. */
-  async lacks({ sha }: TaskCommit): Promise<boolean> {
+  async lacks(sha: string): Promise<boolean> {
     const replay = await this.replay(sha);
     return replay !== undefined && !replay.conflicts && replay.paths.length > 0;
   }
@@ -134,11 +136,30 @@ export async function reopenOthersTicks(log: RunLog, keys: string[], tip: string
       const [first] = commits;
       if (!landing || !first || !(await commitAt(repo, first.sha)) || (await isAncestor(repo, first.sha, tip)))
         continue;
-      isLacking ||= await history.lacks(first);
+      isLacking ||= await history.lacks(first.sha);
       if (!isLacking) continue;
       log.record({ type: "found", key, commits, landing });
       log.record({ type: "lost", key, commits: [], mayBeEmpty: true });
     }
+  }
+}
+
+/** Where work that was left uncommitted must be: for a run on the branch, and for a session among the user's files. */
+async function filesInUse({ state, folder: { repo } }: RunLog, tip: string): Promise<string> {
+  if (state.invocation?.driver !== "session") return tip;
+  const head = tip || (await emptyCommit(repo));
+  const paths = new Set([...state.tasks.values()].flatMap((record) => record.paths));
+  const tree = await snapshotTree(repo.top, { base: head, only: (path) => paths.has(path) });
+  return commitOf(repo, head, await changesBetween(repo, head, tree));
+}
+
+async function reopenDiscarded(log: RunLog, keys: string[], tip: string, planPath?: string): Promise<void> {
+  let files: BranchHistory | undefined;
+  for (const key of keys) {
+    const { landing, commits } = log.life(key);
+    if (!landing?.uncommitted) continue;
+    files ??= new BranchHistory(log.folder.repo, await filesInUse(log, tip), [], [], planPath);
+    if (await files.lacks(landing.uncommitted)) log.record({ type: "lost", key, commits });
   }
 }
 
@@ -190,4 +211,5 @@ export async function reconcileWithBranch(
       });
     } else if (!isDeepStrictEqual(present, made)) log.record({ type: "found", key, commits: present, landing });
   }
+  await reopenDiscarded(log, [...tasks.keys()], branch.tip, planPath);
 }

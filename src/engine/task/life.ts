@@ -54,6 +54,8 @@ export interface Setback {
 export interface Landing {
   checks: string[];
   isReviewed: boolean;
+  /** A commit on no branch that holds its change, if a session left that to the user to commit. */
+  uncommitted?: string;
 }
 
 /** A commit that a task made, and the hash of the task's wording then. */
@@ -164,12 +166,11 @@ export function advance(life: Life, event: LifeEvent, rules: Rules): Life {
     case "listed":
       return relisted(life, event.label, event.isEdited);
     case "started":
-      return life.phase === "ready" ? { ...life, phase: "working", base: event.base } : life;
+      return life.phase === "ready" ? { ...life, phase: "working", base: event.base, approved: undefined } : life;
     case "interrupted":
       return interrupted(life, event.work);
     case "built":
-      if (!isUnderWay(life) || life.phase === "rechecking") return life;
-      return { ...life, phase: rules.isReviewed ? "checking" : "landing", work: event.work, evidence: undefined };
+      return isUnderWay(life) && life.phase !== "rechecking" ? built(life, event.work, rules) : life;
     case "failed":
       return isUnderWay(life) ? setBack({ ...life, work: event.work } as Life, event.setback, rules) : life;
     case "checked":
@@ -274,13 +275,28 @@ function interrupted(life: Life, work = life.work): Life {
   return life.phase === "ready" || life.phase === "ticked" || life.phase === "dropped" ? { ...life, work } : life;
 }
 
+/** A line that is moved leaves the patch the same, so only a rebase may change approved work. */
+function built(life: Life, work: Work, rules: Rules): Life {
+  const approved = work.versions === life.work?.versions ? life.approved : undefined;
+  return { ...life, phase: rules.isReviewed ? "checking" : "landing", work, approved, evidence: undefined };
+}
+
+/** After a rebase, the gate may find something that the reviewer was not told of. */
+function needsNewConsent(life: Life, { findings }: Evidence): boolean {
+  const told = life.phase === "landing" ? life.evidence?.findings : undefined;
+  const isNew = ({ kind, file, test }: Finding): boolean =>
+    told?.every((it) => it.kind !== kind || it.file !== file || it.test !== test) ?? false;
+  return findingsThat("consent", findings).some(isNew);
+}
+
 function checked(life: Life, { work, evidence }: Extract<LifeEvent, { type: "checked" }>, rules: Rules): Life {
   const unproved = evidence.findings.filter(({ sendsBack }) => sendsBack);
   const maySendBack = unproved.length > 0 && !life.wasSentBack && !life.label.noRetry && life.approved !== work.patch;
   const setback = objection(evidence.findings) ?? (maySendBack ? setbackOf("unproved", unproved) : undefined);
   if (setback) return setBack({ ...life, work }, setback, rules);
   const needsReview = rules.isReviewed || findingsThat("consent", evidence.findings).length > 0;
-  return { ...life, phase: needsReview && life.approved !== work.patch ? "reviewing" : "landing", work, evidence };
+  const approved = needsNewConsent(life, evidence) ? undefined : life.approved;
+  return { ...life, phase: needsReview && approved !== work.patch ? "reviewing" : "landing", work, approved, evidence };
 }
 
 function reviewed(
@@ -336,7 +352,9 @@ function landed(life: LifeIn<"landing">, { checks }: Evidence, sha?: string): Li
   const passed = checks.filter((check) => check.passed).map(({ command }) => command);
   const earlier = life.redo?.replaces ? [] : life.commits;
   const commits = sha ? [...earlier, { sha, hash: life.label.hash }] : earlier;
-  return onBranch(life, commits, { checks: passed, isReviewed: life.approved === life.work.patch });
+  const { patch, paths, commit } = life.work;
+  const left = !sha && paths.length > 0 && { uncommitted: commit };
+  return onBranch(life, commits, { checks: passed, isReviewed: life.approved === patch, ...left });
 }
 
 function onBranch({ label, attempt, answers, notes }: Life, commits: TaskCommit[], landing: Landing): Life {

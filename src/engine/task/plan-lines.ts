@@ -3,12 +3,15 @@ import { modelCatalog } from "../../packs/models.ts";
 import type { Task } from "./task.ts";
 
 /** Such as `Kind: refactor`, perhaps in bold or as an item of a list. */
-function valuesOf(name: string, prose: string): string[] {
-  const line = new RegExp(
+function linePattern(name: string): RegExp {
+  return new RegExp(
     String.raw`^[ \t]*(?:(?:[-*+]|\d+[.)])[ \t]+(?:\[.\][ \t]+)?)?[*_]*${name}[*_]*:[*_]*[ \t]*(.*\S)`,
     "gim",
   );
-  return [...prose.matchAll(line)].map(([, value = ""]) => value);
+}
+
+function valuesOf(name: string, prose: string): string[] {
+  return [...prose.matchAll(linePattern(name))].map(([, value = ""]) => value);
 }
 
 /** Plans also say `Model: User` and `Model: app/models/user.rb`, of the code. */
@@ -18,6 +21,11 @@ function modelNamed(value: string): string | undefined {
   const name = /^`?([\w./:[\]-]+?)`?\.?$/.exec(value)?.[1] ?? "";
   const known = Object.values(modelCatalog().known).flat();
   return known.find((it) => it === name.toLowerCase()) ?? (CLASS_OR_FILE.test(name) ? undefined : name || undefined);
+}
+
+/** Only the user chooses a model. */
+export function withoutModel(text: string): string {
+  return text.replace(linePattern("Model"), (line, value) => (modelNamed(value) ? "" : line));
 }
 
 /** `Verify:` counts only with a command in backticks and nothing more, since other tools' plans put prose there. */

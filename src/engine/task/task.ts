@@ -115,5 +115,9 @@ export function matchTasks(known: Map<string, TaskLabel>, tasks: Task[]): Map<Ta
     ({ id }) => id,
   );
   pairBy(unnamed, ({ title }) => title.toLowerCase());
+  // A task that was rewritten, title and all, may still have our tick, which must not pass for the user's.
+  const ticked = unnamed.filter(({ isTicked }) => isTicked);
+  pairBy(ticked, (label) => `${label.isTicked} ${hashAbove.get(label)}`);
+  pairBy(ticked, ({ isTicked, id }) => `${isTicked} ${id}`);
   return matches;
 }

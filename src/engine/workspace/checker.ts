@@ -76,12 +76,23 @@ export class Checker {
 
   async check(request: CheckRequest): Promise<CheckOutcome> {
     const tree = await treeOf(this.options.repo, request.commit);
-    const outcome = (this.lastCheck.get(tree) ?? Promise.resolve()).then(() => this.checkTree(request, tree));
+    const earlier = this.lastCheck.get(tree);
+    let release = (): void => {};
     this.lastCheck.set(
       tree,
-      outcome.catch(() => {}),
+      new Promise<void>((resolve) => {
+        release = resolve;
+      }),
     );
-    return outcome;
+    await earlier;
+    const { place, purpose } = request;
+    const beforeRetry = async (): Promise<void> => {
+      if (purpose !== "change" || !place.beforeRetry) return;
+      // The checks that it now waits for may be waiting for this very tree.
+      release();
+      await place.beforeRetry();
+    };
+    return this.checkTree({ ...request, place: { ...place, beforeRetry } }, tree).finally(release);
   }
 
   private async checkTree(request: CheckRequest, tree: string): Promise<CheckOutcome> {

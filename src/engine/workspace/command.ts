@@ -2,6 +2,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { listed } from "../../platform/output.ts";
 import { type ChildOptions, readTail, runChild } from "../../platform/supervise.ts";
 import type { Confinement } from "../../sandbox/policy.ts";
 import { runConfined } from "../../sandbox/sandbox.ts";
@@ -67,8 +68,10 @@ export function describeFailure({
   command,
   exitCode,
   tests,
-}: Pick<CommandResult, "command" | "exitCode" | "tests">): string {
-  const how = exitCode === null ? "timed out" : exitCode === 0 ? "fails in a linter" : `exited ${exitCode}`;
+  rewrote,
+}: Pick<CommandResult, "command" | "exitCode" | "tests" | "rewrote">): string {
+  const despiteExitCode = rewrote ? `rewrites ${listed(rewrote)}` : "fails in a linter";
+  const how = exitCode === null ? "timed out" : exitCode === 0 ? despiteExitCode : `exited ${exitCode}`;
   const more =
     tests && tests.failed > tests.firstFailed.length ? ` and ${tests.failed - tests.firstFailed.length} more` : "";
   return `\`${command}\` ${how}${tests?.failed ? ` (${tests.firstFailed.join(", ")}${more})` : ""}`;

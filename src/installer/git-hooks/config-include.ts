@@ -23,8 +23,11 @@ function sectionIn(config: Bytes | undefined): Bytes {
 /** The config with this as our section, which has to follow every `hooksPath`. An empty one takes it out. */
 export function withSection(config: Bytes, section: Bytes): Bytes {
   const found = SECTION.exec(config);
-  if (found && !/^\s*hooksPath/im.test(config.slice(found.index))) return config.replace(SECTION, () => section);
-  const rest = config.replace(SECTION, "");
+  // `git config --add include.path` puts a line into our section, which then needs the heading.
+  const isShared = found && /^[ \t]*path\b/.test(config.slice(found.index + found[0].length));
+  const isInPlace = found && section && !/^\s*hooksPath/im.test(config.slice(found.index));
+  if (isInPlace) return config.replace(SECTION, () => section);
+  const rest = config.replace(SECTION, (ours) => (isShared ? ours.slice(0, ours.indexOf("\n") + 1) : ""));
   return section && /[^\n]$/.test(rest) ? `${rest}\n${section}` : rest + section;
 }
 

@@ -39,8 +39,8 @@ set -f
   xargs -0 sh -c 'mkdir -p "$0" && tar cf - "$@" | tar xpmf - -C "$0"' "$saved"
 `;
 
-/** The condition always holds. It gives the include a section of its own, apart from any other in the config. */
-const INCLUDE_KEY = "includeIf.gitdir:/.path";
+/** Claude Code refuses to make a worktree in a repository whose config has an `includeIf`. */
+const INCLUDE_KEY = "include.path";
 
 const OWN_MONITOR =
   "Git's core.fsmonitor is in use, so git cannot save a guest's files before it deletes them. " +

@@ -51,6 +51,10 @@ async function takeOffBranch(run: Run, key: string): Promise<void> {
   if (without.misfit) throw cannotDrop(run, key, `without it, ${without.misfit.cause}`);
   const outcome: RunEvent[] = [{ type: "dropped", key }];
   for (const sha of own) outcome.push({ type: "decided", task: key, before: sha, after: await parentOf(run, sha) });
+  // A task that needed no change of its own may have had this one to thank for that.
+  const withoutCommit = run.backlog.landed().filter((it) => log.life(it).commits.length === 0);
+  for (const other of withoutCommit.filter((it) => run.backlog.task(it).kind !== "comment"))
+    outcome.push({ type: "lost", key: other, commits: [], mayBeEmpty: true });
   await adopt(run, without, outcome);
 }
 

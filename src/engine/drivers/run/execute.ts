@@ -120,7 +120,7 @@ async function startRun({ run: prepared, commands: detected, refs }: Preparation
   if ([commands.checks, commands.lints, commands.suite].flat().length === 0)
     log.warn("No test command was found, so nothing checks the work. Give one with --check-command.");
   const publish = publisher(repo, request.folder);
-  return { ...prepared, workspace, publish, proofs: new Map(), queue: new MergeQueue(branch), alone: pLimit(1) };
+  return { ...prepared, workspace, publish, queue: new MergeQueue(branch), alone: pLimit(1) };
 }
 
 async function carryOut(run: Run, turn?: Slot): Promise<void> {

@@ -62,7 +62,7 @@ export async function gateCandidate(
     commit,
     place: { ...nextPlace(running), ...inQueue },
     testbed: run.workspace,
-    proofs: run.proofs,
+    proofs: running.queued?.proofs,
     mutate: run.settings.mutate,
     mustPassGiven: run.request.kind === "job",
   });
@@ -97,7 +97,8 @@ export async function checkAndLand(running: RunningTask, life: LifeIn<"checking"
   if (life.phase === "landing" || reservations.blocks(key, life.work.paths)) slot.release();
   if (!running.queued) {
     await reservations.waitFor(key, life.work.paths);
-    running.queued = { own: life.work, place: run.queue.join((onto) => buildCandidate(running, life.work, onto)) };
+    const place = run.queue.join((onto) => buildCandidate(running, life.work, onto));
+    running.queued = { own: life.work, place, proofs: new Map() };
   }
   const { queued } = running;
   if (queued.trial && !queued.trial.outdated.aborted && mayLand(life)) return land(running, queued.place, queued.trial);

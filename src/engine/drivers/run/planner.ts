@@ -10,6 +10,7 @@ import { jobSchema } from "../../sources/job/schema.ts";
 import { sliceProblems } from "../../sources/job/tasks.ts";
 import { PLANNER_CALLS } from "../../sources/spec.ts";
 import { REPAIR_PREFIX } from "../../task/acceptance.ts";
+import { withoutModel } from "../../task/plan-lines.ts";
 import { bullets } from "../../text.ts";
 import { consult } from "./launch.ts";
 import type { Run } from "./run.ts";
@@ -58,7 +59,7 @@ function planText(spec: string, { criteria, slices, assumptions }: PlannerAnswer
   const tasks = slices.map((slice) => ({
     id: slice.slice_id,
     title: titleOf(slice.title || slice.spec),
-    body: slice.spec,
+    body: withoutModel(slice.spec),
     files: slice.files_in_scope,
     forbidden: slice.forbidden_paths,
     after: slice.depends_on,

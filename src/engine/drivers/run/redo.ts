@@ -1,10 +1,4 @@
-// A task that has landed is built again. Where its commit is ours to rewrite, the new work is made on that commit's
-// parent and takes its place. Otherwise it is one more commit. The branch is left alone until the new work is approved.
-import type { Finding } from "../../gate/evidence.ts";
-import { refusal } from "../../gate/evidence.ts";
 import { TICKS_ID } from "../../git/branch.ts";
-import { changesBetween } from "../../git/commits.ts";
-import { commitAt } from "../../git/repo.ts";
 import type { Work } from "../../git/work.ts";
 import { rebaseWork, workOf } from "../../git/work.ts";
 import type { RunEvent } from "../../records/state.ts";
@@ -38,7 +32,7 @@ export function footingOf(run: Run, life: Life): Promise<string> | string {
 
 /** Whether a worker has handed back the very change that the user wanted redone. */
 export async function isUnchanged(run: Run, life: Life, work: Work): Promise<boolean> {
-  return life.redo?.replaces === true && (await workOfCommit(run, ownCommit(life))).patch === work.patch;
+  return life.redo?.replaces === true && (await workOfCommit(run, ownCommit(life))).versions === work.versions;
 }
 
 /** Takes a built redo one step on: through the gate, and once it may land, into its commit's place. */
@@ -93,19 +87,4 @@ async function addInstead({ run, key }: RunningTask): Promise<void> {
   const work = await backlog.workBetween(earlier.commit, life.work.commit);
   log.record({ type: "placed", key, replaces: false, work });
   log.record({ type: "built", key, work });
-}
-
-/** The files in which a repair puts back what the user has had redone or dropped. */
-export async function undoneDecisions({ repo, log }: Run, work: Work): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  for (const { task, before, after } of log.state.decisions) {
-    if (!(await commitAt(repo, before)) || !(await commitAt(repo, after))) continue;
-    const reversal = await workOf(repo, after, await changesBetween(repo, after, before));
-    // A decision stands in a file for as long as reversing it would change something there.
-    const standingIn = async (commit: string): Promise<string[]> => (await rebaseWork(repo, reversal, commit)).paths;
-    const [stood, stands] = [await standingIn(work.base), await standingIn(work.commit)];
-    const undone = stood.filter((path) => !stands.includes(path));
-    findings.push(...refusal(`it undoes what the user decided about task ${log.life(task).label.id}`, undone));
-  }
-  return findings;
 }

@@ -22,8 +22,13 @@ export interface Replay {
   misfit?: { cause: string; rest: BranchCommit[] };
 }
 
-export async function failureOf(run: Run, commit: string, parent: string): Promise<string | undefined> {
-  return objection(await failuresOn(run, commit, parent, runPlace(run, `${commit.slice(0, 7)}-`)))?.reason;
+export async function failureOf(
+  run: Run,
+  commit: string,
+  parent: string,
+  verify?: string[],
+): Promise<string | undefined> {
+  return objection(await failuresOn(run, commit, parent, runPlace(run, `${commit.slice(0, 7)}-`), verify))?.reason;
 }
 
 export function keyOfCommit({ log }: PreparedRun, sha: string): string | undefined {
@@ -74,7 +79,8 @@ export async function replay(run: Run, commits: BranchCommit[], onto: string, dr
     const { files, conflicts, needsCheck } = await remade(run, commit, tip, ticked);
     if (conflicts.length > 0) return stop(`"${subject}" conflicts in ${listed(conflicts)}`);
     const to = files === tip ? undefined : await committer.commit(files, [tip, ...merged], await messageOf(repo, sha));
-    const failure = to && needsCheck && (await failureOf(run, to, merged[0] ?? tip));
+    const verify = backlog.find(keyOfCommit(run, sha) ?? "")?.verify;
+    const failure = to && needsCheck && (await failureOf(run, to, merged[0] ?? tip, verify));
     if (failure) return stop(`at "${subject}", the ${failure}`);
     moved.push({ from: sha, to, isMerge: merged.length > 0 });
     tip = to ?? tip;

@@ -6,7 +6,6 @@ import type { RunSettings } from "../../../project/config.ts";
 import { runChecks } from "../../gate/checks.ts";
 import type { Finding } from "../../gate/evidence.ts";
 import { findingsThat } from "../../gate/evidence.ts";
-import type { GateRequest } from "../../gate/subject.ts";
 import type { ResultBranch } from "../../git/branch.ts";
 import type { Committer } from "../../git/committer.ts";
 import type { RunLog } from "../../records/log.ts";
@@ -95,7 +94,6 @@ export interface Run extends PreparedRun {
   readonly workspace: Workspace;
   /** Makes text fit for a commit. */
   publish(text: string): string;
-  readonly proofs: NonNullable<GateRequest["proofs"]>;
   readonly queue: MergeQueue<TaskCandidate>;
   /** Reading the plan, landing a task, taking feedback and changing a tracker each happen alone. */
   alone<Result>(job: () => Promise<Result>): Promise<Result>;
@@ -116,11 +114,17 @@ export function commandTeller(log: RunLog, task?: string): StepPlace["onCommand"
 }
 
 /** What the checks find against `commit`, that they did not against `parent`. */
-export async function failuresOn(run: Run, commit: string, parent: string, place: StepPlace): Promise<Finding[]> {
+export async function failuresOn(
+  run: Run,
+  commit: string,
+  parent: string,
+  place: StepPlace,
+  verify?: string[],
+): Promise<Finding[]> {
   const mustPassGiven = run.request.kind === "job";
   return findingsThat(
     "blocks",
-    (await runChecks({ testbed: run.workspace, place, commit, parent, mustPassGiven })).findings,
+    (await runChecks({ testbed: run.workspace, place, commit, parent, verify, mustPassGiven })).findings,
   );
 }
 

@@ -5,6 +5,7 @@ import type { Agent } from "../../../agents/resolve.ts";
 import { gitAsync } from "../../../git/run.ts";
 import { DISK_IS_FULL, fullDisk } from "../../../platform/disk.ts";
 import type { Evidence } from "../../gate/evidence.ts";
+import type { GateRequest } from "../../gate/subject.ts";
 import { writeCommit } from "../../git/commits.ts";
 import type { Work } from "../../git/work.ts";
 import { changesOf } from "../../git/work.ts";
@@ -32,6 +33,7 @@ export interface Queued {
   own: Work;
   place: QueuePlace<TaskCandidate>;
   trial?: GatedTrial;
+  proofs: GateRequest["proofs"];
 }
 
 /** The task that another is started on top of, while the gate is still at work on it. */

@@ -7,7 +7,7 @@ import { errorMessage } from "../../../platform/errors.ts";
 import { listed } from "../../../platform/output.ts";
 import { decode } from "../../../text/bytes.ts";
 import type { Captured } from "../../gate/capture.ts";
-import { capture } from "../../gate/capture.ts";
+import { capture, describeLeftOut } from "../../gate/capture.ts";
 import { inspectCaptured } from "../../gate/inspect.ts";
 import { readSalvaged, withWorkNote } from "../../gate/salvage.ts";
 import { withMarkers } from "../../git/merge.ts";
@@ -15,6 +15,7 @@ import type { Work } from "../../git/work.ts";
 import { rebaseWork, workOf } from "../../git/work.ts";
 import type { WorkerReport } from "../../records/state.ts";
 import { stillRed } from "../../records/state.ts";
+import { undoneDecisions } from "../../sources/decisions.ts";
 import { workBrief } from "../../task/briefs.ts";
 import type { Life, LifeIn, Setback } from "../../task/life.ts";
 import { isBuilt, isDone, objection } from "../../task/life.ts";
@@ -24,7 +25,7 @@ import type { Checkout } from "../../workspace/checkout.ts";
 import { describeFailure } from "../../workspace/command.ts";
 import { launchIn, withRefusals } from "./launch.ts";
 import { isInterruption } from "./launcher.ts";
-import { footingOf, isUnchanged, placeRedo, undoneDecisions } from "./redo.ts";
+import { footingOf, isUnchanged, placeRedo } from "./redo.ts";
 import type { Run } from "./run.ts";
 import type { BuiltAhead, RunningTask } from "./running-task.ts";
 import { briefRequest, keepWork, placeOf, recordSetback } from "./running-task.ts";
@@ -74,19 +75,19 @@ export async function runWorker(running: RunningTask, ahead?: BuiltAhead): Promi
   });
   if (!("reply" in turn)) return fail({ kind: "setup", reason: `setup failed: ${describeFailure(turn)}` });
 
-  const { reply, ignored, leftOut } = turn;
+  const { reply } = turn;
   const changes = await backlog.withoutTicks(base, turn.changes);
   const work = await workOf(repo, base, changes);
   const unfinishedWork = { ...work, conflicts: earlier?.conflicts };
   const said = readWorkerReply(reply.text, `${worker.body}\n${brief}`);
-  const summary = reply.failure || said.status !== "done" ? undefined : said.summary;
+  const summary = reply.failure || said.status !== "done" ? undefined : run.publish(said.summary);
   const report = {
     status: statusOf(reply),
     executor: worker.executor,
     model: reply.model,
     paths: work.paths,
     summary,
-    followUps: said.followUps,
+    followUps: said.followUps.map(run.publish),
   };
   log.record({ type: "worked", key, report });
   if (signal.aborted || (isInterruption(reply.failure) && !turn.tampering))
@@ -99,14 +100,10 @@ export async function runWorker(running: RunningTask, ahead?: BuiltAhead): Promi
 
   const unfinished = whyUnfinished(turn, said);
   if (unfinished) return fail(withRefusals(unfinished, reply), work, turn.tampering ? undefined : unfinishedWork);
-  if (ignored.length > 0) log.warn(`${task.id} made files that git ignores, so they are left out: ${listed(ignored)}`);
-  if (leftOut.length > 0)
-    log.warn(
-      `${task.id} made scratch files, or files that the setup or the checks write, so they are left out: ${listed(leftOut)}`,
-    );
+  for (const warning of describeLeftOut(task.id, turn)) log.warn(warning);
 
   const findings = await inspectCaptured(repo, task, work, turn.refusals);
-  if (task.kind === "repair") findings.push(...(await undoneDecisions(run, work)));
+  if (task.kind === "repair") findings.push(...(await undoneDecisions(log, work)));
   if (await isUnchanged(run, log.life(key), work))
     findings.push({ kind: "empty", summary: "empty change: the worker did nothing about the note" });
   const refused = objection(findings);

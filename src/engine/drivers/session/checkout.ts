@@ -55,7 +55,7 @@ export async function goToBranch(
   if (isMerged && !create) return;
   const target = isMerged ? ["-C", plan.branch] : remote ? ["-C", plan.branch, tip] : [plan.branch];
   try {
-    await gitAsync(repo.top, ["switch", "--quiet", ...target], { asUser: true });
+    await gitAsync(repo.top, ["switch", "--quiet", "--no-overwrite-ignore", ...target], { asUser: true });
   } catch (error) {
     throw new UserError(
       `The plan's commits go on ${plan.branch}, but ${errorMessage(error)}\nAsk the user to settle that.`,
@@ -160,7 +160,7 @@ export async function usersPaths({ repo }: TaskSession, flight: Flight): Promise
   return paths.filter((path) => !isOurs(path));
 }
 
-interface TaskChange extends Pick<Captured, "refusals" | "ignored"> {
+interface TaskChange extends Omit<Captured, "changes"> {
   /** On HEAD, without the user's own edits. */
   work: Work;
   /** The workflow's own files that changed, such as journals. They are not part of it. */
@@ -187,7 +187,7 @@ export async function captureTask(session: TaskSession, flight: Flight, onto?: s
     if (kind !== "ignored") bookkeeping.push(path);
     return false;
   };
-  const { changes, refusals, ignored } = await withPrivateIndex(repo, flight.start, (index) =>
+  const { changes, ...captured } = await withPrivateIndex(repo, flight.start, (index) =>
     capture(
       {
         index,
@@ -202,7 +202,7 @@ export async function captureTask(session: TaskSession, flight: Flight, onto?: s
   const base = onto ?? (await baseOf(repo, flight.head));
   const own = await transplant(repo, changes, flight.start, base);
   flight.mixed = own.conflicts;
-  return { work: await workOf(repo, base, own.changes), refusals, ignored, bookkeeping };
+  return { work: await workOf(repo, base, own.changes), ...captured, bookkeeping };
 }
 
 /** Moves changes that were made to the tree `from` onto the tree `onto`. One that clashes there is kept whole. */

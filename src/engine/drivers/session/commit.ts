@@ -7,7 +7,7 @@ import { listed } from "../../../platform/output.ts";
 import { decode } from "../../../text/bytes.ts";
 import { runChecks } from "../../gate/checks.ts";
 import type { Evidence } from "../../gate/evidence.ts";
-import { changesBetween, collision, Mode, messageOf, pathsIn } from "../../git/commits.ts";
+import { changesBetween, hasSameFiles, Mode, messageOf, pathsIn } from "../../git/commits.ts";
 import { Committer } from "../../git/committer.ts";
 import { commitAt } from "../../git/repo.ts";
 import { publisher } from "../../records/publish.ts";
@@ -17,6 +17,9 @@ import { captureTask, refuseUnfinishedOperation, transplant, whyVerdictIsVoid } 
 import { withTestbed } from "./checks.ts";
 import type { Flight, TaskSession } from "./session.ts";
 import { saveSession } from "./session.ts";
+
+/** What the reflog says of each move of HEAD that we make. */
+const REFLOG_ACTION = "domestique task done";
 
 type Passed = LifeIn<"landing"> & { evidence: Evidence };
 
@@ -59,7 +62,11 @@ export async function commitTask(
     // The user's own `git commit`, with their hooks and signing.
     await withPrivateIndex(repo, evidence.commit, ({ indexFile }) => {
       const args = ["commit", "--quiet", "--cleanup=whitespace", "--file=-"];
-      return gitAsync(repo.top, args, { env: { GIT_INDEX_FILE: indexFile }, input: message, asUser: true });
+      return gitAsync(repo.top, args, {
+        env: { GIT_INDEX_FILE: indexFile, GIT_REFLOG_ACTION: REFLOG_ACTION },
+        input: message,
+        asUser: true,
+      });
     });
   } catch (error) {
     const isRewritten = (await whyVerdictIsVoid({ ...session, notes: [] }, flight.fingerprint)) !== undefined;
@@ -78,7 +85,7 @@ export async function commitTask(
 export async function isCommitMade(
   { repo, branch }: TaskSession,
   flight: Flight,
-  { work, evidence }: Passed,
+  { evidence }: Passed,
 ): Promise<boolean> {
   if (
     !flight.isCommitting ||
@@ -87,17 +94,15 @@ export async function isCommitMade(
     (await commitAt(repo, "HEAD^")) !== flight.head
   )
     return false;
-  const [meant, made] = await Promise.all(
-    [evidence.commit, branch.tip].map((commit) => changesBetween(repo, work.base, commit)),
-  );
-  return collision(meant ?? [], made ?? []) !== undefined;
+  const lastMove = await gitAsync(repo.top, ["log", "--walk-reflogs", "-1", "--format=%gs", "HEAD", "--"]);
+  return lastMove.startsWith(REFLOG_ACTION) || hasSameFiles(repo, evidence.commit, branch.tip);
 }
 
 /** Records HEAD as the task's commit, once it holds what passed. A commit hook may have staged something else. */
 export async function settleCommit(session: TaskSession, flight: Flight, { work, evidence }: Passed): Promise<void> {
   const { repo, log, branch, notes } = session;
   const moveHead = (to: string, from: string): Promise<string> =>
-    gitAsync(repo.top, ["update-ref", "-m", "domestique task done", ...(to ? ["HEAD", to] : ["-d", "HEAD"]), from]);
+    gitAsync(repo.top, ["update-ref", "-m", REFLOG_ACTION, ...(to ? ["HEAD", to] : ["-d", "HEAD"]), from]);
   let commit = await commitAt(repo);
   const staged = pathsIn(await changesBetween(repo, evidence.commit, commit));
   // The plan on disk is ticked only after the commit.
@@ -105,7 +110,7 @@ export async function settleCommit(session: TaskSession, flight: Flight, { work,
   if (
     staged.length > 0 &&
     !flight.wasRewritten &&
-    (await captureTask(session, { ...flight }, work.base)).work.patch !== work.patch
+    (await captureTask(session, { ...flight }, work.base)).work.versions !== work.versions
   ) {
     await moveHead(flight.head, commit);
     log.record({ type: "built", key: flight.key, work });

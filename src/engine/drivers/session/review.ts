@@ -4,11 +4,13 @@ import type { Repository } from "../../../git/repository.ts";
 import { Exit, UserError } from "../../../platform/errors.ts";
 import { listed } from "../../../platform/output.ts";
 import { loadScanner } from "../../../secrets/scanner.ts";
+import { describeLeftOut } from "../../gate/capture.ts";
 import type { Evidence } from "../../gate/evidence.ts";
 import { placed } from "../../gate/evidence.ts";
 import { runGate } from "../../gate/gate.ts";
 import { inspectCaptured } from "../../gate/inspect.ts";
 import type { Work } from "../../git/work.ts";
+import { undoneDecisions } from "../../sources/decisions.ts";
 import { reviewBrief } from "../../task/briefs.ts";
 import { objection } from "../../task/life.ts";
 import { bullets } from "../../text.ts";
@@ -95,11 +97,14 @@ async function gateTask(
   const { key } = flight;
   const task = backlog.task(key);
   const bounds = { ...task, allowEmpty: task.allowEmpty || flight.allowEmpty === true };
-  const { work, refusals, bookkeeping } = await captureTask(session, flight);
+  const { work, refusals, bookkeeping, leftOut } = await captureTask(session, flight);
+  if (task.kind === "repair") refusals.push(...(await undoneDecisions(log, work)));
   log.record({ type: "built", key, work });
   saveSession(session);
   if (bookkeeping.length > 0 && !isSecondTime)
     notes.push(`Left out, as the workflow's own files: ${listed(bookkeeping)}.`);
+  // The user's checkout has ignored files of its own, such as its dependencies.
+  if (!isSecondTime) notes.push(...describeLeftOut(`Task ${task.id}`, { leftOut, ignored: [] }));
   if (refusals.length > 0)
     return {
       work,
@@ -115,6 +120,6 @@ async function gateTask(
     return { work, evidence: isRefused ? await withWhatCopyLacks(session, work, evidence) : evidence };
   // In place, a check such as `lint --fix` rewrites files. What is reviewed has to be what has passed.
   const mayBeStale = !isSecondTime && evidence.checks.length > 0 && !isRefused;
-  const isStale = mayBeStale && (await captureTask(session, flight)).work.patch !== work.patch;
+  const isStale = mayBeStale && (await captureTask(session, flight)).work.versions !== work.versions;
   return isStale ? gateTask(session, flight, true) : { work, evidence };
 }

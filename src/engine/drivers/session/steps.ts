@@ -4,7 +4,7 @@ import { relative } from "node:path";
 import type { AnswerReading } from "../../../agents/answer.ts";
 import { Exit, errorMessage, UserError } from "../../../platform/errors.ts";
 import { readIfExists } from "../../../platform/files.ts";
-import { counted } from "../../../platform/output.ts";
+import { counted, listed } from "../../../platform/output.ts";
 import { commitsOn } from "../../git/branch.ts";
 import { mergeBases } from "../../git/merge.ts";
 import { commitAt } from "../../git/repo.ts";
@@ -14,6 +14,7 @@ import { stillRed } from "../../records/state.ts";
 import type { BriefRequest } from "../../task/briefs.ts";
 import { workBrief } from "../../task/briefs.ts";
 import { isDone, mayLand } from "../../task/life.ts";
+import { oneLine } from "../../text.ts";
 import { replaceFile } from "../../workspace/files.ts";
 import { isExcepted, usersPaths } from "./checkout.ts";
 import type { Flight, TaskSession } from "./session.ts";
@@ -117,6 +118,23 @@ export async function readPlanInFlight(session: TaskSession, flight: Flight): Pr
     );
   const gone = wasOpen.filter((it) => !backlog.has(it)).length;
   if (gone > 0) notes.push(`The plan lost ${counted(gone, "open task")} meanwhile. Tell the user.`);
+  warnOfLostCriteria(session);
+}
+
+/** The plan is no part of a task's change, so no reviewer would see a worker take a criterion out of it. */
+function warnOfLostCriteria({ repo, log, backlog, plan }: TaskSession): void {
+  const earlier = readIfExists(sessionFile(repo, PLAN_AT_START));
+  if (!plan?.file || earlier === undefined) return;
+  const now = backlog.plan.acceptance.map(oneLine);
+  const lost = plan.file
+    .parse(earlier)
+    .acceptance.map(oneLine)
+    .filter((it) => !now.includes(it));
+  if (lost.length === 0) return;
+  const quoted = listed(lost.map((it) => `"${it}"`));
+  log.warn(
+    `Acceptance criteria were changed or removed while a task was in flight: ${quoted}. If that was not the user, put them back.`,
+  );
 }
 
 /** Forgets the task in flight, with its briefs. */
