@@ -132,8 +132,8 @@ export type LifeEvent =
   | { type: "found"; commits: TaskCommit[]; landing: Landing }
   /** Some of its change is no longer there. `commits` still are. */
   | { type: "lost"; commits: TaskCommit[]; mayBeEmpty?: boolean; revertedBy?: string }
-  /** Someone has reopened it in its tracker. */
-  | { type: "reopened" }
+  /** Someone has reopened it in its tracker, or what it found already done may have been dropped. */
+  | { type: "reopened"; mayBeEmpty?: boolean }
   /** Today's gate asks more than it passed. */
   | { type: "doubted" }
   | { type: "answered"; answer: string }
@@ -186,7 +186,7 @@ export function advance(life: Life, event: LifeEvent, rules: Rules): Life {
     case "lost":
       return life.landing ? lost(life, event) : life;
     case "reopened":
-      return life.phase === "landed" ? reopened(life) : life;
+      return life.phase === "landed" ? { ...reopened(life), mayBeEmpty: event.mayBeEmpty } : life;
     case "doubted":
       return life.phase === "landed" ? { ...life, ...NO_ATTEMPTS, phase: "rechecking" } : life;
     case "answered": {

@@ -6,7 +6,7 @@ import { mergeBases } from "../../git/merge.ts";
 import { rebaseWork } from "../../git/work.ts";
 import type { RunEvent } from "../../records/state.ts";
 import type { Replay } from "./replay.ts";
-import { adopt, failureOf, parentOf, replay, rewritableFrom } from "./replay.ts";
+import { adopt, failureOf, parentOf, replay, rewritableFrom, workOfCommit } from "./replay.ts";
 import type { PreparedRun, Run } from "./run.ts";
 
 function cannotDrop({ log }: PreparedRun, key: string, cause: string): UserError {
@@ -52,10 +52,17 @@ async function takeOffBranch(run: Run, key: string): Promise<void> {
   const outcome: RunEvent[] = [{ type: "dropped", key }];
   for (const sha of own) outcome.push({ type: "decided", task: key, before: sha, after: await parentOf(run, sha) });
   // A task that needed no change of its own may have had this one to thank for that.
-  const withoutCommit = run.backlog.landed().filter((it) => log.life(it).commits.length === 0);
-  for (const other of withoutCommit.filter((it) => run.backlog.task(it).kind !== "comment"))
-    outcome.push({ type: "lost", key: other, commits: [], mayBeEmpty: true });
+  for (const other of run.backlog.landed())
+    if (other !== key && (await changedNothing(run, other)))
+      outcome.push({ type: "reopened", key: other, mayBeEmpty: true });
   await adopt(run, without, outcome);
+}
+
+/** Its commit may hold only its tick. An answer to a comment rests on no code. */
+async function changedNothing(run: Run, key: string): Promise<boolean> {
+  if (run.backlog.task(key).kind === "comment") return false;
+  for (const { sha } of run.log.life(key).commits) if ((await workOfCommit(run, sha)).paths.length > 0) return false;
+  return true;
 }
 
 async function revert(run: Run, key: string, own: string[]): Promise<Replay> {
