@@ -88,7 +88,8 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
       "odd/sdk/lib/data": "tool works\n",
       "odd/notes": "in-notes",
       ".npm/entry": "cached\n",
-      ".gitconfig": "[user]\n\tname = Rider\n[http]\n\textraheader = Authorization: Bearer in-git\n",
+      ".gitconfig":
+        "[user]\n\tname = Rider\n[http]\n\textraheader = Authorization: Bearer in-git\n\textraheader = X-Login: in-git\n",
       ".npmrc": "registry=http://registry.example/\n//registry.example/:_authToken=in-npmrc\n",
     });
     chmodSync(home.join("odd/sdk/bin/tool"), 0o755);

@@ -87,7 +87,7 @@ const LOGINS = {
     }),
     "a gateway in the project's local settings, over every other": (url) => ({
       env: { ANTHROPIC_API_KEY: "personal" },
-      committed: { ".claude/settings.json": claudeGateway(`${url}/team`) },
+      committed: { ".claude/settings.json": claudeGateway(`${url}/team`), ".gitignore": "settings.local.json\n" },
       own: { ".claude/settings.local.json": claudeGateway(url), "~/.claude.json": claudeGateway(`${url}/old`) },
       to: "/company/v1/messages with work",
     }),

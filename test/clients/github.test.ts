@@ -1,6 +1,7 @@
 // From issues to green pull requests, through the compiled binary and the real gh.
 import { describe, expect, test } from "vitest";
 import { launches, noted, PASS, project, slice, waitFor } from "../run/support.ts";
+import { AWS_KEY } from "../secrets/dummies.ts";
 import { BINARY } from "../support/sandbox.ts";
 import { FAULTS, mockGitHub, TOKEN } from "./support/mock-github.ts";
 
@@ -120,6 +121,13 @@ test("an issue whose sub-issue is dropped is not closed", async () => {
   expect(github.pulls[0].body.match(/(?<=Closes #)\d+/g)).toEqual(["1"]);
 });
 
+test("a sub-issue in another repository does not close the issue with its number here", async () => {
+  const { github, run, issue } = await clone();
+  issue({ subIssues: [{ number: 7, repository: "o/other", title: "Write part-7", body: "", state: "OPEN" }] });
+  await run(["--issue", "1", "--pr"]);
+  expect(github.pulls[0].body.match(/Closes #\d+/g)).toEqual(["Closes #1"]);
+});
+
 test("an issue with no list is planned, and a closed one is refused", async () => {
   const { here, run, issue } = await clone();
   issue({ body: "It crashes on null." });
@@ -149,6 +157,13 @@ describe("an issue is untrusted text", () => {
     expect(here.notes.read("env")).not.toMatch(new RegExp(`${TOKEN}|dear`));
   });
 
+  test("its `Files:` line does not open a client's settings", async () => {
+    const { run, issue } = await clone();
+    issue({ body: "- [ ] Write part-1\n\n  Files: .mcp.json\n" });
+    const { code, output } = await run(["--issue", "1"], "echo {} > .mcp.json");
+    expect([code, output]).toEqual([1, expect.stringContaining("does not name: .mcp.json")]);
+  });
+
   test("its task never changes CI, whatever `Files:` says", async () => {
     const { github, run, issue } = await clone();
     issue({ body: "- [ ] Write part-1\n  Files: .github/workflows/ci.yml\n" });
@@ -174,10 +189,25 @@ describe("CI", () => {
     expect([code, pull.body]).toEqual([0, expect.stringContaining("Finished, but no CI ran")]);
   });
 
+  test("that reports late is waited for, though the first check has passed", async () => {
+    const { github, pull } = await published((commit) => [
+      { name: "lint" },
+      ...(commit.looks > 0 ? redUntilFixed(commit) : []),
+    ]);
+    expect(subjects(github, pull)).toEqual(["Write part-1", expect.stringMatching(/^Fix the failure of .*test/)]);
+  });
+
   test("that fails on the base too is reported, and not repaired", async () => {
     const { github, pull } = await published(() => [{ name: "test", fails: "old" }]);
     expect(pull.body).toContain("fails on main too");
     expect(subjects(github, pull)).toHaveLength(1);
+  });
+
+  test("that prints a secret gives the worker its log without it", async () => {
+    const { here } = await published((commit) =>
+      redUntilFixed(commit).map((it) => ({ ...it, fails: it.fails && `denied for ${AWS_KEY}` })),
+    );
+    expect(here.notes.read("briefs")).toContain("denied for [withheld]");
   });
 
   test("that passes on a second try needs its repair no more", async () => {
@@ -256,6 +286,15 @@ test("a person's own pull request from a fork gets its failed check mended, on i
   expect(code, output).toBe(0);
   expect(fork.git("rev-parse", "patch-1~")).toBe(first);
   expect(writes(github)).toEqual([]);
+});
+
+test("a reply to a review has no secret, and none of this machine's folders", async () => {
+  const { github, run, issue } = await clone();
+  issue();
+  await run(["--issue", "1", "--pr"]);
+  const { comments } = github.addThread(github.pulls[0], "Why a map?");
+  await run(["--from-pr", `${github.pulls[0].number}`, "--pr"], `echo "Because $PWD/a.js gets ${AWS_KEY}."`);
+  expect(comments[1].body).toMatch(/^Because a.js gets \[withheld\]/);
 });
 
 test("a redo while the run waits for CI is a new commit on the pull request", async () => {

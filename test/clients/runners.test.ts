@@ -122,6 +122,13 @@ describe.each(PROJECTS.filter(({ isMissing }) => !isMissing))("$runner", (stack)
   });
 });
 
+test("an old failure does not excuse a test file that jest cannot load", () => {
+  const project = projectOf(PROJECTS[1], { isRed: true }).write({ "test/b.test.js": 'require("./missing.js");\n' });
+  expect(project.dom("verify", "--json").json.findings).toMatchObject([
+    { kind: "check-failed", file: "test/b.test.js" },
+  ]);
+});
+
 test("a linter or a type checker that fails on the parent is stepped past, and still held to", () => {
   const project = projectOf(PROJECTS[0])
     .write({

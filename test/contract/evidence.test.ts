@@ -85,6 +85,12 @@ describe.each(DRIVERS)("in %s", (_, drive) => {
     ]);
   });
 
+  test("a red start does not excuse a check that the task names under `Verify:`", () => {
+    const repo = tested("### Task 1: Mend\n\nVerify: `node --test`\n", { "test/old.test.js": "throw new Error();\n" });
+    drive(repo, { worker: byAttempt("touch notes.txt", "echo > test/old.test.js") });
+    expect(launches(repo)).toEqual(["implementer-1-1", "implementer-1-2", "reviewer-1-2"]);
+  });
+
   test("a flaky test is named, and both of its logs are kept", () => {
     const flaky = `const fs = require("fs"), mark = process.env.NOTES + "/failed";\nif (fs.existsSync("new") && !fs.existsSync(mark)) { fs.writeFileSync(mark, ""); throw 1; }\n`;
     const repo = tested("- [ ] Add\n", { "test/flaky.test.js": flaky }).write({

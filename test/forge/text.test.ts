@@ -149,6 +149,7 @@ describe("postable", () => {
 
   test("a title is one short line", () => {
     expect(postableTitle("Fix #1 for\n@a/b, `@c` (#2)")).toBe("Fix `#1` for `@a/b`, `@c` (#2)");
+    expect(postableTitle("Fi\u200bx #1\u202e")).toBe("Fix `#1`");
     expect(postableTitle("@a ".repeat(200)).length).toBeLessThanOrEqual(256);
   });
 });

@@ -83,6 +83,11 @@ test("a weak test of a new API is never called proved, and mutants show it where
   expect(repo.dom("verify", "--mutate").stdout).toContain("The tests caught 2 of 2 mutants");
 });
 
+test("an old test that is made to return early is still run on the new code", () => {
+  const adds = (first) => ({ [TESTS]: TEST_HEADER + testOf("adds", `\n${first}assert.equal(m.add(9, 1), 10)`) });
+  expect(kinds(verified({ "src/a.js": CLAMPS, ...adds("return;\n") }, adds("")))).toContain("changed-expectation");
+});
+
 test("a test that is mended does not excuse its namesake in another file", () => {
   const expecting = (sum) => TEST_HEADER + testOf("works", `assert.equal(m.add(9, 1), ${sum})`);
   const { json } = verified(
@@ -149,6 +154,16 @@ test("a refactor's trailer covers the tests that an earlier commit wrote for it"
   expect(repo.dom("verify", "--json").json.findings).toMatchObject([{ kind: "hollow-test", blocks: false }]);
 });
 
+test("an error in a JUnit report is a failure, which an old one does not excuse", () => {
+  const report = (inside) => ({
+    cases: `<testsuite><testcase name="old"><failure/></testcase><testcase name="adds">${inside}</testcase></testsuite>`,
+  });
+  const start = { ".domestique/config.yaml": "check_command: cp cases junit.xml; false\n", ...report("") };
+  expect(verified(report('<error message="null"/>'), start).json.findings).toMatchObject([
+    { kind: "check-failed", test: "adds" },
+  ]);
+});
+
 test("a check that runs no test blocks only if it ran some before", () => {
   expect(kinds(project(TESTED).remove("test").dom("verify", "--json"))).toContain("no-test-ran");
   const untested = project(TESTED).remove("test").commit().append("src/a.js", "(((");
@@ -172,6 +187,13 @@ test("a check that rewrites a file has not passed", () => {
   expect(verified({ "src/a.js": `\t${ADD}` }, start).json.findings).toMatchObject([
     { kind: "check-failed", file: "src/a.js" },
   ]);
+});
+
+test("that it rewrote a file before excuses only a change that leaves the file alone", () => {
+  const config = "check_command: tr -d '\\t' < src/a.js > out; mv out src/a.js\n";
+  const start = { ".domestique/config.yaml": config, "src/a.js": `\t${ADD}` };
+  expect(kinds(verified({ "src/a.js": `\t${CLAMPS}` }, start))).toEqual(["check-failed"]);
+  expect(verified({ "notes.txt": "" }, start).code).toBe(0);
 });
 
 test("a step that is no linter is never stepped past", () => {

@@ -53,6 +53,7 @@ test.each([
   ["git reset main", "dropHistory"],
   ["git fetch origin main:main", "dropHistory"],
   ["git diff | git apply -R", "discard"],
+  ["git apply --reverse a.patch", "discard"],
   ["git diff | patch -R -p1", "discard"],
   ["git show HEAD:a.js > a.js", "discard"],
 ])("%j is a %s", (script, kind) => expect(kinds(script)).toEqual([kind]));
@@ -92,6 +93,7 @@ test.each([
   ["cargo fmt; npm run lint -- --fix; python -m black", ["/repo/*", "/repo/*", "/repo/*"]],
   ["cargo fmt --check; black --version; make -n fmt; docker create app", []],
   ["npm i -D zod; go mod tidy", ["/repo/package.json", "/repo/go.mod"]],
+  ["npm --prefix web i zod; pnpm -C /other add zod", ["/repo/web/package.json", "/other/package.json"]],
   ["npm install; npm i -g zod; pip install zod", []],
   [`python3 -c "p = 'a.js'; open(p, 'w').write(open('b.js').read())"`, ["/repo/a.js"]],
 ])("%j writes %j", (script, paths) => expect(writes(script)).toEqual(paths));

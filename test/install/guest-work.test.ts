@@ -96,6 +96,14 @@ test("the user's own files in a work tree that is removed come to the main check
   expect(actions(here)).toEqual({});
 });
 
+test("they come beside a file or a folder of the same name, and not over it", () => {
+  const here = guest().write({ [JOURNAL]: "Here.\n", [`${PLAN}/inside`]: "" });
+  worktreeOf(here).write(WORK);
+  here.git("worktree", "remove", "../other");
+  expect(installed(here).read(JOURNAL)).toBe("Here.\n");
+  expect(backups(here).sort()).toEqual(Object.values(WORK).sort());
+});
+
 test("the user's own file monitor stays in force, and a run saves the files instead", () => {
   const here = repo().program("monitor", "exit 1");
   here.git("config", "--global", "core.fsmonitor", "monitor");

@@ -1,6 +1,6 @@
 // What a team commits besides the files themselves.
 import { randomBytes } from "node:crypto";
-import { statSync } from "node:fs";
+import { chmodSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parseRuleList } from "../../src/secrets/rule-list.ts";
 import { Scanner } from "../../src/secrets/scanner.ts";
@@ -86,4 +86,13 @@ test("line endings that git or an editor converted stay, until --force", () => {
   here.edit(`.claude/${SCRIPT}`, "\n", "\r\n");
   expect(actions(here, "--with", kit.url)).toEqual({});
   expect(installed(here, "--force").read(`.claude/${SCRIPT}`)).toBe(KIT[SCRIPT]);
+});
+
+test("a private file that upstream makes executable stays private", () => {
+  const tool = "skills/pdf/tool";
+  const { here, kit } = withKit({ [tool]: "#!/bin/sh\n" });
+  chmodSync(here.join(`.claude/${tool}`), 0o600);
+  chmodSync(kit.join(tool), 0o755);
+  installed(here, "--with", kit.commit().url);
+  expect(statSync(here.join(`.claude/${tool}`)).mode & 0o777).toBe(0o700);
 });

@@ -53,6 +53,13 @@ test("text stays text, and secrets are masked", () => {
   expect(textOf(page)).toContain(`"><img src=x>.js added +1 1 ${HOSTILE} [withheld]`);
 });
 
+test("a command to copy is masked too", () => {
+  const repo = project({ [`a/${TOKEN}.txt`]: "" });
+  run(repo, { worker: "seq 20000 | tee a/ghp_*" });
+  expect(pageOf(repo)).toMatch(/class="command">git show .*\[withheld\]/);
+  expect(pageOf(repo)).not.toContain(TOKEN);
+});
+
 test("renames, binaries, modes, line endings, credentials and long files", () => {
   const repo = project({
     "old é.txt": "same\n".repeat(9),

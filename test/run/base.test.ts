@@ -34,6 +34,15 @@ test("our tick for a task that was reverted is taken back", () => {
   expect(repo.read("plan.md")).toBe("- [x] One\n- [ ] Two\n");
 });
 
+test("a task whose revert was itself reverted is done", () => {
+  const repo = withPlan("- [ ] One\n", { tracked: false });
+  drive(repo);
+  const revert = "git revert --no-edit HEAD";
+  repo.run("sh", ["-c", `git switch -q ${BRANCH} && ${revert} && ${revert} && git switch -q main`]);
+  const { code, output } = drive(repo);
+  expect([code, launches(repo).length], output).toEqual([0, 2]);
+});
+
 test.each(["reset -q --hard HEAD^", "commit -q --amend --allow-empty -am mended"])(
   "a commit that the base loses by `git %s` stays out",
   (args) => {

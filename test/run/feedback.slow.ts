@@ -167,6 +167,14 @@ describe("drop", () => {
     expect(repo.dom("runs", "show", "plan", "--json").json.outcome).toBe("finished");
   });
 
+  test("after a push is refused too, if the revert fails the check", () => {
+    const repo = finished(OBEY, { config: "check_command: test -e 2.txt -o ! -e 3.txt\n" });
+    const pushed = push(repo);
+    const { code, stderr } = repo.dom("runs", "drop", "plan", "2");
+    expect([code, stderr]).toEqual([2, expect.stringContaining("not dropped: without it, the check")]);
+    expect(repo.git("rev-parse", BRANCH)).toBe(pushed);
+  });
+
   test("is offered for the commit of a task that has left the plan", () => {
     const repo = finished();
     repo.edit("plan.md", "- [ ] Two\n", "").commit();

@@ -11,7 +11,7 @@ test("where nothing checks the work, the headline says so", () => {
 
 test("the report is fit for a pull request, and the commands to open one are printed", () => {
   const repo = project();
-  const worker = `${WRITE}; echo DONE; echo "Added $PWD/a/new.txt for @team, as List<T> needs it."`;
+  const worker = `${WRITE}; echo DONE; echo "Added $PWD/a/new.txt for @team, as List<T> needs it, and ${repo.home}/notes says."`;
   const { json } = run(repo.write({ "mine.txt": "" }), {
     worker,
     review: PASS,
@@ -19,7 +19,7 @@ test("the report is fit for a pull request, and the commands to open one are pri
     slices: [slice("a", { spec: "Add a: the #1 file" })],
   });
   expect(report(repo)).toMatch(
-    /\*\*Finished\*\*\..*Added a\/new.txt for @<!-- -->team, as List&lt;T> needs it.*\| PASS \|/s,
+    /\*\*Finished\*\*\..*Added a\/new.txt for @<!-- -->team, as List&lt;T> needs it, and notes says.*\| PASS \|/s,
   );
   expect(report(repo)).toMatch(/```mermaid\ngantt\n.*\n {2}Task a Add a the 1 file :done, t0, [\dT:-]{19}, \d+s\n```/s);
   expect(report(repo)).not.toMatch(/mine\.txt|git |\/tmp/);
@@ -104,12 +104,12 @@ test("a suite that was red at the start is not called a regression", () => {
 function withUncommittedWork() {
   return project({ ".gitignore": ".env\n" })
     .append("b/two.txt", "mine\n")
-    .write({ ".env": "KEY=mine\n", "new/draft.txt": "draft\n" });
+    .write({ ".env": "KEY=mine\n", "new/my draft.txt": "draft\n" });
 }
 
 test.each([
   ["echo KEY=test > .env; git checkout -- .", ".env, b/two.txt"],
-  ["git clean -fdxq", ".env, new/draft.txt"],
+  ["git clean -fdxq", ".env, new/my draft.txt"],
 ])("a worker that runs `%s` in the user's checkout fails the run, which says how to put it back", (harm, paths) => {
   const repo = withUncommittedWork();
   const before = repo.tree();

@@ -97,6 +97,17 @@ test("it lands again only after it was edited, reopened, lost, or found wanting 
   });
 });
 
+test("a task that has to land again is spared a review only if it has had one", () => {
+  const work = { base: "b", commit: "p", paths: ["a"], patch: "p" };
+  const checked = { type: "checked", work, evidence: { commit: "c", findings: [], checks: [] } };
+  const phaseAfter = (isReviewed) =>
+    [{ type: "found", commits: [], landing: { checks: [], isReviewed } }, { type: "unlanded", work }, checked].reduce(
+      (life, event) => advance(life, event, { attempts: 2, isReviewed: true }),
+      newLife(LABEL),
+    ).phase;
+  expect([phaseAfter(true), phaseAfter(false)]).toEqual(["landing", "reviewing"]);
+});
+
 test("it is done only by landing, or by a tick that is not ours", () => {
   holds((someSteps, someRules) => {
     for (const { event, before, after } of history(someSteps, someRules)) {

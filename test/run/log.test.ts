@@ -33,6 +33,14 @@ test.each([
   expect(launches(repo)).toHaveLength(1);
 });
 
+test("a log with text that is not ASCII is whole after a second run", () => {
+  const repo = project();
+  const first = slice("a", { spec: "Añade 日本語" });
+  run(repo, { slices: [first] });
+  run(repo, { slices: [first, slice("b")] });
+  expect(repo.dom("runs").stdout).toMatch(/arc +finished +2\/2 +2 calls/);
+});
+
 test("with its records moved away, a run goes on from what its branch shows", () => {
   const repo = afterOneTask().remove(".git/domestique-runs/arc");
   expect(states(run(repo, { slices: BOTH }))).toEqual({ a: "memoized", b: "integrated" });

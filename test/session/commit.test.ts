@@ -68,6 +68,13 @@ test("what the checks write is not the task's", () => {
   expect(committed(project)).toEqual(["en.txt", "plan.md"]);
 });
 
+test("ignored source that the user had before is not taken for the task's", () => {
+  const project = planned({ ".gitignore": "local.js\n", "src/a.js": "" }).write({ "src/local.js": "mine\n" });
+  task(project, "next plan.md");
+  complete(project, { "en.txt": "hello\n" });
+  expect(committed(project)).toEqual(["en.txt", "plan.md"]);
+});
+
 test("a guest's plan is ticked and stays hidden, and the host's plans stay visible", () => {
   const project = planned();
   project.dom("--guest", "--platform", "claude");
@@ -96,6 +103,16 @@ test("a commit hook that refuses leaves the task open", () => {
   expect(task(project, "done", { code: 1, input: "PASS" }).stderr).toContain("no greetings");
   expect(project.status()).toBe("?? en.txt");
   pass(project.remove(".git/hooks/pre-commit"));
+});
+
+test("a FAIL takes back a PASS whose commit was refused", () => {
+  const project = withHook(planned(), "pre-commit", "exit 1");
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  task(project, "done", { code: 1, input: "PASS" });
+  const input = '{"verdict":"FAIL","findings":[{"summary":"Too curt"}]}';
+  expect(task(project.remove(".git/hooks/pre-commit"), "done", { code: 6, input }).stdout).toContain("Recorded FAIL");
+  expect(project.status()).toBe("?? en.txt");
 });
 
 test("killed just after its commit, it closes the task next time and makes no second one", () => {
@@ -197,6 +214,16 @@ test("a conflict in the index is refused before any work", () => {
   const entry = `100644 ${project.git("rev-parse", "HEAD:plan.md")} 2\tboth.txt\n`;
   project.run("git", ["update-index", "--index-info"], { input: entry });
   expect(task(project, "next plan.md --once", { code: 1 }).stderr).toContain("conflicts in both.txt");
+});
+
+test("a merge that the user begins during the review is not concluded by the task's commit", () => {
+  const project = planned();
+  const theirs = project.git("commit-tree", "-p", "HEAD", "-m", "theirs", "HEAD^{tree}");
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  project.git("merge", "--no-ff", "--no-commit", theirs);
+  expect(task(project, "done", { code: 1, input: "PASS" }).stderr).toContain("A merge is under way");
+  expect(project.git("rev-list", "--count", "HEAD")).toBe("1");
 });
 
 test("the user's edits and modes stay out of the commit, also where a hook stages them", () => {

@@ -21,6 +21,14 @@ test.each(["", " --adopt"])(
   },
 );
 
+test("a pass is not taken on trust once PATH leads to other tools", () => {
+  const project = planned({ ".domestique/config.yaml": "check_command: tool\n" }).program("tool", "true");
+  task(project, "next plan.md");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  project.program("tool", "test ! -e en.txt").env.PATH += ":/usr/sbin";
+  expect(task(project, "review", { code: 6 }).stdout).toContain("`tool` exited 1");
+});
+
 test("a package that only node_modules has is named", () => {
   const project = checking("node main.js", { "main.js": "", ".gitignore": "node_modules\n" });
   task(project, "next plan.md");
