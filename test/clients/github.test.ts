@@ -157,6 +157,13 @@ describe("an issue is untrusted text", () => {
     expect(here.notes.read("env")).not.toMatch(new RegExp(`${TOKEN}|dear`));
   });
 
+  test("a `Files:` line right below a box narrows its task", async () => {
+    const { run, issue } = await clone();
+    issue({ body: "- [ ] Write part-1\n  Files: a.js\n" });
+    const { code, output } = await run(["--issue", "1"]);
+    expect([code, output]).toEqual([1, expect.stringContaining("out of scope: part-1.txt")]);
+  });
+
   test("its `Files:` line does not open a client's settings", async () => {
     const { run, issue } = await clone();
     issue({ body: "- [ ] Write part-1\n\n  Files: .mcp.json\n" });

@@ -11,7 +11,9 @@ import { taskOfText, untrusted } from "./source.ts";
 
 /** Only a limit on paths is read from it, which can narrow what the task may change and never widen it. */
 async function taskOfIssueText(id: string, title: string, body: string): Promise<Task> {
-  const { files, forbidden } = await limitsOfTask(body);
+  // A line right below a box is part of the box's paragraph, and so comes with the title.
+  const [, ...linesBelow] = title.split("\n");
+  const { files, forbidden } = await limitsOfTask([...linesBelow, "", body].join("\n"));
   const spec = `${title}\n\n${body}`.trim();
   return untrusted({ ...taskOfText(id, spec), title: oneLine(title), isNamed: false, scope: files, forbidden });
 }
