@@ -29,14 +29,15 @@ function project(tasks: number, files: number): string {
 export function suite(): Row[] {
   const sizes = [
     { tasks: 20, files: 100 },
-    { tasks: 1000, files: 10_000 },
+    { tasks: 1000, files: 10_000, atMost: 3.4 },
   ];
-  return sizes.map(({ tasks, files }) =>
+  return sizes.map(({ tasks, files, atMost }) =>
     compare({
       job: `One task's three calls, ${tasks} tasks and ${files} files`,
       ours: { name: "domestique task", command: ["sh", "-c", WITH_TASK, BINARY], cwd: project(tasks, files) },
       baseline: { name: "git by hand", command: ["sh", "-c", BY_HAND], cwd: project(tasks, files) },
       runs: RUNS,
+      atMost,
     }),
   );
 }

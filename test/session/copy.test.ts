@@ -21,6 +21,16 @@ test.each(["", " --adopt"])(
   },
 );
 
+test("the next task does not check again the tree that the last one passed on", () => {
+  const project = checking('printf . >> "$COUNT"');
+  project.env.COUNT = project.join("../count");
+  task(project, "next plan.md --once");
+  task(project.write({ "en.txt": "hello\n" }), "review");
+  pass(project);
+  task(project, "next plan.md --once");
+  expect(project.read("../count")).toBe("..");
+});
+
 test("a pass is not taken on trust once PATH leads to other tools", () => {
   const project = planned({ ".domestique/config.yaml": "check_command: tool\n" }).program("tool", "true");
   task(project, "next plan.md");

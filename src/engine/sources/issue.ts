@@ -11,11 +11,11 @@ import { taskOfText, untrusted } from "./source.ts";
 
 /** Only a limit on paths is read from it, which can narrow what the task may change and never widen it. */
 async function taskOfIssueText(id: string, title: string, body: string): Promise<Task> {
-  // A line right below a box is part of the box's paragraph, and so comes with the title.
-  const [, ...linesBelow] = title.split("\n");
-  const { files, forbidden } = await limitsOfTask([...linesBelow, "", body].join("\n"));
+  // A line right below a box is part of the box's paragraph, and so comes with its title.
+  const [heading = "", ...limits] = title.split(/\n(?=\s*(?:Files|Forbidden):)/i);
+  const { files, forbidden } = await limitsOfTask([...limits, "", body].join("\n"));
   const spec = `${title}\n\n${body}`.trim();
-  return untrusted({ ...taskOfText(id, spec), title: oneLine(title), isNamed: false, scope: files, forbidden });
+  return untrusted({ ...taskOfText(id, spec), title: oneLine(heading), isNamed: false, scope: files, forbidden });
 }
 
 async function ownTasks(forge: Forge, issue: Issue): Promise<Task[]> {

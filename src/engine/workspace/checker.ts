@@ -67,6 +67,12 @@ export class Checker {
     return !this.runsAlone && commands.every((command) => fitsTwice(this.store.coresOf(command)));
   }
 
+  /** Whether each of these is known to pass on `tree`, from this process or an earlier one. */
+  hasPassed(tree: string, commands: string[]): boolean {
+    const results = commands.map((command) => this.store.find(shortHash([tree, command])));
+    return results.every((it) => it?.passed && !it.isPartial && !it.rewrote);
+  }
+
   /** A result for each command, or else the step of the setup that failed. */
   async results(request: CheckRequest): Promise<Observed[]> {
     if (request.tests.length + request.lints.length === 0) return [];

@@ -32,33 +32,39 @@ export async function openWorkspace(request: StartRequest): Promise<Workspace> {
     return Workspace.of(request, { ...judgeBaseline(commands, []), commit });
 
   const [tree, setup] = await Promise.all([treeOf(repo, commit), CheckoutSetup.create(request, commands)]);
-  const key = shortHash([tree, commands, environmentKey(request, setup)]);
+  const environment = environmentKey(request, setup);
+  const [ofTree, ofAnyTree] = [shortHash([tree, commands, environment]), shortHash([commands, environment])];
   const file = join(pool.folder, PASSED_FILE);
-  const recent = Object.entries(readRecord<Record<string, Baseline & { time: number }>>(file) ?? {}).filter(
-    ([, { time }]) => Date.now() - time < MAX_AGE_MS,
-  );
-  const passed = recent.find(([name]) => name === key)?.[1];
-  if (passed) {
-    const remembered = await Workspace.of(request, { ...passed, commit });
-    // The setup is still tried: the store may have been emptied, or a registry's login may have run out.
-    const { failedSetup } = await remembered.checker.check({
-      place,
-      commit,
-      tests: [],
-      lints: [],
-      logName: "check",
-      purpose: "start",
-    });
-    if (!failedSetup) return remembered;
-  }
+  const stored = Object.entries(readRecord<Record<string, Baseline & { time: number }>>(file) ?? {});
+  const recent = new Map(stored.filter(([, { time }]) => Date.now() - time < MAX_AGE_MS));
+  const passed = recent.get(ofTree) ?? recent.get(ofAnyTree);
+  const remembered = passed && (await Workspace.of(request, { ...passed, commit }));
+  // A session's last task has just passed on this very tree.
+  const all = [...baselineTests(commands), ...lints.map(({ command }) => command)];
+  const holds = remembered && (recent.has(ofTree) || remembered.checker.hasPassed(tree, all));
+  if (holds && (request.trustsEarlierPasses || (await canSetUp(remembered, request)))) return remembered;
 
   const workspace = await runBaseline(request, setup);
-  if (workspace.baseline.red.length === 0 && !place.signal?.aborted)
-    replaceFile(
-      file,
-      JSON.stringify(Object.fromEntries([...recent, [key, { ...workspace.baseline, time: Date.now() }]])),
-    );
+  const { red, redLints = [], warnings } = workspace.baseline;
+  if (red.length > 0 || place.signal?.aborted) return workspace;
+  // What had to be excused or left out here may work on another tree.
+  for (const key of redLints.length + warnings.length === 0 ? [ofTree, ofAnyTree] : [ofTree])
+    recent.set(key, { ...workspace.baseline, time: Date.now() });
+  replaceFile(file, JSON.stringify(Object.fromEntries(recent)));
   return workspace;
+}
+
+/** The store may have been emptied, or a registry's login may have run out. */
+async function canSetUp({ checker }: Workspace, { place, commit }: StartRequest): Promise<boolean> {
+  const { failedSetup } = await checker.check({
+    place,
+    commit,
+    tests: [],
+    lints: [],
+    logName: "check",
+    purpose: "start",
+  });
+  return !failedSetup;
 }
 
 interface Start extends CheckOutcome {

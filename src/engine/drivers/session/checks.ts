@@ -140,7 +140,7 @@ async function tryInCopy(session: TaskSession): Promise<Baseline | string> {
   if (!branch.tip) return "there is no commit to copy";
   const commands = projectCommands(repo, state.folder, settingsOf(session));
   try {
-    const start = { commands, commit: branch.tip, place: placeIn(session) };
+    const start = { commands, commit: branch.tip, place: placeIn(session), trustsEarlierPasses: true };
     return (await inCopies(session, (options) => openWorkspace({ ...options, ...start }))).baseline;
   } catch (error) {
     throwIfInterrupted(session);
