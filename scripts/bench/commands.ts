@@ -35,7 +35,7 @@ type Job = Pick<Contender, "exitCode"> & { args: string[]; prepare?: (cwd: strin
 function raiseConflict(cwd: string): void {
   const [agent, source] = [".claude/agents/part-0.md", "team/roles/part-0.md"];
   runOnce({ command: ["git", "checkout", "-q", "."], cwd });
-  for (const path of [agent, source]) write(cwd, path, `${readFileSync(join(cwd, path), "utf8")}${path}\n`);
+  for (const path of [agent, source]) write(cwd, path, readFileSync(join(cwd, path), "utf8").replace("Rule 0", path));
   runOnce({ command: [BINARY], cwd, exitCode: 3 });
 }
 

@@ -1,7 +1,7 @@
 // What the gate adds to the workers' own time, and how often it runs the suite.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { BINARY, type Row, runOnce, scratchFolder } from "./measure.ts";
+import { BINARY, cloneOf, NO_CLONES, type Row, runOnce, scratchFolder } from "./measure.ts";
 import { project, toolEnvironment } from "./run.ts";
 
 const REVIEW = `sleep 1.5; echo '{"verdict":"PASS","findings":[]}'`;
@@ -68,7 +68,19 @@ function suiteRuns(job: string, reviewer: string[], mistake: string, atMost: num
   return { job, ours: `${length} suite runs`, target: `≤ ${atMost}`, met: length <= atMost };
 }
 
-/** DOMESTIQUE_BENCH_QUICK=1 leaves out the chain of 200. */
+/** Its tests, type checks and lints take most of a minute, so the workers take a whole one. */
+function publicChain(): Row {
+  if (!process.env.DOMESTIQUE_CLONES) return NO_CLONES;
+  const repo = cloneOf("tj/commander.js");
+  runOnce({ command: ["git", "checkout", "-qB", "main", "ba6d13dd"], cwd: repo });
+  const change = `sed -i "/this.nestedError = undefined/a this.field${N} = ${N};" lib/error.js
+echo "import { test } from 'node:test'; import assert from 'node:assert'; import { CommanderError } from '../index.js';
+test('field ${N}', () => assert.equal(new CommanderError(1, 'a', 'b').field${N}, ${N}));" >tests/field${N}.test.js
+npx prettier --write lib/error.js tests/field${N}.test.js`;
+  return chain("A chain of 6 in commander.js, with its install", { repo, count: 6, workerSec: 60, change });
+}
+
+/** DOMESTIQUE_BENCH_QUICK=1 leaves out the two long chains. */
 export function suite(): Row[] {
   const twelve = (change: string): Chain => ({ repo: project(FILES, "true", {}), count: 12, workerSec: 3, change });
   const badFirst = `[ ${N}-$DOMESTIQUE_ATTEMPT != 4-1 ] || echo >broken.txt`;
@@ -79,5 +91,6 @@ export function suite(): Row[] {
     suiteRuns("The same with one bad first attempt and no reviewer", ["--reviewer", "none"], badFirst, 14),
   ];
   if (process.env.DOMESTIQUE_BENCH_QUICK) return rows;
-  return [...rows, chain("A chain of 200 that each change a function", { ...twelve(CHANGE_FUNCTION), count: 200 })];
+  const long = chain("A chain of 200 that each change a function", { ...twelve(CHANGE_FUNCTION), count: 200 });
+  return [...rows, long, publicChain()];
 }
