@@ -93,6 +93,13 @@ test.each([
     "---|a: 2|---||Mine.||New.",
   ],
   ["below front matter that is new", "Old.", "Mine.||Old.", "---|a: 2|---||New.", "---|a: 2|---||Mine.||New."],
+  [
+    "below front matter that is new to a page with two rules",
+    "Old.||---|b: 1|---||End.",
+    "Mine.||Old.||---|b: 1|---||End.",
+    "---|a: 2|---||Old.||---|b: 1|---||End.",
+    "---|a: 2|---||Mine.||Old.||---|b: 1|---||End.",
+  ],
 ])("an addition goes %s", async (_, base, ours, theirs, merged) => {
   const { text, conflicts, moves } = await merge(base, ours, theirs);
   expect(text).toBe(lines(merged));

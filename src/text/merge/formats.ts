@@ -57,7 +57,8 @@ export function frontMatterFormat(
     },
     mergeByKey(sides) {
       const pages = mapSides(sides, splitAtFences);
-      if (!allPresent(pages)) return undefined;
+      // Fences below the top of the base are rules, or YAML in a code block.
+      if (!allPresent(pages) || pages.base.preamble !== "") return undefined;
       const part = (name: keyof FrontMatterParts): Sides => mapSides(pages, (page) => page[name]);
       const fence = (name: keyof FrontMatterParts): string => undisputed(part(name)) ?? pages.ours[name];
       const merged = keys.mergeByKey(part("keys"));
