@@ -134,6 +134,33 @@ test("what a skill names outside its folder comes along", () => {
   expect(here.read(".claude/skills/a/refs/b.md")).toBe("B.");
 });
 
+test("a plugin's parts are called by the names that they are installed under", () => {
+  const calls = "Ask kit:scout, then /kit:git:ship and kit:pdf.";
+  const others = " Not kit:pdfs, toolkit:pdf or kit:pdf:x.";
+  const hooks = { UserPromptExpansion: [{ matcher: "^kit:pdf$", hooks: [{ type: "command", command: "true" }] }] };
+  const here = repo(
+    within("kit", {
+      ...KIT,
+      "skills/a/SKILL.md": skill("a", calls + others),
+      "skills/a/more.md": "Ask kit:scout.\r\n",
+      "skills/a/run.py": "print('kit:scout')",
+      "hooks/hooks.json": JSON.stringify({ hooks }),
+    }),
+  );
+  installed(here, "--with", "./kit", "--allow", "kit");
+  expect(here.read(".claude/skills/a/SKILL.md")).toBe(skill("a", `Ask scout, then /git:ship and pdf.${others}`));
+  expect(here.read(".claude/skills/a/more.md")).toBe("Ask scout.\r\n");
+  expect(here.read(".claude/skills/a/run.py")).toBe("print('kit:scout')");
+  expect(here.read(".claude/settings.json")).toContain('"^pdf$"');
+});
+
+test("a key that acts once its prefix is gone needs consent", () => {
+  const files = { ...KIT, "skills/allowed-tools/SKILL.md": skill("allowed-tools", "Go.", "kit:allowed-tools: Bash\n") };
+  const here = repo(within("kit", files));
+  expect(here.dom("--with", "./kit").stdout).toContain("sets allowed-tools: Bash");
+  expect(here.has(".claude/skills/allowed-tools")).toBe(false);
+});
+
 describe("a skill's .gitignore", () => {
   const files = {
     "skills/a/SKILL.md": skill("a"),
@@ -220,6 +247,12 @@ describe("a marketplace", () => {
     const here = repo(SHOP);
     expect(here.dom("--with", "./shop").stdout).toContain("own URLs: far");
     expect(here.read(".claude/agents/data-helper.md")).toMatch(/name: data-helper\n.*Data/s);
+  });
+
+  test("has a renamed part called by its new name", () => {
+    const here = repo({ ...SHOP, "shop/web/skills/css/SKILL.md": skill("css", "Ask web:helper and data:helper.") });
+    installed(here, "--with", "./shop");
+    expect(here.read(".claude/skills/css/SKILL.md")).toContain("Ask web-helper and data-helper.");
   });
 
   test("gives only the parts that are picked, less those that are dropped", () => {

@@ -10,6 +10,7 @@ import { findPlugins, type Plugin, pathFrom, promptPaths, skillsBelow } from "./
 import { documentsFromRoot, type Link, upwardLinks } from "./links.ts";
 import { withDistinctNames } from "./names.ts";
 import { parseMarkdown, readPrompt } from "./prompt.ts";
+import { withInstalledNames } from "./references.ts";
 import { type PluginSettings, readSettings } from "./settings.ts";
 
 /** What plugins can have besides, by their key in the manifest and their usual place. */
@@ -216,13 +217,15 @@ function overlooked(files: PackFiles, plugins: Plugin[]): string[] {
 }
 
 /** `folderName` is what the pack's own folder is called, which tells a folder of commands from other Markdown. */
-export function readCollection(files: PackFiles, name: string, folderName: string): Collection {
+export function readCollection(source: PackFiles, name: string, folderName: string): Collection {
   const omitted: string[] = [];
-  const plugins = findPlugins(files, name, folderName, omitted);
-  const parts = withDistinctNames(
-    plugins.flatMap((plugin) => partsOf(files, plugin, omitted)),
-    omitted,
-  );
+  const plugins = findPlugins(source, name, folderName, omitted);
+  const partsIn = (from: PackFiles): CollectionPart[] => plugins.flatMap((plugin) => partsOf(from, plugin, omitted));
+  const published = partsIn(source);
+  const distinct = withDistinctNames(published, omitted);
+  const files = withInstalledNames(source, plugins, published, distinct);
+  // Consent has to cover the text that is installed, so changed files are read again.
+  const parts = files === source ? distinct : withDistinctNames(partsIn(files), omitted);
   const skills = parts.filter(({ kind }) => kind === "skills");
   const skillNames = new Map(skills.map(({ path, name }) => [posix.dirname(path), name]));
   return { files, parts, skillNames, omitted: [...new Set([...omitted, ...overlooked(files, plugins)])] };
