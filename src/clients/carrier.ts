@@ -2,7 +2,7 @@
 import type { JsonEntry } from "../text/json-edit/entries.ts";
 import type { Mode, RenderedFile } from "./client.ts";
 
-/** A skill's SKILL.md, an agent, a command or a file of instructions. */
+/** A skill's SKILL.md, an agent, a command, a workflow script or a file of instructions. */
 export interface PublishedPrompt {
   /** Safe as a file name. A command's may have folders, as in `git/commit`. */
   name: string;
@@ -55,6 +55,7 @@ export interface Carrier {
   /** The SKILL.md first, and then what the client needs beside the skill's own files, which are copied. */
   skill(prompt: PublishedPrompt): Carried;
   command(prompt: PublishedPrompt): Carried;
+  workflowScript?(script: PublishedPrompt): Carried;
   instructions?(prompt: PublishedPrompt): Carried;
   /** The JSON files that the three methods below write to. */
   settingsPaths?(mode: Mode): string[];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ACTING, KIT, published } from "../support/collections.ts";
+import { ACTING, KIT, published, skill } from "../support/collections.ts";
 import { installed } from "../support/install.ts";
 import { repo } from "../support/sandbox.ts";
 import { withClients } from "./support/clients.ts";
@@ -18,6 +18,21 @@ test("Claude Code loads a collection's parts, and runs its hook", async () => {
   expect(slash_commands).toEqual(expect.arrayContaining(["pdf", "git:ship", "who"]));
   expect(requests[0].text).toContain("Ship main.");
   expect(requests[0].text).toContain("hello from the kit");
+});
+
+test("Claude Code loads a plugin's workflow script, and finds the agent that a skill asks for", async () => {
+  const project = repo();
+  const { url } = published(project, {
+    ...KIT,
+    "skills/ask/SKILL.md": skill("ask", "Delegate to <kit:scout>."),
+    "workflows/a.js": 'export const meta = { name: "sweep", description: "Sweeps" };\n',
+  });
+  const api = await withClients(installed(project, "--with", url), ({ subagent, text }) =>
+    subagent ? [] : [{ delegate: /Delegate to <(.*?)>/.exec(text)[1], prompt: "Go." }],
+  );
+  const { events, requests } = await api.claude("/ask");
+  expect(events.find(({ subtype }) => subtype === "init").slash_commands).toContain("sweep");
+  expect(requests.find(({ subagent }) => subagent).text).toContain("Look.");
 });
 
 test("Codex loads a collection's parts, and runs its hook", async () => {

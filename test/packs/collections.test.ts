@@ -161,6 +161,26 @@ test("a key that acts once its prefix is gone needs consent", () => {
   expect(here.has(".claude/skills/allowed-tools")).toBe(false);
 });
 
+test.each(["--no-guest", "--guest"])("with %s, a plugin's workflow scripts reach Claude Code", (mode) => {
+  const script = (name, agent) =>
+    `export const meta = { phases: [{ name: "One" }], name: '${name}' };\nagent("!\`x\`", { agentType: "${agent}" });\n`;
+  const here = repo();
+  const before = here.tree();
+  const { url } = published(here, {
+    ...KIT,
+    "workflows/a.js": script("sweep", "kit:scout"),
+    "workflows/b.js": script("pdf", "other"),
+    "workflows/lib.js": "export const x = 1;",
+  });
+  const { stdout } = here.dom(mode, "--platform", "both", "--with", url);
+  expect(here.read(".claude/workflows/sweep.js")).toBe(script("sweep", "scout"));
+  expect(here.read(".claude/workflows/pdf-command.js")).toBe(script("pdf-command", "other"));
+  expect(stdout).toContain("lib.js: it exports no meta with a name");
+  expect(stdout).toMatch(/Codex has no place for.*workflow scripts/s);
+  expect(here.dom("--check").code).toBe(0);
+  expect(installed(here, "--uninstall").tree()).toEqual(before);
+});
+
 describe("a skill's .gitignore", () => {
   const files = {
     "skills/a/SKILL.md": skill("a"),

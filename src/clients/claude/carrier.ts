@@ -26,6 +26,7 @@ export const claudeCarrier: Carrier = {
   packsFolder: ".claude/packs",
   skill: ({ name, original }) => ({ files: [{ path: `.claude/skills/${name}/SKILL.md`, text: original }] }),
   command: ({ name, original }) => ({ files: [{ path: `.claude/commands/${name}.md`, text: original }] }),
+  workflowScript: ({ name, original }) => ({ files: [{ path: `.claude/workflows/${name}.js`, text: original }] }),
 
   settingsPaths: (mode) => [claude.settingsPath(mode), ...(mode === "normal" ? [".mcp.json"] : [])],
 

@@ -36,7 +36,14 @@ export const claude: Client = {
 
   folder: ".claude",
   userFolder: () => userFolder("CLAUDE_CONFIG_DIR", ".claude"),
-  promptFolders: [".claude/agents", ".claude/commands", ".claude/skills", ".claude/rules", ".claude/packs"],
+  promptFolders: [
+    ".claude/agents",
+    ".claude/commands",
+    ".claude/skills",
+    ".claude/workflows",
+    ".claude/rules",
+    ".claude/packs",
+  ],
   settingsPath: (mode) => (mode === "guest" ? ".claude/settings.local.json" : ".claude/settings.json"),
   configPaths: [".claude/settings*.json", ".mcp.json"],
   blockFiles: (mode) => BLOCK_FILES[mode],

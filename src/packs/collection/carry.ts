@@ -14,6 +14,7 @@ import { withIgnoreFilesFitted } from "./ignore-files.ts";
 import { isLicence } from "./licences.ts";
 import { relinked } from "./links.ts";
 import { parseMarkdown } from "./prompt.ts";
+import { isWorkflowScript } from "./workflow-scripts.ts";
 
 /** What a plugin's scripts have no use for, unless a part names it. Clients would load some of it as instructions. */
 const NOT_FOR_SCRIPTS = /^(?:\.|(?:docs?|tests?)\/|[^/]*\.md$)/i;
@@ -146,6 +147,8 @@ function carryContent(
     case "agents":
       return joined(carryAgent({ ...part.prompt, ...texts }, client));
     case "commands":
+      if (isWorkflowScript(part.path))
+        return joined(carrier.workflowScript?.(prompt) ?? { lost: ["workflow scripts"] });
       return joined(carrier.command(prompt));
     case "instructions":
       return joined(carrier.instructions?.(prompt) ?? { lost: ["Copilot's instructions"] });

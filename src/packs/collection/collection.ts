@@ -12,6 +12,7 @@ import { withDistinctNames } from "./names.ts";
 import { parseMarkdown, readPrompt } from "./prompt.ts";
 import { withInstalledNames } from "./references.ts";
 import { type PluginSettings, readSettings } from "./settings.ts";
+import { isWorkflowScript, readWorkflowScript } from "./workflow-scripts.ts";
 
 /** What plugins can have besides, by their key in the manifest and their usual place. */
 const UNSUPPORTED = {
@@ -109,8 +110,10 @@ function agentPart(files: PackFiles, { name: plugin, root }: Plugin, path: strin
 }
 
 function commandPart(files: PackFiles, { name: plugin, root }: Plugin, path: string, name: string): CollectionPart {
-  const prompt = readPrompt(files, path, "command", name);
-  const actions = promptActions(prompt.fields, prompt.body);
+  const isScript = isWorkflowScript(path);
+  const prompt = isScript ? readWorkflowScript(files, path) : readPrompt(files, path, "command", name);
+  // A script does nothing until it is started.
+  const actions = isScript ? [] : promptActions(prompt.fields, prompt.body);
   return { kind: "commands", name: prompt.name, plugin, root, path, prompt, actions };
 }
 

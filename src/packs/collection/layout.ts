@@ -5,6 +5,7 @@ import { isObject } from "../../text/json-edit/record.ts";
 import type { PackFiles } from "../files.ts";
 import { isTomlAgent } from "./agents.ts";
 import { parseMarkdown, slug } from "./prompt.ts";
+import { isWorkflowScript } from "./workflow-scripts.ts";
 
 const MARKETPLACES = [".claude-plugin/marketplace.json", ".agents/plugins/marketplace.json"];
 const MANIFESTS = [".claude-plugin/plugin.json", ".codex-plugin/plugin.json"];
@@ -26,7 +27,7 @@ export interface Plugin {
   /** The path of each SKILL.md. */
   skills: string[];
   agents: string[];
-  /** The path of each command, and its name. */
+  /** The path of each command, and its name. A workflow script is a command that names itself. */
   commands: [string, string][];
   /** Copilot's files of instructions. */
   instructions: string[];
@@ -74,6 +75,11 @@ function commandsAt(files: PackFiles, path: string): Plugin["commands"] {
   ]);
 }
 
+function workflowScriptsAt(files: PackFiles, path: string): Plugin["commands"] {
+  const paths = files.isFolder(path) ? files.names(path).map((name) => pathFrom(path, name)) : [path];
+  return paths.filter(isWorkflowScript).map((found) => [found, ""]);
+}
+
 function agentsAt(files: PackFiles, path: string): string[] {
   return [...markdownAt(files, path), ...files.below(path).filter((found) => isTomlAgent(files, found))];
 }
@@ -119,7 +125,13 @@ function pluginAt(
     manifest: { ...own, ...entry },
     skills: places("skills").flatMap((path) => (files.isFolder(path) ? skillsAt(files, path) : [path])),
     agents: places("agents").flatMap((path) => agentsAt(files, path)),
-    commands: places("commands").flatMap((path) => commandsAt(files, path)),
+    commands: [
+      ...places("commands").flatMap((path) => commandsAt(files, path)),
+      // Elsewhere, a folder of that name is seldom Claude Code's.
+      ...(own || entry || root === ".claude" ? places("workflows") : []).flatMap((path) =>
+        workflowScriptsAt(files, path),
+      ),
+    ],
     instructions: places("instructions").flatMap((path) =>
       files.below(path).filter((found) => INSTRUCTIONS.test(found)),
     ),

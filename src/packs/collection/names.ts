@@ -2,6 +2,7 @@
 import { renamedAgent } from "./agents.ts";
 import type { CollectionPart } from "./collection.ts";
 import { slug, withField } from "./prompt.ts";
+import { isWorkflowScript, renamedScript } from "./workflow-scripts.ts";
 
 /** Leaves room for a number within the 64 characters that a name may have. */
 const MAX_STEM_LENGTH = 58;
@@ -14,6 +15,7 @@ function nameKey(kind: CollectionPart["kind"], name: string): string {
 function renamed(part: CollectionPart, name: string): CollectionPart {
   if (!("prompt" in part)) return { ...part, name };
   if (part.kind === "agents") return { ...part, name, prompt: renamedAgent(part.prompt, name) };
+  if (isWorkflowScript(part.path)) return { ...part, name, prompt: renamedScript(part.prompt, name) };
   const namesItself = "name" in part.prompt.fields;
   return { ...part, name, prompt: { ...(namesItself ? withField(part.prompt, "name", name) : part.prompt), name } };
 }
