@@ -50,12 +50,17 @@ test.each([
   ["pdm run pytest", { "pyproject.toml": "[tool.pytest.ini_options]", "pdm.lock": "" }],
   ["pytest", { "pyproject.toml": "[tool.pdm.build]", "tests/unit/a_test.py": "" }],
   ["tox -e py --develop --skip-pkg-install", { "tox.ini": "[testenv]\ncommands = python runtests.py" }],
+  [
+    "tox -e py --develop --skip-pkg-install",
+    { "tox.ini": "[testenv]\ncommands = python -m django test", "tests/test_a.py": "class A(TestCase): pass" },
+  ],
   ["mvn -B verify", { "pom.xml": "" }],
   ["./mvnw -B verify", { "pom.xml": "", mvnw: "" }],
   ["./gradlew test", { "build.gradle.kts": "", gradlew: "" }],
   ["gradle test :tests:test", { "settings.gradle": "includeBuild 'logic'\nincludeBuild 'tests'" }],
   ["dotnet test", { "A.sln": '"tests\\A.Tests.csproj"' }],
   ["dotnet test A.sln", { "A.sln": '"A.Tests.csproj"', "A.csproj": "" }],
+  [undefined, { "A.sln": '"tests\\test_a.vcxproj"' }],
   [undefined, { "$(a).sln": '"A.Tests.csproj"', "A.csproj": "" }],
   ["bundle exec rspec", { Gemfile: 'gem "rspec"', "spec/a_spec.rb": "" }],
   ["bundle exec rake test", { Gemfile: "", Rakefile: "Rake::TestTask.new do |t|" }],
@@ -102,6 +107,22 @@ test.each([
   [
     "uv sync --group tests",
     { "pyproject.toml": '[dependency-groups]\ntests = [\n"pytest"]\ndocs = []', "uv.lock": "" },
+  ],
+  [
+    "uv sync --all-extras || uv sync",
+    { "pyproject.toml": "", "uv.lock": "", ".gitlab-ci.yml": "uv sync --all-extras" },
+  ],
+  [
+    "pdm install --group toc || pdm install",
+    {
+      "pyproject.toml": "[project.optional-dependencies]\ntoc = []\nto = []\ndocs = []",
+      "pdm.lock": "",
+      ".github/workflows/ci.yml": "- run: pdm install -G docs -G toc",
+    },
+  ],
+  [
+    "composer install --no-interaction && composer install --no-interaction -d tools/unit",
+    { "composer.json": '{"scripts":{"test":"./tools/unit/vendor/bin/phpunit"}}', "tools/unit/composer.json": "{}" },
   ],
   ["poetry install", { "pyproject.toml": "", "poetry.lock": "" }],
   ["poetry install", { "pyproject.toml": '[tool.poetry]\nname = "My-App"', "src/my_app/__init__.py": "" }],
@@ -239,6 +260,33 @@ describe("a repository's commands", () => {
     expect(commandsOf(repo({ "go.mod": "", justfile: "test:\n  watchexec go test" })).checks).toEqual([
       "go test ./...",
     ]);
+  });
+
+  test("see through a Makefile's path that a shell command gives", () => {
+    const Makefile = "VENV := $(shell echo .venv)\ntest:\n\t$(VENV)/bin/tox";
+    expect(commandsOf(repo({ Makefile, "requirements.txt": "pytest" })).checks).toEqual(["pytest"]);
+  });
+
+  test("cover a Go module of tests, but no fixture in it", () => {
+    const created = repo({ "go.mod": "", "tests/go.mod": "", "tests/broken/go.mod": "" });
+    expect(commandsOf(created).checks).toEqual(["go test ./...", "cd tests && go test ./..."]);
+  });
+
+  const withFeatures = { "Cargo.toml": "", ".github/workflows/ci.yml": "- run: cargo test --all-features" };
+  test.each([
+    [["`cargo test` leaves out any tests of features that are off by default"], withFeatures],
+    [[], { ...withFeatures, Makefile: "test:\n\tcargo test\n\tcargo test --all-features" }],
+    [["`gradle test` leaves out the build's other test tasks"], { "build.gradle.kts": 'tasks.register<Test>("it")' }],
+    [[], { "build.gradle.kts": "tasks.withType<Test> {}" }],
+    [
+      ["`bundle exec rspec` leaves out the Cucumber features"],
+      { Gemfile: 'gem "rspec"', "spec/a_spec.rb": "", "features/a.feature": "" },
+    ],
+  ])("name the tests that they leave out: %j", (whys, files) => {
+    const created = repo(files).program("gradle", "").program("bundle", "");
+    enter(created);
+    const { unchecked } = projectCommands(findRepository(created.path), created.path, {});
+    expect(unchecked.map(({ why }) => why)).toEqual(whys);
   });
 
   test("are described with their reasons, and with what is unchecked", () => {

@@ -209,7 +209,13 @@ function detectedInstalls(top: string, stacks: PackageStack[], steps: Step[], ha
 }
 
 function whyUnchecked(stack: PackageStack, canStart: boolean, steps: Step[]): string | undefined {
-  if (isTestedBy(stack, steps)) return undefined;
+  if (isTestedBy(stack, steps)) {
+    // A script of the project's own may run the rest.
+    const others = steps.filter(({ text }) => !stack.test?.endsWith(text));
+    return stack.leavesOut && !isTestedBy(stack, others)
+      ? `\`${stack.test}\` leaves out ${stack.leavesOut}`
+      : undefined;
+  }
   if (stack.isOnlyRecognised) return `there is a ${stack.marker}, but no check is known for it`;
   if (!stack.test) return stack.ecosystem && "no tests were found";
   if (stack.isTooDeep) return "it lies too deep to be taken for a package";

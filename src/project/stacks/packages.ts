@@ -29,6 +29,8 @@ const MAX_DEPTH = 3;
 /** Their manifests belong to samples, test data or other people's code. */
 const NOT_A_PACKAGE =
   /(?:^|\/)(?:\.[^/]+|_*(?:examples?|samples?|demos?|docs?|tests?|e2e|testdata|fixtures?|templates?|playgrounds?|bench(?:es|marks?)?|fuzz|vendor|third[_-]?party|3rdparty|extern(?:al)?|deps|subprojects|requirements|vendor-bin|node_modules)_*)\//i;
+/** A module that keeps the tests' dependencies out of a library's own. `go test ./...` does not enter it. */
+const GO_TEST_MODULE = /^tests?\/go\.mod$/;
 const MARKERS = Object.values(STACKS).flatMap(({ markers }) => markers);
 
 /** With `trackedOnly`, the files that git tracks, as a checkout will have no others. */
@@ -40,7 +42,8 @@ export function repoFiles(top: string, trackedOnly: boolean): RepoFiles {
     const name = posix.basename(path);
     return MARKERS.some((marker) => nameMatches(name, marker));
   };
-  const markers = [...known].filter((path) => path.includes("/") && isMarker(path) && !NOT_A_PACKAGE.test(path));
+  const isOurs = (path: string): boolean => !NOT_A_PACKAGE.test(path) || GO_TEST_MODULE.test(path);
+  const markers = [...known].filter((path) => path.includes("/") && isMarker(path) && isOurs(path));
   return {
     top: filesIn(top, (file) => known.has(file.slice(top.length + 1))),
     packages: [...new Set(markers.map((path) => posix.dirname(path)))],

@@ -22,6 +22,8 @@ function testCommand(files: FolderFiles, usesPytest: boolean): string | undefine
   if (usesPytest || folder.has("conftest.py")) return "pytest";
   if (files.has("manage.py")) return "python manage.py test";
   if (!folder.has("test*.py")) return undefined;
+  // Django's tests need its runner, and the settings that tox gives it.
+  if (toxSetting(files, "commands").some((line) => /\bdjango\S* test\b|\bruntests\b/.test(line))) return undefined;
   // unittest finds no test in a file of plain functions, and passes.
   if (!/\bTestCase\b/.test(folder.text("test*.py"))) return "pytest";
   return `python -m unittest discover -s ${name}${folder.has("__init__.py") ? " -t ." : ""}`;
@@ -118,16 +120,31 @@ function lacksModule(files: FolderFiles, pyproject: unknown): boolean {
   return ![files, files.at("src")].some((folder) => folder.has(module, `${module}.py`));
 }
 
+/** The extras that the project's CI installs by name. Without one, the tests of its feature fail or skip themselves. */
+function extrasInCi(files: FolderFiles, pyproject: unknown): string[] {
+  return entriesOf(valueAt(pyproject, "project", "optional-dependencies"))
+    .map(([name]) => name)
+    .filter((name) => /^(?!doc)\w[\w-]*$/.test(name))
+    .filter((name) => asksFor(files, new RegExp(` (?:--extras?|--group|-[EG])[ =]?${name}(?![\\w-])`)));
+}
+
 function managedInstall(files: FolderFiles, pyproject: unknown, manager: string): string {
-  const options = (flag: string, ...table: string[]): string[] =>
-    testGroupsIn(valueAt(pyproject, ...table)).map((name) => `${flag} ${name}`);
-  const extras = (flag: string): string[] => options(flag, "project", "optional-dependencies");
-  const words: Record<string, string[]> = {
-    uv: ["uv sync", ...extras("--extra"), ...options("--group", "dependency-groups")],
-    poetry: ["poetry install", ...(lacksModule(files, pyproject) ? ["--no-root"] : []), ...extras("--extras")],
-    pdm: ["pdm install", ...extras("--group")],
+  const groups = testGroupsIn(valueAt(pyproject, "dependency-groups")).map((name) => `--group ${name}`);
+  const install = (extras: string[]): string => {
+    const words: Record<string, string[]> = {
+      uv: ["uv sync", ...extras, ...groups],
+      poetry: ["poetry install", ...(lacksModule(files, pyproject) ? ["--no-root"] : []), ...extras],
+      pdm: ["pdm install", ...extras],
+    };
+    return words[manager]?.join(" ") ?? "";
   };
-  return words[manager]?.join(" ") ?? "";
+  const flag = { uv: "--extra", poetry: "--extras" }[manager] ?? "--group";
+  const named = (names: string[]): string[] => [...new Set(names)].map((name) => `${flag} ${name}`);
+  const declared = testGroupsIn(valueAt(pyproject, "project", "optional-dependencies"));
+  const wantsAll = manager !== "pdm" && asksFor(files, /\b(?:uv (?:sync|run)|poetry (?:install|sync)) .*--all-extras/);
+  const asInCi = wantsAll ? ["--all-extras"] : named([...declared, ...extrasInCi(files, pyproject)]);
+  // Extras may conflict, or need a library that is not here.
+  return [...new Set([install(asInCi), install(named(declared))])].join(" || ");
 }
 
 /** tox and hatch keep environments of their own, which hold a copy of the project. So what they list goes in ours. */

@@ -26,7 +26,9 @@ function calls(run: string, names: unknown): string[] {
 
 function makeRules(makefile: string): Script[] {
   const text = makefile.replace(/\\\n/g, " ");
-  const variables = new Map([...text.matchAll(/^(\w+) *[:?]?= *(.*)/gm)].map(([, name, value]) => [name, value]));
+  // What `$(shell ...)` prints is not known, and its own words would be taken for the program that a step runs.
+  const assignments = [...text.matchAll(/^(\w+) *[:?]?=(?! *\$\(shell ) *(.*)/gm)];
+  const variables = new Map(assignments.map(([, name, value]) => [name, value]));
   const expanded = (line: string): string =>
     line.replace(/\$[({](\w+)[)}]/g, (whole, name) => (name === "MAKE" ? "make" : (variables.get(name) ?? whole)));
   // A rule, which neither `test := x` nor `test: X = 1` is.

@@ -21,6 +21,8 @@ export interface StackCommands extends Partial<Record<Purpose, string>> {
   cache?: string;
   /** Its test command also tests the packages below it. */
   coversBelow?: boolean;
+  /** Tests that its test command does not run, as they may need what is not here. They are named as unchecked. */
+  leavesOut?: string;
   /** Whether its tests may stop a run by not starting. Otherwise they go unchecked. */
   isRequired?: boolean;
 }

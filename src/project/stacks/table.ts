@@ -21,8 +21,11 @@ function cargo(files: FolderFiles): StackCommands {
   const isWorkspace = /^\[workspace[\].]/m.test(files.text("Cargo.toml"));
   const run = (command: string): string => `cargo ${command}${isWorkspace ? " --workspace" : ""}`;
   const isFormatted = files.has("rustfmt.toml", ".rustfmt.toml") || asksFor(files, /\bcargo\b.* fmt\b|rustfmt/);
+  // Some features need a nightly compiler or a system library, and without it no test would build.
+  const hasMoreTests = asksFor(files, /\bcargo\b.* (?:test|nextest)\b.*(?<!default-)feature/);
   return {
     install: "cargo fetch",
+    leavesOut: hasMoreTests ? "any tests of features that are off by default" : undefined,
     ...{ build: run("build"), test: run("test"), lint: run("clippy"), typecheck: run("check") },
     format: isFormatted ? "cargo fmt --all --check" : undefined,
     // A run sees only what git tracks, and a tracked folder of that name is no cache.
@@ -62,12 +65,15 @@ function gradle(files: FolderFiles): StackCommands | undefined {
   const included = files.text("settings.gradle*").matchAll(/^includeBuild\W+([\w-]*tests?)["']/gm);
   const tasks = ["test", ...[...included].map(([, name]) => `:${name}:test`)];
   const onNoTest = tasks.map((task) => `${task} --tests none`).join(" ");
+  const hasMoreTests =
+    /(?:register|creat)\w*\W*(?:[\w-]+["'], *)?(?:JvmTestSuite|Test)\b|\w\(JvmTestSuite\)|type: *Test\b/.test(build);
   const gradle = files.has("gradlew") ? "./gradlew" : "gradle";
   return {
     program: files.has("gradlew") ? "java" : "gradle",
     // As with Maven. A filter that matches no test fails, but only after the fetch.
     install: `${gradle} testClasses && { ${gradle} ${onNoTest} --continue; ${gradle} clean; }`,
     test: `${gradle} ${tasks.join(" ")}`,
+    leavesOut: hasMoreTests ? "the build's other test tasks" : undefined,
     coversBelow: true,
   };
 }
@@ -75,6 +81,9 @@ function gradle(files: FolderFiles): StackCommands | undefined {
 function dotnet(files: FolderFiles): StackCommands | undefined {
   const all = files.matching(...STACKS.dotnet.markers);
   const solutions = all.filter((name) => /\.slnx?$/.test(name));
+  // `dotnet` cannot build Visual Studio's C++ projects.
+  if (all.every((name) => /\.vcxproj"/.test(files.text(name)) && !/\.(?:cs|fs|vb)proj"/.test(files.text(name))))
+    return undefined;
   const testProject = /(?:test|spec)[^"\n]*proj"|Test\.Sdk|MSTest|xunit|[NT]Unit/i;
   const tested = (solutions.length > 0 ? solutions : all).find((name) => testProject.test(files.text(name)));
   const target = all.length > 1 ? ` ${tested ?? solutions[0] ?? all[0]}` : "";
@@ -106,6 +115,7 @@ function ruby(files: FolderFiles): StackCommands {
     // The user's own gems will do. If some are missing, all go in the checkout, where the sandbox can write.
     install: "bundle check || { bundle config set --local path .bundle && bundle install; }",
     test: test && `bundle exec ${test}`,
+    leavesOut: test !== "rake" && files.at("features").has("*.feature") ? "the Cucumber features" : undefined,
     lint: linter ? `bundle exec ${linter}` : undefined,
   };
 }
@@ -114,9 +124,12 @@ function php(files: FolderFiles): StackCommands {
   const requires = (name: string): boolean => files.text("composer.json").includes(`/${name}"`);
   const ifConfigured = (name: string, config: string, options = ""): string | undefined =>
     requires(name) && files.has(`${config}*`) ? `vendor/bin/${name}${options}` : undefined;
+  // A project may keep its test runner in a package of its own, apart from its dependencies.
+  const [, tools] = /(\w[\w/-]*)\/vendor\/bin\/(?:phpunit|pest)\b/.exec(files.text("composer.json")) ?? [];
+  const install = "composer install --no-interaction";
   return {
     program: "composer",
-    install: "composer install --no-interaction",
+    install: tools && files.at(tools).has("composer.json") ? `${install} && ${install} -d ${tools}` : install,
     test: ifConfigured("pest", "phpunit.") ?? (files.has("phpunit.*") ? "vendor/bin/phpunit" : undefined),
     typecheck: ifConfigured("phpstan", "phpstan."),
     format: ifConfigured("php-cs-fixer", ".php-cs-fixer.", " fix --dry-run"),
