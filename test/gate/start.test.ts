@@ -93,6 +93,15 @@ describe("a check", () => {
     expect(linesIn(repo, "trees")).toEqual(trees);
   });
 
+  test("that could not run is tried again on the same tree", () => {
+    const repo = nodeProject({ test: "true", lint: "test -e $NOTES/mended || exit 127" });
+    expect(run(repo, noting(repo)).output).toContain("Tasks are not held to `npm run lint`");
+    repo.notes.write({ mended: "" });
+    const later = run(repo, { ...noting(repo), arc_id: "later" });
+    expect(later.code).toBe(0);
+    expect(later.output).not.toContain("not held to");
+  });
+
   test.skipIf(!hasSandbox)("can neither read nor change the user's checkout", () => {
     const repo = project().write({ ".env": "mine" });
     expect(run(repo, { check_command: '! cat "$REPO/.env" && { echo x >"$REPO/.env"; true; }' }).code).toBe(0);

@@ -46,9 +46,10 @@ export async function openWorkspace(request: StartRequest): Promise<Workspace> {
 
   const workspace = await runBaseline(request, setup);
   const { red, redLints = [], warnings } = workspace.baseline;
-  if (red.length > 0 || place.signal?.aborted) return workspace;
-  // What had to be excused or left out here may work on another tree.
-  for (const key of redLints.length + warnings.length === 0 ? [ofTree, ofAnyTree] : [ofTree])
+  // What had to be left out is tried again next time, since the user may have mended its cause.
+  if (red.length + warnings.length > 0 || place.signal?.aborted) return workspace;
+  // A lint that had to be excused here may pass on another tree.
+  for (const key of redLints.length === 0 ? [ofTree, ofAnyTree] : [ofTree])
     recent.set(key, { ...workspace.baseline, time: Date.now() });
   replaceFile(file, JSON.stringify(Object.fromEntries(recent)));
   return workspace;
