@@ -256,6 +256,10 @@ describe("plans in other shapes", () => {
     ],
     ["options above the boxes", "## Option 1: X\nText\n## Option 2: Y\nText\n## Backend\n- [ ] A\n- [ ] B"],
     ["numbered sections", "## 1. Goal\nText\n## 2. Tasks\n- [ ] A\n- [ ] B\n## 3. Out of scope\n- [ ] C"],
+    [
+      "criteria for each phase",
+      "## Phase 1: A\nText\n## Phase 2: B\nText\n## Success criteria by phase\n### Phase 1\n- [ ] a\n### Phase 2\n- [ ] b",
+    ],
     ["criteria in groups", "## Tasks\n- [ ] A\n- [ ] B\n## Success criteria\n### Automated\n- [ ] Tests pass"],
   ];
 
@@ -279,6 +283,7 @@ describe("plans in other shapes", () => {
     ["## Phase 1: A\n## Phase 2: B\n## Step 1: C\n## Step 2: D", /^plan\.md:1: .* or on line 3\./],
     ["## Feature 1\n### Step 1: A\n### Step 2: B\n## Feature 2\nText", /^plan\.md:1: .* or on line 2\./],
     ["## Phase 1: A ✅\nText\n## Phase 2: B\nText", /^plan\.md:1: .* may mean that it is done/],
+    ["## Phase 1\n## Phase 2\n## Phase 3\n## Goals\n### Phase 1\n- [ ] a\n### Phase 2\n- [ ] b", /:1: .* on line 5\./],
     ["## Phase 1: A\n## Phase 2: B\n```\n## Phase 3: C", /^plan\.md:3: .*never closed/],
     ["### Task 12: A\n\n## Steps\n1. Open it", /^plan\.md:3: this heading ends task 12/],
   ])("%j is refused with its line", (text, message) => expect(() => read(text)).toThrow(message));

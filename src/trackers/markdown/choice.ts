@@ -101,6 +101,11 @@ function hasSteps(plan: PlanText, series: Series): boolean {
   return isOnlySections(series) ? share === 1 : share > 0.5;
 }
 
+function isRepeatedInPart(series: Series, later: Series): boolean {
+  const wordOf = ({ members }: Series): string | undefined => members[0]?.numbering?.word;
+  return series.end <= later.line && wordOf(series) === wordOf(later) && series.members.length > later.members.length;
+}
+
 /** The series with the best word, unless another is as good. One that lies inside it is only its steps. */
 function readSeries(plan: PlanText, candidates: Series[]): Reading {
   const [best, ...others] = [...candidates].sort((a, b) => rankOf(b) - rankOf(a)) as [Series, ...Series[]];
@@ -171,6 +176,9 @@ export function chooseTasks(plan: PlanText): Reading {
   const phases = series.find(countsWork);
   const [first] = stepped;
   if (first) {
+    // Where only a second, shorter count of the phases has boxes, they may be the checks of the first.
+    const repeated = series.find((it) => countsWork(it) && !stepped.includes(it) && isRepeatedInPart(it, first));
+    if (repeated) return eitherOr(repeated, first);
     const namedElsewhere = [...namedBoxes, ...(phases ? [phases] : [])].find(({ line }) => !coversLine(first, line));
     return namedElsewhere && !stepped.some(countsWork) ? eitherOr(first, namedElsewhere) : readSeries(plan, stepped);
   }

@@ -37,7 +37,7 @@ const CHECKS = whole(
   `${anyOf("verification verificación verificação vérification verifikation проверка 验证 検証 검증 验收标准")}(?: .*)?`,
   `${anyOf("manual automated final")} ${TESTING}(?: steps)?`,
   `(?:.* )?${TESTING} ${anyOf("plan checklist strategy")}`,
-  "(?:.* )?criteria|crit[eéè]r\\S+ d.*|acceptance|definition of done|done when",
+  "(?:.* )?criteria(?: (?:by|per|for) .*)?|crit[eéè]r\\S+ d.*|acceptance|definition of done|done when",
 );
 const ASIDE = whole(
   `${anyOf("out_of_scope non_goals future open_questions risks alternatives?_(?:considered|approaches)")}(?: .*)?`,
