@@ -260,6 +260,8 @@ describe("plans in other shapes", () => {
       "criteria for each phase",
       "## Phase 1: A\nText\n## Phase 2: B\nText\n## Success criteria by phase\n### Phase 1\n- [ ] a\n### Phase 2\n- [ ] b",
     ],
+    ["boxes in bold", "- **[ ] A**\n- **[ ]** B"],
+    ["steps in bold", "## Phase 1: A\n1. **[x] a**\n## Phase 2: B\n1. [x] a\n2. **[ ] b** c\n3. **[ ]** d"],
     ["criteria in groups", "## Tasks\n- [ ] A\n- [ ] B\n## Success criteria\n### Automated\n- [ ] Tests pass"],
   ];
 

@@ -4,7 +4,7 @@ const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
 /** The line that marks a task done if it has no box of its own. */
 export const DONE_LINE = /^\s*[-*+]\s+\[[ xX]\]\s+Done\s*$/;
 /** List markers, heading marks and a box, as in `1. [x] ` or `### `. */
-const MARKERS = /^\s*(?:(?:[-*+>]|\d+[.)]|#+)(?:\s+|$))*(?:\[[ xX~/!?>-]\](?:\\?\*)?(?:\s+|$))?/;
+const MARKERS = /^\s*(?:(?:[-*+>]|\d+[.)]|#+)(?:\s+|$))*(?:(?:\*\*)?\[[ xX~/!?>-]\](?:\\?\*|\*\*)?(?:\s+|$))?/;
 /** `T012`, `1.2` or `3.`, perhaps in bold. */
 const NUMBER = /^[*_`[]*(?:T-?\d+(?:\.\d+)*[a-z]?|\d+(?:\.\d+)+|\d+(?=[.):]))[*_`\]:.)]*(?:\s+|$)/;
 /** `Step 2:` or `Paso 2.1)`, and also `Node 20:`. */

@@ -38,8 +38,8 @@ export interface Blocks {
 }
 
 /** Marks such as `[~]` and `[-]` are not ticks, so the work counts as open. */
-export const CHECKBOX = /\[([ \u00a0xX~/!?>-])\](?=\s|$|(?<=[-*+.)] \[.\])\\?\*\s)/;
-const LEADING_CHECKBOX = /^\[([ xX~/!?>-])\](\\?\*)?(?:\s+|$)/;
+export const CHECKBOX = /\[([ \u00a0xX~/!?>-])\](?=\s|$|(?<=[-*+.)] \[.\])\\?\*\s|(?<=\*\*\[.\])\*\*)/;
+const LEADING_CHECKBOX = /^(?:\*\*)?\[([ xX~/!?>-])\](?:(?<=\*\*\[.\])\*\*|(\\?\*))?(?:\s+|$)/;
 const BOLD_LINE = /^\*\*([^*\n]+)\*\*:? *(?:\n|$)/;
 /** Below every real heading. */
 export const BOLD_LEVEL = 7;
