@@ -286,6 +286,8 @@ describe("plans in other shapes", () => {
     ["## Feature 1\n### Step 1: A\n### Step 2: B\n## Feature 2\nText", /^plan\.md:1: .* or on line 2\./],
     ["## Phase 1: A ✅\nText\n## Phase 2: B\nText", /^plan\.md:1: .* may mean that it is done/],
     ["## Phase 1\n## Phase 2\n## Phase 3\n## Goals\n### Phase 1\n- [ ] a\n### Phase 2\n- [ ] b", /:1: .* on line 5\./],
+    ["## Phase 1: A (COMPLETED - May)\n## Phase 2: B", /^plan\.md:1: .* may mean that it is done/],
+    ["## Stage 1: A\nStatus: open\n## Stage 2: B\n**Status**: Complete", /^plan\.md:3: .* may mean that it is done/],
     ["## Phase 1: A\n## Phase 2: B\n```\n## Phase 3: C", /^plan\.md:3: .*never closed/],
     ["### Task 12: A\n\n## Steps\n1. Open it", /^plan\.md:3: this heading ends task 12/],
   ])("%j is refused with its line", (text, message) => expect(() => read(text)).toThrow(message));

@@ -12,7 +12,10 @@ export interface Layout extends Reading {
 
 const ACCEPTANCE = /^[^\p{L}]*(?:acceptance(?: criteria)?|success criteria|definition of done)[^\p{L}]*$/iu;
 /** `Title ✅`, `~~Title~~` or `Title (done)`. Some authors mean that it is done, and others only decorate. */
-const DONE_MARK = /(?:[✅✓✔☑]\W{0,4}(?:done|completed?)?|~~|\((?:done|completed?)\))\W{0,4}$/iu;
+const DONE_MARK =
+  /(?:[✅✓✔☑]\W{0,4}(?:done|completed?)?|~~|\((?:done|completed?)(?:(?: [-–—]|[,:]| (?=\d))[^()]*)?\))\W{0,4}$/iu;
+/** `**Status:** Complete`, which some tools write in place of a box. */
+const DONE_STATUS = /^[^\p{L}`]*status[*_]*:[^\p{L}]*(?:done|completed?)\b[^\p{L}]*(?:\(.*)?$/iu;
 
 /**
  * An issue that is pasted under a task brings headings that would end the task. Its text runs up to the next task.
@@ -51,8 +54,13 @@ function takeInPastedText(plan: PlanText, tasks: TaskSection[]): Fault | undefin
 }
 
 function findDoneMark(plan: PlanText, tasks: TaskSection[]): Fault | undefined {
-  const marked = tasks.find((task) => DONE_MARK.test(task.title) && boxesIn(plan, task).length === 0);
-  const message = 'this task has no box, and its title may mean that it is done. Give it a box, "[x]" or "[ ]".';
+  const hasDoneStatus = ({ line, end }: TaskSection): boolean =>
+    plan.lines.slice(line, end).some((text, at) => DONE_STATUS.test(text) && !plan.literal.has(line + at));
+  const marked = tasks.find(
+    (task) => boxesIn(plan, task).length === 0 && (DONE_MARK.test(task.title) || hasDoneStatus(task)),
+  );
+  const message =
+    'this task has no box, and its title or status may mean that it is done. Give it a box, "[x]" or "[ ]".';
   return marked && { line: marked.line, message };
 }
 
