@@ -262,6 +262,7 @@ describe("plans in other shapes", () => {
     ],
     ["boxes in bold", "- **[ ] A**\n- **[ ]** B"],
     ["steps in bold", "## Phase 1: A\n1. **[x] a**\n## Phase 2: B\n1. [x] a\n2. **[ ] b** c\n3. **[ ]** d"],
+    ["an id and a title apart", "# Task ID: 4\n\n**Title:** A\n\n# Task ID: 5\n\n**Title:** B"],
     ["criteria in groups", "## Tasks\n- [ ] A\n- [ ] B\n## Success criteria\n### Automated\n- [ ] Tests pass"],
   ];
 

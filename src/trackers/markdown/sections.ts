@@ -18,12 +18,12 @@ export interface TaskSection extends LineRange {
   under?: Heading;
 }
 
-/** `Task 3: Title`, `**Task 2.1** - Title`, `✅ Iteration 4 (optional): Title`. */
+/** `Task 3: Title`, `Task ID: 3`, `**Task 2.1** - Title`, `✅ Iteration 4 (optional): Title`. */
 const TASK_HEADING =
-  /^[^\p{L}\p{N}]*(?:task|iteration)\s+#?([a-z]{0,3}-?\d+(?:[.-]?[a-z]\d*\b|[.-]\d+)*)(?![\w'’])(.*)$/isu;
+  /^[^\p{L}\p{N}]*(?:task(?: id:)?|iteration)\s+#?([a-z]{0,3}-?\d+(?:[.-]?[a-z]\d*\b|[.-]\d+)*)(?![\w'’])(.*)$/isu;
 /** `Task parser: Title`. The words left out head a section about the tasks, as in `Task list: phase 1`. */
 const NAMED_TASK_HEADING =
-  /^task\s+(?!(?:list|breakdown|overview|summary|order|dependencies|format|status|description|notes):)(\w[\w.-]*)(:\s*\S.*)$/is;
+  /^task\s+(?!(?:id|list|breakdown|overview|summary|order|dependencies|format|status|description|notes):)(\w[\w.-]*)(:\s*\S.*)$/is;
 export const TASK_ID = /^[*_`[]*(T-?\d+(?:\.\d+)*[a-z]?)(?![\da-z])[*_`\]:.]*\s*/i;
 /** `2.` or `2.1`, after a box. */
 const PLAIN_NUMBER = /^[*_]*(\d+(?:\.\d+)+|\d+(?=[.)]))[.):]?[*_]*\s/;
@@ -65,7 +65,9 @@ function headedTask({ lines }: Blocks, heading: Heading, end: number, id: string
   const firstLine = (): string | undefined => lines.slice(heading.end, end).find((line) => wordingOf(line));
   return {
     id,
-    title: titleOf(rest.replace(ORDER_MARKS, "")) || titleOf(wordingOf(firstLine() ?? "Untitled task")),
+    title:
+      titleOf(rest.replace(ORDER_MARKS, "")) ||
+      titleOf(wordingOf(firstLine() ?? "Untitled task")).replace(/^title: /i, ""),
     numberedTitle: titleOf(rest) || `Task ${id}`,
     line: heading.line,
     titleEnd: heading.end,
