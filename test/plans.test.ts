@@ -328,6 +328,11 @@ describe("plans in other shapes", () => {
     (box) => expect(read(`# P\n\n${box}\n\n## Task 1: A`).passedOver).toMatchObject([{ line: 3 }]),
   );
 
+  test("a mistyped box in a finished task is named, unless the whole task is marked done", () => {
+    expect(read("## Task 1: A\n- [x] a\n-[ ] b").passedOver).toEqual([{ line: 3, text: "b" }]);
+    expect(read(tickTask("## Task 1: A\n-[ ] b", "1")).passedOver).toEqual([]);
+  });
+
   test("brackets in code and links are no boxes", () => {
     expect(read("[](a.md)\n\n`[ ]` is open\n```\n- [ ] a\n```\n## Task 1: A").passedOver).toEqual([]);
   });

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { Exit, UserError } from "../../platform/errors.ts";
 import { findCycle } from "../cycles.ts";
 import type { PlanState, TrackedTask } from "../tracker.ts";
+import { DONE_LINE } from "../wording.ts";
 import { type Blocks, CHECKBOX, itemsIn, type LineRange, readBlocks, textOf } from "./blocks.ts";
 import { findSections } from "./layout.ts";
 import { orderTasks } from "./order.ts";
@@ -244,11 +245,10 @@ export function parsePlan(text: string, path: string): PlanState {
     };
   });
   const open = new Set(tasks.filter(({ status }) => status === "open").map(({ id }) => id));
-  const skipped = read
-    .flatMap((task) => (task.isDone ? boxesIn(blocks, task) : []))
-    .filter(({ box }) => box === "optional")
-    .map(({ line, text }) => ({ line: line + 1, text: text.split("\n")[0] ?? "" }));
-  const outside = openBoxesOutside(blocks, [...sections, ...(acceptance ? [acceptance] : [])]);
+  // Ticks on some of a task's boxes say nothing of the others. A `Done` line is about the whole task.
+  const covered = read.filter(
+    (task) => !task.isDone || boxesIn(blocks, task).some(({ line }) => DONE_LINE.test(blocks.lines[line] ?? "")),
+  );
   return {
     title: heading?.text ?? basename(path).replace(PLAN_EXTENSION, ""),
     context: textOutside(blocks, [
@@ -258,7 +258,7 @@ export function parsePlan(text: string, path: string): PlanState {
     ]),
     acceptance: acceptanceOf(blocks, acceptance),
     tasks,
-    passedOver: [...outside, ...skipped].sort((a, b) => a.line - b.line),
+    passedOver: openBoxesOutside(blocks, [...covered, ...(acceptance ? [acceptance] : [])]),
     ready: tasks.filter((task) => open.has(task.id) && !task.after.some((id) => open.has(id))),
   };
 }
