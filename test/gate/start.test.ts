@@ -73,6 +73,14 @@ touch "$NOTES/checking"; until test -e "$NOTES/handed-in"; do sleep 0.02; done; 
     expect(result.stderr).toContain("Tasks are not held to `npm run lint`, which fails on the starting commit");
   });
 
+  test("a linter that crashes in a dependency is not taken for a check", () => {
+    const lint =
+      "mkdir -p node_modules && echo 'throw Error() // package.json' >node_modules/lint.js && node node_modules/lint.js";
+    const repo = nodeProject({ test: "true", lint }, { ".gitignore": "node_modules\n" });
+    const result = run(repo, { ...noting(repo), slices: [slice("a")] });
+    expect(result.stderr).toContain("Tasks are not held to `npm run lint`, which fails on the starting commit");
+  });
+
   test("the package that the user is in is checked", () => {
     const repo = nodeProject(
       {},

@@ -78,12 +78,15 @@ const UNDER_HEADING = /^\W*(?:line )?(?<line>\d+):\d+:?\s+(?<message>\S.*)/i;
 const IS_WARNING = /^\W*(?:warning|note|help|info)\b(?!\])|^\s*⚠/i;
 /** Stack frames, the echo of a script, and quoted code. */
 const NO_COMPLAINT = /^\s*(?:at |> |\$ |File "|make(?:\[\d+\])?:|npm (?:ERR|error)|\d*\s*[|│])/;
+/** Node starts the report of a crash with its place and its code. In a dependency, neither is about the project. */
+const CRASH_IN_DEPENDENCY = /^\S*\bnode_modules\/\S+:\d+\n.*\n[ \t]*\^+$/gm;
 
 /** `locate` gives the path in the repository of a file that is named, if it has one. */
 export function diagnosticsIn(output: string, locate: (named: string) => string | undefined): Diagnostic[] {
   const found: Diagnostic[] = [];
   let [heading, above] = ["", ""];
-  for (const text of output.split("\n").filter((line) => line.length < 2000 && !NO_COMPLAINT.test(line))) {
+  const lines = output.replace(CRASH_IN_DEPENDENCY, "").split("\n");
+  for (const text of lines.filter((line) => line.length < 2000 && !NO_COMPLAINT.test(line))) {
     const under = heading ? UNDER_HEADING.exec(text)?.groups : undefined;
     const place = under ? undefined : PLACE.exec(text);
     const file = under ? heading : place && locate(place.groups?.file ?? "");
