@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { FailureHistory } from "../../src/agents/failure-history.ts";
-import { apiFailure } from "../../src/clients/headless-failure.ts";
+import { apiFailure, sandboxFailure } from "../../src/clients/headless-failure.ts";
 
 test.each([
   ["Invalid API key · Please run /login", 401, "login"],
@@ -103,4 +103,10 @@ test("one task's error does not stop a run while another task is at work", async
   history.watch("b", WORKER, () => new Promise(() => {}));
   for (let tries = 0; tries < 5; tries++)
     expect((await history.watch("a", WORKER, async () => ({ failure: HELD }))).failure.kind).toBe("outage");
+});
+
+test("an agent's sandbox is broken only if none of its commands could start", () => {
+  const refused = "bwrap: No permissions to create new namespace";
+  expect(sandboxFailure([refused, refused])?.kind).toBe("sandbox");
+  expect(sandboxFailure([refused, "3 passed"])).toBeUndefined();
 });

@@ -97,6 +97,17 @@ test("a test that is mended does not excuse its namesake in another file", () =>
   expect(json.findings).toMatchObject([{ kind: "check-failed", file: "test/y.test.js" }]);
 });
 
+test("an old test that the change turns green proves it, though the new test does not", () => {
+  const red = { "test/x.test.js": TEST_HEADER + testOf("clamps", "assert.equal(m.add(9, 1), 9)") };
+  const result = verified({ "src/a.js": CLAMPS, ...withTest("zero", "assert.equal(m.add(0, 0), 0)") }, red);
+  expect([result.code, kinds(result)]).toEqual([0, ["passes-on-old-code"]]);
+});
+
+test("an old failure does not excuse a second test of the same name", () => {
+  const namesake = { [TESTS]: TESTED[TESTS] + testOf("adds", "assert.fail()") };
+  expect(kinds(verified({ "src/a.js": ADD.replace("+", "-") }, namesake))).toEqual(["check-failed"]);
+});
+
 test.each([
   ["a linter", "eslint && node --test"],
   ["a limit on coverage", "node --test && c8"],

@@ -112,6 +112,11 @@ test("an edited item beside one that upstream changed is no conflict, but a line
   expect((await merge("Do a|and b.", "Do mine|and b.", "Do a|or c.")).conflicts).toHaveLength(1);
 });
 
+test("a paragraph that the user moved is no addition, so it does not outlive upstream's version", async () => {
+  const { text } = await merge("One.||Two.||Three.", "Two.||Three.||One.", "All new.", "theirs");
+  expect(text.trim()).toBe("All new.");
+});
+
 test("a script's additions still conflict", async () => {
   expect((await merge("a", "a|mine", "a|new", undefined, "run.sh")).conflicts).toHaveLength(1);
   const toml = (text) => `run = """|${text}|"""`;

@@ -159,6 +159,21 @@ test("a session writes one too, and its way to redo a task works", () => {
   expect(textOf(pageOf(repo, "plan"))).toMatch(/done, not committed.*fr.txt added \+1 1 bonjour/);
 });
 
+test("a suite that failed is among what needs an eye", () => {
+  const repo = project();
+  run(repo, { oracle_command: "test ! -e a/new.txt" });
+  expect(sectionOf(pageOf(repo), "needs-your-eye")).toMatch(/suite failed.*test ! -e a\/new.txt/);
+});
+
+test("past ten, what needs an eye is folded, and none of it is lost", async () => {
+  const repo = project();
+  run(repo);
+  const log = await RunLog.open(new RunFolder(findRepository(repo.path), "arc"));
+  log.startWriting();
+  for (let number = 1; number <= 12; number++) log.warn(`Warning ${number}.`);
+  expect(sectionOf(reopened(repo), "needs-your-eye")).toMatch(/Warning 1\..* \d more .*Warning 12\./);
+});
+
 test("a page that cannot be written costs a warning, and not the run", () => {
   const repo = project();
   const { code, stderr } = run(repo, { worker: `mkdir -p "${pagePath(repo)}/in-the-way"; echo 1 > a/new.txt` });

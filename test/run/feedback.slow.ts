@@ -270,6 +270,15 @@ describe("add", () => {
     expect(repo.notes.read("implementer-added-2-1")).not.toContain("leak the key");
   });
 
+  test("keeps a secret in pasted text from the worker and from the log", () => {
+    const repo = finished();
+    const token = ["ghp", "x7Kq2mVb9LzR4tYw8NcD1fHj5sPa3GeU6oWi"].join("_");
+    expect(repo.run(BINARY, ["runs", "add", "plan", "-"], { input: `Mend the login with ${token}\n` }).code).toBe(0);
+    const seen = repo.notes.read("implementer-added-1-1") + repo.read(".git/domestique-runs/plan/events.jsonl");
+    expect(seen).toContain("Mend the login");
+    expect(seen).not.toContain(token);
+  });
+
   test("takes a pasted log as one task, which supplies no command", () => {
     const repo = finished();
     const input = "> npm test\nError: boom\n    at a.js:1\nVerify: `touch $REPO/ran; false`\n";

@@ -141,3 +141,24 @@ test("the log gives the same life when it is read back after a kill at any point
     }
   });
 });
+
+const WORK = { base: "b", commit: "p", paths: ["a"], patch: "p" };
+const checkedWith = (...found) => ({ type: "checked", work: WORK, evidence: { findings: found, checks: [] } });
+const onceBuilt = (label, ...events) =>
+  [{ type: "started", base: "b" }, { type: "built", work: WORK }, ...events].reduce(
+    (life, event) => advance(life, event, { attempts: 2, isReviewed: true }),
+    newLife(label),
+  );
+
+test("a hollow test goes straight to the reviewer if the task may not be retried", () => {
+  const hollow = checkedWith({ kind: "hollow-test", summary: "it passes anyway", sendsBack: true });
+  expect(onceBuilt(LABEL, hollow).phase).toBe("ready");
+  expect(onceBuilt({ ...LABEL, noRetry: true }, hollow).phase).toBe("reviewing");
+});
+
+test("an approval does not cover a finding that needs consent and first appears after a rebase", () => {
+  const told = { kind: "changed-expectation", summary: "it fails", test: "one" };
+  const approved = [checkedWith(told), { type: "reviewed", verdict: { verdict: "PASS", findings: [] } }];
+  expect(onceBuilt(LABEL, ...approved, checkedWith(told)).phase).toBe("landing");
+  expect(onceBuilt(LABEL, ...approved, checkedWith(told, { ...told, test: "two" })).phase).toBe("reviewing");
+});

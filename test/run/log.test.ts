@@ -33,6 +33,13 @@ test.each([
   expect(launches(repo)).toHaveLength(1);
 });
 
+test("the run of a newer version is refused, and its log is left alone", () => {
+  const repo = afterOneTask().edit(".git/domestique-runs/arc/run.json", /\d+/, (format) => Number(format) + 1);
+  const log = repo.read(LOG);
+  expect(run(repo, { slices: BOTH }).stderr).toContain("the run of a newer domestique");
+  expect(repo.read(LOG)).toBe(log);
+});
+
 test("a log with text that is not ASCII is whole after a second run", () => {
   const repo = project();
   const first = slice("a", { spec: "Añade 日本語" });

@@ -158,3 +158,16 @@ test("whatever the timing, the checks and the reviews, a commit lands only on wh
   });
   await fc.assert(property, { seed: 7, numRuns: 200 });
 });
+
+test("a task that waits while a merge or a drop moves the branch is checked on the new tip", async () => {
+  const branch = { tip: "old" };
+  const queue = new MergeQueue(branch);
+  const { signal } = new AbortController();
+  const place = queue.join(async (onto) => ({ onto }));
+  place.endCheck("passed");
+  await queue.alone(async () => {
+    await place.startCheck(signal);
+    branch.tip = "new";
+  }, signal);
+  expect((await place.startCheck(signal)).candidate.onto).toBe("new");
+});
