@@ -117,6 +117,11 @@ test("a paragraph that the user moved is no addition, so it does not outlive ups
   expect(text.trim()).toBe("All new.");
 });
 
+test("a paragraph that the user moved past one that upstream changed stands once", async () => {
+  const { text } = await merge("One.||Two.||Three.", "Two.||One.||Three.", "One.||Second.||Three.", "ours");
+  expect(text.trim()).toBe("Second.\n\nOne.\n\nThree.");
+});
+
 test("a script's additions still conflict", async () => {
   expect((await merge("a", "a|mine", "a|new", undefined, "run.sh")).conflicts).toHaveLength(1);
   const toml = (text) => `run = """|${text}|"""`;

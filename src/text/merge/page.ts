@@ -114,7 +114,7 @@ export class Counterparts {
     return this.from.rows[row] && (this.sameRow(row) ?? this.rewording(row));
   }
 
-  /** A row that repeats, or has no words, such as a fence, is told by the rows around it. */
+  /** A row that repeats, or has no words, such as a fence, is told by the rows around it, or the page's end. */
   private sameRow(row: number): number | undefined {
     const { from, to } = this;
     const isSame = (a: number, b: number): boolean =>
@@ -127,8 +127,11 @@ export class Counterparts {
     const found = [...to.rows.keys()].filter((other) => isSame(row, other));
     const { text } = from.rows[row] as Row;
     const isUnique = found.length === 1 && from.rows.filter((other) => other.text === text).length === 1;
-    if (isUnique && /[\p{L}\p{N}]/u.test(text)) return found[0];
-    return best(found, (other) => context(other, -1) + context(other, 1), 1);
+    const hasWords = /[\p{L}\p{N}]/u.test(text);
+    if (isUnique && hasWords) return found[0];
+    const sharesEnd = (other: number): boolean =>
+      hasWords && ((row === 0 && other === 0) || (row === from.end - 1 && other === to.end - 1));
+    return best(found, (other) => context(other, -1) + context(other, 1) + Number(sharesEnd(other)), 1);
   }
 
   /** The new row of the same kind that shares most of its words, if that is half of them. */
