@@ -5,6 +5,7 @@ import { findRepository } from "../../src/git/repository.ts";
 import { TESTED } from "../gate/support.ts";
 import { leftByOldVersion } from "../run/old-versions.ts";
 import { afterLanding, fail, job, PASS, project, run, slice, waitFor } from "../run/support.ts";
+import { GITHUB_TOKEN } from "../secrets/dummies.ts";
 import { complete, pass, planned, task } from "../session/support.ts";
 import { BINARY } from "../support/sandbox.ts";
 import {
@@ -21,7 +22,6 @@ import {
 } from "./support.ts";
 
 const ANYWHERE = { files_in_scope: undefined };
-const TOKEN = ["ghp", "x7Kq2mVb9LzR4tYw8NcD1fHj5sPa3GeU6oWi"].join("_");
 
 /** Writes the page afresh, with a browser that does nothing. */
 function reopened(repo, name = "arc") {
@@ -46,7 +46,7 @@ test("it leads with what needs an eye, then gives each task with its diff, evide
 });
 
 test("text stays text, and secrets are masked", () => {
-  const page = pageOf(hostileRun(TOKEN));
+  const page = pageOf(hostileRun(GITHUB_TOKEN));
   expect(page).not.toMatch(/<script|<img|ghp_/);
   for (const lead of ["Worker's account", "PASS", "Follow-ups", "Questions"])
     expect(textOf(page)).toContain(`${lead} ${HOSTILE}`);
@@ -54,10 +54,10 @@ test("text stays text, and secrets are masked", () => {
 });
 
 test("a command to copy is masked too", () => {
-  const repo = project({ [`a/${TOKEN}.txt`]: "" });
+  const repo = project({ [`a/${GITHUB_TOKEN}.txt`]: "" });
   run(repo, { worker: "seq 20000 | tee a/ghp_*" });
   expect(pageOf(repo)).toMatch(/class="command">git show .*\[withheld\]/);
-  expect(pageOf(repo)).not.toContain(TOKEN);
+  expect(pageOf(repo)).not.toContain(GITHUB_TOKEN);
 });
 
 test("renames, binaries, modes, line endings, credentials and long files", () => {

@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { BRANCH, built, onBranch, withPlan } from "../contract/drivers.ts";
 import { TESTED, testOf } from "../gate/support.ts";
+import { GITHUB_TOKEN } from "../secrets/dummies.ts";
 import { BINARY } from "../support/sandbox.ts";
 import { afterLanding, isRunning, launches, noted, PASS, waitFor } from "./support.ts";
 
@@ -272,11 +273,12 @@ describe("add", () => {
 
   test("keeps a secret in pasted text from the worker and from the log", () => {
     const repo = finished();
-    const token = ["ghp", "x7Kq2mVb9LzR4tYw8NcD1fHj5sPa3GeU6oWi"].join("_");
-    expect(repo.run(BINARY, ["runs", "add", "plan", "-"], { input: `Mend the login with ${token}\n` }).code).toBe(0);
+    expect(
+      repo.run(BINARY, ["runs", "add", "plan", "-"], { input: `Mend the login with ${GITHUB_TOKEN}\n` }).code,
+    ).toBe(0);
     const seen = repo.notes.read("implementer-added-1-1") + repo.read(".git/domestique-runs/plan/events.jsonl");
     expect(seen).toContain("Mend the login");
-    expect(seen).not.toContain(token);
+    expect(seen).not.toContain(GITHUB_TOKEN);
   });
 
   test("takes a pasted log as one task, which supplies no command", () => {

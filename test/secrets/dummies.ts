@@ -23,6 +23,7 @@ export function filled(template, seed = 1) {
 }
 
 export const AWS_KEY = filled("AKIA«u16»");
+export const GITHUB_TOKEN = filled("ghp_«a36»");
 const pem = (kind, newline = "\n") =>
   [`-----BEGIN ${kind}-----`, "MIIE«b60»", "«b64»", "«b30»==", `-----END ${kind}-----`].join(newline);
 
